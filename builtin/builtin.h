@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What subcommands share: registration, option parsing and the way they end. */
+#ifndef PERFSF_BUILTIN_BUILTIN_H
+#define PERFSF_BUILTIN_BUILTIN_H
+
+#include <argp.h>
+
+#include "util/base/error.h"
+
+#define EXIT_USAGE 2
+
+struct command {
+	const char *name;
+	const char *summary;
+	/* argv[0] is "perf-sf NAME". Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+/* The linker gathers the commands into one table. */
+#define DEFINE_COMMAND(function, command_name, command_summary)                                    \
+	static const struct command function##_command = { command_name, command_summary,          \
+							   function };                             \
+	static const struct command *const function##_entry                                        \
+		__attribute__((used, retain, section("commands"))) = &function##_command
+
+/*
+ * Parses options in order, and exits after --help or with one line for a bad option. An option
+ * must be spelled in full or be an unambiguous prefix, as in perf.
+ */
+void command__parse(const struct argp *argp, int argc, char **argv, void *input);
+/* For an argp parser: one line, then exit with EXIT_USAGE. */
+void command__usage_error(const char *format, ...) __printf(1, 2) G_GNUC_NORETURN;
+/* The value of @option as a number within bounds, or a usage error. */
+u64 command__number(const char *option, const char *text, u64 min, u64 max);
+
+/* Prints @err as one line, and returns EXIT_FAILURE. */
+int command__fail(const GError *err);
+
+#endif

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# libperf: the system's if there is one, else built from the distribution's kernel source.
+
+ifeq ($(shell $(PKG_CONFIG) --exists libperf 2>/dev/null && echo yes),yes)
+PKGS += libperf
+else
+KERNEL_SOURCE ?= $(firstword $(wildcard /usr/src/linux-source-*.tar.xz))
+# One build serves every O= that has the same target machine.
+LIBPERF_DIR ?= build/libperf/$(shell $(CC) -dumpmachine | cut -d- -f1)
+LIBPERF_READY := $(LIBPERF_DIR)/libperf.a
+LIBPERF_CFLAGS := -isystem $(LIBPERF_DIR)/tools/lib/perf/include
+LIBPERF_LIBS := $(LIBPERF_DIR)/libperf.a $(LIBPERF_DIR)/libapi.a
+LIBPERF_PARTS := build scripts include arch lib/perf lib/api lib/zalloc.c lib/str_error_r.c
+LIBPERF_MAKE = env -u MAKEFLAGS -u CFLAGS -u O $(MAKE) -s CC="$(CC)" AR="$(AR)" WERROR=0 \
+	LD="$(shell $(CC) -print-prog-name=ld)" EXTRA_CFLAGS="-O2 -w" \
+	OUTPUT=$(abspath $(LIBPERF_DIR))/ -C $(LIBPERF_DIR)/tools/lib
+
+$(LIBPERF_READY): | prerequisites
+	$(call say,LIBPERF,$(KERNEL_SOURCE))
+	@mkdir -p $(@D)
+	$(Q)tar -xf $(KERNEL_SOURCE) -C $(@D) --strip-components=1 --wildcards \
+		--no-wildcards-match-slash $(LIBPERF_PARTS:%='*/tools/%')
+	$(Q)$(LIBPERF_MAKE)/api $(abspath $(@D))/libapi.a >/dev/null
+	$(Q)$(LIBPERF_MAKE)/perf $(abspath $@) >/dev/null
+endif

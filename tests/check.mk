@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Criterion units in tests/unit, pytest for whole commands.
+
+UNIT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/*.c))
+
+$(O)/unit-tests: $(UNIT_OBJS) $(LIB_OBJS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) -lcriterion -o $@
+
+# tests/tools/NAME.c is a program over the library, for a test or a benchmark to run.
+TOOLS := $(patsubst tests/tools/%.c,$(O)/tools/%,$(wildcard tests/tools/*.c))
+
+$(O)/tools/%: $(O)/tests/tools/%.o $(LIB_OBJS)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) $(TOOL_LIBS) -o $@
+
+.PHONY: test-programs test bench
+test-programs: all $(O)/unit-tests $(TOOLS)
+
+test: test-programs
+	$(O)/unit-tests --jobs 2
+	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+bench: test-programs
+	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/bench/run.py $(BENCH)
+
+-include $(UNIT_OBJS:.o=.d) $(wildcard $(O)/tests/tools/*.d)

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Keeps tests out of the user's build-id cache, and away from debuginfod servers."""
+    home = tmp_path_factory.mktemp("home")
+    os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
+    os.environ["HOME"] = str(home)
+    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def scratch_directory(tmp_path, monkeypatch):
+    """Each test runs in an empty directory of its own."""
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+C_FILES = $(shell find $(wildcard arch builtin util tests) -name '*.[ch]' -o -name '*.cpp')
+TIDY_SRCS = $(filter %.c,$(C_FILES))
+PYTHON_SRCS = $(shell find scripts util -name '*.py' -o -name '*.pyi')
+
+$(O)/tidy/%.ok: %.c .clang-tidy $(wildcard util/*/*.h) | $(LIBPERF_READY) $(GENERATED)
+	$(call say,TIDY,$<)
+	@mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+.PHONY: format lint-format lint-tidy lint-python
+format:
+	$(Q)clang-format -i $(C_FILES)
+
+lint-format:
+	$(Q)clang-format --dry-run -Werror $(C_FILES)
+
+lint-tidy: $(TIDY_SRCS:%.c=$(O)/tidy/%.ok)
+
+lint-python:
+	$(PYTHON) -m flake8
+	$(PYTHON) -m mypy --strict --cache-dir=build/mypy $(PYTHON_SRCS)

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Interning: equal values get one small id, or one pointer. Zeroed is empty.
+ *
+ *	INTERN(struct point) points = {};
+ *	u32 id = intern(&points, &(struct point){ 1, 2 });
+ *	... points.at[id] ...
+ */
+#ifndef PERFSF_BASE_INTERN_H
+#define PERFSF_BASE_INTERN_H
+
+#include <string.h>
+
+#include "util/base/arena.h"
+#include "util/base/vec.h"
+
+#define NO_ID UINT32_MAX
+
+/* Open addressing over ids. The items themselves are elsewhere. */
+struct id_index {
+	struct id_slot {
+		u32 hash;
+		/* The id plus one; 0 in a free slot. */
+		u32 occupant;
+	} * slots;
+	u32 mask;
+};
+
+bool id_index__grow(struct id_index *index);
+
+static inline u64 hash__mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ (hash >> 32);
+}
+
+static inline u64 hash__bytes(const void *data, size_t size)
+{
+	const u8 *bytes = data;
+	u64 hash = size, word;
+
+	for (; size >= 8; size -= 8, bytes += 8) {
+		memcpy(&word, bytes, 8);
+		hash = hash__mix(hash, word);
+	}
+	word = 0;
+	memcpy(&word, bytes, size);
+	return hash__mix(hash, word);
+}
+
+/* A VEC with an index. Ids count from 0 in order of arrival. */
+#define INTERN(type)                                                                               \
+	struct {                                                                                   \
+		type *at;                                                                          \
+		u32 nr;                                                                            \
+		u32 capacity;                                                                      \
+		struct id_index index;                                                             \
+	}
+
+typedef INTERN(u8) intern_table;
+
+static inline struct id_slot *intern__slot(const intern_table *table, const void *key,
+					   size_t key_size, size_t item_size, u32 hash)
+{
+	for (u32 i = hash;; i++) {
+		struct id_slot *slot = &table->index.slots[i & table->index.mask];
+
+		if (!slot->occupant ||
+		    (slot->hash == hash &&
+		     !memcmp(table->at + (slot->occupant - 1) * item_size, key, key_size)))
+			return slot;
+	}
+}
+
+static inline __attribute__((always_inline)) u32 intern__add(intern_table *table, const void *item,
+							     size_t key_size, size_t item_size)
+{
+	u32 hash = hash__bytes(item, key_size);
+	struct id_slot *slot;
+
+	if (unlikely(table->nr >= table->index.mask / 2) && !id_index__grow(&table->index))
+		return NO_ID;
+	slot = intern__slot(table, item, key_size, item_size, hash);
+	if (slot->occupant)
+		return slot->occupant - 1;
+	if (table->nr == table->capacity &&
+	    !vec__grow((void **)&table->at, &table->capacity, (u64)table->nr + 1, item_size))
+		return NO_ID;
+	memcpy(table->at + table->nr * item_size, item, item_size);
+	*slot = (struct id_slot){ .hash = hash, .occupant = ++table->nr };
+	return table->nr - 1;
+}
+
+static inline u32 intern__lookup(const intern_table *table, const void *key, size_t key_size,
+				 size_t item_size)
+{
+	if (!table->nr)
+		return NO_ID;
+	return intern__slot(table, key, key_size, item_size, hash__bytes(key, key_size))->occupant -
+	       1;
+}
+
+/*
+ * The id of *@item, which is copied in if it is new; NO_ID when memory runs out. Items are
+ * compared as bytes, so the key must have no padding. The _by forms compare only the fields
+ * before @first_value, and leave the rest to the caller: that makes a map.
+ */
+#define intern(table, ...)                                                                         \
+	intern__add((intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,                      \
+		    sizeof(*(table)->at), sizeof(*(table)->at))
+#define intern_by(table, first_value, ...)                                                         \
+	intern__add((intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,                      \
+		    offsetof(typeof(*(table)->at), first_value), sizeof(*(table)->at))
+/* NO_ID when absent. */
+#define intern__find(table, ...)                                                                   \
+	intern__lookup((const intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,             \
+		       sizeof(*(table)->at), sizeof(*(table)->at))
+#define intern__find_by(table, first_value, ...)                                                   \
+	intern__lookup((const intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,             \
+		       offsetof(typeof(*(table)->at), first_value), sizeof(*(table)->at))
+#define intern__release(table)                                                                     \
+	(vec__release(table), free((table)->index.slots), (table)->index = (struct id_index){})
+
+/* Strings, so that equal ones can be compared by pointer. */
+struct string_pool {
+	struct arena arena;
+	VEC(const char *) strings;
+	struct id_index index;
+};
+
+/* @text need not be terminated, and ends at a NUL if it holds one. NULL when memory runs out. */
+const char *string_pool__add(struct string_pool *pool, const char *text, size_t length);
+void string_pool__release(struct string_pool *pool);
+
+#endif

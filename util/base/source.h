@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An input that the user named: a file, which is mapped, or a pipe, which is read once. */
+#ifndef PERFSF_BASE_SOURCE_H
+#define PERFSF_BASE_SOURCE_H
+
+#include "util/base/diag.h"
+#include "util/base/selection.h"
+
+#define SOURCE_HEAD_SIZE 4096
+
+/* The choices that every reader shares. Zeroed gives the defaults. */
+struct read_options {
+	struct diag *diag;
+	struct selection selection;
+	/* Read a file that belongs to another user. */
+	bool force;
+	/* Threads in all; 0 for one a CPU. */
+	unsigned int threads;
+	/* Keep only this many of a stack's innermost frames; 0 for all. */
+	unsigned int max_stack;
+
+	const char *symfs;
+	const char *kallsyms;
+	/* The build-id cache; NULL for $PERF_BUILDID_DIR, else ~/.debug. */
+	const char *buildid_dir;
+	bool no_inline;
+	bool no_demangle;
+	bool short_names;
+};
+
+struct source {
+	/* For messages: the path, or "standard input". */
+	char *name;
+	/* The first SOURCE_HEAD_SIZE bytes, or all of a shorter input. Never empty. */
+	struct bytes head;
+	/* The whole input, if it is a file or source__read_all() was called. Else empty. */
+	struct bytes all;
+	/* Another user owns the file, and not root. */
+	bool foreign_owner;
+
+	/* Private. */
+	int fd;
+	bool mapped;
+	u8 *buffer;
+	size_t position;
+};
+
+/* "-" is standard input. An empty input is an error. */
+struct source *source__open(const char *path, GError **err);
+/* Over bytes that the caller keeps alive. */
+struct source *source__from_memory(const char *name, struct bytes bytes, GError **err);
+void source__free(struct source *source);
+DEFINE_AUTO(source)
+
+/* Makes @all valid for a pipe too. Not after source__read(). */
+bool source__read_all(struct source *source, GError **err);
+/* Reads on, from the start, until @size bytes or the end. Returns the count, or -1. */
+ssize_t source__read(struct source *source, void *buffer, size_t size, GError **err);
+/* Says that the bytes of @all from @start to @end will not be needed soon. */
+void source__release(const struct source *source, size_t start, size_t end);
+
+#endif

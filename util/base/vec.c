@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/base/vec.h"
+
+/* Indices are u32, with room for markers above them. */
+#define MAX_ITEMS (UINT32_MAX / 2)
+
+bool vec__grow(void **items, u32 *capacity, u64 wanted, size_t item_size)
+{
+	u64 grown = MIN(MAX(MAX(wanted, (u64)*capacity * 2), 8), MAX_ITEMS);
+	void *moved;
+
+	if (wanted > MAX_ITEMS)
+		return false;
+	moved = reallocarray(*items, grown, item_size);
+	if (!moved)
+		return false;
+	*items = moved;
+	*capacity = grown;
+	return true;
+}

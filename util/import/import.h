@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Any input to a profile. The kind of input is told by its content. */
+#ifndef PERFSF_IMPORT_IMPORT_H
+#define PERFSF_IMPORT_IMPORT_H
+
+#include "util/base/source.h"
+#include "util/profile/profile.h"
+
+/* Detail costs time, so a view asks only for what it shows. Zeroed is the least. */
+struct import_options {
+	const struct read_options *read;
+	/* Source files and lines. */
+	bool lines;
+	/* Fill profile->timeline. */
+	bool timeline;
+	/* Keep CPUs apart in contexts. */
+	bool by_cpu;
+	/* Keep slices of this many ns apart in contexts. */
+	u64 time_quantum;
+	/* Tracepoint fields for context->label; NULL-terminated. */
+	const char *const *fields;
+	/* Fill profile->jumps from branch stacks. */
+	bool jumps;
+};
+
+/* Loads and merges @paths, a NULL-terminated list. "-" is standard input. */
+struct profile *import__load(const char *const *paths, const struct import_options *options,
+			     GError **err);
+
+struct importer {
+	/* @head is the start of the input: SOURCE_HEAD_SIZE bytes, or all of a shorter one. */
+	bool (*recognise)(struct bytes head);
+	/* @profile is new and empty. Errors and warnings name source->name. */
+	bool (*load)(struct profile *profile, struct source *source,
+		     const struct import_options *options, GError **err);
+};
+
+extern const struct importer perf_importer;
+extern const struct importer luajit_importer;
+extern const struct importer callgrind_importer;
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One record of a ring or a file, decoded. */
+#ifndef PERFSF_PERFDATA_RECORD_H
+#define PERFSF_PERFDATA_RECORD_H
+
+#include <perf/event.h>
+
+#include "util/base/walk.h"
+#include "util/perfdata/recording.h"
+
+/* Newer than the oldest kernel headers and libperf that we build with. */
+#define RECORD_CALLCHAIN_DEFERRED 22
+#define RECORD_COMPRESSED2 83
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+#define MAX_RECORD_SIZE 65535
+#define NO_CPU UINT32_MAX
+
+/* Pointers are into the record, and are aligned. Absent fields are 0 unless it says otherwise. */
+struct sample {
+	/* For a record that is no sample, NULL where it is not known. */
+	const struct event *event;
+	/* PERF_RECORD_MISC_KERNEL, _USER and so on. */
+	u8 cpumode;
+	/* -1 where absent. */
+	s32 pid, tid;
+	/* NO_CPU where absent. */
+	u32 cpu;
+	u64 ip, time, addr, id, stream_id;
+	/* The event's fixed period where absent. */
+	u64 period;
+	/* As attr.read_format lays it out: see sample__read_value(). */
+	const u64 *read;
+	u32 read_words;
+
+	u32 nr_callchain;
+	/* With PERF_CONTEXT_* markers. */
+	const u64 *callchain;
+	struct bytes raw;
+	u32 nr_branches;
+	const struct perf_branch_entry *branches;
+	u64 branch_hw_index;
+
+	/* One value for each bit of attr.sample_regs_user or _intr, unless the ABI is NONE. */
+	u64 user_abi, intr_abi;
+	const u64 *user_regs, *intr_regs;
+	/* The part of the stack copy that the kernel filled, and the room that it had. */
+	struct bytes stack;
+	u64 stack_room;
+
+	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
+	struct bytes aux;
+	/* In a perf-sf recording, how @callchain was made; it then holds lookup addresses. */
+	struct walk_status walk;
+};
+
+struct record {
+	/* In host byte order, aligned, and long enough for its type. Its strings are terminated. */
+	const union perf_event *raw;
+	/* For other records than samples, what sample_id_all adds: pid, tid, time, id and cpu. */
+	struct sample sample;
+};
+
+/* Fills @record from @raw. False if @raw is damaged or belongs to no event of @recording. */
+bool record__parse(struct record *record, const struct recording *recording,
+		   const union perf_event *raw);
+/* Only the time, which is quicker. False where the record has none. */
+bool record__time(const struct recording *recording, const union perf_event *raw, u64 *time);
+/* As perf spells it ("MMAP2"), or NULL. */
+const char *record__type_name(u32 type);
+
+struct read_value {
+	u64 value, id, lost;
+};
+
+u32 sample__nr_read_values(const struct sample *sample);
+struct read_value sample__read_value(const struct sample *sample, u32 index);
+
+/*
+ * Writes @sample as a record with the fields of @attr to @out, which is aligned and holds
+ * MAX_RECORD_SIZE bytes. Returns its size, or 0 if it does not fit.
+ */
+size_t sample__encode(const struct sample *sample, const struct perf_event_attr *attr, u16 misc,
+		      union perf_event *out);
+/* Appends to @out, a record that is no sample, the sample_id_all fields that @attr asks for. */
+void sample__append_id(const struct sample *sample, const struct perf_event_attr *attr,
+		       union perf_event *out);
+
+#endif

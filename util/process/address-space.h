@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The executable mappings of a process at one moment. An address space never changes: mapping
+ * something gives a new one that shares most of the old. So any thread may search one that is
+ * held, while only one thread may map, get and put. NULL is the empty address space.
+ */
+#ifndef PERFSF_PROCESS_ADDRESS_SPACE_H
+#define PERFSF_PROCESS_ADDRESS_SPACE_H
+
+#include "util/base/types.h"
+
+struct object;
+struct address_space;
+
+struct mapping {
+	u64 start;
+	u64 end;
+	/* The file offset of @start. For the kernel and anonymous memory, @start itself. */
+	u64 offset;
+	struct object *object;
+};
+
+static inline u64 mapping__offset_of(const struct mapping *mapping, u64 address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
+/* Valid while @space is held. NULL where nothing is mapped. */
+const struct mapping *address_space__find(const struct address_space *space, u64 address);
+
+/* Replaces *@space by one in which @mapping hides all it overlaps. False when memory runs out. */
+bool address_space__map(struct address_space **space, const struct mapping *mapping);
+struct address_space *address_space__get(struct address_space *space);
+void address_space__put(struct address_space *space);
+
+/* In address order. */
+void address_space__for_each(const struct address_space *space,
+			     void (*visit)(const struct mapping *mapping, void *context),
+			     void *context);
+
+#endif

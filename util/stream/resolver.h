@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Ordered records in, samples with call chains out. The resolver follows threads and address
+ * spaces, and unwinds stack copies, on worker threads if asked. Records come out in the order in
+ * which they went in. One thread calls all of these functions.
+ */
+#ifndef PERFSF_STREAM_RESOLVER_H
+#define PERFSF_STREAM_RESOLVER_H
+
+#include "util/base/diag.h"
+#include "util/perfdata/record.h"
+#include "util/process/address-space.h"
+
+struct object_set;
+
+struct resolved {
+	struct record record;
+	/* The thread's name at that time, ":TID" if unknown. Valid until the next pop. */
+	const char *comm;
+	/* For a sample, its process's mappings and the kernel's at that time. */
+	const struct address_space *user;
+	const struct address_space *kernel;
+	/*
+	 * A sample's stack copy is already unwound: sample.callchain holds the kernel's frames and
+	 * then the user's, and sample.walk says how it went.
+	 */
+};
+
+/* One address of a sample. Relative to its object, it is mapping__offset_of(map, lookup). */
+struct location {
+	/* As the recording has it, and as perf prints it. */
+	u64 ip;
+	/* The address to look up: within the call, where @ip is a plain return address. */
+	u64 lookup;
+	/* NULL where nothing is mapped. */
+	const struct mapping *map;
+	bool kernel;
+};
+
+struct resolver_options {
+	struct diag *diag;
+	/* Threads that unwind, the caller's included; 0 for one a CPU. */
+	unsigned int threads;
+	/* Leave stack copies as they are. */
+	bool no_unwind;
+	/* The processes are running now: keep nothing for those that have gone. */
+	bool live;
+};
+
+struct resolver;
+
+/* @recording and @objects must outlive it. recording->arch picks the CPU; NULL is the host's. */
+struct resolver *resolver__new(const struct recording *recording, struct object_set *objects,
+			       const struct resolver_options *options);
+void resolver__free(struct resolver *resolver);
+DEFINE_AUTO(resolver)
+
+/*
+ * Takes the next record in time order. What it points to must stay valid until the pop after its
+ * own. Pop until NULL between pushes. A sample that has no stack copy keeps its chain and walk.
+ */
+bool resolver__push(struct resolver *resolver, const struct record *record, GError **err);
+/*
+ * The oldest record, valid until the next pop. NULL when there is none; without @drain, also
+ * while the resolver would rather have more input first.
+ */
+const struct resolved *resolver__pop(struct resolver *resolver, bool drain);
+
+/* The threads and mappings after the last push. */
+struct machine *resolver__machine(struct resolver *resolver);
+
+/* @address, in the mode that PERF_RECORD_MISC_* @cpumode names. */
+struct location resolved__locate(const struct resolved *resolved, u64 address, u8 cpumode);
+/* @address in whichever space maps it, as for the ends of a branch. */
+struct location resolved__locate_any(const struct resolved *resolved, u64 address);
+/*
+ * The sample's call chain without its markers, innermost first, from the LBR call stack where
+ * that was recorded. Returns the count, at most @max; 0 where the sample has no chain.
+ */
+u32 resolved__chain(const struct resolved *resolved, struct location *chain, u32 max);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A recording or an archive as a sequence of resolved records in time order. Deferred call chains
+ * are joined to their samples, leader sampling gives one sample for each counter that moved, and
+ * samples outside the selected CPUs and times are left out.
+ */
+#ifndef PERFSF_STREAM_STREAM_H
+#define PERFSF_STREAM_STREAM_H
+
+#include "util/perfdata/reader.h"
+#include "util/stream/resolver.h"
+
+enum stream_flag {
+	/* Give every record, not only samples. */
+	STREAM_ALL_RECORDS = 1 << 0,
+	/* Leave stack copies as they are. */
+	STREAM_NO_UNWIND = 1 << 1,
+	/* Keep a leader's sample as one, with its read values. */
+	STREAM_KEEP_GROUPS = 1 << 2,
+};
+
+struct stream;
+
+bool stream__recognise(struct bytes head);
+/* @source and @options must outlive the stream. */
+struct stream *stream__open(struct source *source, const struct read_options *options,
+			    unsigned int flags, GError **err);
+void stream__free(struct stream *stream);
+DEFINE_AUTO(stream)
+
+/* Valid until the next call. NULL at the end, and on an error, which sets @err. */
+const struct resolved *stream__next(struct stream *stream, GError **err);
+
+const struct recording *stream__recording(const struct stream *stream);
+/* Objects live as long as the stream. */
+struct object_set *stream__objects(const struct stream *stream);
+/* These two cover what has been read so far. */
+const struct reader_stats *stream__stats(const struct stream *stream);
+u64 stream__lost_samples(const struct stream *stream);
+
+#endif
