@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The terminal UI: a profile to browse until the user quits. */
+#ifndef PERFSF_UI_TUI_H
+#define PERFSF_UI_TUI_H
+
+#include "util/base/source.h"
+#include "util/profile/profile.h"
+
+struct tui_options {
+	/* The input's name, for the title. */
+	const char *title;
+	/* Where annotate finds the objects; its diag's warnings are shown too. */
+	const struct read_options *read;
+	/* The metric to start with. */
+	u32 metric;
+	/* Start sorted by self cost, as for --no-children. */
+	bool by_self;
+	/* Start trees from the callees' end, as for -g callee. */
+	bool bottom_up;
+};
+
+/* Standard output is a terminal that can show the UI, and there is a keyboard. */
+bool tui__available(void);
+
+/* @profile is already filtered. Keys come from /dev/tty, so the input may be a pipe. */
+bool tui__run(const struct profile *profile, const struct tui_options *options, GError **err);
+
+#endif
