@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeping what a recording needs in the build-id cache, which has the layout of perf's ~/.debug. */
+#ifndef PERFSF_OBJECT_CACHE_H
+#define PERFSF_OBJECT_CACHE_H
+
+#include "util/object/object.h"
+
+/*
+ * Stores the file or vDSO of an object of a live set, or the symbols of the kernel or a module.
+ * Costs a stat if it is there already; for the kernel, else a read of kallsyms, so leave the kernel
+ * out where no sample hit it. An object with nothing to store succeeds.
+ */
+bool cache__store(struct object *object, GError **err);
+
+/*
+ * Stores the map files and jitdump files of a live set's processes, once they have ended. Each is
+ * passed to @stored, and must be written to the build-id header for readers to find it.
+ */
+bool cache__store_jit_files(struct object_set *set,
+			    void (*stored)(const char *path, struct build_id id, void *context),
+			    void *context, GError **err);
+
+#endif
