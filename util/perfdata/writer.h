@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Writes perf.data, in host byte order. A file is whole and readable after every flush, and stays
+ * so if a later write fails or the process is killed.
+ */
+#ifndef PERFSF_PERFDATA_WRITER_H
+#define PERFSF_PERFDATA_WRITER_H
+
+#include "util/perfdata/record.h"
+
+#define MAX_COMPRESSION_LEVEL 22
+
+struct writer_options {
+	/* Stays the caller's. Unless @pipe is set, an empty file that can seek. */
+	int fd;
+	/* For messages. */
+	const char *name;
+	/* Pipe mode: events and features go first, as records. */
+	bool pipe;
+	/* For zstd; 0 for none. */
+	int compression_level;
+};
+
+struct writer;
+
+/*
+ * @recording must outlive the writer, and have all its events and ids. Features that it has decoded
+ * fields for, and those that describe events, are made from the fields; others are copied.
+ */
+struct writer *writer__new(const struct recording *recording, const struct writer_options *options,
+			   GError **err);
+void writer__free(struct writer *writer);
+DEFINE_AUTO(writer)
+
+/* Records must come in time order. The writer adds FINISHED_ROUND records itself. */
+bool writer__add(struct writer *writer, const union perf_event *record, GError **err);
+bool writer__flush(struct writer *writer, GError **err);
+/* Flushes, and stores the build-ids and sample times that the recording has by now. */
+bool writer__finish(struct writer *writer, GError **err);
+
+/* The bytes written so far, and those that wait for a flush. */
+u64 writer__size(const struct writer *writer);
+
+#endif
