@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
+#include "util/analyze/slice.h"
 #include "util/base/diag.h"
-#include "util/profile/profile.h"
 
 enum export_weight {
 	/* The format's own choice. */
@@ -18,6 +18,9 @@ enum export_weight {
 /* Zeroed gives the defaults. */
 struct export_options {
 	struct diag *diag;
+	const struct selection *selection;
+	/* What to call the profile where it has no command line. */
+	const char *title;
 	/* A metric's name. NULL is all of them where the format holds several, else the first. */
 	const char *event;
 	enum export_weight weight;
@@ -30,7 +33,8 @@ struct export_options {
 
 /* What export__write() gives an exporter. */
 struct export_job {
-	const struct profile *profile;
+	/* Whole: options.selection is the exporter's to apply, by a slice or a filter. */
+	struct profile *profile;
 	/* A copy, in which @weight is never EXPORT_WEIGHT_DEFAULT. */
 	struct export_options options;
 	/* The metric that options.event names, else the first that has a cost. */
@@ -46,8 +50,6 @@ struct exporter {
 	enum export_weight default_weight;
 	/* Not for a terminal. */
 	bool binary;
-	/* A profile that has only call edges arrives with estimated stacks. */
-	bool needs_stacks;
 
 	/* What to ask of the import: the fields of struct import_options. It works without. */
 	struct {
@@ -72,8 +74,8 @@ const struct exporter *exporter__by_path(const char *path, GError **err);
 /* From "samples" or "period". */
 bool export__parse_weight(const char *text, enum export_weight *weight, GError **err);
 
-/* Filter @profile first. @out is the caller's to flush and check: see output__commit(). */
-bool export__write(const struct exporter *exporter, const struct profile *profile,
+/* @out is the caller's to flush and check. Estimated stacks may be added to @profile. */
+bool export__write(const struct exporter *exporter, struct profile *profile,
 		   const struct export_options *options, FILE *out, GError **err);
 
 /* The part of @cost that the job weighs by. */

@@ -9,8 +9,11 @@
 struct tui_options {
 	/* The input's name, for the title. */
 	const char *title;
-	/* Where annotate finds the objects; its diag's warnings are shown too. */
+	/* Has the selection, the warnings to show, and where annotate finds the objects. */
 	const struct read_options *read;
+	/* As in struct annotate_options. */
+	const char *const *inputs;
+	const char *const *prefix_maps;
 	/* The metric to start with. */
 	u32 metric;
 	/* Start sorted by self cost, as for --no-children. */
@@ -22,7 +25,7 @@ struct tui_options {
 /* Standard output is a terminal that can show the UI, and there is a keyboard. */
 bool tui__available(void);
 
-/* @profile is already filtered. Keys come from /dev/tty, so the input may be a pipe. */
-bool tui__run(const struct profile *profile, const struct tui_options *options, GError **err);
+/* Keys come from /dev/tty, so the input may be a pipe. */
+bool tui__run(struct profile *profile, const struct tui_options *options, GError **err);
 
 #endif
