@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Registers and a copy of the stack in, a call chain out. The input is untrusted. */
+#ifndef PERFSF_UNWIND_UNWIND_H
+#define PERFSF_UNWIND_UNWIND_H
+
+#include "arch/arch.h"
+#include "util/base/diag.h"
+#include "util/base/walk.h"
+#include "util/process/address-space.h"
+
+/*
+ * The unwind tables of objects, each opened when a walk first needs it. Any thread may use them.
+ * The objects must outlive them.
+ */
+struct unwind_tables;
+
+/* Damaged tables are reported to @diag. */
+struct unwind_tables *unwind_tables__new(struct diag *diag);
+/* Passes over the tables of one kind. Call before the first walk. */
+void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source);
+void unwind_tables__free(struct unwind_tables *tables);
+DEFINE_AUTO(unwind_tables)
+
+struct unwind_sample {
+	/* NULL for a CPU that has no descriptor. */
+	const struct arch *arch;
+	const struct address_space *space;
+	/* PERF_SAMPLE_REGS_ABI_*, and one value in host byte order for each bit of the mask. */
+	u64 regs_abi;
+	u64 regs_mask;
+	const u64 *regs;
+	/* The part of the copy that the kernel filled, and the room that it had. */
+	struct bytes stack;
+	u64 stack_room;
+	/* The copy's byte order is not the host's. */
+	bool swap;
+};
+
+/* One thread's cache of rules. */
+struct unwinder;
+
+struct unwinder *unwinder__new(struct unwind_tables *tables);
+void unwinder__free(struct unwinder *unwinder);
+DEFINE_AUTO(unwinder)
+
+/*
+ * Writes at most @max lookup addresses to @chain, innermost first, and returns their number. They
+ * are return addresses less one, but exact for the leaf, for a signal trampoline and for the code
+ * that the signal interrupted. Only the leaf may lie outside the mappings. There are none if the
+ * sample has no pc.
+ */
+u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+		   u32 max, struct walk_status *status);
+
+#endif
