@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parsers of a callgrind file's header and body share. */
+#ifndef PERFSF_IMPORT_CALLGRIND_PARSER_H
+#define PERFSF_IMPORT_CALLGRIND_PARSER_H
+
+#include "util/import/callgrind-lines.h"
+#include "util/import/import.h"
+
+/* The costs that a file may make us hold: events times positions. */
+#define CALLGRIND_COST_ALLOWANCE (4 << 20)
+#define CALLGRIND_MAX_COSTS_PER_BYTE 16
+#define CALLGRIND_MAX_FORMULA_TERMS 64
+#define CALLGRIND_MAX_FORMULA_DEPTH 16
+#define CALLGRIND_MAX_PARTS 100000
+#define CALLGRIND_MAX_HEADER_SIZE (16 << 20)
+
+enum subposition {
+	POSITION_INSTR,
+	POSITION_BB,
+	POSITION_LINE,
+	NR_SUBPOSITIONS
+};
+
+struct position {
+	u64 of[NR_SUBPOSITIONS];
+};
+
+enum name_kind {
+	NAME_OBJECT,
+	NAME_FILE,
+	NAME_FUNCTION,
+	NR_NAME_KINDS
+};
+
+struct compressed_name {
+	u64 id;
+	const char *name;
+};
+
+/* An event: line. */
+struct event_definition {
+	const char *name;
+	const char *formula;
+	const char *description;
+};
+
+struct event_column {
+	u32 metric;
+	/* On the current line, and in this part. */
+	u64 cost;
+	u64 sum;
+};
+
+/* What a cfn= or jfn= line and its companions say. NULL means the current one. */
+struct target {
+	const char *names[NR_NAME_KINDS];
+};
+
+enum pending {
+	PENDING_NOTHING,
+	PENDING_CALL,
+	PENDING_JUMP
+};
+
+struct parser {
+	struct profile *profile;
+	const struct import_options *options;
+	const char *source_name;
+	struct diag *diag;
+	struct line_reader *lines;
+
+	/* The header. */
+	VEC(struct event_column) columns;
+	INTERN(struct event_definition) definitions;
+	u8 subpositions[NR_SUBPOSITIONS];
+	u32 nr_subpositions;
+	struct context context;
+	u32 nr_parts;
+	GString *part_header;
+	const char *summary;
+	bool in_body;
+	/* The producer is one that ends every part with its totals. */
+	bool expects_totals;
+	bool has_totals;
+	bool warned_negative;
+	bool warned_line;
+	bool warned_totals;
+
+	/* The body. */
+	INTERN(struct compressed_name) names[NR_NAME_KINDS];
+	u32 context_id;
+	const char *object;
+	const char *function_file;
+	const char *file;
+	const char *function_name;
+	/* These are looked up on need, and NO_ID until then. */
+	u32 dso;
+	u32 function;
+	u32 function_row;
+	u32 last_callee;
+	struct position position;
+	struct target call;
+	struct target jump;
+	/* A calls=, jump= or jcnd= line waits for the next line to say where it stands. */
+	enum pending pending;
+	struct edge pending_call;
+	struct jump pending_jump;
+};
+
+bool parser__header_line(struct parser *parser, char *line, GError **err);
+bool parser__begin_body(struct parser *parser, GError **err);
+void parser__end_part(struct parser *parser);
+bool parser__derive_events(struct parser *parser, GError **err);
+bool parser__check_size(const struct parser *parser, GError **err);
+bool parser__body_line(struct parser *parser, const char *line, GError **err);
+/* Places a pending jump at the current position. */
+void parser__finish_jump(struct parser *parser);
+
+static inline const char *skip_blanks(const char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+static inline bool ends_word(char c)
+{
+	return c == ' ' || !c || c == '\t';
+}
+
+/* A decimal or 0x number. Returns what follows it; NULL if there is none, or it is too large. */
+static inline const char *parse_number(const char *text, u64 *number)
+{
+	const char *start = text;
+	u64 value = 0;
+
+	if (text[0] == '0' && text[1] == 'x') {
+		for (start = text += 2; g_ascii_isxdigit(*text); text++) {
+			if (value >> 60)
+				return NULL;
+			value = value << 4 | ((*text & 0xf) + (*text > '9' ? 9 : 0));
+		}
+	} else {
+		for (; *text >= '0' && *text <= '9'; text++)
+			if (__builtin_mul_overflow(value, 10, &value) ||
+			    __builtin_add_overflow(value, *text - '0', &value))
+				return NULL;
+	}
+	*number = value;
+	return text == start ? NULL : text;
+}
+
+#endif
