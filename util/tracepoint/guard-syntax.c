@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A recogniser only: each function takes one construct, and says whether it was there. */
+#include <string.h>
+
+#include "util/tracepoint/guard.h"
+
+#define MAX_TOKEN_LENGTH 4000
+
+struct scanner {
+	const struct tracepoint *tracepoint;
+	const char *at;
+	unsigned int tokens, depth, operators;
+	/* In the key of a label, which is evaluated while parsing. */
+	bool in_key;
+};
+
+static bool advance(struct scanner *scan, size_t length)
+{
+	scan->at += length;
+	scan->at += strspn(scan->at, " \t");
+	return length && length <= MAX_TOKEN_LENGTH && ++scan->tokens <= MAX_FORMAT_TOKENS;
+}
+
+static size_t word_length(const char *text)
+{
+	return strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+}
+
+/* The library's rule: the longest of - -> -- + ++ < << <<= and so on. */
+static size_t token_length(const char *text)
+{
+	if (word_length(text) || !*text)
+		return word_length(text);
+	if (g_str_has_prefix(text, "->"))
+		return 2;
+	if (strchr("-+|&<>", *text) && text[1] == *text)
+		return 2 + (strchr("<>", *text) && text[2] == '=');
+	return 1 + (strchr("-+|&<>!=", *text) && text[1] == '=');
+}
+
+static bool sees(const struct scanner *scan, const char *token)
+{
+	return g_str_has_prefix(scan->at, token) && token_length(scan->at) == strlen(token);
+}
+
+static bool take(struct scanner *scan, const char *token)
+{
+	return sees(scan, token) && advance(scan, strlen(token));
+}
+
+static bool take_any(struct scanner *scan, const char *const *tokens)
+{
+	for (; *tokens; tokens++)
+		if (take(scan, *tokens))
+			return true;
+	return false;
+}
+#define TAKE_ANY(scan, ...) take_any(scan, (const char *const[]){ __VA_ARGS__, NULL })
+
+static bool quoted(struct scanner *scan, char quote)
+{
+	const char *end = scan->at + 1;
+
+	if (*scan->at != quote)
+		return false;
+	for (; *end != quote; end++) {
+		end += *end == '\\';
+		if (!g_ascii_isprint(*end) && *end != '\t' && *end != '\n')
+			return false;
+	}
+	return advance(scan, end + 1 - scan->at);
+}
+
+static bool string(struct scanner *scan)
+{
+	do {
+		if (!quoted(scan, '"'))
+			return false;
+	} while (*scan->at == '"');
+	return true;
+}
+
+/* A number, an enumerator or a word of a type. The library expands three names of macros. */
+static bool word(struct scanner *scan)
+{
+	size_t length = word_length(scan->at);
+
+	return length && !sees(scan, "REC") && !g_strstr_len(scan->at, length, "_PR_FMT") &&
+	       advance(scan, length);
+}
+
+static bool field(struct scanner *scan, bool dynamic)
+{
+	g_autofree char *name = g_strndup(scan->at, word_length(scan->at));
+	const struct trace_field *found = tracepoint__field(scan->tracepoint, name);
+
+	return found && !scan->in_key && (!dynamic || found->is_dynamic) && word(scan);
+}
+
+static bool expression(struct scanner *scan);
+static bool operand(struct scanner *scan);
+
+static bool label(struct scanner *scan)
+{
+	bool good;
+
+	scan->in_key = true;
+	scan->operators = 0;
+	good = take(scan, "{") && expression(scan) && take(scan, ",") &&
+	       (*scan->at == '"' ? string(scan) : operand(scan)) && take(scan, "}");
+	scan->in_key = false;
+	return good;
+}
+
+static bool labels(struct scanner *scan)
+{
+	unsigned int operators = scan->operators;
+
+	do {
+		if (!take(scan, ",") || !label(scan))
+			return false;
+	} while (sees(scan, ","));
+	scan->operators = operators;
+	return true;
+}
+
+static bool type_name(struct scanner *scan)
+{
+	if (!word(scan))
+		return false;
+	while (word(scan))
+		;
+	take(scan, "*");
+	return true;
+}
+
+static bool call(struct scanner *scan)
+{
+	if (TAKE_ANY(scan, "__get_str", "__get_rel_str", "__get_bitmask", "__get_rel_bitmask",
+		     "__get_cpumask", "__get_rel_cpumask", "__get_dynamic_array",
+		     "__get_rel_dynamic_array", "__get_dynamic_array_len",
+		     "__get_rel_dynamic_array_len"))
+		return take(scan, "(") && field(scan, true);
+	if (take(scan, "__print_flags"))
+		return take(scan, "(") && expression(scan) && take(scan, ",") && string(scan) &&
+		       labels(scan);
+	if (take(scan, "__print_symbolic"))
+		return take(scan, "(") && expression(scan) && labels(scan);
+	if (TAKE_ANY(scan, "__print_hex", "__print_hex_str"))
+		return take(scan, "(") && operand(scan) && take(scan, ",") && expression(scan);
+	if (take(scan, "__print_array"))
+		return take(scan, "(") && operand(scan) && take(scan, ",") && expression(scan) &&
+		       take(scan, ",") && expression(scan);
+	if (take(scan, "__builtin_expect"))
+		return take(scan, "(") && operand(scan) && take(scan, ",") && word(scan);
+	return take(scan, "sizeof") && take(scan, "(") &&
+	       (take(scan, "REC") ? take(scan, "->") && field(scan, false) :
+				    TAKE_ANY(scan, "int", "long"));
+}
+
+/* After the opening parenthesis: a cast with its operand, or an expression. */
+static bool parenthesis(struct scanner *scan)
+{
+	struct scanner cast = *scan;
+
+	if (type_name(&cast) && take(&cast, ")") &&
+	    (word_length(cast.at) || *cast.at == '(' || !g_ascii_isdigit(*scan->at))) {
+		*scan = cast;
+		return !word_length(scan->at) && *scan->at != '(' ? true : operand(scan);
+	}
+	return expression(scan) && take(scan, ")");
+}
+
+static bool primary(struct scanner *scan)
+{
+	const char *after = scan->at + word_length(scan->at);
+
+	if (take(scan, "REC"))
+		return take(scan, "->") && field(scan, false) &&
+		       (!take(scan, "[") || (word(scan) && take(scan, "]")));
+	if (take(scan, "("))
+		return parenthesis(scan);
+	if (TAKE_ANY(scan, "!", "~", "-", "+"))
+		return operand(scan);
+	if (*scan->at == '"')
+		return string(scan);
+	if (*scan->at == '\'')
+		return quoted(scan, '\'');
+	if (after[strspn(after, " \t")] == '(')
+		return !scan->in_key && call(scan) && take(scan, ")");
+	return word(scan);
+}
+
+static bool operand(struct scanner *scan)
+{
+	bool good = ++scan->depth <= MAX_FORMAT_DEPTH &&
+		    ++scan->operators <= MAX_FORMAT_OPERATORS && primary(scan);
+
+	scan->depth--;
+	return good;
+}
+
+static bool binary_operator(struct scanner *scan)
+{
+	return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-", "||", "&&", "==", "!=", "<", ">",
+			"<=", ">=", "*", "/", "%");
+}
+
+static bool expression(struct scanner *scan)
+{
+	unsigned int open_conditions = 0;
+
+	while (operand(scan)) {
+		if (take(scan, "?"))
+			open_conditions++;
+		else if (open_conditions && take(scan, ":"))
+			open_conditions--;
+		else if (!binary_operator(scan))
+			return !open_conditions;
+	}
+	return false;
+}
+
+bool guard__syntax(const struct tracepoint *tracepoint, const char *text)
+{
+	struct scanner scan = { .tracepoint = tracepoint, .at = text };
+
+	if (!string(&scan))
+		return false;
+	while (take(&scan, ",")) {
+		scan.operators = 0;
+		if (!expression(&scan))
+			return false;
+	}
+	return !*scan.at && scan.tokens <= MAX_FORMAT_TOKENS;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Print formats, which libtraceevent parses and evaluates. That library trusts the format and the
+ * sample, so it sees only formats and samples that are shown to be harmless.
+ */
+#ifndef PERFSF_TRACEPOINT_PRINTER_H
+#define PERFSF_TRACEPOINT_PRINTER_H
+
+#include "util/tracepoint/tracing-data.h"
+
+struct printer;
+struct print_format;
+
+/* @strings is the kernel's printk_formats file. */
+struct printer *printer__new(struct trace_abi abi, struct bytes strings);
+void printer__free(struct printer *printer);
+void printer__set_namer(struct printer *printer, kernel_namer *namer, void *context);
+
+/* @text follows "print fmt: ". NULL where it is refused. The result belongs to @printer. */
+struct print_format *printer__compile(struct printer *printer, const struct tracepoint *tracepoint,
+				      const char *text);
+/* False, with nothing appended, where @raw does not fit the format. */
+bool print_format__print(const struct print_format *format, struct bytes raw, GString *out);
+void print_format__for_each_label(const struct print_format *format,
+				  void (*visit)(const struct field_label *label, void *context),
+				  void *context);
+
+#endif
