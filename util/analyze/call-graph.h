@@ -7,6 +7,7 @@
 #ifndef PERFSF_ANALYZE_CALL_GRAPH_H
 #define PERFSF_ANALYZE_CALL_GRAPH_H
 
+#include "util/analyze/buckets.h"
 #include "util/analyze/names.h"
 #include "util/analyze/slice.h"
 
@@ -53,10 +54,7 @@ struct call_graph {
 	bool counted;
 
 	/* Private. */
-	struct call_index {
-		u32 *starts;
-		u32 *calls;
-	} by_caller, by_callee;
+	struct buckets by_caller, by_callee;
 };
 
 /* @slice may be freed afterwards. */

@@ -11,6 +11,7 @@
 #ifndef PERFSF_ANALYZE_CALL_TREE_H
 #define PERFSF_ANALYZE_CALL_TREE_H
 
+#include "util/analyze/buckets.h"
 #include "util/analyze/forest.h"
 #include "util/analyze/keys.h"
 
@@ -70,12 +71,21 @@ struct call_tree {
 	struct tree_options options;
 	VEC(struct tree_member) members;
 	VEC(struct tree_step) steps;
-	INTERN(struct diversion) diversions;
+	VEC(struct diversion) diversions;
 };
 
 /* @forest and @keys must outlive the tree. */
 struct call_tree *call_tree__new(struct forest *forest, const struct keys *keys,
 				 const struct tree_options *options, GError **err);
+
+/*
+ * The tree under a line of a report, as perf draws it: the whole stacks that end in @leaves, and
+ * the others from @activations on. Each leaf is within an activation, if there are any. Both
+ * lists are nodes of one group, in ascending order.
+ */
+struct call_tree *call_tree__new_for_entry(struct forest *forest, const struct keys *keys,
+					   bool bottom_up, struct id_range activations,
+					   struct id_range leaves, GError **err);
 void call_tree__free(struct call_tree *tree);
 DEFINE_AUTO(call_tree)
 

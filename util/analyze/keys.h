@@ -19,6 +19,12 @@ enum key_kind {
 	KEY_FUNCTION_LINE,
 };
 
+/* For strings of one profile. */
+static inline int pooled__compare(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a, b);
+}
+
 /* These take ids, and give 0 only for equal ids. */
 int dso__compare(const struct profile *profile, u32 a, u32 b);
 int function__compare(const struct profile *profile, u32 a, u32 b);
