@@ -21,7 +21,8 @@ static void add_self_costs(struct call_graph *graph, const struct slice *slice)
 	const struct stack *stacks = graph->profile->stacks.at;
 	const u32 *key_of = graph->keys->of_frame;
 
-	vec__for_each(row, &slice->rows) {
+	for (u32 i = 0; i < slice->rows.nr; i++) {
+		const struct slice_row *row = &slice->rows.at[i];
 		u32 host = stack__host(graph->profile, row->stack);
 
 		cost__add(&graph->nodes[key_of[stacks[host].frame]].self, row->cost);
@@ -67,8 +68,9 @@ static u64 saturating_sum(u64 a, u64 b)
 
 static bool add_edges(struct call_graph *graph, const struct slice *slice)
 {
-	vec__for_each(id, &slice->edges) {
-		const struct edge *edge = &graph->profile->edges.at[*id];
+	for (u32 i = 0; i < slice->edges.nr; i++) {
+		u32 id = slice->edges.at[i];
+		const struct edge *edge = &graph->profile->edges.at[id];
 		u32 index = add_call(graph, edge->site, edge->target);
 		struct graph_call *call;
 
@@ -77,7 +79,7 @@ static bool add_edges(struct call_graph *graph, const struct slice *slice)
 		call = &graph->calls.at[index];
 		call->calls += edge->calls;
 		call->cost.value = saturating_sum(call->cost.value,
-						  column__get(&slice->metric->edge_values, *id));
+						  column__get(&slice->metric->edge_values, id));
 		graph->nodes[graph->keys->of_frame[edge->target]].calls += edge->calls;
 	}
 	return true;
@@ -231,10 +233,9 @@ static int compare_calls(const void *a, const void *b, void *context)
 	const struct graph_call *x = &graph->calls.at[*(const u32 *)a];
 	const struct graph_call *y = &graph->calls.at[*(const u32 *)b];
 
-	return cost__compare(x->cost, y->cost)				?:
-		       COMPARE(y->calls, x->calls)			?:
-		       keys__compare(graph->keys, x->caller, y->caller) ?:
-		       function__compare(graph->profile, x->callee, y->callee);
+	return FIRST_DIFFERENCE(cost__compare(x->cost, y->cost), COMPARE(y->calls, x->calls),
+				keys__compare(graph->keys, x->caller, y->caller),
+				function__compare(graph->profile, x->callee, y->callee));
 }
 
 static void sort_calls(struct call_graph *graph, const struct buckets *index, u32 nr_buckets)
@@ -252,9 +253,9 @@ static int compare_nodes(const void *a, const void *b, void *context)
 	const struct call_graph *graph = context;
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
-	return cost__compare(graph->nodes[x].inclusive, graph->nodes[y].inclusive) ?:
-		       cost__compare(graph->nodes[x].self, graph->nodes[y].self)   ?:
-		       keys__compare(graph->keys, x, y);
+	return FIRST_DIFFERENCE(cost__compare(graph->nodes[x].inclusive, graph->nodes[y].inclusive),
+				cost__compare(graph->nodes[x].self, graph->nodes[y].self),
+				keys__compare(graph->keys, x, y));
 }
 
 static bool sort(struct call_graph *graph)

@@ -69,9 +69,10 @@ static bool step_from(struct call_tree *tree, const struct tree_member *member)
 	if (tree->options.bottom_up)
 		return forest__is_root(forest, parent) ||
 		       add_step(tree, parent, false, member->cost);
-	forest__for_each_child(
-		child, forest,
-		member->node) if (!step_into(tree, child, member->diverted)) return false;
+	for (u32 child = member->node + 1; child < forest->nodes.at[member->node].end;
+	     child = forest->nodes.at[child].end)
+		if (!step_into(tree, child, member->diverted))
+			return false;
 	return true;
 }
 

@@ -206,9 +206,9 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct slice_row *x = &slice->rows.at[*(const u32 *)a];
 	const struct slice_row *y = &slice->rows.at[*(const u32 *)b];
 
-	return frame__compare(profile, profile->stacks.at[x->stack].frame,
-			      profile->stacks.at[y->stack].frame) ?:
-		       context__compare(profile, x->context, y->context);
+	return FIRST_DIFFERENCE(frame__compare(profile, profile->stacks.at[x->stack].frame,
+					       profile->stacks.at[y->stack].frame),
+				context__compare(profile, x->context, y->context));
 }
 
 static bool place_function(struct estimator *estimator, u32 function)

@@ -28,10 +28,6 @@ struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups,
 void forest__free(struct forest *forest);
 DEFINE_AUTO(forest)
 
-#define forest__for_each_child(child, forest, node)                                                \
-	for (u32 child = (node) + 1; child < (forest)->nodes.at[node].end;                         \
-	     child = (forest)->nodes.at[child].end)
-
 static inline bool forest__is_root(const struct forest *forest, u32 node)
 {
 	return forest->nodes.at[node].parent == NO_ID;

@@ -16,11 +16,9 @@ int function__compare(const struct profile *profile, u32 a, u32 b)
 
 	if (a == b)
 		return 0;
-	return dso__compare(profile, x->dso, y->dso)	 ?:
-		       pooled__compare(x->name, y->name) ?:
-		       COMPARE(x->flags, y->flags)	 ?:
-		       pooled__compare(x->file, y->file) ?:
-							   COMPARE(x->start, y->start);
+	return FIRST_DIFFERENCE(dso__compare(profile, x->dso, y->dso),
+				pooled__compare(x->name, y->name), COMPARE(x->flags, y->flags),
+				pooled__compare(x->file, y->file), COMPARE(x->start, y->start));
 }
 
 static int compare_lines(const struct frame *x, const struct frame *y)
@@ -36,8 +34,8 @@ int frame__compare_keys(const struct profile *profile, enum key_kind kind, u32 a
 				 profile->functions.at[y->function].dso);
 
 	if (!order && kind == KEY_ADDRESS)
-		order = COMPARE(x->address, y->address) ?:
-							  COMPARE(x->inline_depth, y->inline_depth);
+		order = FIRST_DIFFERENCE(COMPARE(x->address, y->address),
+					 COMPARE(x->inline_depth, y->inline_depth));
 	if (!order && kind == KEY_SRCLINE) {
 		if (x->line && y->line)
 			return compare_lines(x, y);
@@ -52,20 +50,17 @@ int frame__compare(const struct profile *profile, u32 a, u32 b)
 {
 	if (a == b)
 		return 0;
-	return frame__compare_keys(profile, KEY_ADDRESS, a, b) ?:
-		       compare_lines(&profile->frames.at[a], &profile->frames.at[b]);
+	return FIRST_DIFFERENCE(frame__compare_keys(profile, KEY_ADDRESS, a, b),
+				compare_lines(&profile->frames.at[a], &profile->frames.at[b]));
 }
 
 int context__compare(const struct profile *profile, u32 a, u32 b)
 {
 	const struct context *x = &profile->contexts.at[a], *y = &profile->contexts.at[b];
 
-	return COMPARE(x->pid, y->pid)			 ?:
-		       COMPARE(x->tid, y->tid)		 ?:
-		       pooled__compare(x->comm, y->comm) ?:
-		       COMPARE(x->time, y->time)	 ?:
-		       COMPARE(x->cpu, y->cpu)		 ?:
-							   pooled__compare(x->label, y->label);
+	return FIRST_DIFFERENCE(COMPARE(x->pid, y->pid), COMPARE(x->tid, y->tid),
+				pooled__compare(x->comm, y->comm), COMPARE(x->time, y->time),
+				COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label));
 }
 
 /* Equal exactly when frame__compare_keys() gives 0. */

@@ -19,6 +19,10 @@ enum key_kind {
 	KEY_FUNCTION_LINE,
 };
 
+/* Lexicographic order: the first of up to six comparisons that is not 0. The rest are not made. */
+#define FIRST_DIFFERENCE(...) FIRST_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0)
+#define FIRST_OF_SIX(a, b, c, d, e, f, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f))
+
 /* For strings of one profile. */
 static inline int pooled__compare(const char *a, const char *b)
 {

@@ -142,7 +142,7 @@ bool functions__match(const struct profile *profile, const char *name, id_list *
 }
 
 /* With the qualifiers that tell it from the other @candidates. */
-static void append_spelling(GString *out, const struct profile *profile, const id_list *candidates,
+static void append_spelling(GString *out, const struct profile *profile, id_list *candidates,
 			    u32 id)
 {
 	const struct function *function = &profile->functions.at[id];
@@ -171,7 +171,7 @@ static void append_spelling(GString *out, const struct profile *profile, const i
 	function__append_name(out, profile, id);
 }
 
-static void fail_ambiguous(const struct profile *profile, const char *name, const id_list *found,
+static void fail_ambiguous(const struct profile *profile, const char *name, id_list *found,
 			   GError **err)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
