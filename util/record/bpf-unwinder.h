@@ -50,9 +50,9 @@ void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid);
 
 /*
  * For every sample of a prepared event; empties its raw data. If it was unwound in the kernel,
- * returns true and sets the period, the walk and the call chain: kernel frames, PERF_CONTEXT_USER,
- * lookup addresses. The chain goes to @room, which holds as many bytes as the record. Where the
- * record is writable, @room may be sample->callchain.
+ * returns true and sets the sampling event's id, the period, the walk and the call chain: kernel
+ * frames, PERF_CONTEXT_USER, lookup addresses. The chain goes to @room, which holds as many bytes
+ * as the record. Where the record is writable, @room may be sample->callchain.
  */
 bool bpf_unwinder__finish(struct sample *sample, u64 *room);
 

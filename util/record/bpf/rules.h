@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a file and an offset to a rule. */
+#ifndef PERFSF_RECORD_BPF_RULES_H
+#define PERFSF_RECORD_BPF_RULES_H
+
+#include "util/record/bpf/mappings.h"
+
+#define REQUEST_SLOTS 256
+/* A process may be gone before its file is opened, so a request is repeated. */
+#define REQUEST_INTERVAL_NS 10000000
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_LOADED_FILES);
+	__type(key, struct file_key);
+	__type(value, struct table);
+} files SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_LOADED_NODES);
+	__type(key, __u32);
+	__type(value, struct node);
+} nodes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 16);
+} requests SEC(".maps");
+
+/* How deep the recorder's pid namespace is nested. */
+static __u32 recorder_level;
+static __u64 requested_at[REQUEST_SLOTS];
+
+static __always_inline __u32 tid_for_recorder(void)
+{
+	struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+	__u32 tid = 0;
+
+	if (BPF_CORE_READ(pid, level) >= recorder_level)
+		bpf_probe_read_kernel(&tid, sizeof(tid),
+				      (void *)&pid->numbers[0].nr +
+					      recorder_level * bpf_core_type_size(struct upid));
+	return tid;
+}
+
+static __always_inline void request_table(const struct area *area)
+{
+	__u64 *last = &requested_at[area->file.inode % REQUEST_SLOTS];
+	__u64 now = bpf_ktime_get_ns();
+	struct table_request *request;
+
+	if (now - *last < REQUEST_INTERVAL_NS)
+		return;
+	*last = now;
+	request = bpf_ringbuf_reserve(&requests, sizeof(*request), 0);
+	if (!request)
+		return;
+	request->file = area->file;
+	request->start = area->start;
+	request->end = area->end;
+	request->tid = tid_for_recorder();
+	bpf_ringbuf_submit(request, 0);
+}
+
+/* The last row that starts at or before @offset. The first row of a node always does. */
+__noinline __u64 search_node(__u32 number, __u32 offset)
+{
+	const struct node *node = bpf_map_lookup_elem(&nodes, &number);
+	__u64 row = 0;
+
+	if (!node)
+		return 0;
+		/* Without branches, which the verifier would follow one by one. */
+#pragma unroll
+	for (__u64 left = NODE_ROWS; left > 1; left -= left / 2) {
+		__u64 is_after = ((__u64)offset - node->starts[row + left / 2]) >> 63;
+
+		barrier_var(is_after);
+		row += (is_after ^ 1) * (left / 2);
+	}
+	return node->values[row].child;
+}
+
+static __always_inline union row_value search_table(struct table table, __u32 offset)
+{
+	union row_value value = { .child = table.root };
+
+	for (__u32 level = 0; level < MAX_TABLE_LEVELS && level < table.levels; level++)
+		value.child = search_node(value.child, offset);
+	return value;
+}
+
+#endif

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The walk of util/unwind, step for step, over the live stack. It keeps only a walk that gets to
+ * the end: any other is done again in user space, which knows more rules and names the cause.
+ */
+#include "util/record/bpf/rules.h"
+
+#define RULE_CACHE_BITS 12
+#define KNOWN_AREAS 8
+/* Aligned, so that it never reaches into a page that is absent. */
+#define WINDOW_SIZE 1024
+#define WORD sizeof(__u64)
+
+enum {
+	DROP_KERNEL_SAMPLE,
+	KEEP_KERNEL_SAMPLE
+};
+
+struct known_area {
+	__u64 start;
+	__u64 size;
+	__u64 offset;
+	/* No root for anonymous memory. */
+	struct table table;
+};
+
+struct walk {
+	__u64 pc, sp, fp;
+	/* @pc is an instruction that was about to run, and not a return address. */
+	bool exact;
+	bool followed_fp;
+	__u32 nr_areas;
+	struct known_area area;
+	struct known_area areas[KNOWN_AREAS];
+	__u64 window_start;
+	__u64 window[WINDOW_SIZE / WORD];
+	struct finished_walk result;
+	__u64 frames[BPF_MAX_FRAMES];
+	struct {
+		__u64 key;
+		union row_value rule;
+	} rules[1 << RULE_CACHE_BITS];
+};
+
+/* One for each CPU: a per-CPU map's values are too small. The recorder sizes both maps. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct walk));
+} walks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} outputs SEC(".maps");
+
+static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
+{
+	__u64 start = address & ~(__u64)(WINDOW_SIZE - 1);
+
+	if (address % WORD)
+		return !bpf_probe_read_user(value, WORD, (void *)address);
+	if (start != walk->window_start) {
+		if (bpf_probe_read_user(walk->window, WINDOW_SIZE, (void *)start))
+			return false;
+		walk->window_start = start;
+	}
+	*value = walk->window[address % WINDOW_SIZE / WORD];
+	return true;
+}
+
+/* Makes the area around @address the walk's current one. Nonzero if its rules are known. */
+__noinline int enter_area(struct walk *walk, __u64 address)
+{
+	const struct table *table = NULL;
+	struct area area = {};
+
+	if (!walk)
+		return false;
+	for (__u32 i = 0; i < KNOWN_AREAS && i < walk->nr_areas; i++)
+		if (address - walk->areas[i].start < walk->areas[i].size) {
+			walk->area = walk->areas[i];
+			return true;
+		}
+	if (!find_area(&area, address) || !area.executable)
+		return false;
+	if (!area.anonymous) {
+		table = bpf_map_lookup_elem(&files, &area.file);
+		if (!table)
+			request_table(&area);
+		if (!table || !table->levels)
+			return false;
+	}
+	walk->area = (struct known_area){ area.start, area.end - area.start, area.offset };
+	if (table)
+		walk->area.table = *table;
+	walk->areas[walk->nr_areas++ % KNOWN_AREAS] = walk->area;
+	return true;
+}
+
+__noinline __u64 find_rule(struct walk *walk, __u64 address)
+{
+	__u64 offset, key, slot;
+
+	if (!walk || (address - walk->area.start >= walk->area.size && !enter_area(walk, address)))
+		return 0;
+	if (!walk->area.table.root)
+		return (union row_value){ .kind = STEP_NO_TABLE }.child;
+	offset = address - walk->area.start + walk->area.offset;
+	if (offset >= NO_ROW)
+		return 0;
+	key = (__u64)walk->area.table.root << 32 | offset;
+	slot = key * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS);
+	if (walk->rules[slot].key != key) {
+		walk->rules[slot].rule = search_table(walk->area.table, offset);
+		walk->rules[slot].key = key;
+	}
+	return walk->rules[slot].rule.child;
+}
+
+static __always_inline bool step_by_table(struct walk *walk, union row_value rule)
+{
+	__u64 cfa = (rule.kind == STEP_FROM_SP ? walk->sp : walk->fp) + rule.cfa_offset;
+	__u64 fp_slot = cfa + rule.fp_offset;
+
+	if (cfa <= walk->sp ||
+	    (rule.fp_offset && fp_slot >= walk->sp && !read_stack(walk, fp_slot, &walk->fp)))
+		return false;
+	walk->sp = cfa;
+	return read_stack(walk, cfa + rule.ra_slot * WORD, &walk->pc);
+}
+
+static __always_inline bool step_over_signal(struct walk *walk, union row_value rule)
+{
+	__u64 frame = walk->sp;
+
+	return read_stack(walk, frame + rule.fp_offset, &walk->fp) &&
+	       read_stack(walk, frame + rule.cfa_offset, &walk->sp) &&
+	       read_stack(walk, frame + rule.ra_slot * WORD, &walk->pc);
+}
+
+static __always_inline bool step_by_frame_pointer(struct walk *walk)
+{
+	__u64 record = walk->fp;
+
+	if (record < walk->sp || record % WORD)
+		return false;
+	walk->sp = record + 2 * WORD;
+	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
+}
+
+static __always_inline bool end_walk(struct walk *walk, __u32 stop)
+{
+	walk->result.stop = stop;
+	return false;
+}
+
+static __always_inline bool step(struct walk *walk, union row_value rule)
+{
+	switch (rule.kind) {
+	case STEP_FROM_SP:
+	case STEP_FROM_FP:
+		return step_by_table(walk, rule);
+	case STEP_SIGNAL:
+		return step_over_signal(walk, rule);
+	case STEP_NO_TABLE:
+		if (!walk->fp && walk->followed_fp)
+			return end_walk(walk, BPF_WALK_WHOLE);
+		return step_by_frame_pointer(walk);
+	case STEP_OUTERMOST:
+		return end_walk(walk, BPF_WALK_WHOLE);
+	default:
+		return false;
+	}
+}
+
+/* Adds a frame and moves to its caller. Nonzero to go on. */
+__noinline int next_frame(struct walk *walk)
+{
+	union row_value rule;
+	__u64 lookup, depth;
+
+	if (!walk)
+		return false;
+	lookup = walk->pc - !walk->exact;
+	rule.child = find_rule(walk, lookup);
+	depth = walk->result.nr_frames;
+	if (depth >= BPF_MAX_FRAMES)
+		return end_walk(walk, BPF_WALK_TOO_DEEP);
+	walk->frames[depth] = rule.kind == STEP_SIGNAL ? walk->pc : lookup;
+	walk->result.nr_frames++;
+	if (!step(walk, rule))
+		return false;
+	walk->exact = rule.kind == STEP_SIGNAL;
+	walk->followed_fp = rule.kind == STEP_NO_TABLE;
+	walk->result.steps[walk->followed_fp ? BPF_WALK_FRAME_POINTER :
+					       rule.source % BPF_WALK_SOURCES]++;
+	return true;
+}
+
+static long loop_body(__u32 index, struct walk **walk)
+{
+	return !next_frame(*walk);
+}
+
+static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_data *context)
+{
+	struct user_registers saved;
+	__u64 cs = context->regs.cs;
+
+	/* The verifier allows only whole words of the context, at fixed offsets. */
+	barrier_var(cs);
+	walk->pc = context->regs.ip;
+	walk->sp = context->regs.sp;
+	walk->fp = context->regs.bp;
+	if (!(cs & USER_MODE_BITS)) {
+		bpf_probe_read_kernel(&saved, sizeof(saved),
+				      (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+		cs = saved.cs;
+		walk->pc = saved.ip;
+		walk->sp = saved.sp;
+		walk->fp = saved.bp;
+	}
+	walk->exact = true;
+	walk->followed_fp = false;
+	walk->nr_areas = 0;
+	walk->area.size = 0;
+	walk->window_start = -1;
+	walk->result = (struct finished_walk){};
+	return (__u16)cs == USER_CS_64_BIT;
+}
+
+/* The event that was opened, of which a child's is a copy. */
+static __always_inline struct perf_event *opened_event(void *context)
+{
+	struct perf_event *event = NULL;
+
+	bpf_probe_read_kernel(
+		&event, sizeof(event),
+		context + bpf_core_field_offset(struct bpf_perf_event_data_kern, event));
+	return BPF_CORE_READ(event, parent) ?: event;
+}
+
+/* True if the kernel's sample is not needed any more. */
+static __always_inline bool submit(struct walk *walk, struct bpf_perf_event_data *context,
+				   __u32 cpu)
+{
+	struct perf_event *event = opened_event(context);
+	__u64 marks = BPF_CORE_READ(event, attr.sig_data);
+	__u64 depth = walk->result.nr_frames;
+	long error;
+
+	if (depth > BPF_MAX_FRAMES)
+		return false;
+	walk->result.id = BPF_CORE_READ(event, id);
+	walk->result.period = context->sample_period;
+	walk->result.addr = context->addr;
+	error = bpf_perf_event_output(context, &outputs, (__u32)marks + cpu, &walk->result,
+				      sizeof(walk->result) + depth * WORD);
+	/* A full ring has counted this sample as lost, and would count the kernel's again. */
+	return (!error || error == -ENOSPC) && !(marks & EVENT_KEEPS_COPIES);
+}
+
+SEC("perf_event")
+int perfsf_unwind(struct bpf_perf_event_data *context)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct walk *walk = bpf_map_lookup_elem(&walks, &cpu);
+	struct walk *argument = walk;
+
+	if (!walk || !start_walk(walk, context))
+		return KEEP_KERNEL_SAMPLE;
+	bpf_loop(BPF_MAX_FRAMES + 1, loop_body, &argument, 0);
+	if (walk->result.stop && submit(walk, context, cpu))
+		return DROP_KERNEL_SAMPLE;
+	return KEEP_KERNEL_SAMPLE;
+}
+
+/*
+ * The recorder runs this on itself. stat() would not do: on overlayfs and btrfs its numbers are
+ * not those of the inode that is mapped.
+ */
+SEC("syscall")
+int perfsf_identify(struct identity_query *query)
+{
+	struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+	struct area area = {};
+
+	recorder_level = BPF_CORE_READ(pid, level);
+	if (!find_area(&area, query->address) || area.anonymous)
+		return -ENOENT;
+	query->file = area.file;
+	return 0;
+}
+
+char perfsf_license[] SEC("license") = "GPL";
