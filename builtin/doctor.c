@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where it can, a check asks the kernel for the thing itself: settings do not tell the whole. */
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "builtin/builtin.h"
+#include "util/record/bpf-program.h"
+#include "util/tracepoint/tracefs.h"
+
+#define NAME_WIDTH 19
+#define VERDICT_WIDTH 4
+/* Smaller rings lose stack copies at high rates. */
+#define WANTED_RING_KIB 4096
+#define WANTED_SAMPLE_RATE 10000
+#define KERNEL_SYMBOLS_TO_READ 1000
+
+static void __printf(3, 4) verdict(const char *name, bool allowed, const char *format, ...)
+{
+	va_list arguments;
+
+	printf("%-*s %-*s ", NAME_WIDTH, name, VERDICT_WIDTH, allowed ? "yes" : "no");
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	putchar('\n');
+}
+
+static void remedy(const char *text)
+{
+	printf("%*s %s\n", NAME_WIDTH + 1 + VERDICT_WIDTH, "", text);
+}
+
+/* 0 where the kernel has no such setting. */
+static long kernel_setting(const char *name)
+{
+	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : 0;
+}
+
+/* 0 or an errno value. The event is never enabled. */
+static int try_event(struct perf_event_attr attr, bool whole_cpu)
+{
+	int fd;
+
+	attr.size = sizeof(attr);
+	attr.disabled = attr.exclude_hv = true;
+	attr.sample_period = NSEC_PER_SEC;
+	fd = syscall(SYS_perf_event_open, &attr, whole_cpu ? -1 : 0,
+		     whole_cpu ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? errno : close(fd);
+}
+
+/* @level is the highest perf_event_paranoid at which anybody may do it. */
+static bool check_sampling(const char *name, const char *use, bool kernel, bool whole_cpu,
+			   int level)
+{
+	long paranoid = kernel_setting("perf_event_paranoid");
+	int error = try_event((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+							.config = PERF_COUNT_SW_CPU_CLOCK,
+							.exclude_kernel = !kernel },
+			      whole_cpu);
+	g_autofree char *lower = g_strdup_printf(
+		"run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d",
+		level);
+
+	if (!error) {
+		verdict(name, true, "%s (perf_event_paranoid is %ld)", use, paranoid);
+	} else if (error == EACCES && paranoid > level) {
+		verdict(name, false, "perf_event_paranoid is %ld", paranoid);
+		remedy(lower);
+	} else {
+		verdict(name, false, "perf_event_open: %s", g_strerror(error));
+		remedy("the kernel needs CONFIG_PERF_EVENTS, and a container or security module must allow the call");
+	}
+	return !error;
+}
+
+static void check_hardware(void)
+{
+	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE, .exclude_kernel = true };
+	int error = try_event(cycles, false);
+
+	verdict("hardware counters", !error, "%s",
+		!error				  ? "cycles and the other PMU events" :
+		error == EACCES || error == EPERM ? "not permitted" :
+						    "no PMU can take samples; cpu-clock is used");
+	if (error && error != EACCES && error != EPERM)
+		remedy("in a virtual machine, have the host expose its PMU (QEMU: -cpu host)");
+	cycles.sample_type = PERF_SAMPLE_BRANCH_STACK;
+	cycles.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+	error = try_event(cycles, false);
+	verdict("branch stacks", !error, "%s",
+		error ? "they take a PMU that records branches" : "record -b and -j");
+}
+
+/* A few symbols have the address 0 even for root. */
+static bool kernel_addresses_visible(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	u64 address = 0;
+
+	if (!symbols)
+		return false;
+	for (int i = 0; i < KERNEL_SYMBOLS_TO_READ && !address; i++)
+		if (fscanf(symbols, "%" SCNx64 "%*[^\n]", &address) != 1)
+			break;
+	fclose(symbols);
+	return address;
+}
+
+static void check_kernel_symbols(void)
+{
+	bool visible = kernel_addresses_visible();
+
+	verdict("kernel symbols", visible, "/proc/kallsyms %s addresses (kptr_restrict is %ld)",
+		visible ? "shows" : "hides", kernel_setting("kptr_restrict"));
+	if (!visible)
+		remedy("sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+}
+
+static void check_bpf(void)
+{
+	g_autoptr(GError) err = NULL;
+	AUTO(bpf_code) *code = bpf_code__load(1, &err);
+
+	verdict("in-kernel unwinder", code, "%s", code ? "the BPF program loads" : err->message);
+	if (!code)
+		remedy("without it, stacks are unwound from copies of at most 64 KiB");
+}
+
+static void check_tracepoints(void)
+{
+	g_autoptr(GError) err = NULL;
+	u64 id;
+	bool readable = tracefs__id("sched:sched_switch", &id, &err);
+
+	verdict("tracepoints", readable, "%s", readable ? "tracefs is readable" : err->message);
+}
+
+static bool may_lock_any_amount(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	syscall(SYS_capget, &header, sets);
+	return kernel_setting("perf_event_paranoid") < 0 ||
+	       (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
+}
+
+static void check_locked_memory(void)
+{
+	long allowance = kernel_setting("perf_event_mlock_kb");
+	struct rlimit limit = {};
+	u64 each;
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (limit.rlim_max == RLIM_INFINITY || may_lock_any_amount()) {
+		verdict("locked memory", true, "rings may have any size");
+		return;
+	}
+	each = allowance + limit.rlim_max / 1024 / sysconf(_SC_NPROCESSORS_ONLN);
+	verdict("locked memory", each > WANTED_RING_KIB,
+		"%" PRIu64 " KiB of rings a CPU (perf_event_mlock_kb is %ld, ulimit -Hl is %" PRIu64
+		")",
+		each, allowance, (u64)limit.rlim_max / 1024);
+	if (each <= WANTED_RING_KIB)
+		remedy("to lose fewer samples: sudo sysctl kernel.perf_event_mlock_kb=4200");
+}
+
+static void check_sample_rate(void)
+{
+	long rate = kernel_setting("perf_event_max_sample_rate");
+
+	verdict("high sample rates", rate >= WANTED_SAMPLE_RATE,
+		"up to %ld Hz (perf_event_max_sample_rate)", rate);
+	if (rate < WANTED_SAMPLE_RATE)
+		remedy("sudo sysctl kernel.perf_event_max_sample_rate=100000");
+}
+
+static int doctor(int argc, char **argv)
+{
+	bool can_record;
+
+	command__parse(
+		&(struct argp){
+			.doc = "Say what this machine lets you record, and how to allow more." },
+		argc, argv, NULL);
+	can_record = check_sampling("own processes", "record COMMAND and -p", false, false, 2);
+	check_sampling("kernel time", "samples in the kernel", true, false, 1);
+	check_sampling("whole machine", "record -a, -C and -G", false, true, 0);
+	check_hardware();
+	check_kernel_symbols();
+	check_bpf();
+	check_tracepoints();
+	check_locked_memory();
+	check_sample_rate();
+	return can_record ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+DEFINE_COMMAND(doctor, "doctor", "Say what this machine lets you record");
