@@ -106,6 +106,7 @@ struct edge {
 	u32 target;
 	u32 context;
 
+	u32 unused;
 	u64 calls;
 };
 
@@ -229,7 +230,7 @@ void profile__add_walk_end(struct profile *profile, const struct walk_end *end);
 /* The stack that holds only [truncated]: the root of every cut stack. */
 u32 profile__truncated_root(struct profile *profile);
 
-/* Appends a metric with the description of @metric and no costs. NO_ID when memory runs out. */
+/* Appends a metric like @metric, with no costs and no group. NO_ID when memory runs out. */
 u32 profile__add_metric(struct profile *profile, const struct metric *metric);
 /* By name, with or without modifiers (":u"). NULL is the first that has a cost. NO_ID on failure.
  */
@@ -241,7 +242,10 @@ void profile__add_property(struct profile *profile, const char *key, const char 
 /* The first value for @key, or NULL. */
 const char *profile__property(const struct profile *profile, const char *key);
 
-/* Adds all of @from to @into. Metrics are matched by name, objects by identity. */
+/*
+ * Adds all of @from to @into. Metrics are matched by name, objects by identity. Call chains and
+ * call edges cannot be mixed.
+ */
 bool profile__merge(struct profile *into, const struct profile *from, GError **err);
 
 static inline struct cost metric__cost(const struct metric *metric, u32 row)

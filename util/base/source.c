@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/base/source.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+
+static ssize_t read_fully(struct source *source, u8 *buffer, size_t size, GError **err)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(source->fd, buffer + done, size - done));
+
+		if (got < 0) {
+			fail_errno(err, "%s", source->name);
+			return -1;
+		}
+		if (!got)
+			break;
+		done += got;
+	}
+	return done;
+}
+
+static bool read_head(struct source *source, GError **err)
+{
+	ssize_t size;
+
+	source->buffer = g_malloc(SOURCE_HEAD_SIZE);
+	size = read_fully(source, source->buffer, SOURCE_HEAD_SIZE, err);
+	source->head = (struct bytes){ source->buffer, MAX(size, 0) };
+	return size >= 0;
+}
+
+static struct source *unless_empty(struct source *source, GError **err)
+{
+	if (source->all.size)
+		source->head =
+			(struct bytes){ source->all.data, MIN(source->all.size, SOURCE_HEAD_SIZE) };
+	if (source->head.size)
+		return source;
+	fail(err, "%s is empty", source->name);
+	source__free(source);
+	return NULL;
+}
+
+static bool attach(struct source *source, GError **err)
+{
+	struct stat status;
+
+	if (source->fd < 0 || fstat(source->fd, &status))
+		return fail_errno(err, "%s", source->name);
+	if (!S_ISREG(status.st_mode))
+		return read_head(source, err);
+	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
+	source->mapped = true;
+	return file__map_fd(source->fd, source->name, &source->all, err);
+}
+
+struct source *source__open(const char *path, GError **err)
+{
+	AUTO(source) *source = g_new0(struct source, 1);
+	bool is_stdin = !strcmp(path, "-");
+
+	source->name = g_strdup(is_stdin ? "standard input" : path);
+	source->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+				open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return attach(source, err) ? unless_empty(g_steal_pointer(&source), err) : NULL;
+}
+
+struct source *source__from_memory(const char *name, struct bytes bytes, GError **err)
+{
+	struct source *source = g_new(struct source, 1);
+
+	*source = (struct source){ .name = g_strdup(name), .all = bytes, .fd = -1 };
+	return unless_empty(source, err);
+}
+
+void source__free(struct source *source)
+{
+	if (!source)
+		return;
+	if (source->mapped)
+		file__unmap(&source->all);
+	if (source->fd >= 0)
+		close(source->fd);
+	g_free(source->buffer);
+	g_free(source->name);
+	g_free(source);
+}
+
+bool source__read_all(struct source *source, GError **err)
+{
+	size_t size = source->head.size;
+
+	if (source->all.size)
+		return true;
+	for (size_t capacity = size; size == capacity;) {
+		u8 *grown = g_try_realloc(source->buffer, capacity *= 2);
+		ssize_t got;
+
+		if (!grown)
+			return fail_memory(err);
+		source->head.data = source->buffer = grown;
+		got = read_fully(source, grown + size, capacity - size, err);
+		if (got < 0)
+			return false;
+		size += got;
+	}
+	source->all = (struct bytes){ source->buffer, size };
+	return true;
+}
+
+ssize_t source__read(struct source *source, void *buffer, size_t size, GError **err)
+{
+	struct bytes held = source->all.size ? source->all : source->head;
+	size_t copied = MIN(size, held.size - source->position);
+	ssize_t got;
+
+	memcpy(buffer, held.data + source->position, copied);
+	source->position += copied;
+	if (source->all.size)
+		return copied;
+	got = read_fully(source, (u8 *)buffer + copied, size - copied, err);
+	return got < 0 ? got : got + (ssize_t)copied;
+}
+
+void source__release(const struct source *source, size_t start, size_t end)
+{
+	if (source->mapped && start < end && end <= source->all.size)
+		file__release_pages(source->all.data + start, source->all.data + end);
+}

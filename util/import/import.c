@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/import/import.h"
+
+#include "util/base/file.h"
+
+#pragma weak perf_importer
+#pragma weak luajit_importer
+#pragma weak callgrind_importer
+
+static const struct importer *find_importer(const struct source *source, GError **err)
+{
+	/* Callgrind files need no magic number, so they come last. */
+	static const struct importer *const importers[] = { &perf_importer, &luajit_importer,
+							    &callgrind_importer };
+
+	for (size_t i = 0; i < ARRAY_SIZE(importers); i++)
+		if (importers[i] && importers[i]->recognise(source->head))
+			return importers[i];
+	fail(err, "%s is not a perf recording, a callgrind file or a LuaJIT profile", source->name);
+	return NULL;
+}
+
+static struct profile *load_one(const char *path, const struct import_options *options,
+				GError **err)
+{
+	AUTO(source) *source = source__open(path, err);
+	const struct importer *importer = source ? find_importer(source, err) : NULL;
+	AUTO(profile) *profile = NULL;
+	bool loaded;
+
+	if (!importer)
+		return NULL;
+	profile = profile__new();
+	loaded = profile ? importer->load(profile, source, options, err) : fail_memory(err);
+	diag__progress_end(options->read->diag);
+	if (file__shrank())
+		diag__warn(options->read->diag,
+			   "%s, or a file that it names, shrank while being read", source->name);
+	return loaded && profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
+}
+
+struct profile *import__load(const char *const *paths, const struct import_options *options,
+			     GError **err)
+{
+	AUTO(profile) *merged = load_one(*paths, options, err);
+
+	while (merged && *++paths) {
+		AUTO(profile) *next = load_one(*paths, options, err);
+
+		if (!next)
+			return NULL;
+		if (!profile__merge(merged, next, err)) {
+			g_prefix_error(err, "%s: ", *paths);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&merged);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/profile/profile.h"
+
+#include "util/base/limits.h"
+
+/* For each table of @from, the ids that its entries have in @into. */
+struct merge {
+	struct profile *into;
+	const struct profile *from;
+	u32 *dsos, *functions, *frames, *stacks, *contexts, *rows, *edges;
+	u32 metrics[MAX_EVENTS];
+};
+
+static void merge_code(struct merge *merge)
+{
+	const struct profile *from = merge->from;
+	struct profile *into = merge->into;
+
+	for (u32 i = 0; i < from->dsos.nr; i++)
+		merge->dsos[i] = profile__add_dso(into, &from->dsos.at[i]);
+	for (u32 i = 0; i < from->functions.nr; i++) {
+		struct function function = from->functions.at[i];
+
+		function.name = profile__string(into, function.name);
+		function.file = profile__string(into, function.file);
+		function.dso = merge->dsos[function.dso];
+		merge->functions[i] = profile__add_function(into, &function);
+	}
+	for (u32 i = 0; i < from->frames.nr; i++) {
+		struct frame frame = from->frames.at[i];
+
+		frame.file = profile__string(into, frame.file);
+		frame.function = merge->functions[frame.function];
+		merge->frames[i] = profile__add_frame(into, &frame);
+	}
+}
+
+static void merge_rows(struct merge *merge)
+{
+	const struct profile *from = merge->from;
+	struct profile *into = merge->into;
+
+	merge->stacks[EMPTY_STACK] = EMPTY_STACK;
+	for (u32 i = 1; i < from->stacks.nr; i++)
+		merge->stacks[i] =
+			profile__add_stack(into, merge->stacks[from->stacks.at[i].parent],
+					   merge->frames[from->stacks.at[i].frame]);
+	for (u32 i = 0; i < from->contexts.nr; i++) {
+		struct context context = from->contexts.at[i];
+
+		context.comm = profile__string(into, context.comm);
+		context.label = profile__string(into, context.label);
+		merge->contexts[i] = profile__add_context(into, &context);
+	}
+	for (u32 i = 0; i < from->rows.nr; i++)
+		merge->rows[i] = profile__add_row(into, merge->stacks[from->rows.at[i].stack],
+						  merge->contexts[from->rows.at[i].context]);
+}
+
+static void merge_transfers(struct merge *merge)
+{
+	for (u32 i = 0; i < merge->from->edges.nr; i++) {
+		struct edge edge = merge->from->edges.at[i];
+
+		edge.site = merge->frames[edge.site];
+		edge.target = merge->frames[edge.target];
+		edge.context = merge->contexts[edge.context];
+		merge->edges[i] = profile__add_edge(merge->into, &edge);
+	}
+	vec__for_each(original, &merge->from->jumps) {
+		struct jump jump = *original;
+
+		jump.from = merge->frames[jump.from];
+		jump.to = merge->frames[jump.to];
+		jump.context = merge->contexts[jump.context];
+		profile__add_jump(merge->into, &jump);
+	}
+}
+
+/* Two events of one recording may share a name: the Nth of a name matches the Nth. */
+static u32 match_metric(struct merge *merge, u32 index)
+{
+	const struct metric *metric = &merge->from->metrics.at[index];
+	u32 earlier = 0, added;
+
+	for (u32 i = 0; i < index; i++)
+		earlier += merge->from->metrics.at[i].name == metric->name;
+	for (u32 i = 0; i < merge->into->metrics.nr; i++)
+		if (!strcmp(merge->into->metrics.at[i].name, metric->name) && !earlier--)
+			return i;
+	added = profile__add_metric(merge->into, metric);
+	if (added != NO_ID && metric->leader < index)
+		merge->into->metrics.at[added].leader = merge->metrics[metric->leader];
+	return added;
+}
+
+static void merge_costs(struct merge *merge)
+{
+	for (u32 i = 0; i < merge->from->metrics.nr; i++) {
+		const struct metric *metric = &merge->from->metrics.at[i];
+		u32 id = merge->metrics[i] = match_metric(merge, i);
+
+		if (id == NO_ID)
+			return;
+		for (u32 row = 0; row < MAX(metric->values.nr, metric->samples.nr); row++)
+			profile__add_cost(merge->into, id, merge->rows[row],
+					  metric__cost(metric, row));
+		for (u32 edge = 0; edge < metric->edge_values.nr; edge++)
+			profile__add_edge_cost(merge->into, id, merge->edges[edge],
+					       metric->edge_values.at[edge]);
+	}
+}
+
+static int compare_times(const void *a, const void *b, void *unused)
+{
+	return COMPARE(((const struct timed_sample *)a)->time,
+		       ((const struct timed_sample *)b)->time);
+}
+
+static void merge_times(struct merge *merge)
+{
+	const struct profile *from = merge->from;
+	struct profile *into = merge->into;
+
+	vec__for_each(original, &from->timeline) {
+		struct timed_sample sample = *original;
+
+		sample.row = merge->rows[sample.row];
+		sample.metric = merge->metrics[sample.metric];
+		into->out_of_memory |= !vec__push(&into->timeline, sample);
+	}
+	vec__sort(&into->timeline, compare_times, NULL);
+	if (from->first_time && (!into->first_time || from->first_time < into->first_time))
+		into->first_time = from->first_time;
+	into->last_time = MAX(into->last_time, from->last_time);
+}
+
+static void merge_facts(struct merge *merge)
+{
+	const struct profile *from = merge->from;
+	struct profile *into = merge->into;
+	bool had_properties = into->properties.nr;
+
+	vec__for_each(end, &from->walk_ends)
+		profile__add_walk_end(
+			into, &(struct walk_end){ end->stop, merge->dsos[end->dso], end->samples });
+	for (int source = 0; source < NR_WALK_SOURCES; source++)
+		into->walk_steps[source] += from->walk_steps[source];
+	vec__for_each(property, &from->properties)
+		if (!had_properties || !profile__property(into, property->key))
+			profile__add_property(into, property->key, property->value);
+	into->lost_samples += from->lost_samples;
+	into->has_stacks |= from->has_stacks;
+}
+
+static u32 *carve(u32 **ids, u32 count)
+{
+	*ids += count;
+	return *ids - count;
+}
+
+bool profile__merge(struct profile *into, const struct profile *from, GError **err)
+{
+	struct merge merge = { into, from };
+	g_autofree u32 *all_ids = NULL;
+	u32 *ids;
+
+	if ((into->has_stacks && from->edges.nr) || (from->has_stacks && into->edges.nr))
+		return fail(err,
+			    "a profile of call chains cannot be merged with one of call edges");
+	if (into->metrics.nr + from->metrics.nr > MAX_EVENTS)
+		return fail(err, "more than %d events", MAX_EVENTS);
+	ids = all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +
+					       from->stacks.nr + from->contexts.nr + from->rows.nr +
+					       from->edges.nr);
+	if (!ids)
+		return fail_memory(err);
+	merge.dsos = carve(&ids, from->dsos.nr);
+	merge.functions = carve(&ids, from->functions.nr);
+	merge.frames = carve(&ids, from->frames.nr);
+	merge.stacks = carve(&ids, from->stacks.nr);
+	merge.contexts = carve(&ids, from->contexts.nr);
+	merge.rows = carve(&ids, from->rows.nr);
+	merge.edges = carve(&ids, from->edges.nr);
+
+	merge_code(&merge);
+	merge_rows(&merge);
+	merge_transfers(&merge);
+	merge_costs(&merge);
+	merge_times(&merge);
+	merge_facts(&merge);
+	return profile__check(into, err);
+}

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/profile/profile.h"
+
+#include "util/base/text.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+static u32 checked(struct profile *profile, u32 id)
+{
+	if (likely(id != NO_ID))
+		return id;
+	profile->out_of_memory = true;
+	return UNKNOWN_ID;
+}
+
+/* The empty string is the first of the pool. */
+static const char *or_empty(const struct profile *profile, const char *text)
+{
+	return text ?: profile->strings.strings.at[0];
+}
+
+static void add_unknowns(struct profile *profile)
+{
+	profile__add_dso(profile, &(struct dso){ .path = UNKNOWN_NAME });
+	profile__add_function(profile,
+			      &(struct function){ .name = profile__string(profile, UNKNOWN_NAME),
+						  .flags = FUNCTION_UNNAMED });
+	profile__add_frame(profile, &(struct frame){});
+	/* No real stack has this frame, so none is mistaken for the empty one. */
+	profile__add_stack(profile, EMPTY_STACK, NO_ID);
+	profile__add_context(profile, &(struct context){ .pid = CONTEXT_UNKNOWN,
+							 .tid = CONTEXT_UNKNOWN,
+							 .cpu = CONTEXT_UNKNOWN });
+	profile__add_row(profile, EMPTY_STACK, UNKNOWN_ID);
+}
+
+struct profile *profile__new(void)
+{
+	AUTO(profile) *profile = g_new0(struct profile, 1);
+
+	if (!string_pool__add(&profile->strings, "", 0))
+		return NULL;
+	add_unknowns(profile);
+	if (profile->out_of_memory)
+		return NULL;
+	profile->stacks.at[EMPTY_STACK].frame = UNKNOWN_ID;
+	return g_steal_pointer(&profile);
+}
+
+void profile__free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vec__for_each(metric, &profile->metrics) {
+		vec__release(&metric->values);
+		vec__release(&metric->samples);
+		vec__release(&metric->edge_values);
+	}
+	vec__release(&profile->metrics);
+	vec__release(&profile->timeline);
+	vec__release(&profile->properties);
+	intern__release(&profile->dsos);
+	intern__release(&profile->functions);
+	intern__release(&profile->frames);
+	intern__release(&profile->stacks);
+	intern__release(&profile->contexts);
+	intern__release(&profile->rows);
+	intern__release(&profile->edges);
+	intern__release(&profile->jumps);
+	intern__release(&profile->walk_ends);
+	string_pool__release(&profile->strings);
+	g_free(profile);
+}
+
+bool profile__check(const struct profile *profile, GError **err)
+{
+	return !profile->out_of_memory || fail_memory(err);
+}
+
+const char *profile__string_n(struct profile *profile, const char *text, size_t length)
+{
+	const char *pooled = string_pool__add(&profile->strings, text ?: "", length);
+
+	profile->out_of_memory |= !pooled;
+	return or_empty(profile, pooled);
+}
+
+const char *profile__string(struct profile *profile, const char *text)
+{
+	return profile__string_n(profile, text, text ? strlen(text) : 0);
+}
+
+u32 profile__add_dso(struct profile *profile, const struct dso *dso)
+{
+	struct dso pooled = *dso, *known;
+	u32 id;
+
+	pooled.path = profile__string(profile, dso->path);
+	pooled.name = profile__string(profile, dso->name ?: text__base_name(pooled.path));
+	pooled.build_id = profile__string(profile, dso->build_id);
+	pooled.identity = profile__string(
+		profile, dso->identity ?: (*pooled.build_id ? pooled.build_id : pooled.path));
+	id = intern_by(&profile->dsos, path, &pooled);
+	if (id == NO_ID)
+		return checked(profile, id);
+	/* Copies of one build share an entry. Its name must not depend on which came first. */
+	known = &profile->dsos.at[id];
+	if (strcmp(pooled.path, known->path) < 0) {
+		known->path = pooled.path;
+		known->name = pooled.name;
+	}
+	return id;
+}
+
+u32 profile__add_function(struct profile *profile, const struct function *function)
+{
+	struct function key = *function;
+
+	key.name = or_empty(profile, key.name);
+	key.file = or_empty(profile, key.file);
+	return checked(profile, intern_by(&profile->functions, size, &key));
+}
+
+u32 profile__add_frame(struct profile *profile, const struct frame *frame)
+{
+	struct frame key = *frame;
+
+	key.file = or_empty(profile, key.file);
+	return checked(profile, intern(&profile->frames, &key));
+}
+
+u32 profile__add_context(struct profile *profile, const struct context *context)
+{
+	struct context key = *context;
+
+	key.comm = or_empty(profile, key.comm);
+	key.label = or_empty(profile, key.label);
+	return checked(profile, intern(&profile->contexts, &key));
+}
+
+u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame)
+{
+	struct stack key = { parent, frame };
+
+	return checked(profile, intern(&profile->stacks, &key));
+}
+
+u32 profile__add_row(struct profile *profile, u32 stack, u32 context)
+{
+	struct row key = { stack, context };
+
+	return checked(profile, intern(&profile->rows, &key));
+}
+
+u32 profile__add_edge(struct profile *profile, const struct edge *edge)
+{
+	struct edge key = { edge->site, edge->target, edge->context };
+	u32 id = checked(profile, intern_by(&profile->edges, unused, &key));
+
+	if (!profile->out_of_memory)
+		profile->edges.at[id].calls += edge->calls;
+	return id;
+}
+
+void profile__add_jump(struct profile *profile, const struct jump *jump)
+{
+	struct jump key = { jump->from, jump->to, jump->context, jump->conditional };
+	u32 id = checked(profile, intern_by(&profile->jumps, executed, &key));
+
+	if (profile->out_of_memory)
+		return;
+	profile->jumps.at[id].executed += jump->executed;
+	profile->jumps.at[id].taken += jump->taken;
+}
+
+void profile__add_walk_end(struct profile *profile, const struct walk_end *end)
+{
+	struct walk_end key = { end->stop, end->dso };
+	u32 id = checked(profile, intern_by(&profile->walk_ends, samples, &key));
+
+	if (!profile->out_of_memory)
+		profile->walk_ends.at[id].samples += end->samples;
+}
+
+u32 profile__truncated_root(struct profile *profile)
+{
+	struct function function = { .name = profile__string(profile, "[truncated]"),
+				     .flags = FUNCTION_SYNTHETIC };
+	struct frame frame = { .function = profile__add_function(profile, &function) };
+
+	return profile__add_stack(profile, EMPTY_STACK, profile__add_frame(profile, &frame));
+}
+
+u32 profile__add_metric(struct profile *profile, const struct metric *metric)
+{
+	struct metric added = {
+		.name = profile__string(profile, metric->name),
+		.description = profile__string(profile, metric->description),
+		.unit = profile__string(profile, metric->unit ?: "count"),
+		.formula = profile__string(profile, metric->formula),
+		.sampled = metric->sampled,
+		.leader = profile->metrics.nr,
+	};
+
+	if (vec__push(&profile->metrics, added))
+		return added.leader;
+	profile->out_of_memory = true;
+	return NO_ID;
+}
+
+static u32 metric_named(const struct profile *profile, const char *name)
+{
+	size_t length = strlen(name);
+	u32 modified = NO_ID;
+
+	for (u32 i = 0; i < profile->metrics.nr; i++) {
+		const char *candidate = profile->metrics.at[i].name;
+
+		if (!strcmp(candidate, name))
+			return i;
+		if (modified == NO_ID && !strncmp(candidate, name, length) &&
+		    strchr(":/", candidate[length]))
+			modified = i;
+	}
+	return modified;
+}
+
+static u32 first_metric_with_cost(const struct profile *profile)
+{
+	for (u32 i = 0; i < profile->metrics.nr; i++)
+		if (profile->metrics.at[i].total_value || profile->metrics.at[i].total_samples)
+			return i;
+	return profile->metrics.nr ? 0 : NO_ID;
+}
+
+u32 profile__find_metric(const struct profile *profile, const char *name, GError **err)
+{
+	u32 found = name ? metric_named(profile, name) : first_metric_with_cost(profile);
+	g_autoptr(GString) known = NULL;
+
+	if (found != NO_ID)
+		return found;
+	known = g_string_new(NULL);
+	vec__for_each(metric, &profile->metrics)
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "", metric->name);
+	if (known->len)
+		fail(err, "no event is named '%s'; there are: %s", name, known->str);
+	else
+		fail(err, "the profile has no events");
+	return NO_ID;
+}
+
+static void add_to_column(struct profile *profile, column *values, u32 id, u64 value)
+{
+	if (!value)
+		return;
+	if (id >= values->nr) {
+		if (!vec__reserve(values, (u64)id + 1)) {
+			profile->out_of_memory = true;
+			return;
+		}
+		while (values->nr <= id)
+			values->at[values->nr++] = 0;
+	}
+	values->at[id] += value;
+}
+
+void profile__add_cost(struct profile *profile, u32 metric_id, u32 row, struct cost cost)
+{
+	struct metric *metric = &profile->metrics.at[metric_id];
+
+	add_to_column(profile, &metric->values, row, cost.value);
+	if (metric->sampled)
+		add_to_column(profile, &metric->samples, row, cost.samples);
+	metric->total_value += cost.value;
+	metric->total_samples += metric->sampled ? cost.samples : cost.value;
+}
+
+void profile__add_edge_cost(struct profile *profile, u32 metric, u32 edge, u64 value)
+{
+	if (!profile->out_of_memory)
+		add_to_column(profile, &profile->metrics.at[metric].edge_values, edge, value);
+}
+
+void profile__add_property(struct profile *profile, const char *key, const char *value)
+{
+	struct property property = { profile__string(profile, key),
+				     profile__string(profile, value) };
+
+	profile->out_of_memory |= !vec__push(&profile->properties, property);
+}
+
+const char *profile__property(const struct profile *profile, const char *key)
+{
+	vec__for_each(property, &profile->properties)
+		if (!strcmp(property->key, key))
+			return property->value;
+	return NULL;
+}
