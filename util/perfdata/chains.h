@@ -15,5 +15,7 @@ u32 chains__marker_version(const union perf_event *raw);
 /* The attr to store for an event that was opened with a stack copy, once its samples are unwound.
  */
 struct perf_event_attr chains__stored_attr(const struct perf_event_attr *opened);
+/* Whether the samples of an event with @attr carry a walk status. */
+bool chains__holds_walk(const struct recording *recording, const struct perf_event_attr *attr);
 
 #endif

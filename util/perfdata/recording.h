@@ -51,6 +51,8 @@ struct event {
 	struct perf_event_attr attr;
 	/* Never NULL: made from @attr where the file gives none. */
 	const char *name;
+	/* @name was given, and not made. */
+	bool named;
 	u32 index;
 	/* The index of its group's leader; its own where it has no group. */
 	u32 leader;
@@ -101,10 +103,12 @@ DEFINE_AUTO(recording)
 /* @name may be NULL. The event lives as long as the recording. */
 struct event *recording__add_event(struct recording *recording, const struct perf_event_attr *attr,
 				   const char *name, GError **err);
+/* Copies @name. False when memory runs out. */
+bool recording__name_event(struct recording *recording, struct event *event, const char *name);
 bool recording__add_id(struct recording *recording, struct event *event, u64 id, GError **err);
 /* NULL for an unknown id. */
 const struct event *recording__event_by_id(const struct recording *recording, u64 id);
-/* Copies @data to features[@feature], and decodes it. False if it is damaged. */
+/* Copies @data to features[@feature], and decodes it; build-ids add up. False if damaged. */
 bool recording__set_feature(struct recording *recording, enum feature feature, const void *data,
 			    size_t size);
 

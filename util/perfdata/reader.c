@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/perfdata/reader.h"
+
+#include "util/perfdata/layout.h"
+#include "util/perfdata/order.h"
+#include "util/perfdata/scanner.h"
+
+/* Pages are given back in steps, some way behind the record last released. */
+#define RELEASE_STEP (4 << 20)
+#define RELEASE_LAG (2 << 20)
+/* How far the scan of a file that has no rounds may run ahead with its pages kept. */
+#define SCAN_LEAD (64 << 20)
+#define PROGRESS_INTERVAL 4096
+
+struct reader {
+	struct source *source;
+	struct diag *diag;
+	struct recording *recording;
+	struct scanner *scanner;
+	struct reader_stats stats;
+	struct data_section data;
+	struct order order;
+	bool started;
+	bool ended;
+
+	/* Records that were given out, from @first_held on. */
+	VEC(union perf_event *) held;
+	u32 first_held;
+	size_t released_to, scan_released_to;
+};
+
+bool reader__recognise(struct bytes head)
+{
+	struct cursor cursor = cursor__make(head.data, head.size, false);
+	u64 magic = cursor__u64(&cursor);
+
+	return magic == PERF_DATA_MAGIC || magic == __builtin_bswap64(PERF_DATA_MAGIC);
+}
+
+static bool is_in_place(const struct reader *reader, const void *raw)
+{
+	return (uintptr_t)raw - (uintptr_t)reader->source->all.data < reader->source->all.size;
+}
+
+static void discard(struct reader *reader, union perf_event *raw)
+{
+	if (!is_in_place(reader, raw))
+		free(raw);
+}
+
+/* Samples, the bulk of a file, stay where they are if they can. */
+static union perf_event *keep(struct reader *reader, const struct scanned *record)
+{
+	union perf_event *copy;
+
+	if (record->in_place && record->header.type == PERF_RECORD_SAMPLE &&
+	    !reader->recording->swapped && !((uintptr_t)record->bytes % sizeof(u64)))
+		return (union perf_event *)record->bytes;
+	copy = malloc(record->header.size);
+	if (!copy)
+		return NULL;
+	memcpy(copy, record->bytes, record->header.size);
+	memcpy(copy, &record->header, sizeof(record->header));
+	return copy;
+}
+
+/* Without times on mappings, sorting the samples would move them past their own mappings. */
+static u64 time_for_order(const struct recording *recording, const union perf_event *raw)
+{
+	u64 time;
+
+	return record__time(recording, raw, &time) && recording->events.at[0]->attr.sample_id_all ?
+		       time :
+		       0;
+}
+
+static bool admit(struct reader *reader, const struct scanned *record, GError **err)
+{
+	union perf_event *raw = keep(reader, record);
+	u32 type = record->header.type;
+
+	if (!raw)
+		return fail_memory(err);
+	if (reader->recording->swapped && !record__swap(reader->recording, raw)) {
+		diag__warn(reader->diag, "%s: damaged records were left out", reader->source->name);
+		discard(reader, raw);
+		return true;
+	}
+	if (type >= PERF_RECORD_USER_TYPE_START &&
+	    !header__apply_record(reader->recording, raw, record->payload, err)) {
+		discard(reader, raw);
+		return false;
+	}
+	if (!order__push(&reader->order, time_for_order(reader->recording, raw), raw)) {
+		discard(reader, raw);
+		return fail_memory(err);
+	}
+	if (type == PERF_RECORD_FINISHED_ROUND)
+		order__end_round(&reader->order);
+	reader->started |= type == PERF_RECORD_SAMPLE || type == PERF_RECORD_FINISHED_INIT;
+	return true;
+}
+
+static void end_data(struct reader *reader, enum scan_result result)
+{
+	const char *name = reader->source->name;
+
+	if (result == SCAN_DAMAGED)
+		diag__warn(reader->diag,
+			   "%s is damaged at byte %" PRIu64 "; the samples before that are shown",
+			   name, scanner__offset(reader->scanner));
+	else if (result == SCAN_CUT_SHORT || reader->data.unfinished)
+		diag__warn(
+			reader->diag,
+			"%s is cut short, or its recorder did not finish; its complete samples are shown",
+			name);
+	reader->ended = true;
+	order__finish(&reader->order);
+}
+
+static void follow_scan(struct reader *reader)
+{
+	u64 offset = scanner__offset(reader->scanner);
+
+	if (offset > MAX(reader->released_to, reader->scan_released_to) + SCAN_LEAD) {
+		source__release(reader->source, reader->scan_released_to, offset);
+		reader->scan_released_to = offset;
+	}
+	if (!(reader->order.arrivals % PROGRESS_INTERVAL) && !reader->stats.is_pipe)
+		diag__progress(reader->diag, "Reading", offset, reader->source->all.size);
+}
+
+static bool scan_one(struct reader *reader, GError **err)
+{
+	struct scanned record;
+	enum scan_result result = scanner__next(reader->scanner, &record, err);
+
+	if (result == SCAN_ERROR)
+		return false;
+	if (result != SCAN_RECORD) {
+		end_data(reader, result);
+		return true;
+	}
+	follow_scan(reader);
+	reader->stats.records[MIN(record.header.type, NR_RECORD_TYPES - 1)]++;
+	if (record.header.type == PERF_RECORD_COMPRESSED ||
+	    record.header.type == RECORD_COMPRESSED2)
+		return true;
+	return admit(reader, &record, err);
+}
+
+static bool open_data(struct reader *reader, GError **err)
+{
+	struct source *source = reader->source;
+	struct cursor head = cursor__make(source->head.data, source->head.size, false);
+	u8 skipped[PIPE_HEADER_SIZE];
+
+	head.swap = reader->recording->swapped = cursor__u64(&head) != PERF_DATA_MAGIC;
+	reader->stats.is_pipe = cursor__u64(&head) == PIPE_HEADER_SIZE;
+	if (!reader->stats.is_pipe) {
+		if (!source__read_all(source, err) ||
+		    !header__read(reader->recording, source, reader->diag, &reader->data, err))
+			return false;
+		reader->stats.data_offset = reader->data.offset;
+		reader->stats.data_size = reader->data.size;
+	} else if (source->all.size) {
+		reader->data = (struct data_section){ PIPE_HEADER_SIZE,
+						      source->all.size - PIPE_HEADER_SIZE };
+	} else if (source__read(source, skipped, sizeof(skipped), err) < 0) {
+		return false;
+	}
+	reader->scanner = scanner__new(source, source->all.size ? &reader->data : NULL, head.swap);
+	return true;
+}
+
+/* Whatever describes the recording comes before its first sample. */
+static bool read_preamble(struct reader *reader, GError **err)
+{
+	while (!reader->started && !reader->ended)
+		if (!scan_one(reader, err))
+			return false;
+	return reader->recording->events.nr || fail(err, "it describes no events");
+}
+
+struct reader *reader__open(struct source *source, struct diag *diag, GError **err)
+{
+	AUTO(reader) *reader = NULL;
+
+	if (!reader__recognise(source->head)) {
+		fail(err, "%s is not a perf recording", source->name);
+		return NULL;
+	}
+	reader = g_new(struct reader, 1);
+	*reader = (struct reader){ .source = source, .diag = diag, .recording = recording__new() };
+	if (open_data(reader, err) && read_preamble(reader, err))
+		return g_steal_pointer(&reader);
+	g_prefix_error(err, "%s: ", source->name);
+	return NULL;
+}
+
+void reader__free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	vec__for_each(entry, &reader->order.heap)
+		discard(reader, entry->item);
+	for (u32 i = reader->first_held; i < reader->held.nr; i++)
+		discard(reader, reader->held.at[i]);
+	vec__release(&reader->held);
+	order__release(&reader->order);
+	scanner__free(reader->scanner);
+	recording__free(reader->recording);
+	g_free(reader);
+}
+
+struct recording *reader__recording(const struct reader *reader)
+{
+	return reader->recording;
+}
+
+const struct reader_stats *reader__stats(const struct reader *reader)
+{
+	return &reader->stats;
+}
+
+static bool hold(struct reader *reader, union perf_event *raw)
+{
+	if (reader->first_held > reader->held.nr / 2) {
+		reader->held.nr -= reader->first_held;
+		memmove(reader->held.at, reader->held.at + reader->first_held,
+			reader->held.nr * sizeof(raw));
+		reader->first_held = 0;
+	}
+	return vec__push(&reader->held, raw);
+}
+
+const union perf_event *reader__next(struct reader *reader, GError **err)
+{
+	union perf_event *raw;
+
+	while (!(raw = order__pop(&reader->order))) {
+		if (reader->ended)
+			return NULL;
+		if (!scan_one(reader, err)) {
+			g_prefix_error(err, "%s: ", reader->source->name);
+			return NULL;
+		}
+	}
+	if (hold(reader, raw))
+		return raw;
+	discard(reader, raw);
+	fail_memory(err);
+	return NULL;
+}
+
+void reader__release(struct reader *reader)
+{
+	union perf_event *raw = reader->held.at[reader->first_held++];
+	size_t offset;
+
+	if (!is_in_place(reader, raw)) {
+		free(raw);
+		return;
+	}
+	offset = (const u8 *)raw - reader->source->all.data;
+	if (offset < reader->released_to + RELEASE_STEP + RELEASE_LAG)
+		return;
+	/* Late records of other rings bring back pages that were given up: sweep those again. */
+	source__release(reader->source, reader->released_to - MIN(reader->released_to, SCAN_LEAD),
+			offset - RELEASE_LAG);
+	reader->released_to = offset - RELEASE_LAG;
+}

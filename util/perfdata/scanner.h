@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cuts a recording's data into records, in file order, decompressing as it goes. */
+#ifndef PERFSF_PERFDATA_SCANNER_H
+#define PERFSF_PERFDATA_SCANNER_H
+
+#include "util/perfdata/header.h"
+
+struct scanned {
+	/* In host byte order. */
+	struct perf_event_header header;
+	/* The whole record as the producer wrote it, perhaps not aligned. */
+	const u8 *bytes;
+	/* The tracing data that follows a TRACING_DATA record. */
+	struct bytes payload;
+	/* @bytes lasts as long as the source; otherwise until the next scan. */
+	bool in_place;
+};
+
+enum scan_result {
+	SCAN_RECORD,
+	SCAN_END,
+	/* These two end the data too. */
+	SCAN_CUT_SHORT,
+	SCAN_DAMAGED,
+	SCAN_ERROR,
+};
+
+struct scanner;
+
+/* @data is NULL to read on from a pipe. */
+struct scanner *scanner__new(struct source *source, const struct data_section *data, bool swapped);
+void scanner__free(struct scanner *scanner);
+/* A compressed record is given itself, and then the records in it. */
+enum scan_result scanner__next(struct scanner *scanner, struct scanned *record, GError **err);
+/* In the source, where the record last scanned begins. */
+u64 scanner__offset(const struct scanner *scanner);
+
+#endif
