@@ -20,7 +20,7 @@ struct cursor {
 
 static inline struct cursor cursor__make(const void *data, size_t size, bool swap)
 {
-	const u8 *start = data ? data : (const void *)"";
+	const u8 *start = data || size ? data : (const void *)"";
 
 	return (struct cursor){ .at = start, .end = start + size, .swap = swap };
 }

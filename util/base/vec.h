@@ -33,6 +33,6 @@ bool vec__grow(void **items, u32 *capacity, u64 wanted, size_t item_size);
 	((vec)->nr ? qsort_r((vec)->at, (vec)->nr, sizeof(*(vec)->at), compare, context) : (void)0)
 
 #define vec__for_each(item, vec)                                                                   \
-	for (typeof((vec)->at) item = (vec)->at; item && item < (vec)->at + (vec)->nr; item++)
+	for (typeof(&*(vec)->at) item = (vec)->at; item && item < (vec)->at + (vec)->nr; item++)
 
 #endif
