@@ -57,6 +57,7 @@ static bool attach(struct source *source, GError **err)
 	if (!S_ISREG(status.st_mode))
 		return read_head(source, err);
 	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
+	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
 	source->mapped = true;
 	return file__map_fd(source->fd, source->name, &source->all, err);
 }

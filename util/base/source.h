@@ -37,6 +37,8 @@ struct source {
 	struct bytes all;
 	/* Another user owns the file, and not root. */
 	bool foreign_owner;
+	/* When a file last changed, in ns since 1970; else 0. */
+	u64 modified;
 
 	/* Private. */
 	int fd;

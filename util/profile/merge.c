@@ -111,12 +111,6 @@ static void merge_costs(struct merge *merge)
 	}
 }
 
-static int compare_times(const void *a, const void *b, void *unused)
-{
-	return COMPARE(((const struct timed_sample *)a)->time,
-		       ((const struct timed_sample *)b)->time);
-}
-
 static void merge_times(struct merge *merge)
 {
 	const struct profile *from = merge->from;
@@ -129,7 +123,7 @@ static void merge_times(struct merge *merge)
 		sample.metric = merge->metrics[sample.metric];
 		into->out_of_memory |= !vec__push(&into->timeline, sample);
 	}
-	vec__sort(&into->timeline, compare_times, NULL);
+	profile__sort_timeline(into);
 	if (from->first_time && (!into->first_time || from->first_time < into->first_time))
 		into->first_time = from->first_time;
 	into->last_time = MAX(into->last_time, from->last_time);

@@ -297,3 +297,14 @@ const char *profile__property(const struct profile *profile, const char *key)
 			return property->value;
 	return NULL;
 }
+
+static int compare_times(const void *a, const void *b, void *unused)
+{
+	return COMPARE(((const struct timed_sample *)a)->time,
+		       ((const struct timed_sample *)b)->time);
+}
+
+void profile__sort_timeline(struct profile *profile)
+{
+	vec__sort(&profile->timeline, compare_times, NULL);
+}

@@ -238,6 +238,8 @@ u32 profile__find_metric(const struct profile *profile, const char *name, GError
 void profile__add_cost(struct profile *profile, u32 metric, u32 row, struct cost cost);
 void profile__add_edge_cost(struct profile *profile, u32 metric, u32 edge, u64 value);
 
+void profile__sort_timeline(struct profile *profile);
+
 void profile__add_property(struct profile *profile, const char *key, const char *value);
 /* The first value for @key, or NULL. */
 const char *profile__property(const struct profile *profile, const char *key);

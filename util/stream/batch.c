@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/stream/batch.h"
+
+#include "util/base/limits.h"
+
+bool batch__is_stack_copy(const struct record *record)
+{
+	const u64 fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+
+	return record->raw->header.type == PERF_RECORD_SAMPLE &&
+	       (record->sample.event->attr.sample_type & fields) == fields &&
+	       record->sample.walk.stop == WALK_UNKNOWN;
+}
+
+static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
+{
+	u32 nr = 0;
+
+	for (; nr < MIN(sample->nr_callchain, MAX_STACK_DEPTH / 2) &&
+	       sample->callchain[nr] != PERF_CONTEXT_USER &&
+	       sample->callchain[nr] != CONTEXT_USER_DEFERRED;
+	     nr++)
+		chain[nr] = sample->callchain[nr];
+	return nr;
+}
+
+/* During exec the saved registers still belong to the program that is gone. */
+static bool is_in_exec(const struct resolved *resolved, u64 pc)
+{
+	return resolved->record.sample.cpumode == PERF_RECORD_MISC_KERNEL &&
+	       !resolved->record.sample.stack.size && !address_space__find(resolved->user, pc);
+}
+
+static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
+		      struct unwind_sample *input, u64 *chain)
+{
+	struct sample *sample = &resolved->record.sample;
+	u32 nr = copy_kernel_part(sample, chain), nr_user;
+
+	/* A kernel thread, or a process that has given up its memory, has no other frames. */
+	if (!sample->user_abi) {
+		sample->walk.stop = nr ? WALK_WHOLE : WALK_NO_USER_STATE;
+		return nr;
+	}
+	input->space = resolved->user;
+	input->regs_abi = sample->user_abi;
+	input->regs_mask = sample->event->attr.sample_regs_user;
+	input->regs = sample->user_regs;
+	input->stack = sample->stack;
+	input->stack_room = sample->stack_room;
+	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
+				 &sample->walk);
+	if (nr_user == 1 && is_in_exec(resolved, chain[nr + 1])) {
+		sample->walk.stop = WALK_NO_USER_STATE;
+		return nr;
+	}
+	chain[nr] = PERF_CONTEXT_USER;
+	return nr_user ? nr + 1 + nr_user : nr;
+}
+
+/* Where no walk was possible, the kernel's frame-pointer chain is better than the leaf alone. */
+static bool kernel_did_better(const struct sample *sample, u32 nr)
+{
+	return (sample->walk.stop == WALK_32_BIT || sample->walk.stop == WALK_UNSUPPORTED_CPU) &&
+	       sample->nr_callchain > nr;
+}
+
+void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct arch *arch,
+		   bool swapped)
+{
+	struct unwind_sample input = { .arch = arch, .swap = swapped };
+	u32 starts[BATCH_SIZE];
+
+	for (u32 i = 0; i < batch->nr; i++) {
+		struct sample *sample = &batch->records[i].record.sample;
+		u32 nr;
+
+		starts[i] = NO_ID;
+		if (!batch__is_stack_copy(&batch->records[i].record))
+			continue;
+		if (!vec__reserve(&batch->chains, batch->chains.nr + MAX_STACK_DEPTH)) {
+			sample->walk.stop = WALK_TOO_DEEP;
+			continue;
+		}
+		nr = unwind_one(&batch->records[i], unwinder, &input,
+				batch->chains.at + batch->chains.nr);
+		if (kernel_did_better(sample, nr)) {
+			sample->walk = (struct walk_status){};
+			continue;
+		}
+		starts[i] = batch->chains.nr;
+		batch->chains.nr += sample->nr_callchain = nr;
+	}
+	/* Only now has the array stopped moving. */
+	for (u32 i = 0; i < batch->nr; i++)
+		if (starts[i] != NO_ID)
+			batch->records[i].record.sample.callchain = batch->chains.at + starts[i];
+}
+
+void batch__clear(struct batch *batch)
+{
+	for (u32 i = 0; i < batch->nr; i++) {
+		struct resolved *resolved = &batch->records[i];
+
+		g_ref_string_release((char *)resolved->comm);
+		address_space__put((struct address_space *)resolved->user);
+		address_space__put((struct address_space *)resolved->kernel);
+	}
+	batch->nr = batch->nr_stack_copies = batch->chains.nr = 0;
+}

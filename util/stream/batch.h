@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Records that are unwound together, by one thread. */
+#ifndef PERFSF_STREAM_BATCH_H
+#define PERFSF_STREAM_BATCH_H
+
+#include "util/stream/resolver.h"
+#include "util/unwind/unwind.h"
+
+#define BATCH_SIZE 128
+
+struct batch {
+	/* Each holds a reference to its name and address spaces. */
+	struct resolved records[BATCH_SIZE];
+	u32 nr;
+	u32 nr_stack_copies;
+	VEC(u64) chains;
+};
+
+bool batch__is_stack_copy(const struct record *record);
+/* Gives each stack copy its call chain. */
+void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct arch *arch,
+		   bool swapped);
+void batch__clear(struct batch *batch);
+
+#endif

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From the addresses of a resolved sample to its mappings. */
+#include "util/stream/resolver.h"
+
+static const struct address_space *space_of(const struct resolved *resolved, u8 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_USER)
+		return resolved->user;
+	return cpumode == PERF_RECORD_MISC_KERNEL ? resolved->kernel : NULL;
+}
+
+struct location resolved__locate(const struct resolved *resolved, u64 address, u8 cpumode)
+{
+	return (struct location){
+		.ip = address,
+		.lookup = address,
+		.map = address_space__find(space_of(resolved, cpumode), address),
+		.kernel = cpumode == PERF_RECORD_MISC_KERNEL,
+	};
+}
+
+struct location resolved__locate_any(const struct resolved *resolved, u64 address)
+{
+	struct location user = resolved__locate(resolved, address, PERF_RECORD_MISC_USER);
+	struct location kernel;
+
+	if (user.map)
+		return user;
+	kernel = resolved__locate(resolved, address, PERF_RECORD_MISC_KERNEL);
+	return kernel.map ? kernel : user;
+}
+
+static u8 cpumode_of(u64 marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	default:
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	}
+}
+
+/* Each entry is a call that has not returned. The newest one's target is the running function. */
+static u32 append_lbr_calls(const struct resolved *resolved, struct location *chain, u32 nr,
+			    u32 max)
+{
+	const struct sample *sample = &resolved->record.sample;
+
+	chain[nr++] = resolved__locate(resolved, sample->branches[0].to, PERF_RECORD_MISC_USER);
+	for (u32 i = 0; i < sample->nr_branches && nr < max; i++)
+		chain[nr++] =
+			resolved__locate(resolved, sample->branches[i].from, PERF_RECORD_MISC_USER);
+	return nr;
+}
+
+static bool has_lbr_calls(const struct sample *sample)
+{
+	return sample->nr_branches &&
+	       (sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* Locates the addresses from *@next up to the next marker. Most share their neighbour's mapping. */
+static u32 locate_run(const struct resolved *resolved, const u64 **next, u8 cpumode,
+		      struct location *chain, u32 max)
+{
+	const struct sample *sample = &resolved->record.sample;
+	const struct address_space *space = space_of(resolved, cpumode);
+	u64 back = cpumode != PERF_RECORD_MISC_USER || sample->walk.stop == WALK_UNKNOWN;
+	const u64 *ips = *next;
+	const struct mapping *map = NULL;
+	u32 nr;
+
+	max = MIN(max, sample->callchain + sample->nr_callchain - ips);
+	for (nr = 0; nr < max && ips[nr] < PERF_CONTEXT_MAX; nr++) {
+		u64 lookup = ips[nr] - (nr && ips[nr] ? back : 0);
+
+		if (!map || lookup < map->start || lookup >= map->end)
+			map = address_space__find(space, lookup);
+		chain[nr] = (struct location){ ips[nr], lookup, map,
+					       cpumode == PERF_RECORD_MISC_KERNEL };
+	}
+	*next += nr;
+	return nr;
+}
+
+u32 resolved__chain(const struct resolved *resolved, struct location *chain, u32 max)
+{
+	const struct sample *sample = &resolved->record.sample;
+	const u64 *next = sample->callchain;
+	u8 cpumode = PERF_RECORD_MISC_USER;
+	u32 nr = 0;
+
+	while (next && next < sample->callchain + sample->nr_callchain && nr < max) {
+		if (*next < PERF_CONTEXT_MAX) {
+			nr += locate_run(resolved, &next, cpumode, chain + nr, max - nr);
+			continue;
+		}
+		/* A cookie follows, which is no address. */
+		if (*next == CONTEXT_USER_DEFERRED)
+			break;
+		if (*next == PERF_CONTEXT_USER && has_lbr_calls(sample))
+			return append_lbr_calls(resolved, chain, nr, max);
+		cpumode = cpumode_of(*next++);
+	}
+	return nr;
+}

@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/stream/stream.h"
+
+#include <time.h>
+
+#include "util/object/object.h"
+#include "util/stream/counters.h"
+#include "util/stream/deferred.h"
+#include "util/tracepoint/tracing-data.h"
+
+struct stream {
+	const struct read_options *options;
+	unsigned int flags;
+	struct source *source;
+	struct archive *archive;
+	/* The recording within @archive. */
+	struct source *member;
+	struct reader *reader;
+	struct recording *recording;
+	struct object_set *objects;
+	struct resolver *resolver;
+	struct deferred *deferred;
+	struct counters counters;
+
+	u32 nr_build_ids;
+	u64 first_time, last_time;
+	u64 lost_records, lost_samples;
+	/* The record last popped, which the reader may not yet release. */
+	bool holds_record;
+	bool input_ended, drained;
+	/* Stands in for a damaged record, so that records are released in order. */
+	struct perf_event_header placeholder __attribute__((aligned(8)));
+};
+
+bool stream__recognise(struct bytes head)
+{
+	return reader__recognise(head) || archive__recognise(head);
+}
+
+static bool open_archive(struct stream *stream, GError **err)
+{
+	struct source *source = stream->source;
+
+	if (!source__read_all(source, err))
+		return false;
+	stream->archive = archive__open(source->all, err);
+	if (!stream->archive) {
+		g_prefix_error(err, "%s: ", source->name);
+		return false;
+	}
+	stream->member =
+		source__from_memory(source->name, archive__recording(stream->archive), err);
+	return stream->member;
+}
+
+/* In a pipe, build-ids may come at any time. */
+static void learn_build_ids(struct stream *stream)
+{
+	while (stream->nr_build_ids < stream->recording->build_ids.nr) {
+		const struct recorded_build_id *entry =
+			&stream->recording->build_ids.at[stream->nr_build_ids++];
+
+		if (entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+		    entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
+			object_set__add_build_id(stream->objects, entry->path,
+						 build_id__make(entry->bytes, entry->size));
+	}
+}
+
+static void open_objects(struct stream *stream)
+{
+	const struct perf_event_attr *attr = &stream->recording->events.at[0]->attr;
+	struct object_facts facts = {
+		.kernel_release = stream->recording->os_release,
+		.arch = stream->recording->arch,
+		.end_time = stream->archive ? 0 : stream->source->modified,
+		.monotonic_clock = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
+	};
+
+	stream->objects = object_set__new(stream->options, &facts);
+	if (stream->archive)
+		object_set__use_archive(stream->objects, stream->archive);
+	learn_build_ids(stream);
+}
+
+/* A time range in percent needs the span of the samples, which older files do not state. */
+static bool find_time_span(struct stream *stream, struct source *source, GError **err)
+{
+	AUTO(reader) *reader = NULL;
+	const union perf_event *raw;
+	u64 time;
+
+	stream->first_time = stream->recording->first_sample_time;
+	stream->last_time = stream->recording->last_sample_time;
+	if (!stream->options->selection.relative_times || stream->last_time)
+		return true;
+	if (!source->all.size)
+		return fail(err, "a time range in percent needs a file, not a pipe");
+	reader = reader__open(source, NULL, err);
+	for (; reader && (raw = reader__next(reader, NULL)); reader__release(reader)) {
+		if (raw->header.type != PERF_RECORD_SAMPLE ||
+		    !record__time(reader__recording(reader), raw, &time))
+			continue;
+		stream->first_time = stream->last_time ? MIN(stream->first_time, time) : time;
+		stream->last_time = MAX(stream->last_time, time);
+	}
+	return reader;
+}
+
+static bool open_recording(struct stream *stream, GError **err)
+{
+	struct source *source = stream->source;
+
+	if (source->foreign_owner && !stream->options->force)
+		return fail(err, "%s belongs to another user; -f reads it anyway", source->name);
+	if (archive__recognise(source->head) && !open_archive(stream, err))
+		return false;
+	stream->reader = reader__open(stream->member ?: source, stream->options->diag, err);
+	if (!stream->reader)
+		return false;
+	stream->recording = reader__recording(stream->reader);
+	return find_time_span(stream, stream->member ?: source, err);
+}
+
+struct stream *stream__open(struct source *source, const struct read_options *options,
+			    unsigned int flags, GError **err)
+{
+	AUTO(stream) *stream = g_new(struct stream, 1);
+	struct resolver_options resolver_options = {
+		.diag = options->diag,
+		.threads = options->threads,
+		.no_unwind = flags & STREAM_NO_UNWIND,
+	};
+
+	*stream = (struct stream){ .options = options, .flags = flags, .source = source };
+	if (!open_recording(stream, err))
+		return NULL;
+	open_objects(stream);
+	stream->resolver = resolver__new(stream->recording, stream->objects, &resolver_options);
+	stream->deferred = deferred__new(stream->recording);
+	return g_steal_pointer(&stream);
+}
+
+void stream__free(struct stream *stream)
+{
+	if (!stream)
+		return;
+	counters__release(&stream->counters);
+	deferred__free(stream->deferred);
+	resolver__free(stream->resolver);
+	g_clear_pointer(&stream->objects, object_set__free);
+	reader__free(stream->reader);
+	source__free(stream->member);
+	g_clear_pointer(&stream->archive, archive__free);
+	g_free(stream);
+}
+
+static bool feed(struct stream *stream, GError **err)
+{
+	GError *failure = NULL;
+	const union perf_event *raw = reader__next(stream->reader, &failure);
+	struct record record;
+
+	if (failure) {
+		g_propagate_error(err, failure);
+		return false;
+	}
+	stream->input_ended = !raw;
+	if (!raw)
+		return true;
+	if (!record__parse(&record, stream->recording, raw)) {
+		diag__warn(stream->options->diag, "%s: damaged records were left out",
+			   stream->source->name);
+		record = (struct record){ .raw = (const union perf_event *)&stream->placeholder };
+	}
+	learn_build_ids(stream);
+	return resolver__push(stream->resolver, &record, err);
+}
+
+static const struct resolved *next_record(struct stream *stream, GError **err)
+{
+	const struct resolved *resolved;
+
+	if (stream->holds_record)
+		reader__release(stream->reader);
+	stream->holds_record = false;
+	while (!(resolved = resolver__pop(stream->resolver, stream->input_ended))) {
+		stream->drained = stream->input_ended;
+		if (stream->drained || !feed(stream, err))
+			return NULL;
+	}
+	stream->holds_record = true;
+	return resolved;
+}
+
+/* Takes in a record that is no sample. False when memory runs out. */
+static bool note(struct stream *stream, const struct resolved *resolved)
+{
+	const union perf_event *raw = resolved->record.raw;
+
+	if (raw->header.type == PERF_RECORD_LOST)
+		stream->lost_records += raw->lost.lost;
+	else if (raw->header.type == PERF_RECORD_LOST_SAMPLES)
+		stream->lost_samples += raw->lost_samples.lost;
+	return raw->header.type != RECORD_CALLCHAIN_DEFERRED ||
+	       deferred__complete(stream->deferred, resolved);
+}
+
+/* The next sample that has its whole call chain, or other record that was asked for. */
+static const struct resolved *next_joined(struct stream *stream, GError **err)
+{
+	for (;;) {
+		const struct resolved *resolved = deferred__next(stream->deferred);
+		bool is_sample;
+
+		if (resolved || stream->drained)
+			return resolved;
+		resolved = next_record(stream, err);
+		if (!resolved && !stream->drained)
+			return NULL;
+		if (!resolved) {
+			deferred__give_up(stream->deferred);
+			continue;
+		}
+		is_sample = resolved->record.raw->header.type == PERF_RECORD_SAMPLE;
+		if (is_sample && !deferred__must_wait(&resolved->record.sample))
+			return resolved;
+		if (!(is_sample ? deferred__add(stream->deferred, resolved) :
+				  note(stream, resolved))) {
+			fail_memory(err);
+			return NULL;
+		}
+		if (!is_sample && (stream->flags & STREAM_ALL_RECORDS) &&
+		    resolved->record.raw->header.size)
+			return resolved;
+	}
+}
+
+static bool is_selected(const struct stream *stream, const struct sample *sample)
+{
+	const struct selection *selection = &stream->options->selection;
+
+	return selection__has_number(selection, SELECT_CPUS, sample->cpu) &&
+	       selection__in_time(selection, sample->time, stream->first_time, stream->last_time);
+}
+
+static bool can_select(const struct stream *stream, const struct sample *sample, GError **err)
+{
+	const struct selection *selection = &stream->options->selection;
+
+	if (selection__uses(selection, SELECT_CPUS) && sample->cpu == NO_CPU)
+		return fail(err,
+			    "%s does not say which CPU took a sample; record with --sample-cpu",
+			    stream->source->name);
+	return true;
+}
+
+const struct resolved *stream__next(struct stream *stream, GError **err)
+{
+	for (;;) {
+		const struct resolved *resolved =
+			counters__next(&stream->counters, stream->recording);
+
+		if (stream->counters.out_of_memory) {
+			fail_memory(err);
+			return NULL;
+		}
+		if (!resolved) {
+			resolved = next_joined(stream, err);
+			if (!resolved || resolved->record.raw->header.type != PERF_RECORD_SAMPLE)
+				return resolved;
+			if (!(stream->flags & STREAM_KEEP_GROUPS) &&
+			    counters__apply_to(&resolved->record.sample)) {
+				counters__start(&stream->counters, resolved);
+				continue;
+			}
+		}
+		if (is_selected(stream, &resolved->record.sample))
+			return resolved;
+		if (!can_select(stream, &resolved->record.sample, err))
+			return NULL;
+	}
+}
+
+const struct recording *stream__recording(const struct stream *stream)
+{
+	return stream->recording;
+}
+
+struct object_set *stream__objects(const struct stream *stream)
+{
+	return stream->objects;
+}
+
+const struct reader_stats *stream__stats(const struct stream *stream)
+{
+	return reader__stats(stream->reader);
+}
+
+/* A recorder may report one loss both ways: in the ring as it happens, and in total at the end. */
+u64 stream__lost_samples(const struct stream *stream)
+{
+	return MAX(stream->lost_records, stream->lost_samples);
+}
