@@ -54,8 +54,6 @@ static union row_value translate(const struct unwind_rule *rule)
 		return narrow(rule, STEP_FROM_FP);
 	case RULE_SIGNAL:
 		return narrow(rule, STEP_SIGNAL);
-	case RULE_NO_TABLE:
-		return (union row_value){ .kind = STEP_NO_TABLE };
 	case RULE_OUTERMOST:
 		return (union row_value){ .kind = STEP_OUTERMOST };
 	default:

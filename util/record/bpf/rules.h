@@ -35,13 +35,14 @@ static __u64 requested_at[REQUEST_SLOTS];
 
 static __always_inline __u32 tid_for_recorder(void)
 {
-	struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	void *number =
+		(void *)&pid->numbers[0].nr + recorder_level * bpf_core_type_size(struct upid);
 	__u32 tid = 0;
 
 	if (BPF_CORE_READ(pid, level) >= recorder_level)
-		bpf_probe_read_kernel(&tid, sizeof(tid),
-				      (void *)&pid->numbers[0].nr +
-					      recorder_level * bpf_core_type_size(struct upid));
+		bpf_probe_read_kernel(&tid, sizeof(tid), number);
 	return tid;
 }
 

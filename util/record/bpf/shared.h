@@ -50,7 +50,7 @@ struct table {
 /* As in util/unwind/rule.h. */
 enum step_kind {
 	STEP_IN_USER_SPACE,
-	STEP_NO_TABLE,
+	STEP_FRAME_POINTER,
 	STEP_FROM_SP,
 	STEP_FROM_FP,
 	STEP_OUTERMOST,

@@ -9,6 +9,7 @@
 #define KNOWN_AREAS 8
 /* Aligned, so that it never reaches into a page that is absent. */
 #define WINDOW_SIZE 1024
+#define MAX_FRAME_SIZE (1 << 28)
 #define WORD sizeof(__u64)
 
 enum {
@@ -32,6 +33,9 @@ struct walk {
 	__u32 nr_areas;
 	struct known_area area;
 	struct known_area areas[KNOWN_AREAS];
+	/* Kept here because all the functions share 512 bytes of stack. */
+	struct area found;
+	struct user_registers saved;
 	__u64 window_start;
 	__u64 window[WINDOW_SIZE / WORD];
 	struct finished_walk result;
@@ -74,25 +78,26 @@ static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *
 __noinline int enter_area(struct walk *walk, __u64 address)
 {
 	const struct table *table = NULL;
-	struct area area = {};
+	struct area *area;
 
 	if (!walk)
 		return false;
+	area = &walk->found;
 	for (__u32 i = 0; i < KNOWN_AREAS && i < walk->nr_areas; i++)
 		if (address - walk->areas[i].start < walk->areas[i].size) {
 			walk->area = walk->areas[i];
 			return true;
 		}
-	if (!find_area(&area, address) || !area.executable)
+	if (!find_area(area, address) || !area->executable)
 		return false;
-	if (!area.anonymous) {
-		table = bpf_map_lookup_elem(&files, &area.file);
+	if (!area->anonymous) {
+		table = bpf_map_lookup_elem(&files, &area->file);
 		if (!table)
-			request_table(&area);
+			request_table(area);
 		if (!table || !table->levels)
 			return false;
 	}
-	walk->area = (struct known_area){ area.start, area.end - area.start, area.offset };
+	walk->area = (struct known_area){ area->start, area->end - area->start, area->offset };
 	if (table)
 		walk->area.table = *table;
 	walk->areas[walk->nr_areas++ % KNOWN_AREAS] = walk->area;
@@ -106,7 +111,9 @@ __noinline __u64 find_rule(struct walk *walk, __u64 address)
 	if (!walk || (address - walk->area.start >= walk->area.size && !enter_area(walk, address)))
 		return 0;
 	if (!walk->area.table.root)
-		return (union row_value){ .kind = STEP_NO_TABLE }.child;
+		return (union row_value){ .kind = STEP_FRAME_POINTER,
+					  .source = BPF_WALK_FRAME_POINTER }
+			.child;
 	offset = address - walk->area.start + walk->area.offset;
 	if (offset >= NO_ROW)
 		return 0;
@@ -144,7 +151,7 @@ static __always_inline bool step_by_frame_pointer(struct walk *walk)
 {
 	__u64 record = walk->fp;
 
-	if (record < walk->sp || record % WORD)
+	if (record - walk->sp > MAX_FRAME_SIZE || record % WORD)
 		return false;
 	walk->sp = record + 2 * WORD;
 	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
@@ -164,7 +171,7 @@ static __always_inline bool step(struct walk *walk, union row_value rule)
 		return step_by_table(walk, rule);
 	case STEP_SIGNAL:
 		return step_over_signal(walk, rule);
-	case STEP_NO_TABLE:
+	case STEP_FRAME_POINTER:
 		if (!walk->fp && walk->followed_fp)
 			return end_walk(walk, BPF_WALK_WHOLE);
 		return step_by_frame_pointer(walk);
@@ -187,15 +194,16 @@ __noinline int next_frame(struct walk *walk)
 	rule.child = find_rule(walk, lookup);
 	depth = walk->result.nr_frames;
 	if (depth >= BPF_MAX_FRAMES)
-		return end_walk(walk, BPF_WALK_TOO_DEEP);
+		return false;
 	walk->frames[depth] = rule.kind == STEP_SIGNAL ? walk->pc : lookup;
 	walk->result.nr_frames++;
 	if (!step(walk, rule))
 		return false;
+	if (walk->result.nr_frames == BPF_MAX_FRAMES)
+		return end_walk(walk, BPF_WALK_TOO_DEEP);
 	walk->exact = rule.kind == STEP_SIGNAL;
-	walk->followed_fp = rule.kind == STEP_NO_TABLE;
-	walk->result.steps[walk->followed_fp ? BPF_WALK_FRAME_POINTER :
-					       rule.source % BPF_WALK_SOURCES]++;
+	walk->followed_fp = rule.source == BPF_WALK_FRAME_POINTER;
+	walk->result.steps[rule.source % BPF_WALK_SOURCES]++;
 	return true;
 }
 
@@ -206,7 +214,7 @@ static long loop_body(__u32 index, struct walk **walk)
 
 static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_data *context)
 {
-	struct user_registers saved;
+	struct user_registers *saved = &walk->saved;
 	__u64 cs = context->regs.cs;
 
 	/* The verifier allows only whole words of the context, at fixed offsets. */
@@ -215,12 +223,12 @@ static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_
 	walk->sp = context->regs.sp;
 	walk->fp = context->regs.bp;
 	if (!(cs & USER_MODE_BITS)) {
-		bpf_probe_read_kernel(&saved, sizeof(saved),
+		bpf_probe_read_kernel(saved, sizeof(*saved),
 				      (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
-		cs = saved.cs;
-		walk->pc = saved.ip;
-		walk->sp = saved.sp;
-		walk->fp = saved.bp;
+		cs = saved->cs;
+		walk->pc = saved->ip;
+		walk->sp = saved->sp;
+		walk->fp = saved->bp;
 	}
 	walk->exact = true;
 	walk->followed_fp = false;
@@ -271,7 +279,7 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 
 	if (!walk || !start_walk(walk, context))
 		return KEEP_KERNEL_SAMPLE;
-	bpf_loop(BPF_MAX_FRAMES + 1, loop_body, &argument, 0);
+	bpf_loop(BPF_MAX_FRAMES, loop_body, &argument, 0);
 	if (walk->result.stop && submit(walk, context, cpu))
 		return DROP_KERNEL_SAMPLE;
 	return KEEP_KERNEL_SAMPLE;
