@@ -65,8 +65,13 @@ struct arch {
 	int (*plt_cfa_offset)(const struct code *plt, u64 address);
 	/* The size of the start-up code at an entry point; 0 if this is an ordinary function. */
 	u32 (*entry_size)(struct bytes code);
-	/* Reads the code that runs from @address on. False if that settles nothing. May be NULL. */
-	bool (*frame_shape)(const struct code *code, u64 address, struct frame_shape *shape);
+	/*
+	 * Reads the code that runs from @address on; false if that settles nothing. This and the
+	 * next are NULL where code is not read.
+	 */
+	bool (*frame_shape)(const struct code *code, u64 address, bool after_call,
+			    struct frame_shape *shape);
+	bool (*follows_call)(const struct code *code, u64 address);
 };
 
 extern const struct arch arch_x86_64, arch_arm64, arch_s390x;

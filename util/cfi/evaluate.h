@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Applying a row's rules, expressions included, to a frame's registers and its stack. */
+#ifndef PERFSF_CFI_EVALUATE_H
+#define PERFSF_CFI_EVALUATE_H
+
+#include "util/cfi/row.h"
+
+#define CFI_MAX_OPERANDS 64
+#define CFI_MAX_OPERATIONS 1024
+
+struct registers {
+	u64 values[ARCH_NR_REGS];
+	/* A bit for each value that is known. */
+	u64 known;
+};
+
+/* The bytes of a process from @address on. */
+struct memory {
+	struct bytes bytes;
+	u64 address;
+	bool swap;
+};
+
+struct cfi_context {
+	const struct arch *arch;
+	const struct registers *registers;
+	const struct memory *memory;
+	/* Where the row's expressions are. */
+	const struct cfi_sections *sections;
+	u64 cfa;
+};
+
+enum cfi_value {
+	CFI_KNOWN,
+	CFI_LOST_REGISTER,
+	/* The value is then the address that could not be read. */
+	CFI_UNREADABLE,
+	CFI_BAD_RULE,
+};
+
+static inline bool registers__has(const struct registers *registers, u64 reg)
+{
+	return reg < ARCH_NR_REGS && (registers->known >> reg & 1);
+}
+
+static inline void registers__set(struct registers *registers, u8 reg, u64 value)
+{
+	registers->values[reg] = value;
+	registers->known |= UINT64_C(1) << reg;
+}
+
+static inline bool memory__read(const struct memory *memory, u64 address, u64 *value)
+{
+	u64 offset = address - memory->address, word;
+
+	if (unlikely(offset >= memory->bytes.size || memory->bytes.size - offset < sizeof(word)))
+		return false;
+	memcpy(&word, memory->bytes.data + offset, sizeof(word));
+	*value = unlikely(memory->swap) ? __builtin_bswap64(word) : word;
+	return true;
+}
+
+/* Sets context->cfa. */
+enum cfi_value cfi__find_cfa(struct cfi_context *context, struct cfi_rule rule);
+/* The caller's value of @reg, once the CFA is found. A rule that is unset keeps the value. */
+enum cfi_value cfi__recover(const struct cfi_context *context, struct cfi_rule rule, u8 reg,
+			    u64 *value);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/unwind/cache.h"
+
+struct unwinder *unwinder__new(struct unwind_tables *tables)
+{
+	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+
+	unwinder->tables = tables;
+	lookup__init(&unwinder->lookup);
+	return unwinder;
+}
+
+void unwinder__free(struct unwinder *unwinder)
+{
+	g_free(unwinder);
+}
+
+void unwinder__use_arch(struct unwinder *unwinder, const struct arch *arch)
+{
+	if (unwinder->arch)
+		memset(unwinder, 0, offsetof(struct unwinder, recent_tables));
+	unwinder->arch = arch;
+}
+
+static struct object_tables *get_tables(struct unwinder *unwinder, struct object *object)
+{
+	struct object_tables **slot = &unwinder->recent_tables[object->index % TABLES_CACHE_SIZE];
+
+	if (!*slot || (*slot)->object != object)
+		*slot = unwind_tables__get(unwinder->tables, object);
+	return *slot;
+}
+
+static struct unwind_rule stop_rule(enum walk_stop stop)
+{
+	return (struct unwind_rule){ .kind = RULE_STOP, .stop = stop };
+}
+
+static struct unwind_rule find_rule(struct unwinder *unwinder, struct cache_key key,
+				    enum table_order order)
+{
+	struct object_tables *tables = get_tables(unwinder, key.object);
+	u64 address;
+
+	unwinder->lookup.row = NULL;
+	if (tables->unusable)
+		return stop_rule(tables->unusable);
+	if (!tables->image)
+		return (struct unwind_rule){ .kind = RULE_NO_TABLE, .source = WALK_FRAME_POINTER };
+	if (tables->arch != unwinder->arch)
+		return stop_rule(WALK_NO_FILE);
+	if (!image__address_of(tables->image, key.offset, &address))
+		return stop_rule(WALK_NO_RULE);
+	lookup__find(&unwinder->lookup, tables, address, order);
+	return lookup__rule(&unwinder->lookup);
+}
+
+void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot)
+{
+	*slot = (struct cached_rule){ key, find_rule(unwinder, key, SFRAME_FIRST) };
+}
+
+const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_key key,
+				       enum table_order order)
+{
+	struct cached_row *slot = &unwinder->rows[order][cache_key__slot(key, ROW_CACHE_BITS)];
+
+	if (cache_key__equal(slot->key, key))
+		return slot;
+	slot->key = key;
+	slot->rule = find_rule(unwinder, key, order);
+	if (unwinder->lookup.row) {
+		slot->row = *unwinder->lookup.row;
+		slot->sections = unwinder->lookup.sections;
+	}
+	return slot;
+}
+
+static void read_shape(const struct object_tables *tables, bool after_call,
+		       struct cached_shape *slot)
+{
+	const struct arch *arch = tables->arch;
+	struct code code;
+	u64 address;
+
+	if (!arch->frame_shape || !image__address_of(tables->image, slot->key.offset, &address))
+		return;
+	code = image__code(tables->image, address - after_call);
+	slot->has_shape = arch->frame_shape(&code, address, after_call, &slot->shape);
+	slot->may_follow_call = arch->follows_call(&code, address);
+}
+
+const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
+					   bool after_call)
+{
+	struct cached_shape *slot =
+		&unwinder->shapes[after_call][cache_key__slot(key, SHAPE_CACHE_BITS)];
+	const struct object_tables *tables;
+
+	if (cache_key__equal(slot->key, key))
+		return slot;
+	tables = get_tables(unwinder, key.object);
+	*slot = (struct cached_shape){ .key = key,
+				       .may_follow_call = true,
+				       .is_go = tables->is_go };
+	if (tables->image)
+		read_shape(tables, after_call, slot);
+	return slot;
+}

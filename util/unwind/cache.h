@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An unwinder's direct-mapped caches, keyed by object and offset. Only the walk uses them. */
+#ifndef PERFSF_UNWIND_CACHE_H
+#define PERFSF_UNWIND_CACHE_H
+
+#include "util/unwind/lookup.h"
+
+#define RULE_CACHE_BITS 14
+#define ROW_CACHE_BITS 9
+#define SHAPE_CACHE_BITS 10
+#define TABLES_CACHE_SIZE 64
+
+struct cache_key {
+	struct object *object;
+	u64 offset;
+};
+
+struct cached_rule {
+	struct cache_key key;
+	struct unwind_rule rule;
+};
+
+/* The row is set if the rule's kind is from sp, from fp or full. */
+struct cached_row {
+	struct cache_key key;
+	struct unwind_rule rule;
+	const struct cfi_sections *sections;
+	struct cfi_row row;
+};
+
+/* What the code that runs from an offset on says of itself. */
+struct cached_shape {
+	struct cache_key key;
+	struct frame_shape shape;
+	bool has_shape;
+	/* True too where the code cannot be read. */
+	bool may_follow_call;
+	bool is_go;
+};
+
+struct unwinder {
+	struct cached_rule rules[1 << RULE_CACHE_BITS];
+	/* By enum table_order. */
+	struct cached_row rows[2][1 << ROW_CACHE_BITS];
+	/* By whether the offset is a return address. */
+	struct cached_shape shapes[2][1 << SHAPE_CACHE_BITS];
+	struct object_tables *recent_tables[TABLES_CACHE_SIZE];
+	struct unwind_tables *tables;
+	/* The CPU that the entries are for. */
+	const struct arch *arch;
+	struct lookup lookup;
+};
+
+static inline u32 cache_key__slot(struct cache_key key, unsigned int bits)
+{
+	return (key.offset + (uintptr_t)key.object) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
+static inline bool cache_key__equal(struct cache_key a, struct cache_key b)
+{
+	return a.offset == b.offset && a.object == b.object;
+}
+
+/* Forgets what was cached for another CPU. */
+void unwinder__use_arch(struct unwinder *unwinder, const struct arch *arch);
+void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot);
+
+/* Each result is valid until the next of its kind. */
+static inline const struct unwind_rule *unwinder__rule(struct unwinder *unwinder,
+						       struct cache_key key)
+{
+	struct cached_rule *slot = &unwinder->rules[cache_key__slot(key, RULE_CACHE_BITS)];
+
+	if (unlikely(!cache_key__equal(slot->key, key)))
+		unwinder__load_rule(unwinder, key, slot);
+	return &slot->rule;
+}
+
+const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_key key,
+				       enum table_order order);
+const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
+					   bool after_call);
+
+#endif

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/unwind/lookup.h"
+
+/* No function that is longer is only a signal trampoline. */
+#define MAX_TRAMPOLINE_SIZE 16
+/* How far one search for a trampoline looks ahead. */
+#define SEARCH_WINDOW 256
+
+static void limit(struct lookup *lookup, u64 end)
+{
+	if (end > lookup->address)
+		lookup->end = MIN(lookup->end, end);
+}
+
+/* Whether the address is in the range. Either way, the answer holds up to the next edge. */
+static bool within(struct lookup *lookup, u64 start, u64 end)
+{
+	limit(lookup, start);
+	limit(lookup, end);
+	return lookup->address >= start && lookup->address < end;
+}
+
+static bool found(struct lookup *lookup, enum row_origin origin, const struct cfi_row *row)
+{
+	lookup->origin = origin;
+	lookup->row = row;
+	return true;
+}
+
+static struct cfi_rule from_sframe_rule(const struct sframe_rule *rule, s8 fixed)
+{
+	struct cfi_rule result = { .offset = rule->offset };
+
+	if (!sframe_rule__is_set(rule))
+		return (struct cfi_rule){ .form = fixed ? CFI_AT_CFA : CFI_UNSET, .offset = fixed };
+	if (rule->base == SFRAME_FROM_CFA) {
+		result.form = rule->loads ? CFI_AT_CFA : CFI_CFA_PLUS;
+		return result;
+	}
+	result.form = rule->loads ? CFI_AT_REG : CFI_REG_PLUS;
+	result.reg = rule->reg < ARCH_PC ? rule->reg : ARCH_NO_REG;
+	return result;
+}
+
+void cfi_row__from_sframe(struct cfi_row *row, const struct arch *arch,
+			  const struct sframe_match *match)
+{
+	static const struct cfi_row undefined = {
+		.regs = { [0 ... ARCH_PC] = { .form = CFI_UNDEFINED } },
+	};
+	const struct sframe_table *table = match->function.table;
+
+	*row = undefined;
+	row->ra_reg = arch->ra;
+	row->ra_signed = match->row.ra_signed;
+	row->signal = match->function.signal;
+	row->regs[arch->sp].form = CFI_UNSET;
+	if (!sframe_rule__is_set(&match->row.cfa))
+		return;
+	row->cfa = from_sframe_rule(&match->row.cfa, 0);
+	row->regs[arch->fp] = from_sframe_rule(&match->row.fp, table->fixed_fp);
+	row->regs[ARCH_PC] = from_sframe_rule(&match->row.ra, table->fixed_ra);
+}
+
+static bool from_sframe(struct lookup *lookup)
+{
+	struct object_tables *tables = lookup->tables;
+	enum sframe_result result;
+	struct sframe_match match;
+
+	if (!tables->sframe)
+		return false;
+	result = sframe__find(tables->sframe, lookup->address, &match);
+	limit(lookup, match.end);
+	if (result == SFRAME_DAMAGED) {
+		diag__warn(tables->diag, "%s: the SFrame table is damaged; using DWARF instead",
+			   tables->object->path);
+		lookup->origin = ROW_DAMAGED;
+	}
+	if (result != SFRAME_FOUND)
+		return false;
+	cfi_row__from_sframe(&lookup->made, tables->arch, &match);
+	lookup->source = WALK_SFRAME;
+	lookup->function_size = match.function.size;
+	return found(lookup, ROW_SFRAME, &lookup->made);
+}
+
+static enum cfi_result seek_row(struct lookup *lookup, const struct cfi_table *table)
+{
+	struct cfi_rows *rows = &lookup->rows;
+	u64 address = lookup->address;
+
+	if (lookup->running != table || address < rows->start || address >= rows->entry.end) {
+		struct cfi_entry entry;
+		enum cfi_result result = cfi_table__find(table, address, &entry);
+
+		limit(lookup, entry.end);
+		if (result != CFI_FOUND)
+			return result;
+		rows->entry = entry;
+		lookup->running = cfi_rows__start(rows, lookup->tables->arch) ? table : NULL;
+	}
+	limit(lookup, rows->entry.end);
+	if (lookup->running && cfi_rows__seek(rows, address))
+		return CFI_FOUND;
+	lookup->running = NULL;
+	return CFI_DAMAGED;
+}
+
+static bool from_dwarf(struct lookup *lookup, enum row_origin origin)
+{
+	struct object_tables *tables = lookup->tables;
+	enum walk_source source = origin == ROW_EH_FRAME ? WALK_EH_FRAME : WALK_DEBUG_FRAME;
+	const struct cfi_table *table =
+		origin == ROW_EH_FRAME ? tables->eh_frame : object_tables__debug_frame(tables);
+	enum cfi_result result = table ? seek_row(lookup, table) : CFI_ABSENT;
+
+	if (result == CFI_DAMAGED) {
+		diag__warn(tables->diag, "%s: part of .%s cannot be read", tables->object->path,
+			   walk_source__name(source));
+		lookup->origin = ROW_DAMAGED;
+	}
+	if (result != CFI_FOUND)
+		return false;
+	limit(lookup, lookup->rows.end);
+	lookup->source = source;
+	lookup->sections = lookup->rows.entry.sections;
+	lookup->function_size = lookup->rows.entry.end - lookup->rows.entry.start;
+	return found(lookup, origin, &lookup->rows.row);
+}
+
+/* A frame that has saved nothing. */
+static struct cfi_row *make_row(struct lookup *lookup, s32 cfa_offset)
+{
+	const struct arch *arch = lookup->tables->arch;
+
+	lookup->made = (struct cfi_row){
+		.cfa = { .form = CFI_REG_PLUS, .reg = arch->sp, .offset = cfa_offset },
+		.ra_reg = arch->ra,
+	};
+	if (!arch->has_link_register)
+		lookup->made.regs[ARCH_PC] = (struct cfi_rule){ .form = CFI_AT_CFA, .offset = -8 };
+	return &lookup->made;
+}
+
+/* Linkers describe their stubs wrongly or not at all, so the stubs' code comes first. */
+static bool from_plt(struct lookup *lookup)
+{
+	const struct object_tables *tables = lookup->tables;
+
+	for (const struct code *plt = tables->plts; plt < tables->plts + tables->nr_plts; plt++) {
+		int offset;
+
+		if (!within(lookup, plt->address, plt->address + plt->bytes.size))
+			continue;
+		limit(lookup, lookup->address + 1);
+		if (!tables->arch->plt_cfa_offset)
+			return false;
+		offset = tables->arch->plt_cfa_offset(plt, lookup->address);
+		return offset >= 0 && found(lookup, ROW_PLT, make_row(lookup, offset));
+	}
+	return false;
+}
+
+/* The loader's entry point has no table, and nor has a program's once only SFrame is left. */
+static bool from_entry_point(struct lookup *lookup)
+{
+	if (!within(lookup, lookup->tables->entry_start, lookup->tables->entry_end))
+		return false;
+	make_row(lookup, 0)->regs[ARCH_PC].form = CFI_UNDEFINED;
+	return found(lookup, ROW_ENTRY_POINT, &lookup->made);
+}
+
+/* From the byte before it, where a return to it is looked up, to the pc during its system call. */
+static bool is_at_trampoline(struct lookup *lookup, const struct code *code, struct bytes pattern)
+{
+	u64 offset = lookup->address - code->address;
+	u64 first = offset - MIN(offset, pattern.size);
+	u64 last = MIN(code->bytes.size, offset + SEARCH_WINDOW + pattern.size);
+	const u8 *match;
+
+	while ((match = memmem(code->bytes.data + first, last - first, pattern.data,
+			       pattern.size))) {
+		u64 start = code->address + (match - code->bytes.data);
+
+		if (start % lookup->tables->arch->instruction_align == 0)
+			return within(lookup, start - 1, start + pattern.size + 1);
+		first = match - code->bytes.data + 1;
+	}
+	limit(lookup, lookup->address + SEARCH_WINDOW);
+	return false;
+}
+
+static void make_signal_row(struct lookup *lookup, const u16 *slots)
+{
+	struct cfi_row *row = make_row(lookup, 0);
+	u8 sp = lookup->tables->arch->sp;
+
+	for (int reg = 0; reg < ARCH_NR_REGS; reg++)
+		row->regs[reg] = (struct cfi_rule){ .form = slots[reg] ? CFI_AT_REG : CFI_UNDEFINED,
+						    .reg = sp,
+						    .offset = slots[reg] };
+	row->cfa = row->regs[sp];
+	row->signal = true;
+}
+
+static void from_trampoline(struct lookup *lookup)
+{
+	const struct signal_frame *frames = lookup->tables->arch->signal_frames;
+	struct code code = image__code(lookup->tables->image, lookup->address);
+
+	for (u8 i = 0; code.bytes.size && frames[i].code.size; i++) {
+		if (!is_at_trampoline(lookup, &code, frames[i].code))
+			continue;
+		make_signal_row(lookup, frames[i].slots);
+		lookup->signal_frame = i;
+		found(lookup, ROW_SIGNAL_TRAMPOLINE, &lookup->made);
+		return;
+	}
+}
+
+static void begin(struct lookup *lookup, struct object_tables *tables, u64 address)
+{
+	lookup->tables = tables;
+	lookup->address = address;
+	lookup->origin = ROW_NONE;
+	lookup->row = NULL;
+	lookup->sections = NULL;
+	lookup->end = lookup->function_size = UINT64_MAX;
+	/* A row that is known from the code counts for the table that it stands in for. */
+	lookup->source = tables->sframe	  ? WALK_SFRAME :
+			 tables->eh_frame ? WALK_EH_FRAME :
+					    WALK_FRAME_POINTER;
+}
+
+void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 address,
+		  enum table_order order)
+{
+	bool has_row;
+
+	begin(lookup, tables, address);
+	has_row = from_plt(lookup) || (order == SFRAME_FIRST && from_sframe(lookup)) ||
+		  from_dwarf(lookup, ROW_EH_FRAME) || from_entry_point(lookup) ||
+		  from_dwarf(lookup, ROW_DEBUG_FRAME) ||
+		  (order == DWARF_FIRST && from_sframe(lookup));
+	/* Tables leave trampolines out, describe them in part, or take them for functions. */
+	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
+		from_trampoline(lookup);
+}
+
+bool lookup__find_only(struct lookup *lookup, struct object_tables *tables, u64 address,
+		       enum row_origin origin)
+{
+	begin(lookup, tables, address);
+	return origin == ROW_PLT ? from_plt(lookup) : from_dwarf(lookup, origin);
+}
+
+/* The slot's offset from the CFA, or 0 if the register keeps its value. */
+static bool reduce_slot(struct cfi_rule rule, s32 *offset)
+{
+	*offset = rule.form == CFI_AT_CFA ? rule.offset : 0;
+	return *offset || cfi_rule__keeps_value(rule);
+}
+
+/* s390x saves the stack pointer in every frame, and that always agrees with the CFA. */
+static bool has_usual_sp(const struct arch *arch, const struct cfi_row *row)
+{
+	struct cfi_rule sp = row->regs[arch->sp];
+
+	return sp.form == CFI_UNSET || (sp.form == CFI_CFA_PLUS && !sp.offset) || arch->cfa_bias;
+}
+
+static enum rule_kind reduce(const struct arch *arch, const struct cfi_row *row,
+			     struct unwind_rule *rule)
+{
+	if (row->regs[ARCH_PC].form == CFI_UNDEFINED)
+		return RULE_OUTERMOST;
+	if (row->signal || row->cfa.form != CFI_REG_PLUS || !has_usual_sp(arch, row) ||
+	    !reduce_slot(row->regs[arch->fp], &rule->fp_offset) ||
+	    !reduce_slot(row->regs[ARCH_PC], &rule->ra_offset))
+		return RULE_FULL;
+	if (!rule->ra_offset && (!arch->has_link_register || row->ra_reg != arch->ra))
+		return RULE_FULL;
+	rule->cfa_offset = row->cfa.offset;
+	return row->cfa.reg == arch->sp ? RULE_FROM_SP :
+	       row->cfa.reg == arch->fp ? RULE_FROM_FP :
+					  RULE_FULL;
+}
+
+struct unwind_rule lookup__rule(const struct lookup *lookup)
+{
+	const struct arch *arch = lookup->tables->arch;
+	struct unwind_rule rule = { .source = lookup->source };
+
+	if (lookup->origin == ROW_NONE)
+		return (struct unwind_rule){ .kind = RULE_NO_TABLE, .source = WALK_FRAME_POINTER };
+	if (lookup->origin == ROW_DAMAGED)
+		return (struct unwind_rule){ .kind = RULE_STOP, .stop = WALK_BAD_RULE };
+	if (lookup->origin == ROW_SIGNAL_TRAMPOLINE) {
+		rule.kind = RULE_SIGNAL;
+		rule.signal_frame = lookup->signal_frame;
+		rule.cfa_offset = lookup->row->cfa.offset;
+		rule.fp_offset = lookup->row->regs[arch->fp].offset;
+		rule.ra_offset = lookup->row->regs[ARCH_PC].offset;
+		return rule;
+	}
+	rule.kind = reduce(arch, lookup->row, &rule);
+	if (rule.kind == RULE_FULL)
+		return (struct unwind_rule){ .kind = RULE_FULL, .source = lookup->source };
+	return rule;
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/unwind/tables.h"
+
+#include <elf.h>
+
+struct unwind_tables {
+	struct diag *diag;
+	/* A bit for each enum walk_source. */
+	unsigned int ignored;
+	GMutex lock;
+	GHashTable *by_object;
+};
+
+static void free_object_tables(void *data)
+{
+	struct object_tables *tables = data;
+
+	if (tables->sframe)
+		sframe__free(tables->sframe);
+	cfi_table__free(tables->eh_frame);
+	cfi_table__free(tables->debug_frame);
+	g_free(tables);
+}
+
+struct unwind_tables *unwind_tables__new(struct diag *diag)
+{
+	struct unwind_tables *tables = g_new0(struct unwind_tables, 1);
+
+	tables->diag = diag;
+	g_mutex_init(&tables->lock);
+	tables->by_object = g_hash_table_new_full(NULL, NULL, NULL, free_object_tables);
+	return tables;
+}
+
+void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source)
+{
+	tables->ignored |= 1 << source;
+}
+
+void unwind_tables__free(struct unwind_tables *tables)
+{
+	g_hash_table_destroy(tables->by_object);
+	g_mutex_clear(&tables->lock);
+	g_free(tables);
+}
+
+static bool is_code(const struct segment *segment)
+{
+	return segment->type == PT_LOAD && (segment->flags & PF_X);
+}
+
+struct code image__code(const struct image *image, u64 address)
+{
+	for (u32 i = 0; i < image->nr_segments; i++) {
+		const struct segment *segment = &image->segments[i];
+
+		if (is_code(segment) && address - segment->address < segment->bytes.size)
+			return (struct code){ segment->bytes, segment->address };
+	}
+	return (struct code){};
+}
+
+struct sframe_source image__sframe_source(const struct image *image)
+{
+	const struct section *section = image__section(image, ".sframe");
+	const struct segment *segment = image__segment(image, SFRAME_SEGMENT_TYPE);
+	struct sframe_source source = {};
+
+	if (section)
+		source = (struct sframe_source){ section->stored, section->address };
+	else if (segment)
+		source = (struct sframe_source){ segment->bytes, segment->address, true };
+	source.code_start = UINT64_MAX;
+	for (segment = image->segments; segment && segment < image->segments + image->nr_segments;
+	     segment++) {
+		if (!is_code(segment))
+			continue;
+		source.code_start = MIN(source.code_start, segment->address);
+		source.code_end = MAX(source.code_end, segment->address + segment->bytes.size);
+	}
+	return source;
+}
+
+/* Without section headers, only the search table knows where the frames begin. */
+static void find_frames_by_search_table(const struct image *image, struct cfi_sections *sections)
+{
+	struct bytes table = sections->search_table;
+	struct cursor cursor = cursor__make(table.data, table.size, image->swap);
+	const u8 *head = cursor__take(&cursor, 4);
+
+	if (!head)
+		return;
+	sections->frames_address =
+		cfi__read_pointer(&cursor, head[1], table.data, sections->search_table_address);
+	if (!cursor.overrun)
+		sections->frames = image__bytes_at(image, sections->frames_address);
+}
+
+struct cfi_sections image__eh_frame(const struct image *image)
+{
+	const struct section *section = image__section(image, ".eh_frame");
+	const struct segment *search_table = image__segment(image, PT_GNU_EH_FRAME);
+	struct cfi_sections sections = { .swap = image->swap };
+
+	if (search_table) {
+		sections.search_table = search_table->bytes;
+		sections.search_table_address = search_table->address;
+	}
+	if (section) {
+		sections.frames = section->stored;
+		sections.frames_address = section->address;
+	} else if (!image__section(image, ".text")) {
+		find_frames_by_search_table(image, &sections);
+	}
+	return sections;
+}
+
+static void open_sframe(struct object_tables *tables)
+{
+	struct sframe_source source = image__sframe_source(tables->image);
+	g_autoptr(GError) err = NULL;
+
+	if (!source.bytes.size)
+		return;
+	tables->sframe = sframe__open(&source, &err);
+	if (tables->sframe) {
+		vec__for_each(table, &tables->sframe->tables)
+			if (!err && table->abi->elf_machine != tables->image->machine)
+				fail(&err, "the SFrame table is for another CPU");
+	}
+	if (!err)
+		return;
+	diag__warn(tables->diag, "%s: %s; using DWARF instead", tables->object->path, err->message);
+	g_clear_pointer(&tables->sframe, sframe__free);
+}
+
+static void find_plts(struct object_tables *tables)
+{
+	static const char *const names[MAX_PLTS] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
+
+	for (int i = 0; i < MAX_PLTS; i++) {
+		const struct section *plt = image__section(tables->image, names[i]);
+
+		if (plt && (plt->flags & SHF_EXECINSTR))
+			tables->plts[tables->nr_plts++] =
+				(struct code){ plt->stored, plt->address };
+	}
+}
+
+static void open_image(struct object_tables *tables)
+{
+	const struct image *image = tables->image;
+	struct cfi_sections eh_frame = image__eh_frame(image);
+
+	if (!(tables->ignored & 1 << WALK_SFRAME))
+		open_sframe(tables);
+	if (!(tables->ignored & 1 << WALK_EH_FRAME))
+		tables->eh_frame = cfi_table__new(&eh_frame);
+	find_plts(tables);
+	tables->is_go =
+		image__section(image, ".go.buildinfo") || image__section(image, ".gopclntab");
+	tables->entry_start = tables->entry_end = image->entry;
+	if (image->entry && tables->arch->entry_size)
+		tables->entry_end += tables->arch->entry_size(image__bytes_at(image, image->entry));
+}
+
+static enum walk_stop open_object(struct object_tables *tables)
+{
+	enum object_kind kind = tables->object->kind;
+	const struct image *image;
+
+	if (kind == OBJECT_JIT)
+		return 0;
+	if (kind != OBJECT_FILE && kind != OBJECT_VDSO)
+		return WALK_NO_RULE;
+	image = object__image(tables->object);
+	if (!image)
+		return WALK_NO_FILE;
+	if (!image->is_64_bit)
+		return WALK_32_BIT;
+	tables->arch = arch__from_elf(image->machine);
+	if (!tables->arch)
+		return WALK_UNSUPPORTED_CPU;
+	tables->image = image;
+	open_image(tables);
+	return 0;
+}
+
+struct object_tables *unwind_tables__get(struct unwind_tables *all, struct object *object)
+{
+	struct object_tables *tables;
+
+	g_mutex_lock(&all->lock);
+	tables = g_hash_table_lookup(all->by_object, object);
+	if (!tables) {
+		tables = g_new0(struct object_tables, 1);
+		tables->object = object;
+		tables->diag = all->diag;
+		tables->ignored = all->ignored;
+		g_hash_table_insert(all->by_object, object, tables);
+	}
+	g_mutex_unlock(&all->lock);
+
+	/* Outside the lock, so that one slow object holds up no walk through the others. */
+	if (g_once_init_enter(&tables->opened)) {
+		tables->unusable = open_object(tables);
+		g_once_init_leave(&tables->opened, true);
+	}
+	return tables;
+}
+
+const struct cfi_table *object_tables__debug_frame(struct object_tables *tables)
+{
+	/* Go's table leaves out the frame pointer, the ends of stacks and switches between them. */
+	if (tables->is_go || (tables->ignored & 1 << WALK_DEBUG_FRAME))
+		return NULL;
+	if (g_once_init_enter(&tables->debug_frame_opened)) {
+		tables->debug_frame = cfi_table__new(&(struct cfi_sections){
+			.frames = object__section(tables->object, ".debug_frame", NULL),
+			.is_debug_frame = true,
+			.swap = tables->image->swap });
+		g_once_init_leave(&tables->debug_frame_opened, true);
+	}
+	return tables->debug_frame;
+}

@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
+#include "util/cfi/evaluate.h"
+#include "util/unwind/cache.h"
+
+/* What a step returns when it has reached the caller. */
+#define WALK_ON WALK_UNKNOWN
+/* No frame is this large, so an address further above the copy is not on the same stack. */
+#define MAX_FRAME_SIZE (UINT64_C(1) << 28)
+/* What the kernel puts between a handler and the code that it interrupts, at most. */
+#define MAX_SIGNAL_FRAME_SIZE (128 << 10)
+/* A saved frame pointer and a return address. */
+#define FRAME_RECORD_SIZE 16
+
+#define BIT(n) (UINT64_C(1) << (n))
+
+struct walk {
+	struct unwinder *unwinder;
+	const struct unwind_sample *sample;
+	const struct arch *arch;
+	struct memory stack;
+	struct registers regs;
+	/* The pc is no return address. */
+	bool exact;
+	/* The mapping of the current frame, and the one before: calls often go back and forth. */
+	const struct mapping *map, *other_map;
+	/* The source of the rule that led to this frame; NR_WALK_SOURCES for the leaf. */
+	enum walk_source source;
+	/* That rule was read from code, so the return address must show that it is one. */
+	bool unproven;
+	bool on_other_stack;
+};
+
+static inline u64 sp_of(const struct walk *walk)
+{
+	return walk->regs.values[walk->arch->sp];
+}
+
+static inline u64 lookup_address(const struct walk *walk)
+{
+	return walk->regs.values[ARCH_PC] - !walk->exact;
+}
+
+static inline struct cache_key key_of(const struct mapping *map, u64 address)
+{
+	return (struct cache_key){ map->object, mapping__offset_of(map, address) };
+}
+
+static inline bool contains(const struct mapping *map, u64 address)
+{
+	return map && address - map->start < map->end - map->start;
+}
+
+static inline bool find_mapping(struct walk *walk, u64 address)
+{
+	const struct mapping *map = walk->other_map;
+
+	if (likely(contains(walk->map, address)))
+		return true;
+	if (!contains(map, address))
+		map = address_space__find(walk->sample->space, address);
+	if (!map)
+		return false;
+	walk->other_map = walk->map;
+	walk->map = map;
+	return true;
+}
+
+/* A recording does not say how many bits an address has: try each size, the largest first. */
+static bool strip_signature(struct walk *walk)
+{
+	for (const u64 *mask = walk->arch->signature_masks; *mask && !walk->exact; mask++) {
+		walk->regs.values[ARCH_PC] &= ~*mask;
+		if (find_mapping(walk, lookup_address(walk)))
+			return true;
+	}
+	return false;
+}
+
+static enum walk_stop why_unreadable(const struct walk *walk, u64 address)
+{
+	if (walk->on_other_stack)
+		return WALK_OTHER_STACK;
+	if (address - walk->stack.address > MAX_FRAME_SIZE)
+		return WALK_BAD_FRAME;
+	return walk->stack.bytes.size < walk->sample->stack_room ? WALK_UNTOUCHED_PAGE :
+								   WALK_COPY_TOO_SMALL;
+}
+
+/* Follows only the pc, the stack pointer and the frame pointer. */
+static inline enum walk_stop step_by_rule(struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct arch *arch = walk->arch;
+	struct registers *regs = &walk->regs;
+	u8 base = rule->kind == RULE_FROM_SP ? arch->sp : arch->fp;
+	u64 sp = sp_of(walk), cfa = regs->values[base] + rule->cfa_offset;
+	u64 fp_slot = cfa + rule->fp_offset, caller_sp = cfa - arch->cfa_bias;
+	u64 known = (regs->known & BIT(arch->fp)) | BIT(arch->sp) | BIT(ARCH_PC);
+
+	if (unlikely(!(regs->known & BIT(base))))
+		return WALK_LOST_REGISTER;
+	if (unlikely(caller_sp < sp + (rule->ra_offset && !arch->cfa_bias)))
+		return WALK_BAD_FRAME;
+	if (likely(rule->ra_offset)) {
+		if (!memory__read(&walk->stack, cfa + rule->ra_offset, &regs->values[ARCH_PC]))
+			return why_unreadable(walk, cfa + rule->ra_offset);
+	} else if (registers__has(regs, arch->ra)) {
+		regs->values[ARCH_PC] = regs->values[arch->ra];
+	} else {
+		return WALK_LOST_REGISTER;
+	}
+	if (rule->fp_offset && fp_slot >= sp) {
+		known |= BIT(arch->fp);
+		if (!memory__read(&walk->stack, fp_slot, &regs->values[arch->fp]))
+			known &= ~BIT(arch->fp);
+	}
+	regs->values[arch->sp] = caller_sp;
+	regs->known = known;
+	walk->exact = false;
+	return WALK_ON;
+}
+
+static void note_signal(struct walk *walk, u64 handler_sp)
+{
+	walk->on_other_stack |= sp_of(walk) - handler_sp > MAX_SIGNAL_FRAME_SIZE;
+	walk->exact = true;
+}
+
+static enum walk_stop step_over_signal(struct walk *walk, const struct unwind_rule *rule)
+{
+	const u16 *slots = walk->arch->signal_frames[rule->signal_frame].slots;
+	struct registers interrupted = {};
+	u64 sp = sp_of(walk), value;
+
+	for (u8 reg = 0; reg < ARCH_NR_REGS; reg++) {
+		if (!slots[reg])
+			continue;
+		if (!memory__read(&walk->stack, sp + slots[reg], &value))
+			return why_unreadable(walk, sp + slots[reg]);
+		registers__set(&interrupted, reg, value);
+	}
+	walk->regs = interrupted;
+	note_signal(walk, sp);
+	return WALK_ON;
+}
+
+static enum walk_stop why_unknown(const struct walk *walk, enum cfi_value state, u64 address)
+{
+	return state == CFI_UNREADABLE	  ? why_unreadable(walk, address) :
+	       state == CFI_LOST_REGISTER ? WALK_LOST_REGISTER :
+					    WALK_BAD_RULE;
+}
+
+static void recover_registers(const struct walk *walk, const struct cfi_context *context,
+			      const struct cfi_row *row, struct registers *caller)
+{
+	for (u8 reg = 0; reg < ARCH_PC; reg++) {
+		struct cfi_rule rule = row->regs[reg];
+		u64 value;
+
+		if (rule.form == CFI_UNSET && !(walk->arch->callee_saved & BIT(reg)))
+			continue;
+		/* The call that we are in has used up the return address's register. */
+		if (reg == row->ra_reg && !row->signal)
+			continue;
+		/* Compilers do not say when an epilogue has popped a register. */
+		if (rule.form == CFI_AT_CFA && context->cfa + rule.offset < sp_of(walk))
+			rule.form = CFI_SAME;
+		if (cfi__recover(context, rule, reg, &value) == CFI_KNOWN)
+			registers__set(caller, reg, value);
+	}
+}
+
+/* Follows every register that the row describes. */
+static enum walk_stop step_by_row(struct walk *walk, const struct cached_row *cached)
+{
+	const struct arch *arch = walk->arch;
+	const struct cfi_row *row = &cached->row;
+	struct cfi_context context = { arch, &walk->regs, &walk->stack, cached->sections };
+	struct cfi_rule sp_rule = row->regs[arch->sp];
+	enum cfi_value state = cfi__find_cfa(&context, row->cfa);
+	u64 sp = sp_of(walk), caller_sp = context.cfa - arch->cfa_bias, pc = 0;
+	struct registers caller = {};
+
+	if (state != CFI_KNOWN)
+		return why_unknown(walk, state, context.cfa);
+	state = cfi__recover(&context, row->regs[ARCH_PC], row->ra_reg, &pc);
+	if (state != CFI_KNOWN)
+		return why_unknown(walk, state, pc);
+	if (!cfi_rule__keeps_value(sp_rule) && (row->signal || !arch->cfa_bias))
+		state = cfi__recover(&context, sp_rule, arch->sp, &caller_sp);
+	if (state != CFI_KNOWN)
+		return why_unknown(walk, state, caller_sp);
+	if (!row->signal && (caller_sp < sp || (caller_sp == sp && !walk->exact)))
+		return WALK_BAD_FRAME;
+	recover_registers(walk, &context, row, &caller);
+	registers__set(&caller, arch->sp, caller_sp);
+	registers__set(&caller, ARCH_PC, pc);
+	walk->regs = caller;
+	walk->exact = false;
+	if (row->signal)
+		note_signal(walk, sp);
+	return WALK_ON;
+}
+
+static enum walk_stop step_by_shape(struct walk *walk, const struct cached_shape *code)
+{
+	const struct unwind_rule rule = { .kind = code->shape.from_fp ? RULE_FROM_FP : RULE_FROM_SP,
+					  .cfa_offset = code->shape.cfa_offset,
+					  .fp_offset = code->shape.fp_offset,
+					  .ra_offset = -(int)sizeof(u64) };
+
+	/* Go's runtime makes up the calls that start and preempt a goroutine. */
+	walk->unproven = !code->is_go;
+	return step_by_rule(walk, &rule);
+}
+
+static enum walk_stop follow_frame_pointer(struct walk *walk, bool is_go)
+{
+	static const struct unwind_rule record = { .kind = RULE_FROM_FP,
+						   .cfa_offset = FRAME_RECORD_SIZE,
+						   .fp_offset = -FRAME_RECORD_SIZE,
+						   .ra_offset = -(int)sizeof(u64) };
+	u64 fp = walk->regs.values[walk->arch->fp];
+
+	if (!fp && walk->source == WALK_FRAME_POINTER)
+		return WALK_WHOLE;
+	if (fp % sizeof(u64) || fp - sp_of(walk) > MAX_FRAME_SIZE)
+		return walk->on_other_stack || (is_go && fp) ? WALK_OTHER_STACK : WALK_NO_RULE;
+	return step_by_rule(walk, &record);
+}
+
+/*
+ * The frame pointer is the caller's in a prologue, in an epilogue and in code that keeps none, and
+ * following it there would drop a frame. So the instructions are asked first, where we have them.
+ */
+static enum walk_stop step_without_table(struct walk *walk)
+{
+	const struct cached_shape *code = unwinder__shape(
+		walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]), !walk->exact);
+	const struct frame_shape *shape = &code->shape;
+	u64 fp = walk->regs.values[walk->arch->fp];
+
+	if (code->has_shape && !shape->tentative)
+		return step_by_shape(walk, code);
+	if (!walk->arch->has_frame_records || !registers__has(&walk->regs, walk->arch->fp))
+		return WALK_NO_RULE;
+	if (fp && code->has_shape && !shape->from_fp &&
+	    sp_of(walk) + shape->cfa_offset != fp + FRAME_RECORD_SIZE)
+		return WALK_NO_RULE;
+	return follow_frame_pointer(walk, code->is_go);
+}
+
+static bool is_proven(struct walk *walk)
+{
+	u64 pc = walk->regs.values[ARCH_PC];
+
+	walk->unproven = false;
+	return unwinder__shape(walk->unwinder, key_of(walk->map, pc), true)->may_follow_call ||
+	       unwinder__rule(walk->unwinder, key_of(walk->map, pc - 1))->kind == RULE_SIGNAL;
+}
+
+/* @frame is the frame's place in the chain. */
+static enum walk_stop step_slowly(struct walk *walk, const struct unwind_rule *rule,
+				  enum table_order order, u64 *frame)
+{
+	switch (rule->kind) {
+	case RULE_OUTERMOST:
+		return WALK_WHOLE;
+	case RULE_STOP:
+		return rule->stop;
+	case RULE_NO_TABLE:
+		return step_without_table(walk);
+	case RULE_SIGNAL:
+		/* Nothing called the trampoline, so the byte before it means nothing. */
+		*frame = walk->regs.values[ARCH_PC];
+		return step_over_signal(walk, rule);
+	default:
+		return step_by_row(walk,
+				   unwinder__row(walk->unwinder, key_of(walk->map, *frame), order));
+	}
+}
+
+/* A caller that lies in no mapping is more likely made up than real, so it is left out. */
+static inline enum walk_stop enter_caller(struct walk *walk)
+{
+	if (unlikely(!find_mapping(walk, lookup_address(walk))) && !strip_signature(walk)) {
+		if (walk->source == WALK_FRAME_POINTER)
+			return WALK_NO_RULE;
+		return walk->regs.values[ARCH_PC] ? WALK_NO_MAPPING : WALK_BAD_FRAME;
+	}
+	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
+}
+
+/* With DWARF first, every register is followed. Inlined so that the fast loop tests no order. */
+static inline __attribute__((always_inline)) u32
+run(struct walk *walk, enum table_order order, u64 *chain, u32 max, struct walk_status *status)
+{
+	for (u32 nr = 1;; nr++) {
+		struct cache_key key = key_of(walk->map, chain[nr - 1] = lookup_address(walk));
+		const struct unwind_rule *rule =
+			order == SFRAME_FIRST ? unwinder__rule(walk->unwinder, key) :
+						&unwinder__row(walk->unwinder, key, order)->rule;
+		enum walk_source source = rule->source;
+		enum walk_stop stop;
+
+		if (likely(order == SFRAME_FIRST &&
+			   (rule->kind == RULE_FROM_SP || rule->kind == RULE_FROM_FP)))
+			stop = step_by_rule(walk, rule);
+		else
+			stop = step_slowly(walk, rule, order, &chain[nr - 1]);
+		walk->source = source;
+		if (likely(stop == WALK_ON))
+			stop = enter_caller(walk);
+		if (unlikely(stop != WALK_ON || nr == max)) {
+			status->stop = stop ?: WALK_TOO_DEEP;
+			return nr;
+		}
+		status->steps[source]++;
+	}
+}
+
+static void start(struct walk *walk, struct unwinder *unwinder, const struct unwind_sample *sample)
+{
+	const u64 *value = sample->regs;
+
+	*walk = (struct walk){ .unwinder = unwinder,
+			       .sample = sample,
+			       .arch = sample->arch,
+			       .exact = true,
+			       .source = NR_WALK_SOURCES };
+	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++) {
+		u8 reg = arch__from_perf(sample->arch, __builtin_ctzll(mask));
+
+		if (reg != ARCH_NO_REG)
+			registers__set(&walk->regs, reg, *value);
+	}
+	walk->stack = (struct memory){ sample->stack, sp_of(walk), sample->swap };
+}
+
+static enum walk_stop enter_leaf(struct walk *walk)
+{
+	if (walk->sample->regs_abi != PERF_SAMPLE_REGS_ABI_64)
+		return WALK_32_BIT;
+	if (!registers__has(&walk->regs, walk->arch->sp))
+		return WALK_LOST_REGISTER;
+	if (find_mapping(walk, lookup_address(walk)))
+		return WALK_ON;
+	/* During exec, the registers are still those of the old program. */
+	return walk->stack.bytes.size ? WALK_NO_MAPPING : WALK_NO_USER_STATE;
+}
+
+/* Assemblers have written wrong SFrame rows, and the fast walk forgets most registers. */
+static bool may_do_better(const struct walk *walk, const struct walk_status *status)
+{
+	return status->stop != WALK_WHOLE &&
+	       (status->stop == WALK_LOST_REGISTER || status->steps[WALK_SFRAME] ||
+		walk->source == WALK_SFRAME);
+}
+
+u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+		   u32 max, struct walk_status *status)
+{
+	struct walk walk;
+	u32 nr;
+
+	*status = (struct walk_status){ .stop = WALK_NO_USER_STATE };
+	if (sample->regs_abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return 0;
+	if (!sample->arch) {
+		status->stop = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32 ? WALK_32_BIT :
+									     WALK_UNSUPPORTED_CPU;
+		return 0;
+	}
+	if (unlikely(unwinder->arch != sample->arch))
+		unwinder__use_arch(unwinder, sample->arch);
+	start(&walk, unwinder, sample);
+	status->stop = max ? WALK_LOST_REGISTER : WALK_TOO_DEEP;
+	if (!max || !registers__has(&walk.regs, ARCH_PC))
+		return 0;
+	chain[0] = lookup_address(&walk);
+	status->stop = enter_leaf(&walk);
+	if (status->stop != WALK_ON)
+		return 1;
+	nr = run(&walk, SFRAME_FIRST, chain, max, status);
+	if (likely(!may_do_better(&walk, status)))
+		return nr;
+	start(&walk, unwinder, sample);
+	enter_leaf(&walk);
+	*status = (struct walk_status){};
+	return run(&walk, DWARF_FIRST, chain, max, status);
+}
