@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The functions of a callgrind file: their names, and their order. */
+#include "util/analyze/names.h"
+#include "util/base/text.h"
+#include "util/export/callgrind-writer.h"
+
+#define ROOT_NAME "[all]"
+
+void callgrind__append_name(GString *out, const char *name)
+{
+	size_t start = out->len;
+
+	text__append_printable(out, *name ? name : "???");
+	if (out->str[out->len - 1] == ' ')
+		g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
+	if (out->str[start] == ' ')
+		g_string_insert(g_string_erase(out, start, 1), start, "\\x20");
+}
+
+static bool set_name(struct routines *routines, u32 id, const GString *name)
+{
+	routines->table.at[id].name = arena__copy(&routines->names, name->str, name->len);
+	return routines->table.at[id].name;
+}
+
+static bool add_functions(struct routines *routines, GString *name)
+{
+	const struct profile *profile = routines->profile;
+
+	for (u32 id = 0; id < profile->functions.nr; id++) {
+		struct routine routine = { .base = NO_ID, .caller = id, .function = id };
+
+		callgrind__append_name(g_string_truncate(name, 0), profile->functions.at[id].name);
+		if (profile->functions.at[id].flags & FUNCTION_INLINED)
+			g_string_append(name, INLINED_SUFFIX);
+		if (intern_by(&routines->table, function, &routine) == NO_ID ||
+		    !set_name(routines, id, name))
+			return false;
+	}
+	return true;
+}
+
+static int compare_names(const struct routines *routines, u32 a, u32 b)
+{
+	return strcmp(routines__function(routines, a)->file, routines__function(routines, b)->file) ?:
+		       strcmp(routines->table.at[a].name, routines->table.at[b].name);
+}
+
+static int compare_by_name(const void *left, const void *right, void *context)
+{
+	const struct routines *routines = context;
+	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+
+	return compare_names(routines, a, b) ?: function__compare(routines->profile, a, b);
+}
+
+static int compare_by_object(const void *left, const void *right, void *context)
+{
+	const struct routines *routines = context;
+	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+
+	return dso__compare(routines->profile, routines__function(routines, a)->dso,
+			    routines__function(routines, b)->dso) ?:
+		       compare_names(routines, a, b) ?:
+		       function__compare(routines->profile, routines->table.at[a].function,
+					 routines->table.at[b].function);
+}
+
+static bool sort_routines(struct routines *routines, id_vec *ids,
+			  int (*compare)(const void *, const void *, void *))
+{
+	ids->nr = 0;
+	for (u32 id = 0; id < routines->table.nr; id++)
+		if (routines->table.at[id].name && !vec__push(ids, id))
+			return false;
+	vec__sort(ids, compare, routines);
+	return true;
+}
+
+/* By their objects, or in the second round by number. */
+static bool qualify_run(struct routines *routines, const u32 *ids, u32 nr, bool numbered,
+			GString *name)
+{
+	for (u32 i = 0; i < nr; i++) {
+		u32 dso = routines__function(routines, ids[i])->dso;
+
+		g_string_assign(name, routines->table.at[ids[i]].name);
+		if (numbered) {
+			g_string_append_printf(name, " #%u", i + 1);
+		} else {
+			g_string_append(name, " [");
+			text__append_printable(name, routines->profile->dsos.at[dso].name);
+			g_string_append_c(name, ']');
+		}
+		if (!set_name(routines, ids[i], name))
+			return false;
+	}
+	return true;
+}
+
+/* callgrind_annotate tells functions apart by file and name alone. */
+static bool qualify_names(struct routines *routines, id_vec *ids, bool numbered, GString *name)
+{
+	if (!sort_routines(routines, ids, compare_by_name))
+		return false;
+	for (u32 start = 0, end = 0; start < ids->nr; start = end) {
+		while (end < ids->nr && !compare_names(routines, ids->at[start], ids->at[end]))
+			end++;
+		if (end - start > 1 &&
+		    !qualify_run(routines, ids->at + start, end - start, numbered, name))
+			return false;
+	}
+	return true;
+}
+
+/* As Valgrind spells it: function'caller'its_caller. */
+static u32 routine_of_stack(struct routines *routines, u32 stack, unsigned int nr_callers,
+			    GString *name)
+{
+	const struct profile *profile = routines->profile;
+	u32 function = profile->frames.at[profile->stacks.at[stack].frame].function;
+	u32 id = function;
+
+	g_string_assign(name, routines->table.at[id].name);
+	while (nr_callers-- && (stack = profile->stacks.at[stack].parent)) {
+		u32 caller = profile->frames.at[profile->stacks.at[stack].frame].function;
+
+		id = intern_by(
+			&routines->table, function,
+			&(struct routine){ .base = id, .caller = caller, .function = function });
+		if (id == NO_ID)
+			return NO_ID;
+		g_string_append(g_string_append_c(name, '\''), routines->table.at[caller].name);
+	}
+	return routines->table.at[id].name || set_name(routines, id, name) ? id : NO_ID;
+}
+
+/*
+ * Readers take a function's inclusive cost from the calls to it, if there are any. So a function
+ * that is outermost in one stack and called in another needs a caller in both.
+ */
+static bool add_root(struct routines *routines, GString *name)
+{
+	bool has_calls = routines->profile->has_stacks;
+
+	vec__for_each(row, &routines->profile->rows)
+		has_calls |= routines->profile->stacks.at[row->stack].parent != EMPTY_STACK;
+	if (!has_calls)
+		return true;
+	routines->root = intern_by(&routines->table, function,
+				   &(struct routine){ .base = NO_ID, .caller = NO_ID });
+	return routines->root != NO_ID &&
+	       set_name(routines, routines->root, g_string_assign(name, ROOT_NAME));
+}
+
+static bool build(struct routines *routines, unsigned int nr_callers, bool qualify, id_vec *ids)
+{
+	const struct profile *profile = routines->profile;
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	if (!routines->of_stack || !add_functions(routines, name))
+		return false;
+	if (qualify && !(qualify_names(routines, ids, false, name) &&
+			 qualify_names(routines, ids, true, name)))
+		return false;
+	for (u32 stack = 0; stack < profile->stacks.nr; stack++) {
+		routines->of_stack[stack] = routine_of_stack(routines, stack, nr_callers, name);
+		if (routines->of_stack[stack] == NO_ID)
+			return false;
+	}
+	if (!add_root(routines, name) || !sort_routines(routines, ids, compare_by_object))
+		return false;
+	for (u32 rank = 0; rank < ids->nr; rank++)
+		routines->table.at[ids->at[rank]].rank = rank;
+	return true;
+}
+
+struct routines *routines__new(const struct profile *profile, unsigned int nr_callers, bool qualify,
+			       GError **err)
+{
+	AUTO(routines) *routines = g_new0(struct routines, 1);
+	id_vec ids = {};
+	bool ok;
+
+	routines->profile = profile;
+	routines->root = NO_ID;
+	routines->of_stack = g_try_new(u32, profile->stacks.nr);
+	ok = build(routines, nr_callers, qualify, &ids) || fail_memory(err);
+	vec__release(&ids);
+	return ok ? g_steal_pointer(&routines) : NULL;
+}
+
+void routines__free(struct routines *routines)
+{
+	intern__release(&routines->table);
+	arena__release(&routines->names);
+	g_free(routines->of_stack);
+	g_free(routines);
+}
