@@ -14,13 +14,9 @@ struct writer {
 	GHashTable *properties;
 };
 
-static u32 count_callgrind_inputs(const struct profile *profile)
+static bool is_from_callgrind(const struct profile *profile)
 {
-	u32 count = 0;
-
-	vec__for_each(property, &profile->properties)
-		count += !strcmp(property->key, "part 1 totals");
-	return count;
+	return profile__property(profile, "part 1") && !profile->has_stacks;
 }
 
 /* 0 for contexts that share a part. */
@@ -56,7 +52,15 @@ static bool number_parts(struct writer *writer, u32 *part_of)
 	return true;
 }
 
-static bool split_into_parts(struct writer *writer)
+static bool has_jump(const struct profile *profile, const struct filter *filter, u32 id)
+{
+	const struct jump *jump = &profile->jumps.at[id];
+
+	return filter__has_context(filter, jump->context) &&
+	       filter__has_function(filter, profile->frames.at[jump->from].function);
+}
+
+static bool split_into_parts(struct writer *writer, const struct filter *filter)
 {
 	const struct profile *profile = writer->profile;
 	g_autofree u32 *part_of = g_try_new(u32, profile->contexts.nr);
@@ -64,11 +68,14 @@ static bool split_into_parts(struct writer *writer)
 	struct part *parts = writer->parts.at;
 
 	for (u32 id = 0; ok && id < profile->rows.nr; id++)
-		ok = vec__push(&parts[part_of[profile->rows.at[id].context]].rows, id);
+		ok = !filter__has_row(filter, id) ||
+		     vec__push(&parts[part_of[profile->rows.at[id].context]].rows, id);
 	for (u32 id = 0; ok && id < profile->edges.nr; id++)
-		ok = vec__push(&parts[part_of[profile->edges.at[id].context]].edges, id);
+		ok = !filter__has_edge(filter, id) ||
+		     vec__push(&parts[part_of[profile->edges.at[id].context]].edges, id);
 	for (u32 id = 0; ok && id < profile->jumps.nr; id++)
-		ok = vec__push(&parts[part_of[profile->jumps.at[id].context]].jumps, id);
+		ok = !has_jump(profile, filter, id) ||
+		     vec__push(&parts[part_of[profile->jumps.at[id].context]].jumps, id);
 	return ok;
 }
 
@@ -132,7 +139,8 @@ static void describe_part(const struct writer *writer, const struct part *part, 
 	}
 	if (writer->job->options.separate_threads && context->pid >= 0)
 		g_string_append_printf(out, "pid: %d\n", context->pid);
-	append_line(out, "cmd: ", profile__property(writer->profile, "cmdline"));
+	append_line(out, "cmd: ",
+		    profile__property(writer->profile, "cmdline") ?: writer->job->options.title);
 	g_string_append_printf(out, "part: %u\n", number);
 	if (writer->job->options.separate_threads && context->tid >= 0) {
 		g_string_append_printf(out, "thread: %d\n", context->tid);
@@ -221,11 +229,14 @@ static bool write_part(const struct writer *writer, const struct part *part, u32
 
 static bool write_parts(struct writer *writer, GError **err)
 {
+	AUTO(filter) *filter = filter__new(writer->profile, writer->job->options.selection, err);
 	u32 number = 0;
 
+	if (!filter)
+		return false;
 	if (!writer->body->columns.nr)
 		return fail(err, "the profile has no events");
-	if (!split_into_parts(writer))
+	if (!split_into_parts(writer, filter))
 		return fail_memory(err);
 	fputs("# callgrind format\nversion: 1\ncreator: perf-sf " PERFSF_VERSION "\n",
 	      writer->job->out);
@@ -251,7 +262,7 @@ static bool write_body(struct body *body, GError **err)
 		.profile = profile,
 		.body = body,
 		.has_addresses = has_addresses(profile),
-		.keeps_parts = count_callgrind_inputs(profile) == 1 && !profile->has_stacks,
+		.keeps_parts = is_from_callgrind(profile),
 		.properties = properties,
 	};
 	bool ok;
@@ -270,14 +281,18 @@ static bool write_body(struct body *body, GError **err)
 
 static bool write_callgrind(const struct export_job *job, GError **err)
 {
+	const struct selection *selection = job->options.selection;
 	const struct profile *profile = job->profile;
-	bool keep_names = count_callgrind_inputs(profile) && !profile->has_stacks;
 
-	if (job->options.separate_callers && !profile->has_stacks)
-		return fail(err, "--separate-callers needs call stacks, and this profile has none");
+	if (!profile->has_stacks &&
+	    (job->options.separate_callers || selection__uses(selection, SELECT_FOCUS) ||
+	     selection__uses(selection, SELECT_IGNORE)))
+		return fail(err,
+			    "the profile has no call stacks, which --separate-callers, --focus and "
+			    "--ignore need for this format");
 
-	AUTO(routines) *routines =
-		routines__new(profile, job->options.separate_callers, !keep_names, err);
+	AUTO(routines) *routines = routines__new(profile, job->options.separate_callers,
+						 !is_from_callgrind(profile), err);
 	AUTO(body) *body = routines ? body__new(job, routines, err) : NULL;
 
 	return body && write_body(body, err);

@@ -17,14 +17,13 @@ static u32 find_metric(const struct profile *profile, const char *name)
 static u32 add_metric(struct parser *parser, const char *name, const char *formula, GError **err)
 {
 	struct profile *profile = parser->profile;
-	struct metric metric = { .name = name, .formula = formula, .unit = "count" };
+	struct metric metric = { .name = name, .formula = formula };
 	u32 id;
 
 	if (profile->metrics.nr == MAX_EVENTS) {
 		fail(err, "more than %d events", MAX_EVENTS);
 		return NO_ID;
 	}
-	metric.leader = profile->metrics.nr;
 	id = profile__add_metric(profile, &metric);
 	if (id == NO_ID)
 		fail_memory(err);

@@ -154,7 +154,7 @@ static void parser__release(struct parser *parser)
 static bool load(struct profile *profile, struct source *source,
 		 const struct import_options *options, GError **err)
 {
-	struct diag *diag = options->read ? options->read->diag : NULL;
+	struct diag *diag = options->read->diag;
 	AUTO(line_reader) *lines = line_reader__new(source, diag, err);
 	struct parser parser = {
 		.profile = profile,

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Replays allocation events over a map of the live blocks, and sums them by location. */
+#include "util/import/luajit-reader.h"
+
+#define FIRST_MAP_BITS 10
+/* The writer gives an object without symbols the header byte of the symbol table. */
+#define MISPLACED_C_SYMBOL 0x01
+
+enum event_code {
+	EVENT_SYMBOL,
+	EVENT_ALLOC,
+	EVENT_FREE,
+	EVENT_REALLOC
+};
+
+struct event {
+	enum memprof_kind kind;
+	u32 location;
+	u64 old_address;
+	u64 old_size;
+	u64 new_address;
+	u64 new_size;
+};
+
+struct block {
+	/* 0 in a free slot. */
+	u64 address;
+	u64 size;
+	u32 owner;
+};
+
+/* Open addressing that can remove, so its size follows the live blocks. */
+struct block_map {
+	struct block *slots;
+	size_t nr;
+	size_t mask;
+	unsigned int bits;
+};
+
+struct account {
+	struct memprof_counts counts[NR_MEMPROF_KINDS];
+	u64 live;
+	u64 allocs;
+	u64 frees;
+	/* What it held at the peak of event @peak_event. At any later peak it held @live. */
+	u64 at_peak;
+	u64 peak_event;
+};
+
+struct replay {
+	struct lua_reader *reader;
+	struct memprof *result;
+	struct block_map blocks;
+	/* By location. */
+	VEC(struct account) accounts;
+	INTERN(struct memprof_override) overrides;
+	u64 all_bytes;
+};
+
+static size_t home_of(const struct block_map *map, u64 address)
+{
+	return hash__mix(address >> 4, 0) * 0x9e3779b97f4a7c15 >> (64 - map->bits);
+}
+
+static struct block *find_slot(const struct block_map *map, u64 address)
+{
+	size_t i = home_of(map, address);
+
+	while (map->slots[i].address && map->slots[i].address != address)
+		i = (i + 1) & map->mask;
+	return &map->slots[i];
+}
+
+static bool grow_map(struct block_map *map)
+{
+	struct block_map old = *map;
+	unsigned int bits = old.slots ? old.bits + 1 : FIRST_MAP_BITS;
+	struct block *slots = g_try_new0(struct block, (size_t)1 << bits);
+
+	if (!slots)
+		return false;
+	*map = (struct block_map){ slots, old.nr, ((size_t)1 << bits) - 1, bits };
+	for (size_t i = 0; old.slots && i <= old.mask; i++)
+		if (old.slots[i].address)
+			*find_slot(map, old.slots[i].address) = old.slots[i];
+	g_free(old.slots);
+	return true;
+}
+
+/* Later blocks of the same run move up, so no search meets a hole. */
+static void remove_block(struct block_map *map, const struct block *block)
+{
+	size_t hole = block - map->slots;
+
+	for (size_t i = (hole + 1) & map->mask; map->slots[i].address; i = (i + 1) & map->mask) {
+		size_t displacement = (i - home_of(map, map->slots[i].address)) & map->mask;
+
+		if (displacement >= ((i - hole) & map->mask)) {
+			map->slots[hole] = map->slots[i];
+			hole = i;
+		}
+	}
+	map->slots[hole].address = 0;
+	map->nr--;
+}
+
+/* Notes what it held at the last peak, as that is about to change. */
+static struct account *open_account(struct replay *replay, u32 location)
+{
+	struct account *account = &replay->accounts.at[location];
+
+	if (account->peak_event != replay->result->peak_event) {
+		account->peak_event = replay->result->peak_event;
+		account->at_peak = account->live;
+	}
+	return account;
+}
+
+static void debit(struct replay *replay, const struct block *block)
+{
+	struct account *account = open_account(replay, block->owner);
+
+	account->live -= block->size;
+	account->frees++;
+	replay->result->heap_bytes -= block->size;
+}
+
+static void count(struct memprof_counts *counts, u64 added, u64 removed)
+{
+	counts->events++;
+	counts->added += added;
+	counts->removed += removed;
+}
+
+static bool release_block(struct replay *replay, const struct event *event)
+{
+	struct block *block = find_slot(&replay->blocks, event->old_address);
+	u32 id;
+
+	if (!block->address)
+		return true;
+	id = intern_by(&replay->overrides, counts,
+		       &(struct memprof_override){ event->location, block->owner, event->kind });
+	if (id == NO_ID)
+		return false;
+	count(&replay->overrides.at[id].counts, event->new_size, block->size);
+	debit(replay, block);
+	remove_block(&replay->blocks, block);
+	return true;
+}
+
+static bool acquire_block(struct replay *replay, const struct event *event)
+{
+	struct memprof *result = replay->result;
+	struct block_map *map = &replay->blocks;
+	struct account *account;
+	struct block *block;
+
+	if (unlikely(map->nr > map->mask / 8 * 5) && !grow_map(map))
+		return false;
+	block = find_slot(map, event->new_address);
+	if (unlikely(block->address))
+		debit(replay, block);
+	else
+		map->nr++;
+	*block = (struct block){ event->new_address, event->new_size, event->location };
+	account = open_account(replay, event->location);
+	account->live += event->new_size;
+	account->allocs++;
+	result->heap_bytes += event->new_size;
+	if (result->heap_bytes > result->peak_bytes) {
+		result->peak_bytes = result->heap_bytes;
+		result->peak_event = result->nr_events;
+	}
+	return true;
+}
+
+static bool apply(struct replay *replay, const struct event *event, GError **err)
+{
+	struct memprof_counts *counts;
+
+	if (event->location == NO_ID || (event->location == replay->accounts.nr &&
+					 !vec__push(&replay->accounts, (struct account){})))
+		return fail_memory(err);
+	replay->result->nr_events++;
+	counts = &replay->accounts.at[event->location].counts[event->kind];
+	/* A request that failed changed nothing. */
+	if (unlikely(event->kind != MEMPROF_FREE && !event->new_address)) {
+		count(counts, 0, 0);
+		return true;
+	}
+	if (__builtin_add_overflow(replay->all_bytes, event->new_size, &replay->all_bytes) ||
+	    __builtin_add_overflow(replay->all_bytes, event->old_size, &replay->all_bytes))
+		return fail(err, "the sizes add up to more than 64 bits");
+	count(counts, event->new_size, event->old_size);
+	return ((event->kind == MEMPROF_ALLOC || release_block(replay, event)) &&
+		(event->kind == MEMPROF_FREE || acquire_block(replay, event))) ||
+	       fail_memory(err);
+}
+
+static bool is_misplaced_symbol(const struct replay *replay, u8 header, struct cursor *cursor)
+{
+	struct cursor ahead = *cursor;
+
+	if (header != MISPLACED_C_SYMBOL || replay->result->symbols_version < 3)
+		return false;
+	cursor__uleb128(&ahead);
+	cursor__uleb128(&ahead);
+	return cursor__u8(&ahead) == '/' || ahead.overrun;
+}
+
+static enum record_status unusual_event(struct replay *replay, u8 header, struct cursor *cursor,
+					GError **err)
+{
+	u8 version = replay->result->events_version, source = header >> 2;
+
+	if (cursor->overrun)
+		return RECORD_SHORT;
+	if (header == LUAJIT_EPILOGUE)
+		return RECORD_LAST;
+	if (is_misplaced_symbol(replay, header, cursor))
+		return lua_reader__symbol(replay->reader, SYMBOL_C, cursor, err);
+	if (source < LUA_INTERNAL || source > LUA_TRACE || (source == LUA_TRACE && version < 2))
+		return record__checked(
+			fail(err, "unknown source %u in the event byte 0x%02x", source, header));
+	if (version < 3 || source == LUA_INTERNAL)
+		return record__checked(fail(err, "unknown kind of event 0x%02x", header));
+	return lua_reader__symbol(replay->reader, source - LUA_FUNCTION, cursor, err);
+}
+
+static inline __attribute__((always_inline)) enum record_status
+parse_event(void *context, struct cursor *cursor, GError **err)
+{
+	static const u8 kinds[] = { [EVENT_ALLOC] = MEMPROF_ALLOC,
+				    [EVENT_FREE] = MEMPROF_FREE,
+				    [EVENT_REALLOC] = MEMPROF_REALLOC };
+	struct replay *replay = context;
+	u8 header = cursor__u8(cursor), code = header & 3;
+	struct resolved at = { .source = header >> 2 };
+	struct event event = { .kind = kinds[code] };
+	u8 last_source = replay->result->events_version > 1 ? LUA_TRACE : LUA_C_FUNCTION;
+
+	if (unlikely(code == EVENT_SYMBOL || !at.source || at.source > last_source))
+		return unusual_event(replay, header, cursor, err);
+	if (at.source == LUA_TRACE)
+		at.trace = cursor__uleb128(cursor);
+	if (at.source == LUA_TRACE ? replay->reader->traces_have_code : at.source != LUA_INTERNAL)
+		at.address = cursor__uleb128(cursor);
+	if (at.source == LUA_FUNCTION)
+		at.line = cursor__uleb128(cursor);
+	if (code != EVENT_ALLOC) {
+		event.old_address = cursor__uleb128(cursor);
+		event.old_size = cursor__uleb128(cursor);
+	}
+	if (code != EVENT_FREE) {
+		event.new_address = cursor__uleb128(cursor);
+		event.new_size = cursor__uleb128(cursor);
+	}
+	if (unlikely(cursor->overrun))
+		return RECORD_SHORT;
+	event.location = lua_reader__locate(replay->reader, &at);
+	return record__checked(apply(replay, &event, err));
+}
+
+static int compare_locations(const struct memprof *result, u32 a, u32 b)
+{
+	return strcmp(result->locations.at[a].name, result->locations.at[b].name) ?:
+		       strcmp(result->locations.at[a].id, result->locations.at[b].id);
+}
+
+static int compare_overrides(const void *left, const void *right, void *context)
+{
+	const struct memprof_override *a = left, *b = right;
+
+	return COMPARE(a->location, b->location) ?:
+		       COMPARE(a->kind, b->kind) ?:
+						   compare_locations(context, a->owner, b->owner);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct memprof_row *a = left, *b = right;
+
+	return COMPARE(b->counts.events, a->counts.events) ?:
+		       compare_locations(context, a->location, b->location);
+}
+
+static bool make_tables(struct replay *replay)
+{
+	struct memprof *result = replay->result;
+	u32 next = 0;
+
+	vec__for_each(override, &replay->overrides)
+		if (!vec__push(&result->overrides, *override))
+			return false;
+	vec__sort(&result->overrides, compare_overrides, result);
+	for (u32 location = 0; location < replay->accounts.nr; location++) {
+		for (u32 kind = 0; kind < NR_MEMPROF_KINDS; kind++) {
+			struct memprof_row row = { location,
+						   replay->accounts.at[location].counts[kind] };
+
+			for (; next < result->overrides.nr &&
+			       result->overrides.at[next].location == location &&
+			       result->overrides.at[next].kind == kind;
+			     next++, row.nr_overrides++)
+				row.overrides = row.overrides ?: &result->overrides.at[next];
+			if (row.counts.events && !vec__push(&result->tables[kind], row))
+				return false;
+		}
+	}
+	for (u32 kind = 0; kind < NR_MEMPROF_KINDS; kind++)
+		vec__sort(&result->tables[kind], compare_rows, result);
+	return true;
+}
+
+static int compare_holders(const void *left, const void *right, void *context)
+{
+	const struct memprof_holder *a = left, *b = right;
+
+	return COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
+}
+
+static bool list_holders(struct replay *replay, bool at_peak, memprof_holders *holders)
+{
+	INTERN(struct memprof_holder) by_name = {};
+	bool ok = true;
+
+	for (u32 location = 0; ok && location < replay->accounts.nr; location++) {
+		const struct account *account = open_account(replay, location);
+		struct memprof_holder holder = { replay->result->locations.at[location].name };
+		u32 id = intern_by(&by_name, bytes, &holder);
+
+		ok = id != NO_ID;
+		if (!ok)
+			break;
+		by_name.at[id].bytes += at_peak ? account->at_peak : account->live;
+		by_name.at[id].allocs += account->allocs;
+		by_name.at[id].frees += account->frees;
+	}
+	vec__for_each(holder, &by_name)
+		ok = ok && (!holder->bytes || vec__push(holders, *holder));
+	vec__sort(holders, compare_holders, NULL);
+	intern__release(&by_name);
+	return ok;
+}
+
+static bool summarise(struct replay *replay)
+{
+	vec__for_each(account, &replay->accounts)
+		if (!vec__push(&replay->result->live_bytes, account->live))
+			return false;
+	return make_tables(replay) && list_holders(replay, false, &replay->result->heap) &&
+	       list_holders(replay, true, &replay->result->peak);
+}
+
+bool memprof__read_events(struct lua_reader *reader, GError **err)
+{
+	struct replay replay = { .reader = reader, .result = reader->result };
+	bool ok = (grow_map(&replay.blocks) || fail_memory(err)) &&
+		  record_stream__parse(&reader->stream, parse_event, &replay, err) &&
+		  lua_reader__finish(reader, err) && (summarise(&replay) || fail_memory(err));
+
+	g_free(replay.blocks.slots);
+	vec__release(&replay.accounts);
+	intern__release(&replay.overrides);
+	return ok;
+}
