@@ -6,9 +6,9 @@ VERSION := 0.1.0
 
 O ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
-PKG_CONFIG ?= pkg-config
+export PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -42,11 +42,11 @@ ALL_LIBS = $(LIBPERF_LIBS) $(LIBS) $(shell $(PKG_CONFIG) --libs $(PKGS))
 LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(EXTRA_OBJS)
 BUILTIN_OBJS := $(BUILTIN_SRCS:%.c=$(O)/%.o)
 
-.PHONY: all clean prerequisites
+.PHONY: all demo check lint clean prerequisites
 all: $(O)/perf-sf
 
 prerequisites:
-	$(Q)PKG_CONFIG=$(PKG_CONFIG) PYTHON=$(PYTHON) scripts/setup/packages verify
+	$(Q)scripts/setup/packages verify $(PKGS)
 
 $(O)/%.o: %.c | prerequisites $(LIBPERF_READY) $(GENERATED)
 	$(call say,CC,$<)
@@ -56,6 +56,20 @@ $(O)/%.o: %.c | prerequisites $(LIBPERF_READY) $(GENERATED)
 $(O)/perf-sf: $(BUILTIN_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) -o $@
+
+# These install packages first, so the rest runs in a make that can see them.
+demo:
+	$(Q)scripts/setup/packages install build
+	+$(Q)$(MAKE) all
+	$(Q)scripts/setup/demo $(O)
+
+check:
+	$(Q)scripts/setup/packages install build test
+	+$(Q)$(MAKE) test
+
+lint:
+	$(Q)scripts/setup/packages install build test lint
+	+$(Q)$(MAKE) lint-format lint-warnings lint-tidy lint-python
 
 clean:
 	rm -rf $(O)

@@ -20,7 +20,8 @@ test-programs: all $(O)/unit-tests $(TOOLS)
 
 test: test-programs
 	$(O)/unit-tests --jobs 2
-	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest \
+		-n 2 --dist loadfile $(PYTEST_FLAGS)
 
 bench: test-programs
 	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/bench/run.py $(BENCH)

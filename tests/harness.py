@@ -14,6 +14,8 @@ PERF_SF = BUILD / "perf-sf"
 WORKLOADS = ROOT / "tests/workloads"
 DATA = ROOT / "tests/data"
 SHARED = ROOT.parent / "shared"
+CONDA = ROOT / "build/conda"
+NPM = ROOT / "build/npm/node_modules"
 SANITIZED = bool(os.environ.get("PERF_SF_SANITIZE"))
 
 
@@ -57,8 +59,8 @@ def lacking(reason):
 
 
 def need_tool(name):
-    """The program's path. Tools that the set-up fetched are in build/tools-bin."""
-    search = f"{ROOT / 'build/tools-bin'}:{os.environ['PATH']}"
+    """The program's path. Tools that the set-up fetched come after the system's."""
+    search = f"{os.environ['PATH']}:/usr/sbin:{CONDA}/bin:{NPM}/.bin"
     return shutil.which(name, path=search) or lacking(f"{name} is not installed")
 
 

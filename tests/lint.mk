@@ -9,12 +9,15 @@ $(O)/tidy/%.ok: %.c .clang-tidy $(wildcard util/*/*.h) | $(LIBPERF_READY) $(GENE
 	@mkdir -p $(@D)
 	$(Q)clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
 
-.PHONY: format lint-format lint-tidy lint-python
+.PHONY: format lint-format lint-warnings lint-tidy lint-python
 format:
 	$(Q)clang-format -i $(C_FILES)
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_FILES)
+
+lint-warnings:
+	+$(Q)$(MAKE) O=build/warnings CFLAGS=-O0 WERROR=1 test-programs
 
 lint-tidy: $(TIDY_SRCS:%.c=$(O)/tidy/%.ok)
 

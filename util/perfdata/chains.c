@@ -22,6 +22,13 @@ u32 chains__marker_version(const union perf_event *raw)
 	return MIN(raw->event_type.event_type.event_id, UINT32_MAX);
 }
 
+bool chains__copies_stack(const struct perf_event_attr *attr)
+{
+	const u64 fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+
+	return (attr->sample_type & fields) == fields;
+}
+
 struct perf_event_attr chains__stored_attr(const struct perf_event_attr *opened)
 {
 	struct perf_event_attr stored = *opened;

@@ -12,6 +12,8 @@ struct perf_record_header_event_type chains__marker(void);
 /* The version that @raw announces, or 0 if it is no marker. */
 u32 chains__marker_version(const union perf_event *raw);
 
+/* Whether the samples of an event with @attr hold what unwinding needs. */
+bool chains__copies_stack(const struct perf_event_attr *attr);
 /* The attr to store for an event that was opened with a stack copy, once its samples are unwound.
  */
 struct perf_event_attr chains__stored_attr(const struct perf_event_attr *opened);

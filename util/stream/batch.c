@@ -2,13 +2,12 @@
 #include "util/stream/batch.h"
 
 #include "util/base/limits.h"
+#include "util/perfdata/chains.h"
 
 bool batch__is_stack_copy(const struct record *record)
 {
-	const u64 fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-
 	return record->raw->header.type == PERF_RECORD_SAMPLE &&
-	       (record->sample.event->attr.sample_type & fields) == fields &&
+	       chains__copies_stack(&record->sample.event->attr) &&
 	       record->sample.walk.stop == WALK_UNKNOWN;
 }
 

@@ -18,6 +18,7 @@ struct stream {
 	struct reader *reader;
 	struct recording *recording;
 	struct object_set *objects;
+	struct tracing_data *tracing_data;
 	struct resolver *resolver;
 	struct deferred *deferred;
 	struct counters counters;
@@ -27,7 +28,7 @@ struct stream {
 	u64 lost_records, lost_samples;
 	/* The record last popped, which the reader may not yet release. */
 	bool holds_record;
-	bool input_ended, drained;
+	bool input_ended, drained, finished;
 	/* Stands in for a damaged record, so that records are released in order. */
 	struct perf_event_header placeholder __attribute__((aligned(8)));
 };
@@ -83,6 +84,23 @@ static void open_objects(struct stream *stream)
 	learn_build_ids(stream);
 }
 
+static void open_tracing_data(struct stream *stream)
+{
+	struct bytes feature = stream->recording->features[FEATURE_TRACING_DATA];
+	g_autoptr(GError) err = NULL;
+
+	if (feature.size)
+		stream->tracing_data = tracing_data__parse(feature, &err);
+	if (err)
+		diag__warn(stream->options->diag, "%s: %s", stream->source->name, err->message);
+	vec__for_each(event, &stream->recording->events) {
+		const char *name = tracing_data__name(stream->tracing_data, (*event)->attr.config);
+
+		if (name && (*event)->attr.type == PERF_TYPE_TRACEPOINT && !(*event)->named)
+			recording__name_event(stream->recording, *event, name);
+	}
+}
+
 /* A time range in percent needs the span of the samples, which older files do not state. */
 static bool find_time_span(struct stream *stream, struct source *source, GError **err)
 {
@@ -136,6 +154,7 @@ struct stream *stream__open(struct source *source, const struct read_options *op
 	if (!open_recording(stream, err))
 		return NULL;
 	open_objects(stream);
+	open_tracing_data(stream);
 	stream->resolver = resolver__new(stream->recording, stream->objects, &resolver_options);
 	stream->deferred = deferred__new(stream->recording);
 	return g_steal_pointer(&stream);
@@ -149,6 +168,7 @@ void stream__free(struct stream *stream)
 	deferred__free(stream->deferred);
 	resolver__free(stream->resolver);
 	g_clear_pointer(&stream->objects, object_set__free);
+	g_clear_pointer(&stream->tracing_data, tracing_data__free);
 	reader__free(stream->reader);
 	source__free(stream->member);
 	g_clear_pointer(&stream->archive, archive__free);
@@ -213,7 +233,8 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 		const struct resolved *resolved = deferred__next(stream->deferred);
 		bool is_sample;
 
-		if (resolved || stream->drained)
+		stream->finished = !resolved && stream->drained;
+		if (resolved || stream->finished)
 			return resolved;
 		resolved = next_record(stream, err);
 		if (!resolved && !stream->drained)
@@ -280,6 +301,16 @@ const struct resolved *stream__next(struct stream *stream, GError **err)
 		if (!can_select(stream, &resolved->record.sample, err))
 			return NULL;
 	}
+}
+
+bool stream__failed(const struct stream *stream)
+{
+	return !stream->finished;
+}
+
+struct tracing_data *stream__tracing_data(const struct stream *stream)
+{
+	return stream->tracing_data;
 }
 
 const struct recording *stream__recording(const struct stream *stream)

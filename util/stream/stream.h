@@ -30,10 +30,14 @@ DEFINE_AUTO(stream)
 
 /* Valid until the next call. NULL at the end, and on an error, which sets @err. */
 const struct resolved *stream__next(struct stream *stream, GError **err);
+/* Whether the NULL was an error. */
+bool stream__failed(const struct stream *stream);
 
 const struct recording *stream__recording(const struct stream *stream);
 /* Objects live as long as the stream. */
 struct object_set *stream__objects(const struct stream *stream);
+/* NULL where the recording has none that can be read. */
+struct tracing_data *stream__tracing_data(const struct stream *stream);
 /* These two cover what has been read so far. */
 const struct reader_stats *stream__stats(const struct stream *stream);
 u64 stream__lost_samples(const struct stream *stream);

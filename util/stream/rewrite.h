@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns a recording with stack copies into one with call chains, which stock perf reads. */
+#ifndef PERFSF_STREAM_REWRITE_H
+#define PERFSF_STREAM_REWRITE_H
+
+#include "util/base/output.h"
+#include "util/base/source.h"
+
+/*
+ * Standard output and pipes get perf's pipe form. Of the selection, CPUs and times apply; any other
+ * criterion is refused. The caller commits @output.
+ */
+bool rewrite__recording(struct source *source, const struct read_options *options,
+			struct output *output, GError **err);
+
+#endif
