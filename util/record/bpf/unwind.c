@@ -91,7 +91,10 @@ __noinline int enter_area(struct walk *walk, __u64 address)
 	if (!find_area(area, address) || !area->executable)
 		return false;
 	if (!area->anonymous) {
-		table = bpf_map_lookup_elem(&files, &area->file);
+		/* Linux 6.1 takes a key only from the stack. */
+		struct file_key file = area->file;
+
+		table = bpf_map_lookup_elem(&files, &file);
 		if (!table)
 			request_table(area);
 		if (!table || !table->levels)
