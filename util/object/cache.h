@@ -20,4 +20,10 @@ bool cache__store_jit_files(struct object_set *set,
 			    void (*stored)(const char *path, struct build_id id, void *context),
 			    void *context, GError **err);
 
+/*
+ * Writes what names the code of @object to an archive, except entries that are in @written, a set
+ * of strings for g_free(). False if nothing was found for it.
+ */
+bool cache__pack(struct object *object, FILE *archive, GHashTable *written);
+
 #endif

@@ -3,6 +3,8 @@
 #ifndef PERFSF_OBJECT_IMAGE_H
 #define PERFSF_OBJECT_IMAGE_H
 
+#include <pthread.h>
+
 #include "util/base/error.h"
 #include "util/object/build-id.h"
 
@@ -56,7 +58,7 @@ struct image {
 		IMAGE_ALLOCATED
 	} storage;
 	struct bytes *inflated;
-	GMutex *lock;
+	pthread_mutex_t lock;
 };
 
 struct image *image__open(const char *path, GError **err);

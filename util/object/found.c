@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Getting a file's content: by path, from an archive or the cache, or from debuginfod. */
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/object/internal.h"
+
+bool found__open(struct found *found, const char *path)
+{
+	int fd = file__open_regular(path, &found->status, NULL);
+	long generation = 0;
+
+	if (fd < 0)
+		return false;
+	if (file__map_fd(fd, path, &found->bytes, NULL)) {
+		found->path = g_strdup(path);
+		found->storage = IMAGE_MAPPED;
+		found->generation = ioctl(fd, FS_IOC_GETVERSION, &generation) ? 0 : (u32)generation;
+	}
+	close(fd);
+	return found->path;
+}
+
+bool found__read(struct found *found, const char *path)
+{
+	if (!g_file_get_contents(path, (char **)&found->bytes.data, &found->bytes.size, NULL))
+		return false;
+	found->path = g_strdup(path);
+	found->storage = IMAGE_ALLOCATED;
+	return true;
+}
+
+struct image *found__take_image(struct found *found, const struct build_id *id)
+{
+	AUTO(image) *image =
+		found->path ? image__new(found->path, found->bytes, found->storage, NULL) : NULL;
+
+	g_free(found->path);
+	*found = (struct found){};
+	if (image && id && !build_id__equal(&image->build_id, id))
+		return NULL;
+	return g_steal_pointer(&image);
+}
+
+void found__release(struct found *found)
+{
+	if (found->storage == IMAGE_MAPPED)
+		file__unmap(&found->bytes);
+	else if (found->storage == IMAGE_ALLOCATED)
+		free((void *)found->bytes.data);
+	g_free(found->path);
+	*found = (struct found){};
+}
+
+bool object_set__trusts(const struct object_set *set, const char *path, const struct stat *status)
+{
+	if (set->options->force || !status->st_uid || status->st_uid == geteuid())
+		return true;
+	diag__warn(set->options->diag, "%s belongs to another user and is not used%s", path,
+		   set->live ? "" : "; -f overrides that");
+	return false;
+}
+
+char *cache__entry_name(const struct build_id *id, const char *kind)
+{
+	struct build_id_text text = build_id__text(id);
+
+	return g_strdup_printf(".build-id/%.2s/%s/%s", text.hex, text.hex + 2, kind);
+}
+
+static bool find_cached(const struct object_set *set, const char *name, struct found *found)
+{
+	g_autofree char *path = g_build_filename(set->cache_directory, name, NULL);
+	struct stat directory;
+
+	if (found__open(found, path) && !stat(set->cache_directory, &directory) &&
+	    object_set__trusts(set, set->cache_directory, &directory) &&
+	    object_set__trusts(set, path, &found->status))
+		return true;
+	found__release(found);
+	return false;
+}
+
+bool object_set__find_stored(struct object_set *set, const struct build_id *id, const char *kind,
+			     struct found *found)
+{
+	g_autofree char *name = cache__entry_name(id, kind);
+
+	if (!id->size)
+		return false;
+	vec__for_each(archive, &set->archives) {
+		struct bytes bytes = archive__find(*archive, name);
+
+		if (bytes.data) {
+			*found = (struct found){ .path = g_steal_pointer(&name), .bytes = bytes };
+			return true;
+		}
+	}
+	return find_cached(set, name, found);
+}
+
+#define CLIENT_FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))
+
+bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found *found)
+{
+	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	g_autofree char *function = g_strconcat("debuginfod_find_", kind, NULL), *path = NULL;
+	/* It brings curl and TLS with it, which take longer to load than a small report takes. */
+	void *library =
+		id->size && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
+	debuginfod_client *client = library ? CLIENT_FUNCTION(library, debuginfod_begin)() : NULL;
+	typeof(debuginfod_find_debuginfo) *find;
+	int fd;
+
+	if (!client)
+		return false;
+	find = dlsym(library, function);
+	fd = find(client, id->bytes, id->size, &path);
+	CLIENT_FUNCTION(library, debuginfod_end)(client);
+	if (fd < 0)
+		return false;
+	close(fd);
+	return found__open(found, path);
+}

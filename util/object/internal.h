@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of util/object share. */
+#ifndef PERFSF_OBJECT_INTERNAL_H
+#define PERFSF_OBJECT_INTERNAL_H
+
+#include <sys/stat.h>
+
+#include "util/base/intern.h"
+#include "util/object/companions.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+/* The content of a file that was found. Zeroed is none. */
+struct found {
+	char *path;
+	struct bytes bytes;
+	enum image_storage storage;
+	/* Zeroed unless it is a file of its own. */
+	struct stat status;
+	u64 generation;
+};
+
+/* The parts of an object that are looked for once. */
+enum part {
+	PART_IMAGE,
+	PART_IDENTITY,
+	PART_DEBUG,
+	PART_FETCHED_DEBUG,
+	PART_SUPPLEMENT,
+	PART_MINI_DEBUG,
+	PART_KALLSYMS,
+	PART_JIT_MAP,
+	PART_JIT_DUMP,
+	NR_PARTS
+};
+
+struct object_state {
+	struct object object;
+	struct object_set *set;
+	/* As first described. */
+	struct object_description described;
+	/* The path of the file: without " (deleted)". */
+	const char *file_path;
+
+	/* Recursive, as one part may need another. */
+	pthread_mutex_t lock;
+	/* A bit for each part that has been looked for. */
+	u32 settled;
+	struct image *images[NR_PARTS];
+	struct timespec image_modified;
+	struct build_id build_id;
+	char *identity;
+	/* Its own kallsyms or JIT map. */
+	struct found names;
+	struct found jit_dump;
+	struct kallsyms kallsyms;
+};
+
+struct object_key {
+	const char *path;
+	u64 device;
+	u64 inode;
+	u64 generation;
+	/* What else keeps objects of one path apart: a load address, a modification time. */
+	u64 variant;
+	struct build_id build_id;
+	u8 kind;
+	u8 unused[2];
+
+	struct object_state *state;
+};
+
+/* A process with JIT code. In a live set, handles reach into its mount namespace after it ends. */
+struct jit_process {
+	s32 pid;
+
+	/* The pid as the process knows it. */
+	s32 own_pid;
+	/* Directories, or -1. */
+	int map_directory;
+	int dump_directory;
+	const char *dump_path;
+};
+
+struct object_set {
+	const struct read_options *options;
+	bool live;
+	char *cache_directory;
+	VEC(const struct archive *) archives;
+	INTERN(struct object_key) objects;
+
+	/* Guards the rest. Taken after an object's lock, never before. */
+	pthread_mutex_t lock;
+	struct string_pool strings;
+	struct object_facts facts;
+	/* Path to struct build_id; none where the header gives a path several. */
+	GHashTable *build_ids;
+	INTERN(struct jit_process) jit_processes;
+	u32 held_directories;
+	struct found running_kallsyms;
+};
+
+static inline struct object_state *state_of(const struct object *object)
+{
+	return (struct object_state *)object;
+}
+
+/* Runs @find unless @part is settled. */
+void object__settle(struct object_state *state, enum part part,
+		    void (*find)(struct object_state *state));
+/* From its mapping or else the header. */
+struct build_id object__recorded_build_id(const struct object_state *state);
+/* Stands in for the build-id of a file that has none. */
+struct build_id object__inode_id(const struct object_state *state);
+struct object_facts object_set__facts(struct object_set *set);
+struct build_id object_set__header_build_id(struct object_set *set, const char *path);
+/* It was recorded under the kernel that runs now, though perhaps in another boot. */
+bool object_set__is_of_running_kernel(struct object_set *set);
+
+/* locate.c. @where tells of a process that maps the file. */
+void object__find_image(struct object_state *state, const struct object_description *where);
+
+/* found.c */
+bool found__open(struct found *found, const char *path);
+/* For files that cannot be mapped, as in /proc. */
+bool found__read(struct found *found, const char *path);
+/* Empties @found. NULL unless it was an ELF file, and has @id if that is not NULL. */
+struct image *found__take_image(struct found *found, const struct build_id *id);
+void found__release(struct found *found);
+/* Warns of a file or directory that belongs to neither this user nor root. */
+bool object_set__trusts(const struct object_set *set, const char *path, const struct stat *status);
+/* Relative to the cache or an archive. @kind is "elf", "debug", "kallsyms" and so on. */
+char *cache__entry_name(const struct build_id *id, const char *kind);
+/* From an archive, else the cache. */
+bool object_set__find_stored(struct object_set *set, const struct build_id *id, const char *kind,
+			     struct found *found);
+/* @kind is "executable" or "debuginfo". */
+bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found *found);
+
+/* kernel.c. The lines of kallsyms that name the object, in the form that the cache keeps. */
+GString *object__kallsyms_to_store(struct object_state *state);
+
+/* jit-files.c */
+bool jit__is_dump_path(const char *path);
+/* @dump_path is NULL, or a string of the set. False when memory runs out. */
+bool jit__note_process(struct object_set *set, s32 pid, const char *dump_path);
+void jit__release(struct object_set *set);
+char *jit__map_path(s32 pid);
+/* From where the process wrote them. */
+bool jit__open_map(struct object_set *set, const struct jit_process *process, struct found *found);
+bool jit__open_dump(struct object_set *set, const struct jit_process *process, struct found *found);
+/* NULL where the object's process had no jitdump. */
+const char *jit__dump_path(struct object_state *state);
+/* What the file at @path is stored under. */
+struct build_id jit__file_id(const struct object_state *state, const char *path);
+
+#endif

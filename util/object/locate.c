@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding the image of the recorded build, and no other. */
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "util/object/internal.h"
+
+struct search {
+	struct object_state *state;
+	struct object_facts facts;
+	struct build_id id;
+	const char *symfs;
+	struct image *image;
+	/* A file was found, but of another build. */
+	bool saw_other_build;
+	/* The header's build-id is of a file that replaced the one that ran. */
+	bool id_is_stale;
+};
+
+static u64 nanoseconds(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+static bool changed_after_recording(const struct search *search, const struct found *found)
+{
+	return search->facts.end_time &&
+	       nanoseconds(found->status.st_mtim) > search->facts.end_time;
+}
+
+/* Overlays and btrfs give stat() another device than the mapping's, so devices prove nothing. */
+static bool is_recorded_inode(const struct object_description *described, const struct found *found)
+{
+	return found->status.st_ino == described->inode &&
+	       (!found->generation || !described->generation ||
+		found->generation == described->generation);
+}
+
+static bool is_recorded_without_id(const struct search *search, const struct found *found)
+{
+	const struct object_description *described = &search->state->described;
+
+	if (search->symfs)
+		return true;
+	if (changed_after_recording(search, found))
+		return false;
+	if (described->inode)
+		return is_recorded_inode(described, found);
+	return !search->facts.kernel_release ||
+	       object_set__is_of_running_kernel(search->state->set);
+}
+
+/* perf reads the header's ids from the paths as it ends, whatever lay there when the code ran. */
+static bool replaced_during_recording(const struct search *search, const struct found *found)
+{
+	const struct object_description *described = &search->state->described;
+
+	return described->inode && !described->build_id.size && !search->symfs &&
+	       found->status.st_dev == makedev(described->major, described->minor) &&
+	       !is_recorded_inode(described, found) &&
+	       nanoseconds(found->status.st_ctim) <= search->facts.end_time &&
+	       object_set__is_of_running_kernel(search->state->set);
+}
+
+static bool take(struct search *search, struct found *found)
+{
+	search->state->image_modified = found->status.st_mtim;
+	search->image = found__take_image(found, search->id.size ? &search->id : NULL);
+	return search->image;
+}
+
+static bool __printf(2, 3) try_path(struct search *search, const char *format, ...)
+{
+	g_autofree char *path = NULL;
+	struct found found = {};
+	va_list arguments;
+	bool replaced;
+
+	va_start(arguments, format);
+	path = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (search->id_is_stale || !found__open(&found, path))
+		return false;
+	if (!search->id.size && !is_recorded_without_id(search, &found)) {
+		search->saw_other_build = true;
+		found__release(&found);
+		return false;
+	}
+	replaced = replaced_during_recording(search, &found);
+	if (take(search, &found) && replaced) {
+		search->id_is_stale = true;
+		g_clear_pointer(&search->image, image__free);
+	}
+	search->saw_other_build |= search->id.size && !search->image;
+	return search->image;
+}
+
+static bool try_stored(struct search *search, const char *kind)
+{
+	struct build_id id = search->id.size ? search->id : object__inode_id(search->state);
+	struct found found = {};
+
+	if (search->id_is_stale || !object_set__find_stored(search->state->set, &id, kind, &found))
+		return false;
+	if (search->id.size || !changed_after_recording(search, &found))
+		return take(search, &found);
+	found__release(&found);
+	return false;
+}
+
+/* Reaches files that are deleted, or in another mount namespace. */
+static bool try_process(struct search *search, const struct object_description *where)
+{
+	bool saw_other_build = search->saw_other_build;
+
+	if (where->pid <= 0 || search->symfs || !(search->id.size || search->state->set->live))
+		return false;
+	if (try_path(search, "/proc/%d/root%s", where->pid, search->state->file_path) ||
+	    try_path(search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, where->pid, where->start,
+		     where->start + where->size) ||
+	    ((search->id.size || where->inode) && try_path(search, "/proc/%d/exe", where->pid)))
+		return true;
+	search->saw_other_build = saw_other_build;
+	return false;
+}
+
+static bool try_debuginfod(struct search *search, const char *kind)
+{
+	struct found found = {};
+
+	return !search->state->set->live && !search->id_is_stale &&
+	       debuginfod__fetch(&search->id, kind, &found) && take(search, &found);
+}
+
+static void find_file(struct search *search, const struct object_description *where)
+{
+	struct object_state *state = search->state;
+
+	if ((state->set->archives.nr && try_stored(search, "elf")) ||
+	    try_path(search, "%s%s", search->symfs ?: "", state->file_path) ||
+	    try_process(search, where) || try_stored(search, "elf") ||
+	    try_debuginfod(search, "executable"))
+		return;
+	if (search->saw_other_build)
+		diag__warn(state->set->options->diag,
+			   "%s is not the build that was recorded: its code is shown by address",
+			   state->file_path);
+}
+
+static struct bytes own_vdso(void)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return (struct bytes){};
+	return (struct bytes){ (const u8 *)header,
+			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
+}
+
+static void find_vdso(struct search *search)
+{
+	u64 start = search->state->described.start;
+	bool is_32_bit = start && start <= UINT32_MAX;
+
+	if (search->id.size || (is_32_bit == (sizeof(long) == 4) &&
+				object_set__is_of_running_kernel(search->state->set)))
+		if (take(search,
+			 &(struct found){ .path = g_strdup("[vdso]"), .bytes = own_vdso() }))
+			return;
+	if (!try_stored(search, "vdso") && search->symfs)
+		try_path(search, "%s/[vdso]", search->symfs);
+}
+
+static void find_vmlinux(struct search *search)
+{
+	static const char *const places[] = { "%s/usr/lib/debug/boot/vmlinux-%s",
+					      "%s/usr/lib/debug/lib/modules/%s/vmlinux",
+					      "%s/boot/vmlinux-%s",
+					      "%s/lib/modules/%s/build/vmlinux" };
+	const char *release = search->facts.kernel_release;
+
+	search->id = object__build_id(&search->state->object);
+	if (!search->id.size || try_stored(search, "elf"))
+		return;
+	for (size_t i = 0; release && i < ARRAY_SIZE(places); i++)
+		if (try_path(search, places[i], search->symfs ?: "", release))
+			return;
+}
+
+void object__find_image(struct object_state *state, const struct object_description *where)
+{
+	const char *symfs = state->set->options->symfs;
+	struct search search = {
+		.state = state,
+		.facts = object_set__facts(state->set),
+		.id = object__recorded_build_id(state),
+		.symfs = symfs && *symfs ? symfs : NULL,
+	};
+
+	if (state->object.kind == OBJECT_FILE)
+		find_file(&search, where);
+	else if (state->object.kind == OBJECT_VDSO)
+		find_vdso(&search);
+	else if (state->object.kind == OBJECT_KERNEL)
+		find_vmlinux(&search);
+	else if (state->object.kind == OBJECT_MODULE && search.id.size &&
+		 !try_stored(&search, "elf"))
+		try_path(&search, "%s%s", search.symfs ?: "", state->file_path);
+	__atomic_store_n(&state->images[PART_IMAGE], search.image, __ATOMIC_RELEASE);
+}

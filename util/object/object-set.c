@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Telling what a mapping record describes, and giving equal things one object. */
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+
+#include "util/base/text.h"
+#include "util/object/internal.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+static const char *keep_text(struct object_set *set, const char *text, size_t length)
+{
+	const char *kept;
+
+	pthread_mutex_lock(&set->lock);
+	kept = string_pool__add(&set->strings, text, length);
+	pthread_mutex_unlock(&set->lock);
+	return kept;
+}
+
+static const char *keep_string(struct object_set *set, const char *text)
+{
+	return text ? keep_text(set, text, strlen(text)) : NULL;
+}
+
+static char *cache_directory_for(const struct read_options *options)
+{
+	const char *chosen = options->buildid_dir ?: getenv("PERF_BUILDID_DIR");
+
+	return chosen && *chosen ? g_strdup(chosen) :
+				   g_build_filename(g_get_home_dir(), ".debug", NULL);
+}
+
+struct object_set *object_set__new(const struct read_options *options,
+				   const struct object_facts *facts)
+{
+	static const struct read_options defaults;
+	struct object_set *set = g_new0(struct object_set, 1);
+
+	set->options = options ?: &defaults;
+	set->cache_directory = cache_directory_for(set->options);
+	set->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	pthread_mutex_init(&set->lock, NULL);
+	if (facts) {
+		set->live = facts->live;
+		object_set__set_facts(set, facts);
+	}
+	return set;
+}
+
+static void free_state(struct object_state *state)
+{
+	for (enum part part = 0; part < NR_PARTS; part++)
+		image__free(state->images[NR_PARTS - 1 - part]);
+	found__release(&state->names);
+	found__release(&state->jit_dump);
+	pthread_mutex_destroy(&state->lock);
+	g_free(state->identity);
+	free(state);
+}
+
+void object_set__free(struct object_set *set)
+{
+	if (!set)
+		return;
+	vec__for_each(key, &set->objects)
+		free_state(key->state);
+	intern__release(&set->objects);
+	vec__release(&set->archives);
+	jit__release(set);
+	found__release(&set->running_kallsyms);
+	string_pool__release(&set->strings);
+	g_hash_table_unref(set->build_ids);
+	pthread_mutex_destroy(&set->lock);
+	g_free(set->cache_directory);
+	g_free(set);
+}
+
+void object_set__set_facts(struct object_set *set, const struct object_facts *facts)
+{
+	struct object_facts copy = *facts;
+
+	copy.kernel_release = keep_string(set, facts->kernel_release);
+	copy.arch = keep_string(set, facts->arch);
+	pthread_mutex_lock(&set->lock);
+	set->facts = copy;
+	pthread_mutex_unlock(&set->lock);
+}
+
+struct object_facts object_set__facts(struct object_set *set)
+{
+	struct object_facts facts;
+
+	pthread_mutex_lock(&set->lock);
+	facts = set->facts;
+	pthread_mutex_unlock(&set->lock);
+	return facts;
+}
+
+bool object_set__has_monotonic_clock(struct object_set *set)
+{
+	return object_set__facts(set).monotonic_clock;
+}
+
+void object_set__use_archive(struct object_set *set, const struct archive *archive)
+{
+	(void)vec__push(&set->archives, archive);
+}
+
+void object_set__add_build_id(struct object_set *set, const char *path, struct build_id id)
+{
+	struct build_id *known;
+
+	if (!id.size)
+		return;
+	/* Where perf found the kernel's image, it lists the kernel under that file's path. */
+	if (g_str_has_prefix(text__base_name(path), "vmlinux"))
+		path = KERNEL_NAME;
+	pthread_mutex_lock(&set->lock);
+	known = g_hash_table_lookup(set->build_ids, path);
+	if (!known)
+		g_hash_table_insert(set->build_ids, g_strdup(path), g_memdup2(&id, sizeof(id)));
+	else if (!build_id__equal(known, &id))
+		*known = (struct build_id){};
+	pthread_mutex_unlock(&set->lock);
+}
+
+struct build_id object_set__header_build_id(struct object_set *set, const char *path)
+{
+	struct build_id id = {};
+	const struct build_id *known;
+
+	pthread_mutex_lock(&set->lock);
+	known = g_hash_table_lookup(set->build_ids, path);
+	if (known)
+		id = *known;
+	pthread_mutex_unlock(&set->lock);
+	return id;
+}
+
+bool object_set__is_of_running_kernel(struct object_set *set)
+{
+	struct build_id recorded = object_set__header_build_id(set, KERNEL_NAME), running;
+	struct object_facts facts = object_set__facts(set);
+	struct utsname host;
+
+	if (set->live)
+		return true;
+	running = build_id__of_running_kernel(NULL);
+	if (recorded.size && running.size)
+		return build_id__equal(&recorded, &running);
+	return facts.kernel_release && !uname(&host) &&
+	       !strcmp(facts.kernel_release, host.release) &&
+	       (!facts.arch || !strcmp(facts.arch, host.machine));
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[stack",
+						"/SYSV",  "[heap]",    "[anon:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (g_str_has_prefix(path, prefixes[i]))
+			return true;
+	return false;
+}
+
+static enum object_kind kind_of(const struct object_description *description)
+{
+	const char *path = description->path;
+
+	if (description->kernel_symbol)
+		return OBJECT_KERNEL_SYMBOL;
+	if (g_str_has_prefix(path, KERNEL_NAME))
+		return OBJECT_KERNEL;
+	if (description->kernel)
+		return path[0] == '/' || path[0] == '[' ? OBJECT_MODULE : OBJECT_OTHER;
+	if (!strcmp(path, "[vdso]"))
+		return OBJECT_VDSO;
+	if (is_anonymous(path))
+		return OBJECT_JIT;
+	return path[0] == '[' || jit__is_dump_path(path) ? OBJECT_OTHER : OBJECT_FILE;
+}
+
+static u64 variant_of(const struct object_set *set, const struct object_description *description,
+		      enum object_kind kind)
+{
+	struct stat status;
+
+	switch (kind) {
+	case OBJECT_KERNEL:
+		return description->offset;
+	case OBJECT_MODULE:
+	case OBJECT_KERNEL_SYMBOL:
+		return description->start;
+	case OBJECT_VDSO:
+		/* A 32-bit process has a vDSO of its own. */
+		return description->start && description->start <= UINT32_MAX;
+	case OBJECT_JIT:
+		return set->live ? 0 : description->pid;
+	case OBJECT_FILE:
+		/* A file that is overwritten keeps its inode. */
+		if (set->live && !description->build_id.size && !stat(description->path, &status) &&
+		    status.st_ino == description->inode)
+			return status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static struct object_key key_of(struct object_set *set,
+				const struct object_description *description)
+{
+	enum object_kind kind = kind_of(description);
+	struct object_key key = {
+		.path = keep_string(set, kind == OBJECT_JIT ? "//anon" : description->path),
+		.variant = variant_of(set, description, kind),
+		.kind = kind,
+	};
+
+	if (kind != OBJECT_JIT)
+		key.build_id = description->build_id;
+	if (kind == OBJECT_FILE) {
+		key.device = makedev(description->major, description->minor);
+		key.inode = description->inode;
+		key.generation = description->generation;
+	}
+	return key;
+}
+
+/* /lib/modules/.../snd-pcm.ko.xz is [snd_pcm]. */
+static char *module_name(const char *path)
+{
+	const char *base = text__base_name(path), *suffix = g_strrstr(base, ".ko");
+
+	if (!suffix)
+		return g_strdup(base);
+	return g_strdelimit(g_strdup_printf("[%.*s]", (int)(suffix - base), base), "-", '_');
+}
+
+static bool name_object(struct object_state *state)
+{
+	struct object *object = &state->object;
+	const char *path = state->described.path;
+	g_autofree char *made_path = NULL, *name = NULL;
+	size_t length = strlen(path);
+
+	if (g_str_has_suffix(path, DELETED_SUFFIX))
+		length -= strlen(DELETED_SUFFIX);
+	state->file_path = keep_text(state->set, path, length);
+	if (object->kind == OBJECT_KERNEL) {
+		path = KERNEL_NAME;
+	} else if (object->kind == OBJECT_MODULE) {
+		name = module_name(path);
+	} else if (object->kind == OBJECT_JIT && state->set->live) {
+		name = g_strdup("[JIT]");
+	} else if (object->kind == OBJECT_JIT) {
+		path = made_path = jit__map_path(state->described.pid);
+		name = g_strdup_printf("[JIT] tid %d", state->described.pid);
+	}
+	object->path = keep_string(state->set, path);
+	object->name = keep_string(state->set, name ?: text__base_name(path));
+	return state->file_path && object->path && object->name;
+}
+
+static struct object_state *new_state(struct object_set *set, struct object_key *key,
+				      const struct object_description *description)
+{
+	struct object_state *state = calloc(1, sizeof(*state));
+	bool kernel =
+		description->kernel || description->kernel_symbol || key->kind == OBJECT_KERNEL;
+
+	if (!state)
+		return NULL;
+	*state = (struct object_state){
+		.object = { .index = set->objects.nr,
+			    .kind = key->kind,
+			    .kernel = kernel,
+			    .absolute = kernel || key->kind == OBJECT_JIT },
+		.set = set,
+		.described = *description,
+		.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+	};
+	state->described.path = key->path;
+	state->described.build_id = key->build_id;
+	key->state = state;
+	if (name_object(state) && intern_by(&set->objects, state, key) != NO_ID)
+		return state;
+	free_state(state);
+	return NULL;
+}
+
+/* The file may be gone by the first sample, and one process may reach it where another did not. */
+static void open_while_live(struct object_state *state, const struct object_description *where)
+{
+	pthread_mutex_lock(&state->lock);
+	if (!state->images[PART_IMAGE])
+		object__find_image(state, where);
+	__atomic_or_fetch(&state->settled, 1 << PART_IMAGE, __ATOMIC_RELEASE);
+	pthread_mutex_unlock(&state->lock);
+}
+
+struct object *object_set__add(struct object_set *set, const struct object_description *description)
+{
+	struct object_key key = key_of(set, description);
+	u32 index = intern__find_by(&set->objects, state, &key);
+	bool is_dump = key.kind == OBJECT_OTHER && jit__is_dump_path(description->path);
+	struct object_state *state;
+
+	if (!key.path)
+		return NULL;
+	if ((is_dump || (key.kind == OBJECT_JIT && set->live)) &&
+	    !jit__note_process(set, description->pid, is_dump ? key.path : NULL))
+		return NULL;
+	state = index == NO_ID ? new_state(set, &key, description) : set->objects.at[index].state;
+	if (!state)
+		return NULL;
+	if (key.kind == OBJECT_KERNEL)
+		object_set__add_build_id(set, KERNEL_NAME, key.build_id);
+	if (key.kind == OBJECT_FILE && set->live)
+		open_while_live(state, description);
+	return &state->object;
+}
+
+struct object *object_set__open(struct object_set *set, const char *path, GError **err)
+{
+	AUTO(image) *image = image__open(path, err);
+	struct object_key key = { .kind = OBJECT_FILE, .variant = UINT64_MAX };
+	struct object_state *state;
+	u32 index;
+
+	if (!image)
+		return NULL;
+	key.path = keep_string(set, path);
+	key.build_id = image->build_id;
+	index = intern__find_by(&set->objects, state, &key);
+	if (index != NO_ID)
+		return object_set__at(set, index);
+	state = key.path ? new_state(set, &key, &(struct object_description){}) : NULL;
+	if (!state) {
+		fail_memory(err);
+		return NULL;
+	}
+	state->images[PART_IMAGE] = g_steal_pointer(&image);
+	state->settled = 1 << PART_IMAGE;
+	return &state->object;
+}
+
+u32 object_set__count(const struct object_set *set)
+{
+	return set->objects.nr;
+}
+
+struct object *object_set__at(const struct object_set *set, u32 index)
+{
+	return &set->objects.at[index].state->object;
+}
+
+const struct read_options *object_set__options(const struct object_set *set)
+{
+	return set->options;
+}
