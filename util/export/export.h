@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "util/analyze/slice.h"
-#include "util/base/diag.h"
+#include "util/base/source.h"
 
 enum export_weight {
 	/* The format's own choice. */
@@ -19,6 +19,8 @@ enum export_weight {
 struct export_options {
 	struct diag *diag;
 	const struct selection *selection;
+	/* Where to find the objects. May be NULL. */
+	const struct read_options *read;
 	/* What to call the profile where it has no command line. */
 	const char *title;
 	/* A metric's name. NULL is all of them where the format holds several, else the first. */
@@ -77,6 +79,11 @@ bool export__parse_weight(const char *text, enum export_weight *weight, GError *
 /* @out is the caller's to flush and check. Estimated stacks may be added to @profile. */
 bool export__write(const struct exporter *exporter, struct profile *profile,
 		   const struct export_options *options, FILE *out, GError **err);
+
+static inline const char *export_job__title(const struct export_job *job)
+{
+	return profile__property(job->profile, "cmdline") ?: job->options.title ?: "profile";
+}
 
 /* The part of @cost that the job weighs by. */
 static inline u64 export_job__weigh(const struct export_job *job, struct cost cost)

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/export/export.h"
+
+#include <fnmatch.h>
+
+#include "util/base/text.h"
+
+static const struct exporter *const exporters[] = {
+	&callgrind_exporter, &folded_exporter,	   &html_exporter,
+	&pprof_exporter,     &speedscope_exporter,
+};
+
+static char *list_formats(void)
+{
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "", exporters[i]->name);
+	return g_string_free(list, FALSE);
+}
+
+const struct exporter *exporter__by_name(const char *name, GError **err)
+{
+	g_autofree char *formats = list_formats();
+
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		if (!strcmp(exporters[i]->name, name))
+			return exporters[i];
+	fail(err, "'%s' is not a format; choose from %s", name, formats);
+	return NULL;
+}
+
+/* With @by_ending, only a pattern for the end of a name counts. */
+static bool implies(const char *name, const struct exporter *exporter, bool by_ending)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exporter->file_names); i++) {
+		const char *pattern = exporter->file_names[i];
+
+		if (pattern && by_ending != g_str_has_suffix(pattern, "*") &&
+		    !fnmatch(pattern, name, FNM_CASEFOLD))
+			return true;
+	}
+	return false;
+}
+
+const struct exporter *exporter__by_path(const char *path, GError **err)
+{
+	g_autofree char *formats = list_formats();
+
+	/* The ending wins: callgrind.out.html is a page. */
+	for (int by_ending = 1; by_ending >= 0; by_ending--)
+		for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+			if (implies(text__base_name(path), exporters[i], by_ending))
+				return exporters[i];
+	fail(err, "the name '%s' implies no format; choose from %s", path, formats);
+	return NULL;
+}
+
+bool export__parse_weight(const char *text, enum export_weight *weight, GError **err)
+{
+	if (!strcmp(text, "samples"))
+		*weight = EXPORT_WEIGHT_SAMPLES;
+	else if (!strcmp(text, "period"))
+		*weight = EXPORT_WEIGHT_PERIOD;
+	else
+		return fail(err, "the weight is 'samples' or 'period', not '%s'", text);
+	return true;
+}
+
+bool export__write(const struct exporter *exporter, struct profile *profile,
+		   const struct export_options *options, FILE *out, GError **err)
+{
+	struct export_job job = {
+		.profile = profile,
+		.options = *options,
+		.metric = profile__find_metric(profile, options->event, err),
+		.out = out,
+	};
+
+	if (job.metric == NO_ID)
+		return false;
+	if (exporter != &callgrind_exporter &&
+	    (options->no_compress || options->separate_threads || options->separate_callers))
+		return fail(
+			err,
+			"only callgrind files, not %s, can be left uncompressed or have threads and callers separated",
+			exporter->name);
+	if (options->weight == EXPORT_WEIGHT_DEFAULT)
+		job.options.weight = exporter->default_weight;
+	return exporter->write(&job, err);
+}

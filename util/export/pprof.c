@@ -1,0 +1,424 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Protocol buffers that follow one another read as one, with their lists joined. So each text,
+ * function, location and sample is written as a profile of its own when it is first needed.
+ */
+#include "pprof.pb-c.h"
+#include "util/base/text.h"
+#include "util/export/gzip.h"
+#include "util/export/stacks.h"
+
+#define MAPPING_ALIGNMENT UINT64_C(4096)
+
+/* A frame, and the site of the frame that it is inlined into, or NO_ID. */
+struct site {
+	u32 frame;
+	u32 outer;
+
+	/* 0 until it is written. */
+	u64 location;
+};
+
+struct mapping {
+	u32 dso;
+
+	u64 first;
+	u64 last;
+};
+
+/* A row of one of the series. */
+struct entry {
+	const struct stack_row *row;
+	u32 series;
+};
+
+struct pprof {
+	ProtobufCBuffer buffer;
+	FILE *out;
+	const struct export_job *job;
+	const struct stacks *stacks;
+	bool out_of_memory;
+
+	/* By the text as the profile has it: its index, plus one. */
+	GHashTable *texts;
+	/* Ids in the file count from 1. */
+	INTERN(u32) functions;
+	INTERN(struct mapping) mappings;
+	INTERN(struct site) sites;
+	u64 nr_locations;
+	/* By path. */
+	u32 *site_of;
+	VEC(u64) locations;
+};
+
+#define PART(...)                                                                                  \
+	(&(Pprof__Profile){ .base = PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor),          \
+			    __VA_ARGS__ })
+
+static void append_bytes(ProtobufCBuffer *buffer, size_t size, const u8 *data)
+{
+	fwrite_unlocked(data, 1, size, ((struct pprof *)buffer)->out);
+}
+
+static void emit(struct pprof *pprof, const Pprof__Profile *part)
+{
+	pprof__profile__pack_to_buffer(part, &pprof->buffer);
+}
+
+/* True, having noted it, if @id tells of a lack of memory. */
+static bool lacks(struct pprof *pprof, u32 id)
+{
+	pprof->out_of_memory |= id == NO_ID;
+	return id == NO_ID;
+}
+
+static s64 add_text(struct pprof *pprof, const char *text)
+{
+	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(pprof->texts, text));
+
+	if (!known) {
+		g_autofree char *printable = text__printable(text);
+
+		known = g_hash_table_size(pprof->texts) + 1;
+		g_hash_table_insert(pprof->texts, g_strdup(text), GUINT_TO_POINTER(known));
+		emit(pprof, PART(.n_texts = 1, .texts = &printable));
+	}
+	return known - 1;
+}
+
+static u64 add_function(struct pprof *pprof, u32 id)
+{
+	const struct function *function = &pprof->stacks->profile->functions.at[id];
+	Pprof__Function entry = PPROF__FUNCTION__INIT;
+	u32 known = pprof->functions.nr, index = intern(&pprof->functions, &id);
+
+	if (lacks(pprof, index) || index < known)
+		return index + 1;
+	entry.id = index + 1;
+	entry.name_text = add_text(pprof, function->name);
+	entry.file_text = add_text(pprof, function->file);
+	entry.first_line = function->line;
+	emit(pprof, PART(.n_functions = 1, .functions = &(Pprof__Function *){ &entry }));
+	return entry.id;
+}
+
+/* The id of the mapping, which grows to hold @frame. */
+static u64 add_mapping(struct pprof *pprof, u32 frame)
+{
+	const struct profile *profile = pprof->stacks->profile;
+	u64 address = profile->frames.at[frame].address;
+	struct mapping wanted = { profile__function_of(profile, frame)->dso, address, address };
+	u32 index = intern__add((intern_table *)&pprof->mappings, &wanted, sizeof(wanted.dso),
+				sizeof(wanted));
+
+	if (lacks(pprof, index))
+		return 0;
+	pprof->mappings.at[index].first = MIN(pprof->mappings.at[index].first, address);
+	pprof->mappings.at[index].last = MAX(pprof->mappings.at[index].last, address);
+	return index + 1;
+}
+
+static void write_mapping(struct pprof *pprof, const struct mapping *mapping)
+{
+	const struct dso *dso = &pprof->stacks->profile->dsos.at[mapping->dso];
+	Pprof__Mapping entry = PPROF__MAPPING__INIT;
+
+	entry.id = mapping - pprof->mappings.at + 1;
+	entry.start = mapping->first & ~(MAPPING_ALIGNMENT - 1);
+	entry.end = (mapping->last | (MAPPING_ALIGNMENT - 1)) + 1 ?: UINT64_MAX;
+	entry.file_offset = entry.start - dso->address_bias;
+	entry.path_text = add_text(pprof, *dso->path ? dso->path : dso->name);
+	entry.build_id_text = add_text(pprof, dso->build_id);
+	/* These keep a reader from replacing our names with those of a file that it finds. */
+	entry.has_functions = entry.has_files = entry.has_lines = entry.has_inlines = true;
+	emit(pprof, PART(.n_mappings = 1, .mappings = &(Pprof__Mapping *){ &entry }));
+}
+
+static void write_location(struct pprof *pprof, struct site *innermost, u32 depth)
+{
+	const struct frame *frames = pprof->stacks->profile->frames.at;
+	g_autofree Pprof__Line *lines = g_new(Pprof__Line, depth);
+	g_autofree Pprof__Line **list = g_new(Pprof__Line *, depth);
+	Pprof__Location entry = PPROF__LOCATION__INIT;
+	const struct site *site = innermost;
+
+	for (u32 i = 0; i < depth; i++) {
+		if (i)
+			site = &pprof->sites.at[site->outer];
+		list[i] = &lines[i];
+		pprof__line__init(list[i]);
+		lines[i].function = add_function(pprof, frames[site->frame].function);
+		lines[i].number = frames[site->frame].line;
+	}
+	entry.id = innermost->location = ++pprof->nr_locations;
+	entry.mapping = add_mapping(pprof, site->frame);
+	entry.address = frames[site->frame].address;
+	entry.n_lines = depth;
+	entry.lines = list;
+	emit(pprof, PART(.n_locations = 1, .locations = &(Pprof__Location *){ &entry }));
+}
+
+/* The location at the end of *@path, which moves out past it. */
+static u64 take_location(struct pprof *pprof, u32 *path)
+{
+	struct site *innermost = &pprof->sites.at[pprof->site_of[*path]];
+	u32 depth = 0;
+
+	for (u32 site = pprof->site_of[*path]; site != NO_ID; site = pprof->sites.at[site].outer) {
+		*path = pprof->stacks->paths.at[*path].parent;
+		depth++;
+	}
+	if (!innermost->location)
+		write_location(pprof, innermost, depth);
+	return innermost->location;
+}
+
+static bool find_sites(struct pprof *pprof)
+{
+	const struct stacks *stacks = pprof->stacks;
+	const struct frame *frames = stacks->profile->frames.at;
+
+	for (u32 id = ROOT_PATH + 1; id < stacks->paths.nr; id++) {
+		const struct path *path = &stacks->paths.at[id];
+		struct site site = { stacks->steps.at[path->step], NO_ID };
+
+		/* --max-stack can have cut off the function that holds the code. */
+		if (path->parent != ROOT_PATH &&
+		    frames[site.frame].inline_depth ==
+			    frames[stacks->steps.at[stacks->paths.at[path->parent].step]]
+					    .inline_depth +
+				    1)
+			site.outer = pprof->site_of[path->parent];
+		pprof->site_of[id] = intern_by(&pprof->sites, location, &site);
+		if (lacks(pprof, pprof->site_of[id]))
+			return false;
+	}
+	return true;
+}
+
+struct labels {
+	Pprof__Label at[3];
+	Pprof__Label *list[3];
+	size_t nr;
+};
+
+static void add_label(struct pprof *pprof, struct labels *labels, const char *key, const char *text)
+{
+	Pprof__Label *label = &labels->at[labels->nr];
+
+	if (!*text)
+		return;
+	pprof__label__init(label);
+	label->key_text = add_text(pprof, key);
+	label->value_text = add_text(pprof, text);
+	labels->list[labels->nr++] = label;
+}
+
+/* As text, because stores index only labels that are text. */
+static void add_id_label(struct pprof *pprof, struct labels *labels, const char *key, s32 id)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", id);
+	if (id != CONTEXT_UNKNOWN)
+		add_label(pprof, labels, key, text);
+}
+
+static void write_sample(struct pprof *pprof, const struct stack_row *row, GArray *values)
+{
+	const struct context *context = pprof->stacks->contexts.at[row->context].context;
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	struct labels labels = {};
+
+	pprof->locations.nr = 0;
+	for (u32 path = row->path; path != ROOT_PATH;) {
+		u64 location = take_location(pprof, &path);
+
+		pprof->out_of_memory |= !vec__push(&pprof->locations, location);
+	}
+	add_label(pprof, &labels, "thread", context->comm);
+	add_id_label(pprof, &labels, "pid", context->pid);
+	add_id_label(pprof, &labels, "tid", context->tid);
+	sample.n_locations = pprof->locations.nr;
+	sample.locations = pprof->locations.at;
+	sample.n_values = values->len;
+	sample.values = &g_array_index(values, s64, 0);
+	sample.n_labels = labels.nr;
+	sample.labels = labels.list;
+	emit(pprof, PART(.n_samples = 1, .samples = &(Pprof__Sample *){ &sample }));
+}
+
+/* The chosen series has the first values; the others follow in order. */
+static const struct series *series_at(const struct stacks *stacks, u32 position)
+{
+	return &stacks->series
+			.at[position ? position - (position <= stacks->chosen) : stacks->chosen];
+}
+
+/* The least of the rows that @next, by position, points at. NULL at the end of them all. */
+static const struct stack_row *least_row(const struct stacks *stacks, const u32 *next)
+{
+	const struct stack_row *least = NULL;
+
+	for (u32 i = 0; i < stacks->series.nr; i++) {
+		const struct series *series = series_at(stacks, i);
+
+		if (next[i] < series->rows.nr &&
+		    (!least || stack_row__compare(&series->rows.at[next[i]], least) < 0))
+			least = &series->rows.at[next[i]];
+	}
+	return least;
+}
+
+static void take_values(GArray *values, const struct series *series, u32 *next,
+			const struct stack_row *row)
+{
+	struct cost cost = {};
+
+	while (*next < series->rows.nr && !stack_row__compare(&series->rows.at[*next], row))
+		cost__add(&cost, series->rows.at[(*next)++].cost);
+	if (series->metric->sampled)
+		g_array_append_val(values, cost.samples);
+	g_array_append_val(values, cost.value);
+}
+
+static void write_samples(struct pprof *pprof)
+{
+	const struct stacks *stacks = pprof->stacks;
+	g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(s64));
+	g_autofree u32 *next = g_new0(u32, stacks->series.nr);
+
+	for (const struct stack_row *row; (row = least_row(stacks, next));) {
+		g_array_set_size(values, 0);
+		for (u32 i = 0; i < stacks->series.nr; i++)
+			take_values(values, series_at(stacks, i), &next[i], row);
+		write_sample(pprof, row, values);
+	}
+}
+
+static Pprof__ValueType add_type(struct pprof *pprof, const char *name, const char *unit)
+{
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+
+	type.type_text = add_text(pprof, name);
+	type.unit_text = add_text(pprof, unit);
+	emit(pprof, PART(.n_sample_types = 1, .sample_types = &(Pprof__ValueType *){ &type }));
+	return type;
+}
+
+/* Stores know a CPU profile by the types "samples" and "cpu". */
+static void write_chosen_types(struct pprof *pprof, const struct series *series)
+{
+	const struct metric *metric = series->metric;
+	bool is_clock = g_str_has_prefix(metric->name, "cpu-clock") ||
+			g_str_has_prefix(metric->name, "task-clock");
+	bool by_samples = metric->sampled && pprof->job->options.weight == EXPORT_WEIGHT_SAMPLES;
+	Pprof__ValueType type;
+
+	if (metric->sampled)
+		add_type(pprof, "samples", "count");
+	type = add_type(pprof, is_clock ? "cpu" : metric->name, metric->unit);
+	emit(pprof,
+	     PART(.period_type = &type,
+		  .period = series->total.value / MAX(series->total.samples, 1),
+		  .default_type_text = by_samples ? add_text(pprof, "samples") : type.type_text));
+}
+
+static void write_types(struct pprof *pprof)
+{
+	write_chosen_types(pprof, series_at(pprof->stacks, 0));
+	for (u32 i = 1; i < pprof->stacks->series.nr; i++) {
+		const struct metric *metric = series_at(pprof->stacks, i)->metric;
+		g_autofree char *samples = g_strconcat(metric->name, "_samples", NULL);
+
+		if (metric->sampled)
+			add_type(pprof, samples, "count");
+		add_type(pprof, metric->name, metric->unit);
+	}
+}
+
+static void write_comment(struct pprof *pprof, const char *comment)
+{
+	emit(pprof,
+	     PART(.n_comment_texts = 1, .comment_texts = &(s64){ add_text(pprof, comment) }));
+}
+
+/* Readers take the first mapping for the program: the outermost frame of the costliest stack. */
+static void map_program(struct pprof *pprof)
+{
+	const struct stacks *stacks = pprof->stacks;
+	const struct stack_row *costliest = NULL;
+	u32 outermost = NO_ID;
+
+	vec__for_each(row, &series_at(stacks, 0)->rows)
+		if (!costliest || row->cost.value > costliest->cost.value)
+			costliest = row;
+	for (u32 path = costliest ? costliest->path : ROOT_PATH; path != ROOT_PATH;
+	     path = stacks->paths.at[path].parent) {
+		u32 frame = stacks->steps.at[stacks->paths.at[path].step];
+		const struct dso *dso = profile__dso_of(stacks->profile, frame);
+
+		if (*dso->path && !dso->kernel && !strstr(dso->name, ".so"))
+			outermost = frame;
+	}
+	if (outermost != NO_ID)
+		add_mapping(pprof, outermost);
+}
+
+static void write_parts(struct pprof *pprof)
+{
+	const struct profile *profile = pprof->stacks->profile;
+	const GPtrArray *notes = pprof->stacks->notes;
+
+	add_text(pprof, "");
+	write_types(pprof);
+	emit(pprof, PART(.duration_ns = profile->last_time - profile->first_time));
+	write_comment(pprof, export_job__title(pprof->job));
+	for (guint i = 0; i < notes->len; i++)
+		write_comment(pprof, notes->pdata[i]);
+	map_program(pprof);
+	write_samples(pprof);
+	vec__for_each(mapping, &pprof->mappings)
+		write_mapping(pprof, mapping);
+}
+
+static bool write_stacks(const struct export_job *job, const struct stacks *stacks, FILE *out)
+{
+	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree u32 *site_of = g_try_new0(u32, stacks->paths.nr);
+	struct pprof pprof = { { append_bytes },  out, job, stacks, .texts = texts,
+			       .site_of = site_of };
+
+	if (!site_of)
+		return false;
+	if (find_sites(&pprof))
+		write_parts(&pprof);
+	intern__release(&pprof.functions);
+	intern__release(&pprof.mappings);
+	intern__release(&pprof.sites);
+	vec__release(&pprof.locations);
+	return !pprof.out_of_memory;
+}
+
+static bool write_pprof(const struct export_job *job, GError **err)
+{
+	AUTO(stacks) *stacks =
+		stacks__new(job, &(struct stacks_options){ STEP_FRAME, .all_metrics = true }, err);
+	FILE *out = stacks ? gzip__open(job->out) : NULL;
+	bool written;
+
+	if (!out)
+		return stacks && fail_memory(err);
+	written = write_stacks(job, stacks, out);
+	fclose(out);
+	return written || fail_memory(err);
+}
+
+const struct exporter pprof_exporter = {
+	.name = "pprof",
+	.file_names = { "*.pb.gz", "*.pprof", "*.pprof.gz" },
+	.default_weight = EXPORT_WEIGHT_PERIOD,
+	.binary = true,
+	.wants.lines = true,
+	.write = write_pprof,
+};
