@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A diff as a table, and as JSON. */
+#ifndef PERFSF_UI_DIFF_OUTPUT_H
+#define PERFSF_UI_DIFF_OUTPUT_H
+
+#include <stdio.h>
+
+#include "util/analyze/diff.h"
+
+struct diff_output {
+	FILE *out;
+	const char *names[NR_DIFF_SIDES];
+	/* The table has inclusive costs, and not self costs. */
+	bool inclusive;
+	/* Leave out functions whose cost is under this percentage on both sides. */
+	double least_percent;
+};
+
+void diff__print_table(const struct diff *diff, const struct diff_output *output);
+bool diff__print_json(const struct diff *diff, const struct diff_output *output, GError **err);
+
+#endif
