@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Machine code to instructions, for x86, AArch64, ARM and s390x. */
+/* Machine code to instructions, for x86, AArch64 and s390x. */
 #ifndef PERFSF_SYMBOL_DISASSEMBLE_H
 #define PERFSF_SYMBOL_DISASSEMBLE_H
 

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbol/disassemble.h"
+
+#include <capstone/capstone.h>
+#include <dlfcn.h>
+#include <elf.h>
+
+/* Its tables take milliseconds to relocate, so it is loaded only by commands that need it. */
+#define CAPSTONE_LIBRARY "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
+#define CAPSTONE(disassembler, function)                                                           \
+	((typeof(function) *)dlsym((disassembler)->library, #function))
+
+struct instruction_set {
+	u16 machine;
+	cs_arch arch;
+	cs_mode mode;
+	/* Every instruction's size is a multiple of this. */
+	u8 unit;
+	/* Sets the kind and the target. */
+	void (*classify)(const cs_insn *decoded, struct instruction *instruction);
+};
+
+struct disassembler {
+	void *library;
+	const struct instruction_set *set;
+	csh handle;
+	cs_insn *decoded;
+	typeof(cs_disasm_iter) *decode;
+};
+
+static bool in_group(const cs_insn *decoded, u8 group)
+{
+	return memchr(decoded->detail->groups, group, decoded->detail->groups_count);
+}
+
+static void classify_x86(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+	unsigned int id = decoded->id;
+
+	if (in_group(decoded, CS_GRP_RET))
+		instruction->kind = INSTRUCTION_RETURN;
+	else if (in_group(decoded, CS_GRP_CALL))
+		instruction->kind = INSTRUCTION_CALL;
+	else if (id == X86_INS_JMP || id == X86_INS_LJMP)
+		instruction->kind = INSTRUCTION_JUMP;
+	else if (in_group(decoded, CS_GRP_JUMP) || id == X86_INS_LOOP || id == X86_INS_LOOPE ||
+		 id == X86_INS_LOOPNE)
+		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
+	else
+		return;
+	if (instruction->kind != INSTRUCTION_RETURN && x86->op_count == 1 &&
+	    x86->operands[0].type == X86_OP_IMM)
+		instruction->target = x86->operands[0].imm;
+}
+
+static void classify_arm64(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_arm64 *arm64 = &decoded->detail->arm64;
+	unsigned int id = decoded->id;
+	bool always = arm64->cc == ARM64_CC_INVALID || arm64->cc == ARM64_CC_AL;
+
+	if (id == ARM64_INS_RET)
+		instruction->kind = INSTRUCTION_RETURN;
+	else if (id == ARM64_INS_BL || id == ARM64_INS_BLR)
+		instruction->kind = INSTRUCTION_CALL;
+	else if (id == ARM64_INS_BR || (id == ARM64_INS_B && always))
+		instruction->kind = INSTRUCTION_JUMP;
+	else if (in_group(decoded, CS_GRP_JUMP))
+		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
+	else
+		return;
+	if (arm64->op_count && arm64->operands[arm64->op_count - 1].type == ARM64_OP_IMM)
+		instruction->target = arm64->operands[arm64->op_count - 1].imm;
+}
+
+static void classify_s390(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_sysz *s390 = &decoded->detail->sysz;
+	unsigned int id = decoded->id;
+
+	if (id == SYSZ_INS_BR && !strcmp(decoded->op_str, "%r14"))
+		instruction->kind = INSTRUCTION_RETURN;
+	else if (id == SYSZ_INS_BRASL || id == SYSZ_INS_BRAS || id == SYSZ_INS_BASR)
+		instruction->kind = INSTRUCTION_CALL;
+	else if (id == SYSZ_INS_J || id == SYSZ_INS_JG || id == SYSZ_INS_BR)
+		instruction->kind = INSTRUCTION_JUMP;
+	else if (in_group(decoded, CS_GRP_JUMP))
+		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
+	else
+		return;
+	if (s390->op_count && s390->operands[s390->op_count - 1].type == SYSZ_OP_IMM)
+		instruction->target = s390->operands[s390->op_count - 1].imm;
+}
+
+static const struct instruction_set instruction_sets[] = {
+	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1, classify_x86 },
+	{ EM_386, CS_ARCH_X86, CS_MODE_32, 1, classify_x86 },
+	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 4, classify_arm64 },
+	{ EM_S390, CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN, 2, classify_s390 },
+};
+
+static bool start(struct disassembler *self, u16 machine, GError **err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(instruction_sets); i++)
+		if (instruction_sets[i].machine == machine)
+			self->set = &instruction_sets[i];
+	if (!self->set)
+		return fail(err, "cannot disassemble code for ELF machine %u", machine);
+	self->library = dlopen(CAPSTONE_LIBRARY, RTLD_NOW);
+	if (!self->library)
+		return fail(err, "cannot disassemble without Capstone: %s", dlerror());
+	if (CAPSTONE(self, cs_open)(self->set->arch, self->set->mode, &self->handle))
+		return fail(err, "this build of Capstone lacks ELF machine %u", machine);
+	CAPSTONE(self, cs_option)(self->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (self->set->arch == CS_ARCH_X86)
+		CAPSTONE(self, cs_option)(self->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	self->decode = CAPSTONE(self, cs_disasm_iter);
+	self->decoded = CAPSTONE(self, cs_malloc)(self->handle);
+	return self->decoded || fail_memory(err);
+}
+
+struct disassembler *disassembler__new(u16 machine, GError **err)
+{
+	AUTO(disassembler) *disassembler = g_new0(struct disassembler, 1);
+
+	return start(disassembler, machine, err) ? g_steal_pointer(&disassembler) : NULL;
+}
+
+void disassembler__free(struct disassembler *disassembler)
+{
+	if (disassembler && disassembler->decoded)
+		CAPSTONE(disassembler, cs_free)(disassembler->decoded, 1);
+	if (disassembler && disassembler->handle)
+		CAPSTONE(disassembler, cs_close)(&disassembler->handle);
+	g_free(disassembler);
+}
+
+/* The bytes of a ModRM byte, its SIB byte and its displacement. */
+static size_t x86_operand_size(const u8 *modrm)
+{
+	u8 mode = modrm[0] >> 6, base = modrm[0] & 7;
+	bool has_sib = base == 4;
+
+	if (mode == 3)
+		return 1;
+	if (has_sib)
+		base = modrm[1] & 7;
+	return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
+}
+
+/* Capstone lacks much of AVX-512, but VEX and EVEX encodings are regular enough to step over. */
+static size_t x86_vector_size(struct bytes code)
+{
+	u8 bytes[8] = {}, map, opcode;
+	size_t prefix;
+	bool has_immediate;
+
+	memcpy(bytes, code.data, MIN(code.size, sizeof(bytes)));
+	prefix = bytes[0] == 0x62 ? 4 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0xc5 ? 2 : 0;
+	if (!prefix)
+		return 1;
+	map = prefix == 2 ? 1 : bytes[1] & 7;
+	opcode = bytes[prefix];
+	has_immediate = map == 3 || (map == 1 && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
+						  (opcode >= 0xc4 && opcode <= 0xc6)));
+	return prefix + 1 + x86_operand_size(&bytes[prefix + 1]) + has_immediate;
+}
+
+static size_t undecoded_size(const struct instruction_set *set, struct bytes code)
+{
+	if (set->machine == EM_X86_64)
+		return x86_vector_size(code);
+	if (set->machine == EM_S390)
+		return code.data[0] < 0x40 ? 2 : code.data[0] < 0xc0 ? 4 : 6;
+	return set->unit;
+}
+
+static struct instruction decode(struct disassembler *self, struct bytes code, u64 address)
+{
+	struct instruction instruction = { address, .kind = INSTRUCTION_UNKNOWN,
+					   .mnemonic = "(unknown)", .operands = "" };
+
+	if (!self->decode(self->handle, &code.data, &code.size, &address, self->decoded)) {
+		instruction.size = MIN(undecoded_size(self->set, code), code.size);
+		return instruction;
+	}
+	instruction.size = self->decoded->size;
+	instruction.kind = INSTRUCTION_PLAIN;
+	instruction.mnemonic = self->decoded->mnemonic;
+	instruction.operands = self->decoded->op_str;
+	self->set->classify(self->decoded, &instruction);
+	return instruction;
+}
+
+void disassembler__run(struct disassembler *disassembler, struct bytes code, u64 address,
+		       void (*visit)(const struct instruction *instruction, void *context),
+		       void *context)
+{
+	for (size_t done = 0; done < code.size;) {
+		struct instruction instruction =
+			decode(disassembler, (struct bytes){ code.data + done, code.size - done },
+			       address + done);
+
+		visit(&instruction, context);
+		done += instruction.size;
+	}
+}

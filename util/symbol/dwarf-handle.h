@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A libdw handle over an image, which opens no file that could block. */
+#ifndef PERFSF_SYMBOL_DWARF_HANDLE_H
+#define PERFSF_SYMBOL_DWARF_HANDLE_H
+
+#include <elfutils/libdw.h>
+
+#include "util/object/image.h"
+
+struct dwarf_handle {
+	Dwarf *dwarf;
+	Elf *elf;
+	GString *section_names;
+	/* Where libdw looks for split units. */
+	char *directory;
+};
+
+/* Release @handle whatever the result. */
+bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image);
+void dwarf_handle__release(struct dwarf_handle *handle);
+
+/* The name of the file that holds the rest of a skeleton unit; NULL for any other unit. */
+const char *dwarf_handle__split_name(Dwarf_Die *unit);
+bool dwarf_handle__split_unit(const struct dwarf_handle *handle, Dwarf_Die *skeleton,
+			      Dwarf_Die *split);
+
+static inline const char *die__string(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+#endif

@@ -1,0 +1,399 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbol/dwarf.h"
+
+#include <dwarf.h>
+
+#include "util/object/companions.h"
+#include "util/symbol/dwarf-handle.h"
+#include "util/symbol/ranges.h"
+
+/* How deeply entries may nest. */
+#define MAX_DIE_DEPTH 256
+
+/* A unit, a function or an inlined call. */
+struct scope {
+	Dwarf_Die die;
+	/* Items index debug_info.scopes: a unit's functions, or the calls inlined right here. */
+	range_index inner;
+	enum {
+		NOT_INDEXED,
+		INDEXED,
+		INDEXED_THOROUGHLY
+	} state;
+	/* Those of the function, and of the call if it is one. NULL until needed. */
+	const char *name;
+	const char *decl_file;
+	const char *call_file;
+	u32 decl_line;
+	u32 call_line;
+};
+
+struct known_path {
+	/* As libdw has it. */
+	const char *given;
+
+	const char *full;
+};
+
+struct debug_info {
+	struct object *object;
+	const struct read_options *options;
+	struct string_pool *strings;
+	struct dwarf_handle handle;
+	struct dwarf_handle supplement;
+	/* Linkers leave the entries of discarded code at or near 0. */
+	u64 lowest_code;
+	/* Items index @scopes, where the units come first. */
+	range_index units;
+	u32 nr_units;
+	VEC(struct scope *) scopes;
+	INTERN(struct known_path) paths;
+	struct arena arena;
+};
+
+static void add_scope(struct debug_info *info, range_index *index, Dwarf_Die *die)
+{
+	struct scope *scope = NULL;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start < info->lowest_code || start >= end)
+			continue;
+		if (!scope) {
+			scope = arena__alloc(&info->arena, sizeof(*scope));
+			if (!scope || !vec__push(&info->scopes, scope))
+				return;
+			scope->die = *die;
+		}
+		range_index__add(index, start, end, info->scopes.nr - 1);
+	}
+}
+
+static void seal(range_index *index)
+{
+	range_index__sort(index);
+	range_index__seal(index);
+}
+
+static u64 lowest_code_address(const struct image *image)
+{
+	u64 lowest = UINT64_MAX;
+
+	for (u32 i = 0; i < image->nr_sections; i++)
+		if (image->sections[i].flags & SHF_EXECINSTR)
+			lowest = MIN(lowest, image->sections[i].address);
+	return lowest;
+}
+
+/* .debug_aranges would be quicker, but clang and rustc leave it out. */
+static void index_units(struct debug_info *info)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	while (!dwarf_get_units(info->handle.dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		if (die.addr)
+			add_scope(info, &info->units, &die);
+	info->nr_units = info->scopes.nr;
+	seal(&info->units);
+}
+
+static void attach_supplement(struct debug_info *info, const struct image *image)
+{
+	const struct image *supplement = object__dwarf_supplement(info->object);
+
+	if (supplement && dwarf_handle__open(&info->supplement, supplement))
+		dwarf_setalt(info->handle.dwarf, info->supplement.dwarf);
+	else if (image__section(image, ".gnu_debugaltlink"))
+		diag__warn(
+			info->options->diag,
+			"%s: the file that dwz made is missing, so some inlined functions are not shown",
+			info->object->path);
+}
+
+struct debug_info *debug_info__open(struct object *object, const struct read_options *options,
+				    struct string_pool *strings)
+{
+	const struct image *image = object__dwarf_image(object);
+	struct debug_info *info;
+
+	/* A module's DWARF means nothing before it is relocated. */
+	if (!image || image->type == ET_REL)
+		return NULL;
+	info = g_new0(struct debug_info, 1);
+	*info = (struct debug_info){ object, options, strings,
+				     .lowest_code = lowest_code_address(image) };
+	if (!dwarf_handle__open(&info->handle, image)) {
+		diag__warn(options->diag, "%s: its DWARF cannot be read", image->path);
+		debug_info__free(info);
+		return NULL;
+	}
+	attach_supplement(info, image);
+	index_units(info);
+	return info;
+}
+
+void debug_info__free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	vec__for_each(scope, &info->scopes)
+		vec__release(&(*scope)->inner);
+	vec__release(&info->scopes);
+	vec__release(&info->units);
+	intern__release(&info->paths);
+	arena__release(&info->arena);
+	dwarf_handle__release(&info->handle);
+	dwarf_handle__release(&info->supplement);
+	g_free(info);
+}
+
+struct gathering {
+	struct debug_info *info;
+	range_index *index;
+	int wanted_tag;
+	/* Look within types and functions too. */
+	bool thorough;
+};
+
+static void gather(const struct gathering *gathering, Dwarf_Die *parent, unsigned int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DIE_DEPTH || dwarf_child(parent, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == gathering->wanted_tag)
+			add_scope(gathering->info, gathering->index, &die);
+		if (gathering->thorough || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+		    tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+		    tag == DW_TAG_catch_block)
+			gather(gathering, &die, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static struct scope *inner_scope(const struct debug_info *info, const struct scope *scope,
+				 u64 address)
+{
+	const struct range *range = range_index__innermost(&scope->inner, address);
+
+	return range ? info->scopes.at[range->item] : NULL;
+}
+
+static void index_functions(struct debug_info *info, struct scope *unit, bool thorough)
+{
+	struct gathering gathering = { info, &unit->inner, DW_TAG_subprogram, thorough };
+	const char *split_name = dwarf_handle__split_name(&unit->die);
+	Dwarf_Die root = unit->die;
+
+	unit->state = thorough ? INDEXED_THOROUGHLY : INDEXED;
+	unit->inner.nr = 0;
+	if (split_name && !dwarf_handle__split_unit(&info->handle, &unit->die, &root)) {
+		diag__warn(
+			info->options->diag,
+			"%s: .dwo files are missing or of another build, so some inlined functions are not shown",
+			info->object->path);
+		root = unit->die;
+	}
+	gather(&gathering, &root, 0);
+	seal(&unit->inner);
+}
+
+/* Few functions are defined within a type or another function, and those make up most of a unit. */
+static struct scope *function_at(struct debug_info *info, struct scope *unit, u64 address)
+{
+	if (unit->state == NOT_INDEXED)
+		index_functions(info, unit, false);
+	if (unit->state == INDEXED && !inner_scope(info, unit, address))
+		index_functions(info, unit, true);
+	return inner_scope(info, unit, address);
+}
+
+static struct scope *call_at(struct debug_info *info, struct scope *scope, u64 address)
+{
+	if (scope->state == NOT_INDEXED) {
+		gather(&(struct gathering){ info, &scope->inner, DW_TAG_inlined_subroutine },
+		       &scope->die, 0);
+		seal(&scope->inner);
+		scope->state = INDEXED;
+	}
+	return inner_scope(info, scope, address);
+}
+
+static bool note_first(const struct range *range, void *context)
+{
+	u32 *first = context;
+
+	*first = MIN(*first, range->item);
+	return false;
+}
+
+/* Each unit that had a copy of an inline function claims the one copy that was kept: the first. */
+static struct scope *unit_at(const struct debug_info *info, u64 address)
+{
+	u32 first = NO_ID;
+
+	range_index__search(&info->units, address, note_first, &first);
+	return first == NO_ID ? NULL : info->scopes.at[first];
+}
+
+static const char *full_path(struct debug_info *info, struct scope *unit, const char *given)
+{
+	u32 index = given ? intern_by(&info->paths, full, &(struct known_path){ given }) : NO_ID;
+	g_autofree char *joined = NULL;
+	const char *directory;
+
+	if (index == NO_ID)
+		return "";
+	if (info->paths.at[index].full)
+		return info->paths.at[index].full;
+	directory = die__string(&unit->die, DW_AT_comp_dir);
+	/* libdw has put a relative directory before the files that lie right in it. */
+	if (directory && !g_path_is_absolute(given) && !g_str_has_prefix(given, directory))
+		given = joined = g_build_filename(directory, given, NULL);
+	info->paths.at[index].full = string_pool__add(info->strings, given, strlen(given)) ?: "";
+	return info->paths.at[index].full;
+}
+
+/* A file number counts within the unit that holds the attribute, after LTO or dwz another one. */
+static const char *file_of(struct debug_info *info, struct scope *unit, Dwarf_Attribute *attribute)
+{
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word number;
+	Dwarf_Die holder;
+	u8 type;
+
+	if (dwarf_formudata(attribute, &number) ||
+	    dwarf_cu_info(attribute->cu, &version, &type, &holder, NULL, NULL, NULL, NULL) ||
+	    (!number && version < 5) ||
+	    dwarf_getsrcfiles(type == DW_UT_split_compile ? &unit->die : &holder, &files, NULL))
+		return "";
+	return full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
+static u32 number_of(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word number;
+
+	return dwarf_formudata(attribute, &number) ? 0 : number;
+}
+
+static void find_positions(struct debug_info *info, struct scope *unit, struct scope *scope)
+{
+	Dwarf_Die *die = &scope->die;
+	Dwarf_Attribute attribute;
+
+	if (scope->decl_file)
+		return;
+	scope->decl_file =
+		file_of(info, unit, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+	scope->decl_line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+	scope->call_file = file_of(info, unit, dwarf_attr(die, DW_AT_call_file, &attribute));
+	scope->call_line = number_of(dwarf_attr(die, DW_AT_call_line, &attribute));
+}
+
+static const char *name_of(struct scope *scope)
+{
+	if (!scope->name)
+		scope->name = die__string(&scope->die, DW_AT_linkage_name)		?:
+				      die__string(&scope->die, DW_AT_MIPS_linkage_name) ?:
+				      die__string(&scope->die, DW_AT_name)		?:
+											  "";
+	return scope->name;
+}
+
+/* The function at @address and the calls inlined there, outermost first. */
+static u32 find_scopes(struct debug_info *info, struct scope *unit, u64 address, bool inlines,
+		       struct scope **scopes)
+{
+	struct scope *scope = function_at(info, unit, address);
+	u32 count = 0;
+
+	while (scope && count < MAX_INLINE_DEPTH && (!count || *name_of(scope))) {
+		scopes[count++] = scope;
+		scope = inlines ? call_at(info, scope, address) : NULL;
+	}
+	return count;
+}
+
+static void read_line(struct debug_info *info, struct scope *unit, Dwarf_Line *row,
+		      const char **file, u32 *line)
+{
+	int number;
+
+	if (dwarf_lineno(row, &number))
+		return;
+	*file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL));
+	*line = number;
+}
+
+static void place_frames(struct debug_info *info, struct scope *unit, struct scope **scopes,
+			 u32 count, struct source_frame *frames)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct scope *scope = scopes[count - 1 - i];
+
+		find_positions(info, unit, scope);
+		frames[i].decl_file = scope->decl_file;
+		frames[i].decl_line = scope->decl_line;
+		if (i + 1 < count) {
+			frames[i + 1].file = scope->call_file;
+			frames[i + 1].line = scope->call_line;
+		}
+	}
+}
+
+u32 debug_info__frames(struct debug_info *info, u64 address, unsigned int detail,
+		       struct source_frame *frames)
+{
+	struct scope *scopes[MAX_INLINE_DEPTH], *unit = unit_at(info, address);
+	u32 count = unit ? find_scopes(info, unit, address, detail & SOURCE_INLINES, scopes) : 0;
+
+	for (u32 i = 0; i < MAX(count, 1); i++)
+		frames[i] = (struct source_frame){
+			.name = i + 1 < count ? name_of(scopes[count - 1 - i]) : "",
+			.file = "",
+			.decl_file = "",
+		};
+	if (unit && (detail & SOURCE_LINES)) {
+		read_line(info, unit, dwarf_getsrc_die(&unit->die, address), &frames->file,
+			  &frames->line);
+		place_frames(info, unit, scopes, count, frames);
+	}
+	return MAX(count, 1);
+}
+
+static void visit_lines(struct debug_info *info, struct scope *unit,
+			void (*visit)(const struct line_range *range, void *context), void *context)
+{
+	Dwarf_Lines *rows;
+	size_t count;
+
+	if (dwarf_getsrclines(&unit->die, &rows, &count))
+		return;
+	for (size_t i = 0; i + 1 < count; i++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, i);
+		struct line_range range = { .file = "" };
+		bool ends_sequence;
+
+		if (dwarf_lineendsequence(row, &ends_sequence) || ends_sequence ||
+		    dwarf_lineaddr(row, &range.start) ||
+		    dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &range.end) ||
+		    dwarf_linebeginstatement(row, &range.statement) ||
+		    unit_at(info, range.start) != unit)
+			continue;
+		read_line(info, unit, row, &range.file, &range.line);
+		visit(&range, context);
+	}
+}
+
+void debug_info__for_each_line(struct debug_info *info,
+			       void (*visit)(const struct line_range *range, void *context),
+			       void *context)
+{
+	for (u32 i = 0; i < info->nr_units; i++)
+		visit_lines(info, info->scopes.at[i], visit, context);
+}

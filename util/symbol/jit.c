@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbol/jit.h"
+
+#include "util/base/intern.h"
+#include "util/symbol/scan.h"
+
+#define JITDUMP_MAGIC 0x4a695444
+#define JITDUMP_HEADER_SIZE 40
+#define JITDUMP_RECORD_HEADER_SIZE 16
+#define JITDUMP_ARCH_TIMESTAMP 1
+/* V8 pads its header with this, and adds to each line's address the size of an ELF header. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_BIAS 0x40
+
+enum jitdump_record {
+	JIT_CODE_LOAD = 0,
+	JIT_CODE_MOVE = 1,
+	JIT_CODE_DEBUG_INFO = 2,
+};
+
+struct numbered_code {
+	u64 number;
+
+	u32 function;
+};
+
+struct dump_reader {
+	struct jit_table *table;
+	INTERN(struct numbered_code) loaded;
+	/* A debug record comes before the code that it describes. */
+	u64 lines_address;
+	struct bytes lines;
+};
+
+static bool add_function(struct jit_table *table, struct jit_function function)
+{
+	if (!function.name.size || function.start + function.size <= function.start)
+		return false;
+	function.made = NULL;
+	return vec__push(&table->functions, function) &&
+	       range_index__add(&table->ranges, function.start, function.start + function.size,
+				table->functions.nr - 1);
+}
+
+/* Each line is "START SIZE NAME". */
+static bool load_map(struct jit_table *table, struct bytes map)
+{
+	struct cursor text = scan__start(map);
+	bool intact = true;
+
+	while (cursor__left(&text)) {
+		struct cursor line = scan__line(&text);
+		struct jit_function function = {};
+		bool blank = !cursor__left(&line);
+
+		function.start = scan__hex(&line);
+		function.size = scan__hex(&line);
+		function.name = (struct bytes){ line.at, cursor__left(&line) };
+		if (!line.overrun)
+			add_function(table, function);
+		/* A process that still runs may be within its last line. */
+		else if (!blank && cursor__left(&text))
+			intact = false;
+	}
+	return intact;
+}
+
+static void read_load(struct dump_reader *reader, struct cursor *body, u64 time)
+{
+	struct jit_function function = { .load_time = time };
+	struct numbered_code code = {};
+	u32 index;
+
+	cursor__take(body, 2 * sizeof(u32) + sizeof(u64));
+	function.start = cursor__u64(body);
+	function.size = cursor__u64(body);
+	code.number = cursor__u64(body);
+	function.name.data = (const u8 *)cursor__string(body);
+	function.name.size = strlen((const char *)function.name.data);
+	function.code = cursor__take(body, function.size);
+	if (reader->lines_address == function.start)
+		function.lines = reader->lines;
+	reader->lines = (struct bytes){};
+	if (body->overrun || !add_function(reader->table, function))
+		return;
+	index = intern_by(&reader->loaded, function, &code);
+	if (index != NO_ID)
+		reader->loaded.at[index].function = reader->table->functions.nr - 1;
+}
+
+static void read_move(struct dump_reader *reader, struct cursor *body, u64 time)
+{
+	struct numbered_code code = {};
+	struct jit_function function;
+	u64 start;
+	u32 index;
+
+	cursor__take(body, 2 * sizeof(u32) + 2 * sizeof(u64));
+	start = cursor__u64(body);
+	cursor__u64(body);
+	code.number = cursor__u64(body);
+	index = intern__find_by(&reader->loaded, function, &code);
+	if (body->overrun || index == NO_ID)
+		return;
+	function = reader->table->functions.at[reader->loaded.at[index].function];
+	function.start = start;
+	function.load_time = time;
+	add_function(reader->table, function);
+}
+
+static bool read_record(struct dump_reader *reader, struct cursor *records)
+{
+	u32 type = cursor__u32(records), size = cursor__u32(records);
+	u64 time = cursor__u64(records);
+	struct cursor body = cursor__split(records, (u64)size - JITDUMP_RECORD_HEADER_SIZE);
+
+	/* The last record of a process that was killed is incomplete. */
+	if (records->overrun)
+		return !size || size >= JITDUMP_RECORD_HEADER_SIZE;
+	if (type == JIT_CODE_LOAD) {
+		read_load(reader, &body, time);
+	} else if (type == JIT_CODE_MOVE) {
+		read_move(reader, &body, time);
+	} else if (type == JIT_CODE_DEBUG_INFO) {
+		reader->lines = (struct bytes){ body.at, cursor__left(&body) };
+		reader->lines_address = cursor__u64(&body);
+	}
+	return !body.overrun;
+}
+
+static bool read_dump_header(struct jit_table *table, struct cursor *cursor)
+{
+	u32 magic = cursor__u32(cursor), size;
+
+	table->swap = cursor->swap = magic == __builtin_bswap32(JITDUMP_MAGIC);
+	cursor__u32(cursor);
+	size = cursor__u32(cursor);
+	cursor__u32(cursor);
+	table->line_bias = cursor__u32(cursor) == V8_PADDING ? V8_LINE_BIAS : 0;
+	cursor__take(cursor, sizeof(u32) + sizeof(u64));
+	table->foreign_clock = cursor__u64(cursor) & JITDUMP_ARCH_TIMESTAMP;
+	cursor__take(cursor, (u64)size - JITDUMP_HEADER_SIZE);
+	return (magic == JITDUMP_MAGIC || table->swap) && !cursor->overrun;
+}
+
+static bool load_dump(struct jit_table *table, struct bytes dump)
+{
+	struct cursor cursor = cursor__make(dump.data, dump.size, false);
+	struct dump_reader reader = { .table = table };
+	bool intact = true;
+
+	if (!read_dump_header(table, &cursor))
+		return !dump.size;
+	while (cursor__left(&cursor))
+		intact &= read_record(&reader, &cursor);
+	intern__release(&reader.loaded);
+	return intact;
+}
+
+bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump)
+{
+	/* The dump comes last, so that it wins where both describe the code. */
+	bool intact = load_map(table, map);
+
+	intact &= load_dump(table, dump);
+	range_index__sort(&table->ranges);
+	range_index__seal(&table->ranges);
+	return intact;
+}
+
+void jit_table__release(struct jit_table *table)
+{
+	vec__release(&table->ranges);
+	vec__release(&table->functions);
+}
+
+struct choice {
+	const struct jit_table *table;
+	u64 time;
+	struct jit_function *best;
+};
+
+static bool consider(const struct range *range, void *context)
+{
+	struct choice *choice = context;
+	struct jit_function *function = &choice->table->functions.at[range->item];
+
+	if (function->load_time <= choice->time && (!choice->best || function > choice->best))
+		choice->best = function;
+	return false;
+}
+
+struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time)
+{
+	struct choice choice = { table, time && !table->foreign_clock ? time : UINT64_MAX };
+
+	range_index__search(&table->ranges, address, consider, &choice);
+	return choice.best;
+}
+
+bool jit_table__line(const struct jit_table *table, const struct jit_function *function,
+		     u64 address, const char **file, u32 *line)
+{
+	struct cursor cursor =
+		cursor__make(function->lines.data, function->lines.size, table->swap);
+	u64 described_start = cursor__u64(&cursor), count = cursor__u64(&cursor);
+	const char *last_name = "";
+	bool found = false;
+
+	while (count--) {
+		u64 offset = cursor__u64(&cursor) - table->line_bias - described_start;
+		u32 number = cursor__u32(&cursor);
+		const char *name = (cursor__u32(&cursor), cursor__string(&cursor));
+
+		if (cursor.overrun || offset > address - function->start)
+			break;
+		/* This stands for the name before. */
+		if (strcmp(name, "\xff"))
+			last_name = name;
+		*file = last_name;
+		*line = number;
+		found = true;
+	}
+	return found;
+}

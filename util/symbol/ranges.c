@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbol/ranges.h"
+
+#define DIGIT_BITS 11
+#define NR_DIGITS (1 << DIGIT_BITS)
+#define RADIX_SORT_THRESHOLD 64
+
+static void insertion_sort(range_index *index)
+{
+	for (u32 i = 1; i < index->nr; i++) {
+		struct range range = index->at[i];
+		u32 place = i;
+
+		for (; place && index->at[place - 1].start > range.start; place--)
+			index->at[place] = index->at[place - 1];
+		index->at[place] = range;
+	}
+}
+
+static void sort_by_digit(const range_index *index, struct range *sorted, unsigned int shift)
+{
+	u32 places[NR_DIGITS + 1] = {};
+
+	for (u32 i = 0; i < index->nr; i++)
+		places[(index->at[i].start >> shift) % NR_DIGITS + 1]++;
+	for (u32 digit = 1; digit < NR_DIGITS; digit++)
+		places[digit] += places[digit - 1];
+	for (u32 i = 0; i < index->nr; i++)
+		sorted[places[(index->at[i].start >> shift) % NR_DIGITS]++] = index->at[i];
+}
+
+/* @varying has the bits in which starts differ: in one object, few. */
+static void radix_sort(range_index *index, u64 varying)
+{
+	struct range *spare = malloc(index->nr * sizeof(*spare));
+
+	if (!spare) {
+		vec__release(index);
+		return;
+	}
+	while (varying) {
+		unsigned int shift = __builtin_ctzll(varying);
+		struct range *sorted = spare;
+
+		sort_by_digit(index, sorted, shift);
+		spare = index->at;
+		index->at = sorted;
+		index->capacity = index->nr;
+		varying &= ~((u64)(NR_DIGITS - 1) << shift);
+	}
+	free(spare);
+}
+
+void range_index__sort(range_index *index)
+{
+	bool sorted = true;
+	u64 varying = 0;
+
+	for (u32 i = 1; i < index->nr; i++) {
+		sorted &= index->at[i - 1].start <= index->at[i].start;
+		varying |= index->at[i - 1].start ^ index->at[i].start;
+	}
+	if (sorted)
+		return;
+	if (index->nr < RADIX_SORT_THRESHOLD)
+		insertion_sort(index);
+	else
+		radix_sort(index, varying);
+}
+
+static u64 compute_reach(struct range *ranges, u32 count)
+{
+	u32 middle = count / 2;
+	u64 left, right;
+
+	if (!count)
+		return 0;
+	left = compute_reach(ranges, middle);
+	right = compute_reach(ranges + middle + 1, count - middle - 1);
+	ranges[middle].reach = MAX(ranges[middle].end, MAX(left, right));
+	return ranges[middle].reach;
+}
+
+void range_index__seal(range_index *index)
+{
+	compute_reach(index->at, index->nr);
+}
+
+static const struct range *search(const struct range *ranges, u32 count, u64 address,
+				  bool (*visit)(const struct range *range, void *context),
+				  void *context)
+{
+	for (; count && ranges[count / 2].reach > address; count /= 2) {
+		const struct range *root = &ranges[count / 2], *found;
+
+		if (root->start > address)
+			continue;
+		found = search(root + 1, count - count / 2 - 1, address, visit, context);
+		if (found)
+			return found;
+		if (root->end > address && (!visit || visit(root, context)))
+			return root;
+	}
+	return NULL;
+}
+
+const struct range *range_index__search(const range_index *index, u64 address,
+					bool (*visit)(const struct range *range, void *context),
+					void *context)
+{
+	return search(index->at, index->nr, address, visit, context);
+}
+
+const struct range *range_index__innermost(const range_index *index, u64 address)
+{
+	return search(index->at, index->nr, address, NULL, NULL);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading the lines of kallsyms and of JIT maps in place: they do not end in a NUL. */
+#ifndef PERFSF_SYMBOL_SCAN_H
+#define PERFSF_SYMBOL_SCAN_H
+
+#include "util/base/cursor.h"
+
+/* A cursor over @text, past any byte order mark. */
+static inline struct cursor scan__start(struct bytes text)
+{
+	struct cursor cursor = cursor__make(text.data, text.size, false);
+
+	if (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3))
+		cursor__take(&cursor, 3);
+	return cursor;
+}
+
+/* The next line, without the space at its end. */
+static inline struct cursor scan__line(struct cursor *text)
+{
+	const u8 *newline = memchr(text->at, '\n', cursor__left(text));
+	struct cursor line = cursor__split(text, (newline ? newline + 1 : text->end) - text->at);
+
+	while (line.end > line.at && g_ascii_isspace(line.end[-1]))
+		line.end--;
+	return line;
+}
+
+static inline void scan__spaces(struct cursor *line)
+{
+	while (line->at < line->end && g_ascii_isspace(*line->at))
+		line->at++;
+}
+
+/* A number and the space after it; anything else counts as an overrun. */
+static inline u64 scan__hex(struct cursor *line)
+{
+	const u8 *start;
+	u64 number = 0;
+
+	scan__spaces(line);
+	if (cursor__left(line) > 2 && line->at[0] == '0' && (line->at[1] | 0x20) == 'x')
+		line->at += 2;
+	for (start = line->at; line->at < line->end && g_ascii_isxdigit(*line->at); line->at++)
+		number = number << 4 | ((*line->at & 0xf) + (*line->at >> 6) * 9);
+	if (line->at == start || !g_ascii_isspace(cursor__u8(line)))
+		line->overrun = true;
+	scan__spaces(line);
+	return number;
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Symbols by address, from ELF tables, PLT stubs or kallsyms. Zeroed is empty. */
+#ifndef PERFSF_SYMBOL_TABLE_H
+#define PERFSF_SYMBOL_TABLE_H
+
+#include "util/object/companions.h"
+#include "util/symbol/ranges.h"
+
+struct raw_symbol {
+	/* Mangled, in its file. */
+	const char *name;
+	/* 0 where a NUL ends the name. */
+	u32 length;
+	u8 binding;
+	/* Otherwise its range is a guess: up to the next symbol. */
+	bool sized;
+	bool is_stub;
+	/* Made on the first hit. */
+	const struct symbol *made;
+};
+
+struct symbol_table {
+	/* Their items index @symbols. */
+	range_index ranges;
+	VEC(struct raw_symbol) symbols;
+};
+
+/* For a symbol of no size, @end is the furthest that it could reach. */
+void symbol_table__add(struct symbol_table *table, u64 start, u64 end, struct raw_symbol symbol);
+/* Keeps one name for each address, the one that perf shows. */
+void symbol_table__seal(struct symbol_table *table);
+void symbol_table__release(struct symbol_table *table);
+
+static inline size_t raw_symbol__length(const struct raw_symbol *symbol)
+{
+	return symbol->length ?: strlen(symbol->name);
+}
+
+/* elf-symbols.c */
+
+struct elf_symbol {
+	const char *name;
+	u64 value;
+	u64 size;
+	u16 section;
+	u8 info;
+};
+
+struct elf_symbols {
+	const struct image *image;
+	struct bytes entries;
+	struct bytes names;
+	size_t nr;
+};
+
+/* @section may be NULL. */
+struct elf_symbols elf_symbols__open(const struct image *image, const struct section *section);
+/* An index out of range gives a symbol whose name is NULL, as for any that has none. */
+struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t index);
+/* Adds the code symbols of a section, @bias below their values. False if there is no such table. */
+bool symbol_table__add_elf(struct symbol_table *table, const struct image *image,
+			   const char *section, u64 bias);
+
+/* plt.c */
+
+bool plt__holds(const struct image *image, u64 address);
+/* @functions, which is sealed, names the targets of indirect functions. */
+void symbol_table__add_plt(struct symbol_table *table, const struct image *image,
+			   const struct symbol_table *functions);
+
+/* kallsyms.c */
+
+void symbol_table__add_kernel(struct symbol_table *table, struct bytes kallsyms,
+			      struct kernel_anchor anchor);
+/* @name is in brackets. */
+void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,
+			      const char *name, u64 size);
+
+#endif
