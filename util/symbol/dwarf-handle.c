@@ -67,11 +67,11 @@ static bool describe(struct dwarf_handle *handle, const struct image *image)
 		return false;
 	header.e_shnum = count + 1;
 	header.e_shstrndx = count;
-	/* The table of names goes last and has no name itself, so it is complete by now. */
+	/* The table of names goes last, and its own name is the empty one at its end. */
 	return count &&
 	       add_section(handle, "", SHT_STRTAB,
 			   (struct bytes){ (const u8 *)handle->section_names->str,
-					   handle->section_names->len }) &&
+					   handle->section_names->len + 1 }) &&
 	       gelf_update_ehdr(handle->elf, &header);
 }
 
