@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Sources are found by folder. A folder with special needs has a Build.mk.
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 -include config.mk
 
 O ?= build
@@ -74,5 +74,5 @@ lint:
 clean:
 	rm -rf $(O)
 
-include $(wildcard scripts/setup/install.mk util/*/Targets.mk tests/*.mk)
+include $(wildcard util/*/Targets.mk tests/*.mk) scripts/setup/install.mk
 -include $(LIB_OBJS:.o=.d) $(BUILTIN_OBJS:.o=.d)

@@ -15,3 +15,15 @@ fuzzers:
 	+$(Q)$(FUZZ_MAKE) $(FUZZERS:%=build/fuzz/fuzz-%)
 
 -include $(wildcard $(O)/tests/fuzz/*.d)
+
+# Every regression input, then FUZZ_RUNS seeded mutations. New inputs stay out of the tree.
+FUZZ_RUNS ?= 3000
+.PHONY: fuzz
+fuzz: $(FUZZERS:%=fuzz-pass-%)
+
+fuzz-pass-%: fuzzers
+	$(call say,FUZZ,$*)
+	$(Q)rm -rf build/fuzz/found/$* && mkdir -p build/fuzz/found/$*
+	$(Q)build/fuzz/fuzz-$* -seed=1 -runs=$(FUZZ_RUNS) -timeout=20 -artifact_prefix=build/fuzz/ \
+		$(FUZZ_FLAGS) build/fuzz/found/$* tests/fuzz/corpus/$* >build/fuzz/$*.log 2>&1 || \
+		{ tail -40 build/fuzz/$*.log; exit 1; }

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A recording, through ordering, unwinding and naming to a profile. */
+#include "util/import/import.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	/* Nothing on this machine is opened, whatever paths the input makes up. */
+	struct read_options read = { .threads = 1,
+				     .symfs = "/dev/null",
+				     .buildid_dir = "/dev/null" };
+	struct import_options options = { .read = &read, .timeline = true, .jumps = true };
+	AUTO(source) *source = source__from_memory("input", (struct bytes){ data, size }, NULL);
+	AUTO(profile) *profile = profile__new();
+
+	if (source && perf_importer.recognise(source->head))
+		perf_importer.load(profile, source, &options, NULL);
+	return 0;
+}
