@@ -11,7 +11,7 @@
 
 #define MAX_CACHE_BYTES (512 << 20)
 /* Raise it when the same file would give other rows. */
-#define ROWS_VERSION "1"
+#define ROWS_VERSION "2"
 
 struct entry {
 	char name[NAME_MAX + 1];

@@ -68,6 +68,7 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	code->identify = program_fd(code, "perfsf_identify");
 	code->files = bpf_object__find_map_fd_by_name(code->object, "files");
 	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
+	code->shapes = bpf_object__find_map_fd_by_name(code->object, "shapes");
 	code->requests = bpf_object__find_map_fd_by_name(code->object, "requests");
 	code->outputs = bpf_object__find_map_fd_by_name(code->object, "outputs");
 	return true;

@@ -11,7 +11,7 @@ struct bpf_code {
 	u32 nr_cpus;
 	/* Descriptors of programs, then of maps. */
 	int unwind, identify;
-	int files, nodes, requests, outputs;
+	int files, nodes, shapes, requests, outputs;
 };
 
 /* The error names what the machine or the user lacks. */

@@ -54,6 +54,8 @@ static union row_value translate(const struct unwind_rule *rule)
 		return narrow(rule, STEP_FROM_FP);
 	case RULE_SIGNAL:
 		return narrow(rule, STEP_SIGNAL);
+	case RULE_NO_TABLE:
+		return (union row_value){ .kind = STEP_NO_TABLE, .source = rule->source };
 	case RULE_OUTERMOST:
 		return (union row_value){ .kind = STEP_OUTERMOST };
 	default:

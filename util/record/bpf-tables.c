@@ -6,12 +6,11 @@
 #include <elf.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "util/object/object.h"
 #include "util/record/bpf-cache.h"
+#include "util/record/bpf-shapes.h"
 
 /* Far longer than any walk, which nothing can preempt. */
 #define WALKS_ENDED_US 100000
@@ -25,6 +24,7 @@ struct bpf_tables {
 	struct ring_buffer *requests;
 	int stop;
 	GThread *thread;
+	struct bpf_shapes shapes;
 
 	/* Guards the rest, and all changes to the maps. */
 	GMutex lock;
@@ -104,94 +104,44 @@ static void publish(struct bpf_tables *tables, const struct file_key *key,
 	tables->nr_files += !bpf_map_update_elem(tables->code->files, key, &table, BPF_NOEXIST);
 }
 
-static char *cache_entry(const struct bpf_tables *tables, struct object *object,
-			 const struct file_key *key)
+static char *cache_entry(const struct bpf_tables *tables, const struct keyed_file *file)
 {
-	struct build_id id = object__build_id(object);
+	struct build_id id = object__build_id(file->object);
 
-	if (tables->cache < 0 || !id.size || object->kind != OBJECT_FILE)
+	if (tables->cache < 0 || !id.size || file->object->kind != OBJECT_FILE)
 		return NULL;
-	return bpf_cache__name(&id, key, object__debug_image(object));
+	return bpf_cache__name(&id, &file->key, object__debug_image(file->object));
 }
 
-static bool has_key(const struct bpf_tables *tables, const void *mapped, const struct file_key *key)
+static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
 {
-	struct file_key now;
-
-	return bpf_code__identify(tables->code, mapped, &now) && !memcmp(&now, key, sizeof(now));
-}
-
-/* @key is that of the bytes at @mapped. They must still have it once the rows are made. */
-static void load_object(struct bpf_tables *tables, struct object *object, const void *mapped,
-			const struct file_key *key)
-{
-	g_autofree char *entry = cache_entry(tables, object, key);
+	g_autofree char *entry = cache_entry(tables, file);
 	struct bpf_rows rows = {};
 	bool cached = entry && bpf_cache__read(tables->cache, entry, &rows);
-	bool usable = cached || (object__image(object)->machine == EM_X86_64 &&
-				 bpf_rows__compile(&rows, object));
+	bool usable = cached || (object__image(file->object)->machine == EM_X86_64 &&
+				 bpf_rows__compile(&rows, file->object));
 
-	if (has_key(tables, mapped, key)) {
-		publish(tables, key, usable ? &rows : NULL);
+	if (keyed_file__is_unchanged(file)) {
+		publish(tables, &file->key, usable ? &rows : NULL);
 		if (entry && usable && !cached)
 			bpf_cache__write(tables->cache, entry, &rows);
 	}
 	bpf_rows__release(&rows);
 }
 
-/* Does nothing if @path is not the @wanted file, where one is given. */
-static void load_path(struct bpf_tables *tables, const char *path, const struct file_key *wanted)
+/* Takes over @file, which may be NULL. */
+static void load(struct bpf_tables *tables, struct keyed_file *file)
 {
-	AUTO(object_set) *set = object_set__new(NULL, NULL);
-	struct object *object = object_set__open(set, path, NULL);
-	const void *mapped = object ? object__image(object)->file.data : NULL;
-	struct file_key key;
-
-	if (mapped && bpf_code__identify(tables->code, mapped, &key) && !is_loaded(tables, &key) &&
-	    (!wanted || !memcmp(wanted, &key, sizeof(key))))
-		load_object(tables, object, mapped, &key);
+	if (!file)
+		return;
+	if (!is_loaded(tables, &file->key))
+		build_table(tables, file);
+	keyed_file__free(file);
 }
 
 void bpf_tables__load_file(struct bpf_tables *tables, const char *path)
 {
-	load_path(tables, path, NULL);
-}
-
-static void load_vdso(struct bpf_tables *tables)
-{
-	const void *mapped = (const void *)getauxval(AT_SYSINFO_EHDR);
-	AUTO(object_set) *set = object_set__new(NULL, &(struct object_facts){ .live = true });
-	struct object *object;
-	struct file_key key;
-
-	if (!bpf_code__identify(tables->code, mapped, &key))
-		return;
-	object = object_set__add(set, &(struct object_description){ .path = "[vdso]",
-								    .pid = getpid(),
-								    .start = (uintptr_t)mapped,
-								    .size = key.size });
-	if (object && object__image(object))
-		load_object(tables, object, mapped, &key);
-}
-
-/*
- * By its plain path first, because a debug file may lie beside it. The link itself also reaches a
- * deleted file, but takes CAP_SYS_ADMIN.
- */
-static void load_mapping(struct bpf_tables *tables, pid_t pid, u64 start, u64 end,
-			 const struct file_key *wanted)
-{
-	g_autofree char *link =
-		g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
-	g_autofree char *path = g_file_read_link(link, NULL);
-	g_autofree char *inside = path ? g_strdup_printf("/proc/%d/root%s", pid, path) : NULL;
-	const char *const ways[] = { path, inside, link };
-
-	for (size_t i = 0; path && i < ARRAY_SIZE(ways); i++) {
-		if (wanted && is_loaded(tables, wanted))
-			return;
-		load_path(tables, ways[i], wanted);
-	}
+	load(tables, keyed_file__open(tables->code, path));
 }
 
 void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid)
@@ -208,21 +158,19 @@ void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid)
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s", &start, &end, permissions) == 3 &&
 		    permissions[2] == 'x' && strchr(line, '/'))
-			load_mapping(tables, pid, start, end, NULL);
+			load(tables, keyed_file__open_mapping(tables->code, pid, start, end));
 	}
 }
 
 static int serve_request(void *context, void *data, size_t size)
 {
-	const struct table_request *request = data;
+	const struct request *request = data;
 	struct bpf_tables *tables = context;
 
-	if (is_loaded(tables, &request->file))
-		return 0;
-	if (!request->file.inode)
-		load_vdso(tables);
-	else
-		load_mapping(tables, request->tid, request->start, request->end, &request->file);
+	if (request->shape.bits)
+		bpf_shapes__serve(&tables->shapes, tables->code, request);
+	else if (!is_loaded(tables, &request->file))
+		load(tables, keyed_file__open_requested(tables->code, request));
 	return 0;
 }
 
@@ -271,7 +219,7 @@ struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *dia
 	g_mutex_init(&tables->lock);
 	if (!start_thread(tables, err))
 		return NULL;
-	load_vdso(tables);
+	load(tables, keyed_file__open_vdso(code));
 	return g_steal_pointer(&tables);
 }
 
@@ -281,6 +229,7 @@ void bpf_tables__free(struct bpf_tables *tables)
 		eventfd_write(tables->stop, 1);
 		g_thread_join(tables->thread);
 	}
+	bpf_shapes__release(&tables->shapes);
 	ring_buffer__free(tables->requests);
 	if (tables->stop >= 0)
 		close(tables->stop);

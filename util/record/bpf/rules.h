@@ -25,6 +25,13 @@ struct {
 } nodes SEC(".maps");
 
 struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_LOADED_SHAPES);
+	__uint(key_size, sizeof(union shape_key));
+	__uint(value_size, sizeof(struct shape_entry));
+} shapes SEC(".maps");
+
+struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 1 << 16);
 } requests SEC(".maps");
@@ -46,11 +53,12 @@ static __always_inline __u32 tid_for_recorder(void)
 	return tid;
 }
 
-static __always_inline void request_table(const struct area *area)
+/* Asks the recorder for a shape in @area, or with no key for its table. */
+static __always_inline void ask(const struct area *area, union shape_key shape)
 {
-	__u64 *last = &requested_at[area->file.inode % REQUEST_SLOTS];
+	__u64 *last = &requested_at[(area->file.inode + shape.offset) % REQUEST_SLOTS];
 	__u64 now = bpf_ktime_get_ns();
-	struct table_request *request;
+	struct request *request;
 
 	if (now - *last < REQUEST_INTERVAL_NS)
 		return;
@@ -58,11 +66,20 @@ static __always_inline void request_table(const struct area *area)
 	request = bpf_ringbuf_reserve(&requests, sizeof(*request), 0);
 	if (!request)
 		return;
+	request->shape = shape;
 	request->file = area->file;
 	request->start = area->start;
 	request->end = area->end;
 	request->tid = tid_for_recorder();
 	bpf_ringbuf_submit(request, 0);
+}
+
+static __always_inline union code_shape search_shapes(union shape_key key)
+{
+	const volatile struct shape_entry *entry = bpf_map_lookup_elem(&shapes, &key);
+	union code_shape shape = { .bits = entry ? entry->shape.bits : 0 };
+
+	return entry && entry->key.bits == key.bits ? shape : (union code_shape){ .bits = 0 };
 }
 
 /* The last row that starts at or before @offset. The first row of a node always does. */

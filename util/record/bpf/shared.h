@@ -15,6 +15,8 @@
 /* Beyond these, all tables are dropped, and those still in use come back. */
 #define MAX_LOADED_NODES 65536
 #define MAX_LOADED_FILES 4096
+/* Of these, the least recently used go. */
+#define MAX_LOADED_SHAPES 32768
 
 /* Mirrors of util/base/walk.h, which cannot be compiled for BPF. */
 #define BPF_WALK_WHOLE 1
@@ -50,7 +52,7 @@ struct table {
 /* As in util/unwind/rule.h. */
 enum step_kind {
 	STEP_IN_USER_SPACE,
-	STEP_FRAME_POINTER,
+	STEP_NO_TABLE,
 	STEP_FROM_SP,
 	STEP_FROM_FP,
 	STEP_OUTERMOST,
@@ -77,8 +79,41 @@ struct node {
 	union row_value values[NODE_ROWS];
 };
 
-/* A walk came to a file that has no table yet. */
-struct table_request {
+/* An address in a file that no table covers, or that such code returns to. */
+union shape_key {
+	struct {
+		__u32 offset;
+		__u32 root : 31;
+		__u32 after_call : 1;
+	};
+	__u64 bits;
+};
+
+/* As struct cached_shape in util/unwind/cache.h. */
+union code_shape {
+	struct {
+		__s32 cfa_offset;
+		__s16 fp_offset;
+		__u8 known : 1;
+		__u8 has_shape : 1;
+		__u8 from_fp : 1;
+		__u8 tentative : 1;
+		__u8 may_follow_call : 1;
+		__u8 is_go : 1;
+	};
+	__u64 bits;
+};
+
+/* The kernel may reuse an entry while it is being read, and the key shows that. */
+struct shape_entry {
+	union shape_key key;
+	union code_shape shape;
+};
+
+/* A walk came to a file that has no table yet, or to an address that has no shape yet. */
+struct request {
+	/* 0 for a table. */
+	union shape_key shape;
 	struct file_key file;
 	__u64 start;
 	__u64 end;

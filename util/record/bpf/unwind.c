@@ -11,6 +11,7 @@
 #define WINDOW_SIZE 1024
 #define MAX_FRAME_SIZE (1 << 28)
 #define WORD sizeof(__u64)
+#define FRAME_RECORD_SIZE (2 * WORD)
 
 enum {
 	DROP_KERNEL_SAMPLE,
@@ -30,6 +31,8 @@ struct walk {
 	/* @pc is an instruction that was about to run, and not a return address. */
 	bool exact;
 	bool followed_fp;
+	/* The last rule was read from code, so @pc must show that it is a return address. */
+	bool unproven;
 	__u32 nr_areas;
 	struct known_area area;
 	struct known_area areas[KNOWN_AREAS];
@@ -96,7 +99,7 @@ __noinline int enter_area(struct walk *walk, __u64 address)
 
 		table = bpf_map_lookup_elem(&files, &file);
 		if (!table)
-			request_table(area);
+			ask(area, (union shape_key){ .bits = 0 });
 		if (!table || !table->levels)
 			return false;
 	}
@@ -114,8 +117,7 @@ __noinline __u64 find_rule(struct walk *walk, __u64 address)
 	if (!walk || (address - walk->area.start >= walk->area.size && !enter_area(walk, address)))
 		return 0;
 	if (!walk->area.table.root)
-		return (union row_value){ .kind = STEP_FRAME_POINTER,
-					  .source = BPF_WALK_FRAME_POINTER }
+		return (union row_value){ .kind = STEP_NO_TABLE, .source = BPF_WALK_FRAME_POINTER }
 			.child;
 	offset = address - walk->area.start + walk->area.offset;
 	if (offset >= NO_ROW)
@@ -127,6 +129,27 @@ __noinline __u64 find_rule(struct walk *walk, __u64 address)
 		walk->rules[slot].key = key;
 	}
 	return walk->rules[slot].rule.child;
+}
+
+/* Of the code at the pc, which is in the current area. */
+__noinline __u64 find_shape(struct walk *walk)
+{
+	union code_shape shape = { .bits = 0 };
+	union shape_key key;
+
+	if (!walk)
+		return 0;
+	if (!walk->area.table.root) {
+		shape.known = shape.may_follow_call = true;
+		return shape.bits;
+	}
+	key.offset = walk->pc - walk->area.start + walk->area.offset;
+	key.root = walk->area.table.root;
+	key.after_call = !walk->exact;
+	shape = search_shapes(key);
+	if (!shape.bits && find_area(&walk->found, walk->area.start))
+		ask(&walk->found, key);
+	return shape.bits;
 }
 
 static __always_inline bool step_by_table(struct walk *walk, union row_value rule)
@@ -150,20 +173,42 @@ static __always_inline bool step_over_signal(struct walk *walk, union row_value 
 	       read_stack(walk, frame + rule.ra_slot * WORD, &walk->pc);
 }
 
-static __always_inline bool step_by_frame_pointer(struct walk *walk)
-{
-	__u64 record = walk->fp;
-
-	if (record - walk->sp > MAX_FRAME_SIZE || record % WORD)
-		return false;
-	walk->sp = record + 2 * WORD;
-	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
-}
-
 static __always_inline bool end_walk(struct walk *walk, __u32 stop)
 {
 	walk->result.stop = stop;
 	return false;
+}
+
+static __always_inline bool follow_frame_pointer(struct walk *walk)
+{
+	__u64 record = walk->fp;
+
+	if (!record && walk->followed_fp)
+		return end_walk(walk, BPF_WALK_WHOLE);
+	if (record % WORD || record - walk->sp > MAX_FRAME_SIZE)
+		return false;
+	walk->sp = record + FRAME_RECORD_SIZE;
+	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
+}
+
+static __always_inline bool step_without_table(struct walk *walk)
+{
+	union code_shape code = { .bits = find_shape(walk) };
+
+	if (!code.known)
+		return false;
+	if (code.has_shape && !code.tentative) {
+		walk->unproven = !code.is_go;
+		return step_by_table(
+			walk, (union row_value){ .kind = code.from_fp ? STEP_FROM_FP : STEP_FROM_SP,
+						 .cfa_offset = code.cfa_offset,
+						 .fp_offset = code.fp_offset,
+						 .ra_slot = -1 });
+	}
+	if (walk->fp && code.has_shape && !code.from_fp &&
+	    walk->sp + code.cfa_offset != walk->fp + FRAME_RECORD_SIZE)
+		return false;
+	return follow_frame_pointer(walk);
 }
 
 static __always_inline bool step(struct walk *walk, union row_value rule)
@@ -174,15 +219,18 @@ static __always_inline bool step(struct walk *walk, union row_value rule)
 		return step_by_table(walk, rule);
 	case STEP_SIGNAL:
 		return step_over_signal(walk, rule);
-	case STEP_FRAME_POINTER:
-		if (!walk->fp && walk->followed_fp)
-			return end_walk(walk, BPF_WALK_WHOLE);
-		return step_by_frame_pointer(walk);
+	case STEP_NO_TABLE:
+		return step_without_table(walk);
 	case STEP_OUTERMOST:
 		return end_walk(walk, BPF_WALK_WHOLE);
 	default:
 		return false;
 	}
+}
+
+static __always_inline bool may_follow_call(struct walk *walk)
+{
+	return (union code_shape){ .bits = find_shape(walk) }.may_follow_call;
 }
 
 /* Adds a frame and moves to its caller. Nonzero to go on. */
@@ -195,9 +243,14 @@ __noinline int next_frame(struct walk *walk)
 		return false;
 	lookup = walk->pc - !walk->exact;
 	rule.child = find_rule(walk, lookup);
+	if (rule.kind == STEP_IN_USER_SPACE)
+		return false;
 	depth = walk->result.nr_frames;
 	if (depth >= BPF_MAX_FRAMES)
 		return false;
+	if (walk->unproven && rule.kind != STEP_SIGNAL && !may_follow_call(walk))
+		return false;
+	walk->unproven = false;
 	walk->frames[depth] = rule.kind == STEP_SIGNAL ? walk->pc : lookup;
 	walk->result.nr_frames++;
 	if (!step(walk, rule))
@@ -234,7 +287,7 @@ static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_
 		walk->fp = saved->bp;
 	}
 	walk->exact = true;
-	walk->followed_fp = false;
+	walk->followed_fp = walk->unproven = false;
 	walk->nr_areas = 0;
 	walk->area.size = 0;
 	walk->window_start = -1;
