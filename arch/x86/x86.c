@@ -58,4 +58,8 @@ const struct arch arch_x86_64 = {
 	.signature_masks = (const u64[]){ 0 },
 	.instruction_align = 1,
 	.signal_frames = signal_frames,
+	.plt_cfa_offset = x86__plt_cfa_offset,
+	.entry_size = x86__entry_size,
+	.frame_shape = x86__frame_shape,
+	.follows_call = x86__follows_call,
 };

@@ -1,7 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Enough of x86-64 machine code to follow the stack pointer where no table does. */
 #ifndef PERFSF_ARCH_X86_H
 #define PERFSF_ARCH_X86_H
 
 #include "arch/arch.h"
+
+/* As instructions number them. */
+#define X86_RSP 4
+#define X86_RBP 5
+#define X86_RIP 16
+#define X86_NO_REG 17
+
+/* Added to the opcode: the escape that it came behind. VEX and EVEX count as the last. */
+#define X86_0F 0x100
+#define X86_OTHER_MAP 0x200
+
+enum x86_flow {
+	X86_NEXT,
+	X86_CALL,
+	X86_RETURN,
+	X86_JUMP,
+	X86_BRANCH,
+	X86_JUMP_INDIRECT,
+	X86_TRAP,
+};
+
+struct x86_instruction {
+	u16 opcode;
+	u8 size;
+	u8 flow;
+	/* Its operands have 64 bits. */
+	bool wide;
+	bool has_modrm;
+	/* The ModRM byte's middle field, or the register in the opcode. */
+	u8 reg;
+	/* The other operand: this register, or if @in_memory the base of its address. */
+	u8 base;
+	bool in_memory, indexed;
+	s32 displacement;
+	/* For a direct jump or call, the distance from the next instruction. */
+	s64 immediate;
+};
+
+/* False outside @code, and for what is no instruction. */
+bool x86__decode(const struct code *code, u64 address, struct x86_instruction *instruction);
+
+int x86__plt_cfa_offset(const struct code *plt, u64 address);
+u32 x86__entry_size(struct bytes code);
+bool x86__follows_call(const struct code *code, u64 address);
+bool x86__frame_shape(const struct code *code, u64 address, bool after_call,
+		      struct frame_shape *shape);
 
 #endif

@@ -154,8 +154,6 @@ static bool from_plt(struct lookup *lookup)
 		if (!within(lookup, plt->address, plt->address + plt->bytes.size))
 			continue;
 		limit(lookup, lookup->address + 1);
-		if (!tables->arch->plt_cfa_offset)
-			return false;
 		offset = tables->arch->plt_cfa_offset(plt, lookup->address);
 		return offset >= 0 && found(lookup, ROW_PLT, make_row(lookup, offset));
 	}

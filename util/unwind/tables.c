@@ -160,7 +160,7 @@ static void open_image(struct object_tables *tables)
 	tables->is_go =
 		image__section(image, ".go.buildinfo") || image__section(image, ".gopclntab");
 	tables->entry_start = tables->entry_end = image->entry;
-	if (image->entry && tables->arch->entry_size)
+	if (image->entry)
 		tables->entry_end += tables->arch->entry_size(image__bytes_at(image, image->entry));
 }
 

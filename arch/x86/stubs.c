@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Short, stereotyped code that has no table or a wrong one: PLT stubs and entry points. */
+#include "arch/x86/x86.h"
+
+/* Every linker starts an instruction at each multiple of this, once past the PLT's header. */
+#define STUB_ALIGN 16
+#define MAX_PLT_HEADER_SIZE 32
+#define MAX_STUB_INSTRUCTIONS 10
+#define MAX_ENTRY_SIZE 256
+#define MAX_CALL_SIZE 8
+#define WORD 8
+#define PUSH_MEMORY_SIZE 6
+
+static bool is_push(const struct x86_instruction *instruction)
+{
+	return instruction->opcode == 0x68 || (instruction->opcode & ~7) == 0x50 ||
+	       (instruction->opcode == 0xff && instruction->reg == 6);
+}
+
+static u64 operand_address(const struct x86_instruction *instruction, u64 address)
+{
+	return address + instruction->size + instruction->displacement;
+}
+
+/*
+ * The words that lie on the return address when the stub leaves by @jump. The lazy resolver takes
+ * two, and its address is in the GOT right behind the word that is pushed last.
+ */
+static int words_at_exit(const struct code *plt, const struct x86_instruction *jump, u64 address)
+{
+	struct x86_instruction push;
+
+	if (!x86__decode(plt, address - PUSH_MEMORY_SIZE, &push) || !is_push(&push) ||
+	    push.base != X86_RIP || push.size != PUSH_MEMORY_SIZE)
+		return 0;
+	return operand_address(jump, address) == address + push.displacement + WORD ? 2 : 1;
+}
+
+/* The instruction that holds @address, or the jump that it is padding behind. */
+static bool find_instruction(const struct code *plt, u64 *address)
+{
+	u64 offset = *address - plt->address, found = 0;
+	u64 at = plt->address + (offset < MAX_PLT_HEADER_SIZE ? 0 : offset & -STUB_ALIGN);
+	struct x86_instruction instruction;
+
+	for (; at <= *address; at += instruction.size) {
+		if (!x86__decode(plt, at, &instruction))
+			return false;
+		if (!found || (instruction.opcode != 0x90 && instruction.opcode != 0xcc &&
+			       instruction.opcode != (X86_0F | 0x1f)))
+			found = at;
+	}
+	*address = found;
+	return true;
+}
+
+/* Runs the stub to its end, and takes away what it pushes on the way. */
+int x86__plt_cfa_offset(const struct code *plt, u64 address)
+{
+	struct x86_instruction instruction;
+	int pushes = 0, words;
+
+	if (!find_instruction(plt, &address))
+		return -1;
+	for (int i = 0; i < MAX_STUB_INSTRUCTIONS && x86__decode(plt, address, &instruction); i++) {
+		if (instruction.flow == X86_JUMP_INDIRECT) {
+			words = words_at_exit(plt, &instruction, address) - pushes;
+			return words < 0 ? -1 : WORD * (words + 1);
+		}
+		if (instruction.flow != X86_NEXT && instruction.flow != X86_JUMP)
+			break;
+		pushes += is_push(&instruction);
+		address += instruction.size +
+			   (instruction.flow == X86_JUMP ? instruction.immediate : 0);
+	}
+	return -1;
+}
+
+/* Start-up code runs straight to a jump or a halt. */
+u32 x86__entry_size(struct bytes bytes)
+{
+	const struct code code = { bytes };
+	struct x86_instruction instruction;
+
+	for (u32 size = 0; size < MAX_ENTRY_SIZE && x86__decode(&code, size, &instruction);) {
+		size += instruction.size;
+		if (instruction.flow == X86_RETURN || instruction.flow == X86_BRANCH)
+			break;
+		if (instruction.flow != X86_NEXT && instruction.flow != X86_CALL)
+			return size;
+	}
+	return 0;
+}
+
+bool x86__follows_call(const struct code *code, u64 address)
+{
+	struct x86_instruction call;
+
+	for (u8 size = 2; size <= MAX_CALL_SIZE; size++)
+		if (x86__decode(code, address - size, &call) && call.flow == X86_CALL &&
+		    call.size == size)
+			return true;
+	return false;
+}
