@@ -9,9 +9,9 @@
 #include <zstd.h>
 
 #include "util/base/file.h"
+#include "util/perfdata/header.h"
 #include "util/perfdata/writer-features.h"
 
-#define MAGIC UINT64_C(0x32454c4946524550)
 #define FLUSH_SIZE (512 << 10)
 /* Even if it does not compress, this much fits in one record. */
 #define COMPRESSED_PIECE 61440
@@ -117,7 +117,7 @@ static bool start_file(struct writer *writer, GError **err)
 	g_autoptr(GByteArray) features = encode_features(writer, writer->table, header->features);
 	g_autoptr(GByteArray) out = g_byte_array_new();
 
-	header->magic = MAGIC;
+	header->magic = PERF_DATA_MAGIC;
 	header->size = sizeof(*header);
 	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct file_section);
 	g_byte_array_set_size(out, sizeof(*header));
@@ -264,7 +264,7 @@ static void put_pipe_build_ids(struct writer *writer)
 
 static bool start_pipe(struct writer *writer, GError **err)
 {
-	const u64 header[] = { MAGIC, sizeof(header) };
+	const u64 header[] = { PERF_DATA_MAGIC, PIPE_HEADER_SIZE };
 
 	bytes__put(writer->ready, header, sizeof(header));
 	vec__for_each(event, &writer->recording->events)

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The objects that a file's samples touch, for its header and the build-id cache. */
+#ifndef PERFSF_RECORD_BUILD_IDS_H
+#define PERFSF_RECORD_BUILD_IDS_H
+
+#include "util/record/options.h"
+#include "util/stream/resolver.h"
+
+struct build_ids;
+
+struct build_ids *build_ids__new(struct object_set *objects, const struct record_options *options);
+void build_ids__free(struct build_ids *ids);
+
+void build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved);
+/* Replaces the build-ids of @recording, and fills the cache. Trouble there is only a warning. */
+void build_ids__store(struct build_ids *ids, struct recording *recording);
+
+#endif

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/record/describe.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "util/tracepoint/tracefs.h"
+
+#define CLOCK_DATA_VERSION 1
+
+static const char *keep(struct recording *recording, const char *text)
+{
+	return text ? arena__copy(&recording->arena, text, strlen(text)) : NULL;
+}
+
+static const char *cpu_description(struct recording *recording)
+{
+	FILE *cpus = fopen("/proc/cpuinfo", "re");
+	const char *description = NULL;
+	char line[256];
+
+	while (cpus && !description && fgets(line, sizeof(line), cpus))
+		if (g_str_has_prefix(line, "model name") && strchr(line, ':'))
+			description = keep(recording, g_strstrip(strchr(line, ':') + 1));
+	if (cpus)
+		fclose(cpus);
+	return description;
+}
+
+static bool describe_machine(struct recording *recording, char **command_line)
+{
+	struct utsname system = {};
+
+	uname(&system);
+	recording->hostname = keep(recording, system.nodename);
+	recording->os_release = keep(recording, system.release);
+	recording->arch = keep(recording, system.machine);
+	recording->version = "perf-sf " PERFSF_VERSION;
+	recording->cpu_description = cpu_description(recording);
+	recording->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
+	recording->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
+	recording->total_memory_kb = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize() >> 10;
+	for (char **word = command_line; word && *word; word++)
+		if (!vec__push(&recording->command_line, *word))
+			return false;
+	return true;
+}
+
+/* Lets a reader turn sample times into the time of day. */
+static bool describe_clock(struct recording *recording, clockid_t clock)
+{
+	struct timespec step = {};
+	u64 resolution = clock_getres(clock, &step) ? 0 : step.tv_nsec;
+	const struct {
+		u32 version, clock;
+		u64 time_of_day, time;
+	} reference = { CLOCK_DATA_VERSION, clock, clock__now(CLOCK_REALTIME), clock__now(clock) };
+
+	return recording__set_feature(recording, FEATURE_CLOCKID, &resolution,
+				      sizeof(resolution)) &&
+	       recording__set_feature(recording, FEATURE_CLOCK_DATA, &reference, sizeof(reference));
+}
+
+static bool describe_tracepoints(struct recording *recording, GError **err)
+{
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(u64));
+	g_autoptr(GBytes) data = NULL;
+
+	vec__for_each(event, &recording->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			g_array_append_val(ids, (*event)->attr.config);
+	if (!ids->len)
+		return true;
+	data = tracefs__tracing_data((const u64 *)ids->data, ids->len, err);
+	return data &&
+	       (recording__set_feature(recording, FEATURE_TRACING_DATA,
+				       g_bytes_get_data(data, NULL), g_bytes_get_size(data)) ||
+		fail_memory(err));
+}
+
+/* One id stands for all threads and CPUs, where it can: a pipe has no room for thousands. */
+static bool describe_event(struct recording *recording, const struct events *events, u32 index,
+			   GError **err)
+{
+	const struct planned_event *planned = &events->plan->events.at[index];
+	const struct event *opened = events->opened->events.at[index];
+	struct perf_event_attr attr = plan__stored_attr(events->plan, planned);
+	struct event *event = recording__add_event(recording, &attr, planned->name, err);
+	u32 nr_ids = plan__keeps_ids(events->plan) ? opened->ids.nr : 1;
+
+	if (!event)
+		return false;
+	if (!opened->ids.nr)
+		return fail(err, "%s is not available on the chosen CPUs", planned->name);
+	event->leader = planned->leader;
+	event->group_name = planned->group_name;
+	for (u32 i = 0; i < nr_ids; i++)
+		if (!recording__add_id(recording, event, opened->ids.at[i], err))
+			return false;
+	return true;
+}
+
+struct recording *describe__recording(const struct events *events, GError **err)
+{
+	const struct record_options *options = events->plan->options;
+	AUTO(recording) *recording = recording__new();
+
+	for (u32 i = 0; events->plan->events.at[i].role != ROLE_TRACKING; i++)
+		if (!describe_event(recording, events, i, err))
+			return NULL;
+	if (!describe_machine(recording, options->own_command_line) ||
+	    !describe_clock(recording, options->clock) ||
+	    (options->branch_type &&
+	     !recording__set_feature(recording, FEATURE_BRANCH_STACK, "", 0))) {
+		fail_memory(err);
+		return NULL;
+	}
+	return describe_tracepoints(recording, err) ? g_steal_pointer(&recording) : NULL;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The header of the file to write: its events, and facts about this machine. */
+#ifndef PERFSF_RECORD_DESCRIBE_H
+#define PERFSF_RECORD_DESCRIBE_H
+
+#include "util/record/events.h"
+
+/* Its events have the indices that they have in the plan. */
+struct recording *describe__recording(const struct events *events, GError **err);
+
+#endif

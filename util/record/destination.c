@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/record/destination.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define USEC_PER_STAMP 10000
+#define STAMPS_A_SECOND 100
+
+bool destination__reopen(struct destination *destination, GError **err)
+{
+	g_autofree char *folder = g_path_get_dirname(destination->path);
+	g_autofree char *temporary = g_build_filename(folder, ".perf-sf-XXXXXX", NULL);
+
+	if (destination->fd >= 0)
+		close(destination->fd);
+	destination->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+	if (destination->fd < 0)
+		return fail_errno(err, "cannot create %s", destination->name);
+	destination->temporary = g_steal_pointer(&temporary);
+	return true;
+}
+
+static bool open_stream(struct destination *destination, const char *path, GError **err)
+{
+	bool standard = !strcmp(path, "-");
+
+	destination->is_pipe = true;
+	destination->name = standard ? "standard output" : path;
+	destination->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
+				     open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (destination->fd < 0)
+		return fail_errno(err, "cannot write %s", destination->name);
+	return !isatty(destination->fd) ||
+	       fail(err, "%s is a terminal: send the recording to a file or a pipe",
+		    destination->name);
+}
+
+static bool open_file(struct destination *destination, const char *path, GError **err)
+{
+	/* Through a symbolic link, it is the target that is replaced. */
+	g_autofree char *target = realpath(path, NULL);
+
+	destination->name = path;
+	destination->path = g_strdup(target ?: path);
+	return destination__reopen(destination, err);
+}
+
+struct destination *destination__new(const char *path, GError **err)
+{
+	AUTO(destination) *destination = g_new0(struct destination, 1);
+	struct stat status;
+	bool stream = !strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode));
+
+	destination->fd = -1;
+	if (!(stream ? open_stream : open_file)(destination, path, err))
+		return NULL;
+	return g_steal_pointer(&destination);
+}
+
+void destination__free(struct destination *destination)
+{
+	if (destination->fd >= 0)
+		close(destination->fd);
+	if (destination->temporary)
+		unlink(destination->temporary);
+	g_queue_clear_full(&destination->finished, g_free);
+	g_free(destination->temporary);
+	g_free(destination->path);
+	g_free(destination);
+}
+
+bool destination__claim(struct destination *destination, GError **err)
+{
+	g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
+	struct stat status;
+
+	if (destination->is_pipe)
+		return true;
+	if (!stat(destination->path, &status) && status.st_size && rename(destination->path, old))
+		return fail_errno(err, "cannot keep %s as %s", destination->name, old);
+	if (rename(destination->temporary, destination->path))
+		return fail_errno(err, "cannot create %s", destination->name);
+	g_clear_pointer(&destination->temporary, g_free);
+	return true;
+}
+
+/* As perf names them: local time, to a hundredth of a second. */
+static char *stamped_name(struct destination *destination)
+{
+	s64 stamp = MAX(g_get_real_time() / USEC_PER_STAMP, destination->last_stamp + 1);
+	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(stamp / STAMPS_A_SECOND);
+	g_autofree char *text = g_date_time_format(time, "%Y%m%d%H%M%S");
+
+	destination->last_stamp = stamp;
+	return g_strdup_printf("%s.%s%02d", destination->path, text,
+			       (int)(stamp % STAMPS_A_SECOND));
+}
+
+const char *destination__set_aside(struct destination *destination, u32 max_files, GError **err)
+{
+	g_autofree char *name = stamped_name(destination);
+
+	while (!access(name, F_OK)) {
+		g_free(name);
+		name = stamped_name(destination);
+	}
+	if (rename(destination->path, name)) {
+		fail_errno(err, "cannot move %s to %s", destination->name, name);
+		return NULL;
+	}
+	g_queue_push_tail(&destination->finished, g_steal_pointer(&name));
+	if (destination->finished.length > MAX(max_files, 1)) {
+		g_autofree char *oldest = g_queue_pop_head(&destination->finished);
+
+		if (max_files)
+			unlink(oldest);
+	}
+	return g_queue_peek_tail(&destination->finished);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where a recording goes: a file, a series of files, or a pipe. */
+#ifndef PERFSF_RECORD_DESTINATION_H
+#define PERFSF_RECORD_DESTINATION_H
+
+#include "util/base/error.h"
+
+struct destination {
+	int fd;
+	bool is_pipe;
+	/* For messages. */
+	const char *name;
+
+	/* Private. */
+	char *path, *temporary;
+	GQueue finished;
+	s64 last_stamp;
+};
+
+/* Opens a new file beside @path, and leaves @path as it is until destination__claim(). */
+struct destination *destination__new(const char *path, GError **err);
+void destination__free(struct destination *destination);
+DEFINE_AUTO(destination)
+
+/* Puts the new file in place, and keeps the one that was there as PATH.old. */
+bool destination__claim(struct destination *destination, GError **err);
+/*
+ * Moves the file to PATH.TIMESTAMP, and deletes this run's oldest beyond @max_files, if that is
+ * not 0. Returns the new name, or NULL.
+ */
+const char *destination__set_aside(struct destination *destination, u32 max_files, GError **err);
+/* Opens the next file, after destination__set_aside(). It too must be claimed. */
+bool destination__reopen(struct destination *destination, GError **err);
+
+#endif
