@@ -234,6 +234,24 @@ static void restore_sample(struct pipeline *pipeline, struct sample *sample,
 		pipeline->summary->copied += !!sample->stack.size;
 }
 
+/* No record tells of a process that is moved into the cgroup. */
+static bool meet_newcomer(struct pipeline *pipeline, const struct sample *sample, GError **err)
+{
+	struct machine *machine = resolver__machine(pipeline->resolver);
+	struct synthesizer to = synthesizer(pipeline, resolve_now);
+	const struct thread *thread = machine__thread(machine, sample->pid, sample->tid);
+	g_autofree char *stand_in = NULL;
+
+	if (thread->comm_known || sample->pid <= 0)
+		return true;
+	to.time = sample->time;
+	/* Any name at all keeps us from looking again for one that has gone. */
+	stand_in = g_strdup(thread->comm);
+	return store_resolved(pipeline, true, err) &&
+	       synthesize__name(&to, sample->pid, sample->tid, stand_in, err) &&
+	       synthesize__process(&to, sample->pid, err);
+}
+
 static bool add_record(struct pipeline *pipeline, const union perf_event *raw,
 		       const struct batch_entry *entry, GError **err)
 {
@@ -249,6 +267,9 @@ static bool add_record(struct pipeline *pipeline, const union perf_event *raw,
 		restore_sample(pipeline, &record.sample, entry);
 	if (pipeline->repeats && repeats__check(pipeline->repeats, &record))
 		return true;
+	if (pipeline->options->cgroup && raw->header.type == PERF_RECORD_SAMPLE &&
+	    !meet_newcomer(pipeline, &record.sample, err))
+		return false;
 	return resolver__push(pipeline->resolver, &record, err) &&
 	       store_resolved(pipeline, false, err);
 }

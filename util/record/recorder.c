@@ -202,7 +202,7 @@ static bool start(struct recorder *recorder, GError **err)
 	bool on_exec = recorder->plan.events.at[0].attr.enable_on_exec;
 	u64 now;
 
-	if (workload->pid &&
+	if (on_exec &&
 	    !pipeline__name_workload(recorder->pipeline, workload->pid, options->command[0], err))
 		return false;
 	if (!on_exec && !options->delay)

@@ -63,7 +63,7 @@ static void append_cuts(GString *out, const struct record_summary *summary)
 		enum walk_stop most = WALK_UNKNOWN;
 		double share;
 
-		for (int stop = 0; stop < NR_WALK_STOPS; stop++)
+		for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++)
 			most = left[stop] > left[most] ? stop : most;
 		share = percent(left[most], walks(summary));
 		if (!left[most] || (!first && share < NOTABLE_PERCENT))

@@ -239,18 +239,19 @@ static void replay_mapping(const struct mapping *known, void *context)
 		emit_code(replay->to, &mapping, &replay->failure);
 }
 
-static void replay_thread(s32 pid, s32 tid, const char *name, const struct address_space *space,
-			  void *context)
+static void replay_thread(const struct thread *thread, void *context)
 {
 	struct replay *replay = context;
+	pid_t pid = thread->process->pid;
 
 	replay->pid = pid;
-	if (!replay->failure && synthesize__name(replay->to, pid, tid, name, &replay->failure) &&
-	    g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
-		address_space__for_each(space, replay_mapping, replay);
+	if (!replay->failure && thread->comm_known)
+		synthesize__name(replay->to, pid, thread->tid, thread->comm, &replay->failure);
+	if (g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
+		address_space__for_each(thread->process->space, replay_mapping, replay);
 }
 
-bool synthesize__machine(const struct synthesizer *to, const struct machine *machine, GError **err)
+bool synthesize__machine(const struct synthesizer *to, struct machine *machine, GError **err)
 {
 	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
 	struct replay replay = { to, processes };

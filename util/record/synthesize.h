@@ -25,6 +25,6 @@ bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const 
 /* From /proc. A process that has gone, or is closed to the user, gives no records and no error. */
 bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err);
 /* The threads and user mappings that @machine holds. */
-bool synthesize__machine(const struct synthesizer *to, const struct machine *machine, GError **err);
+bool synthesize__machine(const struct synthesizer *to, struct machine *machine, GError **err);
 
 #endif

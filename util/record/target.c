@@ -60,21 +60,6 @@ static void add_process_of(GArray *pids, pid_t tid)
 		g_array_append_val(pids, pid);
 }
 
-GArray *target__processes(const struct record_options *options)
-{
-	GArray *pids;
-
-	/* The processes of a cgroup come and go, so they are described as they turn up. */
-	if (record_options__cpu_wide(options) && !options->cgroup)
-		return numbers_in("/proc");
-	pids = g_array_new(false, false, sizeof(pid_t));
-	vec__for_each(pid, &options->pids)
-		add_process_of(pids, *pid);
-	vec__for_each(tid, &options->tids)
-		add_process_of(pids, *tid);
-	return pids;
-}
-
 /* The perf_event controller is in the unified hierarchy, unless an older one has claimed it. */
 static char *cgroup_root(void)
 {
@@ -94,19 +79,58 @@ static char *cgroup_root(void)
 	return root;
 }
 
-int target__open_cgroup(const char *name, GError **err)
+static char *cgroup_folder(const char *name)
 {
 	g_autofree char *root = cgroup_root();
-	g_autofree char *path = NULL;
-	int fd;
 
-	if (!root) {
+	if (!root)
+		return NULL;
+	return g_str_has_prefix(name, root) ? g_strdup(name) : g_build_filename(root, name, NULL);
+}
+
+int target__open_cgroup(const char *name, GError **err)
+{
+	g_autofree char *path = cgroup_folder(name);
+	int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (!path)
 		fail(err, "no cgroup file system is mounted");
-		return -1;
-	}
-	path = g_str_has_prefix(name, root) ? g_strdup(name) : g_build_filename(root, name, NULL);
-	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
+	else if (fd < 0)
 		fail_errno(err, "cannot open the cgroup %s", path);
 	return fd;
+}
+
+/* Those of the cgroups below it too. */
+static void add_members(GArray *pids, const char *folder)
+{
+	g_autofree char *list = g_build_filename(folder, "cgroup.procs", NULL);
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	g_autofree char *text = NULL;
+
+	if (!dir || !g_file_get_contents(list, &text, NULL, NULL))
+		return;
+	for (char *at = text; g_ascii_isdigit(*at); at += *at == '\n')
+		g_array_append_vals(pids, &(pid_t){ (pid_t)g_ascii_strtoll(at, &at, 10) }, 1);
+	for (const char *name; (name = g_dir_read_name(dir));) {
+		g_autofree char *child = g_build_filename(folder, name, NULL);
+
+		add_members(pids, child);
+	}
+}
+
+GArray *target__processes(const struct record_options *options)
+{
+	g_autofree char *cgroup = options->cgroup ? cgroup_folder(options->cgroup) : NULL;
+	GArray *pids;
+
+	if (record_options__cpu_wide(options) && !options->cgroup)
+		return numbers_in("/proc");
+	pids = g_array_new(false, false, sizeof(pid_t));
+	if (cgroup)
+		add_members(pids, cgroup);
+	vec__for_each(pid, &options->pids)
+		add_process_of(pids, *pid);
+	vec__for_each(tid, &options->tids)
+		add_process_of(pids, *tid);
+	return pids;
 }
