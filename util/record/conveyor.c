@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 
 /* Large enough to spread the cost of a wake-up, and small enough to stay in the CPU's cache. */
-#define BATCH_SIZE (512 << 10)
+#define HAUL_SIZE (512 << 10)
 #define MAX_BACKLOG (256 << 20)
-#define MAX_SPARE_BATCHES 4
+#define MAX_SPARE_HAULS 4
 
 struct conveyor {
 	struct rings *rings;
@@ -20,7 +20,7 @@ struct conveyor {
 	/* The thread's. */
 	GError *failure;
 
-	struct batch *filling;
+	struct haul *filling;
 	u64 sent_at;
 	bool out_of_memory;
 };
@@ -30,18 +30,18 @@ static void *run_pipeline(void *context)
 	struct conveyor *conveyor = context;
 
 	for (bool last = false; !last;) {
-		struct batch *batch = g_async_queue_pop(conveyor->full);
+		struct haul *haul = g_async_queue_pop(conveyor->full);
 
 		if (!conveyor->failure &&
-		    !pipeline__add_batch(conveyor->pipeline, batch, &conveyor->failure))
+		    !pipeline__add_haul(conveyor->pipeline, haul, &conveyor->failure))
 			conveyor->failed = true;
-		last = batch->is_last;
-		conveyor->backlog -= batch__size(batch);
-		batch__clear(batch);
-		if (g_async_queue_length(conveyor->spare) < MAX_SPARE_BATCHES)
-			g_async_queue_push(conveyor->spare, batch);
+		last = haul->is_last;
+		conveyor->backlog -= haul__size(haul);
+		haul__clear(haul);
+		if (g_async_queue_length(conveyor->spare) < MAX_SPARE_HAULS)
+			g_async_queue_push(conveyor->spare, haul);
 		else
-			batch__free(batch);
+			haul__free(haul);
 	}
 	return NULL;
 }
@@ -55,8 +55,8 @@ struct conveyor *conveyor__new(struct rings *rings, const struct events *events,
 	conveyor->events = events;
 	conveyor->pipeline = pipeline;
 	conveyor->full = g_async_queue_new();
-	conveyor->spare = g_async_queue_new_full((GDestroyNotify)batch__free);
-	conveyor->filling = g_new0(struct batch, 1);
+	conveyor->spare = g_async_queue_new_full((GDestroyNotify)haul__free);
+	conveyor->filling = g_new0(struct haul, 1);
 	conveyor->thread = g_thread_new("perf-sf-store", run_pipeline, conveyor);
 	return conveyor;
 }
@@ -68,38 +68,38 @@ bool conveyor__is_full(const struct conveyor *conveyor)
 
 static void fill(struct conveyor *conveyor)
 {
-	conveyor->out_of_memory |= !batch__drain(conveyor->filling, conveyor->rings,
-						 conveyor->events->plan, conveyor->events->opened);
+	conveyor->out_of_memory |= !haul__drain(conveyor->filling, conveyor->rings,
+						conveyor->events->plan, conveyor->events->opened);
 }
 
 /* After another pass over the rings, nothing up to @limit can still be in one of them. */
-static void send_batch(struct conveyor *conveyor, u64 limit)
+static void send_haul(struct conveyor *conveyor, u64 limit)
 {
-	struct batch *batch = conveyor->filling;
-	struct batch *next = g_async_queue_try_pop(conveyor->spare) ?: g_new0(struct batch, 1);
+	struct haul *haul = conveyor->filling;
+	struct haul *next = g_async_queue_try_pop(conveyor->spare) ?: g_new0(struct haul, 1);
 
-	batch->closed_at = clock__now(conveyor->events->plan->options->clock);
+	haul->closed_at = clock__now(conveyor->events->plan->options->clock);
 	fill(conveyor);
-	conveyor->out_of_memory |= !batch__split(batch, limit, next);
+	conveyor->out_of_memory |= !haul__split(haul, limit, next);
 	conveyor->filling = next;
-	conveyor->backlog += batch__size(batch);
-	g_async_queue_push(conveyor->full, batch);
+	conveyor->backlog += haul__size(haul);
+	g_async_queue_push(conveyor->full, haul);
 }
 
 bool conveyor__drain(struct conveyor *conveyor, bool rotate)
 {
-	struct batch *batch = conveyor->filling;
+	struct haul *haul = conveyor->filling;
 	u64 now = clock__now(CLOCK_MONOTONIC);
 
-	batch->rotate |= rotate;
+	haul->rotate |= rotate;
 	if (conveyor__is_full(conveyor))
 		return !conveyor->failed;
 	fill(conveyor);
 	/* A new mapping cannot wait: its file may be deleted, or its container may end. */
-	if (batch->rotate || batch->has_mapping || batch__size(batch) >= BATCH_SIZE ||
+	if (haul->rotate || haul->has_mapping || haul__size(haul) >= HAUL_SIZE ||
 	    now - conveyor->sent_at >= CONVEYOR_TICK) {
 		conveyor->sent_at = now;
-		send_batch(conveyor, batch->latest);
+		send_haul(conveyor, haul->latest);
 	}
 	return !conveyor->failed && !conveyor->out_of_memory;
 }
@@ -109,9 +109,9 @@ bool conveyor__finish(struct conveyor *conveyor, GError **err)
 	g_autofree struct conveyor *finished = conveyor;
 
 	conveyor->filling->is_last = true;
-	send_batch(conveyor, UINT64_MAX);
+	send_haul(conveyor, UINT64_MAX);
 	g_thread_join(conveyor->thread);
-	batch__free(conveyor->filling);
+	haul__free(conveyor->filling);
 	g_async_queue_unref(conveyor->full);
 	g_async_queue_unref(conveyor->spare);
 	if (finished->failure) {

@@ -220,9 +220,9 @@ bool pipeline__name_workload(struct pipeline *pipeline, pid_t pid, const char *p
 	return synthesize__name(&to, pid, pid, text__base_name(program), err);
 }
 
-/* Undoes what the way through the kernel's unwinder and the batch did to a sample. */
+/* Undoes what the way through the kernel's unwinder and the haul did to a sample. */
 static void restore_sample(struct pipeline *pipeline, struct sample *sample,
-			   const struct batch_entry *entry)
+			   const struct haul_entry *entry)
 {
 	if (entry->stack_room)
 		sample->stack_room = entry->stack_room;
@@ -253,7 +253,7 @@ static bool meet_newcomer(struct pipeline *pipeline, const struct sample *sample
 }
 
 static bool add_record(struct pipeline *pipeline, const union perf_event *raw,
-		       const struct batch_entry *entry, GError **err)
+		       const struct haul_entry *entry, GError **err)
 {
 	struct record record;
 
@@ -285,20 +285,20 @@ static bool is_time_to_rotate(const struct pipeline *pipeline, u64 now)
 	       (time && now - pipeline->file_began_at >= time);
 }
 
-bool pipeline__add_batch(struct pipeline *pipeline, struct batch *batch, GError **err)
+bool pipeline__add_haul(struct pipeline *pipeline, struct haul *haul, GError **err)
 {
 	u64 now;
 
-	vec__for_each(entry, &batch->entries)
-		if (!add_record(pipeline, batch__record(batch, entry), entry, err))
+	vec__for_each(entry, &haul->entries)
+		if (!add_record(pipeline, haul__record(haul, entry), entry, err))
 			return false;
 	if (!store_resolved(pipeline, true, err))
 		return false;
-	pipeline->now = batch->closed_at;
+	pipeline->now = haul->closed_at;
 	now = clock__now(CLOCK_MONOTONIC);
-	if (batch->is_last)
+	if (haul->is_last)
 		return end_file(pipeline, err);
-	if (batch->rotate || is_time_to_rotate(pipeline, now))
+	if (haul->rotate || is_time_to_rotate(pipeline, now))
 		return rotate(pipeline, err);
 	if (now - pipeline->flushed_at < FLUSH_INTERVAL)
 		return true;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Batches in, files out: follows the processes, unwinds and stores. One thread at a time. */
+/* Hauls in, files out: follows the processes, unwinds and stores. One thread at a time. */
 #ifndef PERFSF_RECORD_PIPELINE_H
 #define PERFSF_RECORD_PIPELINE_H
 
-#include "util/record/batch.h"
+#include "util/record/haul.h"
 #include "util/record/store.h"
 
 struct pipeline;
@@ -17,7 +17,7 @@ DEFINE_AUTO(pipeline)
 /* Names a process that has yet to execute its program. */
 bool pipeline__name_workload(struct pipeline *pipeline, pid_t pid, const char *program,
 			     GError **err);
-/* @batch is sorted. Its records are changed. The last batch finishes the file. */
-bool pipeline__add_batch(struct pipeline *pipeline, struct batch *batch, GError **err);
+/* @haul is sorted. Its records are changed. The last haul finishes the file. */
+bool pipeline__add_haul(struct pipeline *pipeline, struct haul *haul, GError **err);
 
 #endif

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/record/batch.h"
+#include "util/record/haul.h"
 
 #define RECORD_WORDS (MAX_RECORD_SIZE / sizeof(u64) + 1)
 /* A smaller record is not worth parsing for a stack copy. */
 #define LARGE_RECORD 4096
 
-static union perf_event *room_for_record(struct batch *batch)
+static union perf_event *room_for_record(struct haul *haul)
 {
-	if (!vec__reserve(&batch->words, batch->words.nr + RECORD_WORDS))
+	if (!vec__reserve(&haul->words, haul->words.nr + RECORD_WORDS))
 		return NULL;
-	return (union perf_event *)&batch->words.at[batch->words.nr];
+	return (union perf_event *)&haul->words.at[haul->words.nr];
 }
 
 /* Accepts the record that was put in the room. */
-static bool accept_record(struct batch *batch, struct batch_entry entry)
+static bool accept_record(struct haul *haul, struct haul_entry entry)
 {
 	const union perf_event *record;
 
-	entry.offset = batch->words.nr;
-	record = batch__record(batch, &entry);
-	batch->words.nr += (record->header.size + sizeof(u64) - 1) / sizeof(u64);
-	batch->latest = MAX(batch->latest, entry.time);
-	batch->has_mapping |= record->header.type == PERF_RECORD_MMAP2;
-	return vec__push(&batch->entries, entry);
+	entry.offset = haul->words.nr;
+	record = haul__record(haul, &entry);
+	haul->words.nr += (record->header.size + sizeof(u64) - 1) / sizeof(u64);
+	haul->latest = MAX(haul->latest, entry.time);
+	haul->has_mapping |= record->header.type == PERF_RECORD_MMAP2;
+	return vec__push(&haul->entries, entry);
 }
 
 /* The kernel skips what lies past the end of the stack, and so most of a copy is never written. */
@@ -55,14 +55,14 @@ static u16 copy_record(union perf_event *to, const union perf_event *from, const
 	return 0;
 }
 
-static bool drain_ring(struct batch *batch, struct ring *ring, const struct plan *plan,
+static bool drain_ring(struct haul *haul, struct ring *ring, const struct plan *plan,
 		       const struct recording *opened)
 {
 	/* One lap at most, or a fast writer would keep us from the other rings. */
 	for (size_t taken = 0; taken < ring->size;) {
-		union perf_event *room = room_for_record(batch);
+		union perf_event *room = room_for_record(haul);
 		const union perf_event *record = room ? ring__read(ring, room) : NULL;
-		struct batch_entry entry = {};
+		struct haul_entry entry = {};
 
 		if (!record)
 			return room;
@@ -70,60 +70,60 @@ static bool drain_ring(struct batch *batch, struct ring *ring, const struct plan
 		entry.stack_room = copy_record(room, record, plan, opened);
 		ring__consume(ring);
 		if (!record__time(opened, room, &entry.time))
-			entry.time = batch->latest;
-		if (!accept_record(batch, entry))
+			entry.time = haul->latest;
+		if (!accept_record(haul, entry))
 			return false;
 	}
 	return true;
 }
 
-bool batch__drain(struct batch *batch, struct rings *rings, const struct plan *plan,
-		  const struct recording *opened)
+bool haul__drain(struct haul *haul, struct rings *rings, const struct plan *plan,
+		 const struct recording *opened)
 {
 	vec__for_each(ring, &rings->all)
-		if (ring__start_reading(ring) && !drain_ring(batch, ring, plan, opened))
+		if (ring__start_reading(ring) && !drain_ring(haul, ring, plan, opened))
 			return false;
 	return true;
 }
 
 static int compare_entries(const void *left, const void *right, void *context)
 {
-	const struct batch_entry *a = left, *b = right;
+	const struct haul_entry *a = left, *b = right;
 
 	return COMPARE(a->time, b->time) ?: COMPARE(a->offset, b->offset);
 }
 
-bool batch__split(struct batch *batch, u64 limit, struct batch *rest)
+bool haul__split(struct haul *haul, u64 limit, struct haul *rest)
 {
-	u32 kept = batch->entries.nr;
+	u32 kept = haul->entries.nr;
 
-	vec__sort(&batch->entries, compare_entries, NULL);
-	while (kept && batch->entries.at[kept - 1].time > limit)
+	vec__sort(&haul->entries, compare_entries, NULL);
+	while (kept && haul->entries.at[kept - 1].time > limit)
 		kept--;
-	rest->latest = batch->latest;
-	for (u32 i = kept; i < batch->entries.nr; i++) {
-		const union perf_event *record = batch__record(batch, &batch->entries.at[i]);
+	rest->latest = haul->latest;
+	for (u32 i = kept; i < haul->entries.nr; i++) {
+		const union perf_event *record = haul__record(haul, &haul->entries.at[i]);
 		union perf_event *room = room_for_record(rest);
 
 		if (!room)
 			return false;
 		memcpy(room, record, record->header.size);
-		if (!accept_record(rest, batch->entries.at[i]))
+		if (!accept_record(rest, haul->entries.at[i]))
 			return false;
 	}
-	batch->entries.nr = kept;
+	haul->entries.nr = kept;
 	return true;
 }
 
-void batch__clear(struct batch *batch)
+void haul__clear(struct haul *haul)
 {
-	batch->words.nr = batch->entries.nr = 0;
-	batch->has_mapping = batch->rotate = false;
+	haul->words.nr = haul->entries.nr = 0;
+	haul->has_mapping = haul->rotate = false;
 }
 
-void batch__free(struct batch *batch)
+void haul__free(struct haul *haul)
 {
-	vec__release(&batch->words);
-	vec__release(&batch->entries);
-	g_free(batch);
+	vec__release(&haul->words);
+	vec__release(&haul->entries);
+	g_free(haul);
 }
