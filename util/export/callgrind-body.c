@@ -3,6 +3,7 @@
  * The costs, calls and jumps of one part. A stack charges its cost only to the call into the
  * outermost activation of each routine, so the calls to a routine add up to its inclusive cost.
  */
+#include "util/analyze/call-sites.h"
 #include "util/export/callgrind-writer.h"
 
 struct call_key {
@@ -80,7 +81,9 @@ static bool prepare_stacks(struct body *body)
 	body->outermost_call = g_try_new0(bool, nr);
 	body->touched = g_try_new0(bool, nr);
 	body->sums = g_try_malloc0_n(nr, (body->columns.nr + 1) * sizeof(u64));
-	return body->outermost_activation && body->outermost_call && body->touched && body->sums &&
+	body->addresses = call_sites__align(profile, body->job->options.read);
+	return body->addresses && body->outermost_activation && body->outermost_call &&
+	       body->touched && body->sums &&
 	       mark_outermost(profile, body->routines->of_stack, body->routines->table.nr,
 			      body->outermost_activation) &&
 	       mark_outermost_calls(body);

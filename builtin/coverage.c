@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/coverage.h"
+
+#include "builtin/input.h"
+#include "util/base/output.h"
+#include "util/import/import.h"
+
+enum {
+	OPT_OBJECT = 0x100,
+	OPT_INCLUDE,
+	OPT_EXCLUDE,
+	OPT_LCOV,
+	OPT_SUMMARY
+};
+
+struct arguments {
+	struct input *input;
+	/* By option, from OPT_OBJECT to OPT_EXCLUDE. */
+	GPtrArray *lists[3];
+	const char *output;
+	bool lcov;
+	bool summary;
+};
+
+static const struct argp_option options[] = {
+	{ "object", OPT_OBJECT, "ELF", 0, "Cover this program or library; may be repeated" },
+	{ "include", OPT_INCLUDE, "PATTERN", 0, "Cover only source files that match" },
+	{ "exclude", OPT_EXCLUDE, "PATTERN", 0, "Leave out source files that match" },
+	{ "summary", OPT_SUMMARY, NULL, 0, "Show the totals only" },
+	{ "lcov", OPT_LCOV, NULL, 0, "Write an lcov tracefile, for genhtml" },
+	{ "output", 'o', "FILE", 0, "Write to FILE instead of standard output" },
+	{},
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct arguments *arguments = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = arguments->input;
+		break;
+	case ARGP_KEY_ARG:
+		input__add_path(arguments->input, arg);
+		break;
+	case OPT_OBJECT:
+	case OPT_INCLUDE:
+	case OPT_EXCLUDE:
+		g_ptr_array_add(arguments->lists[key - OPT_OBJECT], arg);
+		break;
+	case OPT_LCOV:
+		arguments->lcov = true;
+		break;
+	case OPT_SUMMARY:
+		arguments->summary = true;
+		break;
+	case 'o':
+		arguments->output = arg;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static bool add_run(struct coverage *coverage, const char *path, GError **err)
+{
+	struct import_options import = { .read = coverage->options->read,
+					 .lines = true,
+					 .jumps = true };
+	AUTO(profile) *profile = import__load((const char *[]){ path, NULL }, &import, err);
+
+	return profile && coverage__add_run(coverage, profile, path, err);
+}
+
+static bool cover(const struct arguments *arguments, const struct coverage_options *choices,
+		  GError **err)
+{
+	const char *const *paths = input__paths(arguments->input);
+	AUTO(output) *output = output__open(arguments->output, 0666, paths, err);
+	AUTO(coverage) *coverage = coverage__new(choices);
+
+	if (!output)
+		return false;
+	for (; *paths; paths++)
+		if (!add_run(coverage, *paths, err))
+			return false;
+	if (!coverage__finish(coverage, err))
+		return false;
+	if (arguments->lcov)
+		coverage__print_lcov(coverage, output->file);
+	else
+		coverage__print(coverage, arguments->summary, output->file);
+	return output__commit(output, err);
+}
+
+static const char *const *list_or_null(const GPtrArray *list)
+{
+	return list->len ? (const char *const *)list->pdata : NULL;
+}
+
+static int coverage_main(int argc, char **argv)
+{
+	static const struct argp_child children[] = { { &input_argp }, {} };
+	static const struct argp argp = {
+		options, parse_option, "CALLGRIND-FILE...",
+		"Show the functions, lines and conditions that runs under valgrind --tool=callgrind "
+		"--dump-instr=yes --collect-jumps=yes did not reach.",
+		children
+	};
+	g_autoptr(GPtrArray) objects = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	g_autoptr(GPtrArray) include = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	g_autoptr(GPtrArray) exclude = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	AUTO(input) *input = input__new();
+	struct arguments arguments = { input, { objects, include, exclude }, "-" };
+	g_autoptr(GError) err = NULL;
+
+	command__parse(&argp, argc, argv, &arguments);
+	if (!input->paths->len)
+		command__usage_error("name one or more callgrind files");
+	/* As gcov's are. genhtml --demangle-cpp shows them with their parameters. */
+	input->read.no_demangle |= arguments.lcov;
+
+	struct coverage_options choices = { &input->read, list_or_null(objects),
+					    list_or_null(include), list_or_null(exclude) };
+
+	return cover(&arguments, &choices, &err) ? EXIT_SUCCESS : command__fail(err);
+}
+DEFINE_COMMAND(coverage_main, "coverage", "Show what a program's runs under callgrind missed");
