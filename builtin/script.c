@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "builtin/input.h"
+#include "util/base/output.h"
+#include "util/python/loader.h"
+#include "util/script/print.h"
+#include "util/script/starter.h"
+
+#define STARTER_FILE "perf-script.py"
+#define RECORD(type) (UINT64_C(1) << PERF_RECORD_##type)
+
+enum {
+	OPT_NS = 0x100,
+	OPT_RELTIME,
+	OPT_DELTATIME,
+	OPT_FULL_SOURCE_PATH,
+	OPT_NAME_STRIPPED,
+	OPT_STOP_BT,
+	OPT_PER_EVENT_DUMP,
+	OPT_HEADER,
+	OPT_HEADER_ONLY,
+	OPT_SWITCH_ON,
+	OPT_SWITCH_OFF,
+	OPT_SHOW_ON_OFF,
+	/* Plus an index into shown_records. */
+	OPT_SHOW_RECORDS = 0x200,
+};
+
+struct request {
+	struct input *input;
+	struct script_options script;
+	struct print_options print;
+	bool list, generate, per_event_dump, header, header_only;
+	/* The file of -s. */
+	char *handlers;
+	/* What follows the options: without -s, first a shipped script's name. */
+	char **arguments;
+};
+
+static const u64 shown_records[] = {
+	RECORD(COMM) | RECORD(FORK) | RECORD(EXIT),
+	RECORD(MMAP) | RECORD(MMAP2),
+	RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE),
+	RECORD(NAMESPACES),
+	RECORD(CGROUP),
+	RECORD(LOST),
+	RECORD(KSYMBOL) | RECORD(BPF_EVENT),
+	RECORD(TEXT_POKE),
+};
+
+static const struct argp_option options[] = {
+	{ .doc = "Text:" },
+	{ "fields", 'F', "[TYPE:]LIST", 0,
+	  "Print these fields; +FIELD adds one, -FIELD removes one" },
+	{ "hide-call-graph", 'G', NULL, 0, "Print each sample's address, and not its call chain" },
+	{ "Latency", 'L', NULL, 0, "Narrow the thread's name and the CPU" },
+	{ "ns", OPT_NS, NULL, 0, "Print times to the nanosecond" },
+	{ "reltime", OPT_RELTIME, NULL, 0, "Count times from the first sample" },
+	{ "deltatime", OPT_DELTATIME, NULL, 0, "Count times from the previous sample" },
+	{ "full-source-path", OPT_FULL_SOURCE_PATH, NULL, 0,
+	  "Print source files with their folder" },
+	{ "name-stripped", OPT_NAME_STRIPPED, NULL, 0,
+	  "Name functions that lack a symbol by their offset" },
+	{ "stop-bt", OPT_STOP_BT, "LIST", 0, "End each call chain at one of these functions" },
+	{ "per-event-dump", OPT_PER_EVENT_DUMP, NULL, 0, "Write each event to INPUT.EVENT.dump" },
+	{ "header", OPT_HEADER, NULL, 0, "Print the recording's header first" },
+	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Print only the recording's header" },
+	{ "switch-on", OPT_SWITCH_ON, "EVENT", 0, "Skip samples until one of EVENT" },
+	{ "switch-off", OPT_SWITCH_OFF, "EVENT", 0, "Skip samples after one of EVENT" },
+	{ "show-on-off-events", OPT_SHOW_ON_OFF, NULL, 0, "Keep the samples that switch" },
+	{ .doc = "Other records:" },
+	{ "show-task-events", OPT_SHOW_RECORDS, NULL, 0, "Forks, exits and new names" },
+	{ "show-mmap-events", OPT_SHOW_RECORDS + 1, NULL, 0, "Mappings" },
+	{ "show-switch-events", OPT_SHOW_RECORDS + 2, NULL, 0, "Context switches" },
+	{ "show-namespace-events", OPT_SHOW_RECORDS + 3, NULL, 0, "Namespaces" },
+	{ "show-cgroup-events", OPT_SHOW_RECORDS + 4, NULL, 0, "Control groups" },
+	{ "show-lost-events", OPT_SHOW_RECORDS + 5, NULL, 0, "Lost records" },
+	{ "show-bpf-events", OPT_SHOW_RECORDS + 6, NULL, 0, "BPF programs and kernel symbols" },
+	{ "show-text-poke-events", OPT_SHOW_RECORDS + 7, NULL, 0, "Changes to the kernel's code" },
+	{ .doc = "Python:" },
+	{ "script", 's', "FILE", 0, "Give the samples to the handlers in FILE" },
+	{ "gen-script", 'g', "python", 0, "Write " STARTER_FILE ", with a handler for each event" },
+	{ "list", 'l', NULL, 0, "List the shipped scripts" },
+	{ .doc = "Input:" },
+	{},
+};
+
+static void set_time_base(struct print_options *print, enum time_base base)
+{
+	if (print->time_base != TIME_ABSOLUTE && print->time_base != base)
+		command__usage_error("--reltime and --deltatime exclude each other");
+	print->time_base = base;
+}
+
+static error_t parse_text_option(struct request *request, int key, char *arg)
+{
+	struct print_options *print = &request->print;
+	GError *err = NULL;
+
+	switch (key) {
+	case 'F':
+		if (!column_choice__add(&print->columns, arg, &err))
+			command__usage_error("-F %s: %s", arg, err->message);
+		break;
+	case 'L':
+		print->latency = true;
+		break;
+	case OPT_NS:
+		print->nanoseconds = true;
+		break;
+	case OPT_RELTIME:
+	case OPT_DELTATIME:
+		set_time_base(print, key == OPT_RELTIME ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS);
+		break;
+	case OPT_STOP_BT:
+		g_strfreev(print->stop_at);
+		print->stop_at = g_strsplit(arg, ",", -1);
+		break;
+	case OPT_PER_EVENT_DUMP:
+		request->per_event_dump = true;
+		break;
+	case OPT_HEADER:
+	case OPT_HEADER_ONLY:
+		request->header = true;
+		request->header_only |= key == OPT_HEADER_ONLY;
+		break;
+	case OPT_SHOW_RECORDS ... OPT_SHOW_RECORDS + ARRAY_SIZE(shown_records) - 1:
+		print->record_types |= shown_records[key - OPT_SHOW_RECORDS];
+		request->script.all_records = true;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static bool is_python(const char *language, size_t length)
+{
+	return (length == 2 || length == 6) && !g_ascii_strncasecmp(language, "python", length);
+}
+
+/* As in perf, the language may come first: python:FILE. */
+static char *handlers_file(char *arg)
+{
+	char *colon = strchr(arg, ':');
+
+	if (g_str_has_suffix(arg, ".pl") || g_str_has_prefix(arg, "perl:"))
+		command__usage_error("-s %s: Perl scripts are not supported", arg);
+	return colon && is_python(arg, colon - arg) ? colon + 1 : arg;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct request *request = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = state->child_inputs[1] = request->input;
+		break;
+	case ARGP_KEY_ARG:
+		request->arguments = state->argv + state->next - 1;
+		state->next = state->argc;
+		break;
+	case 's':
+		request->handlers = handlers_file(arg);
+		break;
+	case 'g':
+		if (!is_python(arg, strlen(arg)))
+			command__usage_error("-g %s: the only language is python", arg);
+		request->generate = true;
+		break;
+	case 'l':
+		request->list = true;
+		break;
+	case 'G':
+		request->script.hide_call_graph = true;
+		break;
+	case OPT_FULL_SOURCE_PATH:
+		request->script.full_source_path = true;
+		break;
+	case OPT_NAME_STRIPPED:
+		request->script.name_stripped = true;
+		break;
+	case OPT_SWITCH_ON:
+		request->script.switch_on = arg;
+		break;
+	case OPT_SWITCH_OFF:
+		request->script.switch_off = arg;
+		break;
+	case OPT_SHOW_ON_OFF:
+		request->script.show_switching_events = true;
+		break;
+	default:
+		return parse_text_option(request, key, arg);
+	}
+	return 0;
+}
+
+static void choose_input(struct request *request)
+{
+	const char *const *paths = input__paths(request->input);
+
+	if (paths[1])
+		command__usage_error("script reads one recording at a time");
+	request->script.path = paths[0];
+	request->script.read = &request->input->read;
+}
+
+static bool write_starter(struct script *script, GError **err)
+{
+	AUTO(output) *output = NULL;
+
+	if (g_file_test(STARTER_FILE, G_FILE_TEST_EXISTS))
+		return fail(err, STARTER_FILE " is there already; move it away first");
+	output = output__open(STARTER_FILE, 0666, NULL, err);
+	if (!output)
+		return false;
+	script__write_starter(script, output->file);
+	if (!output__commit(output, err))
+		return false;
+	fprintf(stderr, "generated Python script: " STARTER_FILE "\n");
+	return true;
+}
+
+/* Events of the same name share a file. */
+static FILE *open_dump(GHashTable *outputs, const char *input, const struct event *event,
+		       GError **err)
+{
+	g_autofree char *name = g_strdelimit(g_strdup(event->name), "/", '_');
+	g_autofree char *path = g_strdup_printf("%s.%s.dump", input, name);
+	struct output *output = g_hash_table_lookup(outputs, path);
+
+	if (!output && (output = output__open(path, 0666, NULL, err)))
+		g_hash_table_insert(outputs, g_steal_pointer(&path), output);
+	return output ? output->file : NULL;
+}
+
+static bool dump_events(struct request *request, struct script *script, GError **err)
+{
+	const struct recording *recording = stream__recording(script__stream(script));
+	g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							      (GDestroyNotify)output__free);
+	g_autofree FILE **files = g_new(FILE *, recording->events.nr);
+	GHashTableIter each;
+	void *path, *output;
+
+	for (u32 i = 0; i < recording->events.nr; i++) {
+		files[i] = open_dump(outputs, request->script.path, recording->events.at[i], err);
+		if (!files[i])
+			return false;
+	}
+	request->print.event_files = files;
+	if (!script__print(script, &request->print, stdout, err))
+		return false;
+	for (g_hash_table_iter_init(&each, outputs); g_hash_table_iter_next(&each, &path, &output);)
+		if (!output__commit(output, err))
+			return false;
+	return true;
+}
+
+static bool print_text(struct request *request, GError **err)
+{
+	static char buffer[1 << 16];
+	AUTO(script) *script = NULL;
+
+	choose_input(request);
+	script = script__open(&request->script, err);
+	if (!script)
+		return false;
+	if (request->generate)
+		return write_starter(script, err);
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (request->header_only)
+		return true;
+	if (request->per_event_dump)
+		return dump_events(request, script, err);
+	return script__print(script, &request->print, stdout, err);
+}
+
+static bool list_scripts(GError **err)
+{
+	g_autoptr(GPtrArray) scripts = python__shipped_scripts(err);
+
+	for (unsigned int i = 0; scripts && i < scripts->len; i++) {
+		const struct shipped_script *script = scripts->pdata[i];
+
+		printf("  %-18s %s\n", script->name, script->summary);
+	}
+	return scripts;
+}
+
+static int run_python(struct request *request, char *path, bool is_program, GError **err)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) argv = NULL;
+
+	g_strv_builder_add(builder, path);
+	for (unsigned int i = 0; is_program && i < request->input->paths->len; i++)
+		g_strv_builder_add_many(builder, "-i", request->input->paths->pdata[i], NULL);
+	g_strv_builder_addv(builder, (const char **)request->arguments);
+	argv = g_strv_builder_end(builder);
+	if (!is_program)
+		choose_input(request);
+	return python__run((struct python_job){ argv, is_program ? NULL : &request->script }, err);
+}
+
+/* A program takes -i after its name, so shipped handlers do as well. */
+static void take_input_arguments(struct request *request)
+{
+	char **kept = request->arguments;
+
+	for (char **argument = request->arguments; *argument; argument++) {
+		if ((!strcmp(*argument, "-i") || !strcmp(*argument, "--input")) && argument[1])
+			input__add_path(request->input, *++argument);
+		else
+			*kept++ = *argument;
+	}
+	*kept = NULL;
+}
+
+static int run_shipped(struct request *request, GError **err)
+{
+	g_autoptr(GPtrArray) scripts = python__shipped_scripts(err);
+	const char *name = *request->arguments++;
+
+	if (!strcmp(name, "report") && *request->arguments)
+		name = *request->arguments++;
+	if (!strcmp(name, "record"))
+		command__usage_error("'script record' is not supported; use perf-sf record -e");
+	for (unsigned int i = 0; scripts && i < scripts->len; i++) {
+		const struct shipped_script *script = scripts->pdata[i];
+
+		if (strcmp(script->name, name))
+			continue;
+		if (!script->is_program)
+			take_input_arguments(request);
+		return run_python(request, script->path, script->is_program, err);
+	}
+	if (scripts)
+		fail(err, "no shipped script is called '%s': -l lists them, and -s runs a file",
+		     name);
+	return EXIT_FAILURE;
+}
+
+static int serve(struct request *request, GError **err)
+{
+	if (request->list)
+		return list_scripts(err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (request->handlers)
+		return run_python(request, request->handlers, false, err);
+	if (*request->arguments)
+		return run_shipped(request, err);
+	return print_text(request, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int cmd_script(int argc, char **argv)
+{
+	static const struct argp_child children[] = { { &input_argp }, { &selection_argp }, {} };
+	static const struct argp argp = {
+		options, parse_option, "\n-s FILE [ARGUMENT...]\nNAME [ARGUMENT...]",
+		"Print the samples of a recording, or give them to Python.", children
+	};
+	AUTO(input) *input = input__new();
+	struct request request = { input, .arguments = argv + argc };
+	g_autoptr(GError) err = NULL;
+	int status;
+
+	command__parse(&argp, argc, argv, &request);
+	status = serve(&request, &err);
+	g_strfreev(request.print.stop_at);
+	return err ? command__fail(err) : status;
+}
+DEFINE_COMMAND(cmd_script, "script", "Print samples, or run a Python script over them");

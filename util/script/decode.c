@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/script/decode.h"
+
+#define BITS(word, part, width) ((word) >> PERF_MEM_##part##_SHIFT & ((1u << (width)) - 1))
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* What stands since @start is a list of alternatives, which @word joins. */
+static void append_alternative(GString *out, size_t start, const char *word)
+{
+	g_string_append_printf(out, "%s%s", out->len > start ? " or " : "", word);
+}
+
+/* @words names the bits from the lowest up; an empty word skips one. */
+static void append_bits(GString *out, size_t start, u64 bits, const char *const *words)
+{
+	for (; *words; words++, bits >>= 1)
+		if ((bits & 1) && **words)
+			append_alternative(out, start, *words);
+}
+
+static const char *first_bit(u64 bits, const char *const *words)
+{
+	for (; *words; words++, bits >>= 1)
+		if (bits & 1)
+			return *words;
+	return "No";
+}
+
+/* The levels and the TLB both keep hit and miss in their second and third bits. */
+static void end_list(GString *out, size_t start, u64 bits)
+{
+	g_string_append_printf(out, "%s%s%s", out->len > start ? "" : "N/A",
+			       bits & PERF_MEM_LVL_HIT ? " hit" : "",
+			       bits & PERF_MEM_LVL_MISS ? " miss" : "");
+}
+
+static void append_level(GString *out, u64 data_src)
+{
+	static const char *const numbered[] = { "",	   "L1",  "L2",	  "L3",	 "L4",	"L5",
+						"L6",	   "L7",  "L8",	  "CXL", "I/O", "Any cache",
+						"LFB/MAB", "RAM", "PMEM", "N/A" };
+	static const char *const hops[8] = { NULL, "core, same node ", "node, same socket ",
+					     "socket, same board ", "board " };
+	const char *distance = hops[BITS(data_src, HOPS, 3)];
+	size_t whole = out->len, start;
+
+	g_string_append_printf(out, "%s%s", BITS(data_src, REMOTE, 1) ? "Remote " : "",
+			       distance ?: "");
+	start = out->len;
+	if (!distance)
+		append_bits(out, start, BITS(data_src, LVL, 14),
+			    WORDS("N/A", "", "", "L1", "LFB/MAB", "L2", "L3", "Local RAM",
+				  "Remote RAM (1 hop)", "Remote RAM (2 hops)",
+				  "Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O",
+				  "Uncached"));
+	if (BITS(data_src, LVLNUM, 4))
+		append_alternative(out, start, numbered[BITS(data_src, LVLNUM, 4)]);
+	end_list(out, whole, BITS(data_src, LVL, 14));
+}
+
+void decode__data_source(GString *out, u64 data_src)
+{
+	u64 blocked = BITS(data_src, BLK, 3);
+	size_t start;
+
+	g_string_append_printf(
+		out, "|OP %s|LVL ",
+		first_bit(data_src, WORDS("N/A", "LOAD", "STORE", "PFETCH", "EXEC")));
+	append_level(out, data_src);
+	start = g_string_append(out, "|SNP ")->len;
+	append_bits(out, start, BITS(data_src, SNOOP, 5),
+		    WORDS("N/A", "None", "Hit", "Miss", "HitM"));
+	append_bits(out, start, BITS(data_src, SNOOPX, 2), WORDS("Fwd", "Peer"));
+	end_list(out, start, 0);
+	start = g_string_append(out, "|TLB ")->len;
+	append_bits(out, start, BITS(data_src, TLB, 7),
+		    WORDS("N/A", "", "", "L1", "L2", "Walker", "Fault"));
+	end_list(out, start, BITS(data_src, TLB, 7));
+	g_string_append_printf(out, "|LCK %s|BLK ",
+			       first_bit(BITS(data_src, LOCK, 2), WORDS("N/A", "Yes")));
+	if (!blocked || (blocked & PERF_MEM_BLK_NA))
+		g_string_append(out, " N/A");
+	else
+		g_string_append_printf(out, "%s%s", blocked & PERF_MEM_BLK_DATA ? " Data" : "",
+				       blocked & PERF_MEM_BLK_ADDR ? " Addr" : "");
+}
+
+/* Registers in perf's order: @numbered called PREFIXn, and then those with names of their own. */
+static const struct register_set {
+	const char *arch;
+	const char *prefix;
+	unsigned int numbered;
+	const char *names[25];
+} register_sets[] = {
+	{ "aarch64", "x", 30, { "lr", "sp", "pc", [16] = "vg" } },
+	{ "arm64", "x", 30, { "lr", "sp", "pc", [16] = "vg" } },
+	{ "arm", "r", 11, { "fp", "ip", "sp", "lr", "pc" } },
+	{ "s390",
+	  "R",
+	  16,
+	  { "FP0", "FP1", "FP2", "FP3", "FP4", "FP5", "FP6", "FP7", "FP8", "FP9", "FP10", "FP11",
+	    "FP12", "FP13", "FP14", "FP15", "MASK", "PC" } },
+	{ "86", "", 0, { "AX", "BX",	"CX",  "DX",  "SI",  "DI",  "BP",  "SP",
+			 "IP", "FLAGS", "CS",  "SS",  "DS",  "ES",  "FS",  "GS",
+			 "R8", "R9",	"R10", "R11", "R12", "R13", "R14", "R15" } },
+	{ "", "r", 64 },
+};
+
+void decode__registers(GString *out, const char *arch, u64 mask, const u64 *values)
+{
+	const struct register_set *set = register_sets;
+
+	while (!strstr(arch ?: "", set->arch))
+		set++;
+	for (; values && mask; mask &= mask - 1) {
+		unsigned int number = __builtin_ctzll(mask), named = number - set->numbered;
+		const char *name = named < ARRAY_SIZE(set->names) ? set->names[named] : NULL;
+		char numbered[8];
+
+		g_snprintf(numbered, sizeof(numbered), "%s%u", *set->prefix ? set->prefix : "r",
+			   number);
+		g_string_append_printf(out, "%5s:0x%" PRIx64 " ", name ?: numbered, *values++);
+	}
+}
+
+char decode__prediction(const struct perf_branch_entry *branch)
+{
+	return branch->predicted ? 'P' : branch->mispred ? 'M' : '-';
+}
+
+const char *decode__branch_type(const struct perf_branch_entry *branch)
+{
+	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
+					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
+					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
+	static const char *const extended[16] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST",
+						  "ARCH_1",	"ARCH_2",     "ARCH_3",
+						  "ARCH_4",	"ARCH_5" };
+
+	return branch->type < ARRAY_SIZE(types) ? types[branch->type] :
+	       extended[branch->new_type]	?:
+						  "";
+}
+
+u64 decode__weight(const struct sample *sample)
+{
+	bool packed = sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+
+	return packed ? (u32)sample->weight : sample->weight;
+}
+
+bool decode__address_has_symbol(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/script/script.h"
+
+#include "util/base/text.h"
+#include "util/script/source-files.h"
+#include "util/symbol/disassemble.h"
+
+#define MAX_INSTRUCTION_SIZE 16
+
+/* How one place fares under the selection. */
+struct verdict {
+	struct place place;
+	bool known;
+	bool selected_as_leaf, focused, ignored;
+};
+
+struct script {
+	const struct script_options *options;
+	const struct selection *selection;
+	struct source *source;
+	struct stream *stream;
+	struct symbolizer *symbolizer;
+	struct tracing_data *tracing;
+	struct source_files files;
+	struct disassembler *disassembler;
+	u16 disassembler_machine;
+
+	INTERN(struct verdict) verdicts;
+	bool switched_off;
+	u64 samples, stops[NR_WALK_STOPS];
+
+	const struct resolved *current;
+	bool has_chain;
+	u32 depth;
+	struct location chain[MAX_STACK_DEPTH];
+};
+
+static const char *name_kernel_function(void *context, u64 *address)
+{
+	struct script *script = context;
+	struct location location =
+		resolved__locate(script->current, *address, PERF_RECORD_MISC_KERNEL);
+	struct place place = script__place(script, &location);
+	struct place_names names = script__names(script, &place, 0);
+
+	*address -= names.offset;
+	return names.function ? names.function->name : NULL;
+}
+
+static void load_tracing_data(struct script *script)
+{
+	struct bytes feature = stream__recording(script->stream)->features[FEATURE_TRACING_DATA];
+	g_autoptr(GError) err = NULL;
+
+	if (!feature.data)
+		return;
+	script->tracing = tracing_data__parse(feature, &err);
+	if (script->tracing)
+		tracing_data__set_namer(script->tracing, name_kernel_function, script);
+	else
+		diag__warn(script->options->read->diag, "%s", err->message);
+}
+
+static bool check_event_name(const struct script *script, const char *name, GError **err)
+{
+	vec__for_each(event, &stream__recording(script->stream)->events)
+		if (!name || !strcmp((*event)->name, name))
+			return true;
+	return !name || fail(err, "%s has no event '%s'", script->source->name, name);
+}
+
+struct script *script__open(const struct script_options *options, GError **err)
+{
+	AUTO(script) *script = g_new0(struct script, 1);
+
+	script->options = options;
+	script->selection = &options->read->selection;
+	script->switched_off = options->switch_on;
+	script->source = source__open(options->path, err);
+	if (!script->source)
+		return NULL;
+	script->stream = stream__open(script->source, options->read,
+				      options->all_records ? STREAM_ALL_RECORDS : 0, err);
+	if (!script->stream || !check_event_name(script, options->switch_on, err) ||
+	    !check_event_name(script, options->switch_off, err))
+		return NULL;
+	script->symbolizer = symbolizer__new(stream__objects(script->stream));
+	load_tracing_data(script);
+	return g_steal_pointer(&script);
+}
+
+void script__free(struct script *script)
+{
+	g_clear_pointer(&script->disassembler, disassembler__free);
+	g_clear_pointer(&script->tracing, tracing_data__free);
+	g_clear_pointer(&script->symbolizer, symbolizer__free);
+	g_clear_pointer(&script->stream, stream__free);
+	g_clear_pointer(&script->source, source__free);
+	source_files__release(&script->files);
+	intern__release(&script->verdicts);
+	g_free(script);
+}
+
+const struct script_options *script__options(const struct script *script)
+{
+	return script->options;
+}
+
+struct stream *script__stream(const struct script *script)
+{
+	return script->stream;
+}
+
+const struct tracepoint *script__tracepoint(struct script *script, const struct event *event)
+{
+	const struct tracepoint *tracepoint;
+
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		return NULL;
+	tracepoint = tracing_data__find(script->tracing, event->attr.config);
+	if (!tracepoint || !tracepoint->nr_fields)
+		diag__warn(script->options->read->diag,
+			   "%s does not describe the fields of %s, so they are left out",
+			   script->source->name, event->name);
+	return tracepoint;
+}
+
+struct location script__leaf(const struct script *script)
+{
+	const struct sample *sample = &script->current->record.sample;
+
+	return resolved__locate(script->current, sample->ip, sample->cpumode);
+}
+
+u32 script__max_frames(const struct script *script)
+{
+	return script->options->read->max_stack ?: UINT32_MAX;
+}
+
+const struct location *script__chain(struct script *script, u32 *nr)
+{
+	if (!script->has_chain)
+		script->depth = resolved__chain(script->current, script->chain,
+						MIN(script__max_frames(script), MAX_STACK_DEPTH));
+	script->has_chain = true;
+	*nr = script->depth;
+	return script->chain;
+}
+
+struct place script__place(struct script *script, const struct location *location)
+{
+	const struct mapping *map = location->map;
+	struct place place = { .offset = location->ip };
+
+	if (!map)
+		return place;
+	place.object = map->object;
+	place.offset = mapping__offset_of(map, location->ip);
+	place.lookup = mapping__offset_of(map, location->lookup);
+	if (map->object->kind == OBJECT_JIT)
+		place.jit_function =
+			symbolizer__function(script->symbolizer, map->object, place.lookup,
+					     script->current->record.sample.time);
+	return place;
+}
+
+struct place_names script__names(struct script *script, const struct place *place,
+				 unsigned int detail)
+{
+	static const struct source_frame unknown = { UNKNOWN_NAME, "", 0, "" };
+	struct place_names names = { .frames = { &unknown, 1 } };
+	u64 time = script->current->record.sample.time;
+	const struct symbol *function;
+
+	if (!place->object)
+		return names;
+	function = symbolizer__function(script->symbolizer, place->object, place->lookup, time);
+	if (function && (!function->unnamed || script->options->name_stripped)) {
+		names.function = function;
+		names.offset = object__address(place->object, place->lookup) - function->start +
+			       (place->offset - place->lookup);
+	}
+	if (script->options->read->no_inline || !names.function)
+		detail &= ~SOURCE_INLINES;
+	names.frames =
+		symbolizer__source(script->symbolizer, place->object, place->lookup, time, detail);
+	return names;
+}
+
+char *script__source_line(const struct script *script, const struct source_frame *frame)
+{
+	const char *file = frame->file;
+
+	if (!*file)
+		return NULL;
+	return g_strdup_printf("%s:%u",
+			       script->options->full_source_path ? file : text__base_name(file),
+			       frame->line);
+}
+
+struct bytes script__source_text(struct script *script, const struct source_frame *frame)
+{
+	return source_files__line(&script->files, frame->file, frame->line);
+}
+
+static void keep_first_size(const struct instruction *instruction, void *context)
+{
+	s64 *size = context;
+
+	if (*size < 0)
+		*size = instruction->kind == INSTRUCTION_UNKNOWN ? 0 : instruction->size;
+}
+
+struct bytes script__instruction(struct script *script, const struct place *place)
+{
+	const struct image *image = place->object ? object__image(place->object) : NULL;
+	struct bytes code;
+	s64 size = -1;
+
+	if (!image)
+		return (struct bytes){};
+	if (script->disassembler_machine != image->machine) {
+		g_clear_pointer(&script->disassembler, disassembler__free);
+		script->disassembler = disassembler__new(image->machine, NULL);
+		script->disassembler_machine = image->machine;
+	}
+	code = symbolizer__code(script->symbolizer, place->object,
+				object__address(place->object, place->offset),
+				script->current->record.sample.time);
+	code.size = MIN(code.size, MAX_INSTRUCTION_SIZE);
+	if (script->disassembler)
+		disassembler__run(script->disassembler, code, 0, keep_first_size, &size);
+	return (struct bytes){ code.data, MAX(size, 0) };
+}
+
+static void judge(struct script *script, struct verdict *verdict, bool whole_stacks)
+{
+	const struct selection *selection = script->selection;
+	const struct object *object = verdict->place.object;
+	struct place_names names =
+		script__names(script, &verdict->place, whole_stacks ? SOURCE_INLINES : 0);
+
+	verdict->known = true;
+	verdict->selected_as_leaf =
+		(selection__has_name(selection, SELECT_DSOS, place__path(&verdict->place)) ||
+		 (object && selection__has_name(selection, SELECT_DSOS, object->name))) &&
+		selection__has_name(selection, SELECT_SYMBOLS,
+				    names.function ? names.function->name : UNKNOWN_NAME);
+	for (u32 i = 0; i < names.frames.nr; i++) {
+		verdict->focused |=
+			selection__matches(selection, SELECT_FOCUS, names.frames.at[i].name);
+		verdict->ignored |=
+			selection__matches(selection, SELECT_IGNORE, names.frames.at[i].name);
+	}
+}
+
+static bool looks_at_stacks(const struct selection *selection)
+{
+	return selection__uses(selection, SELECT_FOCUS) ||
+	       selection__uses(selection, SELECT_IGNORE);
+}
+
+static struct verdict verdict_of(struct script *script, const struct location *location)
+{
+	struct verdict uncached = { script__place(script, location) };
+	u32 id = intern_by(&script->verdicts, known, &uncached);
+	struct verdict *verdict = id == NO_ID ? &uncached : &script->verdicts.at[id];
+
+	if (!verdict->known)
+		judge(script, verdict, looks_at_stacks(script->selection));
+	return *verdict;
+}
+
+static bool code_is_selected(struct script *script)
+{
+	const struct selection *selection = script->selection;
+	const struct location *chain;
+	struct location leaf;
+	struct verdict all;
+	u32 depth = 0;
+
+	if (!looks_at_stacks(selection) && !selection__uses(selection, SELECT_DSOS) &&
+	    !selection__uses(selection, SELECT_SYMBOLS))
+		return true;
+	leaf = script__leaf(script);
+	all = verdict_of(script, &leaf);
+	chain = looks_at_stacks(selection) ? script__chain(script, &depth) : NULL;
+	for (u32 i = 0; i < depth; i++) {
+		struct verdict verdict = verdict_of(script, &chain[i]);
+
+		all.focused |= verdict.focused;
+		all.ignored |= verdict.ignored;
+	}
+	return all.selected_as_leaf && !all.ignored &&
+	       (all.focused || !selection__uses(selection, SELECT_FOCUS));
+}
+
+static bool is_switched_on(struct script *script, const struct event *event)
+{
+	const struct script_options *options = script->options;
+
+	if (g_strcmp0(script->switched_off ? options->switch_on : options->switch_off, event->name))
+		return !script->switched_off;
+	script->switched_off = !script->switched_off;
+	return options->show_switching_events;
+}
+
+static bool sample_is_selected(struct script *script)
+{
+	const struct sample *sample = &script->current->record.sample;
+	const struct selection *selection = script->selection;
+
+	if (!selection__has_name(selection, SELECT_COMMS, script->current->comm) ||
+	    !selection__has_number(selection, SELECT_PIDS, (u32)sample->pid) ||
+	    !selection__has_number(selection, SELECT_TIDS, (u32)sample->tid) ||
+	    !code_is_selected(script) || !is_switched_on(script, sample->event))
+		return false;
+	script->samples++;
+	if (sample->walk.stop < NR_WALK_STOPS)
+		script->stops[sample->walk.stop]++;
+	return true;
+}
+
+static void warn_of_gaps(const struct script *script)
+{
+	struct diag *diag = script->options->read->diag;
+	u64 lost = stream__lost_samples(script->stream);
+
+	if (lost)
+		diag__warn(diag, "%" PRIu64 " samples were lost while recording", lost);
+	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
+		const char *remedy = walk_stop__remedy(stop);
+
+		if (script->stops[stop] && walk_stop__is_cut(stop) &&
+		    !script->options->hide_call_graph)
+			diag__warn(diag, "%" PRIu64 " of %" PRIu64 " stacks are cut: %s%s%s",
+				   script->stops[stop], script->samples, walk_stop__cause(stop),
+				   remedy ? "; " : "", remedy ?: "");
+	}
+}
+
+const struct resolved *script__next(struct script *script, GError **err)
+{
+	GError *problem = NULL;
+
+	while ((script->current = stream__next(script->stream, &problem))) {
+		script->has_chain = false;
+		if (script->current->record.raw->header.type != PERF_RECORD_SAMPLE ||
+		    sample_is_selected(script))
+			return script->current;
+	}
+	if (problem)
+		g_propagate_error(err, problem);
+	else
+		warn_of_gaps(script);
+	return NULL;
+}

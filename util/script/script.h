@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The selected records of one recording, and the names in them, for text and for handlers. */
+#ifndef PERFSF_SCRIPT_SCRIPT_H
+#define PERFSF_SCRIPT_SCRIPT_H
+
+#include "util/base/limits.h"
+#include "util/stream/stream.h"
+#include "util/symbol/symbol.h"
+#include "util/tracepoint/tracing-data.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct script_options {
+	const char *path;
+	const struct read_options *read;
+	/* Give other records than samples too. */
+	bool all_records;
+	bool hide_call_graph;
+	bool full_source_path;
+	/* Call a function that has no symbol libfoo.so+0x1a40, where perf has no name for it. */
+	bool name_stripped;
+	/* Names of events whose samples start and stop the output. May be NULL. */
+	const char *switch_on, *switch_off;
+	bool show_switching_events;
+};
+
+/* All that the names at an address depend on. It has no padding, so it can key a cache. */
+struct place {
+	/* NULL where nothing is mapped. */
+	struct object *object;
+	/* In the object; the address itself where there is none. */
+	u64 offset;
+	/* The offset to look up: less by one for a return address. */
+	u64 lookup;
+	/* JIT code reuses its addresses. */
+	const struct symbol *jit_function;
+};
+
+struct place_names {
+	/* NULL where it is not known. */
+	const struct symbol *function;
+	/* From the function's start. */
+	u64 offset;
+	/* Only the function itself, unless details were asked for. */
+	struct source_frames frames;
+};
+
+struct script;
+
+/* @options must outlive the script. */
+struct script *script__open(const struct script_options *options, GError **err);
+void script__free(struct script *script);
+DEFINE_AUTO(script)
+
+/* NULL at the end, where it warns of cut stacks and lost samples, or on an error. */
+const struct resolved *script__next(struct script *script, GError **err);
+
+const struct script_options *script__options(const struct script *script);
+struct stream *script__stream(const struct script *script);
+/* NULL for other events, and where the recording lacks the format. */
+const struct tracepoint *script__tracepoint(struct script *script, const struct event *event);
+
+/* The rest is about the record that script__next() gave last. */
+
+struct location script__leaf(const struct script *script);
+/* Innermost first. Valid until the next record. */
+const struct location *script__chain(struct script *script, u32 *nr);
+/* How many frames a chain may show, inlined ones included. */
+u32 script__max_frames(const struct script *script);
+
+struct place script__place(struct script *script, const struct location *location);
+/* @detail is a set of enum source_detail; --no-inline overrides it. */
+struct place_names script__names(struct script *script, const struct place *place,
+				 unsigned int detail);
+/* As "file.c:12", with the path that the options ask for; NULL if unknown. Free it. */
+char *script__source_line(const struct script *script, const struct source_frame *frame);
+/* The text of the frame's line, without its newline. Data is NULL if it cannot be read. */
+struct bytes script__source_text(struct script *script, const struct source_frame *frame);
+/* The instruction at @place. Empty where the code is not at hand. */
+struct bytes script__instruction(struct script *script, const struct place *place);
+
+static inline const char *place__path(const struct place *place)
+{
+	return place->object ? place->object->path : UNKNOWN_NAME;
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERFSF_SCRIPT_STARTER_H
+#define PERFSF_SCRIPT_STARTER_H
+
+#include <stdio.h>
+
+#include "util/script/script.h"
+
+/* Writes a Python script with a handler for each event of the recording. */
+void script__write_starter(struct script *script, FILE *out);
+/* SYSTEM__EVENT, as a Python identifier. Free it with g_free(). */
+char *tracepoint__handler_name(const struct tracepoint *tracepoint);
+
+#endif
