@@ -350,9 +350,8 @@ static bool print_records(struct text_printer *printer, FILE *out, GError **err)
 	FILE *const *event_files = printer->line.options->event_files;
 	u32 nr_files = event_files ? printer->styles.nr : 0;
 	const struct resolved *resolved;
-	GError *problem = NULL;
 
-	while (!ferror_unlocked(out) && (resolved = script__next(printer->line.script, &problem))) {
+	while (!ferror_unlocked(out) && (resolved = script__next(printer->line.script, err))) {
 		bool is_sample = resolved->record.raw->header.type == PERF_RECORD_SAMPLE;
 		u32 index = is_sample ? resolved->record.sample.event->index : UINT32_MAX;
 
@@ -365,9 +364,7 @@ static bool print_records(struct text_printer *printer, FILE *out, GError **err)
 		fwrite_unlocked(printer->line.text->str, 1, printer->line.text->len,
 				index < nr_files ? event_files[index] : out);
 	}
-	if (problem)
-		g_propagate_error(err, problem);
-	return !problem;
+	return !stream__failed(script__stream(printer->line.script));
 }
 
 bool script__print(struct script *script, const struct print_options *options, FILE *out,

@@ -20,7 +20,6 @@ struct script {
 	struct source *source;
 	struct stream *stream;
 	struct symbolizer *symbolizer;
-	struct tracing_data *tracing;
 	struct source_files files;
 	struct disassembler *disassembler;
 	u16 disassembler_machine;
@@ -47,20 +46,6 @@ static const char *name_kernel_function(void *context, u64 *address)
 	return names.function ? names.function->name : NULL;
 }
 
-static void load_tracing_data(struct script *script)
-{
-	struct bytes feature = stream__recording(script->stream)->features[FEATURE_TRACING_DATA];
-	g_autoptr(GError) err = NULL;
-
-	if (!feature.data)
-		return;
-	script->tracing = tracing_data__parse(feature, &err);
-	if (script->tracing)
-		tracing_data__set_namer(script->tracing, name_kernel_function, script);
-	else
-		diag__warn(script->options->read->diag, "%s", err->message);
-}
-
 static bool check_event_name(const struct script *script, const char *name, GError **err)
 {
 	vec__for_each(event, &stream__recording(script->stream)->events)
@@ -85,14 +70,12 @@ struct script *script__open(const struct script_options *options, GError **err)
 	    !check_event_name(script, options->switch_off, err))
 		return NULL;
 	script->symbolizer = symbolizer__new(stream__objects(script->stream));
-	load_tracing_data(script);
 	return g_steal_pointer(&script);
 }
 
 void script__free(struct script *script)
 {
 	g_clear_pointer(&script->disassembler, disassembler__free);
-	g_clear_pointer(&script->tracing, tracing_data__free);
 	g_clear_pointer(&script->symbolizer, symbolizer__free);
 	g_clear_pointer(&script->stream, stream__free);
 	g_clear_pointer(&script->source, source__free);
@@ -113,11 +96,14 @@ struct stream *script__stream(const struct script *script)
 
 const struct tracepoint *script__tracepoint(struct script *script, const struct event *event)
 {
+	struct tracing_data *tracing = stream__tracing_data(script->stream);
 	const struct tracepoint *tracepoint;
 
 	if (event->attr.type != PERF_TYPE_TRACEPOINT)
 		return NULL;
-	tracepoint = tracing_data__find(script->tracing, event->attr.config);
+	if (tracing)
+		tracing_data__set_namer(tracing, name_kernel_function, script);
+	tracepoint = tracing_data__find(tracing, event->attr.config);
 	if (!tracepoint || !tracepoint->nr_fields)
 		diag__warn(script->options->read->diag,
 			   "%s does not describe the fields of %s, so they are left out",
@@ -341,17 +327,13 @@ static void warn_of_gaps(const struct script *script)
 
 const struct resolved *script__next(struct script *script, GError **err)
 {
-	GError *problem = NULL;
-
-	while ((script->current = stream__next(script->stream, &problem))) {
+	while ((script->current = stream__next(script->stream, err))) {
 		script->has_chain = false;
 		if (script->current->record.raw->header.type != PERF_RECORD_SAMPLE ||
 		    sample_is_selected(script))
 			return script->current;
 	}
-	if (problem)
-		g_propagate_error(err, problem);
-	else
+	if (!stream__failed(script->stream))
 		warn_of_gaps(script);
 	return NULL;
 }

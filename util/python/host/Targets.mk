@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# What `perf-sf script` needs to run Python: the host, the helper modules and the shipped scripts.
+
+python_variable = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_config_var("$(1)"))')
+HOST_CFLAGS = -isystem $(call python_variable,INCLUDEPY) \
+	-DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"'
+HOST_LIBS = $(addsuffix $(call python_variable,LIBDIR),-L -Wl$(comma)-rpath=) \
+	-lpython$(call python_variable,LDVERSION)
+comma := ,
+HOST_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard util/python/host/*.c))
+HELPERS := scripts/python/Perf-Trace-Util/lib/Perf/Trace
+SHIPPED_PYTHON := $(addprefix $(O)/python/,$(wildcard scripts/python/*.py $(HELPERS)/*.py*) \
+	$(HELPERS)/SyscallNames.py)
+
+$(O)/util/python/host/%.o $(O)/tidy/util/python/host/%.ok: private ALL_CPPFLAGS += $(HOST_CFLAGS)
+
+$(O)/python/script-host.so: $(HOST_OBJS) $(LIB_OBJS)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL $^ $(ALL_LIBS) $(HOST_LIBS) -o $@
+
+$(O)/python/scripts/%: scripts/%
+	$(Q)install -D -m 644 $< $@
+
+# Some numbers are macros of other macros, so the names go through the preprocessor again.
+$(O)/python/$(HELPERS)/SyscallNames.py:
+	@mkdir -p $(@D)
+	$(Q){ echo 'NAMES = {'; $(CC) -E -dM -include asm/unistd.h -x c /dev/null | \
+		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/__NR_\1: "\1",/p'; echo '}'; } | \
+		$(CC) -E -P -include asm/unistd.h -x c - >$@
+
+.PHONY: script-host
+script-host: $(O)/python/script-host.so $(SHIPPED_PYTHON)
+
+-include $(HOST_OBJS:.o=.d)

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Building the dictionaries of a chain is most of a handler's cost, so each address gets them once.
+ * A script cannot tell: one that it has kept or changed is never handed out again.
+ */
+#include "util/python/host/host.h"
+
+/* Changes whenever @dict does. 0 where Python does not keep track. */
+static u64 version_of(PyObject *dict)
+{
+#if PY_VERSION_HEX < 0x030c0000
+	return ((PyDictObject *)dict)->ma_version_tag;
+#else
+	return 0;
+#endif
+}
+
+static bool is_untouched(const struct lent_dict *lent)
+{
+	return lent->dict && Py_REFCNT(lent->dict) == 1 && lent->version &&
+	       lent->version == version_of(lent->dict);
+}
+
+/* The entry's "sym" is borrowed from the entry, so it is looked at only if that is untouched. */
+static PyObject *lend(struct host *host, struct chain_frame *frame)
+{
+	if (!is_untouched(&frame->entry) ||
+	    (frame->pristine_symbol && !is_untouched(&frame->symbol))) {
+		OWNED *entry = PyDict_Copy(frame->pristine);
+		PyObject *symbol = entry && frame->pristine_symbol ?
+					   PyDict_Copy(frame->pristine_symbol) :
+					   NULL;
+
+		if (!entry || (frame->pristine_symbol && !host__set(entry, host->keys.sym, symbol)))
+			return NULL;
+		Py_XSETREF(frame->entry.dict, g_steal_pointer(&entry));
+		frame->entry.version = version_of(frame->entry.dict);
+		frame->symbol = (struct lent_dict){ symbol, symbol ? version_of(symbol) : 0 };
+	}
+	Py_INCREF(frame->entry.dict);
+	return frame->entry.dict;
+}
+
+/* perf gives a function's bounds as offsets in its file, and the kernel's as addresses. */
+static bool describe_function(struct host *host, struct chain_frame *frame,
+			      const struct place *place, const struct place_names *names, u32 depth)
+{
+	const struct source_frame *source = &names->frames.at[depth];
+	g_autofree char *position = script__source_line(host->script, source);
+	unsigned long long start = place->offset - names->offset;
+
+	frame->pristine_symbol = Py_BuildValue(
+		"{sKsKsisN}", "start", start, "end", start + names->function->size, "binding",
+		names->function->binding, "name", host__string(source->name));
+	return frame->pristine_symbol &&
+	       !PyDict_SetItem(frame->pristine, host->keys.sym, Py_None) &&
+	       host__set_named(frame->pristine, "sym_off", host__number(names->offset)) &&
+	       (!position ||
+		host__set_named(frame->pristine, "sym_srcline", host__string(position)));
+}
+
+static bool describe(struct host *host, struct chain_frames *frames)
+{
+	const struct place *place = &frames->place;
+	bool lines = !script__options(host->script)->read->no_inline;
+	struct place_names names =
+		script__names(host->script, place, lines ? SOURCE_INLINES | SOURCE_LINES : 0);
+
+	frames->at = g_try_new0(struct chain_frame, names.frames.nr);
+	if (!frames->at)
+		return PyErr_NoMemory();
+	frames->nr = names.frames.nr;
+	for (u32 i = 0; i < frames->nr; i++) {
+		struct chain_frame *frame = &frames->at[i];
+
+		frame->pristine = Py_BuildValue("{sK}", "ip", (unsigned long long)frames->ip);
+		if (!frame->pristine ||
+		    (names.function && !describe_function(host, frame, place, &names, i)) ||
+		    !host__set_named(frame->pristine, "dso", host__string(place->object->path)))
+			return false;
+	}
+	return true;
+}
+
+static bool append_taking(PyObject *list, PyObject *item)
+{
+	OWNED *owned = item;
+
+	return item && !PyList_Append(list, item);
+}
+
+static bool append_location(struct host *host, PyObject *list, const struct location *location,
+			    u32 max_frames)
+{
+	struct chain_frames *frames, key = { script__place(host->script, location), location->ip };
+	u32 id;
+
+	if (!location->map)
+		return append_taking(
+			list, Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)key.ip));
+	id = intern_by(&host->frames, at, &key);
+	if (id == NO_ID)
+		return PyErr_NoMemory();
+	frames = &host->frames.at[id];
+	if (!frames->at && !describe(host, frames))
+		return false;
+	for (u32 i = 0; i < frames->nr && PyList_GET_SIZE(list) < max_frames; i++)
+		if (!append_taking(list, lend(host, &frames->at[i])))
+			return false;
+	return true;
+}
+
+PyObject *host__call_chain(struct host *host)
+{
+	u32 depth = 0, max_frames = script__max_frames(host->script);
+	const struct location *chain = NULL;
+	OWNED *list = PyList_New(0);
+
+	if (!script__options(host->script)->hide_call_graph)
+		chain = script__chain(host->script, &depth);
+	for (u32 i = 0; list && i < depth && PyList_GET_SIZE(list) < max_frames; i++)
+		if (!append_location(host, list, &chain[i], max_frames))
+			return NULL;
+	return g_steal_pointer(&list);
+}
+
+void host__release_frames(struct host *host)
+{
+	vec__for_each(frames, &host->frames) {
+		for (u32 i = 0; i < frames->nr; i++) {
+			Py_XDECREF(frames->at[i].pristine);
+			Py_XDECREF(frames->at[i].pristine_symbol);
+			Py_XDECREF(frames->at[i].entry.dict);
+		}
+		g_free(frames->at);
+	}
+	intern__release(&host->frames);
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Giving each record to the script's handler for it. */
+#include "util/python/host/host.h"
+#include "util/script/starter.h"
+
+bool host__init(struct host *host)
+{
+#define MAKE_KEY(name) &&(host->keys.name = PyUnicode_InternFromString(#name))
+	host->scratch = g_string_new(NULL);
+	host->context = PyCapsule_New(host, CONTEXT_NAME, NULL);
+	/* Under this name it prints as the plain type does. */
+	host->array_type =
+		PyObject_CallFunction((PyObject *)&PyType_Type, "s(O){s(s)}", "bytearray",
+				      &PyByteArray_Type, "__slots__", "values");
+	return host->context && host->array_type FOR_EACH_KEY(MAKE_KEY);
+}
+
+void host__release(struct host *host)
+{
+#define RELEASE_KEY(name) Py_XDECREF(host->keys.name);
+	FOR_EACH_KEY(RELEASE_KEY)
+	vec__for_each(event, &host->events) {
+		Py_XDECREF(event->blank_sample);
+		Py_XDECREF(event->handler_name);
+		Py_XDECREF(event->handler);
+	}
+	vec__for_each(start, &host->starts)
+		Py_XDECREF(start->dict);
+	vec__release(&host->events);
+	intern__release(&host->starts);
+	host__release_frames(host);
+	Py_XDECREF(host->array_type);
+	Py_XDECREF(host->context);
+	if (host->scratch)
+		g_string_free(host->scratch, TRUE);
+}
+
+bool host__call_hook(struct host *host, const char *name, PyObject *arguments)
+{
+	PyObject *hook = PyDict_GetItemString(host->globals, name);
+	OWNED *owned = arguments;
+	OWNED *result = NULL;
+
+	if (!arguments || !hook || !PyCallable_Check(hook))
+		return arguments;
+	host->handled++;
+	result = PyObject_CallObject(hook, arguments);
+	return result;
+}
+
+/* A tracepoint whose format is missing is handled like any other event. */
+static bool meet_tracepoint(struct host *host, struct host_event *state, const struct event *event)
+{
+	g_autofree char *name = NULL;
+
+	state->tracepoint = script__tracepoint(host->script, event);
+	if (!state->tracepoint)
+		return true;
+	name = tracepoint__handler_name(state->tracepoint);
+	state->handler_name = PyUnicode_InternFromString(name);
+	return state->handler_name && host__define_labels(host, state);
+}
+
+static bool call_process_event(struct host *host, struct host_event *event)
+{
+	PyObject *handler = PyDict_GetItem(host->globals, host->keys.process_event);
+	OWNED *call_chain = NULL;
+	OWNED *sample = NULL;
+	OWNED *result = NULL;
+
+	if (!handler || !PyCallable_Check(handler))
+		return true;
+	host->handled++;
+	Py_INCREF(handler);
+	call_chain = host__call_chain(host);
+	sample = call_chain ? host__sample_dict(host, event, call_chain) : NULL;
+	result = sample ? PyObject_CallOneArg(handler, sample) : NULL;
+	Py_DECREF(handler);
+	return result;
+}
+
+static bool handle_sample(struct host *host, const struct event *event)
+{
+	struct host_event *state;
+
+	while (host->events.nr <= event->index)
+		if (!vec__push(&host->events, (struct host_event){}))
+			return PyErr_NoMemory();
+	state = &host->events.at[event->index];
+	host->samples++;
+	if (!state->tracepoint && !state->blank_sample && !meet_tracepoint(host, state, event))
+		return false;
+	return state->tracepoint ? host__handle_tracepoint(host, state) :
+				   call_process_event(host, state);
+}
+
+static bool handle_switch(struct host *host, const struct perf_record_switch *record,
+			  const struct sample *sample)
+{
+	bool out = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool preempted = out && (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	bool has_other = record->header.type == PERF_RECORD_SWITCH_CPU_WIDE;
+
+	/* The numbers that are fixed describe a virtual machine. */
+	return host__call_hook(
+		host, "context_switch",
+		Py_BuildValue("(KiiiiiiNNii)", (unsigned long long)sample->time, sample->cpu,
+			      sample->pid, sample->tid, has_other ? (int)record->next_prev_pid : -1,
+			      has_other ? (int)record->next_prev_tid : -1, -1, PyBool_FromLong(out),
+			      PyBool_FromLong(preempted), 0, -1));
+}
+
+static bool handle_record(struct host *host, const union perf_event *raw,
+			  const struct sample *sample)
+{
+	switch (raw->header.type) {
+	case PERF_RECORD_SAMPLE:
+		return handle_sample(host, sample->event);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return handle_switch(host, &raw->context_switch, sample);
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		return host__call_hook(
+			host, raw->header.type == PERF_RECORD_THROTTLE ? "throttle" : "unthrottle",
+			Py_BuildValue("(KKKiii)", raw->throttle.time, raw->throttle.id,
+				      raw->throttle.stream_id, sample->cpu, sample->pid,
+				      sample->tid));
+	default:
+		return true;
+	}
+}
+
+bool host__feed(struct host *host, GError **err)
+{
+	bool going = true;
+
+	host->handled = 0;
+	while (going && (host->resolved = script__next(host->script, err)))
+		going = handle_record(host, host->resolved->record.raw,
+				      &host->resolved->record.sample) &&
+			!PyErr_CheckSignals();
+	host->resolved = NULL;
+	if (going && host->samples && !host->handled)
+		diag__warn(script__options(host->script)->read->diag,
+			   "the script has no handler for any of the %" PRIu64 " samples",
+			   host->samples);
+	return going && !*err && !PyErr_CheckSignals();
+}

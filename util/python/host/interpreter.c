@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Starting Python, running a script in it, and the ways that a script ends. */
+#include "util/python/host/host.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "util/base/file.h"
+#include "util/python/loader.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED const char *const perfsf_host_version = PERFSF_VERSION;
+EXPORTED python_host_entry perfsf_host_run;
+
+static bool start_python(const struct python_job *job, GError **err)
+{
+	PyConfig config;
+	PyStatus status;
+
+	setenv("PERF_EXEC_PATH", job->support_folder, true);
+	PyImport_AppendInittab("perf_trace_context", host__context_module);
+	PyConfig_InitPythonConfig(&config);
+	config.parse_argv = false;
+	/* Not the first python3 on PATH, whose library may be of another version. */
+	status = PyConfig_SetBytesString(&config, &config.program_name, PYTHON_EXECUTABLE);
+	if (!PyStatus_Exception(status))
+		status = PyConfig_SetBytesArgv(&config, g_strv_length((char **)job->argv),
+					       job->argv);
+	if (!PyStatus_Exception(status))
+		status = Py_InitializeFromConfig(&config);
+	PyConfig_Clear(&config);
+	return !PyStatus_Exception(status) ||
+	       fail(err, "cannot start Python: %s", status.err_msg ?: "it exited");
+}
+
+static bool search_first(const char *folder)
+{
+	OWNED *entry = PyUnicode_DecodeFSDefault(folder);
+
+	return entry && !PyList_Insert(PySys_GetObject("path"), 0, entry);
+}
+
+static bool set_search_path(const struct python_job *job)
+{
+	g_autofree char *helpers = g_build_filename(job->support_folder, HELPERS_FOLDER, NULL);
+	g_autofree char *script = realpath(job->argv[0], NULL);
+	g_autofree char *beside = g_path_get_dirname(script ?: job->argv[0]);
+
+	return search_first(job->support_folder) && search_first(helpers) && search_first(beside);
+}
+
+static bool publish_context(struct host *host)
+{
+	const char *arch = stream__recording(script__stream(host->script))->arch;
+	OWNED *module = PyImport_ImportModule("perf_trace_context");
+	PyObject *names = module ? PyModule_GetDict(module) : NULL;
+
+	return names && host__init(host) &&
+	       !PyDict_SetItemString(names, "perf_script_context", host->context) &&
+	       host__set_named(names, "perf_recording_arch", host__string(arch ?: ""));
+}
+
+static bool run_file(struct host *host, const struct python_job *job, FILE *file)
+{
+	PyObject *main_module = PyImport_AddModule("__main__");
+	OWNED *result = NULL;
+
+	if (!main_module || !set_search_path(job) || (host->script && !publish_context(host)))
+		return false;
+	host->globals = PyModule_GetDict(main_module);
+	if (!host__set_named(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->argv[0])))
+		return false;
+	result = PyRun_File(file, job->argv[0], Py_file_input, host->globals, host->globals);
+	return result;
+}
+
+/* Ctrl-C ends the samples early, and trace_end() still reports on those so far. */
+static bool run_handlers(struct host *host, GError **err)
+{
+	PyObject *database = PyDict_GetItemString(host->globals, "perf_db_export_mode");
+	bool interrupted;
+
+	if (database && PyObject_IsTrue(database))
+		return fail(
+			err,
+			"perf_db_export_mode is not supported; see 'perf-sf script -l' for an export to SQLite");
+	if (!host__call_hook(host, "trace_begin", PyTuple_New(0)))
+		return false;
+	interrupted = !host__feed(host, err);
+	if (interrupted && !(PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)))
+		return false;
+	PyErr_Clear();
+	if (!host__call_hook(host, "trace_end", PyTuple_New(0)))
+		return false;
+	if (interrupted)
+		PyErr_SetNone(PyExc_KeyboardInterrupt);
+	return !interrupted;
+}
+
+static bool reader_has_left(void)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	return poll(&out, 1, 0) > 0 && (out.revents & (POLLERR | POLLHUP));
+}
+
+/* Sends out what the script has printed, ahead of any traceback. */
+static void flush_output(void)
+{
+	PyObject *out = PySys_GetObject("stdout"), *type, *value, *traceback;
+
+	if (reader_has_left())
+		signal(SIGPIPE, SIG_DFL);
+	PyErr_Fetch(&type, &value, &traceback);
+	if (out)
+		Py_XDECREF(PyObject_CallMethod(out, "flush", NULL));
+	/* A failure comes up again when Python ends, and is reported there. */
+	PyErr_Restore(type, value, traceback);
+}
+
+/* Reports a pending exception, and returns the signal that should end the program, if any. */
+static int settle_exception(void)
+{
+	int fatal_signal = 0;
+
+	flush_output();
+	if (!PyErr_Occurred())
+		return 0;
+	if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+		fatal_signal = SIGINT;
+	else if (PyErr_ExceptionMatches(PyExc_BrokenPipeError) && reader_has_left())
+		fatal_signal = SIGPIPE;
+	else
+		PyErr_Print(); /* Exits, for sys.exit(). */
+	PyErr_Clear();
+	return fatal_signal;
+}
+
+static int run_script(const struct python_job *job, struct script *script, FILE *file, GError **err)
+{
+	struct host host = { script };
+	bool done = run_file(&host, job, file) && (!script || run_handlers(&host, err));
+	int fatal_signal = settle_exception();
+
+	host__release(&host);
+	done &= !Py_FinalizeEx();
+	if (fatal_signal) {
+		signal(fatal_signal, SIG_DFL);
+		raise(fatal_signal);
+	}
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static FILE *open_script(const char *path, GError **err)
+{
+	FILE *file = NULL;
+
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		errno = EISDIR;
+	else
+		file = fopen(path, "rbe");
+	if (!file)
+		fail_errno(err, "cannot open the script %s", path);
+	return file;
+}
+
+int perfsf_host_run(const struct python_job *job, GError **err)
+{
+	FILE *file = open_script(job->argv[0], err);
+	AUTO(script) *script = NULL;
+	struct script_options options;
+	int status = EXIT_FAILURE;
+
+	if (!file)
+		return status;
+	/* This object has a copy of the library, and so a flag of its own. */
+	file__survive_shrinking();
+	if (job->recording) {
+		options = *job->recording;
+		options.all_records = true;
+		script = script__open(&options, err);
+	}
+	if ((script || !job->recording) && start_python(job, err))
+		status = run_script(job, script, file, err);
+	fclose(file);
+	return status;
+}
