@@ -78,7 +78,7 @@ static struct coverage_item *add_item(struct run *run, const struct coverage_ite
 static u64 times_run(const struct code_instruction *instruction, const struct execution *execution)
 {
 	if (instruction->kind == INSTRUCTION_PLAIN)
-		return execution->fetches - MIN(execution->repeats, execution->fetches - 1);
+		return execution->fetches - MIN(execution->repeats, MAX(execution->fetches, 1) - 1);
 	if (instruction->kind != INSTRUCTION_CONDITIONAL_JUMP && execution->calls)
 		return MIN(execution->fetches, execution->calls + execution->jumps);
 	return execution->fetches;
@@ -141,8 +141,13 @@ static void count_function(struct run *run, const struct code_function *function
 		struct execution execution =
 			executions__at(run->executions, run->dso, instruction->address);
 
-		count_line(run, instruction,
-			   execution.fetches ? times_run(instruction, &execution) : 0);
+		/* Lazy binding adds a call, so the rest of a call's line is the better witness. */
+		if (instruction->kind != INSTRUCTION_CALL || i == function->first ||
+		    instruction[-1].line != instruction->line ||
+		    instruction[-1].file != instruction->file)
+			count_line(run, instruction, times_run(instruction, &execution));
+		else
+			count_line(run, instruction, MIN(execution.fetches, 1));
 		if (instruction->kind == INSTRUCTION_CONDITIONAL_JUMP)
 			count_condition(run, instruction, &execution);
 	}

@@ -206,41 +206,66 @@ struct line_cost {
 	u64 line;
 
 	u64 self;
-	u64 inclusive;
+	/* In outermost activations, and in those that Valgrind names f'2: these lie within those.
+	 */
+	u64 inclusive[2];
 };
+
+typedef INTERN(struct line_cost) line_table;
 
 static int compare_lines(const void *a, const void *b, void *unused)
 {
 	return COMPARE(((const struct line_cost *)a)->line, ((const struct line_cost *)b)->line);
 }
 
+static bool is_deeper_level(const char *name)
+{
+	const char *mark = strchr(name, '\'');
+
+	return mark && g_ascii_isdigit(mark[1]);
+}
+
+static bool add_line(const struct asker *asker, const struct call_graph *graph, u32 key,
+		     line_table *lines)
+{
+	const struct frame *frame = &asker->profile->frames.at[graph->keys->frames[key]];
+	bool deeper = is_deeper_level(asker->profile->functions.at[frame->function].name);
+	u64 *inclusive;
+	u32 id;
+
+	if (frame->file != asker->subject.path || !frame->line)
+		return true;
+	id = intern_by(lines, self, &(struct line_cost){ frame->line });
+	if (id == NO_ID)
+		return false;
+	inclusive = &lines->at[id].inclusive[deeper];
+	*inclusive += MIN(graph->nodes[key].inclusive.value, graph->total.value - *inclusive);
+	lines->at[id].self += graph->nodes[key].innermost.value;
+	return true;
+}
+
 static bool answer_lines(struct asker *asker, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "line", "self", "inclusive");
-	AUTO(call_graph) *graph = call_graph__new(slice, KEY_SRCLINE, err);
-	INTERN(struct line_cost) lines = {};
-	u32 id = 0;
+	AUTO(call_graph) *graph =
+		call_graph__new(slice, slice->edges.nr ? KEY_FUNCTION_LINE : KEY_SRCLINE, err);
+	line_table lines = {};
+	bool ok = true;
 
 	if (!graph)
 		return false;
-	for (u32 i = 0; id != NO_ID && i < graph->order.nr; i++) {
-		u32 key = graph->order.at[i];
-		const struct frame *frame = &asker->profile->frames.at[graph->keys->frames[key]];
-
-		if (frame->file != asker->subject.path || !frame->line ||
-		    (id = intern_by(&lines, self, &(struct line_cost){ frame->line })) == NO_ID)
-			continue;
-		lines.at[id].self += graph->nodes[key].innermost.value;
-		lines.at[id].inclusive += MIN(graph->nodes[key].inclusive.value,
-					      slice->total.value - lines.at[id].inclusive);
-	}
+	vec__for_each(key, &graph->order)
+		ok = ok && add_line(asker, graph, *key, &lines);
 	vec__sort(&lines, compare_lines, NULL);
 	asker->answer->columns = columns;
-	vec__for_each(line, &lines)
+	vec__for_each(line, &lines) {
+		u64 inclusive = MAX(line->inclusive[0], line->inclusive[1]);
+
 		ADD_ROW(asker, json__count(line->line), json__count(line->self),
-			json__count(line->inclusive));
+			json__count(MAX(inclusive, line->self)));
+	}
 	intern__release(&lines);
-	return id != NO_ID || fail_memory(err);
+	return ok || fail_memory(err);
 }
 
 /* One for all threads, parts and levels of recursion. */
