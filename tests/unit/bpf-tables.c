@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <bpf/bpf.h>
+#include <criterion/criterion.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/record/bpf-file.h"
+#include "util/record/bpf-tables.h"
+
+static u32 count_entries(int map)
+{
+	struct file_key key;
+	u32 count = 0;
+
+	while (!bpf_map_get_next_key(map, count ? &key : NULL, &key))
+		count++;
+	return count;
+}
+
+Test(bpf_tables, endless_new_files_take_bounded_memory)
+{
+	g_autoptr(GError) err = NULL;
+	AUTO(bpf_code) *code = bpf_code__load(1, &err);
+	AUTO(bpf_tables) *tables = NULL;
+	AUTO(keyed_file) *vdso = NULL;
+	int fd = memfd_create("library", 0);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	struct bytes library;
+
+	if (!code && !getenv("CI"))
+		cr_skip_test("%s", err->message);
+	cr_assert(code);
+	g_setenv("XDG_CACHE_HOME", "/dev/null", true);
+	tables = bpf_tables__new(code, NULL, NULL);
+	vdso = keyed_file__open_vdso(code);
+	library = object__image(vdso->object)->file;
+	cr_assert(file__write_all(fd, library.data, library.size));
+
+	/* With the vDSO itself, the last ten come after the limit. */
+	for (int version = 1; version < MAX_LOADED_FILES + 10; version++) {
+		futimens(fd, (struct timespec[]){ { version }, { version } });
+		bpf_tables__load_file(tables, path);
+	}
+	cr_assert_eq(count_entries(code->files), 10);
+	cr_assert_eq(count_entries(code->nodes), 10);
+	close(fd);
+}
