@@ -231,3 +231,29 @@ bool cfi_rows__seek(struct cfi_rows *rows, u64 address)
 	rows->end = MIN(rows->end, rows->entry.end);
 	return true;
 }
+
+struct cfi_rule cfi_rule__simplify(struct cfi_rule rule, u8 reg)
+{
+	if (cfi_rule__keeps_value(rule) ||
+	    (rule.form == CFI_REG_PLUS && rule.reg == reg && !rule.offset))
+		return (struct cfi_rule){};
+	return rule;
+}
+
+struct cfi_rule cfi_row__ra_rule(const struct cfi_row *row)
+{
+	if (cfi_rule__keeps_value(row->regs[ARCH_PC]))
+		return (struct cfi_rule){ .form = CFI_REG_PLUS, .reg = row->ra_reg };
+	return row->regs[ARCH_PC];
+}
+
+bool cfi_row__has_usual_sp(const struct cfi_row *row, const struct arch *arch)
+{
+	struct cfi_rule sp = row->regs[arch->sp];
+
+	/* s390x saves it in every frame, and outside signal frames that agrees with the CFA. */
+	if (arch->cfa_bias)
+		return sp.form == CFI_UNSET || !row->signal;
+	return sp.form == CFI_UNSET || (sp.form == CFI_CFA_PLUS && !sp.offset) ||
+	       cfi_rule__equal(sp, row->cfa);
+}

@@ -64,4 +64,19 @@ static inline bool cfi_rule__keeps_value(struct cfi_rule rule)
 	return rule.form == CFI_UNSET || rule.form == CFI_SAME;
 }
 
+/* Not for expressions. */
+static inline bool cfi_rule__equal(struct cfi_rule a, struct cfi_rule b)
+{
+	bool has_reg = a.form == CFI_REG_PLUS || a.form == CFI_AT_REG;
+
+	return a.form == b.form && a.offset == b.offset && (!has_reg || a.reg == b.reg);
+}
+
+/* Turns every way of saying that @reg keeps its value into no rule. */
+struct cfi_rule cfi_rule__simplify(struct cfi_rule rule, u8 reg);
+/* The return address's rule, naming its register where it has none. */
+struct cfi_rule cfi_row__ra_rule(const struct cfi_row *row);
+/* Whether the caller's stack pointer follows from the CFA. */
+bool cfi_row__has_usual_sp(const struct cfi_row *row, const struct arch *arch);
+
 #endif

@@ -73,6 +73,7 @@ struct sframe *sframe__open(const struct sframe_source *source, GError **err)
 {
 	AUTO(sframe) *sframe = g_new0(struct sframe, 1);
 
+	sframe->rows_left_to_index = source->bytes.size;
 	sframe->index_threshold = SFRAME_INDEX_THRESHOLD;
 	if (!read_tables(sframe, source, err))
 		return NULL;
@@ -93,6 +94,14 @@ void sframe__free(struct sframe *sframe)
 	vec__release(&sframe->tables);
 	vec__release(&sframe->sorted);
 	g_free(sframe);
+}
+
+bool sframe__is_for(const struct sframe *sframe, u16 machine, GError **err)
+{
+	vec__for_each(table, &sframe->tables)
+		if (table->abi->elf_machine != machine)
+			return fail(err, "the SFrame table is for another CPU");
+	return true;
 }
 
 static inline u64 start_of(const struct sframe *sframe, u32 rank)
@@ -182,6 +191,9 @@ static const struct row_index *get_index(struct sframe *sframe, u32 rank,
 	index = __atomic_load_n(&sframe->row_indexes[rank], __ATOMIC_ACQUIRE);
 	if (index)
 		return index;
+	if (__atomic_sub_fetch(&sframe->rows_left_to_index, function->nr_rows, __ATOMIC_RELAXED) <
+	    0)
+		return NULL;
 	built = build_index(function);
 	if (__atomic_compare_exchange_n(&sframe->row_indexes[rank], &index, built, false,
 					__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))

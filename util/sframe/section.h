@@ -29,6 +29,8 @@ struct sframe {
 	/* Private. */
 	VEC(struct sframe_place) sorted;
 	struct row_index **row_indexes;
+	/* Functions that share rows could otherwise have indexes of any total size. */
+	s64 rows_left_to_index;
 };
 
 enum sframe_result {
@@ -49,6 +51,8 @@ struct sframe *sframe__open(const struct sframe_source *source, GError **err);
 void sframe__free(struct sframe *sframe);
 DEFINE_AUTO(sframe)
 
+/* Fails if a table is for another ELF machine. */
+bool sframe__is_for(const struct sframe *sframe, u16 machine, GError **err);
 /* A signal trampoline that has no rows counts as absent. */
 enum sframe_result sframe__find(struct sframe *sframe, u64 address, struct sframe_match *match);
 

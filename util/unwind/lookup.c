@@ -81,6 +81,7 @@ static bool from_sframe(struct lookup *lookup)
 		return false;
 	cfi_row__from_sframe(&lookup->made, tables->arch, &match);
 	lookup->source = WALK_SFRAME;
+	lookup->function_start = match.function.start;
 	lookup->function_size = match.function.size;
 	return found(lookup, ROW_SFRAME, &lookup->made);
 }
@@ -125,6 +126,7 @@ static bool from_dwarf(struct lookup *lookup, enum row_origin origin)
 	limit(lookup, lookup->rows.end);
 	lookup->source = source;
 	lookup->sections = lookup->rows.entry.sections;
+	lookup->function_start = lookup->rows.entry.start;
 	lookup->function_size = lookup->rows.entry.end - lookup->rows.entry.start;
 	return found(lookup, origin, &lookup->rows.row);
 }
@@ -154,6 +156,7 @@ static bool from_plt(struct lookup *lookup)
 		if (!within(lookup, plt->address, plt->address + plt->bytes.size))
 			continue;
 		limit(lookup, lookup->address + 1);
+		lookup->function_start = plt->address;
 		offset = tables->arch->plt_cfa_offset(plt, lookup->address);
 		return offset >= 0 && found(lookup, ROW_PLT, make_row(lookup, offset));
 	}
@@ -220,7 +223,7 @@ static void from_trampoline(struct lookup *lookup)
 static void begin(struct lookup *lookup, struct object_tables *tables, u64 address)
 {
 	lookup->tables = tables;
-	lookup->address = address;
+	lookup->address = lookup->function_start = address;
 	lookup->origin = ROW_NONE;
 	lookup->row = NULL;
 	lookup->sections = NULL;
@@ -237,6 +240,11 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 	bool has_row;
 
 	begin(lookup, tables, address);
+	if (order == PLT_AND_EH_FRAME) {
+		if (!from_plt(lookup))
+			from_dwarf(lookup, ROW_EH_FRAME);
+		return;
+	}
 	has_row = from_plt(lookup) || (order == SFRAME_FIRST && from_sframe(lookup)) ||
 		  from_dwarf(lookup, ROW_EH_FRAME) || from_entry_point(lookup) ||
 		  from_dwarf(lookup, ROW_DEBUG_FRAME) ||
@@ -246,13 +254,6 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 		from_trampoline(lookup);
 }
 
-bool lookup__find_only(struct lookup *lookup, struct object_tables *tables, u64 address,
-		       enum row_origin origin)
-{
-	begin(lookup, tables, address);
-	return origin == ROW_PLT ? from_plt(lookup) : from_dwarf(lookup, origin);
-}
-
 /* The slot's offset from the CFA, or 0 if the register keeps its value. */
 static bool reduce_slot(struct cfi_rule rule, s32 *offset)
 {
@@ -260,20 +261,12 @@ static bool reduce_slot(struct cfi_rule rule, s32 *offset)
 	return *offset || cfi_rule__keeps_value(rule);
 }
 
-/* s390x saves the stack pointer in every frame, and that always agrees with the CFA. */
-static bool has_usual_sp(const struct arch *arch, const struct cfi_row *row)
-{
-	struct cfi_rule sp = row->regs[arch->sp];
-
-	return sp.form == CFI_UNSET || (sp.form == CFI_CFA_PLUS && !sp.offset) || arch->cfa_bias;
-}
-
 static enum rule_kind reduce(const struct arch *arch, const struct cfi_row *row,
 			     struct unwind_rule *rule)
 {
 	if (row->regs[ARCH_PC].form == CFI_UNDEFINED)
 		return RULE_OUTERMOST;
-	if (row->signal || row->cfa.form != CFI_REG_PLUS || !has_usual_sp(arch, row) ||
+	if (row->signal || row->cfa.form != CFI_REG_PLUS || !cfi_row__has_usual_sp(row, arch) ||
 	    !reduce_slot(row->regs[arch->fp], &rule->fp_offset) ||
 	    !reduce_slot(row->regs[ARCH_PC], &rule->ra_offset))
 		return RULE_FULL;

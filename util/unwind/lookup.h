@@ -27,6 +27,7 @@ struct lookup {
 	const struct cfi_row *row;
 	/* The result holds up to this address. */
 	u64 end;
+	u64 function_start;
 	/* Where the row's expressions are. */
 	const struct cfi_sections *sections;
 
@@ -42,7 +43,9 @@ struct lookup {
 
 enum table_order {
 	SFRAME_FIRST,
-	DWARF_FIRST
+	DWARF_FIRST,
+	/* Only what an SFrame table is judged by. */
+	PLT_AND_EH_FRAME,
 };
 
 static inline void lookup__init(struct lookup *lookup)
@@ -53,9 +56,6 @@ static inline void lookup__init(struct lookup *lookup)
 /* @tables must have an image. @address is a link-time address. */
 void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 address,
 		  enum table_order order);
-/* Consults only the PLT's code, or only one DWARF table. False if that gives no row. */
-bool lookup__find_only(struct lookup *lookup, struct object_tables *tables, u64 address,
-		       enum row_origin origin);
 /* The last result, reduced. */
 struct unwind_rule lookup__rule(const struct lookup *lookup);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/rule.h"
 
-#include <elf.h>
-
 #include "util/unwind/lookup.h"
 
 static bool visit_segment(struct object_tables *tables, const struct segment *segment,
@@ -40,8 +38,7 @@ bool unwind_tables__for_each_rule(struct unwind_tables *all, struct object *obje
 	for (u32 i = 0; i < tables->image->nr_segments; i++) {
 		const struct segment *segment = &tables->image->segments[i];
 
-		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
-		    segment->offset < visited ||
+		if (!segment__is_code(segment) || segment->offset < visited ||
 		    segment->address + segment->bytes.size <= segment->address)
 			continue;
 		if (!visit_segment(tables, segment, visit, context))

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/tables.h"
 
-#include <elf.h>
-
 struct unwind_tables {
 	struct diag *diag;
 	/* A bit for each enum walk_source. */
@@ -44,17 +42,12 @@ void unwind_tables__free(struct unwind_tables *tables)
 	g_free(tables);
 }
 
-static bool is_code(const struct segment *segment)
-{
-	return segment->type == PT_LOAD && (segment->flags & PF_X);
-}
-
 struct code image__code(const struct image *image, u64 address)
 {
 	for (u32 i = 0; i < image->nr_segments; i++) {
 		const struct segment *segment = &image->segments[i];
 
-		if (is_code(segment) && address - segment->address < segment->bytes.size)
+		if (segment__is_code(segment) && address - segment->address < segment->bytes.size)
 			return (struct code){ segment->bytes, segment->address };
 	}
 	return (struct code){};
@@ -73,7 +66,7 @@ struct sframe_source image__sframe_source(const struct image *image)
 	source.code_start = UINT64_MAX;
 	for (segment = image->segments; segment && segment < image->segments + image->nr_segments;
 	     segment++) {
-		if (!is_code(segment))
+		if (!segment__is_code(segment))
 			continue;
 		source.code_start = MIN(source.code_start, segment->address);
 		source.code_end = MAX(source.code_end, segment->address + segment->bytes.size);
@@ -123,12 +116,7 @@ static void open_sframe(struct object_tables *tables)
 	if (!source.bytes.size)
 		return;
 	tables->sframe = sframe__open(&source, &err);
-	if (tables->sframe) {
-		vec__for_each(table, &tables->sframe->tables)
-			if (!err && table->abi->elf_machine != tables->image->machine)
-				fail(&err, "the SFrame table is for another CPU");
-	}
-	if (!err)
+	if (tables->sframe && sframe__is_for(tables->sframe, tables->image->machine, &err))
 		return;
 	diag__warn(tables->diag, "%s: %s; using DWARF instead", tables->object->path, err->message);
 	g_clear_pointer(&tables->sframe, sframe__free);

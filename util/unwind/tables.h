@@ -3,6 +3,8 @@
 #ifndef PERFSF_UNWIND_TABLES_H
 #define PERFSF_UNWIND_TABLES_H
 
+#include <elf.h>
+
 #include "util/cfi/table.h"
 #include "util/object/object.h"
 #include "util/sframe/section.h"
@@ -43,5 +45,10 @@ struct sframe_source image__sframe_source(const struct image *image);
 struct cfi_sections image__eh_frame(const struct image *image);
 /* The executable segment around @address; empty if there is none. */
 struct code image__code(const struct image *image, u64 address);
+
+static inline bool segment__is_code(const struct segment *segment)
+{
+	return segment->type == PT_LOAD && (segment->flags & PF_X);
+}
 
 #endif

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * single-step PROGRAM [ARGUMENT...]
+ *
+ * Runs an x86-64 program one instruction at a time, keeps a shadow stack of its calls, and at every
+ * instruction compares that with two walks: one from SFrame alone and one from DWARF alone. Prints
+ * "steps N", then "TABLES frames N SOURCE" and "TABLES VERDICT N FUNCTION". A verdict is whole,
+ * wrong, or why a walk that was right so far stopped; the function is that of its last good frame.
+ */
+#include <err.h>
+#include <stdio.h>
+
+#ifdef __x86_64__
+#include <asm/perf_regs.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "util/symbol/symbol.h"
+#include "util/unwind/unwind.h"
+
+#define MAX_DEPTH 256
+#define MAX_INSTRUCTION_SIZE 15
+
+struct judge {
+	const char *name;
+	struct unwind_tables *tables;
+	struct unwinder *unwinder;
+	u64 whole, frames[NR_WALK_SOURCES];
+	/* Counts by "VERDICT FUNCTION". */
+	GHashTable *faults;
+};
+
+struct tracee {
+	pid_t pid;
+	struct user_regs_struct regs;
+	struct object_set *objects;
+	struct symbolizer *symbolizer;
+	struct address_space *space;
+	u64 stack_top, stack[32768];
+	size_t stack_size;
+	/* Outermost first. A frame is gone once the stack pointer is above its slot. */
+	struct {
+		u64 address, slot;
+	} shadow[MAX_DEPTH];
+	u32 depth;
+};
+
+static void add_mapping(struct tracee *tracee, struct mapping *mapping, const char *path)
+{
+	mapping->object = object_set__add(
+		tracee->objects, &(struct object_description){ .path = path, .pid = tracee->pid });
+	if (!mapping->object || !address_space__map(&tracee->space, mapping))
+		errx(1, "out of memory");
+}
+
+static void read_mappings(struct tracee *tracee)
+{
+	g_autofree char *name = g_strdup_printf("/proc/%d/maps", tracee->pid);
+	FILE *maps = fopen(name, "re");
+	char line[4096], path[4096], access[5];
+	struct mapping mapping;
+
+	address_space__put(g_steal_pointer(&tracee->space));
+	while (fgets(line, sizeof(line), maps)) {
+		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %4095[^\n]", &mapping.start, &mapping.end,
+			   access, &mapping.offset, path) != 5)
+			continue;
+		if (!strcmp(path, "[stack]"))
+			tracee->stack_top = mapping.end;
+		else if (access[2] == 'x')
+			add_mapping(tracee, &mapping, path);
+	}
+	fclose(maps);
+}
+
+static void read_state(struct tracee *tracee)
+{
+	struct iovec local = { tracee->stack }, remote;
+
+	if (ptrace(PTRACE_GETREGS, tracee->pid, NULL, &tracee->regs))
+		err(1, "cannot read registers");
+	if (!tracee->space || tracee->regs.orig_rax == SYS_mmap ||
+	    tracee->regs.orig_rax == SYS_munmap)
+		read_mappings(tracee);
+	local.iov_len = MIN(tracee->stack_top - tracee->regs.rsp, sizeof(tracee->stack));
+	remote = (struct iovec){ (void *)tracee->regs.rsp, local.iov_len };
+	if (process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0) < 0)
+		err(1, "cannot read the stack");
+	tracee->stack_size = local.iov_len;
+}
+
+static void push_frame(struct tracee *tracee, u64 address, u64 slot)
+{
+	if (tracee->depth == MAX_DEPTH - 1)
+		errx(1, "the stack is too deep");
+	tracee->shadow[tracee->depth].address = address;
+	tracee->shadow[tracee->depth++].slot = slot;
+}
+
+/* A call is told by its effect, so that no decoder is trusted: it pushes the next address. */
+static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool signalled)
+{
+	u64 sp = tracee->regs.rsp, top = tracee->stack[0];
+
+	while (tracee->depth && sp > tracee->shadow[tracee->depth - 1].slot)
+		tracee->depth--;
+	if (signalled) {
+		push_frame(tracee, old_pc, sp + sizeof(u64));
+		push_frame(tracee, top, sp);
+	} else if (sp == old_sp - sizeof(u64) && top - old_pc - 1 < MAX_INSTRUCTION_SIZE &&
+		   tracee->regs.rip != top) {
+		push_frame(tracee, top - 1, sp);
+	}
+}
+
+static u32 walk(const struct tracee *tracee, struct judge *judge, u64 *chain,
+		struct walk_status *status)
+{
+	const struct user_regs_struct *r = &tracee->regs;
+	const u64 regs[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp, r->rsp, r->rip,
+			     r->r8,  r->r9,  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 };
+	const struct unwind_sample sample = {
+		.arch = arch__find(NULL),
+		.space = tracee->space,
+		.regs_abi = PERF_SAMPLE_REGS_ABI_64,
+		.regs_mask = ((2 << PERF_REG_X86_IP) - 1) | 0xff << PERF_REG_X86_R8,
+		.regs = regs,
+		.stack = { (const u8 *)tracee->stack, tracee->stack_size },
+		.stack_room = sizeof(tracee->stack),
+	};
+
+	return unwinder__walk(judge->unwinder, &sample, chain, MAX_DEPTH, status);
+}
+
+static void note_fault(struct tracee *tracee, struct judge *judge, const char *verdict, u64 address)
+{
+	const struct mapping *map = address_space__find(tracee->space, address);
+	u64 offset = mapping__offset_of(map, address);
+	const struct symbol *symbol =
+		symbolizer__function(tracee->symbolizer, map->object, offset, 0);
+	char *key = g_strdup_printf("%s %s", verdict, symbol ? symbol->name : map->object->name);
+
+	if (getenv("SINGLE_STEP_VERBOSE"))
+		fprintf(stderr, "%s %s at %#" PRIx64 "\n", judge->name, key, offset);
+	g_hash_table_insert(
+		judge->faults, key,
+		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(judge->faults, key)) + 1));
+}
+
+static void check(struct tracee *tracee, struct judge *judge)
+{
+	struct walk_status status;
+	u64 chain[MAX_DEPTH];
+	u32 nr = walk(tracee, judge, chain, &status), good = 1;
+
+	while (good < nr && good <= tracee->depth &&
+	       chain[good] == tracee->shadow[tracee->depth - good].address)
+		good++;
+	for (int source = 0; source < NR_WALK_SOURCES; source++)
+		judge->frames[source] += status.steps[source];
+	if (chain[0] != tracee->regs.rip || good < nr ||
+	    (status.stop == WALK_WHOLE && nr != tracee->depth + 1))
+		note_fault(tracee, judge, "wrong", chain[good - 1]);
+	else if (status.stop != WALK_WHOLE)
+		note_fault(tracee, judge, walk_stop__name(status.stop), chain[good - 1]);
+	else
+		judge->whole++;
+}
+
+static void launch(struct tracee *tracee, char **argv)
+{
+	cpu_set_t here;
+
+	/* The two only take turns, which is quickest on one CPU. */
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	sched_setaffinity(0, sizeof(here), &here);
+	tracee->pid = fork();
+	if (!tracee->pid) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		execve(argv[0], argv, (char *[]){ NULL });
+		_exit(127);
+	}
+	if (waitpid(tracee->pid, NULL, 0) < 0 ||
+	    ptrace(PTRACE_SETOPTIONS, tracee->pid, NULL, PTRACE_O_EXITKILL))
+		err(1, "cannot trace %s", argv[0]);
+	read_state(tracee);
+}
+
+/* False once the program has ended. */
+static bool step(struct tracee *tracee)
+{
+	u64 pc = tracee->regs.rip, sp = tracee->regs.rsp;
+	long signal = 0;
+	int status;
+
+	for (;; signal = WSTOPSIG(status)) {
+		ptrace(PTRACE_SINGLESTEP, tracee->pid, NULL, signal);
+		if (waitpid(tracee->pid, &status, 0) < 0 || (!WIFSTOPPED(status) && status))
+			errx(1, "the program failed");
+		if (!WIFSTOPPED(status))
+			return false;
+		if (WSTOPSIG(status) == SIGTRAP)
+			break;
+	}
+	read_state(tracee);
+	follow_calls(tracee, pc, sp, signal);
+	return true;
+}
+
+static struct judge make_judge(const char *name, enum walk_source ignored)
+{
+	struct judge judge = { name, unwind_tables__new(NULL) };
+
+	unwind_tables__ignore(judge.tables, ignored);
+	judge.unwinder = unwinder__new(judge.tables);
+	judge.faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return judge;
+}
+
+static void print_fault(void *key, void *count, void *name)
+{
+	int verdict = strcspn(key, " ");
+
+	printf("%s %.*s %zu%s\n", (char *)name, verdict, (char *)key, GPOINTER_TO_SIZE(count),
+	       (char *)key + verdict);
+}
+
+static void dismiss(struct judge *judge)
+{
+	for (int source = 0; source < NR_WALK_SOURCES; source++)
+		printf("%s frames %" PRIu64 " %s\n", judge->name, judge->frames[source],
+		       walk_source__name(source));
+	printf("%s whole %" PRIu64 " all\n", judge->name, judge->whole);
+	g_hash_table_foreach(judge->faults, print_fault, (void *)judge->name);
+	g_hash_table_destroy(judge->faults);
+	unwinder__free(judge->unwinder);
+	unwind_tables__free(judge->tables);
+}
+
+int main(int argc, char **argv)
+{
+	struct judge judges[] = { make_judge("sframe", WALK_EH_FRAME),
+				  make_judge("dwarf", WALK_SFRAME) };
+	AUTO(object_set) *objects = object_set__new(NULL, &(struct object_facts){ .live = true });
+	AUTO(symbolizer) *symbolizer = symbolizer__new(objects);
+	g_autofree struct tracee *tracee = g_new0(struct tracee, 1);
+	u64 steps = 0;
+
+	tracee->objects = objects;
+	tracee->symbolizer = symbolizer;
+	launch(tracee, argv + 1);
+	do {
+		check(tracee, &judges[0]);
+		check(tracee, &judges[1]);
+		steps++;
+	} while (step(tracee));
+	printf("steps %" PRIu64 "\n", steps);
+	dismiss(&judges[0]);
+	dismiss(&judges[1]);
+	address_space__put(tracee->space);
+	return 0;
+}
+#else
+int main(void)
+{
+	errx(1, "only x86-64 programs are stepped");
+}
+#endif

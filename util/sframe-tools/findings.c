@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/sframe-tools/findings.h"
+
+static bool continues(const struct finding *last, const struct finding *next)
+{
+	return last->end == next->start && last->kind == next->kind &&
+	       last->function == next->function && !strcmp(last->sframe.text, next->sframe.text) &&
+	       !strcmp(last->truth.text, next->truth.text);
+}
+
+bool findings__add(struct findings *findings, const struct finding *finding)
+{
+	struct finding *last = findings->list.nr ? &findings->list.at[findings->list.nr - 1] : NULL;
+
+	findings->bytes[finding->kind] += finding->end - finding->start;
+	if (!last || !continues(last, finding))
+		return vec__push(&findings->list, *finding);
+	last->end = finding->end;
+	return true;
+}
+
+const char *finding_kind__name(enum finding_kind kind)
+{
+	static const char *const names[] = { "wrong", "missing", "unmarked", "unchecked",
+					     "omitted" };
+
+	return names[kind];
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERFSF_SFRAME_TOOLS_STATS_H
+#define PERFSF_SFRAME_TOOLS_STATS_H
+
+#include <jansson.h>
+
+#include "util/sframe-tools/subject.h"
+
+#define SFRAME_BUCKETS 34
+#define SFRAME_WIDTHS 3
+
+struct sframe_stats {
+	/* The first table's version; 0 where there is no table. */
+	u8 version;
+	u64 tables, functions, flexible_functions, rows;
+	/* Rows a function. Percentiles are by nearest rank. */
+	double mean;
+	u32 median, p99, max;
+	/* Functions with up to 0, 1, 2, 4, 8... rows, and with more than in the bucket before. */
+	u64 histogram[SFRAME_BUCKETS];
+	/* Rows whose stack offsets, and whose start offsets, take 1, 2 and 4 bytes. */
+	u64 offset_widths[SFRAME_WIDTHS], start_widths[SFRAME_WIDTHS];
+	u64 sframe_bytes, eh_frame_bytes, eh_frame_hdr_bytes, code_bytes, covered_bytes;
+};
+
+/* The subject's section must have been read. */
+bool sframe_stats__gather(struct sframe_stats *stats, const struct subject *subject, GError **err);
+/* @name must be printable. */
+void sframe_stats__write(const struct sframe_stats *stats, const char *name, FILE *out);
+json_t *sframe_stats__json(const struct sframe_stats *stats, const char *name);
+
+#endif
