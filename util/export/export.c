@@ -67,6 +67,15 @@ bool export__parse_weight(const char *text, enum export_weight *weight, GError *
 	return true;
 }
 
+const char *export_job__title(const struct export_job *job)
+{
+	const char *command = profile__property(job->profile, "cmdline");
+	const char *record = command ? strstr(command, " record ") : NULL;
+	const char *dashes = record ? strstr(record, " -- ") : NULL;
+
+	return dashes ? dashes + strlen(" -- ") : command ?: job->options.title ?: "profile";
+}
+
 bool export__write(const struct exporter *exporter, struct profile *profile,
 		   const struct export_options *options, FILE *out, GError **err)
 {

@@ -80,10 +80,8 @@ bool export__parse_weight(const char *text, enum export_weight *weight, GError *
 bool export__write(const struct exporter *exporter, struct profile *profile,
 		   const struct export_options *options, FILE *out, GError **err);
 
-static inline const char *export_job__title(const struct export_job *job)
-{
-	return profile__property(job->profile, "cmdline") ?: job->options.title ?: "profile";
-}
+/* The command that was profiled, if that is known. */
+const char *export_job__title(const struct export_job *job);
 
 /* The part of @cost that the job weighs by. */
 static inline u64 export_job__weigh(const struct export_job *job, struct cost cost)

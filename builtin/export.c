@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "builtin/input.h"
+#include "util/base/limits.h"
+#include "util/base/output.h"
+#include "util/export/export.h"
+#include "util/import/import.h"
+#include "util/stream/rewrite.h"
+
+enum {
+	OPT_TO = 0x100,
+	OPT_WEIGHT,
+	OPT_NO_COMPRESS,
+	OPT_SEPARATE_THREADS,
+	OPT_SEPARATE_CALLERS,
+};
+
+struct export_request {
+	struct input *input;
+	const char *format;
+	const char *path;
+	struct export_options options;
+};
+
+static const struct argp_option export_options[] = {
+	{ "to", OPT_TO, "FORMAT", 0,
+	  "callgrind, folded, html, pprof, speedscope or perf (default: by the output's name)" },
+	{ "output", 'o', "FILE", 0, "Write FILE; - is standard output (the default)" },
+	{ "event", 'e', "NAME", 0, "Export only this event" },
+	{ "weight", OPT_WEIGHT, "samples|period", 0,
+	  "What to count (default: samples for folded, else period)" },
+	{ "no-compress", OPT_NO_COMPRESS, NULL, 0, "callgrind: full names and absolute positions" },
+	{ "separate-threads", OPT_SEPARATE_THREADS, NULL, 0, "callgrind: keep threads apart" },
+	{ "separate-callers", OPT_SEPARATE_CALLERS, "N", 0,
+	  "callgrind: keep a function apart by its N nearest callers" },
+	{},
+};
+
+static error_t parse_export_option(int key, char *arg, struct argp_state *state)
+{
+	struct export_request *request = state->input;
+	GError *err = NULL;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = state->child_inputs[1] = request->input;
+		break;
+	case OPT_TO:
+		request->format = arg;
+		break;
+	case 'o':
+		request->path = arg;
+		break;
+	case 'e':
+		request->options.event = arg;
+		break;
+	case OPT_WEIGHT:
+		if (!export__parse_weight(arg, &request->options.weight, &err))
+			command__usage_error("--weight: %s", err->message);
+		break;
+	case OPT_NO_COMPRESS:
+		request->options.no_compress = true;
+		break;
+	case OPT_SEPARATE_THREADS:
+		request->options.separate_threads = true;
+		break;
+	case OPT_SEPARATE_CALLERS:
+		request->options.separate_callers =
+			command__number("--separate-callers", arg, 0, MAX_STACK_DEPTH);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp export_argp = {
+	export_options,
+	parse_export_option,
+	.doc = "Write a profile in another tool's format.",
+	.children = (const struct argp_child[]){ { &input_argp, 0, "Input:" },
+						 { &selection_argp, 0, "Selection:" },
+						 {} },
+};
+
+static const struct exporter *choose_exporter(const struct export_request *request)
+{
+	const struct exporter *exporter;
+	GError *err = NULL;
+
+	if (!request->format && !strcmp(request->path, "-"))
+		command__usage_error("give a format with --to, or a file such as -o profile.html");
+	exporter = request->format ? exporter__by_name(request->format, &err) :
+				     exporter__by_path(request->path, &err);
+	if (!exporter)
+		command__usage_error("--to: %s, perf", err->message);
+	return exporter;
+}
+
+static struct output *open_output(const struct export_request *request, bool binary, mode_t mode,
+				  GError **err)
+{
+	if (binary && !strcmp(request->path, "-") && isatty(STDOUT_FILENO))
+		command__usage_error("this format is not for a terminal: name a file with -o");
+	return output__open(request->path, mode, input__paths(request->input), err);
+}
+
+static bool export_profile(struct export_request *request, GError **err)
+{
+	const struct exporter *exporter = choose_exporter(request);
+	const struct import_options wanted = {
+		.read = &request->input->read,
+		.lines = exporter->wants.lines,
+		.timeline = exporter->wants.timeline,
+		.jumps = exporter->wants.jumps,
+	};
+	AUTO(output) *output = open_output(request, exporter->binary, 0666, err);
+	AUTO(profile) *profile = NULL;
+
+	if (!output)
+		return false;
+	request->options.read = &request->input->read;
+	request->options.diag = request->input->read.diag;
+	request->options.selection = &request->input->read.selection;
+	request->options.title = *input__paths(request->input);
+	profile = import__load(input__paths(request->input), &wanted, err);
+	return profile && export__write(exporter, profile, &request->options, output->file, err) &&
+	       output__commit(output, err);
+}
+
+static bool wants_recording(const struct export_request *request)
+{
+	return request->format ? !strcmp(request->format, "perf") :
+				 g_str_has_suffix(request->path, ".data");
+}
+
+static bool export_recording(const struct export_request *request, GError **err)
+{
+	const struct export_options *options = &request->options;
+	const char *const *paths = input__paths(request->input);
+	AUTO(output) *output = NULL;
+	AUTO(source) *source = NULL;
+
+	if (paths[1])
+		command__usage_error("--to perf takes one recording");
+	if (options->event || options->weight || options->no_compress ||
+	    options->separate_threads || options->separate_callers)
+		command__usage_error(
+			"--to perf takes none of --event, --weight, --no-compress and --separate-*");
+	output = open_output(request, true, 0600, err);
+	source = output ? source__open(*paths, err) : NULL;
+	return source && rewrite__recording(source, &request->input->read, output, err) &&
+	       output__commit(output, err);
+}
+
+static int export(int argc, char **argv)
+{
+	AUTO(input) *input = input__new();
+	struct export_request request = { input, .path = "-" };
+	g_autoptr(GError) err = NULL;
+
+	command__parse(&export_argp, argc, argv, &request);
+	if (wants_recording(&request) ? export_recording(&request, &err) :
+					export_profile(&request, &err))
+		return EXIT_SUCCESS;
+	return command__fail(err);
+}
+DEFINE_COMMAND(export, "export", "Write a flame graph, or a file for another tool");
