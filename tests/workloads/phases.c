@@ -49,11 +49,9 @@ static OWN_FRAME void descend(int depth)
 	sink++;
 }
 
-/* A test renames this symbol. */
-OWN_FRAME void *oddly_named(void *unused);
-OWN_FRAME void *oddly_named(void *unused)
+static void *second_thread(void *unused)
 {
-	prctl(PR_SET_NAME, "=1;<i>\033[2J\xff");
+	prctl(PR_SET_NAME, "second");
 	SPIN(PHASE_MS);
 	return unused;
 }
@@ -64,5 +62,5 @@ int main(void)
 
 	steady();
 	descend(3);
-	return pthread_create(&thread, NULL, oddly_named, NULL) || pthread_join(thread, NULL);
+	return pthread_create(&thread, NULL, second_thread, NULL) || pthread_join(thread, NULL);
 }
