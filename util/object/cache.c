@@ -24,9 +24,8 @@ struct entry {
 	struct bytes content;
 	/* Where @content is an ELF file. */
 	const struct image *image;
-	/* Set where @id does not follow from the content, so that only the time tells builds apart.
-	 */
-	const struct timespec *modified;
+	/* When the original was written, if that is known. */
+	struct timespec modified;
 };
 
 struct entries {
@@ -49,29 +48,27 @@ static void add_entry(struct entries *entries, struct entry entry)
 		entries->at[entries->nr++] = entry;
 }
 
-static void list_kallsyms(struct entries *entries, struct object_state *state)
+static void list_kallsyms(struct entries *entries, struct object_state *state, struct build_id id)
 {
-	entries->text = object__kallsyms_to_store(state);
-	if (entries->text)
-		add_entry(entries,
-			  (struct entry){ state->object.path,
-					  object__build_id(&state->object),
-					  "kallsyms",
-					  { (const u8 *)entries->text->str, entries->text->len } });
+	GString *text = entries->text = object__kallsyms_to_store(state);
+
+	if (text)
+		add_entry(entries, (struct entry){ state->object.path,
+						   id,
+						   "kallsyms",
+						   { (const u8 *)text->str, text->len } });
 }
 
 static void list_images(struct entries *entries, struct object_state *state, struct build_id id)
 {
 	struct object *object = &state->object;
 	const struct image *image = object__image(object), *supplement;
-	struct entry entry = { .origin = state->file_path, .id = id };
+	struct entry entry = { .origin = state->file_path };
 
 	if (!image)
 		return;
-	if (!id.size) {
-		entry.id = object__inode_id(state);
-		entry.modified = &state->image_modified;
-	}
+	entry.id = id.size ? id : object__inode_id(state);
+	entry.modified = state->image_modified;
 	entry.kind = object->kind == OBJECT_VDSO ? "vdso" : "elf";
 	entry.image = image;
 	add_entry(entries, entry);
@@ -153,8 +150,8 @@ static bool write_copy(const struct entry *entry, const char *path, GError **err
 	int fd = mkostemp(temporary, O_CLOEXEC);
 	bool written = fd >= 0 && file__write_all(fd, entry->content.data, entry->content.size);
 
-	if (written && entry->modified)
-		futimens(fd, (struct timespec[]){ *entry->modified, *entry->modified });
+	if (written && entry->modified.tv_sec)
+		futimens(fd, (struct timespec[]){ entry->modified, entry->modified });
 	if (fd >= 0 && close(fd))
 		written = false;
 	/* The mapping shows new bytes once its file is overwritten. */
@@ -182,11 +179,12 @@ static bool is_stored(const struct entry *entry, const char *path)
 
 	if (stat(path, &status) || !status.st_size)
 		return false;
-	if (entry->modified)
-		return !memcmp(&status.st_mtim, entry->modified, sizeof(status.st_mtim));
+	if (!entry->image)
+		return true;
+	if (!entry->image->build_id.size)
+		return nanoseconds(status.st_mtim) == nanoseconds(entry->modified);
 	/* perf links files into the cache, so one may have been overwritten since. */
-	return !entry->image || !entry->image->build_id.size ||
-	       holds_build(path, &entry->image->build_id);
+	return holds_build(path, &entry->image->build_id);
 }
 
 static bool store_entry(const struct object_set *set, const struct entry *entry, GError **err)
@@ -209,7 +207,7 @@ bool cache__store(struct object *object, GError **err)
 	if (!object->kernel)
 		list_images(&entries, state, id);
 	else if (id.size && access(kallsyms, F_OK))
-		list_kallsyms(&entries, state);
+		list_kallsyms(&entries, state, id);
 	for (u32 i = 0; i < entries.nr; i++)
 		if (!store_entry(state->set, &entries.at[i], err))
 			return false;
@@ -265,15 +263,18 @@ bool cache__pack(struct object *object, FILE *archive, GHashTable *written)
 {
 	__attribute__((cleanup(entries__release))) struct entries entries = {};
 	struct object_state *state = state_of(object);
+	struct build_id id = object__recorded_build_id(state);
 
 	if (object->kernel) {
-		list_kallsyms(&entries, state);
+		bool placed = object->kind != OBJECT_KERNEL || object__kernel_anchor(object).symbol;
+
+		list_kallsyms(&entries, state, id.size && placed ? id : object__inode_id(state));
 	} else if (object->kind == OBJECT_JIT) {
 		list_jit_file(&entries, state, object->path, "jitmap", object__jit_map(object));
 		list_jit_file(&entries, state, jit__dump_path(state), "jitdump",
 			      object__jit_dump(object));
 	} else {
-		list_images(&entries, state, object__recorded_build_id(state));
+		list_images(&entries, state, id);
 	}
 	for (u32 i = 0; i < entries.nr; i++) {
 		char *name = cache__entry_name(&entries.at[i].id, entries.at[i].kind);

@@ -38,6 +38,8 @@ struct kallsyms object__kallsyms(struct object *object);
 struct bytes object__jit_map(struct object *object);
 struct bytes object__jit_dump(struct object *object);
 
+/* When its image was written, in ns since 1970; 0 where that is unknown. */
+u64 object__build_time(struct object *object);
 /* The size of the mapping that first described it. */
 u64 object__mapped_size(const struct object *object);
 bool object_set__has_monotonic_clock(struct object_set *set);

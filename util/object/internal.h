@@ -10,6 +10,12 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
+/* Where _text lies in a kernel that was not shifted. */
+#define X86_64_KERNEL_AREA UINT64_C(0xffffffff80000000)
+#define X86_64_KERNEL_TEXT UINT64_C(0xffffffff81000000)
+#define ARM64_KERNEL_AREA UINT64_C(0xffff000000000000)
+#define ARM64_KERNEL_TEXT UINT64_C(0xffff800080000000)
+
 /* The content of a file that was found. Zeroed is none. */
 struct found {
 	char *path;
@@ -103,6 +109,11 @@ struct object_set {
 static inline struct object_state *state_of(const struct object *object)
 {
 	return (struct object_state *)object;
+}
+
+static inline u64 nanoseconds(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
 /* Runs @find unless @part is settled. */

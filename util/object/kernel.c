@@ -39,13 +39,14 @@ static bool recorded_in_this_boot(struct object_set *set)
 
 static struct bytes kernel_kallsyms(struct object_state *state)
 {
-	struct build_id id = object__build_id(&state->object);
+	struct build_id id = object__build_id(&state->object), stand_in = object__inode_id(state);
 	struct object_set *set = state->set;
 	bool relocatable = object__kernel_anchor(&state->object).symbol;
 
 	if (set->options->kallsyms)
 		return shared_kallsyms(set);
-	if (relocatable && object_set__find_stored(set, &id, "kallsyms", &state->names))
+	if (object_set__find_stored(set, &stand_in, "kallsyms", &state->names) ||
+	    (relocatable && object_set__find_stored(set, &id, "kallsyms", &state->names)))
 		return state->names.bytes;
 	if (object_set__is_of_running_kernel(set) && (relocatable || recorded_in_this_boot(set)))
 		return shared_kallsyms(set);
@@ -65,9 +66,11 @@ static u64 running_module_start(const char *name)
 
 static bool find_stored_module(struct object_state *state, const struct build_id *id)
 {
+	struct build_id stand_in = object__inode_id(state);
 	const struct bytes *text = &state->names.bytes;
 
-	if (!object_set__find_stored(state->set, id, "kallsyms", &state->names))
+	if (!object_set__find_stored(state->set, id->size ? id : &stand_in, "kallsyms",
+				     &state->names))
 		return false;
 	if (text->size < ADDRESS_DIGITS + strlen(MODULE_START_LINE) ||
 	    memcmp(text->data + ADDRESS_DIGITS, MODULE_START_LINE, strlen(MODULE_START_LINE))) {

@@ -19,11 +19,6 @@ struct search {
 	bool id_is_stale;
 };
 
-static u64 nanoseconds(struct timespec time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 static bool changed_after_recording(const struct search *search, const struct found *found)
 {
 	return search->facts.end_time &&

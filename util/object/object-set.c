@@ -202,7 +202,7 @@ static u64 variant_of(const struct object_set *set, const struct object_descript
 		/* A file that is overwritten keeps its inode. */
 		if (set->live && !description->build_id.size && !stat(description->path, &status) &&
 		    status.st_ino == description->inode)
-			return status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+			return nanoseconds(status.st_mtim);
 		return 0;
 	default:
 		return 0;

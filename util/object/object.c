@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An object's identity, and its addresses. */
+/* An object's image, and its addresses. */
 #include "util/object/internal.h"
-
-/* Where _text lies in a kernel that was not shifted. */
-#define X86_64_KERNEL_AREA UINT64_C(0xffffffff80000000)
-#define X86_64_KERNEL_TEXT UINT64_C(0xffffffff81000000)
-#define ARM64_KERNEL_AREA UINT64_C(0xffff000000000000)
-#define ARM64_KERNEL_TEXT UINT64_C(0xffff800080000000)
 
 void object__settle(struct object_state *state, enum part part,
 		    void (*find)(struct object_state *state))
@@ -32,77 +26,6 @@ const struct image *object__image(struct object *object)
 	return __atomic_load_n(&state_of(object)->images[PART_IMAGE], __ATOMIC_ACQUIRE);
 }
 
-struct build_id object__recorded_build_id(const struct object_state *state)
-{
-	const struct object *object = &state->object;
-	struct build_id id = state->described.build_id;
-
-	if (id.size || object->kind == OBJECT_JIT)
-		return id;
-	if (object->kind == OBJECT_VDSO && state->described.start &&
-	    state->described.start <= UINT32_MAX) {
-		id = object_set__header_build_id(state->set, "[vdso32]");
-		if (id.size || object_set__is_of_running_kernel(state->set))
-			return id;
-	}
-	id = object_set__header_build_id(state->set, object->path);
-	if (!id.size && object->kind == OBJECT_MODULE)
-		id = object_set__header_build_id(state->set, object->name);
-	return id;
-}
-
-struct build_id object__inode_id(const struct object_state *state)
-{
-	g_autofree char *text =
-		g_strdup_printf("%" PRIu64 ":%" PRIu64 ":%s", state->described.inode,
-				state->described.generation, state->object.path);
-
-	return build_id__digest((struct bytes){ (const u8 *)text, strlen(text) });
-}
-
-static struct build_id learn_build_id(struct object_state *state)
-{
-	struct object *object = &state->object;
-	const struct image *image;
-
-	if (object->kind == OBJECT_KERNEL && object_set__is_of_running_kernel(state->set))
-		return build_id__of_running_kernel(NULL);
-	if (object->kind == OBJECT_MODULE && state->set->live) {
-		g_autofree char *name = g_strndup(object->name + 1, strcspn(object->name, "]") - 1);
-
-		return build_id__of_running_kernel(name);
-	}
-	image = object->kernel ? NULL : object__image(object);
-	return image ? image->build_id : (struct build_id){};
-}
-
-static void find_identity(struct object_state *state)
-{
-	const char *path = state->object.path;
-	u64 inode = state->object.kind == OBJECT_FILE ? state->described.inode : 0;
-
-	state->build_id = object__recorded_build_id(state);
-	if (!state->build_id.size)
-		state->build_id = learn_build_id(state);
-	if (state->build_id.size)
-		state->identity = g_strdup(build_id__text(&state->build_id).hex);
-	else
-		state->identity =
-			inode ? g_strdup_printf("%s:%" PRIu64, path, inode) : g_strdup(path);
-}
-
-struct build_id object__build_id(struct object *object)
-{
-	object__settle(state_of(object), PART_IDENTITY, find_identity);
-	return state_of(object)->build_id;
-}
-
-const char *object__identity(struct object *object)
-{
-	object__settle(state_of(object), PART_IDENTITY, find_identity);
-	return state_of(object)->identity;
-}
-
 struct bytes object__section(struct object *object, const char *name, u64 *address)
 {
 	const struct image *image = object__image(object);
@@ -115,6 +38,11 @@ struct bytes object__section(struct object *object, const char *name, u64 *addre
 	if (address)
 		*address = section->address;
 	return image__section_bytes(image, section);
+}
+
+u64 object__build_time(struct object *object)
+{
+	return object__image(object) ? nanoseconds(state_of(object)->image_modified) : 0;
 }
 
 u64 object__mapped_size(const struct object *object)

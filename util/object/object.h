@@ -91,6 +91,9 @@ struct object *object_set__add(struct object_set *set,
 			       const struct object_description *description);
 /* An ELF file that the user named, opened at once. */
 struct object *object_set__open(struct object_set *set, const char *path, GError **err);
+/* The object that had @path and object__identity() in another set: to go back from a profile. */
+struct object *object_set__add_again(struct object_set *set, const char *path, const char *identity,
+				     bool kernel);
 
 /* For the thread that adds. */
 u32 object_set__count(const struct object_set *set);

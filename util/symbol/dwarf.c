@@ -124,7 +124,8 @@ struct debug_info *debug_info__open(struct object *object, const struct read_opt
 	*info = (struct debug_info){ object, options, strings,
 				     .lowest_code = lowest_code_address(image) };
 	if (!dwarf_handle__open(&info->handle, image)) {
-		diag__warn(options->diag, "%s: its DWARF cannot be read: %s", image->path, dwarf_errmsg(-1));
+		diag__warn(options->diag, "%s: its DWARF cannot be read: %s", image->path,
+			   dwarf_errmsg(-1));
 		debug_info__free(info);
 		return NULL;
 	}
