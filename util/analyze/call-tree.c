@@ -234,6 +234,14 @@ static void take_from_enclosing(const struct forest *forest, struct tree_member 
 	}
 }
 
+/* A history starts at its newest branch: the sampled address would only split the tree. */
+static u32 last_branch(const struct forest *forest, u32 leaf)
+{
+	u32 before = forest->nodes.at[forest__host(forest, leaf)].parent;
+
+	return forest__is_root(forest, before) ? leaf : before;
+}
+
 static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 			   struct id_range leaves)
 {
@@ -256,7 +264,9 @@ static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 			is_leaf ? forest->nodes.at[node].self : forest->nodes.at[node].total;
 		take_from_enclosing(forest, seeds, &open, node, seeds[i].cost);
 		if (!is_leaf)
-			open.at[open.nr++] = i;
+open.at[open.nr++] = i;
+else if (forest->profile->branch_view == BRANCH_HISTORY)
+seeds[i].node = last_branch(forest, node);
 	}
 	for (u32 i = 0; i < total; i++)
 		if (!add_step(tree, seeds[i].node, false, seeds[i].cost))

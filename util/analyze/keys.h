@@ -19,10 +19,6 @@ enum key_kind {
 	KEY_FUNCTION_LINE,
 };
 
-/* Lexicographic order: the first of up to six comparisons that is not 0. The rest are not made. */
-#define FIRST_DIFFERENCE(...) FIRST_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0)
-#define FIRST_OF_SIX(a, b, c, d, e, f, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f))
-
 /* For strings of one profile. */
 static inline int pooled__compare(const char *a, const char *b)
 {
@@ -58,16 +54,6 @@ static inline u32 keys__function(const struct keys *keys, u32 key)
 {
 	return keys->kind == KEY_FUNCTION ? key :
 					    keys->profile->frames.at[keys->frames[key]].function;
-}
-
-/* The part of @stack that ends in the function that holds the machine code. */
-static inline u32 stack__host(const struct profile *profile, u32 stack)
-{
-	const struct stack *stacks = profile->stacks.at;
-
-	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].inline_depth)
-		stack = stacks[stack].parent;
-	return stack;
 }
 
 #endif

@@ -27,7 +27,7 @@ u64 profile__nr_samples(const struct profile *profile)
 	u64 samples = 0;
 
 	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (!profile->metrics.at[i].formula)
+		if (!profile->metrics.at[i].restated)
 			samples += profile->metrics.at[i].total_samples;
 	return samples;
 }
@@ -65,7 +65,7 @@ GPtrArray *slice__notes(const struct slice *slice)
 
 	note_loss(notes, slice->profile);
 	note_cut_stacks(notes, slice->profile);
-	if (profile__property(slice->profile, PROPERTY_USER_ONLY))
+	if (profile__property(slice->profile, PROPERTY_NO_KERNEL))
 		g_ptr_array_add(
 			notes, g_strdup("Kernel time is not included: only user code was sampled"));
 	if (slice->estimated)

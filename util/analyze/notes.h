@@ -5,9 +5,6 @@
 
 #include "util/analyze/slice.h"
 
-/* A profile has this property when its events were not allowed to sample the kernel. */
-#define PROPERTY_USER_ONLY "user only"
-
 /*
  * Printable lines, to be freed with g_ptr_array_unref(): samples lost, stacks cut with their
  * causes and remedies, kernel time left out, stacks estimated.

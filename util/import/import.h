@@ -17,10 +17,11 @@ struct import_options {
 	bool by_cpu;
 	/* Keep slices of this many ns apart in contexts. */
 	u64 time_quantum;
-	/* Tracepoint fields for context->label; NULL-terminated. */
+	/* Tracepoint fields for context->label: [EVENT.]FIELD, or "trace". NULL-terminated. */
 	const char *const *fields;
 	/* Fill profile->jumps from branch stacks. */
 	bool jumps;
+	enum branch_view branch_view;
 };
 
 /* Loads and merges @paths, a NULL-terminated list. "-" is standard input. */

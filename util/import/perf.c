@@ -2,7 +2,8 @@
 /* A perf recording as a profile: one metric for each event. */
 #include "util/import/import.h"
 
-#include "util/import/perf-stacks.h"
+#include "util/import/perf-branches.h"
+#include "util/import/perf-labels.h"
 #include "util/stream/stream.h"
 
 struct perf_import {
@@ -13,7 +14,13 @@ struct perf_import {
 	struct stack_builder *stacks;
 	/* By event index; NO_ID for an event that only tracks processes. */
 	VEC(u32) metrics;
+	struct branch_reader *branches;
+	struct labeller *labeller;
 	bool timeline_unsorted;
+
+	/* With off-CPU samples: the events that tell time, and the metrics that restate them. */
+	const struct event *on_cpu_event, *off_cpu_event;
+	u32 on_cpu, off_cpu, wall;
 };
 
 static bool is_software(const struct perf_event_attr *attr, u64 config)
@@ -21,11 +28,20 @@ static bool is_software(const struct perf_event_attr *attr, u64 config)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
+static bool is_clock(const struct event *event)
+{
+	return is_software(&event->attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	       is_software(&event->attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool is_off_cpu(const struct event *event)
+{
+	return !strcmp(event->name, OFF_CPU_EVENT);
+}
+
 static u32 add_metric(struct perf_import *import, const struct event *event)
 {
-	bool is_time = is_software(&event->attr, PERF_COUNT_SW_CPU_CLOCK) ||
-		       is_software(&event->attr, PERF_COUNT_SW_TASK_CLOCK) ||
-		       !strcmp(event->name, OFF_CPU_EVENT);
+	bool is_time = (is_clock(event) || is_off_cpu(event)) && import->profile->branch_view != BRANCH_PAIRS;
 	struct metric metric = { .name = event->name,
 				 .unit = is_time ? "nanoseconds" : "count",
 				 .sampled = true };
@@ -60,13 +76,49 @@ static u32 metric_of(struct perf_import *import, const struct event *event)
 	return import->metrics.at[event->index];
 }
 
+/* Hardware that is sampled at a frequency tells the time too, one tick for each sample. */
+static bool tells_cpu_time(const struct event *event)
+{
+	return !is_off_cpu(event) &&
+	       (is_clock(event) || (event->attr.type == PERF_TYPE_HARDWARE && event->attr.freq &&
+				    event->attr.sample_freq));
+}
+
+static u32 add_time_metric(struct profile *profile, const char *name, const char *description)
+{
+	struct metric metric = { name, description, "nanoseconds", .sampled = true, .restated = true };
+
+	return profile__add_metric(profile, &metric);
+}
+
+static void add_time_metrics(struct perf_import *import)
+{
+	const struct event *on_cpu = NULL;
+
+	vec__for_each(event, &import->recording->events) {
+		if (is_off_cpu(*event))
+			import->off_cpu_event = *event;
+		else if (tells_cpu_time(*event) && (!on_cpu || (is_clock(*event) && !is_clock(on_cpu))))
+			on_cpu = *event;
+	}
+	if (!import->off_cpu_event)
+		return;
+	import->off_cpu = add_time_metric(import->profile, METRIC_OFF_CPU, "Time off the CPU");
+	if (!on_cpu)
+		return;
+	import->on_cpu_event = on_cpu;
+	import->on_cpu = add_time_metric(import->profile, METRIC_ON_CPU, "Time on the CPU");
+	import->wall = add_time_metric(import->profile, METRIC_WALL, "Time on and off the CPU");
+}
+
 static u32 context_of(struct perf_import *import, const struct resolved *resolved)
 {
 	const struct sample *sample = &resolved->record.sample;
 	u64 quantum = import->options->time_quantum;
 	struct context context = {
 		.comm = profile__string(import->profile, resolved->comm),
-		.time = quantum ? sample->time - sample->time % quantum : 0,
+		.label = import->labeller ? labeller__label(import->labeller, sample) : NULL,
+.time = quantum ? sample->time - sample->time % quantum : 0,
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = import->options->by_cpu ? (s32)sample->cpu : CONTEXT_UNKNOWN,
@@ -75,12 +127,13 @@ static u32 context_of(struct perf_import *import, const struct resolved *resolve
 	return profile__add_context(import->profile, &context);
 }
 
-static void note_time(struct perf_import *import, const struct sample *sample, u32 metric, u32 row)
+static void charge(struct perf_import *import, const struct sample *sample, u32 metric, u32 row, u64 value)
 {
 	struct profile *profile = import->profile;
-	struct timed_sample timed = { sample->time, sample->period, row, metric, (s16)sample->cpu };
+	struct timed_sample timed = { sample->time, value, row, metric, (s16)sample->cpu };
 
-	import->timeline_unsorted |= sample->time < profile->last_time;
+	profile__add_cost(profile, metric, row, (struct cost){ value, 1 });
+import->timeline_unsorted |= sample->time < profile->last_time;
 	if (!profile->first_time || sample->time < profile->first_time)
 		profile->first_time = sample->time;
 	profile->last_time = MAX(profile->last_time, sample->time);
@@ -88,18 +141,55 @@ static void note_time(struct perf_import *import, const struct sample *sample, u
 		profile->out_of_memory = true;
 }
 
+static void charge_time(struct perf_import *import, const struct sample *sample, u32 row)
+{
+	const struct event *event = sample->event;
+	u64 time = sample->period;
+
+	if (event != import->on_cpu_event && event != import->off_cpu_event)
+		return;
+	if (event == import->on_cpu_event && !is_clock(event))
+		time = NSEC_PER_SEC / event->attr.sample_freq;
+	charge(import, sample, event == import->on_cpu_event ? import->on_cpu : import->off_cpu, row, time);
+	if (import->on_cpu_event)
+		charge(import, sample, import->wall, row, time);
+}
+
+static void add_branch_pairs(struct perf_import *import, const struct resolved *resolved, u32 metric, u32 context)
+{
+	for (u32 i = 0; i < resolved->record.sample.nr_branches; i++) {
+		u32 stack = branch_reader__pair(import->branches, resolved, i);
+
+		charge(import, &resolved->record.sample, metric, profile__add_row(import->profile, stack, context), 1);
+	}
+}
+
+static void add_stack(struct perf_import *import, const struct resolved *resolved, u32 metric, u32 context)
+{
+	const struct sample *sample = &resolved->record.sample;
+	u32 stack = stack_builder__add_sample(import->stacks, resolved), row;
+
+	if (import->profile->branch_view == BRANCH_HISTORY)
+		stack = branch_reader__history(import->branches, resolved, stack);
+	row = profile__add_row(import->profile, stack, context);
+	charge(import, sample, metric, row, sample->period);
+	charge_time(import, sample, row);
+}
+
 static bool add_sample(struct perf_import *import, const struct resolved *resolved, GError **err)
 {
 	const struct sample *sample = &resolved->record.sample;
 	struct profile *profile = import->profile;
-	u32 metric = metric_of(import, sample->event), stack, row;
+	u32 metric = metric_of(import, sample->event), context = context_of(import, resolved);
 
 	if (metric == NO_ID)
 		return fail_memory(err);
-	stack = stack_builder__add_sample(import->stacks, resolved);
-	row = profile__add_row(profile, stack, context_of(import, resolved));
-	profile__add_cost(profile, metric, row, (struct cost){ sample->period, 1 });
-	note_time(import, sample, metric, row);
+	if (profile->branch_view == BRANCH_PAIRS)
+		add_branch_pairs(import, resolved, metric, context);
+	else
+		add_stack(import, resolved, metric, context);
+	if (import->options->jumps)
+		branch_reader__count_jumps(import->branches, resolved, context);
 	return profile__check(profile, err);
 }
 
@@ -119,13 +209,14 @@ static void describe(struct perf_import *import)
 	vec__for_each(word, &recording->command_line)
 		g_string_append_printf(command, "%s%s", command->len ? " " : "", *word);
 	vec__for_each(event, &recording->events)
-		user_only &= (*event)->attr.exclude_kernel ||
+		user_only &= (*event)->attr.exclude_kernel || is_off_cpu(*event) ||
 			     is_software(&(*event)->attr, PERF_COUNT_SW_DUMMY);
 	add_text(profile, "cmdline", command->str);
 	add_text(profile, "hostname", recording->hostname);
 	add_text(profile, "os release", recording->os_release);
 	add_text(profile, "arch", recording->arch);
-	add_text(profile, "kernel", user_only ? "excluded" : NULL);
+	add_text(profile, PROPERTY_NO_KERNEL, user_only ? "excluded" : NULL);
+add_text(profile, PROPERTY_FIELDS, import->labeller ? "in labels" : NULL);
 	profile->lost_samples = stream__lost_samples(import->stream);
 }
 
@@ -136,7 +227,10 @@ static bool add_samples(struct perf_import *import, GError **err)
 
 	if (!add_new_metrics(import))
 		return fail_memory(err);
-	while ((resolved = stream__next(import->stream, &failure)))
+	add_time_metrics(import);
+if (!profile__check(import->profile, err))
+return false;
+while ((resolved = stream__next(import->stream, &failure)))
 		if (!add_sample(import, resolved, err))
 			return false;
 	if (failure) {
@@ -145,8 +239,25 @@ static bool add_samples(struct perf_import *import, GError **err)
 	}
 	if (import->timeline_unsorted)
 		profile__sort_timeline(import->profile);
-	describe(import);
-	return true;
+	branch_reader__add_jumps(import->branches);
+describe(import);
+return true;
+}
+
+static bool choose_branch_view(struct perf_import *import, const char *name, GError **err)
+{
+	enum branch_view view = import->options->branch_view;
+	bool has_branches = false;
+
+	vec__for_each(event, &import->recording->events)
+		has_branches |= view == BRANCH_PAIRS_IF_ANY ? event__records_branches(*event) :
+				!!((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
+	if (view == BRANCH_PAIRS_IF_ANY)
+		view = has_branches ? BRANCH_PAIRS : BRANCHES_IGNORED;
+	import->profile->branch_view = view;
+	import->profile->has_stacks = view != BRANCHES_IGNORED;
+	return has_branches || view == BRANCHES_IGNORED ||
+	       fail(err, "%s has no branch stacks: record with -b", name);
 }
 
 static bool load(struct profile *profile, struct source *source,
@@ -154,14 +265,24 @@ static bool load(struct profile *profile, struct source *source,
 {
 	AUTO(stream) *stream = stream__open(source, options->read, 0, err);
 	AUTO(stack_builder) *stacks = NULL;
+AUTO(branch_reader) *branches = NULL;
+AUTO(labeller) *labeller = NULL;
 	struct perf_import import = { profile, options, stream };
 	bool loaded;
 
 	if (!stream)
 		return false;
 	import.recording = stream__recording(stream);
+	if (!choose_branch_view(&import, source->name, err))
+		return false;
+	if (options->fields && *options->fields) {
+		import.labeller = labeller = labeller__new(profile, stream, options->fields, err);
+		if (!labeller)
+			return false;
+	}
 	import.stacks = stacks = stack_builder__new(profile, stream__objects(stream), options);
-	loaded = add_samples(&import, err);
+	import.branches = branches = branch_reader__new(profile, stacks);
+loaded = add_samples(&import, err);
 	vec__release(&import.metrics);
 	return loaded;
 }

@@ -31,6 +31,8 @@ static void merge_code(struct merge *merge)
 
 		frame.file = profile__string(into, frame.file);
 		frame.function = merge->functions[frame.function];
+		if (frame.branch)
+			frame.branch = profile__add_branch(into, &from->branches.at[frame.branch]);
 		merge->frames[i] = profile__add_frame(into, &frame);
 	}
 }
@@ -162,6 +164,8 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 	if ((into->has_stacks && from->edges.nr) || (from->has_stacks && into->edges.nr))
 		return fail(err,
 			    "a profile of call chains cannot be merged with one of call edges");
+	if (into->branch_view != from->branch_view)
+		return fail(err, "only some of the inputs have branch stacks; give --no-branch-stack");
 	if (into->metrics.nr + from->metrics.nr > MAX_EVENTS)
 		return fail(err, "more than %d events", MAX_EVENTS);
 	ids = all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +

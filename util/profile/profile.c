@@ -25,6 +25,7 @@ static void add_unknowns(struct profile *profile)
 	profile__add_function(profile,
 			      &(struct function){ .name = profile__string(profile, UNKNOWN_NAME),
 						  .flags = FUNCTION_UNNAMED });
+	profile__add_branch(profile, &(struct branch){});
 	profile__add_frame(profile, &(struct frame){});
 	/* No real stack has this frame, so none is mistaken for the empty one. */
 	profile__add_stack(profile, EMPTY_STACK, NO_ID);
@@ -67,6 +68,7 @@ void profile__free(struct profile *profile)
 	intern__release(&profile->rows);
 	intern__release(&profile->edges);
 	intern__release(&profile->jumps);
+	intern__release(&profile->branches);
 	intern__release(&profile->walk_ends);
 	string_pool__release(&profile->strings);
 	g_free(profile);
@@ -138,6 +140,11 @@ u32 profile__add_context(struct profile *profile, const struct context *context)
 	return checked(profile, intern(&profile->contexts, &key));
 }
 
+u32 profile__add_branch(struct profile *profile, const struct branch *branch)
+{
+	return checked(profile, intern(&profile->branches, branch));
+}
+
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame)
 {
 	struct stack key = { parent, frame };
@@ -199,6 +206,7 @@ u32 profile__add_metric(struct profile *profile, const struct metric *metric)
 		.unit = profile__string(profile, metric->unit ?: "count"),
 		.formula = profile__string(profile, metric->formula),
 		.sampled = metric->sampled,
+		.restated = metric->restated,
 		.leader = profile->metrics.nr,
 	};
 

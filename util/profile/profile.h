@@ -68,7 +68,44 @@ struct frame {
 	u32 function;
 	/* 0 for the function that holds the machine code, 1 for one inlined into it, and so on. */
 	u32 inline_depth;
-	u32 unused;
+	/* 0, unless the import was asked for a view of branches. */
+	u32 branch;
+};
+
+enum branch_flag {
+	/* Which end of the branch the frame is. */
+	BRANCH_SOURCE = 1 << 0,
+	BRANCH_TARGET = 1 << 1,
+	BRANCH_PREDICTED = 1 << 2,
+	BRANCH_MISPREDICTED = 1 << 3,
+	BRANCH_ABORT = 1 << 4,
+	BRANCH_IN_TX = 1 << 5,
+	BRANCH_BACKWARD = 1 << 6,
+	BRANCH_CROSSES_4K = 1 << 7,
+	BRANCH_CROSSES_2M = 1 << 8,
+};
+
+/* What the CPU noted about one taken branch. */
+struct branch {
+	/* Repetitions of a loop that were folded into this branch, and their cycles. */
+	u64 loop_cycles;
+	u16 iterations;
+	/* Since the branch before. */
+	u16 cycles;
+	/* PERF_BR_*. */
+	u16 type;
+	u16 flags;
+};
+
+/* What the rows of a recording with branch stacks hold. */
+enum branch_view {
+	BRANCHES_IGNORED,
+	/* Each branch is a sample of weight 1, whose stack is its source and then its target. */
+	BRANCH_PAIRS,
+	/* Both ends of each branch lie between the sampled code and its callers. */
+	BRANCH_HISTORY,
+	/* Only to ask for: pairs where the recording has branch stacks. */
+	BRANCH_PAIRS_IF_ANY,
 };
 
 /* A parent's id is always less than its children's. */
@@ -139,6 +176,8 @@ struct metric {
 	const char *formula;
 	/* Costs come from samples, so @samples means something. */
 	bool sampled;
+	/* It restates samples of other metrics, as "wall" does: show it only when asked to. */
+	bool restated;
 	/* The index of the first metric of its event group; its own where it has none. */
 	u32 leader;
 
@@ -179,6 +218,16 @@ struct property {
 	const char *value;
 };
 
+/* Present where the events were not allowed to sample the kernel. */
+#define PROPERTY_NO_KERNEL "kernel"
+/* Present where the labels of contexts hold the tracepoint fields that were asked for. */
+#define PROPERTY_FIELDS "fields"
+
+/* The metrics of a recording with off-CPU samples, in nanoseconds. */
+#define METRIC_ON_CPU "on-cpu"
+#define METRIC_OFF_CPU "off-cpu"
+#define METRIC_WALL "wall"
+
 struct profile {
 	struct string_pool strings;
 	INTERN(struct dso) dsos;
@@ -189,6 +238,7 @@ struct profile {
 	INTERN(struct row) rows;
 	INTERN(struct edge) edges;
 	INTERN(struct jump) jumps;
+	INTERN(struct branch) branches;
 	INTERN(struct walk_end) walk_ends;
 	VEC(struct metric) metrics;
 	/* In time order. */
@@ -197,6 +247,7 @@ struct profile {
 
 	/* Rows hold call chains. Otherwise each holds one address, and any calls are @edges. */
 	bool has_stacks;
+	enum branch_view branch_view;
 	u64 walk_steps[NR_WALK_SOURCES];
 	u64 lost_samples;
 	u64 first_time;
@@ -220,6 +271,7 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso);
 u32 profile__add_function(struct profile *profile, const struct function *function);
 u32 profile__add_frame(struct profile *profile, const struct frame *frame);
 u32 profile__add_context(struct profile *profile, const struct context *context);
+u32 profile__add_branch(struct profile *profile, const struct branch *branch);
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame);
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context);
 /* These add their counts to those of an equal entry. */
@@ -266,5 +318,19 @@ static inline const struct dso *profile__dso_of(const struct profile *profile, u
 {
 	return &profile->dsos.at[profile__function_of(profile, frame)->dso];
 }
+
+/* The part of @stack that ends in the function that holds the machine code. */
+static inline u32 stack__host(const struct profile *profile, u32 stack)
+{
+	const struct stack *stacks = profile->stacks.at;
+
+	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].inline_depth)
+		stack = stacks[stack].parent;
+	return stack;
+}
+
+/* Lexicographic order: the first of up to six comparisons that is not 0. The rest are not made. */
+#define FIRST_DIFFERENCE(...) FIRST_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0)
+#define FIRST_OF_SIX(a, b, c, d, e, f, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f))
 
 #endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Standard output through $PERF_PAGER, $PAGER or less, where it is a terminal. */
+#ifndef PERFSF_BUILTIN_PAGER_H
+#define PERFSF_BUILTIN_PAGER_H
+
+#include "util/base/types.h"
+
+struct pager;
+
+/* NULL where nothing is paged. */
+struct pager *pager__start(void);
+/* Waits until the user has left the pager. */
+void pager__free(struct pager *pager);
+DEFINE_AUTO(pager)
+
+#endif

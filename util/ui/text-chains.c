@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/ui/text-chains.h"
+
+#include "util/analyze/branch-counts.h"
+#include "util/base/text.h"
+
+#define MARGIN "            "
+#define OPEN_BRANCH "|          "
+#define CLOSED_BRANCH "           "
+
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+/* Where lines are bounded, this much is kept of each end of a long run of frames. */
+#define RUN_END_LENGTH 10
+
+/* A node whose children are being drawn. */
+struct level {
+	u32 node;
+	u32 next;
+	u32 nr_shown;
+	/* What fractal percentages are of, and the part of it that is not drawn. */
+	struct cost whole;
+	struct cost rest;
+	size_t margin_length;
+};
+
+struct drawing {
+	struct printer *printer;
+	struct chain_options options;
+	u32 entry;
+	struct cost whole;
+	bool folds_runs;
+	struct call_tree *tree;
+	GString *margin;
+	VEC(struct level) levels;
+	id_list nodes;
+	bool out_of_memory;
+};
+
+void printer__end_line(struct printer *printer)
+{
+	g_string_append_c(printer->line, '\n');
+	if (printer->out)
+		fwrite(printer->line->str, 1, printer->line->len, printer->out);
+	g_string_truncate(printer->line, 0);
+	printer->nr_lines++;
+}
+
+void printer__append_percent(struct printer *printer, int width, double percent)
+{
+	bool coloured = printer->options->colour && percent >= WARM_PERCENT;
+
+	if (coloured)
+		g_string_append(printer->line, percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
+	g_string_append_printf(printer->line, "%*.2f%%", MAX(width - 1, 0), percent);
+	if (coloured)
+		g_string_append(printer->line, "\033[m");
+}
+
+static bool must_stop(const struct drawing *drawing)
+{
+	return drawing->out_of_memory || drawing->printer->nr_lines >= drawing->printer->max_lines;
+}
+
+static const struct tree_node *expanded(struct drawing *drawing, u32 node)
+{
+	drawing->out_of_memory |= !call_tree__expand(drawing->tree, node, NULL);
+	return &drawing->tree->nodes.at[node];
+}
+
+static bool reaches_threshold(const struct drawing *drawing, struct cost cost, struct cost whole)
+{
+	return percent_of(cost.value, whole.value) >= drawing->options.threshold;
+}
+
+static void append_value(const struct drawing *drawing, int width, struct cost cost,
+			 struct cost whole)
+{
+	if (drawing->options.value == CHAIN_PERCENT)
+		printer__append_percent(drawing->printer, width, percent_of(cost.value, whole.value));
+	else
+		g_string_append_printf(drawing->printer->line, "%*" PRIu64, width,
+				       drawing->options.value == CHAIN_COUNT ? cost.samples : cost.value);
+}
+
+static void append_name(const struct drawing *drawing, u32 node)
+{
+	const struct printer *printer = drawing->printer;
+	struct branch_counts counts;
+
+	if (!printer->out)
+		return;
+	frame__append_name(printer->line, printer->table->profile, drawing->options.key,
+			   drawing->tree->nodes.at[node].frame);
+	if (printer->table->profile->branch_view != BRANCH_HISTORY)
+		return;
+	counts = call_tree__branch_counts(drawing->tree, node);
+	branch_counts__append(printer->line, &counts);
+}
+
+static GString *start_line(const struct drawing *drawing)
+{
+	return g_string_append_len(drawing->printer->line, drawing->margin->str,
+				   drawing->printer->out ? (gssize)drawing->margin->len : 0);
+}
+
+/* The only child of @node, if all of its cost goes there; else NO_ID. */
+static u32 sole_child(struct drawing *drawing, u32 node)
+{
+	const struct tree_node *at = &drawing->tree->nodes.at[node];
+
+	if (!cost__is_zero(at->self))
+		return NO_ID;
+	at = expanded(drawing, node);
+	return at->nr_children == 1 ? at->first_child : NO_ID;
+}
+
+/* Ends the line with @node, and draws the frames that follow without a fork. Returns the last. */
+static u32 draw_run(struct drawing *drawing, u32 node)
+{
+	id_list *run = &drawing->nodes;
+
+	run->nr = 0;
+	for (u32 next = node; next != NO_ID; next = sole_child(drawing, node)) {
+		node = next;
+		drawing->out_of_memory |= !vec__push(run, node);
+	}
+	for (u32 i = 0; i < run->nr; i++) {
+		if (i)
+			start_line(drawing);
+		if (drawing->folds_runs && i == RUN_END_LENGTH && run->nr > 3 * RUN_END_LENGTH) {
+			i = run->nr - RUN_END_LENGTH - 1;
+			g_string_append_printf(drawing->printer->line, "[%u more frames]",
+					       run->nr - 2 * RUN_END_LENGTH);
+		} else {
+			append_name(drawing, run->at[i]);
+		}
+		printer__end_line(drawing->printer);
+	}
+	return node;
+}
+
+static void open_level(struct drawing *drawing, u32 node)
+{
+	const struct tree_node *at = expanded(drawing, node);
+	struct level level = { node, .rest = cost__less(at->total, at->self),
+			       .margin_length = drawing->margin->len };
+
+	level.whole = drawing->options.mode == CHAIN_FRACTAL ? level.rest : drawing->whole;
+	for (; level.nr_shown < at->nr_children; level.nr_shown++) {
+		struct cost cost = drawing->tree->nodes.at[at->first_child + level.nr_shown].total;
+
+		if (!reaches_threshold(drawing, cost, level.whole) ||
+		    (drawing->options.limit && level.nr_shown == drawing->options.limit))
+			break;
+		level.rest = cost__less(level.rest, cost);
+	}
+	if (drawing->options.mode != CHAIN_FRACTAL || !level.nr_shown)
+		level.rest = (struct cost){};
+	drawing->out_of_memory |= !vec__push(&drawing->levels, level);
+}
+
+static void start_branch(const struct drawing *drawing, bool is_last, struct cost cost,
+			 struct cost whole)
+{
+	g_string_append(start_line(drawing), is_last ? " --" : "|--");
+	append_value(drawing, 0, cost, whole);
+	g_string_append(drawing->printer->line, "--");
+}
+
+static void draw_next_branch(struct drawing *drawing, struct level *level)
+{
+	u32 child = drawing->tree->nodes.at[level->node].first_child + level->next++;
+	bool is_last = level->next == level->nr_shown && cost__is_zero(level->rest);
+
+	g_string_append(start_line(drawing), OPEN_BRANCH);
+	printer__end_line(drawing->printer);
+	start_branch(drawing, is_last, drawing->tree->nodes.at[child].total, level->whole);
+	g_string_append(drawing->margin, is_last ? CLOSED_BRANCH : OPEN_BRANCH);
+	open_level(drawing, draw_run(drawing, child));
+}
+
+static void draw_branches(struct drawing *drawing, u32 node)
+{
+	drawing->levels.nr = 0;
+	open_level(drawing, node);
+	while (drawing->levels.nr && !must_stop(drawing)) {
+		struct level *level = &drawing->levels.at[drawing->levels.nr - 1];
+
+		g_string_truncate(drawing->margin, level->margin_length);
+		if (level->next < level->nr_shown) {
+			draw_next_branch(drawing, level);
+			continue;
+		}
+		if (!cost__is_zero(level->rest)) {
+			start_branch(drawing, true, level->rest, level->whole);
+			g_string_append(drawing->printer->line, "[...]");
+			printer__end_line(drawing->printer);
+		}
+		drawing->levels.nr--;
+	}
+}
+
+/* Where the table's lines start with the function, its tree does not repeat it. */
+static bool repeats_entry(const struct drawing *drawing, u32 node)
+{
+	const struct table *table = drawing->printer->table;
+
+	return table->options.order->at[0].kind == SORT_SYMBOL &&
+	       drawing->options.key == KEY_FUNCTION &&
+	       drawing->tree->nodes.at[node].key == table->entries.at[drawing->entry].function;
+}
+
+static void draw_graph(struct drawing *drawing)
+{
+	struct printer *printer = drawing->printer;
+	u32 node = TREE_ROOT, trunk = sole_child(drawing, node);
+	u64 first_line = printer->nr_lines;
+
+	g_string_assign(drawing->margin, MARGIN);
+	if (drawing->options.mode == CHAIN_GRAPH &&
+	    !reaches_threshold(drawing, drawing->tree->nodes.at[node].total, drawing->whole))
+		trunk = NO_ID;
+	if (trunk != NO_ID && repeats_entry(drawing, trunk)) {
+		node = trunk;
+		trunk = sole_child(drawing, node);
+	}
+	if (trunk != NO_ID) {
+		g_string_append(start_line(drawing), "|");
+		printer__end_line(printer);
+		g_string_append(start_line(drawing), "---");
+		g_string_append(drawing->margin, "   ");
+		node = draw_run(drawing, trunk);
+	}
+	draw_branches(drawing, node);
+	if (printer->nr_lines > first_line)
+		printer__end_line(printer);
+}
+
+static int compare_ends(const void *a, const void *b, void *context)
+{
+	const struct call_tree *tree = context;
+	u32 x = *(const u32 *)a, y = *(const u32 *)b;
+
+	/* Nodes were made level by level, with siblings in order: their indices are by content. */
+	return cost__compare(tree->nodes.at[x].self, tree->nodes.at[y].self) ?: COMPARE(x, y);
+}
+
+static void draw_chain(struct drawing *drawing, u32 end)
+{
+	const struct call_tree *tree = drawing->tree;
+	struct printer *printer = drawing->printer;
+	bool folded = drawing->options.mode == CHAIN_FOLDED;
+	u32 depth = tree->nodes.at[end].depth;
+	g_autofree u32 *chain = g_new(u32, depth);
+
+	for (u32 node = end; node != TREE_ROOT; node = tree->nodes.at[node].parent)
+		chain[tree->nodes.at[node].depth - 1] = node;
+	g_string_append(printer->line, folded ? "" : CLOSED_BRANCH);
+	append_value(drawing, 0, tree->nodes.at[end].self, drawing->whole);
+	for (u32 i = 0; i < depth; i++) {
+		if (!folded)
+			printer__end_line(printer);
+		g_string_append(printer->line, !folded ? MARGIN "    " :
+					       !i      ? " " :
+							 printer->options->separator ?: ";");
+		append_name(drawing, chain[i]);
+	}
+	printer__end_line(printer);
+	if (!folded)
+		printer__end_line(printer);
+}
+
+static void draw_whole_chains(struct drawing *drawing)
+{
+	id_list *ends = &drawing->nodes;
+
+	ends->nr = 0;
+	for (u32 i = 1; i < drawing->tree->nodes.nr && !drawing->out_of_memory; i++) {
+		const struct tree_node *node = &drawing->tree->nodes.at[i];
+
+		if (!reaches_threshold(drawing, node->total, drawing->whole))
+			continue;
+		node = expanded(drawing, i);
+		if (!cost__is_zero(node->self) && reaches_threshold(drawing, node->self, drawing->whole))
+			drawing->out_of_memory |= !vec__push(ends, i);
+	}
+	vec__sort(ends, compare_ends, drawing->tree);
+	for (u32 i = 0; i < MIN(ends->nr, drawing->options.limit ?: NO_ID) && !must_stop(drawing); i++)
+		draw_chain(drawing, ends->at[i]);
+}
+
+static void draw_call(const struct drawing *drawing, const struct graph_call *call, bool incoming)
+{
+	const struct profile *profile = drawing->printer->table->profile;
+	u32 function = incoming ? call->caller : call->callee;
+	u32 dso = profile->functions.at[function].dso;
+	GString *line = drawing->printer->line;
+
+	g_string_append(line, incoming ? MARGIN "caller " : MARGIN "callee ");
+	append_value(drawing, drawing->options.value == CHAIN_PERCENT ? 8 : 14, call->cost,
+		     drawing->whole);
+	if (drawing->printer->table->graph->counted)
+		g_string_append_printf(line, " %12" PRIu64 "x", call->calls);
+	function__append_name(g_string_append(line, "  "), profile, function);
+	if (dso != profile->functions.at[incoming ? call->callee : call->caller].dso && dso) {
+		text__append_printable(g_string_append(line, "  ["), profile->dsos.at[dso].name);
+		g_string_append_c(line, ']');
+	}
+	printer__end_line(drawing->printer);
+}
+
+static void draw_call_list(const struct drawing *drawing, struct call_list calls, bool incoming)
+{
+	const struct call_graph *graph = drawing->printer->table->graph;
+
+	for (u32 i = 0; i < MIN(calls.nr, drawing->options.limit ?: NO_ID); i++) {
+		const struct graph_call *call = &graph->calls.at[calls.at[i]];
+
+		if (reaches_threshold(drawing, call->cost, drawing->whole))
+			draw_call(drawing, call, incoming);
+	}
+}
+
+static void draw_calls(const struct drawing *drawing)
+{
+	const struct table *table = drawing->printer->table;
+	u32 function = table->entries.at[drawing->entry].function;
+	u64 first_line = drawing->printer->nr_lines;
+
+	draw_call_list(drawing, call_graph__callers(table->graph, function), true);
+	draw_call_list(drawing, call_graph__callees(table->graph, function), false);
+	if (drawing->printer->nr_lines > first_line)
+		printer__end_line(drawing->printer);
+}
+
+static void draw(struct drawing *drawing)
+{
+	if (drawing->options.mode == CHAIN_CALLS)
+		draw_calls(drawing);
+	else if (drawing->options.mode == CHAIN_FLAT || drawing->options.mode == CHAIN_FOLDED)
+		draw_whole_chains(drawing);
+	else
+		draw_graph(drawing);
+}
+
+static void draw_within(struct drawing *drawing, u32 max_lines)
+{
+	struct printer *printer = drawing->printer, trial = *printer;
+
+	drawing->folds_runs = true;
+	drawing->printer = &trial;
+	trial.out = NULL;
+	trial.max_lines = max_lines + 1;
+	for (;;) {
+		trial.nr_lines = 0;
+		draw(drawing);
+		if (trial.nr_lines <= max_lines || drawing->options.threshold > 100)
+			break;
+		drawing->options.threshold = MAX(drawing->options.threshold * 1.5, 0.01);
+	}
+	drawing->printer = printer;
+	draw(drawing);
+}
+
+bool printer__draw_chains(struct printer *printer, u32 entry, u32 max_lines, GError **err)
+{
+	const struct chain_options *options = &printer->options->chains;
+	struct drawing drawing = { printer, *options, entry,
+				   text__whole(printer->table, printer->options, 0) };
+	AUTO(call_tree) *tree = NULL;
+
+	if (options->mode == CHAIN_NONE ||
+	    (options->mode != CHAIN_FRACTAL && options->mode != CHAIN_CALLS &&
+	     !reaches_threshold(&drawing, table__weight(printer->table, 0, entry), drawing.whole)))
+		return true;
+	if (options->mode != CHAIN_CALLS) {
+		tree = table__tree(printer->table, entry, printer->keys, options->bottom_up, err);
+		if (!tree)
+			return false;
+	}
+	drawing.tree = tree;
+	drawing.margin = g_string_new(NULL);
+	if (max_lines)
+		draw_within(&drawing, max_lines);
+	else
+		draw(&drawing);
+	g_string_free(drawing.margin, TRUE);
+	vec__release(&drawing.levels);
+	vec__release(&drawing.nodes);
+	return !drawing.out_of_memory || fail_memory(err);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a text report shows under one line of its table. */
+#ifndef PERFSF_UI_TEXT_CHAINS_H
+#define PERFSF_UI_TEXT_CHAINS_H
+
+#include "util/ui/text.h"
+
+struct printer {
+	/* NULL to count lines only. */
+	FILE *out;
+	const struct table *table;
+	const struct text_options *options;
+	/* Of the kind that the options name; NULL where no trees are drawn. */
+	const struct keys *keys;
+	GString *line;
+	u64 nr_lines;
+	/* Drawing stops once there are this many. */
+	u64 max_lines;
+};
+
+/* Ends printer->line, and starts the next. */
+void printer__end_line(struct printer *printer);
+/* Right-aligned in @width, and coloured by size if the options say so. */
+void printer__append_percent(struct printer *printer, int width, double percent);
+
+/* In at most about @max_lines lines, with a higher threshold if need be; 0 for no bound. */
+bool printer__draw_chains(struct printer *printer, u32 entry, u32 max_lines, GError **err);
+
+#endif

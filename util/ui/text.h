@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reports as text in perf's layout, and as JSON. The caller checks the stream for write errors. */
+#ifndef PERFSF_UI_TEXT_H
+#define PERFSF_UI_TEXT_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "util/analyze/table.h"
+
+/* What is shown under each line of the table. */
+enum chain_mode { CHAIN_NONE, CHAIN_GRAPH, CHAIN_FRACTAL, CHAIN_FLAT, CHAIN_FOLDED, CHAIN_CALLS };
+enum chain_value { CHAIN_PERCENT, CHAIN_PERIOD, CHAIN_COUNT };
+
+struct chain_options {
+	enum chain_mode mode;
+	enum chain_value value;
+	enum key_kind key;
+	bool bottom_up;
+	/* In percent. */
+	double threshold;
+	/* The most branches of one node, or chains of one entry; 0 for all. */
+	u32 limit;
+};
+
+struct text_options {
+	struct chain_options chains;
+	double percent_limit;
+	/* Percentages are of what was selected, not of everything. */
+	bool relative;
+	bool show_samples;
+	bool show_period;
+	bool full_paths;
+	/* Between the fields, in place of padding; or NULL. */
+	const char *separator;
+	/* No comment lines. */
+	bool quiet;
+	bool colour;
+	/* Cut a long report down to what matters most, and say so. */
+	bool abridge;
+	/* Sort keys, as bits by position, that get no column. */
+	u32 hidden_keys;
+};
+
+/* The heading, the table and its trees. */
+bool text__print_table(FILE *out, const struct table *table, const struct text_options *options,
+		       GError **err);
+/* Takes @lines, and prints each as a comment. */
+void text__print_comments(FILE *out, GPtrArray *lines);
+/* NULL on failure. */
+json_t *text__table_as_json(const struct table *table, const struct text_options *options,
+			    GError **err);
+
+/* Frames by the source of their rule, and cut stacks by cause and object. */
+void text__print_walks(FILE *out, const struct profile *profile);
+json_t *text__walks_as_json(const struct profile *profile);
+
+/* What the percentages of a column are of. */
+static inline struct cost text__whole(const struct table *table, const struct text_options *options,
+				      u32 column)
+{
+	const struct table_column *at = &table->columns[column];
+
+	return options->relative ? at->selected : at->slice->unselected_total;
+}
+
+static inline bool text__reaches_limit(const struct table *table,
+				       const struct text_options *options, u32 entry)
+{
+	return percent_of(table__weight(table, 0, entry).value, text__whole(table, options, 0).value) >=
+	       options->percent_limit;
+}
+
+#endif
