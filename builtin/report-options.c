@@ -130,7 +130,8 @@ static void parse_chains(struct report *report, const char *text)
 		if (!**word || parse_chain_word(report, *word))
 			continue;
 		if (!strchr("0123456789.", **word) || numbers == 2)
-			command__usage_error("-g: unknown word '%s'; see perf-sf report --help", *word);
+			command__usage_error("-g: unknown word '%s'; see perf-sf report --help",
+					     *word);
 		if (numbers++)
 			report->text.chains.limit = command__number("-g", *word, 0, UINT32_MAX);
 		else
@@ -263,8 +264,8 @@ static void check_options(struct report *report)
 
 	if (report->tui == CHOSEN_YES && report->wants_text)
 		command__usage_error("--tui cannot be combined with options that shape the text");
-	if (report->json && (report->header || report->mode == REPORT_HEADER_ONLY ||
-			     report->mode == REPORT_STATS))
+	if (report->json &&
+	    (report->header || report->mode == REPORT_HEADER_ONLY || report->mode == REPORT_STATS))
 		command__usage_error("--json cannot be combined with --header or --stats");
 	if (branch_key && report->branch_view == BRANCH_PAIRS_IF_ANY)
 		report->branch_view = BRANCH_PAIRS;
@@ -316,7 +317,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		g_ptr_array_add(report->prefix_maps, arg);
 		break;
 	case ARGP_KEY_ARG:
-		command__usage_error("unexpected argument '%s': name an input with -i, and functions with -S", arg);
+		command__usage_error(
+			"unexpected argument '%s': name an input with -i, and functions with -S",
+			arg);
 	default:
 		return parse_text_option(report, key, arg) ? 0 : ARGP_ERR_UNKNOWN;
 	}
@@ -324,33 +327,69 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 /* perf's other options are known here, so that none is taken for the start of one of ours. */
-#define PERF_ONLY(name, key) { name, key, NULL, OPTION_HIDDEN }
-#define PERF_ONLY_LONG(name) { name, 0x800 + __COUNTER__, "", OPTION_HIDDEN | OPTION_ARG_OPTIONAL }
-#define PERF_ONLY_VALUE(name, key) { name, key, "", OPTION_HIDDEN | OPTION_ARG_OPTIONAL }
+#define PERF_ONLY(name, key)                                                                       \
+	{                                                                                          \
+		name, key, NULL, OPTION_HIDDEN                                                     \
+	}
+#define PERF_ONLY_LONG(name)                                                                       \
+	{                                                                                          \
+		name, 0x800 + __COUNTER__, "", OPTION_HIDDEN | OPTION_ARG_OPTIONAL                 \
+	}
+#define PERF_ONLY_VALUE(name, key)                                                                 \
+	{                                                                                          \
+		name, key, "", OPTION_HIDDEN | OPTION_ARG_OPTIONAL                                 \
+	}
 
 static const struct argp_option perf_only_options[] = {
-	PERF_ONLY("dump-raw-trace", 'D'), PERF_ONLY("show-info", 'I'), PERF_ONLY("modules", 'm'),
-	PERF_ONLY("threads", 'T'), PERF_ONLY("verbose", 'v'), PERF_ONLY_VALUE("fields", 'F'),
-	PERF_ONLY_VALUE("vmlinux", 'k'), PERF_ONLY_VALUE("disassembler-style", 'M'),
-	PERF_ONLY_VALUE("column-widths", 'w'), PERF_ONLY_VALUE("hierarchy", 'H'),
-	PERF_ONLY_LONG("asm-raw"), PERF_ONLY_LONG("demangle-kernel"), PERF_ONLY_LONG("disable-order"),
-	PERF_ONLY_LONG("group-sort-idx"), PERF_ONLY_LONG("gtk"), PERF_ONLY_LONG("ignore-callees"),
-	PERF_ONLY_LONG("ignore-vmlinux"), PERF_ONLY_LONG("itrace"), PERF_ONLY_LONG("mem-mode"),
-	PERF_ONLY_LONG("mmaps"), PERF_ONLY_LONG("ns"), PERF_ONLY_LONG("objdump"),
-	PERF_ONLY_LONG("percent-type"), PERF_ONLY_LONG("prefix"), PERF_ONLY_LONG("prefix-strip"),
-	PERF_ONLY_LONG("pretty"), PERF_ONLY_LONG("raw-trace"), PERF_ONLY_LONG("samples"),
-	PERF_ONLY_LONG("show-cpu-utilization"), PERF_ONLY_LONG("show-on-off-events"),
-	PERF_ONLY_LONG("show-ref-call-graph"), PERF_ONLY_LONG("skip-empty"),
-	PERF_ONLY_LONG("socket-filter"), PERF_ONLY_LONG("source"), PERF_ONLY_LONG("stitch-lbr"),
-	PERF_ONLY_LONG("switch-off"), PERF_ONLY_LONG("switch-on"), PERF_ONLY_LONG("symbol-filter"),
-	PERF_ONLY_LONG("tasks"), PERF_ONLY_LONG("total-cycles"), {},
+	PERF_ONLY("dump-raw-trace", 'D'),
+	PERF_ONLY("show-info", 'I'),
+	PERF_ONLY("modules", 'm'),
+	PERF_ONLY("threads", 'T'),
+	PERF_ONLY("verbose", 'v'),
+	PERF_ONLY_VALUE("fields", 'F'),
+	PERF_ONLY_VALUE("vmlinux", 'k'),
+	PERF_ONLY_VALUE("disassembler-style", 'M'),
+	PERF_ONLY_VALUE("column-widths", 'w'),
+	PERF_ONLY_VALUE("hierarchy", 'H'),
+	PERF_ONLY_LONG("asm-raw"),
+	PERF_ONLY_LONG("demangle-kernel"),
+	PERF_ONLY_LONG("disable-order"),
+	PERF_ONLY_LONG("group-sort-idx"),
+	PERF_ONLY_LONG("gtk"),
+	PERF_ONLY_LONG("ignore-callees"),
+	PERF_ONLY_LONG("ignore-vmlinux"),
+	PERF_ONLY_LONG("itrace"),
+	PERF_ONLY_LONG("mem-mode"),
+	PERF_ONLY_LONG("mmaps"),
+	PERF_ONLY_LONG("ns"),
+	PERF_ONLY_LONG("objdump"),
+	PERF_ONLY_LONG("percent-type"),
+	PERF_ONLY_LONG("prefix"),
+	PERF_ONLY_LONG("prefix-strip"),
+	PERF_ONLY_LONG("pretty"),
+	PERF_ONLY_LONG("raw-trace"),
+	PERF_ONLY_LONG("samples"),
+	PERF_ONLY_LONG("show-cpu-utilization"),
+	PERF_ONLY_LONG("show-on-off-events"),
+	PERF_ONLY_LONG("show-ref-call-graph"),
+	PERF_ONLY_LONG("skip-empty"),
+	PERF_ONLY_LONG("socket-filter"),
+	PERF_ONLY_LONG("source"),
+	PERF_ONLY_LONG("stitch-lbr"),
+	PERF_ONLY_LONG("switch-off"),
+	PERF_ONLY_LONG("switch-on"),
+	PERF_ONLY_LONG("symbol-filter"),
+	PERF_ONLY_LONG("tasks"),
+	PERF_ONLY_LONG("total-cycles"),
+	{},
 };
 
 static error_t refuse_option(int key, char *arg, struct argp_state *state)
 {
 	for (const struct argp_option *option = perf_only_options; option->name; option++) {
 		if (option->key == key && key < 0x100)
-			command__usage_error("perf's option -%c (--%s) is not supported", key, option->name);
+			command__usage_error("perf's option -%c (--%s) is not supported", key,
+					     option->name);
 		if (option->key == key)
 			command__usage_error("perf's option --%s is not supported", option->name);
 	}

@@ -50,8 +50,8 @@ static void print_event(const struct event *event)
 
 	g_string_append(line, event->name);
 	for (u32 i = 0; i < event->ids.nr; i++)
-		g_string_append_printf(line, "%s%" PRIu64 "%s", i ? ", " : ", id = { ", event->ids.at[i],
-				       i + 1 < event->ids.nr ? "" : " }");
+		g_string_append_printf(line, "%s%" PRIu64 "%s", i ? ", " : ", id = { ",
+				       event->ids.at[i], i + 1 < event->ids.nr ? "" : " }");
 	append_setting(line, ", type = %" PRIu64, attr->type);
 	append_setting(line, ", config = %#" PRIx64, attr->config);
 	append_setting(line, ", { sample_period, sample_freq } = %" PRIu64, attr->sample_period);
@@ -95,8 +95,10 @@ static void print_times(u64 first, u64 last)
 	printf("# sample duration : %10.3f ms\n", (double)(last - first) / 1e6);
 }
 
-static void print_recording(const struct recording *recording, const struct reader_stats *stats)
+void report__describe(const struct stream *stream)
 {
+	const struct recording *recording = stream__recording(stream);
+	const struct reader_stats *stats = stream__stats(stream);
 	g_autoptr(GString) command = g_string_new(NULL);
 
 	vec__for_each(word, &recording->command_line)
@@ -131,7 +133,7 @@ bool report__print_header(const struct report *report, const char *path, bool *p
 		return source;
 	stream = stream__open(source, &report->input->read, STREAM_NO_UNWIND, err);
 	if (stream)
-		print_recording(stream__recording(stream), stream__stats(stream));
+		report__describe(stream);
 	*printed = stream;
 	return stream;
 }
@@ -168,8 +170,9 @@ static void print_record_counts(const struct reader_stats *stats)
 		g_autofree char *unknown = g_strdup_printf("UNKNOWN_%u", type);
 
 		if (stats->records[type])
-			printf("%16s events: %10" PRIu64 "  (%4.1f%%)\n", record__type_name(type) ?: unknown,
-			       stats->records[type], percent_of(stats->records[type], total));
+			printf("%16s events: %10" PRIu64 "  (%4.1f%%)\n",
+			       record__type_name(type) ?: unknown, stats->records[type],
+			       percent_of(stats->records[type], total));
 	}
 }
 
@@ -199,7 +202,8 @@ bool report__print_stats(const struct report *report, const char *path, GError *
 		return false;
 	if (!stream__recognise(source->head))
 		return fail(err, "%s is not a perf recording, which --stats needs", source->name);
-	stream = stream__open(source, &report->input->read, STREAM_ALL_RECORDS | STREAM_NO_UNWIND, err);
+	stream = stream__open(source, &report->input->read, STREAM_ALL_RECORDS | STREAM_NO_UNWIND,
+			      err);
 	while (stream && (resolved = stream__next(stream, err)))
 		count_record(counts, &resolved->record);
 	diag__progress_end(report->input->read.diag);

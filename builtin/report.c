@@ -10,9 +10,6 @@
 #include "util/import/import.h"
 #include "util/ui/tui.h"
 
-#pragma weak tui__available
-#pragma weak tui__run
-
 #define DEFAULT_ORDER "comm,dso,sym"
 #define BRANCH_PAIRS_ORDER "comm,dso_from,sym_from,sym_to,cycles"
 #define BRANCH_HISTORY_ORDER "srcline,sym,dso"
@@ -28,7 +25,8 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 	struct import_options options = {
 		.read = &report->input->read,
 		.lines = sort_order__with(order, SORT_NEEDS_LINES) ||
-			 report->text.chains.key != KEY_FUNCTION || report->branch_view == BRANCH_HISTORY,
+			 report->text.chains.key != KEY_FUNCTION ||
+			 report->branch_view == BRANCH_HISTORY,
 		.by_cpu = sort_order__has(order, SORT_CPU),
 		.time_quantum = sort_order__has(order, SORT_TIME) ? report->time_quantum : 0,
 		.fields = (const char *const *)order->fields,
@@ -51,7 +49,8 @@ static bool has_objects(const struct profile *profile)
 static const char *default_order(const struct profile *profile)
 {
 	if (profile->branch_view != BRANCHES_IGNORED)
-		return profile->branch_view == BRANCH_PAIRS ? BRANCH_PAIRS_ORDER : BRANCH_HISTORY_ORDER;
+		return profile->branch_view == BRANCH_PAIRS ? BRANCH_PAIRS_ORDER :
+							      BRANCH_HISTORY_ORDER;
 	for (u32 i = 0; i < profile->contexts.nr; i++)
 		if (*profile->contexts.at[i].comm && profile->metrics.at[0].sampled)
 			return DEFAULT_ORDER;
@@ -70,7 +69,8 @@ static void settle_chains(struct report *report, const struct profile *profile)
 	} else if (!report->chain_mode_given && profile->has_stacks) {
 		chains->mode = CHAIN_GRAPH;
 	} else if (!report->chain_mode_given) {
-		chains->mode = sort_order__is_by_function(&report->order) ? CHAIN_CALLS : CHAIN_NONE;
+		chains->mode =
+			sort_order__is_by_function(&report->order) ? CHAIN_CALLS : CHAIN_NONE;
 	}
 	if (!report->chain_key_given && profile->branch_view == BRANCH_HISTORY)
 		chains->key = KEY_ADDRESS;
@@ -87,13 +87,15 @@ static bool settle(struct report *report, const struct profile *profile, GError 
 		return fail(err, "the input has no event");
 	if (report->order.nr_fields && !profile__property(profile, PROPERTY_FIELDS))
 		return fail(err, "'%s' is not a sort key", report->order.fields[0]);
-	if (report->branch_view != BRANCH_PAIRS_IF_ANY && report->branch_view != profile->branch_view)
+	if (report->branch_view != BRANCH_PAIRS_IF_ANY &&
+	    report->branch_view != profile->branch_view)
 		return fail(err, "the input has no branch stacks");
 	if ((!report->order.nr && !sort_order__add(&report->order, default_order(profile), err)) ||
 	    (report->parent && !sort_order__add(&report->order, "parent", err)))
 		return false;
 	settle_chains(report, profile);
-	if (report->text.chains.mode == CHAIN_CALLS && !sort_order__has(&report->order, SORT_SYMBOL))
+	if (report->text.chains.mode == CHAIN_CALLS &&
+	    !sort_order__has(&report->order, SORT_SYMBOL))
 		return fail(err, "-g calls needs sym among the sort keys");
 	return true;
 }
@@ -194,13 +196,16 @@ static void print_fact(const char *name, const char *value)
 /* As in perf, a key for which one value was selected needs no column. */
 static void hide_selected_keys(struct report *report)
 {
-	static const enum sort_kind kinds[] = { [SELECT_COMMS] = SORT_COMM, [SELECT_DSOS] = SORT_DSO };
+	static const enum sort_kind kinds[] = {
+		[SELECT_COMMS] = SORT_COMM, [SELECT_DSOS] = SORT_DSO
+	};
 	const struct selection *selection = &report->input->read.selection;
 	u32 shown = report->order.nr;
 
 	for (u32 key = 0; key < report->order.nr; key++) {
 		for (u32 i = 0; i < ARRAY_SIZE(kinds); i++) {
-			if (report->order.at[key].kind != kinds[i] || !selection__uses(selection, i) ||
+			if (report->order.at[key].kind != kinds[i] ||
+			    !selection__uses(selection, i) ||
 			    g_hash_table_size(selection->names[i]) != 1 || shown == 1)
 				continue;
 			shown--;
@@ -293,7 +298,8 @@ static bool print_profile(struct report *report, struct profile *profile, GError
 	if (report->mode == REPORT_TABLE &&
 	    (!settle(report, profile, err) || !(plan = plan_tables(report, profile, err))))
 		return false;
-	report->text.colour = is_chosen(report->colour, isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
+	report->text.colour =
+		is_chosen(report->colour, isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
 	pager = pager__start();
 	if (report->header && !print_headers(report, profile, err))
 		return false;
@@ -324,7 +330,7 @@ static bool browse(struct report *report, struct profile *profile, GError **err)
 
 static bool run(struct report *report, GError **err)
 {
-	bool in_tui = is_chosen(report->tui, !report->wants_text) && tui__available && tui__available();
+	bool in_tui = is_chosen(report->tui, !report->wants_text) && tui__available();
 	AUTO(profile) *profile = NULL;
 
 	if (report->tui == CHOSEN_YES && !in_tui)

@@ -7,9 +7,18 @@
 #include "util/ui/text.h"
 
 /* For an option whose default depends on the input. */
-enum choice { UNCHOSEN, CHOSEN_NO, CHOSEN_YES };
+enum choice {
+	UNCHOSEN,
+	CHOSEN_NO,
+	CHOSEN_YES
+};
 
-enum report_mode { REPORT_TABLE, REPORT_HEADER_ONLY, REPORT_STATS, REPORT_UNWIND_STATS };
+enum report_mode {
+	REPORT_TABLE,
+	REPORT_HEADER_ONLY,
+	REPORT_STATS,
+	REPORT_UNWIND_STATS
+};
 
 struct report {
 	struct input *input;
@@ -33,6 +42,11 @@ struct report {
 /* Exits on a bad option. */
 void report__parse(struct report *report, int argc, char **argv);
 void report__release(struct report *report);
+
+struct stream;
+
+/* Prints what a recording says about itself, as --header does. */
+void report__describe(const struct stream *stream);
 
 /* These read a recording without making a profile of it. */
 bool report__print_stats(const struct report *report, const char *path, GError **err);

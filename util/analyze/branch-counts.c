@@ -2,12 +2,12 @@
 #include "util/analyze/branch-counts.h"
 
 /* By PERF_BR_*, which is part of the kernel's ABI. */
-static const char *const type_names[] = { NULL,	       "COND",	   "UNCOND", "IND",	"CALL",
-					  "IND_CALL",  "RET",	   "SYSCALL", "SYSRET", "COND_CALL",
-					  "COND_RET",  "ERET",	   "IRQ",    "SERROR",	"NO_TX" };
+static const char *const type_names[] = { NULL,	      "COND", "UNCOND",	 "IND",	   "CALL",
+					  "IND_CALL", "RET",  "SYSCALL", "SYSRET", "COND_CALL",
+					  "COND_RET", "ERET", "IRQ",	 "SERROR", "NO_TX" };
 #define TYPE_CONDITIONAL 1
 
-static void count_arrivals(struct branch_counts *counts, const struct branch *branch, u64 times)
+static void count_arrivals(struct branch_counts *counts, const struct branch_end *branch, u64 times)
 {
 	counts->arrivals += times;
 	counts->predicted += branch->flags & BRANCH_PREDICTED ? times : 0;
@@ -21,7 +21,7 @@ static void count_arrivals(struct branch_counts *counts, const struct branch *br
 						    &counts->forward_conditional) = true;
 }
 
-static void count_departures(struct branch_counts *counts, const struct branch *branch, u64 times)
+static void count_departures(struct branch_counts *counts, const struct branch_end *branch, u64 times)
 {
 	counts->departures += times;
 	counts->cycles += branch->cycles * times;
@@ -38,7 +38,8 @@ struct branch_counts call_tree__branch_counts(const struct call_tree *tree, u32 
 	for (u32 i = 0; i < at->nr_members; i++) {
 		const struct tree_member *member = &tree->members.at[at->first_member + i];
 		u32 frame = tree->forest->nodes.at[member->node].frame;
-		const struct branch *branch = &profile->branches.at[profile->frames.at[frame].branch];
+		const struct branch_end *branch =
+			&profile->branches.at[profile->frames.at[frame].branch];
 
 		if (branch->flags & BRANCH_TARGET)
 			count_arrivals(&counts, branch, member->cost.samples);
@@ -70,7 +71,8 @@ static void append_departures(GString *out, const struct branch_counts *counts)
 	if (!counts->departures)
 		return;
 	if (counts->cycles >= counts->departures)
-		g_string_append_printf(out, " cycles:%" PRIu64, counts->cycles / counts->departures);
+		g_string_append_printf(out, " cycles:%" PRIu64,
+				       counts->cycles / counts->departures);
 	if (counts->iterations >= counts->departures)
 		g_string_append_printf(out, " iter:%" PRIu64 " avg_cycles:%" PRIu64,
 				       counts->iterations / counts->departures,

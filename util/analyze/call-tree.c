@@ -264,9 +264,9 @@ static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 			is_leaf ? forest->nodes.at[node].self : forest->nodes.at[node].total;
 		take_from_enclosing(forest, seeds, &open, node, seeds[i].cost);
 		if (!is_leaf)
-open.at[open.nr++] = i;
-else if (forest->profile->branch_view == BRANCH_HISTORY)
-seeds[i].node = last_branch(forest, node);
+			open.at[open.nr++] = i;
+		else if (forest->profile->branch_view == BRANCH_HISTORY)
+			seeds[i].node = last_branch(forest, node);
 	}
 	for (u32 i = 0; i < total; i++)
 		if (!add_step(tree, seeds[i].node, false, seeds[i].cost))

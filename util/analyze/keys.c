@@ -48,12 +48,14 @@ int frame__compare_keys(const struct profile *profile, enum key_kind kind, u32 a
 
 int frame__compare(const struct profile *profile, u32 a, u32 b)
 {
-const struct frame *x = &profile->frames.at[a], *y = &profile->frames.at[b];
+	const struct frame *x = &profile->frames.at[a], *y = &profile->frames.at[b];
 
 	if (a == b)
 		return 0;
 	return FIRST_DIFFERENCE(frame__compare_keys(profile, KEY_ADDRESS, a, b),
-				compare_lines(x, y), memcmp(&profile->branches.at[x->branch], &profile->branches.at[y->branch], sizeof(struct branch)));
+				compare_lines(x, y),
+				memcmp(&profile->branches.at[x->branch],
+				       &profile->branches.at[y->branch], sizeof(struct branch_end)));
 }
 
 int context__compare(const struct profile *profile, u32 a, u32 b)

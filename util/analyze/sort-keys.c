@@ -36,9 +36,10 @@ static const struct sort_key known_keys[] = {
 
 static const struct sort_key *find_key(const char *name)
 {
-	g_autofree char *in_full = g_str_has_prefix(name, "sym") && !g_str_has_prefix(name, "symbol") ?
-					   g_strconcat("symbol", name + strlen("sym"), NULL) :
-					   g_strdup(name);
+	g_autofree char *in_full =
+		g_str_has_prefix(name, "sym") && !g_str_has_prefix(name, "symbol") ?
+			g_strconcat("symbol", name + strlen("sym"), NULL) :
+			g_strdup(name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
 		if (!strcmp(known_keys[i].name, in_full))
@@ -144,10 +145,11 @@ static struct sort_value line_value(const struct profile *profile, u32 id)
 
 	if (!frame->line)
 		return (struct sort_value){ .function = frame->function };
-	return (struct sort_value){ frame->file, frame->line, profile__function_of(profile, id)->dso };
+	return (struct sort_value){ frame->file, frame->line,
+				    profile__function_of(profile, id)->dso };
 }
 
-static struct sort_value branch_value(enum sort_kind kind, const struct branch *branch)
+static struct sort_value branch_value(enum sort_kind kind, const struct branch_end *branch)
 {
 	switch (kind) {
 	case SORT_MISPREDICT:
@@ -203,7 +205,8 @@ int sort_value__compare(const struct profile *profile, const struct sort_value *
 {
 	return FIRST_DIFFERENCE(pooled__compare(a->text ?: "", b->text ?: ""),
 				function__compare(profile, a->function, b->function),
-				COMPARE(a->number, b->number), dso__compare(profile, a->dso, b->dso));
+				COMPARE(a->number, b->number),
+				dso__compare(profile, a->dso, b->dso));
 }
 
 static void append_symbol(GString *out, const struct profile *profile, u32 function, bool plain)
@@ -217,7 +220,7 @@ static void append_symbol(GString *out, const struct profile *profile, u32 funct
 
 static void append_path(GString *out, const char *path, unsigned int style)
 {
-	text__append_printable(out, !*path		     ? "??" :
+	text__append_printable(out, !*path		    ? "??" :
 				    style & SORT_FULL_PATHS ? path :
 							      text__base_name(path));
 }

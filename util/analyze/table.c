@@ -136,7 +136,8 @@ static u32 count_activation(struct builder *builder, const struct forest *forest
 static u32 count_self(struct builder *builder, const struct forest *forest, u32 node, u32 group,
 		      u32 depth)
 {
-	struct visit *visit = visit_entry(builder, group, self_place_of(builder, forest, node), depth);
+	struct visit *visit =
+		visit_entry(builder, group, self_place_of(builder, forest, node), depth);
 	struct cost self = forest->nodes.at[node].self;
 
 	if (!visit)
@@ -301,7 +302,8 @@ static void unfold_entry(const struct builder *builder, const struct thread_name
 		if (kind == SORT_SYMBOL)
 			entry->function = values[i].function;
 		if (kind == SORT_PID || kind == SORT_TID)
-			values[i].text = thread_names__get(names, kind == SORT_PID, values[i].number);
+			values[i].text =
+				thread_names__get(names, kind == SORT_PID, values[i].number);
 	}
 }
 
@@ -314,8 +316,10 @@ static int compare_entries(const void *a, const void *b, void *context)
 	for (u32 i = 0; !order && i < table->nr_columns; i++)
 		order = cost__compare(table__weight(table, i, x), table__weight(table, i, y));
 	if (!order && table->options.children)
-		order = FIRST_DIFFERENCE(COMPARE(table->entries.at[x].depth, table->entries.at[y].depth),
-			cost__compare(table__cost(table, 0, y).self, table__cost(table, 0, x).self));
+		order = FIRST_DIFFERENCE(
+			COMPARE(table->entries.at[x].depth, table->entries.at[y].depth),
+			cost__compare(table__cost(table, 0, y).self,
+				      table__cost(table, 0, x).self));
 	for (u32 i = 0; !order && i < table->options.order->nr; i++)
 		order = sort_value__compare(table->profile, &table__values(table, x)[i],
 					    &table__values(table, y)[i]);

@@ -81,17 +81,17 @@ static inline const struct sort_value *table__values(const struct table *table, 
 	return &table->values[(size_t)entry * table->options.order->nr];
 }
 
-static inline struct entry_cost table__cost(const struct table *table, u32 column, u32 entry)
+static inline struct entry_cost table__cost(const struct table *table, u32 metric, u32 entry)
 {
-	const struct table_column *at = &table->columns[column];
+	const struct table_column *at = &table->columns[metric];
 
 	return entry < at->costs.nr ? at->costs.at[entry] : (struct entry_cost){};
 }
 
 /* The cost by which entries are sorted. */
-static inline struct cost table__weight(const struct table *table, u32 column, u32 entry)
+static inline struct cost table__weight(const struct table *table, u32 metric, u32 entry)
 {
-	struct entry_cost cost = table__cost(table, column, entry);
+	struct entry_cost cost = table__cost(table, metric, entry);
 
 	return table->options.children ? cost.children : cost.self;
 }

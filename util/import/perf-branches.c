@@ -51,12 +51,12 @@ void branch_reader__free(struct branch_reader *reader)
 	g_free(reader);
 }
 
-static struct branch arrival_of(const struct perf_branch_entry *entry)
+static struct branch_end arrival_of(const struct perf_branch_entry *entry)
 {
 	u64 distance = entry->from ^ entry->to;
 	u16 crossing = distance >> 21 ? BRANCH_CROSSES_2M : distance >> 12 ? BRANCH_CROSSES_4K : 0;
 
-	return (struct branch){
+	return (struct branch_end){
 		.type = entry->type,
 		.flags = BRANCH_TARGET | (entry->predicted ? BRANCH_PREDICTED : 0) |
 			 (entry->mispred ? BRANCH_MISPREDICTED : 0) |
@@ -79,7 +79,7 @@ static struct frame top_frame(const struct profile *profile, u32 stack)
 }
 
 static u32 push_marked(struct profile *profile, u32 parent, struct frame frame,
-		       const struct branch *branch)
+		       const struct branch_end *branch)
 {
 	frame.branch = profile__add_branch(profile, branch);
 	return profile__add_stack(profile, parent, profile__add_frame(profile, &frame));
@@ -100,12 +100,14 @@ static struct frame flat_frame(struct branch_reader *reader, const struct resolv
 u32 branch_reader__pair(struct branch_reader *reader, const struct resolved *resolved, u32 index)
 {
 	const struct perf_branch_entry *entry = &resolved->record.sample.branches[index];
-	struct branch arrival = arrival_of(entry);
-	u32 source = push_marked(reader->profile, EMPTY_STACK, flat_frame(reader, resolved, entry->from),
-				 &(struct branch){ .flags = BRANCH_SOURCE });
+	struct branch_end arrival = arrival_of(entry);
+	u32 source =
+		push_marked(reader->profile, EMPTY_STACK, flat_frame(reader, resolved, entry->from),
+			    &(struct branch_end){ .flags = BRANCH_SOURCE });
 
 	arrival.cycles = entry->cycles;
-	return push_marked(reader->profile, source, flat_frame(reader, resolved, entry->to), &arrival);
+	return push_marked(reader->profile, source, flat_frame(reader, resolved, entry->to),
+			   &arrival);
 }
 
 /* The length of the shortest run that ends @steps and that @next, of @nr_next, repeats; or 0. */
@@ -150,12 +152,13 @@ static u32 fold_loops(const struct sample *sample, struct step *steps)
 }
 
 static u32 push_end(struct branch_reader *reader, const struct resolved *resolved, u32 parent,
-		    u64 address, const struct branch *branch)
+		    u64 address, const struct branch_end *branch)
 {
 	struct profile *profile = reader->profile;
 	u32 stack = push(reader, resolved, parent, address);
 
-	return push_marked(profile, profile->stacks.at[stack].parent, top_frame(profile, stack), branch);
+	return push_marked(profile, profile->stacks.at[stack].parent, top_frame(profile, stack),
+			   branch);
 }
 
 static u32 callers_of(const struct profile *profile, u32 stack)
@@ -164,8 +167,8 @@ static u32 callers_of(const struct profile *profile, u32 stack)
 }
 
 /* A caller whose call is among the branches would show twice. */
-static u32 callers_before(struct branch_reader *reader, const struct resolved *resolved, u32 callers,
-			  const struct step *steps, u32 nr)
+static u32 callers_before(struct branch_reader *reader, const struct resolved *resolved,
+			  u32 callers, const struct step *steps, u32 nr)
 {
 	const struct profile *profile = reader->profile;
 
@@ -191,9 +194,9 @@ u32 branch_reader__history(struct branch_reader *reader, const struct resolved *
 	stack = callers_before(reader, resolved, callers_of(reader->profile, stack), steps, nr);
 	while (nr--) {
 		const struct perf_branch_entry *entry = steps[nr].entry;
-		struct branch departure = { steps[nr].loop_cycles, steps[nr].iterations, entry->cycles,
-					    .flags = BRANCH_SOURCE };
-		struct branch arrival = arrival_of(entry);
+		struct branch_end departure = { steps[nr].loop_cycles, steps[nr].iterations,
+					    entry->cycles, .flags = BRANCH_SOURCE };
+		struct branch_end arrival = arrival_of(entry);
 
 		stack = push_end(reader, resolved, stack, entry->from, &departure);
 		stack = push_end(reader, resolved, stack, entry->to, &arrival);
@@ -306,7 +309,8 @@ void branch_reader__add_jumps(struct branch_reader *reader)
 	for (u32 i = 1; i < reader->changes.nr; i++)
 		reader->changes.at[i].runs += reader->changes.at[i - 1].runs;
 	vec__for_each(jump, &reader->jumps) {
-		u64 passed = runs_over(reader, point_of(reader->profile, jump->context, jump->from));
+		u64 passed =
+			runs_over(reader, point_of(reader->profile, jump->context, jump->from));
 
 		jump->executed = jump->taken + passed;
 		jump->conditional |= passed > 0;

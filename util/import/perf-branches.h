@@ -14,7 +14,8 @@ DEFINE_AUTO(branch_reader)
 /* The stack of one branch, for BRANCH_PAIRS. */
 u32 branch_reader__pair(struct branch_reader *reader, const struct resolved *resolved, u32 index);
 /* @stack, the sample's, with its branches put in for BRANCH_HISTORY. Loops are folded. */
-u32 branch_reader__history(struct branch_reader *reader, const struct resolved *resolved, u32 stack);
+u32 branch_reader__history(struct branch_reader *reader, const struct resolved *resolved,
+			   u32 stack);
 
 void branch_reader__count_jumps(struct branch_reader *reader, const struct resolved *resolved,
 				u32 context);

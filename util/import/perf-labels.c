@@ -31,7 +31,8 @@ static const struct trace_field *field_of(const struct tracepoint *tracepoint, c
 {
 	const char *dot = strrchr(name, '.');
 
-	if (dot && !is_word(tracepoint->name, name, dot) && !is_word(tracepoint->full_name, name, dot))
+	if (dot && !is_word(tracepoint->name, name, dot) &&
+	    !is_word(tracepoint->full_name, name, dot))
 		return NULL;
 	return tracepoint__field(tracepoint, dot ? dot + 1 : name);
 }
@@ -57,7 +58,8 @@ struct labeller *labeller__new(struct profile *profile, struct stream *stream,
 	for (; *fields; fields++) {
 		if (some_event_has(labeller, *fields))
 			continue;
-		fail(err, "'%s' is neither a sort key nor a field of a recorded tracepoint", *fields);
+		fail(err, "'%s' is neither a sort key nor a field of a recorded tracepoint",
+		     *fields);
 		return NULL;
 	}
 	return g_steal_pointer(&labeller);

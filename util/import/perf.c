@@ -41,7 +41,8 @@ static bool is_off_cpu(const struct event *event)
 
 static u32 add_metric(struct perf_import *import, const struct event *event)
 {
-	bool is_time = (is_clock(event) || is_off_cpu(event)) && import->profile->branch_view != BRANCH_PAIRS;
+	bool is_time = (is_clock(event) || is_off_cpu(event)) &&
+		       import->profile->branch_view != BRANCH_PAIRS;
 	struct metric metric = { .name = event->name,
 				 .unit = is_time ? "nanoseconds" : "count",
 				 .sampled = true };
@@ -86,7 +87,8 @@ static bool tells_cpu_time(const struct event *event)
 
 static u32 add_time_metric(struct profile *profile, const char *name, const char *description)
 {
-	struct metric metric = { name, description, "nanoseconds", .sampled = true, .restated = true };
+	struct metric metric = { name, description, "nanoseconds", .sampled = true,
+				 .restated = true };
 
 	return profile__add_metric(profile, &metric);
 }
@@ -98,7 +100,8 @@ static void add_time_metrics(struct perf_import *import)
 	vec__for_each(event, &import->recording->events) {
 		if (is_off_cpu(*event))
 			import->off_cpu_event = *event;
-		else if (tells_cpu_time(*event) && (!on_cpu || (is_clock(*event) && !is_clock(on_cpu))))
+		else if (tells_cpu_time(*event) &&
+			 (!on_cpu || (is_clock(*event) && !is_clock(on_cpu))))
 			on_cpu = *event;
 	}
 	if (!import->off_cpu_event)
@@ -118,7 +121,7 @@ static u32 context_of(struct perf_import *import, const struct resolved *resolve
 	struct context context = {
 		.comm = profile__string(import->profile, resolved->comm),
 		.label = import->labeller ? labeller__label(import->labeller, sample) : NULL,
-.time = quantum ? sample->time - sample->time % quantum : 0,
+		.time = quantum ? sample->time - sample->time % quantum : 0,
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = import->options->by_cpu ? (s32)sample->cpu : CONTEXT_UNKNOWN,
@@ -127,13 +130,14 @@ static u32 context_of(struct perf_import *import, const struct resolved *resolve
 	return profile__add_context(import->profile, &context);
 }
 
-static void charge(struct perf_import *import, const struct sample *sample, u32 metric, u32 row, u64 value)
+static void charge(struct perf_import *import, const struct sample *sample, u32 metric, u32 row,
+		   u64 value)
 {
 	struct profile *profile = import->profile;
 	struct timed_sample timed = { sample->time, value, row, metric, (s16)sample->cpu };
 
 	profile__add_cost(profile, metric, row, (struct cost){ value, 1 });
-import->timeline_unsorted |= sample->time < profile->last_time;
+	import->timeline_unsorted |= sample->time < profile->last_time;
 	if (!profile->first_time || sample->time < profile->first_time)
 		profile->first_time = sample->time;
 	profile->last_time = MAX(profile->last_time, sample->time);
@@ -150,21 +154,25 @@ static void charge_time(struct perf_import *import, const struct sample *sample,
 		return;
 	if (event == import->on_cpu_event && !is_clock(event))
 		time = NSEC_PER_SEC / event->attr.sample_freq;
-	charge(import, sample, event == import->on_cpu_event ? import->on_cpu : import->off_cpu, row, time);
+	charge(import, sample, event == import->on_cpu_event ? import->on_cpu : import->off_cpu,
+	       row, time);
 	if (import->on_cpu_event)
 		charge(import, sample, import->wall, row, time);
 }
 
-static void add_branch_pairs(struct perf_import *import, const struct resolved *resolved, u32 metric, u32 context)
+static void add_branch_pairs(struct perf_import *import, const struct resolved *resolved,
+			     u32 metric, u32 context)
 {
 	for (u32 i = 0; i < resolved->record.sample.nr_branches; i++) {
 		u32 stack = branch_reader__pair(import->branches, resolved, i);
 
-		charge(import, &resolved->record.sample, metric, profile__add_row(import->profile, stack, context), 1);
+		charge(import, &resolved->record.sample, metric,
+		       profile__add_row(import->profile, stack, context), 1);
 	}
 }
 
-static void add_stack(struct perf_import *import, const struct resolved *resolved, u32 metric, u32 context)
+static void add_stack(struct perf_import *import, const struct resolved *resolved, u32 metric,
+		      u32 context)
 {
 	const struct sample *sample = &resolved->record.sample;
 	u32 stack = stack_builder__add_sample(import->stacks, resolved), row;
@@ -216,7 +224,7 @@ static void describe(struct perf_import *import)
 	add_text(profile, "os release", recording->os_release);
 	add_text(profile, "arch", recording->arch);
 	add_text(profile, PROPERTY_NO_KERNEL, user_only ? "excluded" : NULL);
-add_text(profile, PROPERTY_FIELDS, import->labeller ? "in labels" : NULL);
+	add_text(profile, PROPERTY_FIELDS, import->labeller ? "in labels" : NULL);
 	profile->lost_samples = stream__lost_samples(import->stream);
 }
 
@@ -228,9 +236,9 @@ static bool add_samples(struct perf_import *import, GError **err)
 	if (!add_new_metrics(import))
 		return fail_memory(err);
 	add_time_metrics(import);
-if (!profile__check(import->profile, err))
-return false;
-while ((resolved = stream__next(import->stream, &failure)))
+	if (!profile__check(import->profile, err))
+		return false;
+	while ((resolved = stream__next(import->stream, &failure)))
 		if (!add_sample(import, resolved, err))
 			return false;
 	if (failure) {
@@ -240,8 +248,8 @@ while ((resolved = stream__next(import->stream, &failure)))
 	if (import->timeline_unsorted)
 		profile__sort_timeline(import->profile);
 	branch_reader__add_jumps(import->branches);
-describe(import);
-return true;
+	describe(import);
+	return true;
 }
 
 static bool choose_branch_view(struct perf_import *import, const char *name, GError **err)
@@ -250,8 +258,9 @@ static bool choose_branch_view(struct perf_import *import, const char *name, GEr
 	bool has_branches = false;
 
 	vec__for_each(event, &import->recording->events)
-		has_branches |= view == BRANCH_PAIRS_IF_ANY ? event__records_branches(*event) :
-				!!((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
+		has_branches |= view == BRANCH_PAIRS_IF_ANY ?
+					event__records_branches(*event) :
+					!!((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
 	if (view == BRANCH_PAIRS_IF_ANY)
 		view = has_branches ? BRANCH_PAIRS : BRANCHES_IGNORED;
 	import->profile->branch_view = view;
@@ -265,8 +274,8 @@ static bool load(struct profile *profile, struct source *source,
 {
 	AUTO(stream) *stream = stream__open(source, options->read, 0, err);
 	AUTO(stack_builder) *stacks = NULL;
-AUTO(branch_reader) *branches = NULL;
-AUTO(labeller) *labeller = NULL;
+	AUTO(branch_reader) *branches = NULL;
+	AUTO(labeller) *labeller = NULL;
 	struct perf_import import = { profile, options, stream };
 	bool loaded;
 
@@ -282,7 +291,7 @@ AUTO(labeller) *labeller = NULL;
 	}
 	import.stacks = stacks = stack_builder__new(profile, stream__objects(stream), options);
 	import.branches = branches = branch_reader__new(profile, stacks);
-loaded = add_samples(&import, err);
+	loaded = add_samples(&import, err);
 	vec__release(&import.metrics);
 	return loaded;
 }

@@ -147,6 +147,7 @@ static void merge_facts(struct merge *merge)
 			profile__add_property(into, property->key, property->value);
 	into->lost_samples += from->lost_samples;
 	into->has_stacks |= from->has_stacks;
+	into->merged = true;
 }
 
 static u32 *carve(u32 **ids, u32 count)
@@ -165,7 +166,8 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 		return fail(err,
 			    "a profile of call chains cannot be merged with one of call edges");
 	if (into->branch_view != from->branch_view)
-		return fail(err, "only some of the inputs have branch stacks; give --no-branch-stack");
+		return fail(err,
+			    "only some of the inputs have branch stacks; give --no-branch-stack");
 	if (into->metrics.nr + from->metrics.nr > MAX_EVENTS)
 		return fail(err, "more than %d events", MAX_EVENTS);
 	ids = all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +

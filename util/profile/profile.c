@@ -25,7 +25,7 @@ static void add_unknowns(struct profile *profile)
 	profile__add_function(profile,
 			      &(struct function){ .name = profile__string(profile, UNKNOWN_NAME),
 						  .flags = FUNCTION_UNNAMED });
-	profile__add_branch(profile, &(struct branch){});
+	profile__add_branch(profile, &(struct branch_end){});
 	profile__add_frame(profile, &(struct frame){});
 	/* No real stack has this frame, so none is mistaken for the empty one. */
 	profile__add_stack(profile, EMPTY_STACK, NO_ID);
@@ -140,7 +140,7 @@ u32 profile__add_context(struct profile *profile, const struct context *context)
 	return checked(profile, intern(&profile->contexts, &key));
 }
 
-u32 profile__add_branch(struct profile *profile, const struct branch *branch)
+u32 profile__add_branch(struct profile *profile, const struct branch_end *branch)
 {
 	return checked(profile, intern(&profile->branches, branch));
 }
@@ -246,12 +246,19 @@ u32 profile__find_metric(const struct profile *profile, const char *name, GError
 	u32 found = name ? metric_named(profile, name) : first_metric_with_cost(profile);
 	g_autoptr(GString) known = NULL;
 
+	if (found == NO_ID && name && !strcmp(name, METRIC_ON_CPU))
+		found = MIN(metric_named(profile, "cpu-clock"),
+			    metric_named(profile, "task-clock"));
 	if (found != NO_ID)
 		return found;
 	known = g_string_new(NULL);
 	vec__for_each(metric, &profile->metrics)
 		g_string_append_printf(known, "%s%s", known->len ? ", " : "", metric->name);
-	if (known->len)
+	if (name && (!strcmp(name, METRIC_OFF_CPU) || !strcmp(name, METRIC_WALL)))
+		fail(err,
+		     "%s time needs a recording made with --off-cpu and a clock or -F; there are: %s",
+		     name, known->str);
+	else if (known->len)
 		fail(err, "no event is named '%s'; there are: %s", name, known->str);
 	else
 		fail(err, "the profile has no events");

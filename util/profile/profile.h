@@ -86,7 +86,7 @@ enum branch_flag {
 };
 
 /* What the CPU noted about one taken branch. */
-struct branch {
+struct branch_end {
 	/* Repetitions of a loop that were folded into this branch, and their cycles. */
 	u64 loop_cycles;
 	u16 iterations;
@@ -238,7 +238,7 @@ struct profile {
 	INTERN(struct row) rows;
 	INTERN(struct edge) edges;
 	INTERN(struct jump) jumps;
-	INTERN(struct branch) branches;
+	INTERN(struct branch_end) branches;
 	INTERN(struct walk_end) walk_ends;
 	VEC(struct metric) metrics;
 	/* In time order. */
@@ -247,6 +247,8 @@ struct profile {
 
 	/* Rows hold call chains. Otherwise each holds one address, and any calls are @edges. */
 	bool has_stacks;
+	/* Made from several inputs. */
+	bool merged;
 	enum branch_view branch_view;
 	u64 walk_steps[NR_WALK_SOURCES];
 	u64 lost_samples;
@@ -271,7 +273,7 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso);
 u32 profile__add_function(struct profile *profile, const struct function *function);
 u32 profile__add_frame(struct profile *profile, const struct frame *frame);
 u32 profile__add_context(struct profile *profile, const struct context *context);
-u32 profile__add_branch(struct profile *profile, const struct branch *branch);
+u32 profile__add_branch(struct profile *profile, const struct branch_end *branch);
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame);
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context);
 /* These add their counts to those of an equal entry. */

@@ -77,10 +77,12 @@ static void append_value(const struct drawing *drawing, int width, struct cost c
 			 struct cost whole)
 {
 	if (drawing->options.value == CHAIN_PERCENT)
-		printer__append_percent(drawing->printer, width, percent_of(cost.value, whole.value));
+		printer__append_percent(drawing->printer, width,
+					percent_of(cost.value, whole.value));
 	else
 		g_string_append_printf(drawing->printer->line, "%*" PRIu64, width,
-				       drawing->options.value == CHAIN_COUNT ? cost.samples : cost.value);
+				       drawing->options.value == CHAIN_COUNT ? cost.samples :
+									       cost.value);
 }
 
 static void append_name(const struct drawing *drawing, u32 node)
@@ -261,9 +263,10 @@ static void draw_chain(struct drawing *drawing, u32 end)
 	for (u32 i = 0; i < depth; i++) {
 		if (!folded)
 			printer__end_line(printer);
-		g_string_append(printer->line, !folded ? MARGIN "    " :
-					       !i      ? " " :
-							 printer->options->separator ?: ";");
+		g_string_append(printer->line, !folded			   ? MARGIN "    " :
+					       !i			   ? " " :
+					       printer->options->separator ?:
+									     ";");
 		append_name(drawing, chain[i]);
 	}
 	printer__end_line(printer);
@@ -282,11 +285,13 @@ static void draw_whole_chains(struct drawing *drawing)
 		if (!reaches_threshold(drawing, node->total, drawing->whole))
 			continue;
 		node = expanded(drawing, i);
-		if (!cost__is_zero(node->self) && reaches_threshold(drawing, node->self, drawing->whole))
+		if (!cost__is_zero(node->self) &&
+		    reaches_threshold(drawing, node->self, drawing->whole))
 			drawing->out_of_memory |= !vec__push(ends, i);
 	}
 	vec__sort(ends, compare_ends, drawing->tree);
-	for (u32 i = 0; i < MIN(ends->nr, drawing->options.limit ?: NO_ID) && !must_stop(drawing); i++)
+	for (u32 i = 0; i < MIN(ends->nr, drawing->options.limit ?: NO_ID) && !must_stop(drawing);
+	     i++)
 		draw_chain(drawing, ends->at[i]);
 }
 

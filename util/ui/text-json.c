@@ -38,12 +38,11 @@ static json_t *branch_json(const struct call_tree *tree, u32 node)
 {
 	struct branch_counts counts = call_tree__branch_counts(tree, node);
 
-	return json_pack("{so so so so so so so}", "arrivals", json__count(counts.arrivals),
-			 "predicted", json__count(counts.predicted), "aborted",
-			 json__count(counts.aborted), "departures", json__count(counts.departures),
-			 "cycles", json__count(counts.cycles), "iterations",
-			 json__count(counts.iterations), "loop_cycles",
-			 json__count(counts.loop_cycles));
+	return json_pack(
+		"{so so so so so so so}", "arrivals", json__count(counts.arrivals), "predicted",
+		json__count(counts.predicted), "aborted", json__count(counts.aborted), "departures",
+		json__count(counts.departures), "cycles", json__count(counts.cycles), "iterations",
+		json__count(counts.iterations), "loop_cycles", json__count(counts.loop_cycles));
 }
 
 static json_t *node_json(const struct converter *converter, const struct call_tree *tree, u32 id)
@@ -162,8 +161,10 @@ static json_t *entry_json(const struct converter *converter, u32 entry)
 	if (table->options.trees)
 		set(&object, "tree", tree_json(converter, entry));
 	if (table->options.graph) {
-		set(&object, "callers", calls_json(converter, call_graph__callers(graph, function), true));
-		set(&object, "callees", calls_json(converter, call_graph__callees(graph, function), false));
+		set(&object, "callers",
+		    calls_json(converter, call_graph__callers(graph, function), true));
+		set(&object, "callees",
+		    calls_json(converter, call_graph__callees(graph, function), false));
 	}
 	return object;
 }

@@ -16,7 +16,15 @@
 #define OTHER_TREE_LINES 50
 #define CALL_LIST_LINES 12
 
-enum figure { CHILDREN_SHARE, SELF_SHARE, SAMPLES, CHILDREN_COST, SELF_COST, CALLS, NR_FIGURES };
+enum figure {
+	CHILDREN_SHARE,
+	SELF_SHARE,
+	SAMPLES,
+	CHILDREN_COST,
+	SELF_COST,
+	CALLS,
+	NR_FIGURES
+};
 
 struct shown_entry {
 	u32 entry;
@@ -84,13 +92,14 @@ static void choose_figures(struct layout *layout)
 	headers[SAMPLES] = options->show_samples && sampled ? "Samples" : NULL;
 	headers[CHILDREN_COST] = children && !sampled ? "Inclusive" : NULL;
 	headers[SELF_COST] = !sampled ? "Self cost" : options->show_period ? "Period" : NULL;
-	if (table->graph && table->graph->counted && sort_order__has(table->options.order, SORT_SYMBOL))
+	if (table->graph && table->graph->counted &&
+	    sort_order__has(table->options.order, SORT_SYMBOL))
 		headers[CALLS] = "Calls";
 }
 
-static u64 figure_of(const struct table *table, enum figure figure, u32 column, u32 entry)
+static u64 figure_of(const struct table *table, enum figure figure, u32 metric, u32 entry)
 {
-	struct entry_cost cost = table__cost(table, column, entry);
+	struct entry_cost cost = table__cost(table, metric, entry);
 
 	if (figure == CALLS)
 		return table->graph->nodes[table->entries.at[entry].function].calls;
@@ -141,8 +150,8 @@ static void append_key_cell(struct layout *layout, u32 key, GString *cell)
 	if (!separator) {
 		g_string_append(g_string_append(line, "  "), cell->str);
 		if (key != layout->last_key)
-			g_string_append_printf(line, "%*s",
-					       MAX(layout->key_widths[key] - width_of(cell), 0), "");
+			g_string_append_printf(
+				line, "%*s", MAX(layout->key_widths[key] - width_of(cell), 0), "");
 		return;
 	}
 	g_string_replace(cell, separator, ".", 0);
@@ -174,7 +183,8 @@ static void print_header_line(struct layout *layout, bool dots)
 
 		if (shows_key(layout, key))
 			append_key_cell(layout, key,
-					dots ? g_string_assign(layout->cell, rule) : key_header(layout, key));
+					dots ? g_string_assign(layout->cell, rule) :
+					       key_header(layout, key));
 	}
 	printer__end_line(&layout->printer);
 }
@@ -187,7 +197,8 @@ static void print_entry(struct layout *layout, u32 entry)
 	for (enum figure figure = 0; figure < NR_FIGURES; figure++) {
 		int width = separator ? 0 : layout->figure_widths[figure];
 
-		for (u32 i = 0; layout->figure_headers[figure] && i < nr_parts(layout, figure); i++) {
+		for (u32 i = 0; layout->figure_headers[figure] && i < nr_parts(layout, figure);
+		     i++) {
 			u64 value = figure_of(printer->table, figure, i, entry);
 			u64 whole = text__whole(printer->table, printer->options, i).value;
 
@@ -225,7 +236,8 @@ static void print_heading(struct layout *layout)
 	for (; whole.samples > 1000 && unit[1]; unit++)
 		whole.samples /= 1000;
 	if (printer->table->columns[0].slice->metric->sampled) {
-		g_string_printf(printer->line, "# Samples: %" PRIu64 "%c of ", whole.samples, *unit);
+		g_string_printf(printer->line, "# Samples: %" PRIu64 "%c of ", whole.samples,
+				*unit);
 		append_event_names(printer->line, printer->table);
 		g_string_append_printf(printer->line, "\n# Event count (approx.): %" PRIu64,
 				       whole.value);
@@ -233,8 +245,9 @@ static void print_heading(struct layout *layout)
 		append_event_names(g_string_assign(printer->line, "# Cost of "), printer->table);
 		g_string_append(printer->line, "\n# Event count:");
 		for (u32 i = 0; i < printer->table->nr_columns; i++)
-			g_string_append_printf(printer->line, " %" PRIu64,
-					       text__whole(printer->table, printer->options, i).value);
+			g_string_append_printf(
+				printer->line, " %" PRIu64,
+				text__whole(printer->table, printer->options, i).value);
 	}
 	g_string_append(printer->line, "\n#");
 	printer__end_line(printer);
@@ -267,7 +280,8 @@ static void find_top_self(struct layout *layout, u32 top[TOP_SELF_ENTRIES])
 
 	memset(top, 0xff, TOP_SELF_ENTRIES * sizeof(*top));
 	for (u32 i = 0; i < layout->entries.nr; i++) {
-		u64 cost = table__cost(layout->printer.table, 0, layout->entries.at[i].entry).self.value;
+		u64 cost = table__cost(layout->printer.table, 0, layout->entries.at[i].entry)
+				   .self.value;
 
 		for (u32 rank = TOP_SELF_ENTRIES; rank-- && cost > costs[rank];) {
 			if (rank + 1 < TOP_SELF_ENTRIES) {

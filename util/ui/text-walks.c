@@ -29,7 +29,8 @@ static void print_share(FILE *out, const char *indent, u64 count, u64 whole, con
 {
 	g_autofree char *text = text__printable(what);
 
-	fprintf(out, "%12" PRIu64 "  %7.2f%%  %s%s\n", count, percent_of(count, whole), indent, text);
+	fprintf(out, "%12" PRIu64 "  %7.2f%%  %s%s\n", count, percent_of(count, whole), indent,
+		text);
 }
 
 static void print_sources(FILE *out, const struct profile *profile)
@@ -70,15 +71,17 @@ void text__print_walks(FILE *out, const struct profile *profile)
 
 		if (!i || end[-1].stop != end->stop)
 			print_cause(out, &walks, end->stop);
-		print_share(out, "  in ", end->samples, walks.walked, profile->dsos.at[end->dso].path);
+		print_share(out, "  in ", end->samples, walks.walked,
+			    profile->dsos.at[end->dso].path);
 	}
 }
 
 static json_t *cut_json(const struct profile *profile, const struct walk_end *end)
 {
 	return json_pack("{ss ss ss? so so}", "cause", walk_stop__name(end->stop), "description",
-			 walk_stop__cause(end->stop), "remedy", walk_stop__remedy(end->stop), "object",
-			 json__text(profile->dsos.at[end->dso].path), "stacks", json__count(end->samples));
+			 walk_stop__cause(end->stop), "remedy", walk_stop__remedy(end->stop),
+			 "object", json__text(profile->dsos.at[end->dso].path), "stacks",
+			 json__count(end->samples));
 }
 
 json_t *text__walks_as_json(const struct profile *profile)
@@ -92,8 +95,8 @@ json_t *text__walks_as_json(const struct profile *profile)
 				    json__count(profile->walk_steps[source]));
 	for (guint i = 0; i < ends->len; i++)
 		json__append(&cuts, cut_json(profile, &g_array_index(ends, struct walk_end, i)));
-	return json_pack("{so so so so so so}", "samples", json__count(profile__nr_samples(profile)),
-			 "unwound", json__count(walks.walked), "whole",
-			 json__count(walks.walked - walks.cut), "cut", json__count(walks.cut), "frames",
-			 frames, "cuts", cuts);
+	return json_pack("{so so so so so so}", "samples",
+			 json__count(profile__nr_samples(profile)), "unwound",
+			 json__count(walks.walked), "whole", json__count(walks.walked - walks.cut),
+			 "cut", json__count(walks.cut), "frames", frames, "cuts", cuts);
 }

@@ -9,8 +9,19 @@
 #include "util/analyze/table.h"
 
 /* What is shown under each line of the table. */
-enum chain_mode { CHAIN_NONE, CHAIN_GRAPH, CHAIN_FRACTAL, CHAIN_FLAT, CHAIN_FOLDED, CHAIN_CALLS };
-enum chain_value { CHAIN_PERCENT, CHAIN_PERIOD, CHAIN_COUNT };
+enum chain_mode {
+	CHAIN_NONE,
+	CHAIN_GRAPH,
+	CHAIN_FRACTAL,
+	CHAIN_FLAT,
+	CHAIN_FOLDED,
+	CHAIN_CALLS
+};
+enum chain_value {
+	CHAIN_PERCENT,
+	CHAIN_PERIOD,
+	CHAIN_COUNT
+};
 
 struct chain_options {
 	enum chain_mode mode;
@@ -57,9 +68,9 @@ json_t *text__walks_as_json(const struct profile *profile);
 
 /* What the percentages of a column are of. */
 static inline struct cost text__whole(const struct table *table, const struct text_options *options,
-				      u32 column)
+				      u32 metric)
 {
-	const struct table_column *at = &table->columns[column];
+	const struct table_column *at = &table->columns[metric];
 
 	return options->relative ? at->selected : at->slice->unselected_total;
 }
@@ -67,8 +78,8 @@ static inline struct cost text__whole(const struct table *table, const struct te
 static inline bool text__reaches_limit(const struct table *table,
 				       const struct text_options *options, u32 entry)
 {
-	return percent_of(table__weight(table, 0, entry).value, text__whole(table, options, 0).value) >=
-	       options->percent_limit;
+	return percent_of(table__weight(table, 0, entry).value,
+			  text__whole(table, options, 0).value) >= options->percent_limit;
 }
 
 #endif
