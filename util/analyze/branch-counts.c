@@ -21,7 +21,8 @@ static void count_arrivals(struct branch_counts *counts, const struct branch_end
 						    &counts->forward_conditional) = true;
 }
 
-static void count_departures(struct branch_counts *counts, const struct branch_end *branch, u64 times)
+static void count_departures(struct branch_counts *counts, const struct branch_end *branch,
+			     u64 times)
 {
 	counts->departures += times;
 	counts->cycles += branch->cycles * times;

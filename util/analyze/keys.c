@@ -52,10 +52,10 @@ int frame__compare(const struct profile *profile, u32 a, u32 b)
 
 	if (a == b)
 		return 0;
-	return FIRST_DIFFERENCE(frame__compare_keys(profile, KEY_ADDRESS, a, b),
-				compare_lines(x, y),
-				memcmp(&profile->branches.at[x->branch],
-				       &profile->branches.at[y->branch], sizeof(struct branch_end)));
+	return FIRST_DIFFERENCE(
+		frame__compare_keys(profile, KEY_ADDRESS, a, b), compare_lines(x, y),
+		memcmp(&profile->branches.at[x->branch], &profile->branches.at[y->branch],
+		       sizeof(struct branch_end)));
 }
 
 int context__compare(const struct profile *profile, u32 a, u32 b)

@@ -195,7 +195,7 @@ u32 branch_reader__history(struct branch_reader *reader, const struct resolved *
 	while (nr--) {
 		const struct perf_branch_entry *entry = steps[nr].entry;
 		struct branch_end departure = { steps[nr].loop_cycles, steps[nr].iterations,
-					    entry->cycles, .flags = BRANCH_SOURCE };
+						entry->cycles, .flags = BRANCH_SOURCE };
 		struct branch_end arrival = arrival_of(entry);
 
 		stack = push_end(reader, resolved, stack, entry->from, &departure);
