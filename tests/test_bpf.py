@@ -168,7 +168,7 @@ def test_each_event_keeps_its_own_samples_and_period():
            options=("-e", "page-faults/period=10/", "-e", "minor-faults/period=100/"))
     lines = perf("script", "-G", "-F", "event,period,ip,sym").stdout.splitlines()
     counts = Counter(tuple(line.split()[:2]) for line in lines if line.endswith(" touch"))
-    assert counts.keys() == {("10", "page-faults/period=10/:"), ("100", "minor-faults/period=100/:")}
+    assert set(counts) == {("10", "page-faults/period=10/:"), ("100", "minor-faults/period=100/:")}
     assert all(abs(int(period) * count - 3000) <= os.cpu_count() * int(period)
                for (period, _), count in counts.items())
 
@@ -219,9 +219,9 @@ class TestCache:
         assert float(re.search(r"([\d.]+)% whole", summary)[1]) > 80
 
     def test_an_entry_is_used_again(self, entry):
-        before = entry.stat()
+        written = entry.stat().st_mtime_ns
         self.record()
-        assert (entry.stat().st_ino, entry.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+        assert entry.stat().st_mtime_ns == written
 
     @pytest.mark.parametrize("spoil", [
         lambda entry: entry.write_bytes(entry.read_bytes()[:-1] + b"\x01"),

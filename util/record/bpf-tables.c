@@ -48,10 +48,11 @@ static void unload_all(struct bpf_tables *tables)
 	       !bpf_map_delete_elem(tables->code->files, &key))
 		;
 	tables->nr_files = 0;
-	/* The kernel reuses a deleted element at once, even under a walk that is reading it. */
-	g_usleep(WALKS_ENDED_US);
 	for (; tables->first_node != tables->next_node; tables->first_node++)
 		bpf_map_delete_elem(tables->code->nodes, &tables->first_node);
+	/* The kernel would reuse a deleted element at once, even under a walk that is reading it.
+	 */
+	g_usleep(WALKS_ENDED_US);
 }
 
 static bool upload_node(struct bpf_tables *tables, const struct node *node)

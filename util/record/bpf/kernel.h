@@ -68,12 +68,20 @@ struct maple_tree {
 };
 
 typedef struct {
+	__u64 ctx_id;
 	void *vdso;
 } mm_context_t;
 
 struct mm_struct {
 	struct maple_tree mm_mt;
 	mm_context_t context;
+	struct seqcount {
+		unsigned int sequence;
+	} mm_lock_seq;
+};
+
+struct mm_struct___before_6_14 {
+	int mm_lock_seq;
 };
 
 struct super_block {

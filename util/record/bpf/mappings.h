@@ -29,6 +29,25 @@ struct area {
 	struct file_key file;
 };
 
+struct mappings_version {
+	/* Never used twice. 0 where the kernel does not count changes. */
+	__u64 space;
+	__u32 changes;
+};
+
+/* The count rises before any system call that has changed the mappings returns. */
+static __always_inline struct mappings_version mappings_version(void)
+{
+	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct mm_struct___before_6_14 *older = (void *)mm;
+
+	if (mm && bpf_core_field_exists(older->mm_lock_seq))
+		return (struct mappings_version){ mm->context.ctx_id, older->mm_lock_seq };
+	if (mm && bpf_core_field_exists(mm->mm_lock_seq.sequence))
+		return (struct mappings_version){ mm->context.ctx_id, mm->mm_lock_seq.sequence };
+	return (struct mappings_version){};
+}
+
 /* The slot of the inner node or leaf @entry that covers @address. A pivot is a slot's last. */
 __noinline __u64 maple_child(__u64 entry, __u64 address)
 {

@@ -101,12 +101,12 @@ __noinline __u64 search_node(__u32 number, __u32 offset)
 	return node->values[row].child;
 }
 
-static __always_inline union row_value search_table(struct table table, __u32 offset)
+__noinline __u64 search_table(__u32 root, __u32 levels, __u32 offset)
 {
-	union row_value value = { .child = table.root };
+	__u64 value = root;
 
-	for (__u32 level = 0; level < MAX_TABLE_LEVELS && level < table.levels; level++)
-		value.child = search_node(value.child, offset);
+	for (__u32 level = 0; level < MAX_TABLE_LEVELS && level < levels; level++)
+		value = search_node(value, offset);
 	return value;
 }
 

@@ -6,9 +6,8 @@
 #include "util/record/bpf/rules.h"
 
 #define RULE_CACHE_BITS 12
-#define KNOWN_AREAS 8
-/* Aligned, so that it never reaches into a page that is absent. */
-#define WINDOW_SIZE 1024
+#define KNOWN_AREAS 16
+#define PAGE_SIZE (1 << PAGE_SHIFT)
 #define MAX_FRAME_SIZE (1 << 28)
 #define WORD sizeof(__u64)
 #define FRAME_RECORD_SIZE (2 * WORD)
@@ -33,14 +32,18 @@ struct walk {
 	bool followed_fp;
 	/* The last rule was read from code, so @pc must show that it is a return address. */
 	bool unproven;
-	__u32 nr_areas;
+	/* The current area, and others that were met while the mappings had this version. */
 	struct known_area area;
+	struct mappings_version version;
+	__u32 nr_areas;
 	struct known_area areas[KNOWN_AREAS];
 	/* Kept here because all the functions share 512 bytes of stack. */
 	struct area found;
 	struct user_registers saved;
-	__u64 window_start;
-	__u64 window[WINDOW_SIZE / WORD];
+	/* The stack up to the end of a page: the next may be absent. Words start in @window_size.
+	 */
+	__u64 window_start, window_size;
+	__u8 window[PAGE_SIZE + WORD];
 	struct finished_walk result;
 	__u64 frames[BPF_MAX_FRAMES];
 	struct {
@@ -62,19 +65,39 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } outputs SEC(".maps");
 
+/* Nonzero if the window now starts with the word at @address. */
+__noinline int move_window(struct walk *walk, __u64 address)
+{
+	__u64 size = ((-address - WORD) & (PAGE_SIZE - 1)) + WORD;
+
+	if (!walk)
+		return false;
+	walk->window_start = address;
+	walk->window_size = size - WORD + 1;
+	return !bpf_probe_read_user(walk->window, size, (void *)address);
+}
+
 static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
 {
-	__u64 start = address & ~(__u64)(WINDOW_SIZE - 1);
-
-	if (address % WORD)
-		return !bpf_probe_read_user(value, WORD, (void *)address);
-	if (start != walk->window_start) {
-		if (bpf_probe_read_user(walk->window, WINDOW_SIZE, (void *)start))
-			return false;
-		walk->window_start = start;
-	}
-	*value = walk->window[address % WINDOW_SIZE / WORD];
+	if (address - walk->window_start >= walk->window_size && !move_window(walk, address))
+		return false;
+	*value = *(__u64 *)&walk->window[(address - walk->window_start) & (PAGE_SIZE - 1)];
 	return true;
+}
+
+static __always_inline void forget_areas(struct walk *walk)
+{
+	walk->nr_areas = 0;
+	walk->area.size = 0;
+}
+
+static __always_inline void check_areas(struct walk *walk)
+{
+	struct mappings_version now = mappings_version();
+
+	if (!now.space || now.space != walk->version.space || now.changes != walk->version.changes)
+		forget_areas(walk);
+	walk->version = now;
 }
 
 /* Makes the area around @address the walk's current one. Nonzero if its rules are known. */
@@ -110,25 +133,25 @@ __noinline int enter_area(struct walk *walk, __u64 address)
 	return true;
 }
 
-__noinline __u64 find_rule(struct walk *walk, __u64 address)
+static __always_inline union row_value find_rule(struct walk *walk, __u64 address)
 {
 	__u64 offset, key, slot;
 
-	if (!walk || (address - walk->area.start >= walk->area.size && !enter_area(walk, address)))
-		return 0;
+	if (address - walk->area.start >= walk->area.size && !enter_area(walk, address))
+		return (union row_value){ .child = 0 };
 	if (!walk->area.table.root)
-		return (union row_value){ .kind = STEP_NO_TABLE, .source = BPF_WALK_FRAME_POINTER }
-			.child;
+		return (union row_value){ .kind = STEP_NO_TABLE, .source = BPF_WALK_FRAME_POINTER };
 	offset = address - walk->area.start + walk->area.offset;
 	if (offset >= NO_ROW)
-		return 0;
+		return (union row_value){ .child = 0 };
 	key = (__u64)walk->area.table.root << 32 | offset;
 	slot = key * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS);
 	if (walk->rules[slot].key != key) {
-		walk->rules[slot].rule = search_table(walk->area.table, offset);
+		walk->rules[slot].rule.child =
+			search_table(walk->area.table.root, walk->area.table.levels, offset);
 		walk->rules[slot].key = key;
 	}
-	return walk->rules[slot].rule.child;
+	return walk->rules[slot].rule;
 }
 
 /* Of the code at the pc, which is in the current area. */
@@ -211,21 +234,24 @@ static __always_inline bool step_without_table(struct walk *walk)
 	return follow_frame_pointer(walk);
 }
 
+__noinline int step_rarely(struct walk *walk, __u64 bits)
+{
+	union row_value rule = { .child = bits };
+
+	if (!walk)
+		return false;
+	if (rule.kind == STEP_SIGNAL)
+		return step_over_signal(walk, rule);
+	if (rule.kind == STEP_NO_TABLE)
+		return step_without_table(walk);
+	return end_walk(walk, BPF_WALK_WHOLE);
+}
+
 static __always_inline bool step(struct walk *walk, union row_value rule)
 {
-	switch (rule.kind) {
-	case STEP_FROM_SP:
-	case STEP_FROM_FP:
+	if (rule.kind == STEP_FROM_SP || rule.kind == STEP_FROM_FP)
 		return step_by_table(walk, rule);
-	case STEP_SIGNAL:
-		return step_over_signal(walk, rule);
-	case STEP_NO_TABLE:
-		return step_without_table(walk);
-	case STEP_OUTERMOST:
-		return end_walk(walk, BPF_WALK_WHOLE);
-	default:
-		return false;
-	}
+	return step_rarely(walk, rule.child);
 }
 
 static __always_inline bool may_follow_call(struct walk *walk)
@@ -233,20 +259,14 @@ static __always_inline bool may_follow_call(struct walk *walk)
 	return (union code_shape){ .bits = find_shape(walk) }.may_follow_call;
 }
 
-/* Adds a frame and moves to its caller. Nonzero to go on. */
-__noinline int next_frame(struct walk *walk)
+/* Adds a frame and moves to its caller. False ends the walk. */
+static __always_inline bool next_frame(struct walk *walk)
 {
-	union row_value rule;
-	__u64 lookup, depth;
+	__u64 lookup = walk->pc - !walk->exact;
+	union row_value rule = find_rule(walk, lookup);
+	__u64 depth = walk->result.nr_frames;
 
-	if (!walk)
-		return false;
-	lookup = walk->pc - !walk->exact;
-	rule.child = find_rule(walk, lookup);
-	if (rule.kind == STEP_IN_USER_SPACE)
-		return false;
-	depth = walk->result.nr_frames;
-	if (depth >= BPF_MAX_FRAMES)
+	if (rule.kind == STEP_IN_USER_SPACE || depth >= BPF_MAX_FRAMES)
 		return false;
 	if (walk->unproven && rule.kind != STEP_SIGNAL && !may_follow_call(walk))
 		return false;
@@ -288,9 +308,8 @@ static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_
 	}
 	walk->exact = true;
 	walk->followed_fp = walk->unproven = false;
-	walk->nr_areas = 0;
-	walk->area.size = 0;
-	walk->window_start = -1;
+	walk->window_size = 0;
+	check_areas(walk);
 	walk->result = (struct finished_walk){};
 	return (__u16)cs == USER_CS_64_BIT;
 }
@@ -338,6 +357,8 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 	bpf_loop(BPF_MAX_FRAMES, loop_body, &argument, 0);
 	if (walk->result.stop && submit(walk, context, cpu))
 		return DROP_KERNEL_SAMPLE;
+	/* One of them may have lost its table. */
+	forget_areas(walk);
 	return KEEP_KERNEL_SAMPLE;
 }
 
