@@ -287,10 +287,13 @@ static void check_options(const struct record_options *options)
 {
 	bool attach = record_options__attach(options);
 
-	if (!options->command && !attach && !record_options__cpu_wide(options))
+	if (!options->command && record_options__launch(options))
 		command__usage_error("nothing to record: give a command, -p, -t, -G or -a");
 	if (attach && (options->all_cpus || options->cgroup))
 		command__usage_error("-p and -t cannot be combined with -a or -G");
+	if (options->off_cpu && options->cpus)
+		command__usage_error(
+			"--off-cpu cannot be combined with -C: a wait may end on any CPU");
 	if (options->frequency && options->period)
 		command__usage_error("-F cannot be combined with -c");
 	if (options->user_only && options->kernel_only)

@@ -27,8 +27,6 @@ void attr__exclude_kernel(struct perf_event_attr *attr)
 
 static void set_common(struct perf_event_attr *attr, const struct record_options *options)
 {
-	bool launched = !record_options__attach(options) && !record_options__cpu_wide(options);
-
 	attr->size = sizeof(*attr);
 	attr->sample_type |= OPENED_ID_FIELDS;
 	attr->sample_id_all = 1;
@@ -37,7 +35,7 @@ static void set_common(struct perf_event_attr *attr, const struct record_options
 	attr->use_clockid = 1;
 	attr->clockid = options->clock;
 	attr->disabled = 1;
-	attr->enable_on_exec = launched;
+	attr->enable_on_exec = record_options__launch(options);
 }
 
 static bool limit_frequency(struct perf_event_attr *attr, const struct record_options *options,

@@ -86,18 +86,27 @@ static void send_haul(struct conveyor *conveyor, u64 limit)
 	g_async_queue_push(conveyor->full, haul);
 }
 
-bool conveyor__drain(struct conveyor *conveyor, bool rotate)
+void conveyor__rotate(struct conveyor *conveyor)
+{
+	conveyor->filling->rotate = true;
+}
+
+void conveyor__sampling_began(struct conveyor *conveyor)
+{
+	conveyor->filling->sampling_began = true;
+}
+
+bool conveyor__drain(struct conveyor *conveyor)
 {
 	struct haul *haul = conveyor->filling;
 	u64 now = clock__now(CLOCK_MONOTONIC);
 
-	haul->rotate |= rotate;
 	if (conveyor__is_full(conveyor))
 		return !conveyor->failed;
 	fill(conveyor);
 	/* A new mapping cannot wait: its file may be deleted, or its container may end. */
-	if (haul->rotate || haul->has_mapping || haul__size(haul) >= HAUL_SIZE ||
-	    now - conveyor->sent_at >= CONVEYOR_TICK) {
+	if (haul->rotate || haul->sampling_began || haul->has_mapping ||
+	    haul__size(haul) >= HAUL_SIZE || now - conveyor->sent_at >= CONVEYOR_TICK) {
 		conveyor->sent_at = now;
 		send_haul(conveyor, haul->latest);
 	}

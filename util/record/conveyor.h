@@ -18,8 +18,12 @@ struct conveyor *conveyor__new(struct rings *rings, const struct events *events,
 			       struct pipeline *pipeline);
 /* The pipeline is far behind. Records are left in the rings, where the kernel counts any loss. */
 bool conveyor__is_full(const struct conveyor *conveyor);
-/* With @rotate, a new file begins after these records. False once anything has failed. */
-bool conveyor__drain(struct conveyor *conveyor, bool rotate);
+/* Asks for a new file after the records that the rings hold now. */
+void conveyor__rotate(struct conveyor *conveyor);
+/* Says that the events have just been enabled, on threads that were there before. */
+void conveyor__sampling_began(struct conveyor *conveyor);
+/* False once anything has failed. */
+bool conveyor__drain(struct conveyor *conveyor);
 /* Drains the rings a last time, waits for the file to be finished, and frees @conveyor. */
 bool conveyor__finish(struct conveyor *conveyor, GError **err);
 

@@ -118,7 +118,7 @@ bool haul__split(struct haul *haul, u64 limit, struct haul *rest)
 void haul__clear(struct haul *haul)
 {
 	haul->words.nr = haul->entries.nr = 0;
-	haul->has_mapping = haul->rotate = false;
+	haul->has_mapping = haul->rotate = haul->sampling_began = false;
 }
 
 void haul__free(struct haul *haul)

@@ -23,6 +23,8 @@ struct haul {
 	u64 closed_at;
 	/* The user asked for a new file after it. */
 	bool rotate;
+	/* The events were enabled just before. */
+	bool sampling_began;
 	bool is_last;
 };
 

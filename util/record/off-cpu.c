@@ -9,16 +9,17 @@ struct wait {
 struct off_cpu {
 	/* By tid. */
 	GHashTable *waits;
+	const struct event *event;
 	wait_sink *sink;
 	void *context;
 };
 
-struct off_cpu *off_cpu__new(wait_sink *sink, void *context)
+struct off_cpu *off_cpu__new(const struct event *event, wait_sink *sink, void *context)
 {
 	struct off_cpu *off_cpu = g_new(struct off_cpu, 1);
 
-	*off_cpu =
-		(struct off_cpu){ g_hash_table_new_full(NULL, NULL, NULL, g_free), sink, context };
+	*off_cpu = (struct off_cpu){ g_hash_table_new_full(NULL, NULL, NULL, g_free), event, sink,
+				     context };
 	return off_cpu;
 }
 
@@ -48,8 +49,14 @@ void off_cpu__leave(struct off_cpu *off_cpu, const struct sample *sample)
 	}
 	wait = g_malloc(sizeof(*wait) + chain_size);
 	wait->sample = *sample;
+	wait->sample.event = off_cpu->event;
 	wait->sample.callchain = memcpy(wait->chain, sample->callchain, chain_size);
 	g_hash_table_insert(off_cpu->waits, GINT_TO_POINTER(sample->tid), wait);
+}
+
+bool off_cpu__is_waiting(const struct off_cpu *off_cpu, s32 tid)
+{
+	return g_hash_table_contains(off_cpu->waits, GINT_TO_POINTER(tid));
 }
 
 static bool report(const struct off_cpu *off_cpu, struct wait *wait, u64 end, GError **err)

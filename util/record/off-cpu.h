@@ -10,11 +10,13 @@ typedef bool wait_sink(void *context, const struct sample *wait, GError **err);
 
 struct off_cpu;
 
-struct off_cpu *off_cpu__new(wait_sink *sink, void *context);
+/* Waits are samples of @event. */
+struct off_cpu *off_cpu__new(const struct event *event, wait_sink *sink, void *context);
 void off_cpu__free(struct off_cpu *off_cpu);
 
 /* @sample, with its call chain, was taken as its thread left the CPU. */
 void off_cpu__leave(struct off_cpu *off_cpu, const struct sample *sample);
+bool off_cpu__is_waiting(const struct off_cpu *off_cpu, s32 tid);
 /* Takes every record that is no sample, in time order. */
 bool off_cpu__follow(struct off_cpu *off_cpu, const struct record *record, GError **err);
 /* Reports the waits that still go on as far as @now. The rest of each counts from there. */

@@ -85,6 +85,12 @@ static inline bool record_options__cpu_wide(const struct record_options *options
 	       (options->all_cpus || options->cpus || options->cgroup);
 }
 
+/* The command is the target. */
+static inline bool record_options__launch(const struct record_options *options)
+{
+	return !record_options__attach(options) && !record_options__cpu_wide(options);
+}
+
 static inline bool record_options__rotate(const struct record_options *options)
 {
 	return options->rotation.on_signal || options->rotation.size || options->rotation.time;

@@ -9,6 +9,7 @@
 #include "util/record/repeats.h"
 #include "util/record/synthesize.h"
 #include "util/record/target.h"
+#include "util/record/waiter.h"
 
 /* Well within the second that a kill may cost. */
 #define FLUSH_INTERVAL (250 * NSEC_PER_MSEC)
@@ -38,6 +39,14 @@ static const struct planned_event *planned(const struct pipeline *pipeline,
 					   const struct sample *sample)
 {
 	return &pipeline->events->plan->events.at[sample->event->index];
+}
+
+/* It comes just before the tracking event. */
+static const struct event *off_cpu_event(const struct pipeline *pipeline)
+{
+	const struct recording *opened = pipeline->events->opened;
+
+	return opened->events.at[opened->events.nr - 2];
 }
 
 static bool store_wait(void *context, const struct sample *wait, GError **err)
@@ -193,7 +202,7 @@ struct pipeline *pipeline__new(const struct events *events, struct destination *
 	if (!options->no_build_ids)
 		pipeline->build_ids = build_ids__new(pipeline->objects, options);
 	if (options->off_cpu)
-		pipeline->off_cpu = off_cpu__new(store_wait, pipeline);
+		pipeline->off_cpu = off_cpu__new(off_cpu_event(pipeline), store_wait, pipeline);
 	if (events->may_repeat)
 		pipeline->repeats = repeats__new();
 	pipeline->store = store__new(events, destination, summary, err);
@@ -274,6 +283,46 @@ static bool add_record(struct pipeline *pipeline, const union perf_event *raw,
 	       store_resolved(pipeline, false, err);
 }
 
+struct thread_id {
+	pid_t pid, tid;
+};
+
+static void list_thread(const struct thread *thread, void *threads)
+{
+	g_array_append_vals(threads, &(struct thread_id){ thread->process->pid, thread->tid }, 1);
+}
+
+/* Without events of its own, a thread would seem to wait for ever. */
+static bool is_sure_to_have_events(const struct record_options *options, pid_t tid)
+{
+	vec__for_each(named, &options->tids)
+		if (*named == tid)
+			return true;
+	return !options->tids.nr && !(options->no_inherit && options->delay);
+}
+
+static bool find_waiters(struct pipeline *pipeline, GError **err)
+{
+	g_autoptr(GArray) threads = g_array_new(false, false, sizeof(struct thread_id));
+	const struct event *event = off_cpu_event(pipeline);
+	g_autofree struct waiter *waiter = NULL;
+
+	if (!pipeline->events->plan->events.at[event->index].unwound)
+		return true;
+	waiter = g_new(struct waiter, 1);
+	machine__for_each_thread(resolver__machine(pipeline->resolver), list_thread, threads);
+	for (guint i = 0; i < threads->len; i++) {
+		struct thread_id id = g_array_index(threads, struct thread_id, i);
+
+		if (is_sure_to_have_events(pipeline->options, id.tid) &&
+		    !off_cpu__is_waiting(pipeline->off_cpu, id.tid) &&
+		    waiter__sample(waiter, event, id.pid, id.tid) &&
+		    !resolve_now(pipeline, &waiter->record, err))
+			return false;
+	}
+	return true;
+}
+
 static bool is_time_to_rotate(const struct pipeline *pipeline, u64 now)
 {
 	u64 size = pipeline->options->rotation.size, time = pipeline->options->rotation.time;
@@ -293,6 +342,8 @@ bool pipeline__add_haul(struct pipeline *pipeline, struct haul *haul, GError **e
 		if (!add_record(pipeline, haul__record(haul, entry), entry, err))
 			return false;
 	if (!store_resolved(pipeline, true, err))
+		return false;
+	if (haul->sampling_began && pipeline->off_cpu && !find_waiters(pipeline, err))
 		return false;
 	pipeline->now = haul->closed_at;
 	now = clock__now(CLOCK_MONOTONIC);

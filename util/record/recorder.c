@@ -28,10 +28,12 @@ struct recorder {
 	struct rings rings;
 	struct events events;
 	struct pipeline *pipeline;
+	/* NULL except while recording. */
+	struct conveyor *conveyor;
 	int signal_fd;
 	/* By CLOCK_MONOTONIC. */
 	u64 enable_at, stop_at, check_at;
-	bool stop, rotate;
+	bool stop;
 	/* The terminal sent the signal, and so the workload has it too. */
 	bool interrupted;
 };
@@ -61,7 +63,8 @@ static void read_signals(struct recorder *recorder)
 
 	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGUSR2) {
-			recorder->rotate |= recorder->options->rotation.on_signal;
+			if (recorder->conveyor && recorder->options->rotation.on_signal)
+				conveyor__rotate(recorder->conveyor);
 		} else if (info.ssi_signo == SIGCHLD) {
 			recorder->stop |=
 				recorder->workload.pid && workload__reap(&recorder->workload);
@@ -199,7 +202,7 @@ static bool start(struct recorder *recorder, GError **err)
 {
 	const struct record_options *options = recorder->options;
 	struct workload *workload = &recorder->workload;
-	bool on_exec = recorder->plan.events.at[0].attr.enable_on_exec;
+	bool on_exec = record_options__launch(options);
 	u64 now;
 
 	if (on_exec &&
@@ -222,6 +225,7 @@ static int keep_time(struct recorder *recorder)
 
 	if (now >= recorder->enable_at) {
 		events__enable(&recorder->events);
+		conveyor__sampling_began(recorder->conveyor);
 		recorder->enable_at = NEVER;
 	}
 	if (now >= recorder->check_at) {
@@ -234,7 +238,7 @@ static int keep_time(struct recorder *recorder)
 	return recorder->stop ? 0 : (int)((next - now) / NSEC_PER_MSEC + 1);
 }
 
-static void drain_until_stopped(struct recorder *recorder, struct conveyor *conveyor)
+static void drain_until_stopped(struct recorder *recorder)
 {
 	u32 nr_watched = 1 + recorder->rings.all.nr;
 	g_autofree struct pollfd *watched = g_new(struct pollfd, nr_watched);
@@ -244,22 +248,24 @@ static void drain_until_stopped(struct recorder *recorder, struct conveyor *conv
 		watched[i] = (struct pollfd){ recorder->rings.all.at[i - 1].fd, POLLIN };
 	hasten_draining();
 	while (!recorder->stop) {
-		poll(watched, conveyor__is_full(conveyor) ? 1 : nr_watched, keep_time(recorder));
+		int timeout = keep_time(recorder);
+
+		if (!conveyor__drain(recorder->conveyor))
+			return;
+		poll(watched, conveyor__is_full(recorder->conveyor) ? 1 : nr_watched, timeout);
 		if (watched[0].revents)
 			read_signals(recorder);
-		recorder->stop |= !conveyor__drain(conveyor, recorder->rotate);
-		recorder->rotate = false;
 	}
 }
 
 static bool record(struct recorder *recorder, GError **err)
 {
-	struct conveyor *conveyor =
-		conveyor__new(&recorder->rings, &recorder->events, recorder->pipeline);
-
-	drain_until_stopped(recorder, conveyor);
+	recorder->conveyor = conveyor__new(&recorder->rings, &recorder->events, recorder->pipeline);
+	if (!recorder->options->delay && !record_options__launch(recorder->options))
+		conveyor__sampling_began(recorder->conveyor);
+	drain_until_stopped(recorder);
 	events__disable(&recorder->events);
-	return conveyor__finish(conveyor, err);
+	return conveyor__finish(g_steal_pointer(&recorder->conveyor), err);
 }
 
 /* False if the time ran out, or another signal came. */

@@ -128,6 +128,7 @@ static bool note_loss(struct store *store, const struct record *record)
 		return false;
 	}
 	store->loss_reported = true;
+	store->summary->overflowed += record->raw->lost.lost;
 	if (event->attr.read_format & PERF_FORMAT_LOST)
 		return false;
 	store->summary->lost += record->raw->lost.lost;

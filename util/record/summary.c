@@ -79,10 +79,10 @@ static void append_notes(GString *out, const struct record_summary *summary)
 {
 	if (summary->lost)
 		g_string_append_printf(
-			out,
-			"  %" PRIu64
-			" samples were lost: enlarge the rings with -m, or take fewer samples\n",
-			summary->lost);
+			out, "  %" PRIu64 " samples were lost: %s\n", summary->lost,
+			summary->overflowed ?
+				"enlarge the rings with -m, or take fewer samples" :
+				"they fell due faster than the kernel could take them; lower -F");
 	if (summary->lost_tracking)
 		g_string_append_printf(
 			out,

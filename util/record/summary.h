@@ -8,6 +8,8 @@
 /* Zeroed is empty. */
 struct record_summary {
 	u64 samples, lost, bytes, files;
+	/* Of @lost, those that the kernel says found a ring full. */
+	u64 overflowed;
 	/* Records of mappings and threads. */
 	u64 lost_tracking;
 	u64 throttles;

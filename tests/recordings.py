@@ -1,0 +1,86 @@
+"""What the recorder's tests share. They read recordings with stock perf, which is independent."""
+import contextlib
+import re
+import subprocess
+import time
+from collections import namedtuple
+from pathlib import Path
+
+from harness import PERF_SF, compiled, perf, perf_sf
+
+Sample = namedtuple("Sample", "comm pid tid time period event functions")
+HEADING = re.compile(r"\s*(.+?) +(\d+)/(\d+) +([\d.]+): +(\d+) +(\S+):")
+
+
+def service():
+    return compiled("gcc", "-O1", "-g", "-pthread", "service.c", name="service")
+
+
+def record(*arguments, **options):
+    return perf_sf("record", *arguments, **options)
+
+
+def parse_samples(text):
+    result = []
+    for line in text.splitlines():
+        if line.startswith("\t"):
+            result[-1].functions.append(line.split(None, 1)[1])
+        elif line:
+            comm, pid, tid, when, period, event = HEADING.match(line).groups()
+            result.append(Sample(comm, int(pid), int(tid), float(when), int(period), event, []))
+    return result
+
+
+def samples(path="perf.data", **options):
+    fields = "comm,pid,tid,time,period,event,ip,sym"
+    return parse_samples(perf("script", "-f", "-i", path, "--no-inline", "--max-stack=8000",
+                              "-F", fields, **options).stdout)
+
+
+def under(function, found):
+    return [sample for sample in found if function in sample.functions]
+
+
+def milliseconds(found):
+    return sum(sample.period for sample in found) / 1e6
+
+
+def written(summary):
+    return int(re.search(r"wrote (\d+) sample", summary)[1])
+
+
+def lost(summary):
+    match = re.search(r"(\d+) samples were lost", summary)
+    return int(match[1]) if match else 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@contextlib.contextmanager
+def running(*command, **options):
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with subprocess.Popen([str(word) for word in command], **{**pipes, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def recorder(*arguments, **options):
+    """A recorder that has begun to sample: only then does its file appear."""
+    with running(PERF_SF, "record", *arguments, **options) as process:
+        wait_until(lambda: Path("perf.data").exists() or process.poll() is not None)
+        yield process
+
+
+def finish(process, status=0):
+    """Waits for a recorder to end, and returns what it said."""
+    said = process.communicate(timeout=60)[1]
+    assert process.returncode == status and "Sanitizer" not in said, said
+    return said
