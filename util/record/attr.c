@@ -183,7 +183,8 @@ bool attr__for_off_cpu(struct planned_event *event, const struct record_options 
 	return set_call_graph(event, options->call_graph, options->stack_size, options, err);
 }
 
-void attr__for_tracking(struct planned_event *event, const struct record_options *options)
+void attr__for_tracking(struct planned_event *event, bool data_mappings,
+			const struct record_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -193,7 +194,7 @@ void attr__for_tracking(struct planned_event *event, const struct record_options
 		.sample_period = 1,
 		.mmap = 1,
 		.mmap2 = 1,
-		.mmap_data = !!(options->sample_type & PERF_SAMPLE_ADDR),
+		.mmap_data = data_mappings,
 		.build_id = !options->no_build_ids,
 		.comm = 1,
 		.comm_exec = 1,

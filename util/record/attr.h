@@ -13,7 +13,8 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 		    const struct record_options *options, GError **err);
 bool attr__for_off_cpu(struct planned_event *event, const struct record_options *options,
 		       GError **err);
-void attr__for_tracking(struct planned_event *event, const struct record_options *options);
+void attr__for_tracking(struct planned_event *event, bool data_mappings,
+			const struct record_options *options);
 
 void attr__exclude_kernel(struct perf_event_attr *attr);
 

@@ -84,9 +84,17 @@ static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError
 static bool attach_thread(struct events *events, pid_t tid, GHashTable *seen, GError **err)
 {
 	g_autoptr(GError) failure = NULL;
+	struct attached_thread thread;
 
-	if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)) ||
-	    open_on_cpus(events, tid, -1, &failure) ||
+	if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)))
+		return true;
+	if (!vec__reserve(&events->attached, events->attached.nr + 1))
+		return fail_memory(err);
+	thread = (struct attached_thread){ target__process_of(tid), tid, target__name_of(tid) };
+	if (!thread.name)
+		return true;
+	events->attached.at[events->attached.nr++] = thread;
+	if (open_on_cpus(events, tid, -1, &failure) ||
 	    g_error_matches(failure, SYSTEM_ERROR, ESRCH))
 		return true;
 	g_propagate_prefixed_error(err, g_steal_pointer(&failure), "thread %d: ", tid);
@@ -187,6 +195,9 @@ void events__release(struct events *events)
 	vec__for_each(open, &events->counters)
 		counter__close(&open->counter);
 	vec__release(&events->counters);
+	vec__for_each(thread, &events->attached)
+		g_free(thread->name);
+	vec__release(&events->attached);
 	g_clear_pointer(&events->opened, recording__free);
 }
 

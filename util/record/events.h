@@ -6,6 +6,17 @@
 #include "util/record/bpf-unwinder.h"
 #include "util/record/plan.h"
 
+struct attached_thread {
+	pid_t pid, tid;
+	char *name;
+};
+
+struct open_counter {
+	struct counter counter;
+	/* Its index in the plan. */
+	u32 event;
+};
+
 struct events {
 	const struct plan *plan;
 	const struct rings *rings;
@@ -13,15 +24,13 @@ struct events {
 	struct bpf_unwinder *bpf;
 	/* The plan's events with their ids: it parses what the rings hold. */
 	struct recording *opened;
+	/* The threads that we attached to, as they were then: their heirs take their names. */
+	VEC(struct attached_thread) attached;
 	/* A thread that began while we attached may have each event twice. */
 	bool may_repeat;
 
 	/* Private. */
-	VEC(struct open_counter {
-		struct counter counter;
-		u32 event;
-	})
-	counters;
+	VEC(struct open_counter) counters;
 	u32 watched;
 };
 

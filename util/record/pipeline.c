@@ -109,7 +109,7 @@ static struct synthesizer synthesizer(struct pipeline *pipeline, typeof(store_no
 		.sink = sink,
 		.context = pipeline,
 		.objects = pipeline->build_ids ? pipeline->objects : NULL,
-		.data_mappings = pipeline->options->sample_type & PERF_SAMPLE_ADDR,
+		.data_mappings = plan__tracking(pipeline->events->plan)->mmap_data,
 	};
 }
 
@@ -135,6 +135,9 @@ static bool begin_first_file(struct pipeline *pipeline, GError **err)
 
 	if (!begin_file(pipeline, &to, err))
 		return false;
+	vec__for_each(thread, &pipeline->events->attached)
+		if (!synthesize__name(&to, thread->pid, thread->tid, thread->name, err))
+			return false;
 	for (guint i = 0; i < pids->len; i++)
 		if (!synthesize__process(&to, g_array_index(pids, pid_t, i), err))
 			return false;

@@ -50,6 +50,16 @@ static bool add_spec(struct plan *plan, const struct event_spec *spec, GError **
 	return true;
 }
 
+/* perf's unwinder finds a file's tables through the mappings of its data. */
+static bool needs_data_mappings(const struct plan *plan)
+{
+	vec__for_each(event, &plan->events)
+		if ((event->attr.sample_type & PERF_SAMPLE_ADDR) ||
+		    ((event->attr.sample_type & PERF_SAMPLE_STACK_USER) && !event->unwound))
+			return true;
+	return false;
+}
+
 static bool add_events(struct plan *plan, const struct event_specs *specs, GError **err)
 {
 	if (!vec__reserve(&plan->events, specs->events.nr + 2))
@@ -60,7 +70,8 @@ static bool add_events(struct plan *plan, const struct event_specs *specs, GErro
 	if (plan->options->off_cpu &&
 	    !attr__for_off_cpu(add_event(plan, ROLE_OFF_CPU, OFF_CPU_EVENT), plan->options, err))
 		return false;
-	attr__for_tracking(add_event(plan, ROLE_TRACKING, "mappings and threads"), plan->options);
+	attr__for_tracking(add_event(plan, ROLE_TRACKING, "mappings and threads"),
+			   needs_data_mappings(plan), plan->options);
 	return true;
 }
 
@@ -175,13 +186,23 @@ static bool plan_default(struct plan *plan, const char *event, GError **err)
 	       plan_specs(plan, &plan->defaults, err);
 }
 
+/* libperf prints a complaint about a large number, and takes long over a large range. */
+static bool has_plausible_numbers(const char *list)
+{
+	for (; list && *list; list++)
+		if (g_ascii_isdigit(*list) &&
+		    g_ascii_strtoull(list, NULL, 0) >= (u64)sysconf(_SC_NPROCESSORS_CONF))
+			return false;
+	return true;
+}
+
 static bool choose_cpus(struct plan *plan, GError **err)
 {
 	const char *list = plan->options->cpus;
 	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
 	bool valid;
 
-	plan->cpus = perf_cpu_map__new(list);
+	plan->cpus = has_plausible_numbers(list) ? perf_cpu_map__new(list) : NULL;
 	valid = online && plan->cpus;
 	for (int i = 0; valid && i < perf_cpu_map__nr(plan->cpus); i++)
 		valid = perf_cpu_map__has(online, perf_cpu_map__cpu(plan->cpus, i));
@@ -312,6 +333,6 @@ struct perf_event_attr plan__stored_attr(const struct plan *plan, const struct p
 	}
 	attr.context_switch &= plan->options->switch_events;
 	if (event == plan->events.at)
-		claim_tracking(&attr, &plan->events.at[plan->events.nr - 1].attr);
+		claim_tracking(&attr, plan__tracking(plan));
 	return attr;
 }

@@ -50,6 +50,11 @@ struct plan {
 bool plan__make(struct plan *plan, GError **err);
 void plan__release(struct plan *plan);
 
+static inline const struct perf_event_attr *plan__tracking(const struct plan *plan)
+{
+	return &plan->events.at[plan->events.nr - 1].attr;
+}
+
 /* The size of ring that suits the events. */
 size_t plan__ring_size(const struct plan *plan);
 /* Settles how much stack to copy. */

@@ -187,18 +187,6 @@ static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t 
 	return true;
 }
 
-static bool emit_listed_name(const struct synthesizer *to, pid_t pid, pid_t tid, GError **err)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", pid, tid);
-	g_autofree char *name = NULL;
-	gsize length;
-
-	if (!g_file_get_contents(path, &name, &length, NULL) || !length)
-		return true;
-	name[length - 1] = '\0';
-	return synthesize__name(to, pid, tid, name, err);
-}
-
 bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 {
 	g_autoptr(GArray) threads = target__threads_of(pid);
@@ -206,8 +194,9 @@ bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 
 	for (guint i = 0; i < threads->len; i++) {
 		pid_t tid = g_array_index(threads, pid_t, i);
+		g_autofree char *name = target__name_of(tid);
 
-		if (!emit_listed_name(to, pid, tid, err) ||
+		if ((name && !synthesize__name(to, pid, tid, name, err)) ||
 		    (!listed && !emit_listed_mappings(to, pid, tid, &listed, err)))
 			return false;
 	}
@@ -247,8 +236,13 @@ static void replay_thread(const struct thread *thread, void *context)
 	replay->pid = pid;
 	if (!replay->failure && thread->comm_known)
 		synthesize__name(replay->to, pid, thread->tid, thread->comm, &replay->failure);
-	if (g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
-		address_space__for_each(thread->process->space, replay_mapping, replay);
+	if (!g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
+		return;
+	/* The machine holds only code. */
+	if (!replay->failure && replay->to->data_mappings)
+		emit_listed_mappings(replay->to, pid, thread->tid, &(bool){ false },
+				     &replay->failure);
+	address_space__for_each(thread->process->space, replay_mapping, replay);
 }
 
 bool synthesize__machine(const struct synthesizer *to, struct machine *machine, GError **err)

@@ -38,6 +38,17 @@ pid_t target__process_of(pid_t tid)
 	return field ? (pid_t)g_ascii_strtoll(field + strlen("\nTgid:"), NULL, 10) : 0;
 }
 
+char *target__name_of(pid_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/comm", tid);
+	char *name = NULL;
+	gsize length;
+
+	if (g_file_get_contents(path, &name, &length, NULL) && length)
+		name[length - 1] = '\0';
+	return name;
+}
+
 bool target__check(const struct record_options *options, GError **err)
 {
 	vec__for_each(pid, &options->pids)

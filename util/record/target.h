@@ -13,6 +13,8 @@ GArray *target__processes(const struct record_options *options);
 bool target__check(const struct record_options *options, GError **err);
 /* The process of a thread; 0 if it has gone. */
 pid_t target__process_of(pid_t tid);
+/* NULL if the thread has gone. */
+char *target__name_of(pid_t tid);
 /* A descriptor of the cgroup's folder, or -1. */
 int target__open_cgroup(const char *name, GError **err);
 
