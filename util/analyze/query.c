@@ -233,7 +233,8 @@ static bool add_line(const struct asker *asker, const struct call_graph *graph, 
 	u64 *inclusive;
 	u32 id;
 
-	if (frame->file != asker->subject.path || !frame->line)
+	if (frame->file != asker->subject.path || !frame->line ||
+	    !graph->nodes[key].inclusive.value)
 		return true;
 	id = intern_by(lines, self, &(struct line_cost){ frame->line });
 	if (id == NO_ID)

@@ -94,8 +94,9 @@ static bool choose_columns(struct body *body)
 	const struct export_job *job = body->job;
 
 	for (u32 id = 0; id < job->profile->metrics.nr; id++) {
-		const char *formula = job->profile->metrics.at[id].formula;
-		bool wanted = job->options.event ? id == job->metric : !formula || !*formula;
+		const struct metric *metric = &job->profile->metrics.at[id];
+		bool wanted = job->options.event ? id == job->metric :
+						   !*metric->formula && !metric->restated;
 
 		if (wanted && !vec__push(&body->columns, id))
 			return false;
@@ -155,8 +156,9 @@ static struct place place_of_frame(const struct body *body, u32 id)
 	const struct frame *frame = &profile->frames.at[id];
 	struct place place = { frame->file, frame->address, frame->line, frame->function };
 
-	if (body->addresses)
-		place.address = body->addresses[id];
+	if (!body->addresses)
+		return place;
+	place.address = body->addresses[id];
 	if (!*place.file && !place.line)
 		place.file = profile->functions.at[frame->function].file;
 	return place;
@@ -188,7 +190,7 @@ static bool is_written(const struct body *body, u32 row)
 	for (u32 i = 0; i < body->columns.nr; i++)
 		if (export_job__weigh(body->job, metric__cost(metric_of(body, i), row)))
 			return true;
-	return !body->sums && !body->job->options.event;
+	return !body->sums && !body->job->options.event && body->job->profile->rows.at[row].stack;
 }
 
 static bool touch(struct body *body, u32 stack, id_vec *touched)

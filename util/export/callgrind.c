@@ -167,7 +167,7 @@ static const char *event_name(const struct metric *metric, GHashTable *used)
 static void define_event(GString *out, const char *name, const char *formula,
 			 const char *description)
 {
-	bool described = description && *description;
+	bool described = *description;
 
 	if (strpbrk(name, ":=") || !(formula || described))
 		return;
@@ -192,7 +192,7 @@ static void list_events(const struct writer *writer, GString *out)
 		g_string_append(g_string_append_c(names, ' '), name);
 	}
 	vec__for_each(metric, &writer->profile->metrics)
-		if (!writer->job->options.event && metric->formula && *metric->formula)
+		if (!writer->job->options.event && *metric->formula)
 			define_event(out, event_name(metric, used), metric->formula,
 				     metric->description);
 	g_string_append_printf(out, "%s\n", names->str);
@@ -262,7 +262,7 @@ static bool write_body(struct body *body, GError **err)
 		.profile = profile,
 		.body = body,
 		.has_addresses = has_addresses(profile),
-		.keeps_parts = is_from_callgrind(profile),
+		.keeps_parts = is_from_callgrind(profile) && !profile->merged,
 		.properties = properties,
 	};
 	bool ok;
