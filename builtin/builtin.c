@@ -40,6 +40,16 @@ u64 command__number(const char *option, const char *text, u64 min, u64 max)
 	return number;
 }
 
+double command__percent(const char *option, const char *text)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+		command__usage_error("%s takes a percentage from 0 to 100, not '%s'", option, text);
+	return percent;
+}
+
 /* getopt names a bad option in one line; with no error stream, argp adds no second one. */
 static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 {

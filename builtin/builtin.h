@@ -32,6 +32,8 @@ void command__parse(const struct argp *argp, int argc, char **argv, void *input)
 void command__usage_error(const char *format, ...) __printf(1, 2) G_GNUC_NORETURN;
 /* The value of @option as a number within bounds, or a usage error. */
 u64 command__number(const char *option, const char *text, u64 min, u64 max);
+/* Likewise, from 0 to 100. */
+double command__percent(const char *option, const char *text);
 
 /* Prints @err as one line, and returns EXIT_FAILURE. */
 int command__fail(const GError *err);

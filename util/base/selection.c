@@ -144,21 +144,30 @@ static bool add_times(struct selection *selection, const char *text, GError **er
 	return add_ranges(ranges, text, " ", parse_time_range, "12.5,13", err);
 }
 
-bool selection__add(struct selection *selection, enum criterion criterion, const char *text,
-		    GError **err)
+static void use(struct selection *selection, enum criterion criterion, const char *text)
 {
-	char *before = selection->text[criterion];
+	g_autofree char *before = selection->text[criterion];
 
 	selection->text[criterion] =
 		before ? g_strconcat(before, criterion >= SELECT_FOCUS ? "|" : ",", text, NULL) :
 			 g_strdup(text);
-	g_free(before);
+	if (!before && criterion <= SELECT_SYMBOLS)
+		selection->names[criterion] =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
 
+void selection__add_name(struct selection *selection, enum criterion criterion, const char *name)
+{
+	use(selection, criterion, name);
+	g_hash_table_add(selection->names[criterion], g_strdup(name));
+}
+
+bool selection__add(struct selection *selection, enum criterion criterion, const char *text,
+		    GError **err)
+{
+	use(selection, criterion, text);
 	switch (criterion) {
 	case SELECT_COMMS ... SELECT_SYMBOLS:
-		if (!selection->names[criterion])
-			selection->names[criterion] =
-				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 		return add_names(selection->names[criterion], text, err);
 	case SELECT_PIDS ... SELECT_CPUS:
 		return add_ranges(&selection->ranges[criterion], text, ",", parse_number_range,

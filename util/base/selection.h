@@ -39,6 +39,8 @@ struct selection {
 /* Giving a criterion again adds to it. */
 bool selection__add(struct selection *selection, enum criterion criterion, const char *text,
 		    GError **err);
+/* Adds one item, commas and all, to a list of names. */
+void selection__add_name(struct selection *selection, enum criterion criterion, const char *name);
 void selection__release(struct selection *selection);
 
 static inline bool selection__uses(const struct selection *selection, enum criterion criterion)

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The Column class: samples as arrays, with no object for each. */
+#include "util/python/module/module.h"
+
+#include "util/analyze/keys.h"
+
+enum {
+	COLUMN_TIME,
+	COLUMN_VALUE,
+	COLUMN_SAMPLES,
+	COLUMN_EVENT,
+	COLUMN_PID,
+	COLUMN_TID,
+	COLUMN_CPU,
+	COLUMN_STACK,
+	COLUMN_FUNCTION,
+	NR_COLUMNS
+};
+
+struct python_column {
+	PyObject_VAR_HEAD
+	s64 values[];
+};
+
+static int get_buffer(struct python_column *self, Py_buffer *view, int flags)
+{
+	if (PyBuffer_FillInfo(view, (PyObject *)self, self->values, Py_SIZE(self) * sizeof(s64),
+			      true, flags))
+		return -1;
+	/* A consumer that asks for no shape gets plain bytes. */
+	if (view->shape) {
+		view->itemsize = sizeof(s64);
+		view->shape = &self->ob_base.ob_size;
+		view->format = view->format ? "q" : NULL;
+	}
+	return 0;
+}
+
+static Py_ssize_t get_length(struct python_column *self)
+{
+	return Py_SIZE(self);
+}
+
+static PyObject *get_item(struct python_column *self, Py_ssize_t index)
+{
+	if (index < 0 || index >= Py_SIZE(self))
+		return PyErr_Format(PyExc_IndexError, "column index out of range");
+	return PyLong_FromLongLong(self->values[index]);
+}
+
+/* pandas looks for this before it falls back on iterating. */
+static PyObject *as_array(PyObject *self, PyObject *args, PyObject *kwargs)
+{
+	g_autoptr(PyObject) numpy = PyImport_ImportModule("numpy");
+
+	return numpy ? PyObject_CallMethod(numpy, "asarray", "N", PyMemoryView_FromObject(self)) :
+		       NULL;
+}
+
+static const PyMethodDef methods[] = {
+	KEYWORD_METHOD("__array__", as_array,
+		       "__array__($self, /, *args, **kwargs)\n--\n\nA numpy view of the values."),
+	{},
+};
+
+const PyType_Spec column_spec = {
+	.name = "perfsf.Column",
+	.basicsize = sizeof(struct python_column),
+	.itemsize = sizeof(s64),
+	.flags = SEALED_CLASS,
+	.slots =
+		(PyType_Slot[]){
+			{ Py_tp_doc,
+			  "Read-only 64-bit integers, which numpy and pandas take as they are." },
+			{ Py_tp_dealloc, module__free_instance },
+			{ Py_tp_methods, (void *)methods },
+			{ Py_bf_getbuffer, get_buffer },
+			{ Py_sq_length, get_length },
+			{ Py_sq_item, get_item },
+			{},
+		},
+};
+
+static void fill_entry(struct python_column **columns, size_t index, const struct profile *profile,
+		       const struct timed_sample *sample, u64 samples)
+{
+	const struct row *row = &profile->rows.at[sample->row];
+	const struct context *context = &profile->contexts.at[row->context];
+	u32 host = profile->stacks.at[stack__host(profile, row->stack)].frame;
+	const s64 values[NR_COLUMNS] = {
+		[COLUMN_TIME] = sample->time,
+		[COLUMN_VALUE] = sample->value,
+		[COLUMN_SAMPLES] = samples,
+		[COLUMN_EVENT] = sample->metric,
+		[COLUMN_PID] = context->pid,
+		[COLUMN_TID] = context->tid,
+		[COLUMN_CPU] = sample->cpu,
+		[COLUMN_STACK] = row->stack,
+		[COLUMN_FUNCTION] = profile->frames.at[host].function,
+	};
+
+	for (int i = 0; i < NR_COLUMNS; i++)
+		columns[i]->values[index] = values[i];
+}
+
+/* Returns the number of entries. With no @columns it only counts. */
+static size_t fill(struct python_column **columns, const struct profile *profile)
+{
+	size_t count = 0;
+
+	for (; columns && count < profile->timeline.nr; count++)
+		fill_entry(columns, count, profile, &profile->timeline.at[count], 1);
+	if (profile->timeline.nr)
+		return profile->timeline.nr;
+	for (u32 metric = 0; metric < profile->metrics.nr; metric++) {
+		for (u32 row = 0; row < profile->rows.nr; row++) {
+			struct cost cost = metric__cost(&profile->metrics.at[metric], row);
+			struct timed_sample sample = { 0, cost.value, row, metric,
+						       CONTEXT_UNKNOWN };
+
+			if (columns && !cost__is_zero(cost))
+				fill_entry(columns, count, profile, &sample, cost.samples);
+			count += !cost__is_zero(cost);
+		}
+	}
+	return count;
+}
+
+PyObject *python_profile__columns(struct python_profile *self, PyObject *unused)
+{
+	static const char *const names[NR_COLUMNS] = { "time", "value", "samples", "event",   "pid",
+						       "tid",  "cpu",	"stack",   "function" };
+	struct python_column *columns[NR_COLUMNS] = {};
+	g_autoptr(PyObject) table = PyDict_New();
+	size_t count = fill(NULL, self->profile);
+	bool made = table;
+
+	for (int i = 0; made && i < NR_COLUMNS; i++) {
+		columns[i] = module__instance(module__of(self), CLASS_COLUMN, count);
+		made = columns[i] && !PyDict_SetItemString(table, names[i], (PyObject *)columns[i]);
+	}
+	if (made)
+		fill(columns, self->profile);
+	for (int i = 0; i < NR_COLUMNS; i++)
+		Py_XDECREF(columns[i]);
+	return made ? g_steal_pointer(&table) : NULL;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* New profiles from old ones: merging and filtering. */
+#include "util/python/module/module.h"
+
+static bool add_to(struct profile *sum, GStrvBuilder *inputs, struct module *module, PyObject *item)
+{
+	struct python_profile *part = (struct python_profile *)item;
+	g_autoptr(GError) err = NULL;
+
+	if (!Py_IS_TYPE(item, (PyTypeObject *)module->classes[CLASS_PROFILE]))
+		return PyErr_Format(PyExc_TypeError, "expected a Profile, not %s",
+				    Py_TYPE(item)->tp_name);
+	g_strv_builder_addv(inputs, (const char **)part->inputs);
+	return profile__merge(sum, part->profile, &err) || module__raise(module, err);
+}
+
+PyObject *python__merge(PyObject *target, PyObject *profiles)
+{
+	struct module *module = PyModule_GetState(target);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(PyObject) iterator = PyObject_GetIter(profiles);
+	AUTO(profile) *sum = profile__new();
+	g_auto(GStrv) inputs = NULL;
+
+	while (iterator && sum) {
+		g_autoptr(PyObject) item = PyIter_Next(iterator);
+
+		if (!item || !add_to(sum, builder, module, item))
+			break;
+	}
+	if (PyErr_Occurred())
+		return NULL;
+	inputs = g_strv_builder_end(builder);
+	return (PyObject *)python_profile__new(module, g_steal_pointer(&sum), inputs);
+}
+
+/* Leaves @metric with the costs of its slice. */
+static void keep_costs(struct profile *profile, u32 id, const struct slice *slice)
+{
+	struct metric *metric = &profile->metrics.at[id];
+	column edge_values = metric->edge_values;
+
+	metric->values.nr = metric->samples.nr = 0;
+	metric->total_value = metric->total_samples = 0;
+	metric->edge_values = (column){};
+	vec__for_each(row, &slice->rows)
+		profile__add_cost(profile, id, profile__add_row(profile, row->stack, row->context),
+				  row->cost);
+	vec__for_each(edge, &slice->edges)
+		profile__add_edge_cost(profile, id, *edge, column__get(&edge_values, *edge));
+	vec__release(&edge_values);
+}
+
+static void drop_the_rest(struct profile *profile, const struct filter *filter)
+{
+	u32 kept = 0;
+
+	vec__for_each(sample, &profile->timeline)
+		if (filter__has_row(filter, sample->row))
+			profile->timeline.at[kept++] = *sample;
+	profile->timeline.nr = kept;
+	for (u32 edge = 0; edge < profile->edges.nr; edge++)
+		if (!filter__has_edge(filter, edge))
+			profile->edges.at[edge].calls = 0;
+	vec__for_each(jump, &profile->jumps)
+		if (!filter__has_context(filter, jump->context) ||
+		    !filter__has_function(filter, profile->frames.at[jump->from].function))
+			jump->executed = jump->taken = 0;
+}
+
+static bool narrow(struct profile *profile, const struct selection *selection, GError **err)
+{
+	AUTO(filter) *filter = filter__new(profile, selection, err);
+	bool estimated = false;
+
+	if (!filter)
+		return false;
+	for (u32 metric = 0; metric < profile->metrics.nr; metric++) {
+		AUTO(slice) *slice = slice__new(profile, metric, selection, 0, err);
+
+		if (!slice)
+			return false;
+		keep_costs(profile, metric, slice);
+		estimated |= slice->estimated;
+	}
+	drop_the_rest(profile, filter);
+	if (estimated) {
+		profile->has_stacks = true;
+		intern__release(&profile->edges);
+		profile__add_property(profile, "stacks", "estimated from call edges");
+	}
+	return profile__check(profile, err);
+}
+
+static PyObject *filtered(struct python_profile *self, const struct selection *selection)
+{
+	AUTO(profile) *copy = profile__new();
+	g_autoptr(GError) err = NULL;
+
+	if (copy && !(profile__merge(copy, self->profile, &err) && narrow(copy, selection, &err)))
+		return module__raise(module__of(self), err);
+	return (PyObject *)python_profile__new(module__of(self), g_steal_pointer(&copy),
+					       self->inputs);
+}
+
+PyObject *python_profile__filter(struct python_profile *self, PyObject *args, PyObject *kwargs)
+{
+	static const char *const keywords[] = { "comms", "objects", "functions", "pids",
+						"tids",	 "focus",   "ignore",	 NULL };
+	PyObject *values[NR_CRITERIA] = {}, *result = NULL;
+	struct selection selection = {};
+	bool parsed = PyArg_ParseTupleAndKeywords(
+		args, kwargs, "|$OOOOOOO", (char **)keywords, &values[SELECT_COMMS],
+		&values[SELECT_DSOS], &values[SELECT_SYMBOLS], &values[SELECT_PIDS],
+		&values[SELECT_TIDS], &values[SELECT_FOCUS], &values[SELECT_IGNORE]);
+
+	for (enum criterion criterion = 0; parsed && criterion < NR_CRITERIA; criterion++)
+		parsed = python__select(module__of(self), &selection, criterion, values[criterion]);
+	if (parsed)
+		result = filtered(self, &selection);
+	selection__release(&selection);
+	return result;
+}

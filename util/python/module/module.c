@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module object, its exceptions and its warnings. */
+#include "util/python/module/module.h"
+
+#include "util/base/file.h"
+
+void *module__instance(struct module *module, enum module_class class, Py_ssize_t items)
+{
+	return PyType_GenericAlloc((PyTypeObject *)module->classes[class], items);
+}
+
+void module__free_instance(void *object)
+{
+	PyTypeObject *type = Py_TYPE(object);
+
+	type->tp_free(object);
+	Py_DECREF(type);
+}
+
+PyObject *module__raise(struct module *module, const GError *err)
+{
+	g_autoptr(PyObject) message = python__text(err->message);
+	g_autoptr(PyObject) arguments = NULL;
+
+	if (!message)
+		return NULL;
+	if (err->domain != SYSTEM_ERROR)
+		PyErr_SetObject(module->classes[CLASS_ERROR], message);
+	else if (err->code == ENOMEM)
+		PyErr_NoMemory();
+	else if ((arguments = Py_BuildValue("iO", err->code, message)))
+		PyErr_SetObject(PyExc_OSError, arguments);
+	return NULL;
+}
+
+bool module__warn(struct module *module, const struct diag *diag, guint *issued)
+{
+	while (*issued < diag__warnings(diag)->len)
+		if (PyErr_WarnEx(module->classes[CLASS_WARNING],
+				 diag__warnings(diag)->pdata[(*issued)++], 1))
+			return false;
+	return true;
+}
+
+void module__begin_reading(struct module *module)
+{
+	if (module->readers++)
+		return;
+	sigaction(SIGBUS, NULL, &module->bus_action);
+	file__survive_shrinking();
+}
+
+void module__end_reading(struct module *module)
+{
+	if (!--module->readers)
+		sigaction(SIGBUS, &module->bus_action, NULL);
+}
+
+bool python__append(PyObject *list, PyObject *item)
+{
+	g_autoptr(PyObject) owned = item;
+
+	return owned && !PyList_Append(list, owned);
+}
+
+bool python__set(PyObject *dict, const char *key, PyObject *value)
+{
+	g_autoptr(PyObject) owned = value;
+	g_autoptr(PyObject) name = owned ? python__text(key) : NULL;
+
+	return name && !PyDict_SetItem(dict, name, owned);
+}
+
+static bool add_exception(PyObject *target, PyObject **class, const char *name, const char *doc,
+			  PyObject *base)
+{
+	*class = PyErr_NewExceptionWithDoc(name, doc, base, NULL);
+	return *class && !PyModule_AddType(target, (PyTypeObject *)*class);
+}
+
+static int execute(PyObject *target)
+{
+	const PyType_Spec *specs[] = {
+		[CLASS_PROFILE] = &profile_spec, [CLASS_NODE] = &node_spec,
+		[CLASS_STREAM] = &stream_spec,	 [CLASS_SAMPLE] = &sample_spec,
+		[CLASS_COLUMN] = &column_spec,
+	};
+	struct module *module = PyModule_GetState(target);
+	bool added;
+
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		module->classes[i] =
+			PyType_FromModuleAndSpec(target, (PyType_Spec *)specs[i], NULL);
+		if (!module->classes[i] ||
+		    PyModule_AddType(target, (PyTypeObject *)module->classes[i]))
+			return -1;
+	}
+	added = add_exception(target, &module->classes[CLASS_ERROR], "perfsf.Error",
+			      "An input cannot be read, or a request cannot be met.",
+			      PyExc_ValueError) &&
+		add_exception(target, &module->classes[CLASS_WARNING], "perfsf.ProfileWarning",
+			      "Part of an input is missing, damaged or out of date.",
+			      PyExc_UserWarning) &&
+		module__add_tuples(module, target) &&
+		!PyModule_AddStringConstant(target, "__version__", PERFSF_VERSION);
+	return added ? 0 : -1;
+}
+
+#define READ_OPTIONS                                                                               \
+	"inline=True, lines=True, demangle=True, short_names=False, timeline=True, force=False, "  \
+	"max_stack=0, jobs=0, symfs=None, kallsyms=None, buildid_dir=None, cpus=None, time=None"
+
+static const PyMethodDef functions[] = {
+	KEYWORD_METHOD(
+		"load", python__load,
+		"load($module, /, *paths, " READ_OPTIONS ")\n--\n\n"
+		"Read and merge perf recordings, archives, callgrind files or LuaJIT profiles.\n\n"
+		"The options are those of perf-sf report. Without `timeline`, memory follows\n"
+		"distinct stacks and not samples. Other threads run meanwhile."),
+	KEYWORD_METHOD("samples", python__samples,
+		       "samples($module, path='perf.data', /, *, " READ_OPTIONS ")\n--\n\n"
+		       "Iterate over the samples of a perf recording or archive, in time order."),
+	{ "merge", python__merge, METH_O,
+	  "merge($module, profiles, /)\n--\n\n"
+	  "The sum of the profiles. Objects are matched by build-id, events by name." },
+	{ "memprof", python__memprof, METH_O,
+	  "memprof($module, path, /)\n--\n\nThe tables of a LuaJIT allocation profile." },
+	{ "_restore", python__restore, METH_O,
+	  "_restore($module, state, /)\n--\n\nUnpickle a profile." },
+	{},
+};
+
+/* With no m_clear the module is never unloaded, so instances can rely on its classes. */
+static PyModuleDef definition = {
+	PyModuleDef_HEAD_INIT,
+	.m_name = "perfsf",
+	.m_doc = "Read, analyse and export perf recordings, callgrind files and LuaJIT profiles.",
+	.m_size = sizeof(struct module),
+	.m_methods = (PyMethodDef *)functions,
+	.m_slots = (PyModuleDef_Slot[]){ { Py_mod_exec, execute }, {} },
+};
+
+PyMODINIT_FUNC PyInit_perfsf(void);
+
+PyMODINIT_FUNC PyInit_perfsf(void)
+{
+	return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the files of the perfsf module share.
+ *
+ * Making a Python object can run arbitrary Python code, which can make a profile's tables grow and
+ * move. So code here copies an entry before it converts it, and keeps ids, not pointers.
+ */
+#ifndef PERFSF_PYTHON_MODULE_H
+#define PERFSF_PYTHON_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "util/analyze/slice.h"
+#include "util/base/source.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
+
+enum module_class {
+	CLASS_PROFILE,
+	CLASS_NODE,
+	CLASS_STREAM,
+	CLASS_SAMPLE,
+	CLASS_COLUMN,
+	CLASS_ERROR,
+	CLASS_WARNING,
+	/* Named tuples, which own all that they hold. */
+	CLASS_EVENT,
+	CLASS_FUNCTION,
+	CLASS_FRAME,
+	CLASS_FUNCTION_COST,
+	CLASS_LINE_COST,
+	CLASS_STACK,
+	CLASS_CALL,
+	CLASS_CHANGE,
+	CLASS_LUA_LOCATION,
+	CLASS_LUA_ROW,
+	CLASS_LUA_HOLDER,
+	CLASS_MEMPROF,
+	NR_CLASSES
+};
+
+struct module {
+	PyObject *classes[NR_CLASSES];
+	/* Loads and open streams, and what SIGBUS did before the first of them. */
+	unsigned int readers;
+	struct sigaction bus_action;
+};
+
+#define SEALED_CLASS                                                                               \
+	(Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
+#define KEYWORD_METHOD(name, function, doc)                                                        \
+	{                                                                                          \
+		name, (PyCFunction)(void (*)(void))function, METH_VARARGS | METH_KEYWORDS, doc     \
+	}
+
+extern const PyType_Spec profile_spec, node_spec, stream_spec, sample_spec, column_spec;
+
+static inline struct module *module__of(const void *object)
+{
+	return PyType_GetModuleState(Py_TYPE((PyObject *)object));
+}
+
+/* Zeroed, with room for @items if the class has any. */
+void *module__instance(struct module *module, enum module_class class, Py_ssize_t items);
+/* The end of every tp_dealloc. */
+void module__free_instance(void *object);
+/* A named tuple from Py_BuildValue() arguments. */
+PyObject *module__tuple(struct module *module, enum module_class class, const char *format, ...);
+bool module__add_tuples(struct module *module, PyObject *target);
+/* Raises the exception that fits @err, and returns NULL. */
+PyObject *module__raise(struct module *module, const GError *err);
+/* Issues the warnings of @diag from *@issued on. False if one became an exception. */
+bool module__warn(struct module *module, const struct diag *diag, guint *issued);
+/* Between these, a mapped file that shrinks does not kill the interpreter. */
+void module__begin_reading(struct module *module);
+void module__end_reading(struct module *module);
+
+/* Bytes that are not UTF-8 become surrogates, as in os.fsdecode(). */
+static inline PyObject *python__text(const char *text)
+{
+	return PyUnicode_DecodeUTF8(text, strlen(text), "surrogateescape");
+}
+
+/* Takes over @item, which may be NULL after an error. */
+bool python__append(PyObject *list, PyObject *item);
+bool python__set(PyObject *dict, const char *key, PyObject *value);
+
+/* Keyword arguments that say how to read, and the strings that they point to. */
+struct python_options {
+	struct read_options read;
+	bool lines;
+	bool timeline;
+	PyObject *symfs, *kallsyms, *buildid_dir;
+};
+
+bool python_options__parse(struct python_options *options, struct module *module, PyObject *kwargs);
+void python_options__release(struct python_options *options);
+/* @value is None, a string, a number, or an iterable of them. */
+bool python__select(struct module *module, struct selection *selection, enum criterion criterion,
+		    PyObject *value);
+
+typedef VEC(PyObject *) object_list;
+
+struct python_profile {
+	PyObject_HEAD
+	struct profile *profile;
+	/* The file names that it came from, which an export must not replace. */
+	char **inputs;
+	/* From ids to the Function and Frame tuples made so far. */
+	object_list functions, frames;
+};
+
+/* Takes over @profile, which is NULL if memory ran out. */
+struct python_profile *python_profile__new(struct module *module, struct profile *profile,
+					   char *const *inputs);
+PyObject *python_profile__function(struct python_profile *self, u32 function);
+PyObject *python_profile__frame(struct python_profile *self, u32 frame);
+/* A tuple of frames, innermost first. */
+PyObject *python_profile__stack(struct python_profile *self, u32 stack);
+/* These two raise on failure. @function is a name or a Function. */
+u32 python_profile__find_function(struct python_profile *self, PyObject *function);
+struct slice *python_profile__slice(struct python_profile *self, const char *event,
+				    unsigned int flags);
+
+/* Methods of Profile. */
+typedef PyObject *profile_method(struct python_profile *self, PyObject *args, PyObject *kwargs);
+profile_method python_profile__functions, python_profile__lines, python_profile__stacks,
+	python_profile__callers, python_profile__callees, python_profile__diff,
+	python_profile__tree, python_profile__filter, python_profile__export;
+PyObject *python_profile__columns(struct python_profile *self, PyObject *unused);
+PyObject *python_profile__reduce(struct python_profile *self, PyObject *unused);
+
+/* Functions of the module. */
+PyObject *python__load(PyObject *module, PyObject *args, PyObject *kwargs);
+PyObject *python__merge(PyObject *module, PyObject *profiles);
+PyObject *python__samples(PyObject *module, PyObject *args, PyObject *kwargs);
+PyObject *python__memprof(PyObject *module, PyObject *path);
+PyObject *python__restore(PyObject *module, PyObject *state);
+
+#endif

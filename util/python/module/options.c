@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keyword arguments to read options and selections. */
+#include "util/python/module/module.h"
+
+static bool select_item(struct module *module, struct selection *selection,
+			enum criterion criterion, PyObject *item)
+{
+	bool numeric = criterion >= SELECT_PIDS && criterion <= SELECT_CPUS;
+	g_autoptr(PyObject) text = NULL;
+	g_autoptr(PyObject) encoded = NULL;
+	g_autoptr(GError) err = NULL;
+
+	if (PyUnicode_Check(item))
+		text = Py_NewRef(item);
+	else if (numeric)
+		text = PyNumber_ToBase(item, 10);
+	else
+		PyErr_Format(PyExc_TypeError, "expected a str, not %s", Py_TYPE(item)->tp_name);
+	encoded = text ? PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape") : NULL;
+	if (!encoded)
+		return false;
+	if (criterion <= SELECT_SYMBOLS)
+		selection__add_name(selection, criterion, PyBytes_AS_STRING(encoded));
+	else if (!selection__add(selection, criterion, PyBytes_AS_STRING(encoded), &err))
+		module__raise(module, err);
+	return !err;
+}
+
+bool python__select(struct module *module, struct selection *selection, enum criterion criterion,
+		    PyObject *value)
+{
+	g_autoptr(PyObject) items = NULL;
+
+	if (!value || value == Py_None)
+		return true;
+	if (PyUnicode_Check(value) || PyIndex_Check(value))
+		return select_item(module, selection, criterion, value);
+	items = PySequence_Tuple(value);
+	if (items && !PyTuple_GET_SIZE(items))
+		return PyErr_Format(PyExc_ValueError,
+				    "an empty list selects nothing; None selects all");
+	for (Py_ssize_t i = 0; items && i < PyTuple_GET_SIZE(items); i++)
+		if (!select_item(module, selection, criterion, PyTuple_GET_ITEM(items, i)))
+			return false;
+	return items;
+}
+
+static bool convert_path(PyObject *path, PyObject **owner, const char **text)
+{
+	if (path == Py_None)
+		return true;
+	if (!PyUnicode_FSConverter(path, owner))
+		return false;
+	*text = PyBytes_AS_STRING(*owner);
+	return true;
+}
+
+bool python_options__parse(struct python_options *options, struct module *module, PyObject *kwargs)
+{
+	static const char *const keywords[] = {
+		"inline", "lines", "demangle", "short_names", "timeline", "force", "max_stack",
+		"jobs",	  "symfs", "kallsyms", "buildid_dir", "cpus",	  "time",  NULL
+	};
+	int inlines = true, lines = true, demangle = true, short_names = false, timeline = true;
+	int force = false, max_stack = 0, jobs = 0;
+	PyObject *symfs = Py_None, *kallsyms = Py_None, *cache = Py_None, *cpus = NULL,
+		 *time = NULL;
+	g_autoptr(PyObject) no_args = PyTuple_New(0);
+	struct read_options *read = &options->read;
+
+	if (!PyArg_ParseTupleAndKeywords(no_args, kwargs, "|$ppppppiiOOOOO", (char **)keywords,
+					 &inlines, &lines, &demangle, &short_names, &timeline,
+					 &force, &max_stack, &jobs, &symfs, &kallsyms, &cache,
+					 &cpus, &time))
+		return false;
+	if (max_stack < 0 || jobs < 0)
+		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");
+	*read = (struct read_options){
+		.diag = diag__new(false),
+		.force = force,
+		.threads = jobs,
+		.max_stack = max_stack,
+		.no_inline = !inlines,
+		.no_demangle = !demangle,
+		.short_names = short_names,
+	};
+	options->lines = lines;
+	options->timeline = timeline;
+	return convert_path(symfs, &options->symfs, &read->symfs) &&
+	       convert_path(kallsyms, &options->kallsyms, &read->kallsyms) &&
+	       convert_path(cache, &options->buildid_dir, &read->buildid_dir) &&
+	       python__select(module, &read->selection, SELECT_CPUS, cpus) &&
+	       python__select(module, &read->selection, SELECT_TIMES, time);
+}
+
+void python_options__release(struct python_options *options)
+{
+	g_clear_pointer(&options->read.diag, diag__free);
+	selection__release(&options->read.selection);
+	Py_CLEAR(options->symfs);
+	Py_CLEAR(options->kallsyms);
+	Py_CLEAR(options->buildid_dir);
+}

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The SampleStream and Sample classes. A sample holds addresses; names are found when asked for. */
+#include "util/python/module/module.h"
+
+#include <structmember.h>
+
+#include "util/base/limits.h"
+#include "util/import/perf-frames.h"
+#include "util/stream/stream.h"
+#include "util/tracepoint/tracing-data.h"
+
+/* Samples keep it, and so its objects, alive. */
+struct python_stream {
+	PyObject_HEAD
+	struct python_options options;
+	struct source *source;
+	struct stream *stream;
+	/* Holds the frames that have been asked for. */
+	struct python_profile *names;
+	struct frame_namer *namer;
+	guint warnings_issued;
+	bool ended;
+	struct location chain[MAX_STACK_DEPTH];
+};
+
+struct python_sample {
+	PyObject_VAR_HEAD
+	struct python_stream *owner;
+	const struct event *event;
+	/* A GRefString. */
+	char *comm;
+	u8 *raw;
+	size_t raw_size;
+	unsigned long long time, period, ip, address;
+	int pid, tid, cpu;
+	u8 stop;
+	/* The ip, then the call chain. */
+	struct place places[];
+};
+
+static void stream_dealloc(struct python_stream *self)
+{
+	g_clear_pointer(&self->namer, frame_namer__free);
+	stream__free(self->stream);
+	source__free(self->source);
+	Py_XDECREF(self->names);
+	python_options__release(&self->options);
+	module__end_reading(module__of(self));
+	module__free_instance(self);
+}
+
+static bool open_stream(struct python_stream *self, const char *path)
+{
+	struct import_options import = { .read = &self->options.read,
+					 .lines = self->options.lines };
+	g_autoptr(GError) err = NULL;
+	PyThreadState *thread = PyEval_SaveThread();
+
+	/* Workers would not survive a fork while the stream is open. */
+	self->options.read.threads = 1;
+	self->source = source__open(path, &err);
+	if (self->source)
+		self->stream = stream__open(self->source, &self->options.read, 0, &err);
+	PyEval_RestoreThread(thread);
+	if (!self->stream)
+		return module__raise(module__of(self), err);
+	self->names = python_profile__new(module__of(self), profile__new(), NULL);
+	if (self->names)
+		self->namer = frame_namer__new(self->names->profile, stream__objects(self->stream),
+					       &import);
+	return self->namer;
+}
+
+PyObject *python__samples(PyObject *target, PyObject *args, PyObject *kwargs)
+{
+	struct module *module = PyModule_GetState(target);
+	g_autoptr(PyObject) path = NULL;
+	struct python_stream *self;
+
+	if (!PyArg_ParseTuple(args, "|O&", PyUnicode_FSConverter, &path))
+		return NULL;
+	self = module__instance(module, CLASS_STREAM, 0);
+	if (!self)
+		return NULL;
+	module__begin_reading(module);
+	if (!python_options__parse(&self->options, module, kwargs) ||
+	    !open_stream(self, path ? PyBytes_AS_STRING(path) : "perf.data"))
+		Py_CLEAR(self);
+	return (PyObject *)self;
+}
+
+/* Runs no Python code, so @resolved stays valid throughout. */
+static PyObject *make_sample(struct python_stream *owner, const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+	struct location ip = resolved__locate(resolved, sample->ip, sample->cpumode);
+	u32 nr = resolved__chain(resolved, owner->chain,
+				 MIN(owner->options.read.max_stack ?: UINT_MAX, MAX_STACK_DEPTH));
+	struct python_sample *self = module__instance(module__of(owner), CLASS_SAMPLE, 1 + nr);
+
+	if (!self)
+		return NULL;
+	self->owner = (struct python_stream *)Py_NewRef(owner);
+	self->event = sample->event;
+	self->comm = g_ref_string_acquire((char *)resolved->comm);
+	self->raw = g_memdup2(sample->raw.data, sample->raw.size);
+	self->raw_size = sample->raw.size;
+	self->time = sample->time;
+	self->period = sample->period;
+	self->ip = sample->ip;
+	self->address = sample->addr;
+	self->pid = sample->pid;
+	self->tid = sample->tid;
+	self->cpu = sample->cpu;
+	self->stop = sample->walk.stop;
+	self->places[0] = location__place(&ip);
+	for (u32 i = 0; i < nr; i++)
+		self->places[1 + i] = location__place(&owner->chain[i]);
+	return (PyObject *)self;
+}
+
+static PyObject *stream_next(struct python_stream *self)
+{
+	g_autoptr(GError) err = NULL;
+	const struct resolved *resolved = self->ended ? NULL : stream__next(self->stream, &err);
+	g_autoptr(PyObject) sample = NULL;
+
+	self->ended = !resolved;
+	if (err)
+		return module__raise(module__of(self), err);
+	if (resolved && !(sample = make_sample(self, resolved)))
+		return NULL;
+	if (!module__warn(module__of(self), self->options.read.diag, &self->warnings_issued))
+		return NULL;
+	return g_steal_pointer(&sample);
+}
+
+static PyObject *get_lost_samples(struct python_stream *self, void *unused)
+{
+	return PyLong_FromUnsignedLongLong(stream__lost_samples(self->stream));
+}
+
+static const PyGetSetDef stream_attributes[] = {
+	{ "lost_samples", (getter)get_lost_samples, NULL,
+	  "Samples dropped in the part read so far." },
+	{},
+};
+
+const PyType_Spec stream_spec = {
+	.name = "perfsf.SampleStream",
+	.basicsize = sizeof(struct python_stream),
+	.flags = SEALED_CLASS,
+	.slots =
+		(PyType_Slot[]){
+			{ Py_tp_doc, "An iterator of samples, from samples()." },
+			{ Py_tp_dealloc, stream_dealloc },
+			{ Py_tp_iter, PyObject_SelfIter },
+			{ Py_tp_iternext, stream_next },
+			{ Py_tp_getset, (void *)stream_attributes },
+			{},
+		},
+};
+
+static void sample_dealloc(struct python_sample *self)
+{
+	g_ref_string_release(self->comm);
+	g_free(self->raw);
+	Py_DECREF(self->owner);
+	module__free_instance(self);
+}
+
+static PyObject *get_comm(struct python_sample *self, void *unused)
+{
+	return python__text(self->comm);
+}
+
+static PyObject *get_event(struct python_sample *self, void *unused)
+{
+	return python__text(self->event->name);
+}
+
+static PyObject *get_cut(struct python_sample *self, void *unused)
+{
+	return walk_stop__is_cut(self->stop) ? python__text(walk_stop__name(self->stop)) :
+					       Py_NewRef(Py_None);
+}
+
+static struct frame_list frames_at(struct python_sample *self, Py_ssize_t index)
+{
+	return frame_namer__frames(self->owner->namer, self->places[index], self->time);
+}
+
+static PyObject *get_function(struct python_sample *self, void *unused)
+{
+	struct python_profile *names = self->owner->names;
+	u32 host = frames_at(self, 0).at[0];
+
+	return python_profile__function(names, names->profile->frames.at[host].function);
+}
+
+static PyObject *get_frame(struct python_sample *self, void *unused)
+{
+	struct frame_list frames = frames_at(self, 0);
+
+	return python_profile__frame(self->owner->names, frames.at[frames.nr - 1]);
+}
+
+static PyObject *get_stack(struct python_sample *self, void *unused)
+{
+	g_autoptr(PyObject) stack = PyList_New(0);
+
+	/* Without a call chain, the ip is the stack. */
+	for (Py_ssize_t i = Py_SIZE(self) > 1; stack && i < Py_SIZE(self); i++)
+		for (u32 level = frames_at(self, i).nr; level--;)
+			if (!python__append(stack,
+					    python_profile__frame(self->owner->names,
+								  frames_at(self, i).at[level])))
+				return NULL;
+	return stack ? PyList_AsTuple(stack) : NULL;
+}
+
+static PyObject *make_number(const struct trace_field *field, struct bytes raw, u32 index)
+{
+	u64 number = trace_field__number(field, raw, index);
+
+	return field->is_signed ? PyLong_FromLongLong(number) : PyLong_FromUnsignedLongLong(number);
+}
+
+static PyObject *make_field(const struct trace_field *field, struct bytes raw)
+{
+	struct bytes value = trace_field__bytes(field, raw);
+	g_autoptr(PyObject) numbers = NULL;
+
+	if (!value.data)
+		return Py_NewRef(Py_None);
+	if (field->kind == FIELD_NUMBER)
+		return make_number(field, raw, 0);
+	if (field->kind == FIELD_STRING)
+		return PyUnicode_DecodeUTF8((const char *)value.data, value.size,
+					    "surrogateescape");
+	numbers = PyList_New(0);
+	for (u32 i = 0; numbers && i < value.size / MAX(field->element_size, 1); i++)
+		if (!python__append(numbers, make_number(field, raw, i)))
+			return NULL;
+	return g_steal_pointer(&numbers);
+}
+
+static PyObject *get_fields(struct python_sample *self, void *unused)
+{
+	const struct perf_event_attr *attr = &self->event->attr;
+	const struct tracepoint *tracepoint =
+		attr->type == PERF_TYPE_TRACEPOINT ?
+			tracing_data__find(stream__tracing_data(self->owner->stream),
+					   attr->config) :
+			NULL;
+	g_autoptr(PyObject) fields = PyDict_New();
+
+	for (u32 i = 0; fields && tracepoint && i < tracepoint->nr_fields; i++) {
+		const struct trace_field *field = &tracepoint->fields[i];
+
+		if (!field->is_common &&
+		    !python__set(fields, field->name,
+				 make_field(field, (struct bytes){ self->raw, self->raw_size })))
+			return NULL;
+	}
+	return g_steal_pointer(&fields);
+}
+
+#define AT(field) offsetof(struct python_sample, field), READONLY
+
+static const PyMemberDef sample_members[] = {
+	{ "time", T_ULONGLONG, AT(time), "In nanoseconds, on the recording's clock." },
+	{ "period", T_ULONGLONG, AT(period), "How much of the event the sample stands for." },
+	{ "ip", T_ULONGLONG, AT(ip), "The run-time address of the sampled instruction." },
+	{ "address", T_ULONGLONG, AT(address), "The data address, where it was recorded; else 0." },
+	{ "pid", T_INT, AT(pid), "The process." },
+	{ "tid", T_INT, AT(tid), "The thread." },
+	{ "cpu", T_INT, AT(cpu), "-1 where it was not recorded." },
+	{},
+};
+
+static const PyGetSetDef sample_attributes[] = {
+	{ "comm", (getter)get_comm, NULL, "The thread's name at the time." },
+	{ "event", (getter)get_event, NULL, "The event's name." },
+	{ "function", (getter)get_function, NULL, "The function that holds the instruction." },
+	{ "frame", (getter)get_frame, NULL, "The innermost frame, which may be inlined." },
+	{ "stack", (getter)get_stack, NULL, "The frames, innermost first." },
+	{ "cut", (getter)get_cut, NULL, "Why the stack is not whole, or None." },
+	{ "fields", (getter)get_fields, NULL, "A tracepoint's fields by name." },
+	{},
+};
+
+const PyType_Spec sample_spec = {
+	.name = "perfsf.Sample",
+	.basicsize = sizeof(struct python_sample),
+	.itemsize = sizeof(struct place),
+	.flags = SEALED_CLASS,
+	.slots =
+		(PyType_Slot[]){
+			{ Py_tp_doc, "One sample. It stays valid for as long as it is kept." },
+			{ Py_tp_dealloc, sample_dealloc },
+			{ Py_tp_members, (void *)sample_members },
+			{ Py_tp_getset, (void *)sample_attributes },
+			{},
+		},
+};
