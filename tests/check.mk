@@ -3,9 +3,10 @@
 
 UNIT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/*.c))
 
+# Criterion finds its tests in sections that nothing refers to.
 $(O)/unit-tests: $(UNIT_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) -lcriterion -o $@
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) -lcriterion -Wl,--no-gc-sections -o $@
 
 # tests/tools/NAME.c is a program over the library, for a test or a benchmark to run.
 TOOLS := $(patsubst tests/tools/%.c,$(O)/tools/%,$(wildcard tests/tools/*.c))
@@ -19,6 +20,7 @@ $(O)/tools/%: $(O)/tests/tools/%.o $(LIB_OBJS)
 test-programs: all $(O)/unit-tests $(TOOLS)
 
 test: test-programs
+	$(Q)$(O)/unit-tests --list | grep -q . || { echo 'No unit test was linked.'; exit 1; }
 	$(O)/unit-tests --jobs 2
 	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest \
 		-n 2 --dist loadfile $(PYTEST_FLAGS)

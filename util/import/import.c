@@ -3,10 +3,6 @@
 
 #include "util/base/file.h"
 
-#pragma weak perf_importer
-#pragma weak luajit_importer
-#pragma weak callgrind_importer
-
 static const struct importer *find_importer(const struct source *source, GError **err)
 {
 	/* Callgrind files need no magic number, so they come last. */
@@ -14,7 +10,7 @@ static const struct importer *find_importer(const struct source *source, GError 
 							    &callgrind_importer };
 
 	for (size_t i = 0; i < ARRAY_SIZE(importers); i++)
-		if (importers[i] && importers[i]->recognise(source->head))
+		if (importers[i]->recognise(source->head))
 			return importers[i];
 	fail(err, "%s is not a perf recording, a callgrind file or a LuaJIT profile", source->name);
 	return NULL;

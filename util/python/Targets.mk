@@ -1,4 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# The perfsf module, and the host of handler scripts. Both are built for $(PYTHON).
+
 include util/python/host/Targets.mk
 
-all: script-host
+PYTHON_INCLUDE := $(call python_variable,INCLUDEPY)
+PYTHON_MODULE := $(O)/python/perfsf$(call python_variable,EXT_SUFFIX)
+PYTHON_STUB := util/python/module/perfsf.pyi
+# Each interpreter has its own objects, since pip may build for another than make's.
+PYTHON_OBJ_DIR := $(O)/python-objects/$(subst /,_,$(PYTHON_INCLUDE))
+MODULE_OBJS := $(patsubst util/python/%.c,$(PYTHON_OBJ_DIR)/%.o,$(wildcard util/python/module/*.c))
+
+$(PYTHON_OBJ_DIR)/%.o: util/python/%.c | prerequisites $(LIBPERF_READY) $(GENERATED)
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CFLAGS) -isystem $(PYTHON_INCLUDE) -MMD -MP -c $< -o $@
+
+$(PYTHON_MODULE): $(MODULE_OBJS) $(LIB_OBJS)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL $^ $(ALL_LIBS) -o $@
+
+all: $(PYTHON_MODULE) script-host
+$(O)/tidy/util/python/%.ok: private TIDY_FLAGS += -isystem $(PYTHON_INCLUDE)
+
+-include $(MODULE_OBJS:.o=.d)

@@ -57,11 +57,13 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 	return nr_user ? nr + 1 + nr_user : nr;
 }
 
-/* Where no walk was possible, the kernel's frame-pointer chain is better than the leaf alone. */
+/* Where no walk was possible, any user frames that were recorded are better than none. */
 static bool kernel_did_better(const struct sample *sample, u32 nr)
 {
-	return (sample->walk.stop == WALK_32_BIT || sample->walk.stop == WALK_UNSUPPORTED_CPU) &&
-	       sample->nr_callchain > nr;
+	bool no_walk = !sample->stack.size || sample->walk.stop == WALK_32_BIT ||
+		       sample->walk.stop == WALK_UNSUPPORTED_CPU;
+
+	return no_walk && sample->nr_callchain > nr && !sample->event->attr.exclude_callchain_user;
 }
 
 void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct arch *arch,

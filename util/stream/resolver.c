@@ -170,9 +170,18 @@ static const struct thread *thread_of(struct resolver *resolver, const struct re
 	const union perf_event *raw = record->raw;
 
 	/* Records that perf made up have no ids but their own. */
-	if (raw->header.type == PERF_RECORD_COMM)
+	switch (raw->header.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_NAMESPACES:
 		return machine__thread(resolver->machine, raw->comm.pid, raw->comm.tid);
-	return machine__thread(resolver->machine, record->sample.pid, record->sample.tid);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return machine__thread(resolver->machine, raw->fork.pid, raw->fork.tid);
+	default:
+		return machine__thread(resolver->machine, record->sample.pid, record->sample.tid);
+	}
 }
 
 bool resolver__push(struct resolver *resolver, const struct record *record, GError **err)

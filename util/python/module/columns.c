@@ -76,6 +76,7 @@ const PyType_Spec column_spec = {
 			{ Py_tp_methods, (void *)methods },
 			{ Py_bf_getbuffer, get_buffer },
 			{ Py_sq_length, get_length },
+			{ Py_tp_iter, PySeqIter_New },
 			{ Py_sq_item, get_item },
 			{},
 		},

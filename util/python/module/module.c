@@ -3,6 +3,7 @@
 #include "util/python/module/module.h"
 
 #include "util/base/file.h"
+#include "util/base/text.h"
 
 void *module__instance(struct module *module, enum module_class class, Py_ssize_t items)
 {
@@ -71,6 +72,22 @@ bool python__set(PyObject *dict, const char *key, PyObject *value)
 	return name && !PyDict_SetItem(dict, name, owned);
 }
 
+PyObject *python__bytes(PyObject *text)
+{
+	if (!PyUnicode_Check(text))
+		return PyErr_Format(PyExc_TypeError, "expected a str, not %s",
+				    Py_TYPE(text)->tp_name);
+	return PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape");
+}
+
+static PyObject *printable(PyObject *target, PyObject *text)
+{
+	g_autoptr(PyObject) bytes = python__bytes(text);
+	g_autofree char *safe = bytes ? text__printable(PyBytes_AS_STRING(bytes)) : NULL;
+
+	return safe ? python__text(safe) : NULL;
+}
+
 static bool add_exception(PyObject *target, PyObject **class, const char *name, const char *doc,
 			  PyObject *base)
 {
@@ -125,6 +142,9 @@ static const PyMethodDef functions[] = {
 	  "The sum of the profiles. Objects are matched by build-id, events by name." },
 	{ "memprof", python__memprof, METH_O,
 	  "memprof($module, path, /)\n--\n\nThe tables of a LuaJIT allocation profile." },
+	{ "printable", printable, METH_O,
+	  "printable($module, text, /)\n--\n\n"
+	  "The text with control characters and invalid bytes escaped, as safe for a terminal." },
 	{ "_restore", python__restore, METH_O,
 	  "_restore($module, state, /)\n--\n\nUnpickle a profile." },
 	{},

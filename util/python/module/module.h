@@ -82,6 +82,9 @@ static inline PyObject *python__text(const char *text)
 	return PyUnicode_DecodeUTF8(text, strlen(text), "surrogateescape");
 }
 
+/* The reverse, as a bytes object. */
+PyObject *python__bytes(PyObject *text);
+
 /* Takes over @item, which may be NULL after an error. */
 bool python__append(PyObject *list, PyObject *item);
 bool python__set(PyObject *dict, const char *key, PyObject *value);

@@ -6,17 +6,11 @@ static bool select_item(struct module *module, struct selection *selection,
 			enum criterion criterion, PyObject *item)
 {
 	bool numeric = criterion >= SELECT_PIDS && criterion <= SELECT_CPUS;
-	g_autoptr(PyObject) text = NULL;
-	g_autoptr(PyObject) encoded = NULL;
+	g_autoptr(PyObject) text =
+		numeric && !PyUnicode_Check(item) ? PyNumber_ToBase(item, 10) : Py_NewRef(item);
+	g_autoptr(PyObject) encoded = text ? python__bytes(text) : NULL;
 	g_autoptr(GError) err = NULL;
 
-	if (PyUnicode_Check(item))
-		text = Py_NewRef(item);
-	else if (numeric)
-		text = PyNumber_ToBase(item, 10);
-	else
-		PyErr_Format(PyExc_TypeError, "expected a str, not %s", Py_TYPE(item)->tp_name);
-	encoded = text ? PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape") : NULL;
 	if (!encoded)
 		return false;
 	if (criterion <= SELECT_SYMBOLS)

@@ -64,7 +64,7 @@ static const char *text(struct codec *codec, const char *value)
 	for (u32 index = (first), end = index + count(codec, (table)->nr - (first));               \
 	     index < end && !codec->in.overrun && !codec->profile->out_of_memory; index++)         \
 		for (typeof(*(table)->at) entry = codec->out ? (table)->at[index] :                \
-							       (typeof(entry)){0},                 \
+							       (typeof(entry)){ 0 },               \
 					  *once = &entry;                                          \
 		     once; once = NULL)
 

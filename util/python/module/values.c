@@ -83,14 +83,10 @@ u32 python_profile__find_function(struct python_profile *self, PyObject *functio
 {
 	bool is_tuple = PyTuple_Check(function) && PyTuple_GET_SIZE(function);
 	PyObject *name = is_tuple ? PyTuple_GET_ITEM(function, 0) : function;
-	g_autoptr(PyObject) encoded = NULL;
+	g_autoptr(PyObject) encoded = python__bytes(name);
 	g_autoptr(GError) err = NULL;
 	u32 id;
 
-	if (!PyUnicode_Check(name))
-		PyErr_Format(PyExc_TypeError, "expected a Function or its name, not %R", function);
-	else
-		encoded = PyUnicode_AsEncodedString(name, "utf-8", "surrogateescape");
 	if (!encoded)
 		return NO_ID;
 	if (is_tuple)
