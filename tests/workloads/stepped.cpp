@@ -13,6 +13,7 @@
 #include <regex.h>
 #include <stdexcept>
 #include <string>
+#include <sys/mman.h>
 
 #define OWN_FRAME __attribute__((noipa))
 
@@ -155,15 +156,17 @@ static OWN_FRAME void on_signal(int number)
 	sink = number;
 }
 
+alignas(4096) static char guarded[4096];
+
 // The signal arrives at its first instruction, where pc - 1 is in another function.
-static __attribute__((naked, noipa)) void faults_at_once()
+static OWN_FRAME void faults_at_once(volatile char *page)
 {
-	asm("ud2; ret");
+	*page = 1;
 }
 
-static void skip_fault(int, siginfo_t *, void *context)
+static void mend_fault(int)
 {
-	static_cast<ucontext_t *>(context)->uc_mcontext.gregs[REG_RIP] += 2;
+	mprotect(guarded, sizeof(guarded), PROT_WRITE);
 }
 
 static int compare(const void *a, const void *b)
@@ -199,17 +202,14 @@ static OWN_FRAME void run_round(long round)
 	catcher();
 	jumps_out();
 	raise(SIGUSR1);
-	faults_at_once();
+	mprotect(guarded, sizeof(guarded), PROT_NONE);
+	faults_at_once(guarded);
 	use_libc(round);
 }
 
 int main(int argc, char **argv)
 {
-	struct sigaction action = {};
-
-	action.sa_sigaction = skip_fault;
-	action.sa_flags = SA_SIGINFO;
-	sigaction(SIGILL, &action, nullptr);
+	signal(SIGSEGV, mend_fault);
 	signal(SIGUSR1, on_signal);
 	signal(SIGUSR2, on_signal);
 	if (argc > 2)

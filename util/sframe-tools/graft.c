@@ -217,8 +217,10 @@ static void write_headers(const struct graft *graft, void *items, size_t size, E
 
 static void write_zeros(u64 count, FILE *out)
 {
-	while (count--)
-		putc_unlocked(0, out);
+	static const u8 zeros[4096];
+
+	for (; count; count -= MIN(count, sizeof(zeros)))
+		fwrite(zeros, 1, MIN(count, sizeof(zeros)), out);
 }
 
 void graft__write(struct graft *graft, struct bytes table, FILE *out)

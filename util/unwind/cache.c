@@ -86,6 +86,7 @@ static void read_shape(const struct object_tables *tables, bool after_call,
 	if (!arch->frame_shape || !image__address_of(tables->image, slot->key.offset, &address))
 		return;
 	code = image__code(tables->image, address - after_call);
+	slot->has_code = true;
 	slot->has_shape = arch->frame_shape(&code, address, after_call, &slot->shape);
 	slot->may_follow_call = arch->follows_call(&code, address);
 }

@@ -32,7 +32,7 @@ struct cached_row {
 struct cached_shape {
 	struct cache_key key;
 	struct frame_shape shape;
-	bool has_shape;
+	bool has_code, has_shape;
 	/* True too where the code cannot be read. */
 	bool may_follow_call;
 	bool is_go;

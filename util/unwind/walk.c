@@ -231,6 +231,26 @@ static enum walk_stop follow_frame_pointer(struct walk *walk, bool is_go)
 	return step_by_rule(walk, &record);
 }
 
+static bool may_be_return_address(struct walk *walk, u64 address)
+{
+	const struct mapping *map = address_space__find(walk->sample->space, address - 1);
+
+	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
+}
+
+/* Whether there is a sign that the frame pointer is not this frame's own. */
+static bool doubts_frame_pointer(struct walk *walk, const struct cached_shape *code, u64 fp)
+{
+	u64 top;
+
+	if (code->has_shape)
+		return fp && !code->shape.from_fp &&
+		       sp_of(walk) + code->shape.cfa_offset != fp + FRAME_RECORD_SIZE;
+	/* JIT frames begin with stale return addresses too often for one to be a sign. */
+	return walk->exact && code->has_code && memory__read(&walk->stack, sp_of(walk), &top) &&
+	       may_be_return_address(walk, top);
+}
+
 /*
  * The frame pointer is the caller's in a prologue, in an epilogue and in code that keeps none, and
  * following it there would drop a frame. So the instructions are asked first, where we have them.
@@ -239,15 +259,13 @@ static enum walk_stop step_without_table(struct walk *walk)
 {
 	const struct cached_shape *code = unwinder__shape(
 		walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]), !walk->exact);
-	const struct frame_shape *shape = &code->shape;
 	u64 fp = walk->regs.values[walk->arch->fp];
 
-	if (code->has_shape && !shape->tentative)
+	if (code->has_shape && !code->shape.tentative)
 		return step_by_shape(walk, code);
 	if (!walk->arch->has_frame_records || !registers__has(&walk->regs, walk->arch->fp))
 		return WALK_NO_RULE;
-	if (fp && code->has_shape && !shape->from_fp &&
-	    sp_of(walk) + shape->cfa_offset != fp + FRAME_RECORD_SIZE)
+	if (doubts_frame_pointer(walk, code, fp))
 		return WALK_NO_RULE;
 	return follow_frame_pointer(walk, code->is_go);
 }
