@@ -5,7 +5,7 @@
 
 #include "util/unwind/lookup.h"
 
-#define RULE_CACHE_BITS 14
+#define RULE_CACHE_BITS 15
 #define ROW_CACHE_BITS 9
 #define SHAPE_CACHE_BITS 10
 #define TABLES_CACHE_SIZE 64

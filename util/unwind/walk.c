@@ -13,6 +13,9 @@
 /* A saved frame pointer and a return address. */
 #define FRAME_RECORD_SIZE 16
 
+#define CACHE_LINE_SIZE 64
+#define FETCH_DISTANCE 1024
+
 #define BIT(n) (UINT64_C(1) << (n))
 
 struct walk {
@@ -89,7 +92,7 @@ static enum walk_stop why_unreadable(const struct walk *walk, u64 address)
 }
 
 /* Follows only the pc, the stack pointer and the frame pointer. */
-static inline enum walk_stop step_by_rule(struct walk *walk, const struct unwind_rule *rule)
+static enum walk_stop step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *regs = &walk->regs;
@@ -280,8 +283,8 @@ static bool is_proven(struct walk *walk)
 }
 
 /* @frame is the frame's place in the chain. */
-static enum walk_stop step_slowly(struct walk *walk, const struct unwind_rule *rule,
-				  enum table_order order, u64 *frame)
+static enum walk_stop step(struct walk *walk, const struct unwind_rule *rule,
+			   enum table_order order, u64 *frame)
 {
 	switch (rule->kind) {
 	case RULE_OUTERMOST:
@@ -295,6 +298,8 @@ static enum walk_stop step_slowly(struct walk *walk, const struct unwind_rule *r
 		*frame = walk->regs.values[ARCH_PC];
 		return step_over_signal(walk, rule);
 	default:
+		if (order == SFRAME_FIRST && rule->kind != RULE_FULL)
+			return step_by_rule(walk, rule);
 		return step_by_row(walk,
 				   unwinder__row(walk->unwinder, key_of(walk->map, *frame), order));
 	}
@@ -311,29 +316,96 @@ static inline enum walk_stop enter_caller(struct walk *walk)
 	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
 }
 
-/* With DWARF first, every register is followed. Inlined so that the fast loop tests no order. */
-static inline __attribute__((always_inline)) u32
-run(struct walk *walk, enum table_order order, u64 *chain, u32 max, struct walk_status *status)
+/* Each frame's place depends on the one before, so a cache miss would otherwise be waited out. */
+static inline u64 fetch_ahead(struct bytes stack, u64 offset, u64 fetched)
 {
-	for (u32 nr = 1;; nr++) {
-		struct cache_key key = key_of(walk->map, chain[nr - 1] = lookup_address(walk));
-		const struct unwind_rule *rule =
-			order == SFRAME_FIRST ? unwinder__rule(walk->unwinder, key) :
-						&unwinder__row(walk->unwinder, key, order)->rule;
-		enum walk_source source = rule->source;
+	u64 end = MIN(offset + FETCH_DISTANCE, stack.size);
+
+	for (offset = MAX(offset, fetched); offset < end; offset += 2 * CACHE_LINE_SIZE) {
+		__builtin_prefetch(stack.data + offset, 0, 0);
+		__builtin_prefetch(stack.data + MIN(offset + CACHE_LINE_SIZE, end), 0, 0);
+	}
+	return offset;
+}
+
+static inline u64 word_at(struct bytes stack, u64 offset)
+{
+	u64 word;
+
+	memcpy(&word, stack.data + offset, sizeof(word));
+	return word;
+}
+
+/*
+ * Nearly all steps: step_by_rule() and enter_caller() for a frame that has its return address in
+ * the copy, with the state in local variables. Leaves every other frame, and every failure, to
+ * those two. Returns the end of what it wrote.
+ */
+static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps)
+{
+	const struct bytes stack = walk->stack.bytes;
+	const u64 base = walk->stack.address, last_word = stack.size - sizeof(u64);
+	const u64 *first = frame;
+	/* Places on the stack count from the copy's start. */
+	u64 sp = sp_of(walk) - base, fp = walk->regs.values[walk->arch->fp], fetched = 0;
+	u64 address = lookup_address(walk);
+
+	if (stack.size < sizeof(u64) || walk->stack.swap || walk->arch->cfa_bias ||
+	    !registers__has(&walk->regs, walk->arch->fp) || sp > last_word)
+		return frame;
+	while (frame < last) {
+		const struct unwind_rule *rule;
+		u64 cfa, ra_slot, fp_slot, caller;
+
+		fetched = fetch_ahead(stack, sp, fetched);
+		rule = unwinder__rule(walk->unwinder, key_of(walk->map, address));
+		cfa = (rule->kind == RULE_FROM_SP ? sp : fp - base) + rule->cfa_offset;
+		ra_slot = cfa + rule->ra_offset;
+		fp_slot = cfa + rule->fp_offset;
+		if ((rule->kind != RULE_FROM_SP && rule->kind != RULE_FROM_FP) ||
+		    !rule->ra_offset || cfa <= sp || MAX(MAX(cfa, ra_slot), fp_slot) > last_word)
+			break;
+		caller = word_at(stack, ra_slot) - 1;
+		if (!find_mapping(walk, caller))
+			break;
+		fp = rule->fp_offset && fp_slot >= sp ? word_at(stack, fp_slot) : fp;
+		sp = cfa;
+		steps[walk->source = rule->source]++;
+		*frame++ = address;
+		address = caller;
+	}
+	if (frame == first)
+		return frame;
+	walk->regs.known = 0;
+	registers__set(&walk->regs, walk->arch->sp, base + sp);
+	registers__set(&walk->regs, walk->arch->fp, fp);
+	registers__set(&walk->regs, ARCH_PC, address + 1);
+	walk->exact = false;
+	return frame;
+}
+
+/* With DWARF first, every register is followed. */
+static u32 run(struct walk *walk, enum table_order order, u64 *chain, u32 max,
+	       struct walk_status *status)
+{
+	for (u64 *frame = chain, *last = chain + max - 1;; frame++) {
+		const struct unwind_rule *rule;
+		enum walk_source source;
+		struct cache_key key;
 		enum walk_stop stop;
 
-		if (likely(order == SFRAME_FIRST &&
-			   (rule->kind == RULE_FROM_SP || rule->kind == RULE_FROM_FP)))
-			stop = step_by_rule(walk, rule);
-		else
-			stop = step_slowly(walk, rule, order, &chain[nr - 1]);
+		if (order == SFRAME_FIRST)
+			frame = take_usual_steps(walk, frame, last, status->steps);
+		key = key_of(walk->map, *frame = lookup_address(walk));
+		rule = order == SFRAME_FIRST ? unwinder__rule(walk->unwinder, key) :
+					       &unwinder__row(walk->unwinder, key, order)->rule;
+		source = rule->source;
+		stop = step(walk, rule, order, frame);
 		walk->source = source;
-		if (likely(stop == WALK_ON))
-			stop = enter_caller(walk);
-		if (unlikely(stop != WALK_ON || nr == max)) {
+		stop = stop ?: enter_caller(walk);
+		if (stop != WALK_ON || frame == last) {
 			status->stop = stop ?: WALK_TOO_DEEP;
-			return nr;
+			return frame - chain + 1;
 		}
 		status->steps[source]++;
 	}
@@ -343,11 +415,17 @@ static void start(struct walk *walk, struct unwinder *unwinder, const struct unw
 {
 	const u64 *value = sample->regs;
 
-	*walk = (struct walk){ .unwinder = unwinder,
-			       .sample = sample,
-			       .arch = sample->arch,
-			       .exact = true,
-			       .source = NR_WALK_SOURCES };
+	/* Field by field: clearing the registers would cost as much as a frame or two. */
+	walk->unwinder = unwinder;
+	walk->sample = sample;
+	walk->arch = sample->arch;
+	walk->map = walk->other_map = NULL;
+	walk->source = NR_WALK_SOURCES;
+	walk->exact = true;
+	walk->unproven = walk->on_other_stack = false;
+	walk->regs.known = walk->regs.values[walk->arch->sp] = walk->regs.values[walk->arch->fp] =
+		0;
+	fetch_ahead(sample->stack, 0, 0);
 	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++) {
 		u8 reg = arch__from_perf(sample->arch, __builtin_ctzll(mask));
 
