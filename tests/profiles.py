@@ -27,6 +27,15 @@ STANDARD = [
 ]
 
 
+class HostRecording(perfdata.Recording):
+    """With exclude_guest, as perf records: the events' names then have no modifiers."""
+
+    def attr(self, config):
+        attr = bytearray(super().attr(config))
+        attr[42] |= 1 << 4
+        return bytes(attr)
+
+
 def library(path, names):
     """Builds an object in which function n is at TEXT_OFFSET + n * FUNCTION_SIZE."""
     labels = [name if re.fullmatch(r"[\w.]+", name, re.A) else f"odd{number}"
@@ -48,7 +57,7 @@ def recording(directory, samples=STANDARD, lost=0):
     address = {name: BASE + TEXT_OFFSET + n * FUNCTION_SIZE + 4 for n, name in enumerate(names)}
     library(directory / "libapp.so", names)
 
-    data = perfdata.Recording(events=(perfdata.CPU_CLOCK, perfdata.PAGE_FAULTS))
+    data = HostRecording(events=(perfdata.CPU_CLOCK, perfdata.PAGE_FAULTS))
     for tid, name in enumerate(threads, PID):
         data.add_with_id(perfdata.COMM, data.pack("II", PID, tid) + perfdata.padded(name), PID, 1)
     data.mmap(2, PID, BASE, 1 << 28, directory / "libapp.so")

@@ -1,82 +1,20 @@
 """The HTML page and the speedscope export, in headless Chromium."""
-import os
 import re
 from pathlib import Path
 
 import pytest
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select
 
 import profiles
-from harness import NPM, lacking, need_tool, perf_sf
+from displays import ROW_HEIGHT, Tab, chromium
+from harness import NPM, lacking, perf_sf
 from profiles import ESCAPES_SHOWN, MARKUP, Samples
-
-try:
-    from selenium import webdriver
-    from selenium.webdriver import ActionChains, Keys
-    from selenium.webdriver.chrome.service import Service
-    from selenium.webdriver.support.ui import Select, WebDriverWait
-except ImportError:
-    webdriver = None
-
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", "--window-size=1200,800"]
-ROW_HEIGHT = 19
-
-
-class Tab:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def open(self, path):
-        self.driver.get(Path(path).absolute().as_uri())
-        self.wait(lambda: self.text("status"))
-
-    def wait(self, condition):
-        return WebDriverWait(self.driver, 60, 0.02).until(lambda _: condition())
-
-    def find(self, name):
-        return self.driver.find_element("id", name)
-
-    def text(self, name):
-        """Once the page has caught up with what was done to it."""
-        return self.driver.execute_async_script(
-            "requestAnimationFrame(() => arguments[1](document.getElementById(arguments[0])"
-            ".textContent))", name)
-
-    def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
-
-    def pointer(self, name, fraction, y):
-        element = self.find(name)
-        size = element.size
-        return ActionChains(self.driver, duration=0).move_to_element_with_offset(
-            element, int((fraction - 0.5) * size["width"]), int(y - size["height"] / 2))
-
-    def box(self, fraction, depth):
-        """The tooltip of the box at a point of the flame graph."""
-        self.pointer("flames", fraction, (depth + 0.5) * ROW_HEIGHT).perform()
-        return self.find("tip").text.split("\n")
-
-    def colour(self, fraction, depth):
-        return self.driver.execute_script(
-            "const canvas = document.getElementById('flames');"
-            "return [...canvas.getContext('2d').getImageData(canvas.width * arguments[0],"
-            " arguments[1], 1, 1).data]", fraction, depth * ROW_HEIGHT + 2)
-
-    def table(self):
-        return self.driver.execute_script(
-            "return [...document.getElementById('rows').rows].map("
-            "row => [...row.cells].map(cell => cell.textContent))")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not webdriver:
-        lacking("python3-selenium is not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = need_tool("chromium")
-    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    with webdriver.Chrome(service=Service(need_tool("chromedriver")), options=options) as driver:
+    with chromium() as driver:
         yield driver
 
 

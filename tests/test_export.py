@@ -43,7 +43,7 @@ def pprof(data, *options):
     """What Google's pprof prints for a profile."""
     if not Path(GO_LIBRARIES, "src/github.com/google/pprof").exists():
         lacking("golang-github-google-pprof-dev is not installed")
-    build = (f'GO111MODULE=off GOPATH={GO_LIBRARIES} {need_tool("go")} build -gcflags="all=-N -l" '
+    build = (f'GO111MODULE=off GOPATH={GO_LIBRARIES} {need_tool("go")} build '
              '"$@" github.com/google/pprof')
     Path("profile.pb.gz").write_bytes(data)
     result = run(compiled("sh", "-c", build, "sh", name="pprof"), *options, "profile.pb.gz")
@@ -113,7 +113,7 @@ def test_inputs_are_merged(standard):
 
 def test_folded_equals_perfs_stacks_and_to_perf_keeps_them():
     perf("record", "-q", "-N", "-e", "cpu-clock:u", "-F", "499", "--call-graph", "dwarf",
-         profiles.phases())
+         "-o", "perf.data", profiles.phases())
     perf_sf("export", "-o", "small.data")
     ours = {"steady", "changing", "descend", "main", "second_thread"}
 

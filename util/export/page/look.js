@@ -64,7 +64,7 @@ const KERNEL_HUE = 26, MORE_HUE = 4, LESS_HUE = 212;
 class Palette {
 	// The objects that cost the most get the most distinct hues.
 	constructor(model) {
-		const widths = model.objectWidths();
+		const widths = model.objectWidths;
 		const ranked = [...widths.keys()].sort((a, b) => widths[b] - widths[a] || a - b);
 		let next = 0;
 
@@ -98,12 +98,18 @@ class Palette {
 		return this.shade(change > 0 ? MORE_HUE : LESS_HUE, 85, 0.3 + 0.8 * Math.abs(change));
 	}
 
-	box({ callee: id, cost }) {
-		const callee = this.model.functions[id];
+	compared(cost) {
+		const before = cost[OLD_VALUE], after = cost[VALUE];
+
+		return this.model.isNoise(cost) ? this.grey(0.4) :
+			this.change((after - before) / Math.max(before, after));
+	}
+
+	box(box) {
+		const id = box.callee, callee = this.model.functions[id];
 
 		if (this.model.comparison)
-			return this.model.isNoise(cost) ? this.grey(0.4) : this.change(
-				(cost[VALUE] - cost[OLD_VALUE]) / Math.max(cost[VALUE], cost[OLD_VALUE]));
+			return this.compared(box.cost);
 		if (callee?.truncated)
 			return this.cut();
 		if (!callee || callee.synthetic)

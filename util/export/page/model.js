@@ -6,13 +6,21 @@ const VALUE = 0, SAMPLES = 1, OLD_VALUE = 2, OLD_SAMPLES = 3, FIELDS = 4;
 const ROOT = 0;
 const NO_FUNCTION = -1;
 
+function newCosts(count) {
+	return new Float64Array(count * FIELDS);
+}
+
 function addCost(into, intoIndex, from, fromIndex) {
-	for (let field = 0; field < FIELDS; field++)
-		into[intoIndex * FIELDS + field] += from[fromIndex * FIELDS + field];
+	const i = intoIndex * FIELDS, j = fromIndex * FIELDS;
+
+	into[i + VALUE] += from[j + VALUE];
+	into[i + SAMPLES] += from[j + SAMPLES];
+	into[i + OLD_VALUE] += from[j + OLD_VALUE];
+	into[i + OLD_SAMPLES] += from[j + OLD_SAMPLES];
 }
 
 function costAt(costs, index) {
-	return Array.from(costs.subarray(index * FIELDS, (index + 1) * FIELDS));
+	return costs.slice(index * FIELDS, (index + 1) * FIELDS);
 }
 
 // A comparison gives room to both sides, so that a stack that vanished is still seen.
@@ -24,85 +32,89 @@ class Model {
 	constructor(data) {
 		Object.assign(this, data);
 		// Nodes are stacks of functions, in preorder.
-		this.parent = Int32Array.from(data.nodes.parent);
-		this.callee = Int32Array.from(data.nodes.function);
+		this.parent = new Int32Array(data.nodes.parent);
+		this.callee = new Int32Array(data.nodes.function);
 		this.size = this.parent.length;
-		this.end = Int32Array.from(this.parent, (_, node) => node + 1);
+		this.objectOf = this.callee.map((id) => this.functions[id]?.object);
+		this.self = newCosts(this.size);
+		this.total = newCosts(this.size);
+		// Self widths.
+		this.objectWidths = new Float64Array(this.objects.length);
+		this.end = this.parent.map((_, node) => node + 1);
 		for (let node = this.size - 1; node > ROOT; node--)
 			this.end[this.parent[node]] = Math.max(this.end[this.parent[node]], this.end[node]);
 	}
 
-	// Calls visit(row, cost) for the rows of the chosen event and threads.
-	eachRow({ metric, weight, threads }, visit) {
-		const rows = this.metrics[metric].rows;
-		const values = weight === "samples" ? rows.samples : rows.value;
-		const cost = new Float64Array(FIELDS);
+	// The weight of each row of the chosen event; 0 outside the chosen threads and time.
+	weigh({ metric, weight, threads, range }) {
+		const { rows } = this.metrics[metric];
+		const [first, last] = range ?? [0, this.slices];
+		const weights = new Float64Array(weight === "samples" ? rows.samples : rows.value);
+		const chosen = new Uint8Array(weights.length);
 
-		for (let row = 0; row < values.length; row++) {
-			if (threads && !threads.has(rows.thread[row]))
-				continue;
-			const first = rows.old[row] ? OLD_VALUE : VALUE;
-
-			cost.fill(0);
-			cost[first] = values[row] * (rows.old[row] ? this.oldScale : 1);
-			cost[first + 1] = rows.samples[row];
-			visit(row, cost, rows);
+		for (let row = 0; row < weights.length; row++) {
+			chosen[row] = rows.slice[row] >= first && rows.slice[row] <= last &&
+				(!threads || threads.has(rows.thread[row]));
+			weights[row] *= chosen[row] * (rows.old[row] ? this.oldScale : 1);
 		}
+		return { rows, weights, chosen };
 	}
 
-	// The width of each time slice, or of each thread.
+	// The width of each time slice, or of each thread, whatever the range.
 	histogram(filter, column, length) {
-		const sums = new Float64Array(length);
+		const { rows, weights } = this.weigh({ ...filter, range: null });
+		const keys = rows[column], sums = new Float64Array(length);
 
-		this.eachRow(filter, (row, cost, rows) => { sums[rows[column][row]] += widthAt(cost); });
+		for (let row = 0; row < weights.length; row++)
+			sums[keys[row]] += weights[row];
 		return sums;
 	}
 
 	select(filter) {
-		const [first, last] = filter.range ?? [0, Infinity];
+		const { rows, weights, chosen } = this.weigh(filter);
+		const { self, total, parent, objectOf, objectWidths } = this;
 
-		this.self = new Float64Array(this.size * FIELDS);
-		this.eachRow(filter, (row, cost, rows) => {
-			if (rows.slice[row] >= first && rows.slice[row] <= last)
-				addCost(this.self, rows.node[row], cost, 0);
-		});
-		this.total = this.self.slice();
+		self.fill(0);
+		objectWidths.fill(0);
+		for (let row = 0; row < weights.length; row++) {
+			const node = rows.node[row], side = node * FIELDS + rows.old[row] * OLD_VALUE;
+
+			self[side + VALUE] += weights[row];
+			self[side + SAMPLES] += chosen[row] * rows.samples[row];
+			objectWidths[objectOf[node]] += weights[row];
+		}
+		total.set(self);
 		for (let node = this.size - 1; node > ROOT; node--)
-			addCost(this.total, this.parent[node], this.total, node);
-		this.whole = costAt(this.total, ROOT);
-		this.sumFunctions();
+			addCost(total, parent[node], total, node);
+		this.whole = costAt(total, ROOT);
 	}
 
-	// A function that recurses counts only at its outermost call.
+	// Fills functionSelf and functionTotal. A function that recurses counts at its outermost call.
 	sumFunctions() {
+		const { self, total, callee, end } = this;
 		const countedUntil = new Int32Array(this.functions.length);
+		const functionSelf = newCosts(this.functions.length);
+		const functionTotal = newCosts(this.functions.length);
 
-		this.functionSelf = new Float64Array(this.functions.length * FIELDS);
-		this.functionTotal = new Float64Array(this.functions.length * FIELDS);
-		for (let node = ROOT + 1; node < this.size; node++) {
-			const callee = this.callee[node];
-
-			addCost(this.functionSelf, callee, this.self, node);
-			if (node >= countedUntil[callee]) {
-				addCost(this.functionTotal, callee, this.total, node);
-				countedUntil[callee] = this.end[node];
+		for (let node = ROOT + 1; node < end.length; node++) {
+			addCost(functionSelf, callee[node], self, node);
+			if (node >= countedUntil[callee[node]]) {
+				addCost(functionTotal, callee[node], total, node);
+				countedUntil[callee[node]] = end[node];
 			}
 		}
+		Object.assign(this, { functionSelf, functionTotal });
 	}
 
-	// Self widths by object.
-	objectWidths() {
-		const widths = new Float64Array(this.objects.length);
+	cutWidth() {
+		const roots = new TopDownBox(this).children;
 
-		this.functions.forEach((callee, id) => {
-			widths[callee.object] += widthAt(this.functionSelf, id);
-		});
-		return widths;
+		return roots.find(({ callee }) => this.functions[callee].truncated)?.width ?? 0;
 	}
 
 	// The cost of the stacks that hold a function marked in `matches`.
 	matchedCost(matches) {
-		const cost = [0, 0, 0, 0];
+		const cost = newCosts(1);
 
 		for (let node = ROOT + 1; node < this.size;) {
 			if (matches[this.callee[node]]) {
@@ -134,12 +146,8 @@ class Box {
 		this.callee = callee;
 		this.depth = parent ? parent.depth + 1 : 0;
 		this.start = 0;
-		this.cost = [0, 0, 0, 0];
+		this.width = 0;
 		this.sorted = null;
-	}
-
-	get width() {
-		return widthAt(this.cost);
 	}
 
 	// Widest first.
@@ -183,7 +191,11 @@ class TopDownBox extends Box {
 	constructor(model, parent = null, node = ROOT) {
 		super(model, parent, parent ? model.callee[node] : NO_FUNCTION);
 		this.node = node;
-		addCost(this.cost, 0, model.total, node);
+		this.width = widthAt(model.total, node);
+	}
+
+	get cost() {
+		return costAt(this.model.total, this.node);
 	}
 
 	split() {
@@ -208,9 +220,16 @@ class BottomUpBox extends Box {
 	}
 
 	add(stack, next) {
-		addCost(this.cost, 0, this.model.self, stack);
-		if (next !== ROOT)
-			this.stacks.push(stack, next);
+		this.width += widthAt(this.model.self, stack);
+		this.stacks.push(stack, next);
+	}
+
+	get cost() {
+		const cost = newCosts(1);
+
+		for (let i = 0; i < this.stacks.length; i += 2)
+			addCost(cost, 0, this.model.self, this.stacks[i]);
+		return cost;
 	}
 
 	split() {
@@ -220,11 +239,12 @@ class BottomUpBox extends Box {
 		for (let i = 0; i < this.stacks.length; i += 2) {
 			const node = this.stacks[i + 1];
 
+			if (node === ROOT)
+				continue;
 			if (!boxes.has(callee[node]))
 				boxes.set(callee[node], new BottomUpBox(this.model, this, callee[node]));
 			boxes.get(callee[node]).add(this.stacks[i], parent[node]);
 		}
-		this.stacks = null;
 		return [...boxes.values()];
 	}
 }

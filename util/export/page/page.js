@@ -65,8 +65,8 @@ class Page {
 			$("thread").add(new Option(`${label} · ${percent(sum(ids), whole)}`));
 		};
 
-		for (const id of all)
-			(processes.get(threads[id].pid) ?? processes.set(threads[id].pid, []).get(threads[id].pid)).push(id);
+		all.forEach((id) => processes.set(threads[id].pid, []));
+		all.forEach((id) => processes.get(threads[id].pid).push(id));
 		this.threadChoices = [null];
 		$("thread").replaceChildren(new Option(`All ${counted(threads.length, "thread")}`));
 		$("thread").hidden = threads.length < 2;
@@ -200,8 +200,8 @@ class Page {
 		if (model.comparison)
 			return [[palette.change(0.8), "costs more"], [palette.change(-0.8), "costs less"],
 				[palette.grey(0.4), model.noiseSigmas ? "within sampling noise (~)" : "unchanged"]];
-		const widths = model.objectWidths();
-		const cut = widthAt(model.matchedCost(model.functions.map(({ truncated }) => truncated)));
+		const widths = model.objectWidths;
+		const cut = model.cutWidth();
 		const share = (width) => percent(width, model.whole[VALUE]);
 
 		return [...widths.keys()].filter((id) => widths[id]).sort((a, b) => widths[b] - widths[a])

@@ -100,6 +100,7 @@ class FunctionTable {
 	}
 
 	show() {
+		this.model.sumFunctions();
 		const { matches } = this.page;
 		const keys = Float64Array.from(this.model.functions, (_, id) => this.order.key(id));
 
