@@ -22,8 +22,8 @@ PAGE_ACTIONS = {
 }
 TERMINAL_ACTIONS = {
     "open a function": (["+"], r"- main"),
-    "go to the end": (["End"], r"(0\.00% .*\n){20}"),
-    "order by self cost": (["o"], r"top-down [\d.]+% [\d.]+% \S+ \+ f\d+ 0"),
+    "go to the end": (["End"], r"( 0\.00% .*\n){20}"),
+    "order by self cost": (["o"], r"top-down .* \+ f0\n"),
     "search": (["/", "f99999", "Enter"], r"\+ f99999\n\n"),
     "zoom": (["f"], r"Function: f99999"),
 }

@@ -183,7 +183,7 @@ static json_t *describe_threads(const struct stacks *stacks)
 		g_autofree char *name = stacks__thread_name(stacks, thread);
 
 		json__append(&threads, json_pack("{so si}", "name", json__text(name), "pid",
-						 stacks->threads.at[thread].context->pid));
+						 stacks->threads.at[thread]->pid));
 	}
 	return threads;
 }
@@ -240,7 +240,8 @@ static char *encode(json_t *document)
 
 static bool write_page(const struct export_job *job, const struct diff *diff, GError **err)
 {
-	const struct stacks_options wanted = { STEP_FUNCTION, .all_metrics = true, .timed = true };
+	const struct stacks_options wanted = { STEP_FUNCTION, .all_metrics = true, .restated = true,
+					       .timed = true };
 	AUTO(stacks) *stacks = stacks__new(job, &wanted, err);
 	struct page page = { job, stacks, diff };
 	g_autofree char *data = NULL;

@@ -3,6 +3,7 @@
 #include "util/export/stacks.h"
 
 #include "util/analyze/notes.h"
+#include "util/analyze/thread-names.h"
 
 #define for_each_row(row, stacks)                                                                  \
 	vec__for_each(series, &(stacks)->series)                                                   \
@@ -73,7 +74,8 @@ static bool add_all_series(struct stacks *stacks, const struct export_job *job,
 
 		if (id == job->metric)
 			stacks->chosen = stacks->series.nr;
-		else if (!all || !(metric->total_value || metric->total_samples))
+		else if (!all || (metric->restated && !options->restated) ||
+			 !(metric->total_value || metric->total_samples))
 			continue;
 		if (!add_series(stacks, job, id, options->timed, err))
 			return false;
@@ -239,39 +241,27 @@ static int compare_contexts(const void *left, const void *right, void *context)
 
 static bool number_threads(struct stacks *stacks)
 {
-	struct stacks_context *thread = NULL;
-
-	if (!vec__reserve(&stacks->threads, stacks->contexts.nr))
-		return false;
 	vec__for_each(entry, &stacks->contexts) {
-		bool is_new = !thread || compare_threads(thread->context, entry->context);
-
-		if (is_new)
-			thread = &stacks->threads.at[stacks->threads.nr++];
+		if ((!stacks->threads.nr || compare_threads(entry[-1].context, entry->context)) &&
+		    !vec__push(&stacks->threads, entry->context))
+			return false;
 		entry->thread = stacks->threads.nr - 1;
-		if (is_new || entry->samples > thread->samples)
-			*thread = *entry;
 	}
-	return true;
+	stacks->thread_names = thread_names__new(stacks->profile);
+	return stacks->thread_names;
 }
 
 static bool number_contexts(struct stacks *stacks)
 {
 	const struct profile *profile = stacks->profile;
-	g_autofree u64 *samples = g_try_new0(u64, profile->contexts.nr);
 	g_autofree u32 *index = g_try_new0(u32, profile->contexts.nr);
 
-	if (!samples || !index)
+	if (!index)
 		return false;
-	for_each_row(row, stacks)
-	{
-		samples[row->context] += row->cost.samples;
-		index[row->context] = NO_ID;
-	}
+	for_each_row(row, stacks) index[row->context] = NO_ID;
 	for (u32 id = 0; id < profile->contexts.nr; id++)
 		if (index[id] && !vec__push(&stacks->contexts,
-					    (struct stacks_context){ &profile->contexts.at[id], 0,
-								     samples[id] }))
+					    (struct stacks_context){ &profile->contexts.at[id] }))
 			return false;
 	vec__sort(&stacks->contexts, compare_contexts, (void *)profile);
 	for (u32 i = 0; i < stacks->contexts.nr; i++)
@@ -315,13 +305,15 @@ void stacks__free(struct stacks *stacks)
 	vec__release(&stacks->paths);
 	vec__release(&stacks->steps);
 	g_clear_pointer(&stacks->notes, g_ptr_array_unref);
+	g_clear_pointer(&stacks->thread_names, thread_names__free);
 	g_free(stacks);
 }
 
 char *stacks__thread_name(const struct stacks *stacks, u32 thread)
 {
-	const struct context *context = stacks->threads.at[thread].context;
-	const char *name = *context->comm ? context->comm : "[unknown]";
+	const struct context *context = stacks->threads.at[thread];
+	const char *comm = thread_names__get(stacks->thread_names, false, context->tid);
+	const char *name = *comm ? comm : "[unknown]";
 
 	if (context->tid == CONTEXT_UNKNOWN)
 		return g_strdup(name);

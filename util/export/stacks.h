@@ -20,6 +20,8 @@ struct stacks_options {
 	enum step_kind steps;
 	/* All metrics that have a cost, unless the job names one. */
 	bool all_metrics;
+	/* Even those that restate others. */
+	bool restated;
 	/* A row for each sample, where the profile has a timeline. */
 	bool timed;
 };
@@ -51,7 +53,6 @@ struct stacks_context {
 	const struct context *context;
 	/* An index in stacks->threads. */
 	u32 thread;
-	u64 samples;
 };
 
 struct stacks {
@@ -62,8 +63,9 @@ struct stacks {
 	VEC(struct path) paths;
 	/* By pid and tid. */
 	VEC(struct stacks_context) contexts;
-	/* The context in which each thread had most samples: a thread can change its name. */
-	VEC(struct stacks_context) threads;
+	/* A context of each thread. */
+	VEC(const struct context *) threads;
+	struct thread_names *thread_names;
 	VEC(struct series) series;
 	/* The series of job->metric. */
 	u32 chosen;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Screens of fixed text: help, information, and the menus of actions and of threads. */
+#include "util/analyze/thread-names.h"
 #include "util/base/text.h"
 #include "util/ui/tui-screen.h"
 
@@ -157,6 +158,7 @@ void tui__show_information(struct tui *tui)
 	struct menu *menu = push_menu(tui, "About this profile", NULL);
 
 	add_paragraphs(menu, tui->notes);
+	add_paragraphs(menu, tui->symbol_notes);
 	if (tui->options->read->diag)
 		add_paragraphs(menu, diag__warnings(tui->options->read->diag));
 	add_paragraphs(menu, diag__warnings(tui->read.diag));
@@ -194,8 +196,6 @@ void tui__show_actions(struct tui *tui, u32 id)
 struct thread_cost {
 	s64 tid;
 
-	/* Its last, as far as the order of contexts tells. */
-	const char *comm;
 	u64 value;
 };
 
@@ -206,20 +206,20 @@ static int compare_thread_costs(const void *left, const void *right, void *unuse
 	return COMPARE(b->value, a->value) ?: COMPARE(a->tid, b->tid);
 }
 
-static void add_threads(struct menu *menu, const struct slice *slice)
+static void add_threads(struct menu *menu, const struct slice *slice,
+			const struct thread_names *names)
 {
 	struct tui *tui = menu->screen.tui;
 	INTERN(struct thread_cost) threads = {};
 
 	vec__for_each(row, &slice->rows) {
 		const struct context *context = &tui->profile->contexts.at[row->context];
-		u32 id = intern_by(&threads, comm, &(struct thread_cost){ context->tid });
+		u32 id = intern_by(&threads, value, &(struct thread_cost){ context->tid });
 
 		if (id == NO_ID) {
 			fail_memory(&tui->error);
 			break;
 		}
-		threads.at[id].comm = context->comm;
 		threads.at[id].value += row->cost.value;
 	}
 	vec__sort(&threads, compare_thread_costs, NULL);
@@ -228,7 +228,8 @@ static void add_threads(struct menu *menu, const struct slice *slice)
 			"%8.2f%% %9" PRId64 "  ", tui__percent(tui, thread->value), thread->tid);
 
 		if (thread->tid != CONTEXT_UNKNOWN)
-			add_item(menu, thread->tid, start, thread->comm);
+			add_item(menu, thread->tid, start,
+				 thread_names__get(names, false, thread->tid));
 	}
 	intern__release(&threads);
 }
@@ -241,10 +242,10 @@ static void zoom_to_thread(struct tui *tui, int tid)
 
 void tui__show_threads(struct tui *tui)
 {
+	static const char title[] = "    Share       Tid  Zoom into a thread";
 	AUTO(slice) *slice = tui__slice(tui, &tui->zoom, 0, &tui->error);
+	AUTO(thread_names) *names = thread_names__new(tui->profile);
 
-	if (slice)
-		add_threads(
-			push_menu(tui, "    Share       Tid  Zoom into a thread", zoom_to_thread),
-			slice);
+	if (slice && (names || fail_memory(&tui->error)))
+		add_threads(push_menu(tui, title, zoom_to_thread), slice, names);
 }

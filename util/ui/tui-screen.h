@@ -59,6 +59,7 @@ struct tui {
 	struct cost unzoomed_total;
 	/* Strings: what the figures leave out. */
 	GPtrArray *notes;
+	GPtrArray *symbol_notes;
 
 	/* Percentages are of the zoomed total. */
 	bool relative;

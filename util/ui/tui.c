@@ -19,6 +19,13 @@ struct slice *tui__slice(struct tui *tui, const struct zoom *zoom, unsigned int 
 	return slice__zoom(slice, zoom, err) ? g_steal_pointer(&slice) : NULL;
 }
 
+static void forget_costs(struct tui *tui)
+{
+	g_clear_pointer(&tui->graph, call_graph__free);
+	g_clear_pointer(&tui->notes, g_ptr_array_unref);
+	g_clear_pointer(&tui->symbol_notes, g_ptr_array_unref);
+}
+
 void tui__reload(struct tui *tui)
 {
 	const struct zoom zoom = { tui->zoom.tid, NO_ID, tui->zoom.function };
@@ -26,10 +33,10 @@ void tui__reload(struct tui *tui)
 
 	if (!slice)
 		return;
-	g_clear_pointer(&tui->graph, call_graph__free);
-	g_clear_pointer(&tui->notes, g_ptr_array_unref);
+	forget_costs(tui);
 	tui->graph = call_graph__new(slice, KEY_FUNCTION, &tui->error);
 	tui->notes = slice__notes(slice);
+	tui->symbol_notes = slice__symbol_notes(slice);
 	for (struct screen *screen = tui->screen; screen; screen = screen->below)
 		screen->stale = true;
 }
@@ -247,9 +254,8 @@ static void release(struct tui *tui)
 	while (tui->screen)
 		tui__pop(tui);
 	g_clear_pointer(&tui->annotator, annotator__free);
-	g_clear_pointer(&tui->graph, call_graph__free);
 	g_clear_pointer(&tui->filter, filter__free);
-	g_clear_pointer(&tui->notes, g_ptr_array_unref);
+	forget_costs(tui);
 	g_string_free(tui->message, TRUE);
 	g_string_free(tui->search, TRUE);
 	diag__free(tui->read.diag);
