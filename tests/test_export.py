@@ -60,7 +60,7 @@ def total_of(kind, data):
     if kind == "folded":
         return sum(int(line.split()[-1]) for line in data.splitlines())
     if kind == "callgrind":
-        return int(re.search(rb"^(?:totals|summary): (\d+)", data, re.M).group(1))
+        return sum(map(int, re.findall(rb"^totals: (\d+)", data, re.M)))
     if kind == "speedscope":
         return sum(sum(thread["weights"]) for thread in json.loads(data)["profiles"])
     if kind == "html":
@@ -70,8 +70,9 @@ def total_of(kind, data):
 
 
 def check_totals(path, *options):
-    event = json.loads(perf_sf("report", "-i", path, "--json", "-g", "none", *options).stdout)
-    event = next(entry for entry in event["events"] if entry["period"])
+    report = perf_sf("report", "-i", path, "--json", "-g", "none", "--percentage", "relative",
+                     "--no-children", "--sort", "comm", *options)
+    event = next(entry for entry in json.loads(report.stdout)["events"] if entry["period"])
     options = "-e", event["event"], "--weight", "period", *options
     totals = {kind: total_of(kind, export(path, kind, *options)) for kind in FORMATS}
     assert totals == dict.fromkeys(FORMATS, event["period"])
@@ -79,7 +80,7 @@ def check_totals(path, *options):
 
 @pytest.mark.parametrize("name", [
     "perf-data/callchain-3.8.data", "perf-data/pipe-3events-3.4.data", "perf-data/dwarf-4.18.data",
-    "perf-data/group-read-formatlost-6.6.data", "callgrind/valgrind-instr-jumps.callgrind",
+    "perf-data/group-read-formatlost-6.6.data", "callgrind/valgrind-cachesim-rust.callgrind",
     "callgrind/xdebug-2.5.callgrind", "callgrind/cachegrind-go.callgrind",
     "memprof/churn-s3m3.bin", "memprof/sysprof-p2.bin"])
 def test_totals_equal_the_report_for_every_kind_of_input(name):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The controls, and what each change of them redraws.
 
-const LEGEND_OBJECTS = 8;
+const LEGEND_OBJECTS = 6;
 const TIP_DISTANCE = 14;
 
 // Case is ignored in plain text. What stands between slashes is a regular expression.
