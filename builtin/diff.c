@@ -56,7 +56,7 @@ static error_t parse_diff_option(int key, char *arg, struct argp_state *state)
 		request->options.by_inclusive = request->output.inclusive = true;
 		break;
 	case OPT_PERCENT_LIMIT:
-		request->output.least_percent = command__number("--percent-limit", arg, 0, 100);
+		request->output.least_percent = command__percent("--percent-limit", arg);
 		break;
 	case OPT_JSON:
 	case OPT_HTML:

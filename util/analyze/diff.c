@@ -71,17 +71,17 @@ static bool add_entries(struct diff *diff, const struct call_graph *before,
 
 static int compare_changes(const struct diff_cost *a, const struct diff_cost *b)
 {
-	return COMPARE(a->noise, b->noise) ?: COMPARE(fabs(b->change), fabs(a->change));
+	return FIRST_DIFFERENCE(COMPARE(a->noise, b->noise), COMPARE(fabs(b->change), fabs(a->change)),
+				cost__compare(a->sides[DIFF_AFTER], b->sides[DIFF_AFTER]));
 }
 
 static int compare_entries(const void *left, const void *right, void *by_inclusive)
 {
 	const struct diff_entry *a = left, *b = right;
-	int self = compare_changes(&a->self, &b->self);
-	int inclusive = compare_changes(&a->inclusive, &b->inclusive);
+	int self = *(const bool *)by_inclusive ? 0 : compare_changes(&a->self, &b->self);
 
-	return (*(const bool *)by_inclusive ? inclusive ?: self : self ?: inclusive) ?:
-		       strcmp(a->name, b->name) ?: strcmp(a->object, b->object);
+	return FIRST_DIFFERENCE(self, compare_changes(&a->inclusive, &b->inclusive),
+				strcmp(a->name, b->name), strcmp(a->object, b->object));
 }
 
 /* An event that was recorded every time it happened was counted, and not sampled. */

@@ -3,6 +3,8 @@
 
 // A cost is an array of these. The last two are used only where two profiles are compared.
 const VALUE = 0, SAMPLES = 1, OLD_VALUE = 2, OLD_SAMPLES = 3, FIELDS = 4;
+// Costs are whole numbers, unless they were scaled to compare shares.
+const ROUNDING = 0.5;
 const ROOT = 0;
 const NO_FUNCTION = -1;
 
@@ -133,7 +135,7 @@ class Model {
 		const spread = Math.sqrt(variance(cost[VALUE], cost[SAMPLES]) +
 			variance(cost[OLD_VALUE], cost[OLD_SAMPLES]));
 
-		return Math.abs(cost[VALUE] - cost[OLD_VALUE]) <= this.noiseSigmas * spread;
+		return Math.abs(cost[VALUE] - cost[OLD_VALUE]) <= this.noiseSigmas * spread + ROUNDING;
 	}
 }
 

@@ -69,7 +69,7 @@ class Page {
 		all.forEach((id) => processes.get(threads[id].pid).push(id));
 		this.threadChoices = [null];
 		$("thread").replaceChildren(new Option(`All ${counted(threads.length, "thread")}`));
-		$("thread").hidden = threads.length < 2;
+		$("thread").hidden = threads.length < 2 || this.model.comparison;
 		for (const [pid, ids] of processes) {
 			if (ids.length > 1 && processes.size > 1)
 				offer(`Process ${pid}`, ids);
