@@ -8,6 +8,8 @@ from pathlib import Path
 
 from harness import PERF_SF, compiled, perf, perf_sf
 
+USER = ("--unwinder", "user")
+FIELDS = "comm,pid,tid,time,period,event,ip,sym"
 Sample = namedtuple("Sample", "comm pid tid time period event functions")
 HEADING = re.compile(r"\s*(.+?) +(\d+)/(\d+) +([\d.]+): +(\d+) +(\S+):")
 
@@ -31,10 +33,13 @@ def parse_samples(text):
     return result
 
 
-def samples(path="perf.data", **options):
-    fields = "comm,pid,tid,time,period,event,ip,sym"
-    return parse_samples(perf("script", "-f", "-i", path, "--no-inline", "--max-stack=8000",
-                              "-F", fields, **options).stdout)
+def samples(path="perf.data"):
+    return parse_samples(
+        perf("script", "-f", "-i", path, "--no-inline", "--max-stack=8000", "-F", FIELDS).stdout)
+
+
+def own_samples():
+    return parse_samples(perf_sf("script", "--no-inline", "-F", FIELDS).stdout)
 
 
 def under(function, found):
@@ -52,6 +57,12 @@ def written(summary):
 def lost(summary):
     match = re.search(r"(\d+) samples were lost", summary)
     return int(match[1]) if match else 0
+
+
+def make_faults(target):
+    """Has a relay work, and returns how many page faults it has made in do_task() so far."""
+    print(file=target.stdin, flush=True)
+    return int(target.stdout.readline())
 
 
 def wait_until(condition):

@@ -5,29 +5,21 @@ import resource
 import shutil
 import signal
 import stat
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import (DATA, PERF_SF, compiled, lacking, need_root, need_tool, perf, perf_sf,
-                     refusal, run)
-from recordings import (finish, lost, milliseconds, parse_samples, record, recorder, running,
-                        samples, service, under, wait_until, written)
+from harness import DATA, PERF_SF, compiled, lacking, need_root, perf, perf_sf, refusal, run
+from recordings import (USER, finish, lost, make_faults, milliseconds, own_samples, record,
+                        recorder, running, samples, service, under, wait_until, written)
 
-USER = ("--unwinder", "user")
 FOR_EVER = 60000
 
 
 def header():
     return perf("report", "--header-only").stdout
-
-
-def own_samples(path="perf.data"):
-    fields = "comm,pid,tid,time,period,event,ip,sym"
-    return parse_samples(perf_sf("script", "-i", path, "--no-inline", "-F", fields).stdout)
 
 
 @pytest.mark.parametrize("unwinder", ["user", "bpf"])
@@ -222,15 +214,20 @@ def test_ctrl_c_finishes_the_file():
     assert str(service()) in perf("buildid-list").stdout
 
 
-def test_duration_and_delay():
-    script = f"{service()} calls 1; sleep 1; exec {service()} spin {FOR_EVER}"
-    record(*USER, "-e", "page-faults,cpu-clock", "-c", 10**6, "-D", 500, "--duration", "900ms",
-           "sh", "-c", script)
+def test_duration_ends_the_recording_and_the_command():
+    said = record(*USER, "--duration", "300ms", service(), "spin", 100 * FOR_EVER).stderr
+    assert written(said) == len(samples())
+
+
+def test_delay_skips_the_start_but_not_its_mappings():
+    flags = ("-e", "page-faults:u", "-c", 1, "-D", 700)
+    with recorder(*USER, *flags, service(), "relay", 0) as process:
+        process.stdout.readline()
+        time.sleep(1)
+        assert make_faults(process) > 0
+        finish(process)
     found = samples()
-    assert under("main", under("compute", found)) and found[-1].time - found[0].time < 5
-    began = time.monotonic()
-    record(*USER, "-e", "page-faults", "-c", 1, "-D", "10s", service(), "calls", 1)
-    assert time.monotonic() - began > 10 or not samples()
+    assert under("do_task", found) and not under("dl_main", found)
 
 
 @pytest.mark.parametrize("flags", [[], ["-z"]])
@@ -249,7 +246,7 @@ def test_a_killed_recorder_leaves_a_whole_file(flags):
 def test_a_full_disk_leaves_a_readable_file():
     need_root()
     os.mkdir("small")
-    script = (f"mount -t tmpfs -o size=200k none small; {PERF_SF} record -F 2000 --unwinder user "
+    script = (f"mount -t tmpfs -o size=200k none small; {PERF_SF} record -F 4000 --unwinder user "
               f"-o small/perf.data {service()} spin {FOR_EVER}; s=$?; cp small/* .; exit $s")
     result = run("unshare", "-m", "sh", "-c", script, check=False)
     assert result.returncode == 1
@@ -275,8 +272,7 @@ def test_every_lost_sample_is_counted_once(unwinder):
         with recorder("--unwinder", unwinder, "-e", "page-faults:u", "-c", 1, "-m", "64K",
                       "-p", target.pid) as process:
             process.send_signal(signal.SIGSTOP)
-            print(file=target.stdin, flush=True)
-            faults = int(target.stdout.readline())
+            faults = make_faults(target)
             process.send_signal(signal.SIGCONT)
             process.send_signal(signal.SIGINT)
             said = finish(process)
@@ -289,7 +285,7 @@ def as_nobody():
     """Runs a copy of perf-sf as an ordinary user, in a folder that is open to it."""
     need_root()
     if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
-        pytest.skip("needs kernel.perf_event_paranoid=2")
+        lacking("needs kernel.perf_event_paranoid=2")
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(PERF_SF, folder)
         shutil.copy(service(), folder)
@@ -317,9 +313,11 @@ def test_a_refusal_names_the_setting(as_nobody):
 
 
 def test_a_recording_of_format_1_opens_whole():
-    path = DATA / "format-1.perf.data"
-    result = perf_sf("script", "-f", "-i", path, "-F", "event,ip")
-    stacks = [text.split() for text in result.stdout.strip().split("\n\n")]
-    expected = perf("script", "-f", "-i", path, "-F", "event,ip").stdout.strip().split("\n\n")
-    assert stacks == [text.split() for text in expected]
-    assert len(stacks) == NSAMPLES
+    """Version 0.1.0 made it, with --off-cpu and a stack copy too small for one of two programs."""
+    path = shutil.copy(DATA / "format-1.perf.data", ".")
+    script = ("script", "-i", path, "--no-inline", "-F", "event,ip")
+    chains = perf_sf(*script).stdout
+    assert chains.count("cpu-clock") == 14 and chains.count("offcpu-time") == 4
+    assert chains.split() == perf(*script).stdout.split()
+    folded = perf_sf("export", "-i", path, "--to", "folded", "-o", "-").stdout.splitlines()
+    assert sum(int(line.split()[-1]) for line in folded if "[truncated]" in line) == 5

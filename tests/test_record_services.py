@@ -4,17 +4,13 @@ import re
 import resource
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from harness import PERF_SF, lacking, need_root, perf, perf_sf, refusal, run
-from recordings import (finish, lost, milliseconds, parse_samples, record, recorder, running,
+from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, running,
                         samples, service, under, wait_until, written)
-
-USER = ("--unwinder", "user")
-FOR_EVER = 60000
 
 
 @pytest.fixture(params=["user", "bpf"])
@@ -24,15 +20,10 @@ def unwinder(request):
     return "--unwinder", request.param
 
 
-def make_faults(target):
-    """Has a relay work, and returns how many page faults it has made in do_task() so far."""
-    print(file=target.stdin, flush=True)
-    return int(target.stdout.readline())
-
-
 def test_attaches_to_threads_that_keep_starting_threads(unwinder):
     def few_descriptors():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, most))
     with running(service(), "relay", 100) as target:
         target.stdout.readline()
         with recorder(*unwinder, "-e", "page-faults:u", "-c", 1, "-p", target.pid,
@@ -42,7 +33,8 @@ def test_attaches_to_threads_that_keep_starting_threads(unwinder):
             said = finish(process)
     found = [sample for sample in samples() if sample.functions[0] == "do_task"]
     assert faults - lost(said) <= len(found) <= faults
-    assert under("start_thread", found) == found and {sample.comm for sample in found} == {"service"}
+    assert under("start_thread", found) == found
+    assert {sample.comm for sample in found} == {"service"}
 
 
 def test_attaches_to_one_thread():
@@ -92,7 +84,7 @@ def test_a_cgroup_with_members_old_and_new(cgroup, unwinder):
         for target in (member, newcomer, outsider):
             target.stdout.readline()
         (cgroup / "cgroup.procs").write_text(str(member.pid))
-        with recorder(*unwinder, "-e", "page-faults:u", "-c", 1, "-a", "-G", cgroup.name) as process:
+        with recorder(*unwinder, "-e", "page-faults:u", "-c", 1, "-aG", cgroup.name) as process:
             (cgroup / "cgroup.procs").write_text(str(newcomer.pid))
             for target in (member, newcomer, outsider):
                 make_faults(target)
@@ -141,9 +133,9 @@ def rotated():
     return sorted(Path().glob("perf.data.[0-9]*"))
 
 
-@pytest.mark.parametrize("when", ["50ms", "4K"])
+@pytest.mark.parametrize("when", ["150ms", "12K"])
 def test_each_rotated_file_is_complete(when):
-    said = record(*USER, f"--switch-output={when}", service(), "spin", 400).stderr
+    said = record(*USER, "--all-user", f"--switch-output={when}", service(), "spin", 500).stderr
     files = [samples(path) for path in rotated()]
     assert len(files) >= 3 and f"{len(files)} files" in said and not Path("perf.data").exists()
     assert sum(map(len, files)) == written(said)
@@ -204,4 +196,5 @@ def test_uprobes_have_whole_stacks():
     with_tracefs(f"echo 'p:{name} {Path.cwd()}/service:0x{offset}' >> {table}\n"
                  f"trap \"echo '-:{name}' >> {table}\" EXIT\n"
                  f"{PERF_SF} record -e {name.replace('/', ':')} ./service calls 100")
-    assert [sample.functions[:3] for sample in samples()] == [["probed", "make_calls", "main"]] * 100
+    innermost = [sample.functions[:3] for sample in samples()]
+    assert innermost == [["probed", "make_calls", "main"]] * 100

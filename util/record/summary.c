@@ -53,6 +53,16 @@ static void append_figures(GString *out, const struct record_summary *summary)
 	g_string_append_c(out, '\n');
 }
 
+static const char *remedy(const struct record_summary *summary, enum walk_stop stop)
+{
+	bool of_a_copy = stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
+			 stop == WALK_OTHER_STACK;
+
+	if (of_a_copy && summary->used_bpf)
+		return "these samples fell back to a stack copy, since a table was not loaded yet or a rule needs full DWARF";
+	return walk_stop__remedy(stop);
+}
+
 static void append_cuts(GString *out, const struct record_summary *summary)
 {
 	u64 left[NR_WALK_STOPS];
@@ -69,8 +79,8 @@ static void append_cuts(GString *out, const struct record_summary *summary)
 		if (!left[most] || (!first && share < NOTABLE_PERCENT))
 			return;
 		g_string_append_printf(out, "  %.2f%% cut: %s%s%s\n", share, walk_stop__cause(most),
-				       walk_stop__remedy(most) ? "; " : "",
-				       walk_stop__remedy(most) ?: "");
+				       remedy(summary, most) ? "; " : "",
+				       remedy(summary, most) ?: "");
 		left[most] = 0;
 	}
 }
