@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
+#include "builtin/pager.h"
 #include "util/analyze/call-graph.h"
 #include "util/import/import.h"
 #include "util/ui/annotation.h"
@@ -178,6 +179,7 @@ static bool show_functions(const struct annotate_request *request, u32 metric,
 	struct annotate_options options = { &request->input->read, input__paths(request->input),
 					    (const char *const *)request->prefix_maps->pdata };
 	AUTO(annotator) *annotator = annotator__new(view->profile, &options);
+	AUTO(pager) *pager = pager__start();
 	json_auto_t *list = json_array();
 
 	for (u32 i = 0; i < functions->nr; i++) {
@@ -207,7 +209,7 @@ static bool run_request(struct annotate_request *request, GError **err)
 	if (shown) {
 		request->view.profile = profile;
 		request->view.metric = &profile->metrics.at[metric];
-		request->view.colour = isatty(STDOUT_FILENO);
+		request->view.colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR");
 		shown = show_functions(request, metric, &functions, err);
 	}
 	vec__release(&functions);

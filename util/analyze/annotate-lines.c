@@ -47,8 +47,9 @@ static const char *add_heading(struct annotating *work)
 static void add_context(struct listing *listing, const char *file, u64 first, u64 last)
 {
 	struct annotating *work = listing->work;
+	const struct source_text *text = source_files__get(work->annotator->files, file)->text;
 
-	last = MIN(last, source_files__get(work->annotator->files, file)->line_starts.nr);
+	last = MIN(last, text ? text->lines.nr : 0);
 	for (; first <= last; first++) {
 		annotating__add_line(work, &work->result->lines, &listing->current_file,
 				     &(struct spot){ file, first });

@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/annotate-sources.h"
 
-#include <unistd.h>
-
-#include "util/base/file.h"
-#include "util/base/limits.h"
-#include "util/base/text.h"
-#include "util/symbol/scan.h"
-
-#define TAB_WIDTH 8
+#include <string.h>
 
 struct source_files {
 	const char *const *prefix_maps;
@@ -20,8 +13,8 @@ static void free_file(void *item)
 {
 	struct source_file *file = item;
 
-	file__unmap(&file->text);
-	vec__release(&file->line_starts);
+	if (file->text)
+		source_text__free(file->text);
 	g_free(file->path);
 	g_free(file);
 }
@@ -43,29 +36,14 @@ void source_files__free(struct source_files *files)
 	g_free(files);
 }
 
-static void index_lines(struct source_file *file)
-{
-	struct cursor text = scan__start(file->text);
-
-	while (cursor__left(&text) && vec__push(&file->line_starts, text.at - file->text.data))
-		scan__line(&text);
-}
-
 static bool try_file(struct source_file *file, const char *directory, const char *rest)
 {
 	g_autofree char *path = g_build_filename(directory, rest, NULL);
-	struct stat status;
-	int fd = file__open_regular(path, &status, NULL);
 
-	if (fd < 0)
-		return false;
-	if (file__map_fd(fd, path, &file->text, NULL)) {
+	file->text = source_text__open(path, NULL);
+	if (file->text)
 		file->path = g_steal_pointer(&path);
-		file->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
-		index_lines(file);
-	}
-	close(fd);
-	return file->path;
+	return file->text;
 }
 
 /* OLD matches whole components: /src is no prefix of /srcs/a.c. */
@@ -97,27 +75,4 @@ const struct source_file *source_files__get(struct source_files *files, const ch
 		g_hash_table_insert(files->by_path, g_strdup(path), file);
 	}
 	return file;
-}
-
-void source_file__append_line(const struct source_file *file, u32 line, GString *out)
-{
-	struct cursor rest = cursor__make(file->text.data, file->text.size, false), text;
-	g_autoptr(GString) expanded = NULL;
-	size_t column = 0;
-
-	if (!line || line > file->line_starts.nr)
-		return;
-	cursor__take(&rest, file->line_starts.at[line - 1]);
-	text = scan__line(&rest);
-	expanded = g_string_new(NULL);
-	while (cursor__left(&text) && expanded->len < MAX_NAME_LENGTH) {
-		u8 byte = cursor__u8(&text);
-
-		do {
-			g_string_append_c(expanded, byte == '\t' ? ' ' : byte);
-			/* A byte that continues a character takes no column. */
-			column += (byte & 0xc0) != 0x80;
-		} while (byte == '\t' && column % TAB_WIDTH);
-	}
-	text__append_printable(out, expanded->str);
 }

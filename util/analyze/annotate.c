@@ -128,7 +128,10 @@ static void check_source(struct annotating *work, const char *path, const struct
 	if (!file->path)
 		annotating__note(
 			work, "%s was not found; if it has moved, use --prefix-map OLD=NEW", path);
-	else if (file->modified > (built ?: work->annotator->input_time ?: UINT64_MAX))
+	else if (file->text->modified > (s64)((built				   ?:
+						       work->annotator->input_time ?:
+										     UINT64_MAX) /
+					      NSEC_PER_SEC))
 		annotating__note(work, "%s is newer than the %s, so its lines may not match",
 				 file->path, built ? "build" : "profile");
 }
@@ -146,7 +149,11 @@ void annotating__add_line(struct annotating *work, annotation_rows *rows, const 
 		annotating__add_row(work, rows,
 				    (struct annotation_row){ ANNOTATION_FILE, .file = line->file });
 	}
-	source_file__append_line(file, line->number, work->text);
+	if (file->text) {
+		g_autofree char *text = source_text__line(file->text, line->number);
+
+		g_string_append(work->text, text);
+	}
 	annotating__add_row(work, rows,
 			    (struct annotation_row){ ANNOTATION_SOURCE, .file = line->file,
 						     .line = line->number, .self = line->self,

@@ -85,7 +85,9 @@ static void classify_s390(const cs_insn *decoded, struct instruction *instructio
 		instruction->kind = INSTRUCTION_CALL;
 	else if (id == SYSZ_INS_J || id == SYSZ_INS_JG || id == SYSZ_INS_BR)
 		instruction->kind = INSTRUCTION_JUMP;
-	else if (in_group(decoded, CS_GRP_JUMP))
+	/* Capstone puts few of the conditional forms in its group: jne, cgije, brct. */
+	else if (in_group(decoded, CS_GRP_JUMP) || strchr(decoded->mnemonic, 'j') ||
+		 g_str_has_prefix(decoded->mnemonic, "br"))
 		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
 	else
 		return;

@@ -204,22 +204,29 @@ bool jit_table__line(const struct jit_table *table, const struct jit_function *f
 	struct cursor cursor =
 		cursor__make(function->lines.data, function->lines.size, table->swap);
 	u64 described_start = cursor__u64(&cursor), count = cursor__u64(&cursor);
-	const char *last_name = "";
-	bool found = false;
+	const char *last_name = "", *found_file = NULL;
+	u32 found_line = 0;
 
 	while (count--) {
 		u64 offset = cursor__u64(&cursor) - table->line_bias - described_start;
 		u32 number = cursor__u32(&cursor);
 		const char *name = (cursor__u32(&cursor), cursor__string(&cursor));
 
-		if (cursor.overrun || offset > address - function->start)
-			break;
+		/* Some releases of V8 write freed memory for the names, and all after is garbage.
+		 */
+		if (cursor.overrun || offset > function->size)
+			return false;
 		/* This stands for the name before. */
 		if (strcmp(name, "\xff"))
 			last_name = name;
-		*file = last_name;
-		*line = number;
-		found = true;
+		if (offset <= address - function->start) {
+			found_file = last_name;
+			found_line = number;
+		}
 	}
-	return found;
+	if (!found_file || !g_utf8_validate(found_file, -1, NULL))
+		return false;
+	*file = found_file;
+	*line = found_line;
+	return true;
 }

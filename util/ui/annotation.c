@@ -48,16 +48,14 @@ static void append_cost(struct page *page, u64 cost)
 	set_style(page, PLAIN);
 }
 
-/* Names the callee, unless the row's text does. */
+/* Not where the row's text names it, nor for the odd interrupt. */
 static void append_callee(struct page *page, const struct annotation_row *row)
 {
-	const struct profile *profile = page->view->profile;
-
-	if (row->callee == NO_ID ||
+	if (row->callee == NO_ID || row->self > row->inclusive / 2 ||
 	    (row->kind == ANNOTATION_INSTRUCTION && g_str_has_suffix(row->text, ">")))
 		return;
 	g_string_append(page->line, "  => ");
-	function__append_name(page->line, profile, row->callee);
+	function__append_name(page->line, page->view->profile, row->callee);
 }
 
 static void append_place(struct page *page, const struct annotation_row *row, u32 index)

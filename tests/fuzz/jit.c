@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The input as a map file, as a jitdump and as kallsyms. */
+#include "util/symbol/jit.h"
+#include "util/symbol/table.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+static void expect_within(struct bytes part, struct bytes whole)
+{
+	g_assert(part.data >= whole.data && part.data + part.size <= whole.data + whole.size);
+}
+
+static void read_jit(struct bytes input)
+{
+	struct jit_table table = {};
+
+	jit_table__load(&table, input, input);
+	for (u32 i = 0; i < MIN(table.functions.nr, 64); i++) {
+		u64 last = table.functions.at[i].start + table.functions.at[i].size - 1;
+		const struct jit_function *found =
+			jit_table__find(&table, last, table.functions.at[i].load_time);
+		const char *file;
+		u32 line;
+
+		g_assert(found && last - found->start < found->size);
+		expect_within(found->name, input);
+		if (found->code)
+			expect_within((struct bytes){ found->code, found->size }, input);
+		if (jit_table__line(&table, found, last, &file, &line))
+			g_assert(strlen(file) < input.size);
+	}
+	jit_table__release(&table);
+}
+
+static void read_kallsyms(struct bytes input)
+{
+	struct symbol_table table = {};
+
+	symbol_table__add_module(&table, (struct kallsyms){ input, 0x1000, true }, "[m]", 0x1000);
+	symbol_table__add_kernel(&table, input, (struct kernel_anchor){ "_text", 0x1000 });
+	symbol_table__seal(&table);
+	vec__for_each(range, &table.ranges)
+		g_assert(range_index__innermost(&table.ranges, range->start) == range);
+	symbol_table__release(&table);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	read_jit((struct bytes){ data, size });
+	read_kallsyms((struct bytes){ data, size });
+	return 0;
+}

@@ -1,0 +1,438 @@
+"""Names in recordings: only ever those of the code that ran, wherever its files have gone."""
+import os
+import re
+import shutil
+import struct
+import tempfile
+import threading
+import time
+from collections import Counter
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+import perfdata
+from harness import CONDA, PERF_SF, WORKLOADS, compiled, lacking, need_root, need_tool, perf
+from harness import perf_sf, refusal, run
+
+BUILD_ID_FEATURE, OS_RELEASE_FEATURE = 2, 4
+KERNEL_TEXT = 0xffffffff9a000000
+NOBODY = 65534
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def build(*flags):
+    return compiled("gcc", "-O2", "-g", "-fno-builtin", *flags, "symbols-spin.c", name="spin")
+
+
+def install(program, path="spin"):
+    """Replaces the file as a linker does."""
+    Path(path).unlink(missing_ok=True)
+    shutil.copy(program, path)
+
+
+def record(*command, options=(), **run_options):
+    return perf_sf("record", "-e", "cpu-clock:u", "--unwinder", "user", *options, "--", *command,
+                   **run_options)
+
+
+def perf_record(*command, options=()):
+    perf("--buildid-dir", os.environ["PERF_BUILDID_DIR"], "record", "-q", "--no-bpf-event",
+         "-e", "cpu-clock:u", "-o", "perf.data", *options, "--", *command)
+
+
+def leaves(*options):
+    """Each sample's function, and the warnings."""
+    result = perf_sf("script", "-G", "-F", "ip,sym", *options)
+    return [line.split(None, 1)[1] for line in result.stdout.splitlines()], result.stderr
+
+
+def hottest(*options):
+    return Counter(leaves(*options)[0]).most_common(1)[0][0]
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout).group(1)
+
+
+def assert_shown_by_address():
+    names, warnings = leaves()
+    assert not {"hot", "other"} & set(names) and "[unknown]" in names
+    assert len(re.findall(r"/spin is not the build that was recorded", warnings)) == 1
+
+
+@pytest.mark.parametrize("ids", ["sha1", "none"])
+def test_the_cache_keeps_the_recorded_build(ids, cache):
+    install(build(f"-Wl,--build-id={ids}"))
+    record("./spin")
+    shutil.copy(build(f"-Wl,--build-id={ids}", "-DHOT=other"), "spin")
+    assert hottest() == "hot"
+    os.unlink("spin")
+    assert hottest() == "hot"
+
+
+@pytest.mark.parametrize("ids", ["sha1", "none"])
+@pytest.mark.parametrize("replace", [install, partial(shutil.copy, dst="spin")])
+def test_a_rebuilt_program_never_lends_its_names(ids, replace, cache):
+    install(build(f"-Wl,--build-id={ids}"))
+    record("./spin", options=["-N"])
+    assert not cache.exists() and hottest() == "hot"
+    time.sleep(0.02)
+    replace(build(f"-Wl,--build-id={ids}", "-DHOT=other"))
+    assert_shown_by_address()
+
+
+def test_a_program_rebuilt_during_the_recording_keeps_both_builds_apart():
+    install(build())
+    record("sh", "-c", f"./spin; rm spin; cp {build('-DHOT=other')} spin; ./spin; rm spin")
+    names = [name for name in leaves()[0] if name in ("hot", "other")]
+    assert names == sorted(names) and names[0] == "hot" and names[-1] == "other"
+
+
+def test_perfs_header_may_describe_a_build_that_never_ran():
+    install(build())
+    perf_record("sh", "-c", f"./spin; cp {build('-DHOT=other')} new; mv new spin")
+    assert_shown_by_address()
+
+
+def test_perf_and_perf_sf_read_each_others_cache(cache):
+    install(build())
+    perf_record("./spin")
+    os.unlink("spin")
+    assert hottest() == "hot"
+
+    install(build("-DHOT=other"))
+    record("./spin")
+    os.unlink("spin")
+    assert " other" in perf("--buildid-dir", cache, "script", "-G", "-F", "ip,sym").stdout
+
+
+def test_a_process_in_another_mount_namespace_has_its_own_files():
+    need_root()
+    install(build("-DHOT=other"))
+    record("unshare", "-m", "sh", "-c", f"mount --bind {build()} spin && ./spin && sleep 0.3")
+    names, warnings = leaves()
+    assert "hot" in names and "other" not in names and not warnings
+
+
+def test_a_program_under_tmp_perf_is_no_jit_map():
+    with tempfile.TemporaryDirectory(prefix="perf-", dir="/tmp") as directory:
+        install(build(), f"{directory}/spin")
+        record(f"{directory}/spin", options=["-N"])
+        assert hottest() == "hot"
+
+
+def test_symfs():
+    install(build())
+    record("./spin", options=["-N"])
+    os.renames("spin", f"root{Path.cwd()}/spin")
+    assert (hottest(), hottest("--symfs", "root")) == ("[unknown]", "hot")
+
+
+def test_root_does_not_use_another_users_cache(cache):
+    need_root()
+    install(build())
+    record("./spin")
+    os.chown(cache, NOBODY, NOBODY)
+    install(build("-DHOT=other"))
+    assert "belongs to another user" in leaves()[1] and hottest() == "[unknown]"
+    assert hottest("-f") == "hot"
+    assert "belongs to another user" in record("./spin").stderr
+    assert not list(cache.glob(f"**/{build_id('spin')}"))
+
+
+def test_paths_in_a_recording_never_block():
+    os.mkfifo("fifo")
+    os.mkfifo("jit-7.dump")
+    recording = perfdata.Recording()
+    paths = [Path("fifo").absolute(), Path("jit-7.dump").absolute(), "/dev/tty", "/", "//anon"]
+    for number, path in enumerate(paths, 1):
+        recording.mmap(number, 7, number << 20, 4096, path)
+        recording.sample(10 + number, 7, [number << 20])
+    recording.save()
+    assert leaves()[0] == ["[unknown]"] * len(paths)
+    perf_sf("archive", timeout=10)
+
+
+class Server(SimpleHTTPRequestHandler):
+    def log_request(self, *_):
+        self.server.requests.append(self.path)
+
+    def log_error(self, *_):
+        pass
+
+
+@pytest.fixture
+def debuginfod(tmp_path):
+    server = HTTPServer(("127.0.0.1", 0), partial(Server, directory=tmp_path / "served"))
+    server.requests = []
+    server.environment = {**os.environ, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+                          "DEBUGINFOD_CACHE_PATH": str(tmp_path / "fetched"), "no_proxy": "*"}
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_debuginfod_is_asked_only_for_what_is_missing(debuginfod):
+    served = f"/buildid/{build_id(build())}"
+    Path(f"served{served}").mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", build(), f"served{served}/debuginfo")
+    run("strip", build(), "-o", "spin")
+    record("./spin", options=["-N"], env=debuginfod.environment)
+    assert hottest() != "hot" and not debuginfod.requests
+
+    def script():
+        return perf_sf("script", "-F", "ip,sym", env=debuginfod.environment).stdout
+
+    assert " hot\n" in script() and " stir (inlined)\n" in script()
+    assert debuginfod.requests == [f"{served}/debuginfo"]
+    os.rename("spin", f"served{served}/executable")
+    assert " hot\n" in script()
+    assert debuginfod.requests[1:] == [f"{served}/executable"]
+
+
+def add_build_id(recording, path, hex_id):
+    body = recording.pack("i", -1) + bytes.fromhex(hex_id).ljust(24, b"\0") + perfdata.padded(path)
+    entry = recording.record(0, body, perfdata.KERNEL)
+    recording.features[BUILD_ID_FEATURE] = recording.features.get(BUILD_ID_FEATURE, b"") + entry
+
+
+def map_kernel(recording, start, size, path, offset=0):
+    body = recording.pack("iIQQQ", -1, 0, start, size, offset) + perfdata.padded(path)
+    recording.add_with_id(perfdata.MMAP, body, 0, 0, perfdata.KERNEL)
+
+
+def kernel_recording(addresses, release, kernel_id=None):
+    recording = perfdata.Recording()
+    recording.features[OS_RELEASE_FEATURE] = recording.string(release)
+    if kernel_id:
+        add_build_id(recording, "[kernel.kallsyms]", kernel_id)
+    map_kernel(recording, KERNEL_TEXT, 1 << 25, "[kernel.kallsyms]_text", KERNEL_TEXT)
+    map_kernel(recording, 0xffffffffc0200000, 0x3000, "/lib/modules/1.0/snd-pcm.ko.xz")
+    for number, address in enumerate(addresses, 1):
+        recording.sample(number, 7, [address], context=perfdata.KERNEL)
+    return recording
+
+
+def store(cache, hex_id, kind, content):
+    entry = cache / ".build-id" / hex_id[:2] / hex_id[2:] / kind
+    entry.parent.mkdir(parents=True)
+    entry.write_text(content)
+
+
+def test_the_running_kernel_names_only_its_own_recordings():
+    need_root()
+    symbols = {name: int(address, 16) for address, name in re.findall(
+        r"^(\w+) T (_text|schedule)$", Path("/proc/kallsyms").read_text(), re.M)}
+    shifted = [KERNEL_TEXT + symbols["schedule"] - symbols["_text"] + 1]
+    for release, kernel_id, expected in [(os.uname().release, None, "schedule"),
+                                         (os.uname().release, "ab" * 20, "[unknown]"),
+                                         ("2.6.0-other", None, "[unknown]")]:
+        kernel_recording(shifted, release, kernel_id).save()
+        assert leaves()[0] == [expected]
+
+
+KALLSYMS = """ffffffff81000000 T _text
+ffffffff81000100 t alias
+ffffffff81000100 T first
+ffffffff81000200 W second
+ffffffff81000300 T _etext
+ffffffffc0200000 t open_stream\t[snd_pcm]
+ffffffffc0200400 t write_stream\t[snd_pcm]
+ffffffffc0300000 t elsewhere\t[ext4]
+"""
+KERNEL_SAMPLES = [KERNEL_TEXT + 0x1ff, KERNEL_TEXT + 0x200, KERNEL_TEXT + 0x400, 0xffffffffc0200410]
+KERNEL_NAMES = ["first", "second", "[unknown]", "write_stream"]
+
+
+def test_kernel_and_module_names_from_a_file_the_cache_and_an_archive(cache):
+    kernel_recording(KERNEL_SAMPLES, "1.0", "ab" * 20).save()
+    Path("kallsyms").write_bytes(KALLSYMS.replace("\n", "\r\n").encode())
+    assert leaves("--kallsyms", "kallsyms")[0] == KERNEL_NAMES
+    assert "cannot read absent" in leaves("--kallsyms", "absent")[1]
+    store(cache, "ab" * 20, "kallsyms", KALLSYMS)
+    assert leaves()[0] == KERNEL_NAMES
+    perf_sf("archive", "--buildid-dir", "none", "--kallsyms", "kallsyms")
+    assert leaves("-i", "perf.data.tar", "--buildid-dir", "none")[0] == KERNEL_NAMES
+
+
+def test_a_module_from_another_boot_is_moved_or_left_unnamed(cache):
+    recording = kernel_recording(KERNEL_SAMPLES[-1:], "1.0", "ab" * 20)
+    add_build_id(recording, "/lib/modules/1.0/snd-pcm.ko.xz", "cd" * 20)
+    recording.save()
+    other_boot = KALLSYMS.replace("c0200000", "c01ffc00").replace("c0200400", "c0200000")
+    store(cache, "ab" * 20, "kallsyms", other_boot.replace("c0200000", "c0200008"))
+    assert leaves()[0] == ["[unknown]"]
+    store(cache, "cd" * 20, "kallsyms", "ffffffffc01ffc00 r module start\n" + other_boot)
+    assert leaves()[0] == ["write_stream"]
+
+
+def test_kernel_names_equal_perfs_and_come_from_the_cache(cache):
+    need_root()
+    perf_sf("record", "-e", "cpu-clock:k", "--call-graph", "no", "--",
+            "dd", "if=/dev/urandom", "of=/dev/null", "bs=4k", "count=4000")
+    theirs = perf("--buildid-dir", cache, "script", "-F", "ip,sym").stdout
+    assert leaves()[0] == [line.split()[1] for line in theirs.splitlines()]
+    name = hottest()
+    kallsyms, = cache.glob("?kernel.kallsyms?/*/kallsyms")
+    kallsyms.write_text(kallsyms.read_text().replace(f" {name}\n", " from_the_cache\n"))
+    assert hottest() == "from_the_cache"
+
+
+def jit_recording(samples, dump=False):
+    """Its files go under root/, for --symfs."""
+    recording = perfdata.Recording()
+    recording.mmap(1, 7, 0x10000, 0x10000, "//anon")
+    if dump:
+        recording.mmap(2, 7, 0x90000, 4096, "/tmp/jit-7.dump")
+        attr = bytearray(recording.attr(perfdata.CPU_CLOCK))
+        attr[43] |= 2  # use_clockid
+        attr[92] = time.CLOCK_MONOTONIC
+        recording.attr = lambda config: bytes(attr)
+    for moment, address in samples:
+        recording.sample(moment, 7, [address])
+    recording.save()
+    Path("root/tmp").mkdir(parents=True)
+
+
+@pytest.mark.parametrize("start, newline", [("", "\n"), ("\ufeff", "\r\n")])
+def test_map_files(start, newline):
+    jit_recording([(10, 0x10000), (11, 0x1011f), (12, 0x10200), (13, 0x10120)])
+    lines = ["10000 100 a; b<(c)> d", "0x10100 0x20 old", "", "0x10100 0x20 new \x1b[2J",
+             "10200 1 last"]
+    Path("root/tmp/perf-7.map").write_bytes((start + newline.join(lines)).encode())
+    assert leaves("--symfs", "root") == (["a; b<(c)> d", "new \\x1b[2J", "last", "[unknown]"], "")
+
+
+def test_root_does_not_use_another_users_map_file():
+    need_root()
+    jit_recording([(10, 0x10000)])
+    Path("secret").write_text("10000 100 name\n")
+    os.symlink(Path("secret").absolute(), "root/tmp/perf-7.map")
+    for path in ("root/tmp/perf-7.map", "secret"):
+        os.lchown(path, NOBODY, NOBODY)
+        names, warnings = leaves("--symfs", "root")
+        assert names == ["[unknown]"] and "belongs to another user" in warnings
+        assert hottest("--symfs", "root", "-f") == "name"
+        os.lchown(path, 0, 0)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_jitdump_names_the_code_of_each_samples_time(order):
+    def entry(kind, moment, layout, *values, tail=b""):
+        body = struct.pack(order + layout, *values) + tail
+        return struct.pack(order + "IIQ", kind, 16 + len(body), moment) + body
+
+    def load(moment, number, name):
+        return entry(0, moment, "IIQQQQ", 7, 7, 0x10000, 0x10000, 16, number,
+                     tail=name + b"\0" + b"\x90" * 16)
+
+    lines = b"".join(struct.pack(order + "QII", 0x10000 + offset, line, 0) + name
+                     for offset, line, name in [(0, 3, b"a.js\0"), (4, 8, b"\xff\0")])
+    jit_recording([(5, 0x10000), (15, 0x10000), (25, 0x10000), (26, 0x10100), (35, 0x10105)], True)
+    Path("root/tmp/jit-7.dump").write_bytes(b"".join([
+        struct.pack(order + "6I2Q", 0x4a695444, 1, 40, 62, 0, 7, 0, 0), load(10, 1, b"early"),
+        entry(99, 11, "Q", 0), entry(2, 20, "QQ", 0x10000, 2, tail=lines), load(20, 2, b"late"),
+        entry(1, 30, "IIQQQQQ", 7, 7, 0x10100, 0x10000, 0x10100, 16, 2), load(40, 3, b"cut")[:-5]]))
+    assert leaves("--symfs", "root") == (["[unknown]", "early", "late", "[unknown]", "late"], "")
+    text = perf_sf("script", "--symfs", "root", "-G", "-F", "ip,sym,srcline").stdout
+    assert re.findall(r"a\.js:\d+", text) == ["a.js:3", "a.js:8"]
+
+
+def record_jit(*command):
+    """Records a program and removes its map file, so that names must come from the cache."""
+    record("sh", "-c", 'echo $$ > pid; exec "$@"', "sh", *command)
+    Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink(missing_ok=True)
+    for dump in Path().glob("jit-*.dump"):
+        dump.unlink()
+
+
+FIBONACCI = "function fib(n) {\n  return n < 2 ? n : fib(n - 1) + fib(n - 2);\n}\nfib(34);\n"
+
+
+@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
+def test_node(flag, cache):
+    Path("fib.js").write_text(FIBONACCI)
+    record_jit(need_tool("node"), flag, "fib.js")
+    name = hottest()
+    assert re.search(r":[*^~+]?fib ", name)
+    perf_sf("archive")
+    shutil.rmtree(cache)
+    assert hottest("-i", "perf.data.tar") == name
+    if flag == "--perf-prof":
+        assert " callq " in perf_sf("annotate", "-i", "perf.data.tar", name).stdout
+
+
+def test_python():
+    python = CONDA / "bin/python3.12"
+    if not python.exists():
+        lacking("Python 3.12 is not installed")
+    record_jit(python, "-S", "-X", "perf", "-c", "def busy(): sum(range(3000000))\nbusy()")
+    assert " py::busy:<string>\n" in perf_sf("script", "--no-inline", "-F", "ip,sym").stdout
+
+
+def test_java():
+    run(need_tool("javac"), "-J-XX:TieredStopAtLevel=1", "-d", ".", WORKLOADS / "Spin.java")
+    record_jit(need_tool("java"), "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
+               "-XX:+PreserveFramePointer", "-XX:-Inline", "-XX:-UsePerfData", "-cp", ".", "Spin")
+    assert any("Spin.churn(long)" in name for name in leaves()[0])
+
+
+def test_a_map_file_in_a_container():
+    need_root()
+    Path("fib.js").write_text(FIBONACCI + "setTimeout(() => {}, 300);")
+    record("unshare", "-mpf", "sh", "-c",
+           f"mount -t tmpfs none /tmp && exec {need_tool('node')} --perf-basic-prof --logfile=/dev/null"
+           " --no-logfile-per-isolate -", input=Path("fib.js").read_text())
+    assert re.search(r":[*^~+]?fib ", hottest())
+
+
+@pytest.mark.parametrize("ids", ["sha1", "none"])
+def test_an_archive_needs_nothing_else(ids, cache):
+    program = build(f"-Wl,--build-id={ids}")
+    run("objcopy", "--only-keep-debug", program, "spin.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=spin.debug", program, "spin")
+    perf_record("./spin", options=["-N", "-F", "1000", "--call-graph", "dwarf"])
+    fields = ("-F", "ip,sym,dso,srcline")
+    expected = perf_sf("script", *fields).stdout
+    assert "symbols-spin.c:" in expected and "__libc_start_call_main" in expected
+    perf_sf("archive", "perf.data", "-o", "packed")
+    assert Path("packed").stat().st_mode & 0o777 == 0o600
+    assert run("tar", "-xOf", "packed", "perf.data", text=False).stdout == \
+        Path("perf.data").read_bytes()
+
+    for path in ("spin", "spin.debug", "perf.data"):
+        os.unlink(path)
+    assert perf_sf("script", "-i", "packed", "--symfs", "/nowhere", *fields).stdout == expected
+    piped = run("sh", "-c", f"cat packed | {PERF_SF} script -i - {' '.join(fields)}")
+    assert piped.stdout == expected
+    assert " shlq " in perf_sf("annotate", "-i", "packed", "hot").stdout
+    perf_sf("archive", "packed", "-o", "again")
+    assert Path("again").read_bytes() == Path("packed").read_bytes()
+
+
+def test_bad_archives_and_requests_are_refused():
+    recording = perfdata.Recording()
+    recording.mmap(1, 7, 0x10000, 4096, "/no/such/program")
+    recording.sample(2, 7, [0x10000])
+    recording.save()
+    assert "/no/such/program was not found" in perf_sf("archive").stderr
+    whole = Path("perf.data.tar").read_bytes()
+    for content, cause in [(whole[:1600], "cut short"),
+                           (whole[:1030] + b"X" + whole[1031:], "damaged at offset 1024"),
+                           (whole[:512] + b"9" + whole[513:], "unknown version")]:
+        Path("bad.tar").write_bytes(content)
+        assert cause in refusal("script", "-i", "bad.tar")
+    refusal("archive", "-o", "perf.data")
+    assert Path("perf.data").read_bytes() == recording.as_file()
+    Path("text").write_text("events: Ir\nfn=main\n1 2\n")
+    refusal("archive", "text")
+    assert not Path("text.tar").exists()
