@@ -39,6 +39,7 @@ static union code_shape narrow(const struct cached_shape *code)
 		.fp_offset = code->shape.fp_offset,
 		.from_fp = code->shape.from_fp,
 		.tentative = code->shape.tentative,
+		.has_code = code->has_code,
 		.has_shape = code->has_shape,
 		.may_follow_call = code->may_follow_call,
 		.is_go = code->is_go,

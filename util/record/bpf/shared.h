@@ -95,6 +95,7 @@ union code_shape {
 		__s32 cfa_offset;
 		__s16 fp_offset;
 		__u8 known : 1;
+		__u8 has_code : 1;
 		__u8 has_shape : 1;
 		__u8 from_fp : 1;
 		__u8 tentative : 1;

@@ -214,6 +214,20 @@ static __always_inline bool follow_frame_pointer(struct walk *walk)
 	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
 }
 
+/* User space looks closer at a word on top of the stack that points into code. */
+static __always_inline bool doubts_frame_pointer(struct walk *walk, union code_shape code)
+{
+	__u64 top;
+
+	if (code.has_shape)
+		return walk->fp && !code.from_fp &&
+		       walk->sp + code.cfa_offset != walk->fp + FRAME_RECORD_SIZE;
+	if (!walk->exact || !code.has_code)
+		return false;
+	return !read_stack(walk, walk->sp, &top) ||
+	       (find_area(&walk->found, top - 1) && walk->found.executable);
+}
+
 static __always_inline bool step_without_table(struct walk *walk)
 {
 	union code_shape code = { .bits = find_shape(walk) };
@@ -228,10 +242,7 @@ static __always_inline bool step_without_table(struct walk *walk)
 						 .fp_offset = code.fp_offset,
 						 .ra_slot = -1 });
 	}
-	if (walk->fp && code.has_shape && !code.from_fp &&
-	    walk->sp + code.cfa_offset != walk->fp + FRAME_RECORD_SIZE)
-		return false;
-	return follow_frame_pointer(walk);
+	return !doubts_frame_pointer(walk, code) && follow_frame_pointer(walk);
 }
 
 __noinline int step_rarely(struct walk *walk, __u64 bits)
