@@ -10,8 +10,6 @@
 #include "util/base/intern.h"
 
 #define MAX_CACHE_BYTES (512 << 20)
-/* Raise it when the same file would give other rows. */
-#define ROWS_VERSION "2"
 
 struct entry {
 	char name[NAME_MAX + 1];
@@ -48,18 +46,24 @@ int bpf_cache__open(void)
 	return -1;
 }
 
-char *bpf_cache__name(const struct build_id *id, const struct file_key *file, bool has_debug_file)
+char *bpf_cache__name(const struct keyed_file *file)
 {
-	u64 facts[] = { file->owner, file->size, file->modified, has_debug_file };
+	struct build_id id = object__build_id(file->object);
+	const struct file_key *own = &file->code->own_file;
+	u64 facts[] = { file->key.owner,    file->key.size,
+			file->key.modified, !!object__debug_image(file->object),
+			own->size,	    own->modified };
 
-	return g_strdup_printf("%s-%016" PRIx64, build_id__text(id).hex,
+	if (!id.size || file->object->kind != OBJECT_FILE)
+		return NULL;
+	return g_strdup_printf("%s-%016" PRIx64, build_id__text(&id).hex,
 			       hash__bytes(facts, sizeof(facts)));
 }
 
 /* An entry is this sum, then the leaves. */
 static u64 checksum(const char *name, const void *leaves, size_t size)
 {
-	static const char version[] = PERFSF_VERSION "/" ROWS_VERSION;
+	static const char version[] = PERFSF_VERSION;
 	u64 sum = hash__mix(hash__bytes(version, sizeof(version)), hash__bytes(name, strlen(name)));
 
 	return hash__mix(sum, hash__bytes(leaves, size));

@@ -3,19 +3,20 @@
 #ifndef PERFSF_RECORD_BPF_CACHE_H
 #define PERFSF_RECORD_BPF_CACHE_H
 
-#include "util/object/build-id.h"
+#include "util/record/bpf-file.h"
 #include "util/record/bpf-rows.h"
 
 /* The cache's directory; -1 where it cannot be made, or another user could write to it. */
 int bpf_cache__open(void);
 
 /*
- * The entry for a file. Its build-id alone will not do: stripping a file or adding SFrame to it
- * keeps the id, and anybody can link a program with the id of another. Free it with g_free().
+ * The entry for a file; NULL if it has no build-id. That alone will not do: stripping a file or
+ * adding SFrame to it keeps the id, anybody can link a program with the id of another, and another
+ * build of perf-sf may choose other rules. Free it with g_free().
  */
-char *bpf_cache__name(const struct build_id *id, const struct file_key *file, bool has_debug_file);
+char *bpf_cache__name(const struct keyed_file *file);
 
-/* False, with @rows left empty, where the entry is absent, damaged or from another version. */
+/* False, with @rows left empty, where the entry is absent, damaged or not to be trusted. */
 bool bpf_cache__read(int cache, const char *name, struct bpf_rows *rows);
 /* Also removes the oldest entries of a cache that has grown too large. */
 void bpf_cache__write(int cache, const char *name, const struct bpf_rows *rows);

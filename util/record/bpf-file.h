@@ -12,9 +12,9 @@ struct keyed_file {
 	struct file_key key;
 	/* It has an image. */
 	struct object *object;
+	const struct bpf_code *code;
 
 	/* Private. */
-	const struct bpf_code *code;
 	struct object_set *set;
 	const void *mapped;
 };

@@ -78,10 +78,10 @@ static bool next_dynamic(struct cursor *entries, u64 tag, u64 *value)
 
 static const char *string_at(struct bytes strings, u64 offset)
 {
-	struct cursor cursor = cursor__make(strings.data, strings.size, false);
+	bool ends =
+		offset < strings.size && memchr(strings.data + offset, 0, strings.size - offset);
 
-	cursor__take(&cursor, offset);
-	return cursor__string(&cursor);
+	return ends ? (const char *)strings.data + offset : "";
 }
 
 static char **library_directories(const struct image *image, struct cursor entries,

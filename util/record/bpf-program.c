@@ -77,7 +77,6 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
-	struct file_key key;
 
 	if (arch__find(NULL) != &arch_x86_64) {
 		fail(err, "the BPF program unwinds only x86-64");
@@ -86,7 +85,7 @@ struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
 	libbpf_set_print(log_libbpf);
 	if (!load_object(code, nr_events, err))
 		return NULL;
-	if (!bpf_code__identify(code, embedded_object, &key)) {
+	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,
 		     "this kernel keeps its mappings in a form that the BPF program cannot read");
 		return NULL;

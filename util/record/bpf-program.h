@@ -9,6 +9,8 @@
 struct bpf_code {
 	struct bpf_object *object;
 	u32 nr_cpus;
+	/* This very program. */
+	struct file_key own_file;
 	/* Descriptors of programs, then of maps. */
 	int unwind, identify;
 	int files, nodes, shapes, requests, outputs;

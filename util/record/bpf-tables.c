@@ -105,18 +105,9 @@ static void publish(struct bpf_tables *tables, const struct file_key *key,
 	tables->nr_files += !bpf_map_update_elem(tables->code->files, key, &table, BPF_NOEXIST);
 }
 
-static char *cache_entry(const struct bpf_tables *tables, const struct keyed_file *file)
-{
-	struct build_id id = object__build_id(file->object);
-
-	if (tables->cache < 0 || !id.size || file->object->kind != OBJECT_FILE)
-		return NULL;
-	return bpf_cache__name(&id, &file->key, object__debug_image(file->object));
-}
-
 static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
 {
-	g_autofree char *entry = cache_entry(tables, file);
+	g_autofree char *entry = tables->cache < 0 ? NULL : bpf_cache__name(file);
 	struct bpf_rows rows = {};
 	bool cached = entry && bpf_cache__read(tables->cache, entry, &rows);
 	bool usable = cached || (object__image(file->object)->machine == EM_X86_64 &&
