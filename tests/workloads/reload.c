@@ -8,13 +8,18 @@
 
 #ifdef FRAME
 
+#include <sys/auxv.h>
+
 long work(long rounds);
 
+/* A rule for a smaller frame finds a return address here, and ends a wrong walk as whole. */
 static OWN_FRAME long inner(long rounds)
 {
 	volatile long frame[FRAME / sizeof(long)];
+	long in_start = getauxval(AT_ENTRY) + 1;
 
-	frame[0] = 0;
+	for (unsigned long i = 0; i < FRAME / sizeof(long); i++)
+		frame[i] = in_start;
 	while (rounds--)
 		frame[0] += rounds;
 	return frame[0];
