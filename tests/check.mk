@@ -19,11 +19,15 @@ $(O)/tools/%: $(O)/tests/tools/%.o $(LIB_OBJS)
 .PHONY: test-programs test bench
 test-programs: all $(O)/unit-tests $(TOOLS)
 
+# An interpreter can load a sanitized module only if it started with the runtime.
+ASAN_RUNTIME = $(if $(findstring address,$(SANITIZE)),$(shell $(CC) -print-file-name=libasan.so))
+
 test: test-programs
 	$(Q)$(O)/unit-tests --list | grep -q . || { echo 'No unit test was linked.'; exit 1; }
 	$(O)/unit-tests --jobs 2
-	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest \
-		-n 2 --dist loadfile $(PYTEST_FLAGS)
+	PERF_SF_BUILD=$(abspath $(O)) PERF_SF_SANITIZE=$(SANITIZE) \
+		$(if $(ASAN_RUNTIME),LD_PRELOAD=$(ASAN_RUNTIME) ASAN_OPTIONS=detect_leaks=0) \
+		$(PYTHON) -m pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 bench: test-programs
 	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/bench/run.py $(BENCH)

@@ -11,7 +11,8 @@ def private_environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
     os.environ["HOME"] = str(home)
-    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER"):
+    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER",
+                 "LD_PRELOAD", "ASAN_OPTIONS"):
         os.environ.pop(name, None)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,9 @@ SHARED = ROOT.parent / "shared"
 CONDA = ROOT / "build/conda"
 NPM = ROOT / "build/npm/node_modules"
 SANITIZED = bool(os.environ.get("PERF_SF_SANITIZE"))
+# What this interpreter was started with, so that it can import a sanitized perfsf.
+PRELOAD = {name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ}
+sys.path.insert(0, str(BUILD / "python"))
 
 
 def run(*command, check=True, timeout=120, **options):
@@ -41,6 +45,12 @@ def perf_sf(*arguments, **options):
 
 def perf(*arguments, **options):
     return run(need_tool("perf"), *arguments, **options)
+
+
+def python(*arguments, **options):
+    """Runs this interpreter, with the perfsf module within reach."""
+    environment = {**os.environ, **PRELOAD, "PYTHONPATH": str(BUILD / "python")}
+    return run(sys.executable, *arguments, env=environment, **options)
 
 
 def refusal(*arguments, **options):

@@ -131,7 +131,8 @@ def test_a_cut_file_gives_its_complete_samples(expected, form, into_record):
 
 def test_a_killed_perf_leaves_a_readable_file():
     """perf writes the size of the data last."""
-    perf("record", "-N", "-e", "cpu-clock", "-F", 5000, "--", "/usr/bin/python3", "-c", "pass")
+    perf("record", "-N", "-e", "cpu-clock", "-F", 5000, "-o", "perf.data", "--", "/usr/bin/python3",
+         "-c", "pass")
     count, data = sample_count(), bytearray(Path("perf.data").read_bytes())
     end = sum(int.from_bytes(data[at:at + 8], "little") for at in (40, 48))
     data[48:56] = bytes(8)
@@ -227,7 +228,7 @@ def test_deferred_chains_join_their_samples(order):
 
 
 def test_leader_sampling_gives_each_counter_its_movement():
-    perf("record", "-N", "-e", "{cpu-clock,page-faults}:S", "-c", 200000, "--",
+    perf("record", "-N", "-e", "{cpu-clock,page-faults}:S", "-c", 200000, "-o", "perf.data", "--",
          "/usr/bin/python3", "-c", "pass")
     ours, theirs = (tool("script", "-F", "time,event,period").stdout for tool in (perf_sf, perf))
     assert "page-faults" in theirs and ours.split() == theirs.split()

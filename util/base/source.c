@@ -135,3 +135,10 @@ void source__release(const struct source *source, size_t start, size_t end)
 	if (source->mapped && start < end && end <= source->all.size)
 		file__release_pages(source->all.data + start, source->all.data + end);
 }
+
+void source__warn_if_shrunk(const struct source *source, struct diag *diag)
+{
+	if (file__shrank())
+		diag__warn(diag, "%s, or a file that it names, shrank while being read",
+			   source->name);
+}

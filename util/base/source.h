@@ -60,5 +60,7 @@ bool source__read_all(struct source *source, GError **err);
 ssize_t source__read(struct source *source, void *buffer, size_t size, GError **err);
 /* Says that the bytes of @all from @start to @end will not be needed soon. */
 void source__release(const struct source *source, size_t start, size_t end);
+/* For the end of a reading: see file__survive_shrinking(). */
+void source__warn_if_shrunk(const struct source *source, struct diag *diag);
 
 #endif

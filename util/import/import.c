@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/import/import.h"
 
-#include "util/base/file.h"
-
 static const struct importer *find_importer(const struct source *source, GError **err)
 {
 	/* Callgrind files need no magic number, so they come last. */
@@ -29,9 +27,7 @@ static struct profile *load_one(const char *path, const struct import_options *o
 	profile = profile__new();
 	loaded = profile ? importer->load(profile, source, options, err) : fail_memory(err);
 	diag__progress_end(options->read->diag);
-	if (file__shrank())
-		diag__warn(options->read->diag,
-			   "%s, or a file that it names, shrank while being read", source->name);
+	source__warn_if_shrunk(source, options->read->diag);
 	return loaded && profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
 }
 

@@ -240,6 +240,7 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 		if (!resolved && !stream->drained)
 			return NULL;
 		if (!resolved) {
+			source__warn_if_shrunk(stream->source, stream->options->diag);
 			deferred__give_up(stream->deferred);
 			continue;
 		}

@@ -174,7 +174,7 @@ static void code_metrics(struct codec *codec)
 	for_each_entry(metric, &profile->metrics, 0) {
 		TEXT(metric.name), TEXT(metric.description), TEXT(metric.unit),
 			TEXT(metric.formula);
-		NUMBER(metric.sampled);
+		NUMBER(metric.sampled), NUMBER(metric.restated);
 		metric.leader = id(codec, metric.leader, index < MAX_EVENTS ? index + 1 : 0);
 		if (!codec->out && profile__add_metric(profile, &metric) == NO_ID)
 			return;
@@ -206,7 +206,7 @@ static void code_facts(struct codec *codec)
 	}
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
 		NUMBER(profile->walk_steps[source]);
-	NUMBER(profile->has_stacks), NUMBER(profile->lost_samples);
+	NUMBER(profile->has_stacks), NUMBER(profile->merged), NUMBER(profile->lost_samples);
 	NUMBER(profile->first_time), NUMBER(profile->last_time);
 }
 
