@@ -154,6 +154,8 @@ static void append_branch_end(struct line *line, u64 address)
 		return;
 	}
 	place = script__place(line->script, &location);
+	if (place.object && place.object->kernel)
+		place.offset = address - location.map->start;
 	line__number(g_string_append(line->text, "0x"),
 		     SHOWS(line, BRSTACK) ? address : place.offset, 16, 0, 0);
 	if (SHOWS(line, DSO))

@@ -150,6 +150,16 @@ struct place script__place(struct script *script, const struct location *locatio
 	return place;
 }
 
+const char *place__path(const struct place *place)
+{
+	struct object *object = place->object;
+
+	if (!object)
+		return UNKNOWN_NAME;
+	return object->kind == OBJECT_MODULE && !object__build_id(object).size ? object->name :
+										 object->path;
+}
+
 struct place_names script__names(struct script *script, const struct place *place,
 				 unsigned int detail)
 {

@@ -79,9 +79,7 @@ struct bytes script__source_text(struct script *script, const struct source_fram
 /* The instruction at @place. Empty where the code is not at hand. */
 struct bytes script__instruction(struct script *script, const struct place *place);
 
-static inline const char *place__path(const struct place *place)
-{
-	return place->object ? place->object->path : UNKNOWN_NAME;
-}
+/* The name that perf gives to the object. */
+const char *place__path(const struct place *place);
 
 #endif

@@ -76,7 +76,7 @@ static bool describe(struct host *host, struct chain_frames *frames)
 		frame->pristine = Py_BuildValue("{sK}", "ip", (unsigned long long)frames->ip);
 		if (!frame->pristine ||
 		    (names.function && !describe_function(host, frame, place, &names, i)) ||
-		    !host__set_named(frame->pristine, "dso", host__string(place->object->path)))
+		    !host__set_named(frame->pristine, "dso", host__string(place__path(place))))
 			return false;
 	}
 	return true;

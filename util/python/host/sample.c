@@ -20,7 +20,7 @@ static bool set_location(struct host *host, PyObject *dict, const char *prefix,
 	if (!location->map)
 		return true;
 	id = object__build_id(place.object);
-	if (!set_prefixed(dict, prefix, "dso", host__string(place.object->path)) ||
+	if (!set_prefixed(dict, prefix, "dso", host__string(place__path(&place))) ||
 	    !set_prefixed(dict, prefix, "dso_bid", host__string(build_id__text(&id).hex)) ||
 	    !set_prefixed(dict, prefix, "dso_map_start", host__number(location->map->start)) ||
 	    !set_prefixed(dict, prefix, "dso_map_end", host__number(location->map->end)))
