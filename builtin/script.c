@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
+#include "builtin/pager.h"
+#include "builtin/report.h"
 #include "util/base/output.h"
 #include "util/python/loader.h"
 #include "util/script/print.h"
@@ -264,6 +266,7 @@ static bool print_text(struct request *request, GError **err)
 {
 	static char buffer[1 << 16];
 	AUTO(script) *script = NULL;
+	AUTO(pager) *pager = NULL;
 
 	choose_input(request);
 	script = script__open(&request->script, err);
@@ -271,8 +274,11 @@ static bool print_text(struct request *request, GError **err)
 		return false;
 	if (request->generate)
 		return write_starter(script, err);
+	pager = request->per_event_dump ? NULL : pager__start();
 	if (!isatty(STDOUT_FILENO))
 		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (request->header)
+		report__describe(script__stream(script));
 	if (request->header_only)
 		return true;
 	if (request->per_event_dump)

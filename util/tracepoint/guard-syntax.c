@@ -151,11 +151,8 @@ static bool call(struct scanner *scan)
 	if (take(scan, "__print_array"))
 		return take(scan, "(") && operand(scan) && take(scan, ",") && expression(scan) &&
 		       take(scan, ",") && expression(scan);
-	if (take(scan, "__builtin_expect"))
-		return take(scan, "(") && operand(scan) && take(scan, ",") && word(scan);
-	return take(scan, "sizeof") && take(scan, "(") &&
-	       (take(scan, "REC") ? take(scan, "->") && field(scan, false) :
-				    TAKE_ANY(scan, "int", "long"));
+	return take(scan, "__builtin_expect") && take(scan, "(") && operand(scan) &&
+	       take(scan, ",") && word(scan);
 }
 
 /* After the opening parenthesis: a cast with its operand, or an expression. */

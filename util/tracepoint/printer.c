@@ -132,19 +132,34 @@ static GString *describe(const struct tracepoint *tracepoint, u16 id, const char
 	return out;
 }
 
+/* The library's own sizeof reads memory that it has freed, so the guard lets none through. */
+static GString *resolve_sizes(const char *text)
+{
+	static const char *const sizes[][2] = {
+		{ "sizeof(u8)", "1" },	{ "sizeof(u16)", "2" }, { "sizeof(u32)", "4" },
+		{ "sizeof(u64)", "8" }, { "sizeof(int)", "4" }, { "sizeof(unsigned int)", "4" },
+	};
+	GString *resolved = g_string_new(text);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		g_string_replace(resolved, sizes[i][0], sizes[i][1], MAX_FORMAT_TOKENS);
+	return resolved;
+}
+
 struct print_format *printer__compile(struct printer *printer, const struct tracepoint *tracepoint,
 				      const char *text)
 {
+	g_autoptr(GString) resolved = resolve_sizes(text);
 	g_autoptr(GString) description = NULL;
 	struct print_format *format;
 	enum tep_errno result;
 
-	if (printer->formats->len == UINT16_MAX || !guard__syntax(tracepoint, text))
+	if (printer->formats->len == UINT16_MAX || !guard__syntax(tracepoint, resolved->str))
 		return NULL;
 	format = g_new(struct print_format, 1);
 	*format = (struct print_format){ printer, tracepoint, .lengths = g_ptr_array_new() };
 	g_ptr_array_add(printer->formats, format);
-	description = describe(tracepoint, printer->formats->len, text);
+	description = describe(tracepoint, printer->formats->len, resolved->str);
 	G_LOCK(parser);
 	result = tep_parse_format(printer->tep, &format->event, description->str, description->len,
 				  "system");
