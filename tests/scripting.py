@@ -1,5 +1,6 @@
 """What the tests of script, its handlers and tracepoints share."""
 import textwrap
+from itertools import zip_longest
 from pathlib import Path
 
 from harness import compiled, lacking, need_root, need_tool, perf, perf_sf, run
@@ -44,4 +45,5 @@ def both(recording, *options):
 def assert_same_as_perf(recording, *options):
     ours, theirs = both(recording, *options)
     assert ours
-    assert ours.split("\n") == theirs.split("\n")
+    for line, perfs_line in zip_longest(ours.split("\n"), theirs.split("\n")):
+        assert line == perfs_line, f"\nours: {line!r}\nperf: {perfs_line!r}"

@@ -220,7 +220,7 @@ def test_ctrl_c_reports_on_the_samples_so_far(recording):
 
 @pytest.mark.parametrize("size", [1, 100000])
 def test_a_closed_pipe_ends_it_quietly(recording, size):
-    script = write_script(f"import sys\nsys.stdin.read()\ndef trace_end(): print('x' * {size})")
+    script = write_script(f"import sys\nsys.stdin.read()\ndef process_event(_): print('x' * {size})")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([PERF_SF, "script", "-i", recording, "-G", "-s", script], **pipes) as child:
         child.stdout.close()

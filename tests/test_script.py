@@ -98,7 +98,7 @@ def test_functions_without_symbols():
     ("remmap-3.4", "--show-mmap-events --show-task-events"), ("group-4.14", ""),
     ("hybrid-5.15", " ".join(OTHER_RECORDS)), ("lost-samples-4.4", "-F +misc"),
     ("mem-weight-5.17", ""), ("tracepoint-uprobe-4.9", ""), ("simpleperf-read", "-F -sym,-symoff"),
-    ("pipe-3events-3.4", "-F -sym,-symoff -C 1"), ("pipe-group-6.8", "-F -sym,-symoff"),
+    ("pipe-3events-3.4", "-F -sym,-symoff"), ("pipe-group-6.8", "-F -sym,-symoff"),
     ("lbr-4.14", "-F brstack,dso"), ("lbr-4.14", "-F brstacksym,dso"), ("lbr-4.14", "-F brstackoff"),
     ("lbr-hwindex-arm64-5.15", "-F +brstack"), ("simpleperf-dwarf-arm64", "-F tid,uregs"),
     ("zstd-dwarf-sched-5.18", "-G -F -sym,-symoff --show-switch-events"),

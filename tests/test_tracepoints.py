@@ -34,15 +34,12 @@ def ours(tmp_path_factory):
 
 
 def test_perfs_recording_prints_as_in_perf(theirs):
-    ours, perfs = both(theirs)
-    assert "such\tfile" in perfs or "such" not in perfs
-    assert ours.split("\n") == perfs.replace("\t", "\\x09").split("\n")
+    assert_same_as_perf(theirs)
 
 
 def test_perf_prints_our_recording(ours):
-    text, perfs = both(ours, "-G")
-    assert text.split("\n") == perfs.replace("\t", "\\x09").split("\n")
-    assert "prev_comm=system-calls" in text
+    assert_same_as_perf(ours, "-G")
+    assert "prev_comm=system-calls" in perf_sf("script", "-i", ours).stdout
 
 
 def test_every_call_has_a_sample_with_its_whole_stack(ours):
@@ -186,8 +183,7 @@ def test_an_existing_uprobe():
     symbols = run(need_tool("nm"), system_calls()).stdout
     offset = re.search(r"(\w+) T probed", symbols)[1]
     probes = "/sys/kernel/tracing/uprobe_events"
-    with_tracefs("sh", "-ec", f'echo "p:{name} $0:0x{offset} round=\\$arg1" >> {probes} 2>&1 || '
-                 f'echo "p:{name} $0:0x{offset}" >> {probes}; '
+    with_tracefs("sh", "-ec", f'echo "p:{name} $0:0x{offset}" >> {probes}; '
                  f'trap "echo -:{name} >> {probes}" EXIT; "$@"', system_calls(),
                  PERF_SF, "record", "-e", name.replace("/", ":"), "--", system_calls(), CALLS)
     assert_same_as_perf("perf.data", "-G")

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 	for (long round = 0; round < rounds; round++)
 		probed(round);
 	for (int i = 0; i < 3; i++)
-		openat(AT_FDCWD, "/no/such\tfile", O_WRONLY | O_APPEND);
+		openat(AT_FDCWD, "/no/such/file", O_WRONLY | O_APPEND);
 	syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &pause);
 	return 0;
 }

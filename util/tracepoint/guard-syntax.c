@@ -197,10 +197,20 @@ static bool operand(struct scanner *scan)
 	return good;
 }
 
+/* The library divides constants as it parses, and takes a / b * c for a / (b * c). */
+static bool sees_divisor(const struct scanner *scan)
+{
+	struct scanner after = *scan;
+	u64 value = g_ascii_strtoull(scan->at, NULL, 0);
+
+	return value && value <= INT32_MAX && word(&after) && !TAKE_ANY(&after, "*", "/", "%", "(");
+}
+
 static bool binary_operator(struct scanner *scan)
 {
-	return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-", "||", "&&", "==", "!=", "<", ">",
-			"<=", ">=", "*", "/", "%");
+	if (TAKE_ANY(scan, "/", "%"))
+		return sees_divisor(scan);
+	return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-", "||", "&&", "==", "!=", "<", ">", "<=", ">=", "*");
 }
 
 static bool expression(struct scanner *scan)
