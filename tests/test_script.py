@@ -96,7 +96,7 @@ def test_functions_without_symbols():
 @pytest.mark.parametrize("name, options", [
     ("armv7-3.4", ""), ("i686-3.4", ""), ("callchain-3.8", ""), ("lbr-callchain-3.8", ""),
     ("remmap-3.4", "--show-mmap-events --show-task-events"), ("group-4.14", ""),
-    ("hybrid-5.15", " ".join(OTHER_RECORDS)), ("lost-samples-4.4", "-F +misc"),
+    ("hybrid-5.15", " ".join(["-F-cpu", *OTHER_RECORDS])), ("lost-samples-4.4", "-F +misc"),
     ("mem-weight-5.17", ""), ("tracepoint-uprobe-4.9", ""), ("simpleperf-read", "-F -sym,-symoff"),
     ("pipe-3events-3.4", "-F -sym,-symoff"), ("pipe-group-6.8", "-F -sym,-symoff"),
     ("lbr-4.14", "-F brstack,dso"), ("lbr-4.14", "-F brstacksym,dso"), ("lbr-4.14", "-F brstackoff"),

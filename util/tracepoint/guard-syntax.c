@@ -12,6 +12,8 @@ struct scanner {
 	unsigned int tokens, depth, operators;
 	/* In the key of a label, which is evaluated while parsing. */
 	bool in_key;
+	/* After a colon, and in a function's arguments, the library cannot take an index. */
+	bool no_index;
 };
 
 static bool advance(struct scanner *scan, size_t length)
@@ -89,16 +91,32 @@ static bool word(struct scanner *scan)
 	       advance(scan, length);
 }
 
-static bool field(struct scanner *scan, bool dynamic)
+static const struct trace_field *field(struct scanner *scan)
 {
 	g_autofree char *name = g_strndup(scan->at, word_length(scan->at));
 	const struct trace_field *found = tracepoint__field(scan->tracepoint, name);
 
-	return found && !scan->in_key && (!dynamic || found->is_dynamic) && word(scan);
+	return !scan->in_key && word(scan) ? found : NULL;
 }
 
 static bool expression(struct scanner *scan);
 static bool operand(struct scanner *scan);
+
+static bool argument(struct scanner *scan)
+{
+	scan->no_index = true;
+	return operand(scan);
+}
+
+/* A list of labels may end with a null one. */
+static bool label_text(struct scanner *scan)
+{
+	static const char null[] = "((void *)0)";
+
+	if (g_str_has_prefix(scan->at, null))
+		return advance(scan, strlen(null));
+	return *scan->at == '"' ? string(scan) : word(scan);
+}
 
 static bool label(struct scanner *scan)
 {
@@ -106,8 +124,8 @@ static bool label(struct scanner *scan)
 
 	scan->in_key = true;
 	scan->operators = 0;
-	good = take(scan, "{") && expression(scan) && take(scan, ",") &&
-	       (*scan->at == '"' ? string(scan) : operand(scan)) && take(scan, "}");
+	good = take(scan, "{") && expression(scan) && take(scan, ",") && label_text(scan) &&
+	       take(scan, "}");
 	scan->in_key = false;
 	return good;
 }
@@ -136,22 +154,27 @@ static bool type_name(struct scanner *scan)
 
 static bool call(struct scanner *scan)
 {
+	const struct trace_field *array;
+
 	if (TAKE_ANY(scan, "__get_str", "__get_rel_str", "__get_bitmask", "__get_rel_bitmask",
 		     "__get_cpumask", "__get_rel_cpumask", "__get_dynamic_array",
-		     "__get_rel_dynamic_array", "__get_dynamic_array_len",
-		     "__get_rel_dynamic_array_len"))
-		return take(scan, "(") && field(scan, true);
+		     "__get_rel_dynamic_array"))
+		return take(scan, "(") && (array = field(scan)) && array->is_dynamic;
+	/* The library crashes on the length of a relative array. */
+	if (take(scan, "__get_dynamic_array_len"))
+		return take(scan, "(") && (array = field(scan)) && array->is_dynamic &&
+		       !array->is_relative;
 	if (take(scan, "__print_flags"))
 		return take(scan, "(") && expression(scan) && take(scan, ",") && string(scan) &&
 		       labels(scan);
 	if (take(scan, "__print_symbolic"))
 		return take(scan, "(") && expression(scan) && labels(scan);
 	if (TAKE_ANY(scan, "__print_hex", "__print_hex_str"))
-		return take(scan, "(") && operand(scan) && take(scan, ",") && expression(scan);
+		return take(scan, "(") && argument(scan) && take(scan, ",") && argument(scan);
 	if (take(scan, "__print_array"))
-		return take(scan, "(") && operand(scan) && take(scan, ",") && expression(scan) &&
-		       take(scan, ",") && expression(scan);
-	return take(scan, "__builtin_expect") && take(scan, "(") && operand(scan) &&
+		return take(scan, "(") && argument(scan) && take(scan, ",") && argument(scan) &&
+		       take(scan, ",") && argument(scan);
+	return take(scan, "__builtin_expect") && take(scan, "(") && argument(scan) &&
 	       take(scan, ",") && word(scan);
 }
 
@@ -173,11 +196,11 @@ static bool primary(struct scanner *scan)
 	const char *after = scan->at + word_length(scan->at);
 
 	if (take(scan, "REC"))
-		return take(scan, "->") && field(scan, false) &&
-		       (!take(scan, "[") || (word(scan) && take(scan, "]")));
+		return take(scan, "->") && field(scan) &&
+		       (!take(scan, "[") || (!scan->no_index && word(scan) && take(scan, "]")));
 	if (take(scan, "("))
 		return parenthesis(scan);
-	if (TAKE_ANY(scan, "!", "~", "-", "+"))
+	if (TAKE_ANY(scan, "~", "-", "+") || (!scan->in_key && take(scan, "!")))
 		return operand(scan);
 	if (*scan->at == '"')
 		return string(scan);
@@ -208,17 +231,22 @@ static bool sees_divisor(const struct scanner *scan)
 
 static bool binary_operator(struct scanner *scan)
 {
+	if (scan->in_key)
+		return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-");
 	if (TAKE_ANY(scan, "/", "%"))
 		return sees_divisor(scan);
-	return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-", "||", "&&", "==", "!=", "<", ">", "<=", ">=", "*");
+	return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-", "||", "&&", "==", "!=", "<", ">",
+			"<=", ">=", "*");
 }
 
 static bool expression(struct scanner *scan)
 {
 	unsigned int open_conditions = 0;
 
+	scan->no_index = false;
 	while (operand(scan)) {
-		if (take(scan, "?"))
+		scan->no_index = open_conditions && sees(scan, ":");
+		if (!scan->in_key && take(scan, "?"))
 			open_conditions++;
 		else if (open_conditions && take(scan, ":"))
 			open_conditions--;

@@ -25,7 +25,7 @@ static PyObject *common_field(PyObject *context, const char *name)
 	sample = &host->resolved->record.sample;
 	tracepoint = script__tracepoint(host->script, sample->event);
 	field = tracepoint ? tracepoint__field(tracepoint, name) : NULL;
-	return PyLong_FromLongLong(field ? (s64)trace_field__number(field, sample->raw, 0) : -1);
+	return PyLong_FromLongLong(field ? (s64)trace_field__number(field, sample->raw, 0) : 0);
 }
 
 static PyObject *common_pc(PyObject *module, PyObject *context)
@@ -101,11 +101,11 @@ static PyObject *perf_set_itrace_options(PyObject *module, PyObject *arguments)
 PyObject *host__context_module(void)
 {
 	static PyMethodDef functions[] = {
-		{ "common_pc", common_pc, METH_O, "The tracepoint's preemption count, or -1." },
+		{ "common_pc", common_pc, METH_O, "The tracepoint's preemption count, or 0." },
 		{ "common_flags", common_flags, METH_O,
-		  "The tracepoint's interrupt flags, or -1." },
+		  "The tracepoint's interrupt flags, or 0." },
 		{ "common_lock_depth", common_lock_depth, METH_O,
-		  "The lock depth of very old kernels, or -1." },
+		  "The lock depth of very old kernels, or 0." },
 		{ "perf_sample_insn", perf_sample_insn, METH_O,
 		  "The bytes of the sampled instruction, or None." },
 		{ "perf_sample_srcline", perf_sample_srcline, METH_O,
