@@ -190,9 +190,9 @@ def test_other_forms_that_valgrind_writes(program, options):
 
 def test_report_shows_the_figures(fresh):
     text = perf_sf("report", "--stdio", "-i", saved(EXAMPLE), "--sort", "sym").stdout
-    for name, numbers in {"main": "100.00% 2.44% 820 20", "leaf": "85.37% 85.37% 700 700 5"}.items():
-        assert re.search(rf"^ *{numbers.replace(' ', ' +')} .*\b{name}$", text, re.M), text
-    assert re.search(r"caller +36\.59% +2x +λ", text) and re.search(r"callee +48\.78% +3x +leaf", text)
+    assert {" ".join(line.split()) for line in text.split("\n")} >= {
+        "100.00% 2.44% 820 20 0 [.] main", "85.37% 85.37% 700 700 5 [.] leaf",
+        "callee 48.78% 3x leaf", 'caller 36.59% 2x λ(int, "x")'}
     text = perf_sf("report", "--stdio", "-i", fresh).stdout
     assert max(map(float, re.findall(r"([\d.]+)%", text))) == 100
 

@@ -109,8 +109,8 @@ def test_any_recursion_counts_once(seed):
     for weight in ("period", "samples"):
         expected = Counter()
         for _, event, names, period in samples:
-            if event == 1:
-                expected.update(dict.fromkeys([*names, "[all]"], period if weight == "period" else 1))
+            cost = period if weight == "period" else 1
+            expected.update(dict.fromkeys([*names, "[all]"], cost * (event == 1)))
         text = exported("perf.data", "--weight", weight)
         assert re.search(r"^events: cpu-clock\S* page-faults\S*$", text, re.M)
         assert inclusive_costs(text) == expected

@@ -3,6 +3,7 @@
 #include "util/import/luajit-reader.h"
 
 #define FIRST_MAP_BITS 10
+#define BATCH_SIZE 32
 /* The writer gives an object without symbols the header byte of the symbol table. */
 #define MISPLACED_C_SYMBOL 0x01
 
@@ -55,11 +56,24 @@ struct replay {
 	VEC(struct account) accounts;
 	INTERN(struct memprof_override) overrides;
 	u64 all_bytes;
+	/* Events wait here while their slots in @blocks are fetched into the cache. */
+	struct event batch[BATCH_SIZE];
+	u64 nr_applied;
 };
 
 static size_t home_of(const struct block_map *map, u64 address)
 {
-	return hash__mix(address >> 4, 0) * 0x9e3779b97f4a7c15 >> (64 - map->bits);
+	return hash__mix(address, 0) * 0x9e3779b97f4a7c15 >> (64 - map->bits);
+}
+
+/* gcc drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_run(const struct block_map *map,
+							       u64 address)
+{
+	size_t home = home_of(map, address);
+
+	__builtin_prefetch(&map->slots[home]);
+	__builtin_prefetch(&map->slots[(home + 2) & map->mask]);
 }
 
 static struct block *find_slot(const struct block_map *map, u64 address)
@@ -156,7 +170,7 @@ static bool acquire_block(struct replay *replay, const struct event *event)
 	struct account *account;
 	struct block *block;
 
-	if (unlikely(map->nr > map->mask / 8 * 5) && !grow_map(map))
+	if (unlikely(map->nr > map->mask / 2) && !grow_map(map))
 		return false;
 	block = find_slot(map, event->new_address);
 	if (unlikely(block->address))
@@ -170,32 +184,70 @@ static bool acquire_block(struct replay *replay, const struct event *event)
 	result->heap_bytes += event->new_size;
 	if (result->heap_bytes > result->peak_bytes) {
 		result->peak_bytes = result->heap_bytes;
-		result->peak_event = result->nr_events;
+		result->peak_event = replay->nr_applied;
 	}
 	return true;
 }
 
-static bool apply(struct replay *replay, const struct event *event, GError **err)
+static bool apply(struct replay *replay, const struct event *event)
 {
 	struct memprof_counts *counts;
 
-	if (event->location == NO_ID || (event->location == replay->accounts.nr &&
-					 !vec__push(&replay->accounts, (struct account){})))
-		return fail_memory(err);
-	replay->result->nr_events++;
+	if (event->location == replay->accounts.nr &&
+	    !vec__push(&replay->accounts, (struct account){}))
+		return false;
+	replay->nr_applied++;
 	counts = &replay->accounts.at[event->location].counts[event->kind];
 	/* A request that failed changed nothing. */
 	if (unlikely(event->kind != MEMPROF_FREE && !event->new_address)) {
 		count(counts, 0, 0);
 		return true;
 	}
+	count(counts, event->new_size, event->old_size);
+	return (event->kind == MEMPROF_ALLOC || release_block(replay, event)) &&
+	       (event->kind == MEMPROF_FREE || acquire_block(replay, event));
+}
+
+static bool apply_batch(struct replay *replay, GError **err)
+{
+	while (replay->nr_applied < replay->result->nr_events)
+		if (!apply(replay, &replay->batch[replay->nr_applied % BATCH_SIZE]))
+			return fail_memory(err);
+	return true;
+}
+
+static inline bool add_to_batch(struct replay *replay, const struct event *event, GError **err)
+{
+	const struct block_map *map = &replay->blocks;
+
+	if (unlikely(event->location == NO_ID))
+		return fail_memory(err);
 	if (__builtin_add_overflow(replay->all_bytes, event->new_size, &replay->all_bytes) ||
 	    __builtin_add_overflow(replay->all_bytes, event->old_size, &replay->all_bytes))
 		return fail(err, "the sizes add up to more than 64 bits");
-	count(counts, event->new_size, event->old_size);
-	return ((event->kind == MEMPROF_ALLOC || release_block(replay, event)) &&
-		(event->kind == MEMPROF_FREE || acquire_block(replay, event))) ||
-	       fail_memory(err);
+	prefetch_run(map, event->old_address);
+	prefetch_run(map, event->new_address);
+	replay->batch[replay->result->nr_events++ % BATCH_SIZE] = *event;
+	return replay->result->nr_events % BATCH_SIZE || apply_batch(replay, err);
+}
+
+/* Up to eight bytes at once: the lengths of these numbers are too erratic for a loop. */
+static inline __attribute__((always_inline)) u64 take_number(struct cursor *cursor)
+{
+	u64 word, ends;
+
+	if (unlikely(cursor__left(cursor) < sizeof(word)))
+		return cursor__uleb128(cursor);
+	memcpy(&word, cursor->at, sizeof(word));
+	word = GUINT64_FROM_LE(word);
+	ends = ~word & 0x8080808080808080;
+	if (unlikely(!ends))
+		return cursor__uleb128(cursor);
+	cursor->at += (__builtin_ctzll(ends) + 1) / 8;
+	word &= ends ^ (ends - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
 static bool is_misplaced_symbol(const struct replay *replay, u8 header, struct cursor *cursor)
@@ -243,23 +295,23 @@ parse_event(void *context, struct cursor *cursor, GError **err)
 	if (unlikely(code == EVENT_SYMBOL || !at.source || at.source > last_source))
 		return unusual_event(replay, header, cursor, err);
 	if (at.source == LUA_TRACE)
-		at.trace = cursor__uleb128(cursor);
+		at.trace = take_number(cursor);
 	if (at.source == LUA_TRACE ? replay->reader->traces_have_code : at.source != LUA_INTERNAL)
-		at.address = cursor__uleb128(cursor);
+		at.address = take_number(cursor);
 	if (at.source == LUA_FUNCTION)
-		at.line = cursor__uleb128(cursor);
+		at.line = take_number(cursor);
 	if (code != EVENT_ALLOC) {
-		event.old_address = cursor__uleb128(cursor);
-		event.old_size = cursor__uleb128(cursor);
+		event.old_address = take_number(cursor);
+		event.old_size = take_number(cursor);
 	}
 	if (code != EVENT_FREE) {
-		event.new_address = cursor__uleb128(cursor);
-		event.new_size = cursor__uleb128(cursor);
+		event.new_address = take_number(cursor);
+		event.new_size = take_number(cursor);
 	}
 	if (unlikely(cursor->overrun))
 		return RECORD_SHORT;
 	event.location = lua_reader__locate(replay->reader, &at);
-	return record__checked(apply(replay, &event, err));
+	return record__checked(add_to_batch(replay, &event, err));
 }
 
 static int compare_locations(const struct memprof *result, u32 a, u32 b)
@@ -358,7 +410,8 @@ bool memprof__read_events(struct lua_reader *reader, GError **err)
 	struct replay replay = { .reader = reader, .result = reader->result };
 	bool ok = (grow_map(&replay.blocks) || fail_memory(err)) &&
 		  record_stream__parse(&reader->stream, parse_event, &replay, err) &&
-		  lua_reader__finish(reader, err) && (summarise(&replay) || fail_memory(err));
+		  apply_batch(&replay, err) && lua_reader__finish(reader, err) &&
+		  (summarise(&replay) || fail_memory(err));
 
 	g_free(replay.blocks.slots);
 	vec__release(&replay.accounts);
