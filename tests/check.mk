@@ -29,7 +29,16 @@ test: test-programs
 		$(if $(ASAN_RUNTIME),LD_PRELOAD=$(ASAN_RUNTIME) ASAN_OPTIONS=detect_leaks=0) \
 		$(PYTHON) -m pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
-bench: test-programs
+bench:
+	$(Q)scripts/setup/packages install build test bench
+	+$(Q)$(MAKE) test-programs
 	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/bench/run.py $(BENCH)
 
 -include $(UNIT_OBJS:.o=.d) $(wildcard $(O)/tests/tools/*.d)
+
+# The tests that run several threads, under ThreadSanitizer.
+.PHONY: races
+races:
+	+$(Q)$(MAKE) O=build/tsan SANITIZE=thread CFLAGS='-O1 -g' build/tsan/perf-sf
+	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread $(PYTHON) -m pytest \
+		tests/test_threads.py

@@ -266,7 +266,3 @@ class TestRewriting:
         run("sh", "-c", f"{PERF_SF} export -i once.data --to perf -o - | cat >twice.data")
         for view in (["export", "--to", "folded", "-o", "-"], ["report", "--unwind-stats"]):
             assert perf_sf(*view, "-i", "twice.data").stdout == perf_sf(*view, "-i", copies).stdout
-
-    def test_threads_do_not_change_the_output(self, copies):
-        for view in (["script"], ["report", "--stdio"]):
-            assert len({perf_sf(*view, "-i", copies, "--jobs", n).stdout for n in (1, 2, 7)}) == 1

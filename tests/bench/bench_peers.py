@@ -1,0 +1,53 @@
+"""report on perf's own stack-copy recordings, beside every other reader that is installed."""
+import shutil
+from pathlib import Path
+
+import programs
+from harness import PERF_SF, perf, perf_sf
+from measure import Row, measure
+from scaled import sample_count
+
+REPORT = ["report", "--stdio", "--no-inline", "-i", "perf.data"]
+
+
+def peers():
+    yield "perf report", ["perf", *REPORT], 1
+    for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser"):
+        yield "hotspot-perfparser", [parser, "--input", "perf.data", "--output", "/dev/null"], 1
+    if shutil.which("samply"):
+        yield "samply import", ["samply", "import", "--save-only", "-o", "out.json", "perf.data"], 5
+    yield "reading the file", ["cat", "perf.data"], 5
+
+
+def describe(usage):
+    return f"{usage.cpu:.3f} s CPU, {usage.wall:.3f} s wall, {usage.peak_mb:.0f} MB"
+
+
+def compare(name, workload):
+    perf("record", "-N", "-e", "cpu-clock", "-F", 10000, "-m", "16M", "--call-graph", "dwarf",
+         "-o", "perf.data", "--", *workload)
+    ours, alone = (measure(PERF_SF, *REPORT, "--jobs", jobs, rounds=9) for jobs in (2, 1))
+    title = f"{name}, {sample_count('perf.data'):,} stack copies"
+    for peer, command, rounds in peers():
+        theirs = measure(*command, rounds=rounds)
+        row = Row(f"{title}, beside {peer}", describe(ours), "no end in 120 s")
+        if theirs:
+            row = row._replace(ours=f"{row.ours}: {ours.cpu / theirs.cpu:.2f} of its CPU",
+                               peer=describe(theirs))
+        if theirs and peer.startswith("samply"):
+            row = row._replace(target="0.33 of its CPU, less memory",
+                               met=ours.cpu <= theirs.cpu / 3 and ours.peak_mb < theirs.peak_mb)
+        yield row
+    same = len({perf_sf(*REPORT, "--jobs", jobs).stdout for jobs in (1, 2)}) == 1
+    yield Row(f"{title}, two threads beside one", f"{ours.wall / alone.wall:.2f} of its wall time",
+              describe(alone), "0.65, same output", same and ours.wall <= 0.65 * alone.wall)
+
+
+def rows():
+    yield from compare("Threaded C++", programs.threads(20))
+    yield from compare("g++", programs.compiler(20))
+    perf_sf("record", "-e", "cpu-clock:u", "--", *programs.python(2))
+    ours, theirs = measure(PERF_SF, *REPORT, rounds=20), measure("perf", *REPORT)
+    yield Row(f"Start to end on {sample_count('perf.data')} user samples of python3",
+              f"{ours.wall * 1000:.0f} ms", f"perf: {theirs.wall * 1000:.0f} ms", "30 ms",
+              ours.wall <= 0.030)

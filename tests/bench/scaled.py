@@ -1,0 +1,67 @@
+"""Large recordings, made from small real ones or from scratch."""
+import random
+import re
+import struct
+from pathlib import Path
+
+from harness import need_tool, perf_sf, run
+from perfdata import Recording
+
+BASE = 0x400000
+
+
+def sample_count(path):
+    return int(re.search(r"SAMPLE events: +(\d+)", perf_sf("report", "--stats", "-i", path).stdout)[1])
+
+
+def repeated(original, path, times):
+    """The same run again and again, so with no new stack. Returns the number of samples."""
+    content = Path(original).read_bytes()
+    start, size = struct.unpack_from("QQ", content, 40)
+    features = sum(bin(byte).count("1") for byte in content[72:104])
+    head, tail = bytearray(content[:start]), bytearray(content[start + size:])
+    struct.pack_into("Q", head, 48, size * times)
+    for entry in range(0, 16 * features, 16):
+        struct.pack_into("Q", tail, entry, struct.unpack_from("Q", tail, entry)[0] + size * (times - 1))
+    with open(path, "wb") as file:
+        file.writelines([head, *[memoryview(content)[start:start + size]] * times, tail])
+    return sample_count(original) * times
+
+
+def with_processes(count):
+    recording = Recording()
+    for pid in range(2, count + 2):
+        recording.fork(4 * pid, pid, parent=1)
+        recording.mmap(4 * pid + 1, pid, pid << 20, 0x1000, "/no/program")
+        recording.sample(4 * pid + 2, pid, [(pid << 20) + 16 * depth for depth in range(1, 9)])
+        recording.exit(4 * pid + 3, pid)
+    return recording
+
+
+def with_mappings(count):
+    recording = Recording()
+    for n in range(1, count + 1):
+        start = (1 << 40) - (n << 12)
+        recording.mmap(2 * n, 1, start, 0x1000, f"/no/lib{n}.so")
+        recording.sample(2 * n + 1, 1, [start + 16])
+    return recording
+
+
+def with_depth(depth):
+    recording, generator = Recording(), random.Random(1)
+    recording.mmap(1, 1, BASE, 0x1000, "/no/program")
+    for time in range(2, 2002):
+        recording.sample(time, 1, generator.choices(range(BASE + 16, BASE + 800, 16), k=depth))
+    return recording
+
+
+def with_symbols(count):
+    Path("many.s").write_text("".join(
+        f".globl f{n}\n.type f{n},@function\nf{n}: .fill 16\n.size f{n},16\n" for n in range(count)))
+    program = Path(f"many{count}").absolute()
+    run(need_tool("gcc"), "-nostdlib", "-static", "-Wl,-e,f0,-z,noexecstack", "many.s", "-o", program)
+    recording = Recording()
+    recording.mmap(1, 1, BASE, 0x2000 + 16 * count, program)
+    for n in range(count):
+        recording.sample(2 + n, 1, [BASE + 0x1004 + 16 * n, BASE + 0x1004])
+    return recording

@@ -1,0 +1,141 @@
+"""What a user gets from make install, make deb and pip, away from the checkout."""
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, WORKLOADS, need_root, need_tool, perf_sf, refusal, run
+
+NOBODY = 65534
+HANDLER = """
+count = 0
+def process_event(sample):
+    global count
+    count += len(sample["callchain"]) > 3
+def trace_end():
+    print("deep samples:", count)
+"""
+
+
+def make(*arguments):
+    """Always the plain build, whatever make runs the tests."""
+    environment = {name: value for name, value in os.environ.items()
+                   if name in ("PATH", "HOME", "RUSTUP_HOME")}
+    return run("make", "-C", ROOT, f"PYTHON={sys.executable}", *arguments, env=environment,
+               timeout=600)
+
+
+def files_under(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+@pytest.fixture(scope="module")
+def package():
+    """The package, and a folder that anyone can reach with its contents."""
+    need_tool("dpkg-shlibdeps")
+    make("deb")
+    version = perf_sf("--version").stdout.split()[2]
+    (path,) = (ROOT / "build").glob(f"perf-sf_{version}_*.deb")
+    with tempfile.TemporaryDirectory(prefix="unpacked-") as folder:
+        run("dpkg-deb", "-x", path, folder)
+        yield path, Path(folder)
+
+
+def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path):
+    stage = tmp_path / "staging area"
+    make("install", f"DESTDIR={stage}", "PREFIX=/opt/sf")
+    installed = files_under(stage)
+    assert all(path.startswith("opt/sf/") for path in installed)
+    for wanted in ("bin/perf-sf", "man1/perf-sf-record.1", "completions/perf-sf", "/_perf-sf",
+                   "site-packages/perfsf-stubs/__init__.pyi", "scripts/python/hot-lines.py"):
+        assert any(path.endswith(wanted) for path in installed), wanted
+    make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/sf")
+    assert files_under(stage) == set()
+
+
+def test_the_package_depends_on_what_it_loads(package):
+    depends = run("dpkg-deb", "-f", package[0], "Depends").stdout
+    for name in ("libdw1", "libbpf1", "libglib2.0-0", "libpython3", "python3 (>=", "libcapstone"):
+        assert name in depends
+
+
+def test_an_ordinary_user_does_the_main_job_from_the_package(package):
+    need_root()
+    root = package[1]
+    home = root / "home"
+    home.mkdir()
+    shutil.copy(WORKLOADS / "py_mix.py", home)
+    (home / "handler.py").write_text(HANDLER)
+    os.chown(home, NOBODY, NOBODY)
+
+    def as_user(*command):
+        return run(*command, cwd=home, user=NOBODY, group=NOBODY, extra_groups=[], env={
+            "HOME": str(home), "PATH": f"{root}/usr/bin:/usr/bin:/bin",
+            "PYTHONPATH": f"{root}/usr/lib/python3/dist-packages"}).stdout
+
+    as_user("perf-sf", "record", "--", "python3", "py_mix.py", 1)
+    assert "_PyEval_EvalFrameDefault" in as_user("perf-sf", "report")
+    assert re.fullmatch(r"deep samples: [1-9]\d+\n", as_user("perf-sf", "script", "-s", "handler.py"))
+    assert "%" in as_user("perf-sf", "script", "hot-lines")
+    as_user("perf-sf", "export", "--to", "callgrind", "-o", "callgrind.out")
+    assert "Py_BytesMain" in as_user(
+        "python3", "-c", "import perfsf; print(perfsf.load('callgrind.out').functions())")
+
+
+def test_the_manual_pages_render(package):
+    for page in (package[1] / "usr/share/man/man1").iterdir():
+        text = run(need_tool("man"), "-l", page).stdout
+        assert re.search(rf"NAME\s+{page.name.split('.')[0]} - ", text), page.name
+
+
+@pytest.mark.parametrize("words, expected", [
+    ("re", {"record", "report"}), ("record --off", {"--off-cpu"}), ("report --symf", {"--symfs"}),
+])
+def test_completion(package, words, expected):
+    share, path = package[1] / "usr/share", {"PATH": f"{package[1]}/usr/bin:/usr/bin:/bin"}
+    bash = run("bash", "-c", f""". {share}/bash-completion/completions/perf-sf
+        COMP_WORDS=(perf-sf {words}); COMP_CWORD={len(words.split())}
+        _perf_sf perf-sf; echo "${{COMPREPLY[@]}}" """, env=path)
+    assert set(bash.stdout.split()) == expected
+    # zsh itself narrows the choices to the prefix.
+    zsh = run(need_tool("zsh"), "-fc", f"""fpath=({share}/zsh/vendor-completions); autoload _perf-sf
+        function _describe compadd {{ print -l -- ${{choices%%:*}} }}
+        words=(perf-sf {words}); CURRENT=$#words; PREFIX=$words[-1]; _perf-sf""", env=path)
+    assert {word for word in zsh.stdout.split() if word.startswith(words.split()[-1])} == expected
+
+
+def test_pip_installs_the_module(tmp_path):
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", "site", ROOT, timeout=600,
+        env={"PATH": os.environ["PATH"], "HOME": str(tmp_path)})
+    where = run(sys.executable, "-c", "import perfsf; print(perfsf.__file__, perfsf.__version__)",
+                env={"PYTHONPATH": "site"}).stdout.split()
+    assert Path(where[0]).parent == tmp_path / "site"
+    assert where[1] == perf_sf("--version").stdout.split()[2]
+
+
+def test_a_missing_package_is_named_and_not_installed(tmp_path):
+    need_tool("dpkg-query")
+    shutil.copytree(ROOT / "scripts/setup", "scripts/setup")
+    Path("scripts/setup/needs/extra.build").write_text("libno-such-thing-dev\n")
+    result = run("scripts/setup/packages", "verify", check=False)
+    assert result.returncode == 1 and "packages: libno-such-thing-dev \n" in result.stderr
+
+
+def test_version_lists_the_features():
+    assert re.match(r"perf-sf version \d+\.\d+\.\d+\n(.*\n)*.*unwinding.*x86_64",
+                    perf_sf("--version").stdout)
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["frobnicate"], "'frobnicate' is not a command"),
+    (["report", "--no-such-option"], "--no-such-option"),
+    (["report", "--jobs", "many"], "--jobs takes a whole number"),
+    (["report", "--time", "later"], "--time: bad range 'later'"),
+    (["version", "extra"], "unexpected argument 'extra'"),
+])
+def test_a_bad_command_line_gets_one_line(arguments, cause):
+    assert cause in refusal(*arguments)
