@@ -140,7 +140,7 @@ GPtrArray *slice__symbol_notes(const struct slice *slice)
 		g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
 
 		if (i < MAX_OBJECTS_NAMED) {
-			g_ptr_array_add(notes, g_strdup_printf("No symbols for %s (%.2f%%)", path,
+			g_ptr_array_add(notes, g_strdup_printf("No symbols for %s (%.2f%% self)", path,
 							       percent_of(objects[i].self,
 									  slice->total.value)));
 		} else {
@@ -150,7 +150,7 @@ GPtrArray *slice__symbol_notes(const struct slice *slice)
 	}
 	if (others)
 		g_ptr_array_add(notes,
-				g_strdup_printf("No symbols for %u more objects (%.2f%%)", others,
+				g_strdup_printf("No symbols for %u more objects (%.2f%% self)", others,
 						percent_of(other_cost, slice->total.value)));
 	return notes;
 }

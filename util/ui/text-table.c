@@ -336,6 +336,17 @@ static bool choose_entries(struct layout *layout, GError **err)
 	return true;
 }
 
+static void note_cycles(const struct printer *printer)
+{
+	const struct call_graph *graph = printer->table->graph;
+	u32 members = 0;
+
+	for (u32 i = 0; graph && i < graph->order.nr; i++)
+		members += graph->nodes[graph->order.at[i]].in_cycle;
+	if (members && printer->table->options.children && !printer->options->quiet)
+		fprintf(printer->out, "\n# %u functions are in cycles of calls: their inclusive cost is an upper bound.\n", members);
+}
+
 static bool print_table(struct layout *layout, GError **err)
 {
 	struct printer *printer = &layout->printer;
@@ -354,8 +365,9 @@ static bool print_table(struct layout *layout, GError **err)
 		    !printer__draw_chains(printer, shown.entry, shown.tree_lines, err))
 			return false;
 	}
-	if (layout->abridged)
-		fprintf(printer->out,
+	note_cycles(printer);
+if (layout->abridged)
+fprintf(printer->out,
 			"\n# Abridged to %u of %u entries. For all of them, give -g, --sort or --percent-limit.\n",
 			layout->entries.nr, printer->table->order.nr);
 	return true;
