@@ -115,7 +115,10 @@ struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups,
 
 	forest->profile = slice->profile;
 	builder.draft_of = calloc(slice->profile->stacks.nr, sizeof(u32));
-	ok = builder.draft_of && buckets__fill(&rows, nr_groups, groups, slice->rows.nr);
+	/* Growing would copy, while pages that are never touched cost nothing. */
+	ok = builder.draft_of && vec__reserve(&builder.drafts, slice->profile->stacks.nr) &&
+	     vec__reserve(&forest->nodes, (u64)slice->profile->stacks.nr + nr_groups) &&
+	     buckets__fill(&rows, nr_groups, groups, slice->rows.nr);
 	for (u32 group = 0; ok && group < nr_groups; group++)
 		ok = add_group(&builder, buckets__get(&rows, group));
 	buckets__release(&rows);

@@ -52,10 +52,11 @@ static void note_cut_stacks(GPtrArray *notes, const struct profile *profile)
 		if (!walk_stop__is_cut(stop) || !walks.by_stop[stop])
 			continue;
 		g_ptr_array_add(notes,
-				g_strdup_printf("%.2f%% of the stacks are [truncated]: %s%s%s",
+				g_strdup_printf("%.2f%% of the stacks are [truncated] (%" PRIu64
+						"): %s%s%s",
 						percent_of(walks.by_stop[stop], walks.walked),
-						walk_stop__cause(stop), remedy ? "; " : "",
-						remedy ?: ""));
+						walks.by_stop[stop], walk_stop__cause(stop),
+						remedy ? "; " : "", remedy ?: ""));
 	}
 }
 
@@ -140,17 +141,18 @@ GPtrArray *slice__symbol_notes(const struct slice *slice)
 		g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
 
 		if (i < MAX_OBJECTS_NAMED) {
-			g_ptr_array_add(notes, g_strdup_printf("No symbols for %s (%.2f%% self)", path,
-							       percent_of(objects[i].self,
-									  slice->total.value)));
+			g_ptr_array_add(
+				notes,
+				g_strdup_printf("No symbols for %s (%.2f%% self)", path,
+						percent_of(objects[i].self, slice->total.value)));
 		} else {
 			others++;
 			other_cost += objects[i].self;
 		}
 	}
 	if (others)
-		g_ptr_array_add(notes,
-				g_strdup_printf("No symbols for %u more objects (%.2f%% self)", others,
-						percent_of(other_cost, slice->total.value)));
+		g_ptr_array_add(
+			notes, g_strdup_printf("No symbols for %u more objects (%.2f%% self)",
+					       others, percent_of(other_cost, slice->total.value)));
 	return notes;
 }

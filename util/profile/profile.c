@@ -116,11 +116,23 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso)
 
 u32 profile__add_function(struct profile *profile, const struct function *function)
 {
-	struct function key = *function;
+	struct function key = *function, *known;
+	u32 id;
 
 	key.name = or_empty(profile, key.name);
 	key.file = or_empty(profile, key.file);
-	return checked(profile, intern_by(&profile->functions, size, &key));
+	key.key_file = key.flags & FUNCTION_INLINED ? NULL : key.file;
+	id = intern_by(&profile->functions, size, &key);
+	if (id == NO_ID || key.key_file || !*key.file)
+		return checked(profile, id);
+	/* The place must not depend on which copy came first. */
+	known = &profile->functions.at[id];
+	if (!*known->file ||
+	    (strcmp(key.file, known->file) ?: COMPARE(key.line, known->line)) < 0) {
+		known->file = key.file;
+		known->line = key.line;
+	}
+	return id;
 }
 
 u32 profile__add_frame(struct profile *profile, const struct frame *frame)

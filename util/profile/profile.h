@@ -46,8 +46,9 @@ enum function_flag {
 
 struct function {
 	const char *name;
-	/* Where it is defined. */
-	const char *file;
+	/* Private: @file, unless inlined. Each compilation unit may spell a header's path its own
+	 * way. */
+	const char *key_file;
 	/* Its link-time address; 0 when inlined or unknown. */
 	u64 start;
 	u32 dso;
@@ -55,6 +56,8 @@ struct function {
 
 	/* From here on, not part of the key. */
 	u64 size;
+	/* Where it is defined. Inlined functions of one name are one function in each object. */
+	const char *file;
 	u32 line;
 };
 
