@@ -69,18 +69,20 @@ static void print_event(const struct event *event)
 static void print_groups(const struct recording *recording)
 {
 	vec__for_each(leader, &recording->events) {
-		g_autoptr(GString) line = g_string_new((*leader)->group_name);
-		const char *before = "{";
+		const char *name = (*leader)->group_name, *before = "{";
+		g_autoptr(GString) line = NULL;
 
-		if (!(*leader)->group_name)
+		if (!name)
 			continue;
+		line = g_string_new(NULL);
+		text__append_printable(line, strcmp(name, "{anon_group}") ? name : "");
 		vec__for_each(event, &recording->events) {
 			if ((*event)->leader != (*leader)->index)
 				continue;
-			g_string_append_printf(line, "%s%s", before, (*event)->name);
+			text__append_printable(g_string_append(line, before), (*event)->name);
 			before = ",";
 		}
-		print_fact("group", g_string_append_c(line, '}')->str);
+		printf("# group: %s}\n", line->str);
 	}
 }
 

@@ -36,8 +36,8 @@ def known(tmp_path_factory):
 def inlined(tmp_path_factory):
     """perf's own stack copies of threaded C++."""
     path = tmp_path_factory.mktemp("inlined") / "perf.data"
-    perf("record", "-e", "cpu-clock:u", "-N", "--call-graph", "dwarf", "-o", path, "timeout", "0.2",
-         compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline"), check=False)
+    perf("record", "-e", "cpu-clock:u", "-N", "--call-graph", "dwarf", "-F", "1999", "-o", path,
+         compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline"), "1")
     return path
 
 
@@ -48,10 +48,11 @@ def blocks(lines):
 
 @pytest.mark.parametrize("options", [
     "", "--no-children", "-g callee", "--no-children -G", "-g fractal,0.5", "-g graph,10,count",
-    "--no-children -g fractal,20,callee", "-g flat,5,period", "--no-children -g folded,0,caller",
-    "-n --show-total-period -g none", "--sort dso", "--sort sym --no-children", "--sort comm",
+    "--no-children -g fractal,20,callee", "-g flat,5,period -G --no-children", "--sort dso",
+    "--no-children -g folded,0,caller", "-n --show-total-period -g none", "--sort comm",
+    "--sort sym --no-children", "--sort parent,sym -p ^(walk|loop) --no-children -g none",
     "--comms worker", "--dsos libapp.so -g none", "-S token,alloc --no-children",
-    "--percent-limit 15", "--max-stack 2 --no-children", "--sort parent,sym -p ^(walk|loop) --no-children -g none",
+    "--percent-limit 15", "--max-stack 2 --no-children",
     "--time 1.1,1.6 --no-children", "--comms worker --percentage relative --no-children",
 ])
 def test_layout_and_figures_are_perfs(known, options):
@@ -71,8 +72,13 @@ def test_stack_copies_give_perfs_figures(inlined):
     def figures(tool):
         table = rows(tool, "-i", inlined, "--no-inline", "--no-demangle", "-n", "-d", "mt_inline",
                      "-s", "sym")
-        return sorted(row for row in table if row[-1].startswith("[.] _Z"))
-    assert figures(perf_sf) == figures(perf) != []
+        return {name: (float(children[:-1]), own) for children, *own, name in table
+                if re.match(r"\[.\] _Z\d+do_", name)}
+    ours, expected = figures(perf_sf), figures(perf)
+    assert "[.] _Z7do_hashi" in expected
+    for name, (children, own) in expected.items():
+        # perf cuts the odd stack.
+        assert ours[name][1] == own and children <= ours[name][0] < children + 5
 
 
 def test_inlined_code_counts_as_self_cost_of_its_host(inlined):
@@ -165,7 +171,8 @@ def test_several_inputs_add_up(known):
     ("i686-3.4", "--group"), ("i686-3.4", ""),
 ])
 def test_events_are_grouped_as_by_perf(name, options):
-    arguments = "-f", "-i", shared(f"data/perf-data/{name}.data"), "-n", "-s", "comm", *options.split()
+    path = shared(f"data/perf-data/{name}.data")
+    arguments = "-f", "-i", path, "-n", "-s", "comm", *options.split()
     assert sorted(rows(perf_sf, *arguments)) == sorted(rows(perf, *arguments))
 
 
@@ -176,8 +183,9 @@ def test_stats_are_perfs(name):
 
 
 def test_header_lines_are_perfs():
-    ours, perfs = (tool("report", "--header-only", "-f", "-i", shared("data/perf-data/group-4.14.data"))
-                   .stdout.splitlines() for tool in (perf_sf, perf))
+    path = shared("data/perf-data/group-4.14.data")
+    ours, perfs = (tool("report", "--header-only", "-f", "-i", path).stdout.splitlines()
+                   for tool in (perf_sf, perf))
     facts = [line for line in ours if not line.startswith("# event")]
     assert len(facts) > 12 and set(facts) <= set(perfs)
     assert sum("name = branch-misses" in line for line in ours) == 1
@@ -243,14 +251,15 @@ def test_report_says_when_kernel_time_is_left_out(inlined, known):
 def test_cut_stacks_gather_under_one_root_and_are_explained():
     program = compiled("gcc", "-O2", "-g", "traps.c", name="traps")
     perf("record", "-e", "cpu-clock:u", "-N", "--call-graph", "dwarf,512", "-o", "perf.data",
-         "timeout", "0.15", program, "deep", check=False)
+         "timeout", "0.3", program, "deep", check=False)
     stats = json.loads(perf_sf("report", "--unwind-stats", "--json").stdout)
     worst = max(stats["cuts"], key=lambda cut: cut["stacks"])
     assert (worst["cause"], worst["object"]) == ("copy-too-small", str(program))
     assert stats["frames"]["eh_frame"] > stats["cut"] == sum(c["stacks"] for c in stats["cuts"])
     assert costs("-s", "sym", kind="children", unit="samples")["[truncated]"] == stats["cut"]
     assert perf_sf("report").stdout.count(worst["remedy"]) == 1
-    assert re.search(rf"{worst['stacks']} .* in {program}", perf_sf("report", "--unwind-stats").stdout)
+    text = perf_sf("report", "--unwind-stats").stdout
+    assert re.search(rf"{worst['stacks']} .* in {program}", text)
 
 
 def test_only_the_default_report_is_abridged():

@@ -93,7 +93,7 @@ def test_recursion_under_valgrind():
     assert expected["even"] > report["period"]
     assert [inclusive[name] for name in ("main", "spin")] == [expected["main"], expected["spin"]]
     from_main = {call["symbol"]: call["total"]["period"] for call in entries["main"]["callees"]}
-    assert [inclusive[name] for name in ("even", "descend")] == [from_main["even"], from_main["descend"]]
+    assert (inclusive["even"], inclusive["descend"]) == (from_main["even"], from_main["descend"])
     assert inclusive["odd"] <= inclusive["even"]
     assert [entries[name]["calls"] for name in ("even", "odd", "descend")] == [11, 10, 21]
     assert "cycles of calls" in perf_sf("report", "-i", "out").stdout
@@ -112,7 +112,7 @@ def test_events_are_chosen_or_shown_side_by_side():
     path = shared("data/callgrind/valgrind-cachesim-rust.callgrind")
     assert "--event: Dr, Dw" in perf_sf("report", "-i", path).stdout
     assert "Event count: 78145\n" in perf_sf("report", "-i", path, "-e", "Dr").stdout
-    assert " 78145 35789 1594 " in perf_sf("report", "-i", path, "--group").stdout
+    assert ": 325259 78145 35789 " in perf_sf("report", "-i", path, "--group").stdout
 
 
 def test_luajit_allocations():
