@@ -22,7 +22,7 @@ def line_of(marker):
 
 def instructions(program, function):
     text = run("objdump", f"--disassemble={function}", "--no-show-raw-insn", program).stdout
-    return [(int(address, 16), code) for address, code in re.findall(r"^ +(\w+):\t(.*)", text, re.M)]
+    return [(int(start, 16), code) for start, code in re.findall(r"^ +(\w+):\t(.*)", text, re.M)]
 
 
 def call(program, caller, callee):
@@ -76,7 +76,8 @@ def test_inlined_code_has_its_own_lines(program):
     stir, = annotate("stir")
     assert stir["inlined"] and costs(stir["lines"], "line") == {line_of("inlined line"): (3, 3)}
     assert {row["line"] for row in stir["instructions"]} == {line_of("inlined line")}
-    assert costs(annotate("hot", "--no-inline")[0]["lines"], "line")[line_of("inlined line")] == (3, 3)
+    flat, = annotate("hot", "--no-inline")
+    assert costs(flat["lines"], "line")[line_of("inlined line")] == (3, 3)
 
 
 def test_call_sites_count_recursion_once(program):
@@ -155,7 +156,8 @@ def test_callgrind_files(program, by_instruction):
         return int(re.search(rf"^ *([\d,]+) +{pattern}", text, re.M).group(1).replace(",", ""))
 
     hot, = annotate("-i", "out", "hot")
-    assert costs(hot["lines"], "line")[line_of("inlined line")][0] == theirs(r"\s+sink = sink \* 31")
+    own, _ = costs(hot["lines"], "line")[line_of("inlined line")]
+    assert own == theirs(r"\s+sink = sink \* 31")
     main = annotate("-i", "out", "spin:main")[0]
     own, inclusive = costs(main["lines"], "line")[line_of("outer call")]
     assert inclusive - own == theirs(r"=> \S+:descend \(1x\)")

@@ -148,6 +148,16 @@ def test_root_does_not_use_another_users_cache(cache):
     assert not list(cache.glob(f"**/{build_id('spin')}"))
 
 
+def test_root_writes_no_cache_through_another_users_home():
+    need_root()
+    for directory in ("home", "target"):
+        os.mkdir(directory)
+    os.symlink("../target", "home/.debug")
+    os.chown("home", NOBODY, NOBODY)
+    result = record(build(), env={**os.environ, "PERF_BUILDID_DIR": "home/.debug"})
+    assert "belongs to another user" in result.stderr and not os.listdir("target")
+
+
 def test_paths_in_a_recording_never_block():
     os.mkfifo("fifo")
     os.mkfifo("jit-7.dump")
@@ -275,6 +285,22 @@ def test_a_module_from_another_boot_is_moved_or_left_unnamed(cache):
     assert leaves()[0] == ["write_stream"]
 
 
+def test_vmlinux_gives_names_lines_and_code():
+    vmlinux = build("-no-pie", "-Wl,--defsym=_text=_init")
+    symbols = {name: int(address, 16) for address, name in re.findall(
+        r"^(\w+) . (\w+)$", run("nm", vmlinux).stdout, re.M)}
+    shift = re.search(r"(\w+):\t.*\tshl", run("objdump", "--disassemble=hot", vmlinux).stdout)
+    kernel_recording([KERNEL_TEXT + int(shift.group(1), 16) - symbols["_text"]], "1.0",
+                     build_id(vmlinux)).save()
+    Path("root/boot").mkdir(parents=True)
+    install(vmlinux, "root/boot/vmlinux-1.0")
+    text = perf_sf("annotate", "--symfs", "root", "hot").stdout
+    assert re.search(r"100.00% +\d+ \|.*inlined line", text)
+    assert re.search(r"100.00% +ffffffff81\w+ +shlq", text)
+    install(build("-no-pie", "-DHOT=other"), "root/boot/vmlinux-1.0")
+    assert hottest("--symfs", "root") == "[unknown]"
+
+
 def test_kernel_names_equal_perfs_and_come_from_the_cache(cache):
     need_root()
     perf_sf("record", "-e", "cpu-clock:k", "--call-graph", "no", "--",
@@ -388,10 +414,9 @@ def test_java():
 
 def test_a_map_file_in_a_container():
     need_root()
-    Path("fib.js").write_text(FIBONACCI + "setTimeout(() => {}, 300);")
-    record("unshare", "-mpf", "sh", "-c",
-           f"mount -t tmpfs none /tmp && exec {need_tool('node')} --perf-basic-prof --logfile=/dev/null"
-           " --no-logfile-per-isolate -", input=Path("fib.js").read_text())
+    node = f"{need_tool('node')} --perf-basic-prof --logfile=/dev/null --no-logfile-per-isolate"
+    record("unshare", "-mpf", "sh", "-c", f"mount -t tmpfs none /tmp && exec {node} -",
+           input=FIBONACCI + "setTimeout(() => {}, 300);")
     assert re.search(r":[*^~+]?fib ", hottest())
 
 

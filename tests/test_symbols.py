@@ -193,10 +193,11 @@ def test_a_symbol_of_no_size_does_not_name_the_next_function():
 def test_plt_stubs_are_named_by_what_they_call(build):
     compiler, *flags = build.split()
     program = spin_program(compiler, *flags)
-    text = run(need_tool(compiler.replace("gcc", "objdump")), "--disassemble=descend", program).stdout
+    objdump = need_tool(compiler.replace("gcc", "objdump"))
+    text = run(objdump, "--disassemble=descend", program).stdout
     targets = {int(target, 16) for target in
                re.findall(r"\t(?:call|bl|brasl)\s+(?:%r14,)?(\w+) <", text)}
-    run(need_tool("llvm-strip"), "--keep-symbol=hot", "--keep-symbol=descend", program, "-o", "spin")
+    run(need_tool("llvm-strip"), "-K", "hot", "-K", "descend", program, "-o", "spin")
     assert set(names("spin", targets)) - {"hot", "descend"} == {"clock@plt", "labs@plt"}
     assert names("spin", [target + 8 for target in targets]) == names("spin", targets)
 
@@ -204,12 +205,13 @@ def test_plt_stubs_are_named_by_what_they_call(build):
 def test_plt_stubs_of_indirect_functions():
     text = run("objdump", "-d", "-j", ".plt", LIBC).stdout
     stubs = [int(start, 16) for start in re.findall(r"^(\w+) <\*ABS\*.*@plt>:", text, re.M)]
-    assert {"strlen@plt", "memchr@plt"} <= set(names(LIBC, stubs))
+    assert {"strlen@plt", "strnlen@plt"} <= set(names(LIBC, stubs))
 
 
 def test_cpp_names_equal_those_of_binutils():
     path = run("g++", "-print-file-name=libstdc++.so").stdout.strip()
-    starts = [int(start, 16) for start in re.findall(r"^(\w+) T ", run("nm", "-D", path).stdout, re.M)]
+    text = run("nm", "-D", path).stdout
+    starts = [int(start, 16) for start in re.findall(r"^(\w+) T ", text, re.M)]
     mangled = "\n".join(names(path, starts, "mangled"))
     assert names(path, starts) == run("c++filt", "-p", "-i", input=mangled).stdout.splitlines()
 
@@ -220,8 +222,9 @@ def test_cpp_names_equal_those_of_binutils():
     ("s390x-linux-gnu-", "/usr/s390x-linux-gnu/lib/libresolv.so.2")])
 def test_instructions_equal_those_of_objdump(prefix, path):
     text = run(need_tool(f"{prefix}objdump"), "-dzw", "--no-show-raw-insn", "-j.text", path).stdout
-    theirs = {int(address, 16): code for address, code in re.findall(r"^ *(\w+):\t(.*)", text, re.M)}
-    rows = [line.split() for line in run(BUILD / "tools/symbolize", path, "code").stdout.splitlines()]
+    theirs = {int(start, 16): code for start, code in re.findall(r"^ *(\w+):\t(.*)", text, re.M)}
+    ours = run(BUILD / "tools/symbolize", path, "code").stdout
+    rows = [line.split() for line in ours.splitlines()]
     assert [int(address, 16) for address, _, _ in rows] == list(theirs)
     kinds = {"call": "addr32 call|call|bl|brasl", "jump": "jmp|b|j" + ("|jg" if prefix else ""),
              "branch": r"j(?!gnop|nop)\w+|b\.\w+|[ct]bn?z|brctg?|cl?g?[ir]j\w*"}

@@ -88,15 +88,29 @@ static bool make_directory(const char *path, GError **err)
 	       fail_errno(err, "cannot make %s", path);
 }
 
-static bool prepare_cache(const struct object_set *set, GError **err)
+/* Under sudo, $HOME may be the user's, who could then lead root's writes anywhere by a link. */
+static bool is_within_others_reach(const char *directory)
 {
+	g_autofree char *path = g_canonicalize_filename(directory, NULL);
 	struct stat status;
 
-	if (!make_directory(set->cache_directory, err))
-		return false;
-	if (stat(set->cache_directory, &status) || status.st_uid != geteuid())
-		return fail(err, "the cache %s belongs to another user", set->cache_directory);
-	return true;
+	for (char *slash = path + strlen(path); slash > path; slash = strrchr(path, '/')) {
+		*slash = '\0';
+		if (!lstat(path, &status) && status.st_uid)
+			return true;
+	}
+	return false;
+}
+
+static bool prepare_cache(const struct object_set *set, GError **err)
+{
+	const char *directory = set->cache_directory;
+	struct stat status;
+
+	if ((!geteuid() && is_within_others_reach(directory)) ||
+	    (!stat(directory, &status) && status.st_uid != geteuid()))
+		return fail(err, "the cache %s belongs to another user", directory);
+	return make_directory(directory, err);
 }
 
 /* Makes the directory that the entry's link leads to, unless there is one. */

@@ -8,6 +8,14 @@
 #define MODULE_START_LINE " r module start\n"
 #define ADDRESS_DIGITS 16
 
+/* The first lines may be per-CPU symbols, whose addresses do start at 0. */
+static bool hides_addresses(struct bytes text)
+{
+	const char *last_line = text.size ? memrchr(text.data, '\n', text.size - 1) : NULL;
+
+	return !last_line || !strtoull(last_line, NULL, 16);
+}
+
 /* The user's file, else the running kernel's. Empty where the addresses are hidden. */
 static struct bytes shared_kallsyms(struct object_set *set)
 {
@@ -21,10 +29,7 @@ static struct bytes shared_kallsyms(struct object_set *set)
 			   path);
 	text = found->bytes;
 	pthread_mutex_unlock(&set->lock);
-	if (text.size && strstr((const char *)text.data, "00000000 T _stext\n") &&
-	    !strtoull(g_strrstr_len((const char *)text.data, text.size - 1, "\n") ?: "1", NULL, 16))
-		return (struct bytes){};
-	return text;
+	return !set->options->kallsyms && hides_addresses(text) ? (struct bytes){} : text;
 }
 
 static bool recorded_in_this_boot(struct object_set *set)

@@ -30,6 +30,7 @@ struct slot {
 struct plt {
 	const struct image *image;
 	const struct symbol_table *functions;
+	struct symbol_table indirect;
 	VEC(struct stub) stubs;
 	INTERN(struct slot) slots;
 };
@@ -163,12 +164,34 @@ static void find_stubs(struct plt *plt, const struct section *section)
 		find_s390_stubs(plt, section);
 }
 
-/* An indirect function's relocation has no symbol, but the address of its resolver. */
-static const char *function_at(const struct symbol_table *functions, u64 address)
+static void find_indirect_functions(struct plt *plt)
 {
-	const struct range *range = range_index__innermost(&functions->ranges, address);
+	const struct image *image = plt->image;
+	struct elf_symbols symbols = elf_symbols__open(
+		image, image__section(image, ".symtab") ?: image__section(image, ".dynsym"));
 
-	return range && range->start == address ? functions->symbols.at[range->item].name : NULL;
+	for (size_t i = 1; i < symbols.nr; i++) {
+		struct elf_symbol symbol = elf_symbols__get(&symbols, i);
+
+		if (symbol.name && ELF64_ST_TYPE(symbol.info) == STT_GNU_IFUNC)
+			symbol_table__add(&plt->indirect, symbol.value, symbol.value + 1,
+					  (struct raw_symbol){ symbol.name, .binding = STB_GLOBAL,
+							       .sized = true });
+	}
+	symbol_table__seal(&plt->indirect);
+}
+
+static const char *name_at(const struct symbol_table *table, u64 address)
+{
+	const struct range *range = range_index__innermost(&table->ranges, address);
+
+	return range && range->start == address ? table->symbols.at[range->item].name : NULL;
+}
+
+/* An indirect function's relocation has no symbol, but the address of its resolver. */
+static const char *resolved_by(const struct plt *plt, u64 resolver)
+{
+	return name_at(&plt->indirect, resolver) ?: name_at(plt->functions, resolver);
 }
 
 static u64 read_word(const struct image *image, struct cursor *cursor)
@@ -192,7 +215,7 @@ static void name_slots(struct plt *plt, const struct section *section)
 		if (index != NO_ID)
 			plt->slots.at[index].name =
 				symbol ? elf_symbols__get(&symbols, symbol).name :
-					 function_at(plt->functions, addend);
+					 resolved_by(plt, addend);
 	}
 }
 
@@ -201,6 +224,7 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 {
 	struct plt plt = { .image = image, .functions = functions };
 
+	find_indirect_functions(&plt);
 	for (u32 i = 0; i < image->nr_sections; i++)
 		if (is_plt(&image->sections[i]))
 			find_stubs(&plt, &image->sections[i]);
@@ -217,6 +241,7 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 		if (symbol.name)
 			symbol_table__add(table, stub->start, stub->end, symbol);
 	}
+	symbol_table__release(&plt.indirect);
 	vec__release(&plt.stubs);
 	intern__release(&plt.slots);
 }
