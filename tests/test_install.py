@@ -89,7 +89,7 @@ def test_an_ordinary_user_does_the_main_job_from_the_package(package):
 def test_the_manual_pages_render(package):
     for page in (package[1] / "usr/share/man/man1").iterdir():
         text = run(need_tool("man"), "-l", page).stdout
-        assert re.search(rf"NAME\s+{page.name.split('.')[0]} - ", text), page.name
+        assert re.search(rf"NAME\s+{page.name.split('.')[0]} +- ", text), page.name
 
 
 @pytest.mark.parametrize("words, expected", [

@@ -21,8 +21,8 @@ $(O)/man/%.1: Documentation/%.md
 install: all $(MAN_PAGES)
 	$(call say,INSTALL,"$(ROOT)")
 	$(Q)install -D -t "$(ROOT)/bin" $(O)/perf-sf
-	$(Q)cd $(O)/python && find . -type f ! -name '*.pyc' ! -name 'perfsf.*' \
-		-exec install -D -m 644 {} "$(abspath $(ROOT))/lib/perf-sf/{}" \;
+	$(Q)find $(O)/python -type f ! -name '*.pyc' ! -name 'perfsf.*' -printf '%P\n' | \
+		xargs -I{} install -D -m 644 $(O)/python/{} "$(ROOT)/lib/perf-sf/{}"
 	$(Q)install -D -m 644 -t "$(DESTDIR)$(PYTHON_SITE)" $(PYTHON_MODULE)
 	$(Q)ln -sfr "$(DESTDIR)$(PYTHON_SITE)/$(notdir $(PYTHON_MODULE))" "$(ROOT)/lib/perf-sf"
 	$(Q)install -D -m 644 $(PYTHON_STUB) "$(DESTDIR)$(PYTHON_SITE)/perfsf-stubs/__init__.pyi"
