@@ -19,6 +19,18 @@ static bool is_chosen(enum choice choice, bool otherwise)
 	return choice == UNCHOSEN ? otherwise : choice == CHOSEN_YES;
 }
 
+/* Inlined frames take long to read, and change nothing in a plain table of self costs. */
+static bool needs_inlines(const struct report *report, const struct import_options *options)
+{
+	const struct selection *selection = &report->input->read.selection;
+	bool plain = report->children == CHOSEN_NO && report->chain_mode_given &&
+		     report->text.chains.mode == CHAIN_NONE;
+
+	return report->mode == REPORT_TABLE && (!plain || options->lines || report->parent ||
+						selection__uses(selection, SELECT_FOCUS) ||
+						selection__uses(selection, SELECT_IGNORE));
+}
+
 static struct profile *load(struct report *report, bool for_tui, GError **err)
 {
 	const struct sort_order *order = &report->order;
@@ -34,7 +46,7 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 									 report->branch_view,
 	};
 
-	report->input->read.no_inline |= report->mode != REPORT_TABLE;
+	report->input->read.no_inline |= !for_tui && !needs_inlines(report, &options);
 	return import__load(input__paths(report->input), &options, err);
 }
 
@@ -247,6 +259,12 @@ static bool print_tables(struct report *report, struct profile *profile, const u
 		table = planned_table(report, profile, plan, i, err);
 		if (!table)
 			return false;
+		if (!table->order.nr)
+			diag__warn(report->input->read.diag,
+				   has_cost(&profile->metrics.at[i]) ?
+					   "nothing of '%s' is selected" :
+					   "'%s' has no samples",
+				   profile->metrics.at[i].name);
 		if (first && !quiet)
 			print_opening(table, plan);
 		first = false;

@@ -243,6 +243,16 @@ def test_loss_opens_the_report_and_missing_symbols_close_it():
     assert rows(perf_sf, "-U") == []
 
 
+def test_a_chain_at_the_kernels_limit_is_a_share_of_all_stacks():
+    profiles.recording(".", [Samples(1, ["deep"] * 127), Samples(3, ["main"])])
+    assert "# 25.00% of the stacks are [truncated] (1)" in perf_sf("report").stdout
+
+
+def test_an_empty_table_is_explained(known):
+    assert "nothing of" in perf_sf("report", "-i", known, "-S", "absent").stderr
+    assert "has no samples" in perf_sf("report", "-i", known, "-e", "page-faults").stderr
+
+
 def test_report_says_when_kernel_time_is_left_out(inlined, known):
     assert "Kernel time is not included" in perf_sf("report", "-i", inlined).stdout
     assert "Kernel time" not in perf_sf("report", "-i", known).stdout

@@ -26,9 +26,13 @@ u64 profile__nr_samples(const struct profile *profile)
 {
 	u64 samples = 0;
 
-	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (!profile->metrics.at[i].restated)
-			samples += profile->metrics.at[i].total_samples;
+	if (profile->branch_view == BRANCH_PAIRS) {
+		vec__for_each(end, &profile->walk_ends)
+			samples += end->samples;
+		return samples;
+	}
+	vec__for_each(metric, &profile->metrics)
+		samples += metric->restated ? 0 : metric->total_samples;
 	return samples;
 }
 
@@ -54,7 +58,8 @@ static void note_cut_stacks(GPtrArray *notes, const struct profile *profile)
 		g_ptr_array_add(notes,
 				g_strdup_printf("%.2f%% of the stacks are [truncated] (%" PRIu64
 						"): %s%s%s",
-						percent_of(walks.by_stop[stop], walks.walked),
+						percent_of(walks.by_stop[stop],
+							   profile__nr_samples(profile)),
 						walks.by_stop[stop], walk_stop__cause(stop),
 						remedy ? "; " : "", remedy ?: ""));
 	}

@@ -163,6 +163,8 @@ static void charge_time(struct perf_import *import, const struct sample *sample,
 static void add_branch_pairs(struct perf_import *import, const struct resolved *resolved,
 			     u32 metric, u32 context)
 {
+	/* The metrics count branches, so this alone counts samples. */
+	profile__add_walk_end(import->profile, &(struct walk_end){ WALK_UNKNOWN, .samples = 1 });
 	for (u32 i = 0; i < resolved->record.sample.nr_branches; i++) {
 		u32 stack = branch_reader__pair(import->branches, resolved, i);
 

@@ -129,6 +129,7 @@ static void merge_times(struct merge *merge)
 	if (from->first_time && (!into->first_time || from->first_time < into->first_time))
 		into->first_time = from->first_time;
 	into->last_time = MAX(into->last_time, from->last_time);
+	into->written_at = MAX(into->written_at, from->written_at);
 }
 
 static void merge_facts(struct merge *merge)

@@ -257,6 +257,8 @@ struct profile {
 	u64 lost_samples;
 	u64 first_time;
 	u64 last_time;
+	/* When the input was written, in ns since 1970; 0 where unknown. */
+	u64 written_at;
 	bool out_of_memory;
 };
 
