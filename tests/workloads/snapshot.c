@@ -64,6 +64,8 @@ static void print_registers(const ucontext_t *context)
 static void print_snapshot(int number, siginfo_t *info, void *data)
 {
 	const ucontext_t *context = data;
+	/* With the area in which, on s390x, the first callee saves registers. */
+	const unsigned long *top = (unsigned long *)__libc_stack_end + 20;
 
 	printf(number == SIGILL ? "trap" : "timer");
 	print_registers(context);
@@ -71,8 +73,7 @@ static void print_snapshot(int number, siginfo_t *info, void *data)
 	for (unsigned long i = depth; i--;)
 		printf(" %lx", callers[i]);
 	printf(";");
-	for (unsigned long *word = (void *)SP(context); word < (unsigned long *)__libc_stack_end;
-	     word++)
+	for (unsigned long *word = (void *)SP(context); word < top; word++)
 		printf(" %lx", *word);
 	printf("\n");
 	snapshots++;

@@ -34,12 +34,11 @@ static struct rule_text sframe_rule_text(const struct sframe_function *function,
 	if (!sframe_rule__is_set(rule))
 		return text_of(rule->base == SFRAME_PADDING ? "U" : fixed ? "f" : "u");
 	if (rule->base == SFRAME_FROM_CFA)
-		sum = text_of("c%+d", rule->offset);
-	else if (function->flexible || is_cfa)
-		sum = register_sum(rule->reg, rule->offset, abi->sp, abi->fp);
-	else
-		sum = text_of("r%u", rule->reg);
-	return function->flexible && rule->loads ? text_of("(%s)", sum.text) : sum;
+		return text_of("c%+d", rule->offset);
+	if (!function->flexible && !is_cfa)
+		return text_of("r%u", rule->reg);
+	sum = register_sum(rule->reg, rule->offset, abi->sp, abi->fp);
+	return rule->loads ? text_of("(%s)", sum.text) : sum;
 }
 
 static void dump_flags(u8 flags, FILE *out)

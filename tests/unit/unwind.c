@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The edges of a walk, on a made-up stack of JIT frames. */
+#include <criterion/criterion.h>
+#include <linux/perf_event.h>
+
+#include "util/object/object.h"
+#include "util/unwind/unwind.h"
+
+#define JIT 0x10000
+#define MISSING 0x20000
+#define STACK 0x7000
+/* perf's bp, sp and ip. */
+#define MASK 0x1c0
+
+static struct object_set *objects;
+static struct unwind_tables *tables;
+static struct unwinder *unwinder;
+static struct address_space *space;
+static u64 regs[3], stack[6], chain[8];
+static struct unwind_sample sample;
+
+static void map(u64 start, const char *path)
+{
+	struct object *object = object_set__add(objects, &(struct object_description){ path });
+
+	cr_assert(address_space__map(&space,
+				     &(struct mapping){ start, start + 0x1000, start, object }));
+}
+
+static void set_up(void)
+{
+	objects = object_set__new(NULL, NULL);
+	tables = unwind_tables__new(NULL);
+	unwinder = unwinder__new(tables);
+	map(JIT, "//anon");
+	map(MISSING, "/no/such/library.so");
+	memcpy(regs, (u64[]){ STACK + 8, STACK, JIT + 1 }, sizeof(regs));
+	memcpy(stack, (u64[]){ 0, STACK + 32, JIT + 3, 0, 0, JIT + 4 }, sizeof(stack));
+	sample = (struct unwind_sample){ &arch_x86_64, space, PERF_SAMPLE_REGS_ABI_64,
+					 MASK,	       regs,  { (u8 *)stack, sizeof(stack) },
+					 sizeof(stack) };
+}
+
+static void tear_down(void)
+{
+	address_space__put(space);
+	unwinder__free(unwinder);
+	unwind_tables__free(tables);
+	object_set__free(objects);
+}
+
+TestSuite(unwind, .init = set_up, .fini = tear_down);
+
+static bool ends(u32 max, u32 frames, enum walk_stop stop)
+{
+	struct walk_status status;
+
+	return unwinder__walk(unwinder, &sample, chain, max, &status) == frames &&
+	       status.stop == stop && status.steps[WALK_FRAME_POINTER] == MAX(frames, 1) - 1;
+}
+
+Test(unwind, the_maximum_cuts_only_a_deeper_stack)
+{
+	cr_assert(ends(3, 3, WALK_WHOLE));
+	cr_assert_arr_eq(chain, ((u64[]){ JIT + 1, JIT + 2, JIT + 3 }), 3 * sizeof(u64));
+	cr_assert(ends(2, 2, WALK_TOO_DEEP));
+	cr_assert(ends(0, 0, WALK_TOO_DEEP));
+}
+
+Test(unwind, a_short_copy_is_told_from_a_full_one)
+{
+	sample.stack.size -= 1;
+	cr_assert(ends(8, 2, WALK_UNTOUCHED_PAGE));
+	sample.stack_room = sample.stack.size;
+	cr_assert(ends(8, 2, WALK_COPY_TOO_SMALL));
+}
+
+Test(unwind, a_frame_pointer_must_lead_up_the_stack_to_code)
+{
+	stack[5] = 0x999999;
+	cr_assert(ends(8, 2, WALK_NO_RULE));
+	stack[1] = STACK + 8;
+	cr_assert(ends(8, 2, WALK_NO_RULE));
+	regs[0] = 0;
+	cr_assert(ends(8, 1, WALK_NO_RULE));
+}
+
+Test(unwind, a_missing_file_ends_the_walk)
+{
+	stack[2] = MISSING + 1;
+	cr_assert(ends(8, 2, WALK_NO_FILE));
+}
+
+Test(unwind, a_sample_without_a_usable_state_says_why)
+{
+	regs[2] = 5;
+	cr_assert(ends(8, 1, WALK_NO_MAPPING));
+	sample.stack.size = 0;
+	cr_assert(ends(8, 1, WALK_NO_USER_STATE));
+	sample.regs_mask = MASK & ~0x100;
+	cr_assert(ends(8, 0, WALK_LOST_REGISTER));
+	sample.arch = NULL;
+	cr_assert(ends(8, 0, WALK_UNSUPPORTED_CPU));
+	sample.regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	cr_assert(ends(8, 0, WALK_NO_USER_STATE));
+}
