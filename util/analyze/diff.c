@@ -71,7 +71,8 @@ static bool add_entries(struct diff *diff, const struct call_graph *before,
 
 static int compare_changes(const struct diff_cost *a, const struct diff_cost *b)
 {
-	return FIRST_DIFFERENCE(COMPARE(a->noise, b->noise), COMPARE(fabs(b->change), fabs(a->change)),
+	return FIRST_DIFFERENCE(COMPARE(a->noise, b->noise),
+				COMPARE(fabs(b->change), fabs(a->change)),
 				cost__compare(a->sides[DIFF_AFTER], b->sides[DIFF_AFTER]));
 }
 

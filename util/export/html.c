@@ -194,7 +194,8 @@ static json_t *describe_notes(const struct page *page)
 	json_t *list = json_array();
 
 	if (page->diff && page->diff->shares)
-		json__append(&list, json_string("Shares: the costs before are scaled to the total after"));
+		json__append(&list,
+			     json_string("Shares: the costs before are scaled to the total after"));
 	for (guint i = 0; page->diff && i < page->diff->notes->len; i++)
 		json__append(&list, json__text(page->diff->notes->pdata[i]));
 	for (guint i = 0; i < notes->len; i++)

@@ -369,10 +369,12 @@ static void write_parts(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->stacks->profile;
 	const GPtrArray *notes = pprof->stacks->notes;
+	u64 duration = profile->last_time - profile->first_time;
 
 	add_text(pprof, "");
 	write_types(pprof);
-	emit(pprof, PART(.duration_ns = profile->last_time - profile->first_time));
+	emit(pprof, PART(.start_ns = profile->written_at - MIN(profile->written_at, duration),
+			 .duration_ns = duration));
 	write_comment(pprof, export_job__title(pprof->job));
 	for (guint i = 0; i < notes->len; i++)
 		write_comment(pprof, notes->pdata[i]);

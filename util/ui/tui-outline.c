@@ -1,310 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lines that open into call trees: the list of functions, and the tree of the whole profile. */
-#include "util/analyze/call-tree.h"
-#include "util/base/text.h"
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui-outline.h"
 
-/* Opening everything stops at branches below this percentage, as a report's trees do. */
-#define LEAST_PERCENT_OPENED 0.5
 #define INDENT 2
-
-struct outline_line {
-	u32 function;
-	u32 depth;
-	/* NULL for a function of the list that has never been opened. */
-	struct call_tree *tree;
-	u32 node;
-	bool open;
-};
-
-typedef VEC(struct outline_line) outline_lines;
-
-struct outline {
-	struct screen screen;
-	/* One tree of everything, and not a list of functions with a tree under each. */
-	bool whole;
-	bool bottom_up;
-	bool by_self;
-	double least_percent;
-	char *name_filter;
-	outline_lines lines;
-	GPtrArray *trees;
-	/* Made when the first tree is. */
-	struct forest *forest;
-	struct keys *keys;
-	bool estimated;
-};
-
-static const struct tree_node *node_of(const struct outline_line *line)
-{
-	return &line->tree->nodes.at[line->node];
-}
-
-static bool is_listed(const struct outline *outline, const struct outline_line *line)
-{
-	return !outline->whole && !line->depth;
-}
-
-static bool make_forest(struct outline *outline, GError **err)
-{
-	struct tui *tui = outline->screen.tui;
-	struct zoom zoom = { tui->zoom.tid, outline->whole ? tui->zoom.dso : NO_ID,
-			     tui->zoom.function };
-	AUTO(slice) *slice =
-		tui__slice(tui, &zoom, SLICE_STACKS | (outline->whole ? 0 : SLICE_ANY_LEAF), err);
-
-	if (!slice)
-		return false;
-	outline->estimated = slice->estimated;
-	outline->keys = keys__new(tui->profile, KEY_FUNCTION, err);
-	outline->forest = outline->keys ? forest__new(slice, err) : NULL;
-	return outline->forest;
-}
-
-/* Gives @line the tree of its function, or of everything for NO_ID. */
-static bool plant(struct outline *outline, struct outline_line *line, GError **err)
-{
-	const struct tree_options options = { outline->bottom_up, line->function };
-
-	if (!outline->forest && !make_forest(outline, err))
-		return false;
-	line->tree = call_tree__new(outline->forest, outline->keys, &options, err);
-	if (!line->tree)
-		return false;
-	g_ptr_array_add(outline->trees, line->tree);
-	if (!call_tree__expand(line->tree, TREE_ROOT, err))
-		return false;
-	if (line->function != NO_ID && node_of(line)->nr_children)
-		line->node = node_of(line)->first_child;
-	return true;
-}
-
-static u64 total_of(const struct outline *outline, const struct outline_line *line)
-{
-	if (is_listed(outline, line))
-		return outline->screen.tui->graph->nodes[line->function].inclusive.value;
-	return node_of(line)->total.value;
-}
-
-static bool can_open(const struct outline_line *line)
-{
-	return !line->tree || cost__compare(node_of(line)->total, node_of(line)->self);
-}
-
-/* Pushes the children of @line on @pending, the last first. */
-static bool push_children(struct outline *outline, struct outline_line *line,
-			  outline_lines *pending, GError **err)
-{
-	if ((!line->tree && !plant(outline, line, err)) ||
-	    !call_tree__expand(line->tree, line->node, err))
-		return false;
-	line->open = node_of(line)->nr_children;
-	for (u32 i = node_of(line)->nr_children; i--;) {
-		u32 child = node_of(line)->first_child + i;
-
-		if (!vec__push(pending,
-			       (struct outline_line){ line->tree->nodes.at[child].key,
-						      line->depth + 1, line->tree, child }))
-			return fail_memory(err);
-	}
-	return true;
-}
-
-enum reach {
-	/* The children alone. */
-	REACH_CHILDREN,
-	/* On along a chain of calls, to where it first branches. */
-	REACH_BRANCH,
-	REACH_ALL,
-};
-
-/* Appends @first, opened, and the lines that then come under it. */
-static bool unfold(struct outline *outline, struct outline_line first, enum reach reach,
-		   outline_lines *out, GError **err)
-{
-	outline_lines pending = {};
-	bool done = vec__push(&pending, first) || fail_memory(err);
-
-	while (done && pending.nr) {
-		struct outline_line line = pending.at[--pending.nr];
-		double percent = tui__percent(outline->screen.tui, total_of(outline, &line));
-
-		if (line.depth == first.depth ||
-		    (reach == REACH_ALL && percent >= LEAST_PERCENT_OPENED) ||
-		    (reach == REACH_BRANCH && !pending.nr && out->at[out->nr - 1].open))
-			done = push_children(outline, &line, &pending, err);
-		done = done && (vec__push(out, line) || fail_memory(err));
-	}
-	vec__release(&pending);
-	return done;
-}
-
-/* The index past the lines under line @index. */
-static u32 end_of(const struct outline *outline, u32 index)
-{
-	u32 end = index + 1;
-
-	while (end < outline->lines.nr &&
-	       outline->lines.at[end].depth > outline->lines.at[index].depth)
-		end++;
-	return end;
-}
-
-/* Puts @new in the place of line @index and all that is under it. */
-static bool replace(struct outline *outline, u32 index, const struct outline_line *new, u32 nr)
-{
-	outline_lines *lines = &outline->lines;
-	u32 end = end_of(outline, index), after = lines->nr - end;
-
-	if (!vec__reserve(lines, (u64)index + nr + after))
-		return fail_memory(&outline->screen.tui->error);
-	memmove(&lines->at[index + nr], &lines->at[end], after * sizeof(*new));
-	memcpy(&lines->at[index], new, nr * sizeof(*new));
-	outline->screen.nr_lines = lines->nr = index + nr + after;
-	return true;
-}
-
-static bool open_line(struct outline *outline, u32 index, enum reach reach)
-{
-	outline_lines new = {};
-	bool done = unfold(outline, outline->lines.at[index], reach, &new,
-			   &outline->screen.tui->error) &&
-		    replace(outline, index, new.at, new.nr);
-
-	vec__release(&new);
-	return done;
-}
-
-static void close_line(struct outline *outline, u32 index)
-{
-	struct outline_line closed = outline->lines.at[index];
-
-	closed.open = false;
-	replace(outline, index, &closed, 1);
-}
-
-static void toggle_line(struct outline *outline, enum reach reach)
-{
-	u32 index = outline->screen.cursor;
-
-	if (outline->lines.at[index].open)
-		close_line(outline, index);
-	else
-		open_line(outline, index, reach);
-}
-
-/* Closes the line at the cursor, or else the one that it is under. */
-static void close_nearest(struct outline *outline)
-{
-	const struct outline_line *lines = outline->lines.at;
-	u32 *cursor = &outline->screen.cursor;
-	u32 depth = lines[*cursor].depth + lines[*cursor].open;
-
-	while (depth && lines[*cursor].depth >= depth)
-		(*cursor)--;
-	close_line(outline, *cursor);
-}
-
-static void close_all(struct outline *outline)
-{
-	u32 kept = 0, cursor = 0;
-
-	for (u32 i = 0; i < outline->lines.nr; i++) {
-		if (outline->lines.at[i].depth)
-			continue;
-		if (i <= outline->screen.cursor)
-			cursor = kept;
-		outline->lines.at[kept] = outline->lines.at[i];
-		outline->lines.at[kept++].open = false;
-	}
-	outline->screen.nr_lines = outline->lines.nr = kept;
-	outline->screen.cursor = cursor;
-}
-
-static void open_all(struct outline *outline)
-{
-	struct screen *screen = &outline->screen;
-
-	close_all(outline);
-	for (u32 index = outline->lines.nr; index--;) {
-		u64 total = total_of(outline, &outline->lines.at[index]);
-		u32 before = screen->nr_lines;
-
-		if (tui__percent(screen->tui, total) >= LEAST_PERCENT_OPENED &&
-		    !open_line(outline, index, REACH_ALL))
-			return;
-		if (index < screen->cursor)
-			screen->cursor += screen->nr_lines - before;
-	}
-}
-
-/* The node after @node in preorder, going round to the root after the last. NO_ID on failure. */
-static u32 next_node(struct call_tree *tree, u32 node, GError **err)
-{
-	if (!call_tree__expand(tree, node, err))
-		return NO_ID;
-	if (tree->nodes.at[node].nr_children)
-		return tree->nodes.at[node].first_child;
-	for (; node != TREE_ROOT; node = tree->nodes.at[node].parent) {
-		const struct tree_node *parent = &tree->nodes.at[tree->nodes.at[node].parent];
-
-		if (node + 1 < parent->first_child + parent->nr_children)
-			return node + 1;
-	}
-	return TREE_ROOT;
-}
-
-/* Opens the whole tree as far as @node, and puts the cursor there. */
-static void reveal(struct outline *outline, const struct call_tree *tree, u32 node)
-{
-	u32 index = 0;
-
-	for (u32 depth = 1;; depth++) {
-		u32 step = node;
-
-		while (tree->nodes.at[step].depth > depth)
-			step = tree->nodes.at[step].parent;
-		while (outline->lines.at[index].node != step)
-			index++;
-		outline->screen.cursor = index;
-		if (step == node ||
-		    (!outline->lines.at[index].open && !open_line(outline, index, REACH_CHILDREN)))
-			return;
-	}
-}
-
-static bool function_matches(const struct tui *tui, u32 function)
-{
-	return tui__matches(tui, tui->profile->functions.at[function].name);
-}
-
-/* A bottom-up tree is too large to search through in vain. */
-static bool forest_matches(const struct outline *outline)
-{
-	vec__for_each(node, &outline->forest->nodes)
-		if (node->parent != NO_ID &&
-		    function_matches(outline->screen.tui, outline->keys->of_frame[node->frame]))
-			return true;
-	return false;
-}
-
-static void find_in_tree(struct outline *outline)
-{
-	struct tui *tui = outline->screen.tui;
-	struct outline_line from = outline->lines.at[outline->screen.cursor];
-	u32 node = from.node;
-
-	if (!forest_matches(outline)) {
-		g_string_assign(tui->message, "Not found.");
-		return;
-	}
-	do
-		node = next_node(from.tree, node, &tui->error);
-	while (node != NO_ID && node != from.node &&
-	       (node == TREE_ROOT || !function_matches(tui, from.tree->nodes.at[node].key)));
-	if (node != NO_ID)
-		reveal(outline, from.tree, node);
-}
 
 static bool passes(const struct outline *outline, u32 function)
 {
@@ -342,23 +39,6 @@ static bool list_functions(struct outline *outline, GError **err)
 	return true;
 }
 
-static bool list_roots(struct outline *outline, GError **err)
-{
-	struct outline_line root = { NO_ID };
-
-	if (!plant(outline, &root, err))
-		return false;
-	for (u32 i = 0; i < node_of(&root)->nr_children; i++) {
-		u32 node = node_of(&root)->first_child + i;
-
-		if (!vec__push(&outline->lines,
-			       (struct outline_line){ root.tree->nodes.at[node].key, 0, root.tree,
-						      node }))
-			return fail_memory(err);
-	}
-	return true;
-}
-
 static void forget(struct outline *outline)
 {
 	g_ptr_array_set_size(outline->trees, 0);
@@ -380,7 +60,7 @@ static bool load_outline(struct screen *screen, GError **err)
 	u32 function = screen->nr_lines ? outline_function(screen) : NO_ID;
 
 	forget(outline);
-	if (!(outline->whole ? list_roots : list_functions)(outline, err))
+	if (!(outline->whole ? outline__list_roots : list_functions)(outline, err))
 		return false;
 	screen->nr_lines = outline->lines.nr;
 	screen->cursor = 0;
@@ -413,6 +93,11 @@ static void append_indent(const struct outline *outline, GString *out, u32 depth
 	g_string_append_printf(out, "%*s", (int)(depth - MIN(depth, hidden)) * INDENT, "");
 }
 
+static bool can_open(const struct outline_line *line)
+{
+	return !line->tree || cost__compare(node_of(line)->total, node_of(line)->self);
+}
+
 static enum style outline_line(struct screen *screen, u32 index, GString *out)
 {
 	const struct outline *outline = (struct outline *)screen;
@@ -435,25 +120,6 @@ static enum style outline_line(struct screen *screen, u32 index, GString *out)
 	g_string_append(out, line->open ? "- " : can_open(line) ? "+ " : "  ");
 	function__append_name(out, tui->profile, line->function);
 	return style_of_percent(tui__percent(tui, outline->by_self && !line->depth ? self : total));
-}
-
-static bool press_tree_key(struct outline *outline, int key)
-{
-	struct tui *tui = outline->screen.tui;
-
-	if (key == '+' || key == 'e')
-		toggle_line(outline, key == 'e' ? REACH_ALL : REACH_BRANCH);
-	else if (key == '-')
-		close_nearest(outline);
-	else if (key == 'E')
-		open_all(outline);
-	else if (key == 'C')
-		close_all(outline);
-	else if (!outline->whole || (key != '/' && key != 'n'))
-		return false;
-	else if (key == 'n' || tui__prompt(tui, "Find function: ", tui->search))
-		find_in_tree(outline);
-	return true;
 }
 
 static void set_name_filter(struct outline *outline, const char *text)
@@ -489,7 +155,7 @@ static bool outline_key(struct screen *screen, int key)
 {
 	struct outline *outline = (struct outline *)screen;
 
-	if (screen->nr_lines && press_tree_key(outline, key))
+	if (screen->nr_lines && outline__press_tree_key(outline, key))
 		return true;
 	if (key == 'b')
 		outline->bottom_up = !outline->bottom_up;

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Lines that open into call trees: the list of functions, and the tree of the whole profile. */
+#ifndef PERFSF_UI_TUI_OUTLINE_H
+#define PERFSF_UI_TUI_OUTLINE_H
+
+#include "util/analyze/call-tree.h"
+#include "util/ui/tui-screen.h"
+
+struct outline_line {
+	u32 function;
+	u32 depth;
+	/* NULL for a function of the list that has never been opened. */
+	struct call_tree *tree;
+	u32 node;
+	bool open;
+};
+
+typedef VEC(struct outline_line) outline_lines;
+
+struct outline {
+	struct screen screen;
+	/* One tree of everything, and not a list of functions with a tree under each. */
+	bool whole;
+	bool bottom_up;
+	bool by_self;
+	double least_percent;
+	char *name_filter;
+	outline_lines lines;
+	GPtrArray *trees;
+	/* Made when the first tree is. */
+	struct forest *forest;
+	struct keys *keys;
+	bool estimated;
+};
+
+/* Fills the lines of a whole tree, all closed. */
+bool outline__list_roots(struct outline *outline, GError **err);
+/* True if @key is one that opens, closes or searches trees. There must be a line. */
+bool outline__press_tree_key(struct outline *outline, int key);
+
+static inline const struct tree_node *node_of(const struct outline_line *line)
+{
+	return &line->tree->nodes.at[line->node];
+}
+
+static inline bool is_listed(const struct outline *outline, const struct outline_line *line)
+{
+	return !outline->whole && !line->depth;
+}
+
+static inline u64 total_of(const struct outline *outline, const struct outline_line *line)
+{
+	if (is_listed(outline, line))
+		return outline->screen.tui->graph->nodes[line->function].inclusive.value;
+	return node_of(line)->total.value;
+}
+
+#endif
