@@ -31,7 +31,7 @@ Test(symbol_names, a_name_that_expands_without_end_stays_mangled)
 	g_autoptr(GString) name = g_string_new("_Z1fI1aIiiE");
 
 	/* Each argument holds the one before it twice. */
-	for (char last = '1'; last <= 'Z'; last = last == '9' ? 'A' : last + 1)
+	for (int last = '1'; last <= 'Z'; last = last == '9' ? 'A' : last + 1)
 		g_string_append_printf(name, "S0_IS%c_S%c_E", last, last);
 	g_string_append(name, "Evv");
 	expect_demangled(name->str, name->str);

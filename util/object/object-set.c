@@ -256,7 +256,8 @@ static bool name_object(struct object_state *state)
 	} else if (object->kind == OBJECT_JIT && state->set->live) {
 		name = g_strdup("[JIT]");
 	} else if (object->kind == OBJECT_JIT) {
-		path = made_path = jit__map_path(state->described.pid);
+		made_path = jit__map_path(state->described.pid);
+		path = made_path;
 		name = g_strdup_printf("[JIT] tid %d", state->described.pid);
 	}
 	object->path = keep_string(state->set, path);

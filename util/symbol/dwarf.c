@@ -253,7 +253,8 @@ static const char *full_path(struct debug_info *info, struct scope *unit, const 
 	directory = die__string(&unit->die, DW_AT_comp_dir);
 	/* libdw has put a relative directory before the files that lie right in it. */
 	if (directory && !g_path_is_absolute(given) && !g_str_has_prefix(given, directory))
-		given = joined = g_build_filename(directory, given, NULL);
+		joined = g_build_filename(directory, given, NULL);
+	given = joined ?: given;
 	info->paths.at[index].full = string_pool__add(info->strings, given, strlen(given)) ?: "";
 	return info->paths.at[index].full;
 }
