@@ -15,8 +15,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, PERF_SF, WORKLOADS, compiled, need_root, need_tool, perf, perf_sf,
-                     refusal, run)
+from harness import (BUILD, PERF_SF, WORKLOADS, compiled, need_root, need_tool, perf, refusal,
+                     run)
 
 NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 MAX_FRAMES = 7680
@@ -54,45 +54,42 @@ def share_whole(stacks):
     return sum(stack[-1] == "_start" for stack in stacks) / len(stacks)
 
 
-def compare(*command):
-    """How the two unwinders' chains for the same samples compare. None may differ."""
-    result = run(BUILD / "tools/compare-unwinders", *command, check=False)
+def compare(samples, *command):
+    """Both unwinders must give the same chains for that many samples of the command."""
+    result = run(BUILD / "tools/compare-unwinders", samples, *command)
     counts = json.loads(result.stdout)
     assert counts["different"] == 0, result.stderr
-    return counts
+    assert counts["same"] > samples / 2, counts
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wa,--gsframe",), ("-static",),
                                    ("-g", "-fno-asynchronous-unwind-tables"),
                                    ("-fno-asynchronous-unwind-tables",)], ids=" ".join)
 def test_both_unwinders_give_the_same_chains_in_traps(flags):
-    cases = "for case in signal vdso plt; do (ulimit -t 1; exec timeout 0.1 $0 $case); done"
-    assert compare("sh", "-c", cases, workload("traps.c", *flags))["same"] > 50
+    for case in ("signal", "vdso", "plt"):
+        compare(200, workload("traps.c", *flags), case)
 
 
 @pytest.mark.parametrize("command", [
     ("/usr/bin/python3", WORKLOADS / "py_mix.py"),
-    ("g++", "-O2", "-S", "-o", "out.s", WORKLOADS / "heavy_tmpl.cpp"),
+    ("g++", "-pipe", "-O2", "-S", "-o", "out.s", WORKLOADS / "heavy_tmpl.cpp"),
     ("node", WORKLOADS / "jit.js"),
 ], ids=lambda command: Path(command[0]).name)
 def test_both_unwinders_give_the_same_chains_in_real_programs(command):
-    assert compare("timeout", 1.5, need_tool(command[0]), *command[1:])["same"] > 100
+    compare(2000, need_tool(command[0]), *command[1:])
 
 
 def test_a_library_at_the_address_of_another_has_its_own_rules():
-    counts = compare(workload("reload.c"), 600, *libraries())
-    assert counts["same"] > counts["only_user"]
+    compare(1000, workload("reload.c"), 100000, *libraries())
 
 
 def test_a_library_that_is_overwritten_has_its_new_rules():
-    counts = compare(workload("reload.c"), 8, *libraries(), "./library.so")
-    assert counts["same"] > 50
+    compare(1000, workload("reload.c"), 1000, *libraries(), "./library.so")
 
 
 def test_a_program_at_the_address_of_another_has_its_own_rules():
     programs = [workload("deep-stack.c", "-no-pie", f"-DFRAME={size}") for size in (280, 536)]
-    counts = compare("sh", "-c", "for i in $(seq 40); do $0 5 3; $1 5 3; done", *programs)
-    assert counts["same"] > 100
+    compare(1000, "sh", "-c", "for i in $(seq 2000); do $0 5 3; $1 5 3; done", *programs)
 
 
 @pytest.mark.parametrize("frames, flags", [
@@ -106,7 +103,7 @@ def test_stacks_that_no_copy_holds_are_whole(frames, flags):
 
 
 def test_a_handler_on_an_alternate_stack_is_whole():
-    record(workload("traps.c"), "altstack", options=("--duration", 0.3), check=False)
+    record(workload("traps.c"), "altstack", options=("-F", 300))
     assert share_whole(stacks_in("on_signal")) == 1
 
 
@@ -137,7 +134,7 @@ def test_a_deleted_program_in_another_mount_namespace_gets_its_table():
 def test_a_running_process_is_whole_from_the_first_sample():
     with subprocess.Popen([workload("deep-stack.c"), "1000", "60000"]) as process:
         try:
-            perf_sf("record", "--unwinder", "bpf", "-p", process.pid, "--duration", 0.3)
+            record(workload("deep-stack.c"), 1, 300, options=("-p", process.pid))
         finally:
             process.kill()
     assert share_whole(stacks_in("spin")) == 1

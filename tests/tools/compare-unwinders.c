@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * compare-unwinders COMMAND...
+ * compare-unwinders SAMPLES COMMAND...
  * Runs a command on one CPU, unwinds each sample both in the kernel and from its stack copy, and
- * prints how the chains compare, as JSON. Those that differ go to standard error.
+ * prints how the chains compare, as JSON. Those that differ go to standard error. The command is
+ * killed once that many samples have been compared.
  */
 #include <sched.h>
 #include <stdio.h>
@@ -67,8 +68,6 @@ static void compare(struct comparison *run, const struct resolved *resolved)
 
 	if (!kernel->nr_callchain) {
 		run->only_user++;
-		if (getenv("SHOW_COPIES"))
-			print_chain("only user", resolved, user);
 	} else if (is_prefix && user->nr_callchain == kernel->nr_callchain &&
 		   walk_status__pack(&user->walk) == walk_status__pack(&kernel->walk)) {
 		run->same++;
@@ -134,6 +133,7 @@ static pid_t start_stopped(char **command, int cpu)
 	CPU_SET(cpu, &only);
 	sched_setaffinity(0, sizeof(only), &only);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
+	setpgid(0, 0);
 	raise(SIGSTOP);
 	execvp(command[0], command);
 	_exit(127);
@@ -199,18 +199,21 @@ int main(int argc, char **argv)
 	struct perf_event_mmap_page *ring;
 	pid_t child;
 
-	require(unwinder && argc > 1, "starting", &err);
+	require(unwinder && argc > 2, "starting", &err);
 	run->recording = recording;
 	run->resolver = resolver;
-	bpf_unwinder__preload_command(unwinder, argv[1]);
-	child = start_stopped(argv + 1, cpu);
+	bpf_unwinder__preload_command(unwinder, argv[2]);
+	child = start_stopped(argv + 2, cpu);
 	ring = open_ring(unwinder, recording, child, cpu);
 	kill(child, SIGCONT);
-	for (; !waitpid(child, &status, WNOHANG); g_usleep(2000))
+	for (; !waitpid(child, &status, WNOHANG); g_usleep(2000)) {
 		drain(run, ring);
+		if (run->same + run->deeper + run->different >= strtoull(argv[1], NULL, 10))
+			kill(-child, SIGKILL);
+	}
 	drain(run, ring);
 	printf("{\"same\": %" PRIu64 ", \"deeper\": %" PRIu64 ", \"different\": %" PRIu64
 	       ", \"only_user\": %" PRIu64 ", \"lost\": %" PRIu64 "}\n",
 	       run->same, run->deeper, run->different, run->only_user, run->lost);
-	return status != 0;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) != SIGKILL;
 }

@@ -90,7 +90,7 @@ static bool upload_tree(struct bpf_tables *tables, const struct bpf_rows *level,
 static void publish(struct bpf_tables *tables, const struct file_key *key,
 		    const struct bpf_rows *leaves)
 {
-	g_autoptr(GMutexLocker) held = g_mutex_locker_new(&tables->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&tables->lock);
 	u32 count = leaves ? leaves->nodes.nr : 0;
 	struct table table = {};
 

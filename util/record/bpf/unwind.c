@@ -366,8 +366,8 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 	if (!walk || !start_walk(walk, context))
 		return KEEP_KERNEL_SAMPLE;
 	bpf_loop(BPF_MAX_FRAMES, loop_body, &argument, 0);
-	if (walk->result.stop && submit(walk, context, cpu))
-		return DROP_KERNEL_SAMPLE;
+	if (walk->result.stop)
+		return submit(walk, context, cpu) ? DROP_KERNEL_SAMPLE : KEEP_KERNEL_SAMPLE;
 	/* One of them may have lost its table. */
 	forget_areas(walk);
 	return KEEP_KERNEL_SAMPLE;
