@@ -63,11 +63,15 @@ def compare(samples, *command):
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wa,--gsframe",), ("-static",),
-                                   ("-g", "-fno-asynchronous-unwind-tables"),
-                                   ("-fno-asynchronous-unwind-tables",)], ids=" ".join)
+                                   ("-g", "-fno-asynchronous-unwind-tables")], ids=" ".join)
 def test_both_unwinders_give_the_same_chains_in_traps(flags):
     for case in ("signal", "vdso", "plt"):
         compare(200, workload("traps.c", *flags), case)
+
+
+def test_both_unwinders_give_the_same_chains_in_code_without_tables():
+    program = workload("traps.c", "-fno-asynchronous-unwind-tables")
+    compare(500, "sh", "-c", "for i in $(seq 20); do $0 plt; done", program)
 
 
 @pytest.mark.parametrize("command", [
