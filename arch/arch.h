@@ -59,6 +59,8 @@ struct arch {
 	const u64 *signature_masks;
 
 	u8 instruction_align;
+	/* The instruction that makes the system call execve. */
+	struct bytes exec_instruction;
 	/* Ends with one that has no code. */
 	const struct signal_frame *signal_frames;
 	/* The CFA's distance from the stack pointer in a PLT section, or -1 for unknown code. */

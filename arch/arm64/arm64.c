@@ -95,6 +95,7 @@ const struct arch arch_arm64 = {
 	.signature_masks = (const u64[]){ UINT64_MAX << 52, UINT64_MAX << 48, UINT64_MAX << 47,
 					  UINT64_MAX << 42, UINT64_MAX << 39, 0 },
 	.instruction_align = 4,
+	.exec_instruction = { (const u8 *)"\x01\0\0\xd4", 4 },
 	.signal_frames = signal_frames,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,

@@ -76,6 +76,7 @@ const struct arch arch_s390x = {
 	.callee_saved = 0xff003fc0,
 	.signature_masks = (const u64[]){ 0 },
 	.instruction_align = 2,
+	.exec_instruction = { (const u8 *)"\x0a\x0b", 2 },
 	.signal_frames = signal_frames,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,

@@ -57,6 +57,7 @@ const struct arch arch_x86_64 = {
 	.has_frame_records = true,
 	.signature_masks = (const u64[]){ 0 },
 	.instruction_align = 1,
+	.exec_instruction = { (const u8 *)"\x0f\x05", 2 },
 	.signal_frames = signal_frames,
 	.plt_cfa_offset = x86__plt_cfa_offset,
 	.entry_size = x86__entry_size,

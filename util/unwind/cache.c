@@ -108,3 +108,12 @@ const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cac
 		read_shape(tables, after_call, slot);
 	return slot;
 }
+
+bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key)
+{
+	const struct image *image = get_tables(unwinder, key.object)->image;
+	struct bytes call = unwinder->arch->exec_instruction;
+
+	return image && key.offset >= call.size && key.offset <= image->file.size &&
+	       !memcmp(image->file.data + key.offset - call.size, call.data, call.size);
+}

@@ -80,5 +80,7 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 				       enum table_order order);
 const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
 					   bool after_call);
+/* Whether a thread at this pc may be in execve. Not cached. */
+bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key);
 
 #endif

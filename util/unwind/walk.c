@@ -437,14 +437,19 @@ static void start(struct walk *walk, struct unwinder *unwinder, const struct unw
 
 static enum walk_stop enter_leaf(struct walk *walk)
 {
+	u64 pc = lookup_address(walk);
+
 	if (walk->sample->regs_abi != PERF_SAMPLE_REGS_ABI_64)
 		return WALK_32_BIT;
 	if (!registers__has(&walk->regs, walk->arch->sp))
 		return WALK_LOST_REGISTER;
-	if (find_mapping(walk, lookup_address(walk)))
-		return WALK_ON;
-	/* During exec, the registers are still those of the old program. */
-	return walk->stack.bytes.size ? WALK_NO_MAPPING : WALK_NO_USER_STATE;
+	if (walk->stack.bytes.size)
+		return find_mapping(walk, pc) ? WALK_ON : WALK_NO_MAPPING;
+	/* During exec the old program's registers outlast its stack, and then its mappings. */
+	if (!find_mapping(walk, pc) ||
+	    unwinder__may_be_in_exec(walk->unwinder, key_of(walk->map, pc)))
+		return WALK_NO_USER_STATE;
+	return WALK_ON;
 }
 
 /* Assemblers have written wrong SFrame rows, and the fast walk forgets most registers. */
