@@ -18,6 +18,10 @@ from recordings import (USER, finish, lost, make_faults, milliseconds, own_sampl
 FOR_EVER = 60000
 
 
+def deep_stack():
+    return compiled("gcc", "-O2", "deep-stack.c", name="deep-stack")
+
+
 def header():
     return perf("report", "--header-only").stdout
 
@@ -46,8 +50,7 @@ def test_no_inherit_keeps_to_the_first_thread():
 
 def test_stacks_survive_the_end_of_a_small_ring():
     """Each fourth sample wraps round, and their stacks are larger than libperf's own buffer."""
-    deep = compiled("gcc", "-O2", "deep-stack.c", name="deep-stack")
-    record(*USER, "-F", 300, "-m", "128K", deep, 80, 200)
+    record(*USER, "-F", 300, "-m", "128K", deep_stack(), 80, 200)
     found = under("spin", samples())
     assert len(found) > 10
     assert all(sample.functions.count("descend") == 80 and "_start" in sample.functions
@@ -55,8 +58,7 @@ def test_stacks_survive_the_end_of_a_small_ring():
 
 
 def test_summary_names_cause_and_remedy_of_cut_stacks():
-    deep = compiled("gcc", "-O2", "deep-stack.c", name="deep-stack")
-    said = record(*USER, "--call-graph", "sframe,4096", deep, 80, 60).stderr
+    said = record(*USER, "--call-graph", "sframe,4096", deep_stack(), 80, 60).stderr
     assert re.search(r"% cut: the stack is deeper than its copy; copy more with --call-graph", said)
     assert float(re.search(r"([\d.]+)% whole", said)[1]) < 50
 
@@ -246,12 +248,12 @@ def test_a_killed_recorder_leaves_a_whole_file(flags):
 def test_a_full_disk_leaves_a_readable_file():
     need_root()
     os.mkdir("small")
-    script = (f"mount -t tmpfs -o size=200k none small; {PERF_SF} record -F 4000 --unwinder user "
-              f"-o small/perf.data {service()} spin {FOR_EVER}; s=$?; cp small/* .; exit $s")
+    script = (f"mount -t tmpfs -o size=1200k none small; {PERF_SF} record -F 4000 --unwinder user "
+              f"-o small/perf.data {deep_stack()} 100 {FOR_EVER}; s=$?; cp small/* .; exit $s")
     result = run("unshare", "-m", "sh", "-c", script, check=False)
     assert result.returncode == 1
     assert result.stderr == "perf-sf: cannot write small/perf.data: No space left on device\n"
-    assert len(under("compute", samples())) == len(under("compute", own_samples())) > 100
+    assert len(under("spin", samples())) == len(under("spin", own_samples())) > 100
 
 
 def test_a_closed_pipe_is_a_clear_error():

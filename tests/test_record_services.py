@@ -114,7 +114,8 @@ def test_time_on_and_off_the_cpu(unwinder):
     need_root()
     waited = float(record(*unwinder, "--off-cpu", service(), "lock", 150).stdout)
     found = under("compute_then_wait", samples())
-    assert milliseconds(under("wait_for_lock", off_cpu(found))) == pytest.approx(waited, rel=0.1)
+    # The program's own figure includes any time for which it was preempted.
+    assert 200 < milliseconds(under("wait_for_lock", off_cpu(found))) <= waited
     computing = under("compute", found)
     assert not off_cpu(computing) and milliseconds(computing) == pytest.approx(150, rel=0.3)
 

@@ -110,14 +110,14 @@ static bool concede(struct plan *plan, struct planned_event *event, int code)
 		keep_to_user_space(plan, event);
 	} else if (spec && spec->precise_max && attr->precise_ip) {
 		attr->precise_ip--;
+	} else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest) {
+		attr->exclude_guest = 0;
 	} else if (code == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
 		attr->read_format &= ~PERF_FORMAT_LOST;
 	} else if (code == EINVAL && attr->build_id) {
 		attr->build_id = 0;
 	} else if (code == EINVAL && attr->ksymbol) {
 		attr->ksymbol = 0;
-	} else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest) {
-		attr->exclude_guest = 0;
 	} else {
 		return false;
 	}
