@@ -160,12 +160,15 @@ static void relay(void)
 		start(wait_for_lock);
 	for (int i = 0; i < CHAINS; i++)
 		pthread_detach(start(run_leg));
-	do {
-		while (tasks_done % TASKS_A_LINE || tasks_left)
+	for (int total = 0;; total += TASKS_A_LINE) {
+		while (tasks_done < total)
 			usleep(1000);
-		printf("%d\n", tasks_done * FAULTS_A_TASK);
+		printf("%d\n", total * FAULTS_A_TASK);
 		fflush(stdout);
-	} while (fgets(line, sizeof(line), stdin) && (tasks_left = TASKS_A_LINE));
+		if (!fgets(line, sizeof(line), stdin))
+			return;
+		tasks_left = TASKS_A_LINE;
+	}
 }
 
 static void forks(char **argv)

@@ -123,7 +123,7 @@ static bool note_loss(struct store *store, const struct record *record)
 {
 	const struct event *event = record->sample.event;
 
-	if (store->plan->events.at[event->index].role == ROLE_TRACKING) {
+	if (!event || store->plan->events.at[event->index].role == ROLE_TRACKING) {
 		store->summary->lost_tracking += record->raw->lost.lost;
 		return false;
 	}
