@@ -42,6 +42,13 @@ def test_one_function_made_slower_is_the_only_change():
     assert {"kernel_of_steady", "second_thread"} < {entry["name"] for entry in result["functions"]}
 
 
+def test_a_recording_equals_its_callgrind_export():
+    perf_sf("export", "-i", profiles.record("perf.data", profiles.phases()), "-o", "callgrind.out")
+    result = compare("perf.data", "callgrind.out")
+    assert result["unit"] == "nanoseconds"
+    assert {entry["self"]["change"] for entry in result["functions"]} == {0}
+
+
 def test_costs_are_compared_and_noise_is_marked(pair):
     result = compare(*pair)
     assert list(changes(result).items()) == [

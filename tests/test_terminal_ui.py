@@ -1,6 +1,7 @@
 """The terminal UI, driven through tmux."""
 import os
 import re
+import select
 import signal
 import unicodedata
 from pathlib import Path
@@ -148,6 +149,15 @@ def test_a_signal_restores_the_terminal(terminal, standard, number):
     terminal.expect("Children", absent="shell text")
     os.kill(int(Path("pid").read_text()), number)
     terminal.expect_exit(128 + number)
+
+
+def test_it_ends_with_its_terminal_even_if_the_signal_is_ignored(terminal, standard):
+    terminal.start("-i", standard, before="; trap '' HUP")
+    terminal.expect("Children")
+    process = os.pidfd_open(int(Path("pid").read_text()))
+    terminal.tmux("kill-server")
+    assert select.select([process], [], [], 30)[0]
+    os.close(process)
 
 
 def test_a_terminal_that_cannot_show_it_gets_text(terminal, standard):

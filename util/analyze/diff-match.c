@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/diff-match.h"
 
+#include "util/analyze/names.h"
+
 #define JIT_OBJECT "[JIT]"
 
 struct matcher {
@@ -20,8 +22,12 @@ static size_t plain_length(const char *name)
 {
 	static const char *const suffixes[] = { " [clone .", ".constprop.", ".isra.",	 ".part.",
 						".cold.",    ".llvm.",	    ".lto_priv." };
-	size_t length = strlen(name) - (g_str_has_suffix(name, ".cold") ? strlen(".cold") : 0);
+	static const char *const endings[] = { ".cold", INLINED_SUFFIX };
+	size_t length = strlen(name);
 
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+		if (g_str_has_suffix(name, endings[i]))
+			length -= strlen(endings[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		const char *found = strstr(name, suffixes[i]);
 
@@ -161,5 +167,8 @@ struct profile *diff__match(const struct slice *before, const struct slice *afte
 		fail_memory(err);
 		return NULL;
 	}
+	/* A callgrind file does not give units. */
+	if (!strcmp(after->metric->unit, "count"))
+		profile->metrics.at[DIFF_AFTER].unit = profile->metrics.at[DIFF_BEFORE].unit;
 	return profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
 }

@@ -126,7 +126,9 @@ static json_t *describe_side(const struct diff *diff, const struct diff_cost *co
 			     enum diff_side side)
 {
 	return json_pack("{so so* sf}", "value", json__count(cost->sides[side].value), "samples",
-			 diff->metric->sampled ? json__count(cost->sides[side].samples) : NULL,
+			 diff->profile->metrics.at[side].sampled ?
+				 json__count(cost->sides[side].samples) :
+				 NULL,
 			 "percent", share_of(diff, cost, side));
 }
 
