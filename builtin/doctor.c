@@ -10,6 +10,7 @@
 
 #include "builtin/builtin.h"
 #include "util/record/bpf-program.h"
+#include "util/record/refusal.h"
 #include "util/tracepoint/tracefs.h"
 
 #define NAME_WIDTH 19
@@ -35,15 +36,6 @@ static void remedy(const char *text)
 	printf("%*s %s\n", NAME_WIDTH + 1 + VERDICT_WIDTH, "", text);
 }
 
-/* 0 where the kernel has no such setting. */
-static long kernel_setting(const char *name)
-{
-	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
-	g_autofree char *text = NULL;
-
-	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : 0;
-}
-
 /* 0 or an errno value. The event is never enabled. */
 static int try_event(struct perf_event_attr attr, bool whole_cpu)
 {
@@ -61,7 +53,7 @@ static int try_event(struct perf_event_attr attr, bool whole_cpu)
 static bool check_sampling(const char *name, const char *use, bool kernel, bool whole_cpu,
 			   int level)
 {
-	long paranoid = kernel_setting("perf_event_paranoid");
+	long paranoid = kernel_setting("perf_event_paranoid", 0);
 	int error = try_event((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
 							.config = PERF_COUNT_SW_CPU_CLOCK,
 							.exclude_kernel = !kernel },
@@ -120,7 +112,7 @@ static void check_kernel_symbols(void)
 	bool visible = kernel_addresses_visible();
 
 	verdict("kernel symbols", visible, "/proc/kallsyms %s addresses (kptr_restrict is %ld)",
-		visible ? "shows" : "hides", kernel_setting("kptr_restrict"));
+		visible ? "shows" : "hides", (long)kernel_setting("kptr_restrict", 0));
 	if (!visible)
 		remedy("sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
 }
@@ -150,13 +142,13 @@ static bool may_lock_any_amount(void)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
 	syscall(SYS_capget, &header, sets);
-	return kernel_setting("perf_event_paranoid") < 0 ||
+	return kernel_setting("perf_event_paranoid", 0) < 0 ||
 	       (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
 }
 
 static void check_locked_memory(void)
 {
-	long allowance = kernel_setting("perf_event_mlock_kb");
+	long allowance = kernel_setting("perf_event_mlock_kb", 0);
 	struct rlimit limit = {};
 	u64 each;
 
@@ -176,7 +168,7 @@ static void check_locked_memory(void)
 
 static void check_sample_rate(void)
 {
-	long rate = kernel_setting("perf_event_max_sample_rate");
+	long rate = kernel_setting("perf_event_max_sample_rate", 0);
 
 	verdict("high sample rates", rate >= WANTED_SAMPLE_RATE,
 		"up to %ld Hz (perf_event_max_sample_rate)", rate);
