@@ -166,7 +166,7 @@ def test_a_sample_that_overruns_its_record_is_left_out(expected):
     (two_processes().as_file()[:60], "header is cut short"),
     (b"PERFILE2" + b"\x68" + bytes(200), "header is damaged"),
     (b"PERFILE2" + b"\x10" + bytes(7), "no events"),
-])
+], ids=["missing", "empty", "foreign", "cut", "damaged", "no-events"])
 def test_an_unusable_file_gets_one_line(command, content, cause):
     if content is not None:
         Path("perf.data").write_bytes(content)

@@ -24,18 +24,31 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 {
 	/* Write through a symbolic link, as a shell would. */
 	char *resolved = realpath(output->path, NULL);
+	g_autofree char *folder = NULL;
 	int fd;
 
 	if (resolved) {
 		g_free(output->path);
 		output->path = resolved;
 	}
-	output->temporary = g_strconcat(output->path, ".tmpXXXXXX", NULL);
-	fd = g_mkstemp_full(output->temporary, O_RDWR | O_CLOEXEC, mode);
-	if (fd >= 0)
-		return fdopen(fd, "w");
-	g_clear_pointer(&output->temporary, g_free);
-	return NULL;
+	folder = g_path_get_dirname(output->path);
+	output->temporary = g_strdup_printf("%s.tmp%08x", output->path, g_random_int());
+	fd = access("/proc/self/fd", F_OK) ? -1 :
+					     open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+	if (fd < 0) {
+		fd = open(output->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+		output->linked = fd >= 0;
+	}
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+static bool link_temporary(struct output *output, int fd)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	output->linked = output->linked ||
+			 !linkat(AT_FDCWD, path, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW);
+	return output->linked;
 }
 
 struct output *output__open(const char *path, mode_t mode, const char *const *inputs, GError **err)
@@ -66,12 +79,13 @@ struct output *output__open(const char *path, mode_t mode, const char *const *in
 bool output__commit(struct output *output, GError **err)
 {
 	FILE *file = g_steal_pointer(&output->file);
-	bool written = !ferror(file);
+	bool written = !fflush(file) && !ferror(file) &&
+		       (!output->temporary || link_temporary(output, fileno(file)));
 
-	written &= !(file == stdout ? fflush(file) : fclose(file));
+	written &= file == stdout || !fclose(file);
 	if (!written || (output->temporary && rename(output->temporary, output->path)))
 		return fail_errno(err, "cannot write %s", output->path);
-	g_clear_pointer(&output->temporary, g_free);
+	output->linked = false;
 	return true;
 }
 
@@ -81,7 +95,7 @@ void output__free(struct output *output)
 		return;
 	if (output->file && output->file != stdout)
 		fclose(output->file);
-	if (output->temporary)
+	if (output->linked)
 		unlink(output->temporary);
 	g_free(output->temporary);
 	g_free(output->path);

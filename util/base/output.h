@@ -13,6 +13,8 @@ struct output {
 	char *path;
 	/* NULL where the bytes go straight to their place: standard output, a pipe, a device. */
 	char *temporary;
+	/* @temporary exists. Where the file system allows, it does so only once it is whole. */
+	bool linked;
 };
 
 /*

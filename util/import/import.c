@@ -25,6 +25,8 @@ static struct profile *load_one(const char *path, const struct import_options *o
 	if (!importer)
 		return NULL;
 	profile = profile__new();
+	if (profile)
+		profile->written_at = source->modified ?: (u64)g_get_real_time() * 1000;
 	loaded = profile ? importer->load(profile, source, options, err) : fail_memory(err);
 	diag__progress_end(options->read->diag);
 	source__warn_if_shrunk(source, options->read->diag);

@@ -5,11 +5,10 @@
 #include "util/perfdata/order.h"
 #include "util/perfdata/scanner.h"
 
-/* Pages are given back in steps, some way behind the record last released. */
-#define RELEASE_STEP (4 << 20)
-#define RELEASE_LAG (2 << 20)
-/* How far the scan of a file that has no rounds may run ahead with its pages kept. */
-#define SCAN_LEAD (64 << 20)
+/* Pages are given back each time that records of this many bytes have been touched. */
+#define RELEASE_STEP (16 << 20)
+/* Records that were given out earlier bring pages back when they are used. */
+#define RELEASE_BEHIND (64 << 20)
 #define PROGRESS_INTERVAL 4096
 
 struct reader {
@@ -26,7 +25,8 @@ struct reader {
 	/* Records that were given out, from @first_held on. */
 	VEC(union perf_event *) held;
 	u32 first_held;
-	size_t released_to, scan_released_to;
+	/* Since pages were last given back. */
+	size_t touched, lowest_touched, highest_touched;
 };
 
 bool reader__recognise(struct bytes head)
@@ -74,6 +74,14 @@ static u64 time_for_order(const struct recording *recording, const union perf_ev
 		       0;
 }
 
+/* Once a file's samples have begun, its events are settled. */
+static bool describes_recording(const struct reader *reader, u32 type)
+{
+	if (reader->started && !reader->stats.is_pipe)
+		return type == PERF_RECORD_HEADER_BUILD_ID;
+	return type >= PERF_RECORD_USER_TYPE_START;
+}
+
 static bool admit(struct reader *reader, const struct scanned *record, GError **err)
 {
 	union perf_event *raw = keep(reader, record);
@@ -86,7 +94,7 @@ static bool admit(struct reader *reader, const struct scanned *record, GError **
 		discard(reader, raw);
 		return true;
 	}
-	if (type >= PERF_RECORD_USER_TYPE_START &&
+	if (describes_recording(reader, type) &&
 	    !header__apply_record(reader->recording, raw, record->payload, err)) {
 		discard(reader, raw);
 		return false;
@@ -97,7 +105,8 @@ static bool admit(struct reader *reader, const struct scanned *record, GError **
 	}
 	if (type == PERF_RECORD_FINISHED_ROUND)
 		order__end_round(&reader->order);
-	reader->started |= type == PERF_RECORD_SAMPLE || type == PERF_RECORD_FINISHED_INIT;
+	reader->started |= type == PERF_RECORD_SAMPLE ||
+			   (type == PERF_RECORD_FINISHED_INIT && reader->stats.is_pipe);
 	return true;
 }
 
@@ -118,14 +127,24 @@ static void end_data(struct reader *reader, enum scan_result result)
 	order__finish(&reader->order);
 }
 
-static void follow_scan(struct reader *reader)
+static void touch(struct reader *reader, size_t offset, size_t size)
+{
+	reader->lowest_touched = reader->touched ? MIN(reader->lowest_touched, offset) : offset;
+	reader->highest_touched = reader->touched ? MAX(reader->highest_touched, offset) : offset;
+	reader->touched += size;
+	if (reader->touched < RELEASE_STEP)
+		return;
+	source__release(reader->source,
+			reader->lowest_touched - MIN(reader->lowest_touched, RELEASE_BEHIND),
+			reader->highest_touched);
+	reader->touched = 0;
+}
+
+static void follow_scan(struct reader *reader, const struct scanned *record)
 {
 	u64 offset = scanner__offset(reader->scanner);
 
-	if (offset > MAX(reader->released_to, reader->scan_released_to) + SCAN_LEAD) {
-		source__release(reader->source, reader->scan_released_to, offset);
-		reader->scan_released_to = offset;
-	}
+	touch(reader, offset, record->header.size);
 	if (!(reader->order.arrivals % PROGRESS_INTERVAL) && !reader->stats.is_pipe)
 		diag__progress(reader->diag, "Reading", offset, reader->source->all.size);
 }
@@ -141,7 +160,7 @@ static bool scan_one(struct reader *reader, GError **err)
 		end_data(reader, result);
 		return true;
 	}
-	follow_scan(reader);
+	follow_scan(reader, &record);
 	reader->stats.records[MIN(record.header.type, NR_RECORD_TYPES - 1)]++;
 	if (record.header.type == PERF_RECORD_COMPRESSED ||
 	    record.header.type == RECORD_COMPRESSED2)
@@ -223,6 +242,13 @@ const struct reader_stats *reader__stats(const struct reader *reader)
 	return &reader->stats;
 }
 
+bool reader__is_plain_file(const struct reader *reader)
+{
+	return !reader->stats.is_pipe && !reader->recording->swapped &&
+	       !reader->stats.records[PERF_RECORD_COMPRESSED] &&
+	       !reader->stats.records[RECORD_COMPRESSED2];
+}
+
 static bool hold(struct reader *reader, union perf_event *raw)
 {
 	if (reader->first_held > reader->held.nr / 2) {
@@ -246,6 +272,8 @@ const union perf_event *reader__next(struct reader *reader, GError **err)
 			return NULL;
 		}
 	}
+	if (is_in_place(reader, raw))
+		touch(reader, (const u8 *)raw - reader->source->all.data, raw->header.size);
 	if (hold(reader, raw))
 		return raw;
 	discard(reader, raw);
@@ -255,18 +283,5 @@ const union perf_event *reader__next(struct reader *reader, GError **err)
 
 void reader__release(struct reader *reader)
 {
-	union perf_event *raw = reader->held.at[reader->first_held++];
-	size_t offset;
-
-	if (!is_in_place(reader, raw)) {
-		free(raw);
-		return;
-	}
-	offset = (const u8 *)raw - reader->source->all.data;
-	if (offset < reader->released_to + RELEASE_STEP + RELEASE_LAG)
-		return;
-	/* Late records of other rings bring back pages that were given up: sweep those again. */
-	source__release(reader->source, reader->released_to - MIN(reader->released_to, SCAN_LEAD),
-			offset - RELEASE_LAG);
-	reader->released_to = offset - RELEASE_LAG;
+	discard(reader, reader->held.at[reader->first_held++]);
 }

@@ -27,6 +27,8 @@ DEFINE_AUTO(reader)
 
 struct recording *reader__recording(const struct reader *reader);
 const struct reader_stats *reader__stats(const struct reader *reader);
+/* Reading never blocks, changes no event, and makes no copy of a sample. */
+bool reader__is_plain_file(const struct reader *reader);
 
 /*
  * The next record, or NULL at the end or on an error. Data that is cut short or damaged ends

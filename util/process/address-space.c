@@ -29,13 +29,13 @@ const struct mapping *address_space__find(const struct address_space *space, u64
 struct address_space *address_space__get(struct address_space *space)
 {
 	if (space)
-		space->references++;
+		__atomic_add_fetch(&space->references, 1, __ATOMIC_RELAXED);
 	return space;
 }
 
 void address_space__put(struct address_space *space)
 {
-	if (!space || --space->references)
+	if (!space || __atomic_sub_fetch(&space->references, 1, __ATOMIC_ACQ_REL))
 		return;
 	address_space__put(space->below);
 	address_space__put(space->above);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The executable mappings of a process at one moment. An address space never changes: mapping
- * something gives a new one that shares most of the old. So any thread may search one that is
- * held, while only one thread may map, get and put. NULL is the empty address space.
+ * something gives a new one that shares most of the old. So any thread may use one that is
+ * held. NULL is the empty address space.
  */
 #ifndef PERFSF_PROCESS_ADDRESS_SPACE_H
 #define PERFSF_PROCESS_ADDRESS_SPACE_H

@@ -4,6 +4,18 @@
 #include "util/base/limits.h"
 #include "util/perfdata/chains.h"
 
+struct batch *batch__new(void)
+{
+	return g_new0(struct batch, 1);
+}
+
+void batch__free(struct batch *batch)
+{
+	batch__clear(batch);
+	vec__release(&batch->chains);
+	g_free(batch);
+}
+
 bool batch__is_stack_copy(const struct record *record)
 {
 	return record->raw->header.type == PERF_RECORD_SAMPLE &&
@@ -66,10 +78,18 @@ static bool kernel_did_better(const struct sample *sample, u32 nr)
 	return no_walk && sample->nr_callchain > nr && !sample->event->attr.exclude_callchain_user;
 }
 
-void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct arch *arch,
-		   bool swapped)
+static void cut_to_header(struct batch *batch, u32 index)
 {
-	struct unwind_sample input = { .arch = arch, .swap = swapped };
+	struct record *record = &batch->records[index].record;
+
+	batch->headers[index].header = record->raw->header;
+	batch->headers[index].header.size = sizeof(record->raw->header);
+	record->raw = (const union perf_event *)&batch->headers[index];
+}
+
+void batch__unwind(struct batch *batch, struct unwinder *unwinder)
+{
+	struct unwind_sample input = { .arch = batch->arch, .swap = batch->swapped };
 	u32 starts[BATCH_SIZE];
 
 	for (u32 i = 0; i < batch->nr; i++) {
@@ -89,6 +109,8 @@ void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct 
 			sample->walk = (struct walk_status){};
 			continue;
 		}
+		if (batch->cut_records)
+			cut_to_header(batch, i);
 		starts[i] = batch->chains.nr;
 		batch->chains.nr += sample->nr_callchain = nr;
 	}

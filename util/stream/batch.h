@@ -13,13 +13,25 @@ struct batch {
 	struct resolved records[BATCH_SIZE];
 	u32 nr;
 	u32 nr_stack_copies;
+	/* Of the stack copies. */
+	const struct arch *arch;
+	bool swapped;
 	VEC(u64) chains;
+	/* Cut each unwound sample's record to its header, so that its pages are not needed again.
+	 */
+	bool cut_records;
+	union {
+		struct perf_event_header header;
+		u64 alignment;
+	} headers[BATCH_SIZE];
 };
+
+struct batch *batch__new(void);
+void batch__free(struct batch *batch);
 
 bool batch__is_stack_copy(const struct record *record);
 /* Gives each stack copy its call chain. */
-void batch__unwind(struct batch *batch, struct unwinder *unwinder, const struct arch *arch,
-		   bool swapped);
+void batch__unwind(struct batch *batch, struct unwinder *unwinder);
 void batch__clear(struct batch *batch);
 
 #endif

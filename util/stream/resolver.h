@@ -22,7 +22,8 @@ struct resolved {
 	const struct address_space *kernel;
 	/*
 	 * A sample's stack copy is already unwound: sample.callchain holds the kernel's frames and
-	 * then the user's, and sample.walk says how it went.
+	 * then the user's, and sample.walk says how it went. Where the
+	 * resolver has a source, its record.raw may be only a header.
 	 */
 };
 
@@ -37,13 +38,26 @@ struct location {
 	bool kernel;
 };
 
+/* Records in time order, for a resolver that fetches them itself. */
+struct record_source {
+	/* False at the end, and on an error. */
+	bool (*next)(void *context, struct record *record, GError **err);
+	/* The oldest record is no longer needed. */
+	void (*release)(void *context);
+	void *context;
+	/* Workers may call these, one at a time: they never block, and records are cheap to hold.
+	 */
+	bool any_thread;
+};
+
 struct resolver_options {
+	/* Zeroed where records are pushed. */
+	struct record_source source;
 	struct diag *diag;
 	/* Threads that unwind, the caller's included; 0 for one a CPU. */
 	unsigned int threads;
 	/* Leave stack copies as they are. */
 	bool no_unwind;
-	/* The processes are running now: keep nothing for those that have gone. */
 	bool live;
 };
 
@@ -65,6 +79,9 @@ bool resolver__push(struct resolver *resolver, const struct record *record, GErr
  * while the resolver would rather have more input first.
  */
 const struct resolved *resolver__pop(struct resolver *resolver, bool drain);
+
+/* With a source, in place of these two. NULL at the end, and on an error. */
+const struct resolved *resolver__pull(struct resolver *resolver, GError **err);
 
 /* The threads and mappings after the last push. */
 struct machine *resolver__machine(struct resolver *resolver);

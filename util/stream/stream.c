@@ -26,9 +26,7 @@ struct stream {
 	u32 nr_build_ids;
 	u64 first_time, last_time;
 	u64 lost_records, lost_samples;
-	/* The record last popped, which the reader may not yet release. */
-	bool holds_record;
-	bool input_ended, drained, finished;
+	bool drained, finished;
 	/* Stands in for a damaged record, so that records are released in order. */
 	struct perf_event_header placeholder __attribute__((aligned(8)));
 };
@@ -140,11 +138,31 @@ static bool open_recording(struct stream *stream, GError **err)
 	return find_time_span(stream, stream->member ?: source, err);
 }
 
+static bool read_record(void *context, struct record *record, GError **err)
+{
+	struct stream *stream = context;
+	const union perf_event *raw = reader__next(stream->reader, err);
+
+	if (raw && !record__parse(record, stream->recording, raw)) {
+		diag__warn(stream->options->diag, "%s: damaged records were left out",
+			   stream->source->name);
+		*record = (struct record){ .raw = (const union perf_event *)&stream->placeholder };
+	}
+	learn_build_ids(stream);
+	return raw;
+}
+
+static void release_record(void *context)
+{
+	reader__release(((struct stream *)context)->reader);
+}
+
 struct stream *stream__open(struct source *source, const struct read_options *options,
 			    unsigned int flags, GError **err)
 {
 	AUTO(stream) *stream = g_new(struct stream, 1);
 	struct resolver_options resolver_options = {
+		.source = { read_record, release_record, stream },
 		.diag = options->diag,
 		.threads = options->threads,
 		.no_unwind = flags & STREAM_NO_UNWIND,
@@ -155,6 +173,7 @@ struct stream *stream__open(struct source *source, const struct read_options *op
 		return NULL;
 	open_objects(stream);
 	open_tracing_data(stream);
+	resolver_options.source.any_thread = reader__is_plain_file(stream->reader);
 	stream->resolver = resolver__new(stream->recording, stream->objects, &resolver_options);
 	stream->deferred = deferred__new(stream->recording);
 	return g_steal_pointer(&stream);
@@ -175,44 +194,6 @@ void stream__free(struct stream *stream)
 	g_free(stream);
 }
 
-static bool feed(struct stream *stream, GError **err)
-{
-	GError *failure = NULL;
-	const union perf_event *raw = reader__next(stream->reader, &failure);
-	struct record record;
-
-	if (failure) {
-		g_propagate_error(err, failure);
-		return false;
-	}
-	stream->input_ended = !raw;
-	if (!raw)
-		return true;
-	if (!record__parse(&record, stream->recording, raw)) {
-		diag__warn(stream->options->diag, "%s: damaged records were left out",
-			   stream->source->name);
-		record = (struct record){ .raw = (const union perf_event *)&stream->placeholder };
-	}
-	learn_build_ids(stream);
-	return resolver__push(stream->resolver, &record, err);
-}
-
-static const struct resolved *next_record(struct stream *stream, GError **err)
-{
-	const struct resolved *resolved;
-
-	if (stream->holds_record)
-		reader__release(stream->reader);
-	stream->holds_record = false;
-	while (!(resolved = resolver__pop(stream->resolver, stream->input_ended))) {
-		stream->drained = stream->input_ended;
-		if (stream->drained || !feed(stream, err))
-			return NULL;
-	}
-	stream->holds_record = true;
-	return resolved;
-}
-
 /* Takes in a record that is no sample. False when memory runs out. */
 static bool note(struct stream *stream, const struct resolved *resolved)
 {
@@ -231,15 +212,19 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 {
 	for (;;) {
 		const struct resolved *resolved = deferred__next(stream->deferred);
+		GError *failure = NULL;
 		bool is_sample;
 
 		stream->finished = !resolved && stream->drained;
 		if (resolved || stream->finished)
 			return resolved;
-		resolved = next_record(stream, err);
-		if (!resolved && !stream->drained)
+		resolved = resolver__pull(stream->resolver, &failure);
+		if (failure) {
+			g_propagate_error(err, failure);
 			return NULL;
+		}
 		if (!resolved) {
+			stream->drained = true;
 			source__warn_if_shrunk(stream->source, stream->options->diag);
 			deferred__give_up(stream->deferred);
 			continue;

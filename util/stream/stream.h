@@ -38,8 +38,9 @@ const struct recording *stream__recording(const struct stream *stream);
 struct object_set *stream__objects(const struct stream *stream);
 /* NULL where the recording has none that can be read. */
 struct tracing_data *stream__tracing_data(const struct stream *stream);
-/* These two cover what has been read so far. */
+/* The counts may be read before the first record, and after the last. */
 const struct reader_stats *stream__stats(const struct stream *stream);
+/* In what has been read so far. */
 u64 stream__lost_samples(const struct stream *stream);
 
 #endif

@@ -207,7 +207,7 @@ static void code_facts(struct codec *codec)
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
 		NUMBER(profile->walk_steps[source]);
 	NUMBER(profile->has_stacks), NUMBER(profile->merged), NUMBER(profile->lost_samples);
-	NUMBER(profile->first_time), NUMBER(profile->last_time);
+	NUMBER(profile->first_time), NUMBER(profile->last_time), NUMBER(profile->written_at);
 }
 
 static void code_profile(struct codec *codec)
