@@ -112,6 +112,7 @@ def test_a_malformed_line_is_reported_with_its_number(line, cause):
 
 @pytest.mark.parametrize("content, cause", [
     (gzip.compress(b"PERFILE2"), "no callgrind data"), (b"version: 1\n", "events:"),
+    (b"events: A\rfn=f\r1 1\r", "CR"),
     (b"\x1f\x8bnonsense here", "damaged"), (b"events: A\nfn=" + b"x" * 2**21, "longer"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_unusable_files(content, cause):
@@ -135,6 +136,12 @@ def test_what_producers_get_wrong_is_read_with_a_warning():
     result = perf_sf("query", "-i", saved(text), "cost", "f")
     assert result.stdout == "Time\t5\t5\t5\nMemory\t8\t8\t8\n"
     assert "negative" in result.stderr and "total of 6" in result.stderr
+
+
+def test_pprof_names_no_object_for_a_callee():
+    text = "events: ms\nob=app\nfl=\nfn=f\n0 1\ncfl=\ncfn=g\ncalls=0 0\n0 5\nob=libc\nfn=g\n0 5\n"
+    rows = query(saved(text), "list", "functions")
+    assert [(row["object"], row["inclusive"]) for row in rows] == [("app", 6), ("libc", 5)]
 
 
 @pytest.mark.parametrize("name", SELF_SUMS)

@@ -123,13 +123,11 @@ static void align_object(struct aligner *aligner, const struct image *image,
 
 static const struct image *find_image(struct object_set *objects, const struct dso *dso)
 {
-	struct object_description description = { .path = dso->path };
 	struct object *object;
 
 	if (dso->kernel || *dso->path != '/')
 		return NULL;
-	description.build_id = build_id__parse(dso->build_id);
-	object = object_set__add(objects, &description);
+	object = object_set__add_again(objects, dso->path, dso->identity, false);
 	return object ? object__image(object) : NULL;
 }
 

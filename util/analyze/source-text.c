@@ -9,10 +9,14 @@
 #include "util/base/text.h"
 
 #define TAB_WIDTH 8
+#define BOM "\xef\xbb\xbf"
 
 static bool index_lines(struct source_text *source, GError **err)
 {
-	for (size_t start = 0; start < source->bytes.size;) {
+	bool marked =
+		source->bytes.size >= strlen(BOM) && !memcmp(source->bytes.data, BOM, strlen(BOM));
+
+	for (size_t start = marked ? strlen(BOM) : 0; start < source->bytes.size;) {
 		const u8 *end =
 			memchr(source->bytes.data + start, '\n', source->bytes.size - start);
 

@@ -143,7 +143,8 @@ static void print_call(struct printer *printer, const struct entry *call)
 	const char *file = routines__function(printer->routines, call->to.routine)->file;
 	const char *object = object_of(printer, call->to.routine);
 
-	if (strcmp(object, printer->object))
+	/* After calls=0, which is how pprof writes, a missing cob= says nothing. */
+	if (strcmp(object, printer->object) || !call->count)
 		print_name(printer, "cob=", &printer->objects, object);
 	if (file != call->from.file || file != printer->function_file)
 		print_name(printer, "cfi=", &printer->files, file);

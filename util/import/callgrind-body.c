@@ -193,16 +193,83 @@ static bool add_self_costs(struct parser *parser, u32 nr_costs, GError **err)
 	return true;
 }
 
-static void finish_call(struct parser *parser, u32 nr_costs)
+static void add_call(struct parser *parser, const struct edge *call,
+		     const struct event_column *costs, u32 start, u32 end)
 {
-	u32 edge;
+	u32 edge = profile__add_edge(parser->profile, call);
 
+	for (u32 i = start; i < end; i++)
+		if (costs[i].cost)
+			profile__add_edge_cost(parser->profile, costs[i].metric, edge,
+					       costs[i].cost);
+}
+
+static bool finish_call(struct parser *parser, u32 nr_costs, GError **err)
+{
+	struct vague_call *vague = &parser->pending_vague;
+
+	parser->pending = PENDING_NOTHING;
 	parser->pending_call.site = current_frame(parser);
 	parser->pending_call.context = parser->context_id;
-	edge = profile__add_edge(parser->profile, &parser->pending_call);
-	for (const struct event_column *event = parser->columns.at; nr_costs--; event++)
-		if (event->cost)
-			profile__add_edge_cost(parser->profile, event->metric, edge, event->cost);
+	if (!vague->callee.name) {
+		add_call(parser, &parser->pending_call, parser->columns.at, 0, nr_costs);
+		return true;
+	}
+	for (u32 i = 0; i < nr_costs; i++)
+		if (!vec__push(&parser->vague_costs, parser->columns.at[i]))
+			return fail_memory(err);
+	vague->edge = parser->pending_call;
+	vague->costs_end = parser->vague_costs.nr;
+	return vec__push(&parser->vague_calls, *vague) || fail_memory(err);
+}
+
+static u32 add_entry_point(struct parser *parser, u32 function, const struct position *target)
+{
+	struct function *callee = &parser->profile->functions.at[function];
+
+	if (!callee->line && target->of[POSITION_LINE] <= UINT32_MAX)
+		callee->line = target->of[POSITION_LINE];
+	return add_frame(parser, function, callee->file, target);
+}
+
+struct owner {
+	const char *name;
+	const char *file;
+
+	/* NO_ID where several objects have such a function. */
+	u32 dso;
+};
+
+/* A callee is in the only object that has a function of its name and file, or else the caller's. */
+bool parser__place_vague_calls(struct parser *parser)
+{
+	INTERN(struct owner) owners = {};
+	u32 start = 0, id = 0;
+
+	for (u32 i = 1; parser->vague_calls.nr && id != NO_ID && i < parser->profile->functions.nr;
+	     i++) {
+		const struct function *function = &parser->profile->functions.at[i];
+		u32 known = owners.nr;
+
+		id = intern_by(&owners, dso,
+			       &(struct owner){ function->name, function->file, function->dso });
+		if (id < known)
+			owners.at[id].dso = NO_ID;
+	}
+	vec__for_each(call, &parser->vague_calls) {
+		u32 owner = intern__find_by(
+			&owners, dso, &(struct owner){ call->callee.name, call->callee.file });
+
+		if (owner != NO_ID && owners.at[owner].dso != NO_ID)
+			call->callee.dso = owners.at[owner].dso;
+		call->edge.target = add_entry_point(
+			parser, profile__add_function(parser->profile, &call->callee),
+			&call->target);
+		add_call(parser, &call->edge, parser->vague_costs.at, start, call->costs_end);
+		start = call->costs_end;
+	}
+	intern__release(&owners);
+	return id != NO_ID;
 }
 
 void parser__finish_jump(struct parser *parser)
@@ -239,11 +306,8 @@ static bool cost_line(struct parser *parser, const char *text, GError **err)
 		warn_of_line(parser);
 	if (!parse_costs(parser, text, &nr_costs, err))
 		return false;
-	if (pending == PENDING_CALL) {
-		parser->pending = PENDING_NOTHING;
-		finish_call(parser, nr_costs);
-		return true;
-	}
+	if (pending == PENDING_CALL)
+		return finish_call(parser, nr_costs, err);
 	parser__finish_jump(parser);
 	return (pending == PENDING_JUMP && !nr_costs) || add_self_costs(parser, nr_costs, err);
 }
@@ -260,22 +324,26 @@ static bool parse_count(const char **text, u64 *count, GError **err)
 
 static bool call_line(struct parser *parser, const char *text, GError **err)
 {
+	const char *const *names = parser->call.names;
 	struct edge *call = &parser->pending_call;
-	struct position target;
-	struct function *callee;
-	u32 function;
+	struct vague_call *vague = &parser->pending_vague;
 
-	if (!parse_count(&text, &call->calls, err) || !parse_target(parser, text, &target, err))
+	if (!parse_count(&text, &call->calls, err) ||
+	    !parse_target(parser, text, &vague->target, err))
 		return false;
-	if (!parser->call.names[NAME_FUNCTION] && parser->last_callee == NO_ID)
+	if (!names[NAME_FUNCTION] && parser->last_callee == NO_ID)
 		return fail(err, "calls= has no cfn= before it");
-	function = parser->call.names[NAME_FUNCTION] ? target_function(parser, &parser->call) :
-						       parser->last_callee;
-	callee = &parser->profile->functions.at[function];
-	if (!callee->line && target.of[POSITION_LINE] <= UINT32_MAX)
-		callee->line = target.of[POSITION_LINE];
-	call->target = add_frame(parser, function, callee->file, &target);
-	parser->last_callee = function;
+	vague->callee = (struct function){};
+	if (!call->calls && !names[NAME_OBJECT] && names[NAME_FUNCTION] && *names[NAME_FUNCTION]) {
+		vague->callee = (struct function){ .name = names[NAME_FUNCTION],
+						   .file = names[NAME_FILE] ?: parser->file,
+						   .dso = current_dso(parser) };
+		parser->last_callee = NO_ID;
+	} else {
+		if (names[NAME_FUNCTION])
+			parser->last_callee = target_function(parser, &parser->call);
+		call->target = add_entry_point(parser, parser->last_callee, &vague->target);
+	}
 	parser->call = (struct target){};
 	parser->pending = PENDING_CALL;
 	return true;

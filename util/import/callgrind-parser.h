@@ -56,6 +56,16 @@ struct target {
 	const char *names[NR_NAME_KINDS];
 };
 
+/* pprof writes calls=0 and no cob=, so the callee's object is known only at the end. */
+struct vague_call {
+	struct edge edge;
+	/* With the caller's object. */
+	struct function callee;
+	struct position target;
+	/* Its costs end here, and start where those of the one before end. */
+	u32 costs_end;
+};
+
 enum pending {
 	PENDING_NOTHING,
 	PENDING_CALL,
@@ -104,7 +114,11 @@ struct parser {
 	/* A calls=, jump= or jcnd= line waits for the next line to say where it stands. */
 	enum pending pending;
 	struct edge pending_call;
+	/* Has a callee's name if the pending call is vague. */
+	struct vague_call pending_vague;
 	struct jump pending_jump;
+	VEC(struct vague_call) vague_calls;
+	VEC(struct event_column) vague_costs;
 };
 
 bool parser__header_line(struct parser *parser, char *line, GError **err);
@@ -113,6 +127,7 @@ void parser__end_part(struct parser *parser);
 bool parser__derive_events(struct parser *parser, GError **err);
 bool parser__check_size(const struct parser *parser, GError **err);
 bool parser__body_line(struct parser *parser, const char *line, GError **err);
+bool parser__place_vague_calls(struct parser *parser);
 /* Places a pending jump at the current position. */
 void parser__finish_jump(struct parser *parser);
 

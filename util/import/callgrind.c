@@ -114,6 +114,9 @@ static bool parse_lines(struct parser *parser, GError **err)
 		if (!line_reader__next(lines, &line, err))
 			return false;
 		if (line && lines->unterminated) {
+			if (strchr(line, '\r'))
+				return fail(err, "line %" PRIu64 ": a CR with no LF is no line end",
+					    lines->number);
 			doubtful = *line && parse_unterminated_line(parser, line);
 		} else if (line && !parse_line(parser, line, err)) {
 			g_prefix_error(err, "line %" PRIu64 ": ", lines->number);
@@ -139,6 +142,8 @@ static bool parse(struct parser *parser, GError **err)
 	if (!parse_lines(parser, err))
 		return false;
 	parser__end_part(parser);
+	if (!parser__place_vague_calls(parser))
+		return fail_memory(err);
 	return parser__derive_events(parser, err) && parser__check_size(parser, err);
 }
 
@@ -148,6 +153,8 @@ static void parser__release(struct parser *parser)
 		intern__release(&parser->names[kind]);
 	intern__release(&parser->definitions);
 	vec__release(&parser->columns);
+	vec__release(&parser->vague_calls);
+	vec__release(&parser->vague_costs);
 	g_string_free(parser->part_header, TRUE);
 }
 
