@@ -37,7 +37,7 @@ static struct cursor section_cursor(const struct image *image, const char *name)
 {
 	struct bytes bytes = image__section_bytes(image, image__section(image, name));
 
-	return cursor__make(bytes.data, bytes.size, image->swap);
+	return cursor__make(bytes.data, bytes.data ? bytes.size : 0, image->swap);
 }
 
 static struct image *take_linked(struct found *found, const struct image *image, u32 crc)

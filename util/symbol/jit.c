@@ -207,7 +207,7 @@ bool jit_table__line(const struct jit_table *table, const struct jit_function *f
 	const char *last_name = "", *found_file = NULL;
 	u32 found_line = 0;
 
-	while (count--) {
+	while (function->lines.data && count--) {
 		u64 offset = cursor__u64(&cursor) - table->line_bias - described_start;
 		u32 number = cursor__u32(&cursor);
 		const char *name = (cursor__u32(&cursor), cursor__string(&cursor));

@@ -8,9 +8,9 @@
 /* A cursor over @text, past any byte order mark. */
 static inline struct cursor scan__start(struct bytes text)
 {
-	struct cursor cursor = cursor__make(text.data, text.size, false);
+	struct cursor cursor = cursor__make(text.data, text.data ? text.size : 0, false);
 
-	if (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3))
+	if (cursor__left(&cursor) >= 3 && !memcmp(cursor.at, "\xef\xbb\xbf", 3))
 		cursor__take(&cursor, 3);
 	return cursor;
 }
