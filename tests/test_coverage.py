@@ -102,3 +102,11 @@ def test_runs_with_too_little_detail(runs, program):
     assert "--dump-instr=yes" in refusal("coverage", valgrind("lines", program))
     result = perf_sf("coverage", runs[0], valgrind("no-jumps", "--dump-instr=yes", program))
     assert "--collect-jumps=yes" in result.stderr and "condition 1" not in result.stdout
+
+
+def test_code_that_callgrind_cannot_place_is_not_called_missed():
+    Path("own.c").write_text('__attribute__((section("own"))) int f(void) { return 0; }\n'
+                             "int main(void) { return f(); }\n")
+    run(need_tool("gcc"), "-g", "own.c", "-o", "own")
+    result = perf_sf("coverage", valgrind("out", *COUNT_EVERYTHING, "./own"))
+    assert "outside .text" in result.stderr and "never" not in result.stdout

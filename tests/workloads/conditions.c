@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 {
 	int sum = is_even(5000);
 
-	for (int i = 0; i < 10; i++) /* loop */
+	for (int i = 0; i < 10; i++)		/* loop */
 		sum += either(i & 1, argc > 1); /* body */
 	if (argc > 1)
 		sum += rare(argc); /* skipped */

@@ -7,6 +7,7 @@ struct code_reader {
 	struct object *object;
 	struct disassembler *disassembler;
 	struct string_pool *strings;
+	const struct section *text;
 	VEC(struct line_range) ranges;
 	/* The first range that does not end before the current address. */
 	u32 range;
@@ -115,6 +116,7 @@ static void add_function(const struct symbol *symbol, void *context)
 	struct code_reader *reader = context;
 	struct code *code = reader->code;
 	struct code_function function = { .start = symbol->start, .first = code->instructions.nr };
+	const struct section *text = reader->text;
 	u64 end = symbol->start + symbol->size;
 
 	disassemble_rows(reader, MAX(symbol->start, reader->done_until), end);
@@ -122,6 +124,12 @@ static void add_function(const struct symbol *symbol, void *context)
 	function.end = code->instructions.nr;
 	if (function.first == function.end)
 		return;
+	/* Valgrind ties only .text to an object, so nothing is known of other code. */
+	if (text && function.start - text->address >= text->size) {
+		code->instructions.nr = function.first;
+		code->nr_left_out++;
+		return;
+	}
 	function.name = keep(reader, symbol->name);
 	locate_function(reader, &function);
 	reader->out_of_memory |= !vec__push(&code->functions, function);
@@ -142,7 +150,9 @@ struct code *code__read(struct symbolizer *symbolizer, struct object *object,
 {
 	AUTO(disassembler) *disassembler = disassembler__new(object__image(object)->machine, err);
 	AUTO(code) *code = g_new0(struct code, 1);
-	struct code_reader reader = { code, symbolizer, object, disassembler, strings };
+	struct code_reader reader = { code,    symbolizer,
+				      object,  disassembler,
+				      strings, image__section(object__image(object), ".text") };
 	bool ok = disassembler && read_functions(&reader, err);
 
 	vec__release(&reader.ranges);

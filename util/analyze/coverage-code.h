@@ -32,6 +32,8 @@ struct code {
 	VEC(struct code_function) functions;
 	/* By address. */
 	VEC(struct code_instruction) instructions;
+	/* Functions outside .text. */
+	u32 nr_left_out;
 };
 
 /* Names and paths go into @strings. */

@@ -202,6 +202,11 @@ static bool add_object(struct run *run, const char *path, GError **err)
 	if (!code || !check_build(run, path, err))
 		return false;
 	check_age(run, path);
+	if (code->nr_left_out)
+		diag__warn(
+			coverage->options->read->diag,
+			"%s: functions outside .text are left out (%u): callgrind does not place them",
+			path, code->nr_left_out);
 	vec__for_each(function, &code->functions)
 		count_function(run, function);
 	return (run->identity && !run->out_of_memory) || fail_memory(err);
