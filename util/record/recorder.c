@@ -5,18 +5,16 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/base/file.h"
 #include "util/record/conveyor.h"
+#include "util/record/priority.h"
 #include "util/record/target.h"
 #include "util/record/workload.h"
 
 /* How long a workload may take over a Ctrl-C of its own, before it is told to end. */
 #define INTERRUPT_GRACE_MSEC 2000
-#define DRAINING_NICENESS (-10)
-#define DRAINING_SLICE_NSEC 100000
 #define NEVER UINT64_MAX
 
 struct recorder {
@@ -33,7 +31,7 @@ struct recorder {
 	int signal_fd;
 	/* By CLOCK_MONOTONIC. */
 	u64 enable_at, stop_at, check_at;
-	bool stop;
+	bool stop, real_time;
 	/* The terminal sent the signal, and so the workload has it too. */
 	bool interrupted;
 };
@@ -83,25 +81,6 @@ static void raise_limit(int resource)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(resource, &limit);
 	}
-}
-
-/* For this thread only. Any user may ask for a short slice, which lets it run soon after waking. */
-static void hasten_draining(void)
-{
-	struct {
-		u32 size, policy;
-		u64 flags;
-		s32 niceness;
-		u32 priority;
-		u64 slice, deadline, period;
-	} attr = { sizeof(attr), SCHED_OTHER, .slice = DRAINING_SLICE_NSEC };
-
-	if (sched_getscheduler(0) != SCHED_OTHER)
-		return;
-	attr.niceness = getpriority(PRIO_PROCESS, 0);
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-	if (!attr.niceness)
-		setpriority(PRIO_PROCESS, 0, DRAINING_NICENESS);
 }
 
 /* Counts the events that BPF can unwind. With @required, any that it cannot is an error. */
@@ -208,6 +187,7 @@ static bool start(struct recorder *recorder, GError **err)
 	if (on_exec &&
 	    !pipeline__name_workload(recorder->pipeline, workload->pid, options->command[0], err))
 		return false;
+	recorder->real_time = priority__raise();
 	if (!on_exec && !options->delay)
 		events__enable(&recorder->events);
 	if (workload->pid && !workload__start(workload, err))
@@ -246,7 +226,6 @@ static void drain_until_stopped(struct recorder *recorder)
 	watched[0] = (struct pollfd){ recorder->signal_fd, POLLIN };
 	for (u32 i = 1; i < nr_watched; i++)
 		watched[i] = (struct pollfd){ recorder->rings.all.at[i - 1].fd, POLLIN };
-	hasten_draining();
 	while (!recorder->stop) {
 		int timeout = keep_time(recorder);
 
@@ -265,6 +244,8 @@ static bool record(struct recorder *recorder, GError **err)
 		conveyor__sampling_began(recorder->conveyor);
 	drain_until_stopped(recorder);
 	events__disable(&recorder->events);
+	if (recorder->real_time)
+		priority__restore();
 	return conveyor__finish(g_steal_pointer(&recorder->conveyor), err);
 }
 
