@@ -11,6 +11,7 @@ ROUNDS = 3
 def recorders():
     ours, perf = [PERF_SF, "record", "-F", 10000], [need_tool("perf"), "record", "-F", 10000]
     yield "perf -g", [*perf, "-g"]
+    # Without --no-buildid, perf would go on to read its whole recording back.
     yield "perf dwarf,32768", [*perf, "--call-graph", "dwarf,32768", "--no-buildid"]
     yield "user", [*ours, "--unwinder", "user"]
     if os.geteuid() == 0:
@@ -29,8 +30,8 @@ def least_cpu(command):
 
 
 def rows():
-    for name, command in [("python3", programs.python(4)), ("g++", programs.compiler(1)),
-                          ("threads", programs.threads(3))]:
+    for name, command in [("python3", programs.python(12)), ("g++", programs.compiler(1)),
+                          ("threads", programs.threads(10))]:
         least = least_cpu(command)
         peers = "; ".join(f"{peer}: {cpu:.2f} s" for peer, cpu in least.items() if "perf" in peer)
         default = "bpf" if "bpf" in least else "user"
