@@ -64,9 +64,11 @@ static bool kernel_has(const char *name)
 
 static void list_generic(struct list *list, u32 type, const char *description)
 {
-	for (const struct generic_event *event = generic_events; event->name; event++)
-		if (event->type == type && kernel_has(event->name))
-			show(list, event->name, event->alias, description);
+	g_auto(GStrv) names = generic_event__names(type);
+
+	for (char **name = names; *name; name++)
+		if (kernel_has(*name))
+			show(list, *name, generic_event__alias(*name), description);
 }
 
 static void list_hardware(struct list *list)
@@ -81,11 +83,7 @@ static void list_software(struct list *list)
 
 static void list_caches(struct list *list)
 {
-	g_auto(GStrv) names = generic_event__cache_names();
-
-	for (char **name = names; *name; name++)
-		if (kernel_has(*name))
-			show(list, *name, NULL, "Hardware cache event");
+	list_generic(list, PERF_TYPE_HW_CACHE, "Hardware cache event");
 }
 
 static void list_pmus(struct list *list)

@@ -34,8 +34,8 @@ DUMP = """
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     path = tmp_path_factory.mktemp("handlers") / "perf.data"
-    perf("record", "-o", path, "-e", "cpu-clock:u", "-F", 1500, "--switch-events", "--call-graph",
-         "dwarf,2048", "--", spinning())
+    perf("record", "-N", "-o", path, "-e", "cpu-clock:u", "-F", 1500, "--switch-events",
+         "--call-graph", "dwarf,2048", "--", spinning())
     return path
 
 
@@ -97,7 +97,8 @@ def test_stackcollapse_runs_unchanged():
 def test_the_helper_modules_answer_as_perfs_do(recording):
     script = write_script("""
         import os, sys
-        sys.path.append(os.environ["PERF_EXEC_PATH"] + "/scripts/python/Perf-Trace-Util/lib/Perf/Trace")
+        sys.path.append(os.environ["PERF_EXEC_PATH"] +
+                        "/scripts/python/Perf-Trace-Util/lib/Perf/Trace")
         from Core import *
         from EventClass import *
         from Util import *
@@ -169,13 +170,15 @@ def test_arguments_and_surroundings(recording):
         import beside, os, sqlite3, sys
         print(__name__, __file__, sys.argv, beside.VALUE, os.environ["PERF_EXEC_PATH"])
     """, "one", "--two")
-    assert result.stdout == f"__main__ handlers.py ['handlers.py', 'one', '--two'] 5 {BUILD}/python\n"
+    arguments = ["handlers.py", "one", "--two"]
+    assert result.stdout == f"__main__ handlers.py {arguments} 5 {BUILD}/python\n"
     assert "no handler" in result.stderr
 
 
 def test_a_script_as_editors_save_it(recording):
     text = "def trace_end():\n    print(ascii('é'))"
-    for data in text.replace("\n", "\r\n").encode("utf-8-sig"), f"# coding: latin-1\n{text}".encode("latin-1"):
+    for data in (text.replace("\n", "\r\n").encode("utf-8-sig"),
+                 f"# coding: latin-1\n{text}".encode("latin-1")):
         Path("saved.py").write_bytes(data)
         assert perf_sf("script", "-i", recording, "-s", "python:saved.py").stdout == "'\\xe9'\n"
 
@@ -220,9 +223,10 @@ def test_ctrl_c_reports_on_the_samples_so_far(recording):
 
 @pytest.mark.parametrize("size", [1, 100000])
 def test_a_closed_pipe_ends_it_quietly(recording, size):
-    script = write_script(f"import sys\nsys.stdin.read()\ndef process_event(_): print('x' * {size})")
+    script = write_script(f"open(0).read()\ndef process_event(_): print('x' * {size})")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([PERF_SF, "script", "-i", recording, "-G", "-s", script], **pipes) as child:
+    command = [PERF_SF, "script", "-i", recording, "-G", "-s", script]
+    with subprocess.Popen(command, **pipes) as child:
         child.stdout.close()
         child.stdin.close()
         assert (child.stderr.read(), child.wait()) == (b"", -signal.SIGPIPE)

@@ -19,15 +19,15 @@ OWN_CODE = "--dsos", "spin-inlined"
 
 def record_with_perf(directory, *options):
     path = directory / "perf.data"
-    perf("record", "-o", path, "-F", 1500, *options, "--", spinning())
+    perf("record", "-N", "-o", path, "-F", 1500, *options, "--", spinning())
     return path
 
 
 @pytest.fixture(scope="module")
 def flat(tmp_path_factory):
-    return record_with_perf(tmp_path_factory.mktemp("flat"), "-e", "cpu-clock,page-faults/period=9/",
-                            "-d", "--sample-cpu", "--switch-events", "-k", "mono", "--user-regs",
-                            "--intr-regs=ip,sp", "--data-page-size", "--code-page-size", "-W")
+    options = ("-e cpu-clock,page-faults/period=9/ -d --sample-cpu --switch-events -k mono -W "
+               "--user-regs --intr-regs=ip,sp --data-page-size --code-page-size")
+    return record_with_perf(tmp_path_factory.mktemp("flat"), *options.split())
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +99,8 @@ def test_functions_without_symbols():
     ("hybrid-5.15", " ".join(["-F-cpu", *OTHER_RECORDS])), ("lost-samples-4.4", "-F +misc"),
     ("mem-weight-5.17", ""), ("tracepoint-uprobe-4.9", ""), ("simpleperf-read", "-F -sym,-symoff"),
     ("pipe-3events-3.4", "-F -sym,-symoff"), ("pipe-group-6.8", "-F -sym,-symoff"),
-    ("lbr-4.14", "-F brstack,dso"), ("lbr-4.14", "-F brstacksym,dso"), ("lbr-4.14", "-F brstackoff"),
+    ("lbr-4.14", "-F brstack,dso"), ("lbr-4.14", "-F brstacksym,dso"),
+    ("lbr-4.14", "-F brstackoff"),
     ("lbr-hwindex-arm64-5.15", "-F +brstack"), ("simpleperf-dwarf-arm64", "-F tid,uregs"),
     ("zstd-dwarf-sched-5.18", "-G -F -sym,-symoff --show-switch-events"),
     ("zstd-dwarf-sched-5.18", "-F event,time --switch-on cycles --switch-off sched:sched_switch")])

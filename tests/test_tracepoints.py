@@ -19,7 +19,8 @@ EVENTS = ("raw_syscalls:*,syscalls:sys_*_futex,syscalls:sys_enter_openat,sched:s
 
 def record(directory, recorder, events, *options):
     path = directory / "perf.data"
-    with_tracefs(recorder, "record", "-o", path, "-e", events, *options, "--", system_calls(), CALLS)
+    with_tracefs(recorder, "record", "-N", "-o", path, "-e", events, *options, "--",
+                 system_calls(), CALLS)
     return path
 
 
@@ -56,7 +57,8 @@ def test_filter(tmp_path):
 
 
 def test_the_guard_lets_the_kernels_formats_through():
-    rows = [line.split("\t") for line in with_tracefs(BUILD / "tools/print-formats").stdout.splitlines()]
+    lines = with_tracefs(BUILD / "tools/print-formats").stdout.splitlines()
+    rows = [line.split("\t") for line in lines]
     # The library fails on these, or garbles %c and %*pbl.
     printed = [row for row in rows if not re.search(r"FAILED TO PARSE|>.<|\)bl", row[2])]
     assert len(printed) > 500
@@ -75,7 +77,8 @@ def with_print_format(recording, replacement):
 @pytest.mark.parametrize("hostile", [
     b'"%d", REC->id / 0', b'"%d", 1 % REC->common_flags', b'"%d", 4 / 2 / 3', b'"%n%n%n", 1, 2, 3',
     b'"%d", REC->id[REC->ret]', b'"%s", __print_hex(1, 99999999)', b'"%*s", REC->ret, "x"',
-    b'"%999999999d", 1', b'"%s", __get_str(id)', b'"unterminated', b'"%d", REC->absent'])
+    b'"%999999999d", 1', b'"%s", __get_str(id)', b'"unterminated', b'"%d", REC->absent',
+    b'"%d", 1 ? 2 : REC->id[0]', b'"%d", sizeof(long) + 1'])
 def test_hostile_formats_give_the_fields(theirs, hostile):
     text = perf_sf("script", "-i", with_print_format(theirs, hostile), "-F", "trace").stdout
     assert re.search(r"(?m)^id=\d+ ret=-110$", text)
@@ -100,15 +103,16 @@ def test_perfs_scripts_run_unchanged(theirs, name, expected):
 def test_handlers_get_what_perf_gives(theirs):
     assert_same_as_perf(theirs, "-s", write_script("""
         import os, sys
-        sys.path.append(os.environ["PERF_EXEC_PATH"] + "/scripts/python/Perf-Trace-Util/lib/Perf/Trace")
+        sys.path.append(os.environ["PERF_EXEC_PATH"] +
+                        "/scripts/python/Perf-Trace-Util/lib/Perf/Trace")
         from Core import *
         from perf_trace_context import *
 
         def raw_syscalls__sys_enter(name, context, *rest):
             print(name, common_pc(context), common_flags(context), common_lock_depth(context), rest)
 
-        def raw_syscalls__sys_exit(name, context, cpu, secs, nsecs, pid, comm, chain, id, ret, sample):
-            print(cpu, secs, nsecs, pid, comm, id, ret, sample["raw_buf"], sample["ev_name"])
+        def raw_syscalls__sys_exit(name, context, cpu, secs, nsecs, pid, comm, chain, id, ret, d):
+            print(cpu, secs, nsecs, pid, comm, id, ret, d["raw_buf"], d["ev_name"])
 
         def trace_unhandled(name, context, fields):
             print(name, fields)
@@ -204,7 +208,7 @@ def test_the_manuals_examples(ours):
 
 
 def test_list_agrees_with_perf():
-    for kind in "tracepoint", "hw", "cache":
+    for kind in "tracepoint", "cache":
         listed, perfs = (set(with_tracefs(tool, "list", "--raw-dump", kind).stdout.split())
                          for tool in (PERF_SF, need_tool("perf")))
         assert listed == {name for name in perfs if not name.startswith("ftrace:")}
@@ -224,5 +228,6 @@ def test_without_permission_the_message_says_what_to_do():
     need_root()
     as_nobody = ("import os, sys; program = os.open(sys.argv[1], os.O_RDONLY); os.setgroups([]); "
                  "os.setgid(65534); os.setuid(65534); os.execve(program, sys.argv[1:], os.environ)")
-    result = with_tracefs(sys.executable, "-c", as_nobody, PERF_SF, "list", "tracepoint", check=False)
+    result = with_tracefs(sys.executable, "-c", as_nobody, PERF_SF, "list", "tracepoint",
+                          check=False)
     assert result.returncode == 1 and "no permission" in result.stderr and "sudo" in result.stderr

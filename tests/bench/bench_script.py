@@ -22,8 +22,9 @@ def beside_perf(what, *arguments):
     peer = measure(need_tool("perf"), "script", *arguments, rounds=1, timeout=20)
     if not peer:
         return Row(what, f"{ours:.2f} s CPU", "perf: not done in 20 s", "5 times less", ours <= 4)
-    return Row(what, f"{ours:.2f} s CPU", f"perf: {peer.cpu:.2f} s, {peer.cpu / ours:.1f} times as much",
-               "5 times less", peer.cpu >= 5 * ours)
+    ratio = peer.cpu / ours
+    return Row(what, f"{ours:.2f} s CPU", f"perf: {peer.cpu:.2f} s, {ratio:.1f} times as much",
+               "5 times less", ratio >= 5)
 
 
 def count_samples(path):
@@ -33,8 +34,8 @@ def count_samples(path):
 def large_program(name, *command):
     """The rate is chosen by a trial, to give at least the number of samples in the target."""
     rate = int(1.15 * SAMPLES / measure(*command, rounds=1).cpu)
-    perf("record", "-o", name, "-e", "cpu-clock", "-F", rate, "-m", 2048, "--call-graph", "dwarf", "--",
-         *command)
+    perf("record", "-o", name, "-e", "cpu-clock", "-F", rate, "-m", 2048,
+         "--call-graph", "dwarf", "--", *command)
     wall = measure(PERF_SF, "script", "-i", name, rounds=2).wall
     return Row(f"script with inlines, {name}, {count_samples(name):,} samples", f"{wall:.2f} s", "",
                f"under 2 s for {SAMPLES:,}", wall < 2)
@@ -43,7 +44,8 @@ def large_program(name, *command):
 def rows():
     program = compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline")
     Path("chains.py").write_text(HANDLER)
-    perf("record", "-o", "copies", "-e", "cpu-clock", "-F", 3000, "--call-graph", "dwarf", "--", program)
+    perf("record", "-o", "copies", "-e", "cpu-clock", "-F", 3000, "--call-graph", "dwarf",
+         "--", program)
     size = f"{count_samples('copies'):,} samples"
     yield beside_perf(f"script with inlines, mt_inline, {size}", "-i", "copies")
     yield beside_perf("the same with -F +srcline", "-i", "copies", "-F", "+srcline")
@@ -51,7 +53,7 @@ def rows():
                       "-s", "chains.py")
     perf_sf("record", "-o", "chains", "-e", "cpu-clock", "-F", 10000, "--", "/usr/bin/python3",
             WORKLOADS / "py_mix.py")
-    yield beside_perf(f"the handler on {count_samples('chains'):,} chains of python3, already unwound",
+    yield beside_perf(f"the handler on {count_samples('chains'):,} unwound chains of python3",
                       "-i", "chains", "--no-inline", "-s", "chains.py")
     yield large_program("g++", need_tool("g++"), "-O2", "-c", WORKLOADS / "heavy_tmpl.cpp")
     yield large_program("node", need_tool("node"), "--perf-basic-prof", WORKLOADS / "jit.js")

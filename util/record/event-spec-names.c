@@ -1,38 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/record/event-spec-names.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#include "util/perfdata/event-name.h"
 
-const struct generic_event generic_events[] = {
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions", "branches" },
-	{ HARDWARE(BRANCH_MISSES), "branch-misses" },
-	{ HARDWARE(BUS_CYCLES), "bus-cycles" },
-	{ HARDWARE(CACHE_MISSES), "cache-misses" },
-	{ HARDWARE(CACHE_REFERENCES), "cache-references" },
-	{ HARDWARE(CPU_CYCLES), "cpu-cycles", "cycles" },
-	{ HARDWARE(INSTRUCTIONS), "instructions" },
-	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles" },
-	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend" },
-	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend" },
-	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults" },
-	{ SOFTWARE(BPF_OUTPUT), "bpf-output" },
-	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches" },
-	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs" },
-	{ SOFTWARE(CPU_CLOCK), "cpu-clock" },
-	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations" },
-	{ SOFTWARE(DUMMY), "dummy" },
-	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults" },
-	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults" },
-	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults" },
-	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults" },
-	{ SOFTWARE(TASK_CLOCK), "task-clock" },
-	{},
-};
+const char *generic_event__alias(const char *name)
+{
+	static const char *const aliases[][2] = {
+		{ "cycles", "cpu-cycles" },
+		{ "branches", "branch-instructions" },
+		{ "stalled-cycles-backend", "idle-cycles-backend" },
+		{ "stalled-cycles-frontend", "idle-cycles-frontend" },
+		{ "context-switches", "cs" },
+		{ "cpu-migrations", "migrations" },
+		{ "page-faults", "faults" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcmp(name, aliases[i][0]))
+			return aliases[i][1];
+	return NULL;
+}
 
 /* Each row holds the spellings of one number in the kernel's enum; the first is the usual one. */
 #define MAX_SPELLINGS 5
@@ -112,16 +102,26 @@ static bool parse_raw(const char *name, struct perf_event_attr *attr)
 	return true;
 }
 
-bool generic_event__parse(const char *name, struct perf_event_attr *attr)
+static bool parse_numbered(const char *name, u32 type, struct perf_event_attr *attr)
 {
-	for (const struct generic_event *event = generic_events; event->name; event++) {
-		if (strcmp(name, event->name) && g_strcmp0(name, event->alias))
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (u64 config = 0; event_name__append_generic(g_string_truncate(known, 0), type, config);
+	     config++) {
+		if (strcmp(name, known->str) && g_strcmp0(name, generic_event__alias(known->str)))
 			continue;
-		attr->type = event->type;
-		attr->config = event->config;
+		attr->type = type;
+		attr->config = config;
 		return true;
 	}
-	return parse_cache(name, attr) || parse_raw(name, attr);
+	return false;
+}
+
+bool generic_event__parse(const char *name, struct perf_event_attr *attr)
+{
+	return parse_numbered(name, PERF_TYPE_HARDWARE, attr) ||
+	       parse_numbered(name, PERF_TYPE_SOFTWARE, attr) || parse_cache(name, attr) ||
+	       parse_raw(name, attr);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -136,20 +136,29 @@ static char **finish_names(GPtrArray *names)
 	return (char **)g_ptr_array_free(names, FALSE);
 }
 
-char **generic_event__cache_names(void)
+static bool add_generic_name(GPtrArray *names, u32 type, u64 config)
+{
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	if (!event_name__append_generic(name, type, config))
+		return false;
+	g_ptr_array_add(names, g_strdup(name->str));
+	return true;
+}
+
+char **generic_event__names(u32 type)
 {
 	GPtrArray *names = g_ptr_array_new();
 
-	for (int cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
-		for (int op = 0; op < PERF_COUNT_HW_CACHE_OP_MAX; op++) {
-			if (!cache_has_operation(cache, op))
-				continue;
-			g_ptr_array_add(names, g_strdup_printf("%s-%s", caches[cache][0],
-							       operations[op][1]));
-			g_ptr_array_add(names, g_strdup_printf("%s-%s-misses", caches[cache][0],
-							       operations[op][0]));
-		}
+	if (type != PERF_TYPE_HW_CACHE) {
+		while (add_generic_name(names, type, names->len))
+			;
+		return finish_names(names);
 	}
+	for (int cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++)
+		for (int op = 0; op < PERF_COUNT_HW_CACHE_OP_MAX; op++)
+			for (int missed = 0; missed < 2 && cache_has_operation(cache, op); missed++)
+				add_generic_name(names, type, cache | op << 8 | missed << 16);
 	return finish_names(names);
 }
 

@@ -7,21 +7,12 @@
 
 #include "util/base/error.h"
 
-struct generic_event {
-	u32 type;
-	u64 config;
-	const char *name;
-	/* May be NULL. */
-	const char *alias;
-};
-
-/* Hardware and software events; a NULL name ends it. */
-extern const struct generic_event generic_events[];
-
 /* Sets type and config for a hardware, software, cache or rNNN event. */
 bool generic_event__parse(const char *name, struct perf_event_attr *attr);
-/* The name of every cache event, NULL-terminated. */
-char **generic_event__cache_names(void);
+/* The events of PERF_TYPE_HARDWARE, _SOFTWARE or _HW_CACHE, sorted and NULL-terminated. */
+char **generic_event__names(u32 type);
+/* An event's other name, or NULL. */
+const char *generic_event__alias(const char *name);
 
 /* Sorted and NULL-terminated. $SYSFS_PATH stands for /sys, as it does for perf. */
 char **pmu__names(void);
