@@ -5,6 +5,9 @@
  */
 #include "util/python/host/host.h"
 
+/* Deeper recursion gets new copies each time. */
+#define MAX_KEPT_COPIES 255
+
 /* Changes whenever @dict does. 0 where Python does not keep track. */
 static u64 version_of(PyObject *dict)
 {
@@ -21,24 +24,33 @@ static bool is_untouched(const struct lent_dict *lent)
 	       lent->version == version_of(lent->dict);
 }
 
-/* The entry's "sym" is borrowed from the entry, so it is looked at only if that is untouched. */
-static PyObject *lend(struct host *host, struct chain_frame *frame)
+static bool renew(struct host *host, const struct chain_frame *frame, struct frame_copy *copy)
 {
-	if (!is_untouched(&frame->entry) ||
-	    (frame->pristine_symbol && !is_untouched(&frame->symbol))) {
-		OWNED *entry = PyDict_Copy(frame->pristine);
-		PyObject *symbol = entry && frame->pristine_symbol ?
-					   PyDict_Copy(frame->pristine_symbol) :
-					   NULL;
+	OWNED *entry = PyDict_Copy(frame->pristine);
+	PyObject *symbol =
+		entry && frame->pristine_symbol ? PyDict_Copy(frame->pristine_symbol) : NULL;
 
-		if (!entry || (frame->pristine_symbol && !host__set(entry, host->keys.sym, symbol)))
-			return NULL;
-		Py_XSETREF(frame->entry.dict, g_steal_pointer(&entry));
-		frame->entry.version = version_of(frame->entry.dict);
-		frame->symbol = (struct lent_dict){ symbol, symbol ? version_of(symbol) : 0 };
-	}
-	Py_INCREF(frame->entry.dict);
-	return frame->entry.dict;
+	if (!entry || (frame->pristine_symbol && !host__set(entry, host->keys.sym, symbol)))
+		return false;
+	Py_XSETREF(copy->entry.dict, g_steal_pointer(&entry));
+	copy->entry.version = version_of(copy->entry.dict);
+	copy->symbol = (struct lent_dict){ symbol, symbol ? version_of(symbol) : 0 };
+	return true;
+}
+
+/* A copy's symbol is borrowed from its entry, so it is looked at only if that is untouched. */
+static bool append_frame(struct host *host, PyObject *list, struct chain_frame *frame, u32 use)
+{
+	struct frame_copy *copy;
+
+	while (frame->copies.nr <= use)
+		if (!vec__push(&frame->copies, (struct frame_copy){}))
+			return PyErr_NoMemory();
+	copy = &frame->copies.at[use];
+	if ((!is_untouched(&copy->entry) || (copy->symbol.dict && !is_untouched(&copy->symbol))) &&
+	    !renew(host, frame, copy))
+		return false;
+	return !PyList_Append(list, copy->entry.dict);
 }
 
 /* perf gives a function's bounds as offsets in its file, and the kernel's as addresses. */
@@ -104,8 +116,10 @@ static bool append_location(struct host *host, PyObject *list, const struct loca
 	frames = &host->frames.at[id];
 	if (!frames->at && !describe(host, frames))
 		return false;
+	frames->uses = frames->sample == host->samples ? MIN(frames->uses + 1, MAX_KEPT_COPIES) : 0;
+	frames->sample = host->samples;
 	for (u32 i = 0; i < frames->nr && PyList_GET_SIZE(list) < max_frames; i++)
-		if (!append_taking(list, lend(host, &frames->at[i])))
+		if (!append_frame(host, list, &frames->at[i], frames->uses))
 			return false;
 	return true;
 }
@@ -130,7 +144,9 @@ void host__release_frames(struct host *host)
 		for (u32 i = 0; i < frames->nr; i++) {
 			Py_XDECREF(frames->at[i].pristine);
 			Py_XDECREF(frames->at[i].pristine_symbol);
-			Py_XDECREF(frames->at[i].entry.dict);
+			vec__for_each(copy, &frames->at[i].copies)
+				Py_XDECREF(copy->entry.dict);
+			vec__release(&frames->at[i].copies);
 		}
 		g_free(frames->at);
 	}

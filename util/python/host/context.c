@@ -102,8 +102,7 @@ PyObject *host__context_module(void)
 {
 	static PyMethodDef functions[] = {
 		{ "common_pc", common_pc, METH_O, "The tracepoint's preemption count, or 0." },
-		{ "common_flags", common_flags, METH_O,
-		  "The tracepoint's interrupt flags, or 0." },
+		{ "common_flags", common_flags, METH_O, "The tracepoint's interrupt flags, or 0." },
 		{ "common_lock_depth", common_lock_depth, METH_O,
 		  "The lock depth of very old kernels, or 0." },
 		{ "perf_sample_insn", perf_sample_insn, METH_O,

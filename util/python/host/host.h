@@ -21,10 +21,11 @@ static inline void release_object(PyObject **object)
 /* The dictionary keys that every sample needs, made once. */
 #define FOR_EACH_KEY(X)                                                                            \
 	X(ev_name)                                                                                 \
-	X(attr) X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) X(iregs)        \
-		X(uregs) X(pid) X(tid) X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr)         \
-			X(values) X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) \
-				X(sym) X(process_event) X(trace_unhandled)
+	X(attr)                                                                                    \
+	X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) X(iregs) X(uregs)       \
+		X(pid) X(tid) X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) X(values)        \
+			X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym)    \
+				X(process_event) X(trace_unhandled)
 
 /* A dictionary that a handler has had, and that serves again if it was left as it was. */
 struct lent_dict {
@@ -32,15 +33,25 @@ struct lent_dict {
 	u64 version;
 };
 
-/* The entries of a call chain for one address: one, and one more for each inlined function. */
+struct frame_copy {
+	struct lent_dict entry, symbol;
+};
+
+/* An entry of a call chain. Recursion puts one in a chain many times, and each needs a copy. */
+struct chain_frame {
+	PyObject *pristine, *pristine_symbol;
+	VEC(struct frame_copy) copies;
+};
+
+/* The entries for one address: one, and one more for each inlined function. */
 struct chain_frames {
 	struct place place;
 	u64 ip;
-	struct chain_frame {
-		PyObject *pristine, *pristine_symbol;
-		struct lent_dict entry, symbol;
-	} * at;
+	struct chain_frame *at;
 	u32 nr;
+	/* How often the address has come up in the chain of sample number @sample. */
+	u32 uses;
+	u64 sample;
 };
 
 /* The start of a sample's dictionary: all that its event and its address decide. */
