@@ -24,7 +24,8 @@ int main(int argc, char **argv)
 	for (long round = 0; round < rounds; round++)
 		probed(round);
 	for (int i = 0; i < 3; i++)
-		openat(AT_FDCWD, "/no/such/file", O_WRONLY | O_APPEND);
+		if (openat(AT_FDCWD, "/no/such/file", O_WRONLY | O_APPEND) >= 0)
+			return 1;
 	syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &pause);
 	return 0;
 }

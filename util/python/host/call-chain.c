@@ -38,8 +38,17 @@ static bool renew(struct host *host, const struct chain_frame *frame, struct fra
 	return true;
 }
 
+/* Takes over @entry, which may be NULL. */
+static bool append(struct host *host, PyObject *entry)
+{
+	if (!entry || vec__push(&host->chain, entry))
+		return entry;
+	Py_DECREF(entry);
+	return PyErr_NoMemory();
+}
+
 /* A copy's symbol is borrowed from its entry, so it is looked at only if that is untouched. */
-static bool append_frame(struct host *host, PyObject *list, struct chain_frame *frame, u32 use)
+static bool append_frame(struct host *host, struct chain_frame *frame, u32 use)
 {
 	struct frame_copy *copy;
 
@@ -50,7 +59,8 @@ static bool append_frame(struct host *host, PyObject *list, struct chain_frame *
 	if ((!is_untouched(&copy->entry) || (copy->symbol.dict && !is_untouched(&copy->symbol))) &&
 	    !renew(host, frame, copy))
 		return false;
-	return !PyList_Append(list, copy->entry.dict);
+	Py_INCREF(copy->entry.dict);
+	return append(host, copy->entry.dict);
 }
 
 /* perf gives a function's bounds as offsets in its file, and the kernel's as addresses. */
@@ -94,22 +104,14 @@ static bool describe(struct host *host, struct chain_frames *frames)
 	return true;
 }
 
-static bool append_taking(PyObject *list, PyObject *item)
-{
-	OWNED *owned = item;
-
-	return item && !PyList_Append(list, item);
-}
-
-static bool append_location(struct host *host, PyObject *list, const struct location *location,
-			    u32 max_frames)
+static bool append_location(struct host *host, const struct location *location, u32 max_frames)
 {
 	struct chain_frames *frames, key = { script__place(host->script, location), location->ip };
 	u32 id;
 
 	if (!location->map)
-		return append_taking(
-			list, Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)key.ip));
+		return append(host,
+			      Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)key.ip));
 	id = intern_by(&host->frames, at, &key);
 	if (id == NO_ID)
 		return PyErr_NoMemory();
@@ -118,8 +120,8 @@ static bool append_location(struct host *host, PyObject *list, const struct loca
 		return false;
 	frames->uses = frames->sample == host->samples ? MIN(frames->uses + 1, MAX_KEPT_COPIES) : 0;
 	frames->sample = host->samples;
-	for (u32 i = 0; i < frames->nr && PyList_GET_SIZE(list) < max_frames; i++)
-		if (!append_frame(host, list, &frames->at[i], frames->uses))
+	for (u32 i = 0; i < frames->nr && host->chain.nr < max_frames; i++)
+		if (!append_frame(host, &frames->at[i], frames->uses))
 			return false;
 	return true;
 }
@@ -128,14 +130,22 @@ PyObject *host__call_chain(struct host *host)
 {
 	u32 depth = 0, max_frames = script__max_frames(host->script);
 	const struct location *chain = NULL;
-	OWNED *list = PyList_New(0);
+	bool going = true;
+	PyObject *list;
 
 	if (!script__options(host->script)->hide_call_graph)
 		chain = script__chain(host->script, &depth);
-	for (u32 i = 0; list && i < depth && PyList_GET_SIZE(list) < max_frames; i++)
-		if (!append_location(host, list, &chain[i], max_frames))
-			return NULL;
-	return g_steal_pointer(&list);
+	for (u32 i = 0; going && i < depth && host->chain.nr < max_frames; i++)
+		going = append_location(host, &chain[i], max_frames);
+	list = going ? PyList_New(host->chain.nr) : NULL;
+	for (u32 i = 0; i < host->chain.nr; i++) {
+		if (list)
+			PyList_SET_ITEM(list, i, host->chain.at[i]);
+		else
+			Py_DECREF(host->chain.at[i]);
+	}
+	host->chain.nr = 0;
+	return list;
 }
 
 void host__release_frames(struct host *host)
@@ -151,4 +161,5 @@ void host__release_frames(struct host *host)
 		g_free(frames->at);
 	}
 	intern__release(&host->frames);
+	vec__release(&host->chain);
 }

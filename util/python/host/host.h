@@ -22,9 +22,10 @@ static inline void release_object(PyObject **object)
 #define FOR_EACH_KEY(X)                                                                            \
 	X(ev_name)                                                                                 \
 	X(attr)                                                                                    \
-	X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) X(iregs) X(uregs)       \
-		X(pid) X(tid) X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) X(values)        \
-			X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym)    \
+	X(sample)                                                                                  \
+	X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) X(iregs) X(uregs) X(pid) X(tid)   \
+		X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) X(values) X(weight)            \
+			X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym)              \
 				X(process_event) X(trace_unhandled)
 
 /* A dictionary that a handler has had, and that serves again if it was left as it was. */
@@ -92,6 +93,8 @@ struct host {
 	VEC(struct host_event) events;
 	INTERN(struct chain_frames) frames;
 	INTERN(struct sample_start) starts;
+	/* The entries of the chain being made, each with a reference. */
+	VEC(PyObject *) chain;
 	GString *scratch;
 };
 
