@@ -52,7 +52,7 @@ def rows():
     yield beside_perf("a handler that reads every call chain, the same recording", "-i", "copies",
                       "-s", "chains.py")
     perf_sf("record", "-o", "chains", "-e", "cpu-clock", "-F", 10000, "--", "/usr/bin/python3",
-            WORKLOADS / "py_mix.py")
+            WORKLOADS / "py_mix.py", 60)
     yield beside_perf(f"the handler on {count_samples('chains'):,} unwound chains of python3",
                       "-i", "chains", "--no-inline", "-s", "chains.py")
     yield large_program("g++", need_tool("g++"), "-O2", "-c", WORKLOADS / "heavy_tmpl.cpp")

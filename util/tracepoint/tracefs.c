@@ -20,12 +20,22 @@ static bool fail_access(const char *root, const char *path, GError **err)
 		    path, root);
 }
 
+/* The library's own test leaks the path that it finds. */
+static bool is_mounted(void)
+{
+	g_autofree char *mounts = NULL;
+
+	return g_file_get_contents("/proc/mounts", &mounts, NULL, NULL) &&
+	       strstr(mounts, " tracefs r");
+}
+
 static const char *find_root(GError **err)
 {
 	g_autofree char *events = NULL;
-	const char *root = NULL;
+	/* By itself, tracefs_tracing_dir() would mount it. */
+	const char *root = is_mounted() ? tracefs_tracing_dir() : NULL;
 
-	if (tracefs_tracing_dir_is_mounted(false, &root) != 1 || !root) {
+	if (!root) {
 		fail(err, "tracepoints need tracefs: mount it with "
 			  "'sudo mount -t tracefs nodev /sys/kernel/tracing'");
 		return NULL;
