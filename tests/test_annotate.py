@@ -169,6 +169,14 @@ def test_callgrind_files(program, by_instruction):
         assert not hot["instructions"]
 
 
+def test_a_callgrind_file_of_another_build(program):
+    address, _ = call(program, "main", "hot")
+    for offset, warns in ((0, False), (1, True)):
+        Path("out").write_text(f"# callgrind format\npositions: instr\nevents: Ir\nob={program}\n"
+                               f"fn=main\n{address + offset:#x} 5\n")
+        assert ("may not be the build that ran" in perf_sf("annotate", "-i", "out").stdout) == warns
+
+
 def test_lua_allocations():
     profile = shared("data/memprof/leak-s3m3.bin")
     function = annotate("-i", profile)[0]

@@ -54,6 +54,11 @@ static struct annotation_row take_costs(struct listing *listing, u64 address, u6
 
 		if (spot->number >= address && spot->number - address >= size)
 			break;
+		/* A callgrind file has no build-ids, so this is the only sign of another build. */
+		if (spot->self && spot->number != address)
+			annotating__note(
+				listing->work,
+				"costs fall between instructions: this may not be the build that ran");
 		row.self += spot->self;
 		row.inclusive += spot->inclusive;
 		if (spot->callee_cost > callee_cost) {

@@ -93,8 +93,9 @@ void annotating__list_lines(struct annotating *work)
 	}
 	vec__sort(&lines, compare_lines, (void *)listing.own_file);
 	if (!any_known)
-		annotating__note(work,
-				 "no source lines: the program has no debug information (-g)");
+		annotating__note(work, work->object && object__image(work->object) ?
+					       "no source lines: the program was built without -g" :
+					       "no source lines are known");
 	for (u32 i = 0; any_known && i < lines.nr; i++) {
 		lead_up_to(&listing, &lines.at[i]);
 		annotating__add_line(work, &work->result->lines, &listing.current_file,

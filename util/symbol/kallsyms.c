@@ -39,7 +39,7 @@ static bool next_line(struct cursor *text, struct kallsyms_line *parsed)
 
 static bool is_text(struct bytes bytes, const char *text)
 {
-	return bytes.size == strlen(text) && !memcmp(bytes.data, text, bytes.size);
+	return bytes.data && bytes.size == strlen(text) && !memcmp(bytes.data, text, bytes.size);
 }
 
 static bool is_code(const struct kallsyms_line *line)
