@@ -37,7 +37,7 @@ static bool add_functions(struct routines *routines, GString *name)
 		    !set_name(routines, id, name))
 			return false;
 	}
-	return true;
+	return routines->table.at;
 }
 
 static int compare_names(const struct routines *routines, u32 a, u32 b)

@@ -6,12 +6,9 @@
 
 #define BLANKS " \t"
 
-static u32 find_metric(const struct profile *profile, const char *name)
+static u32 find_metric(const struct parser *parser, const char *name)
 {
-	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (profile->metrics.at[i].name == name)
-			return i;
-	return NO_ID;
+	return intern__find(&parser->metric_names, &name);
 }
 
 static u32 add_metric(struct parser *parser, const char *name, const char *formula, GError **err)
@@ -25,26 +22,29 @@ static u32 add_metric(struct parser *parser, const char *name, const char *formu
 		return NO_ID;
 	}
 	id = profile__add_metric(profile, &metric);
-	if (id == NO_ID)
+	if (id == NO_ID || intern(&parser->metric_names, &name) != id) {
 		fail_memory(err);
-	return parser__check_size(parser, id == NO_ID ? NULL : err) ? id : NO_ID;
+		return NO_ID;
+	}
+	return parser__check_size(parser, err) ? id : NO_ID;
 }
 
 static bool events_line(struct parser *parser, char *text, GError **err)
 {
+	bool listed[MAX_EVENTS] = {};
 	char *rest = NULL;
 
 	parser->columns.nr = 0;
 	for (char *word = strtok_r(text, BLANKS, &rest); word;
 	     word = strtok_r(NULL, BLANKS, &rest)) {
 		const char *name = profile__string(parser->profile, word);
-		u32 metric = find_metric(parser->profile, name);
+		u32 metric = find_metric(parser, name);
 
 		if (metric == NO_ID && (metric = add_metric(parser, name, NULL, err)) == NO_ID)
 			return false;
-		vec__for_each(earlier, &parser->columns)
-			if (earlier->metric == metric)
-				return fail(err, "an event is listed twice");
+		if (listed[metric])
+			return fail(err, "an event is listed twice");
+		listed[metric] = true;
 		if (!vec__push(&parser->columns, (struct event_column){ .metric = metric }))
 			return fail_memory(err);
 	}
@@ -251,7 +251,7 @@ struct formula {
 };
 
 /* Terms of the form [FACTOR [*]] NAME, with + between. False if a name is not known yet. */
-static bool parse_formula(struct profile *profile, const char *text, struct formula *formula)
+static bool parse_formula(const struct parser *parser, const char *text, struct formula *formula)
 {
 	for (formula->nr = 0; formula->nr < ARRAY_SIZE(formula->terms); text++) {
 		struct term *term = &formula->terms[formula->nr++];
@@ -262,7 +262,8 @@ static bool parse_formula(struct profile *profile, const char *text, struct form
 			term->factor = 1;
 		name = name ? name + strspn(name, BLANKS "*") : text;
 		length = strcspn(name, BLANKS "+");
-		term->metric = find_metric(profile, profile__string_n(profile, name, length));
+		term->metric =
+			find_metric(parser, profile__string_n(parser->profile, name, length));
 		text = skip_blanks(name + length);
 		if (term->metric == NO_ID || *text != '+')
 			return term->metric != NO_ID && !*text;
@@ -296,8 +297,8 @@ static bool derive(struct parser *parser, const struct event_definition *event, 
 	struct formula formula;
 	u32 metric;
 
-	if (!event->formula || find_metric(parser->profile, event->name) != NO_ID ||
-	    !parse_formula(parser->profile, event->formula, &formula))
+	if (!event->formula || find_metric(parser, event->name) != NO_ID ||
+	    !parse_formula(parser, event->formula, &formula))
 		return true;
 	metric = add_metric(parser, event->name, event->formula, err);
 	if (metric == NO_ID)
@@ -322,7 +323,7 @@ bool parser__derive_events(struct parser *parser, GError **err)
 				return false;
 	}
 	vec__for_each(event, &parser->definitions) {
-		u32 metric = find_metric(profile, event->name);
+		u32 metric = find_metric(parser, event->name);
 		g_autofree char *name = text__printable(event->name);
 
 		if (metric != NO_ID && event->description)

@@ -81,6 +81,8 @@ struct parser {
 
 	/* The header. */
 	VEC(struct event_column) columns;
+	/* By the id of the metric. */
+	INTERN(const char *) metric_names;
 	INTERN(struct event_definition) definitions;
 	u8 subpositions[NR_SUBPOSITIONS];
 	u32 nr_subpositions;

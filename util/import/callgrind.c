@@ -151,6 +151,7 @@ static void parser__release(struct parser *parser)
 {
 	for (u32 kind = 0; kind < NR_NAME_KINDS; kind++)
 		intern__release(&parser->names[kind]);
+	intern__release(&parser->metric_names);
 	intern__release(&parser->definitions);
 	vec__release(&parser->columns);
 	vec__release(&parser->vague_calls);
