@@ -117,7 +117,7 @@ def test_perf_and_perf_sf_read_each_others_cache(cache):
 def test_a_process_in_another_mount_namespace_has_its_own_files():
     need_root()
     install(build("-DHOT=other"))
-    record("unshare", "-m", "sh", "-c", f"mount --bind {build()} spin && ./spin && sleep 0.3")
+    record("unshare", "-m", "sh", "-c", f"mount --bind {build()} spin && ./spin && sleep 0.5; :")
     names, warnings = leaves()
     assert "hot" in names and "other" not in names and not warnings
 

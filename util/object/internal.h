@@ -94,6 +94,8 @@ struct object_set {
 	char *cache_directory;
 	VEC(const struct archive *) archives;
 	INTERN(struct object_key) objects;
+	/* In a live set, the last processes to map a file, by pid modulo the size. */
+	s32 recent_pids[32];
 
 	/* Guards the rest. Taken after an object's lock, never before. */
 	pthread_mutex_t lock;

@@ -105,6 +105,18 @@ static bool try_stored(struct search *search, const char *kind)
 	return false;
 }
 
+/* A short process may be gone already, while its parent still has the same mounts. */
+static bool try_neighbours(struct search *search)
+{
+	const struct object_set *set = search->state->set;
+
+	for (size_t i = 0; search->id.size && i < ARRAY_SIZE(set->recent_pids); i++)
+		if (set->recent_pids[i] && try_path(search, "/proc/%d/root%s", set->recent_pids[i],
+						    search->state->file_path))
+			return true;
+	return false;
+}
+
 /* Reaches files that are deleted, or in another mount namespace. */
 static bool try_process(struct search *search, const struct object_description *where)
 {
@@ -115,7 +127,8 @@ static bool try_process(struct search *search, const struct object_description *
 	if (try_path(search, "/proc/%d/root%s", where->pid, search->state->file_path) ||
 	    try_path(search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, where->pid, where->start,
 		     where->start + where->size) ||
-	    ((search->id.size || where->inode) && try_path(search, "/proc/%d/exe", where->pid)))
+	    ((search->id.size || where->inode) && try_path(search, "/proc/%d/exe", where->pid)) ||
+	    try_neighbours(search))
 		return true;
 	search->saw_other_build = saw_other_build;
 	return false;

@@ -295,6 +295,9 @@ static struct object_state *new_state(struct object_set *set, struct object_key 
 /* The file may be gone by the first sample, and one process may reach it where another did not. */
 static void open_while_live(struct object_state *state, const struct object_description *where)
 {
+	s32 *recent = state->set->recent_pids;
+
+	recent[(u32)where->pid % ARRAY_SIZE(state->set->recent_pids)] = where->pid;
 	pthread_mutex_lock(&state->lock);
 	if (!state->images[PART_IMAGE])
 		object__find_image(state, where);
