@@ -145,7 +145,7 @@ static u32 *plan_tables(const struct report *report, const struct profile *profi
 
 	if (chosen == NO_ID)
 		return NULL;
-	plan = g_new(u32, profile->metrics.nr);
+	plan = g_new0(u32, profile->metrics.nr);
 	for (u32 i = 0; i < profile->metrics.nr; i++) {
 		const struct metric *metric = &profile->metrics.at[i];
 		bool grouped = !report->json && is_chosen(report->group, metric->sampled);

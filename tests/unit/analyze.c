@@ -254,7 +254,7 @@ static struct expected_node expect_node(const struct slice *slice, const struct 
 	struct expected_node expected = {};
 
 	vec__for_each(row, &slice->rows) {
-		u32 frames[MAX_DEPTH], start = 0, node = id;
+		u32 frames[MAX_DEPTH] = {}, start = 0, node = id;
 		u32 nr = frames_of(profile, row->stack, tree->options.bottom_up, frames);
 
 		while (function != NO_ID && start < nr &&

@@ -47,7 +47,7 @@ static bool add_step(struct call_tree *tree, u32 node, bool diverted, struct cos
 
 	if (cost__is_zero(cost))
 		return true;
-	if (last && last->node == node && last->diverted == diverted) {
+	if (tree->steps.nr && last->node == node && last->diverted == diverted) {
 		cost__add(&last->cost, cost);
 		return true;
 	}

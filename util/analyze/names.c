@@ -26,8 +26,8 @@ static void append_line(GString *out, const struct frame *frame)
 static void append_offset(GString *out, const struct function *function, const struct frame *frame)
 {
 	if ((function->flags & FUNCTION_UNNAMED) && frame->address == function->start)
-return;
-if (function->start && frame->address >= function->start)
+		return;
+	if (function->start && frame->address >= function->start)
 		g_string_append_printf(out, "+0x%" PRIx64, frame->address - function->start);
 	else if (frame->address && !(function->flags & FUNCTION_UNNAMED))
 		g_string_append_printf(out, " 0x%" PRIx64, frame->address);

@@ -48,7 +48,7 @@ static u32 add_metric(struct perf_import *import, const struct event *event)
 				 .sampled = true };
 	u32 id = profile__add_metric(import->profile, &metric);
 
-	if (id != NO_ID && event->leader < event->index &&
+	if (id != NO_ID && event->leader < MIN(event->index, import->metrics.nr) &&
 	    import->metrics.at[event->leader] != NO_ID)
 		import->profile->metrics.at[id].leader = import->metrics.at[event->leader];
 	return id;
@@ -70,7 +70,7 @@ static bool add_new_metrics(struct perf_import *import)
 
 static u32 metric_of(struct perf_import *import, const struct event *event)
 {
-	if (event->index >= import->metrics.nr && !add_new_metrics(import))
+	if (!add_new_metrics(import) || event->index >= import->metrics.nr)
 		return NO_ID;
 	if (import->metrics.at[event->index] == NO_ID)
 		import->metrics.at[event->index] = add_metric(import, event);

@@ -171,11 +171,12 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 			    "only some of the inputs have branch stacks; give --no-branch-stack");
 	if (into->metrics.nr + from->metrics.nr > MAX_EVENTS)
 		return fail(err, "more than %d events", MAX_EVENTS);
-	ids = all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +
-					       from->stacks.nr + from->contexts.nr + from->rows.nr +
-					       from->edges.nr);
-	if (!ids)
+	all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +
+					 from->stacks.nr + from->contexts.nr + from->rows.nr +
+					 from->edges.nr);
+	if (!all_ids)
 		return fail_memory(err);
+	ids = all_ids;
 	merge.dsos = carve(&ids, from->dsos.nr);
 	merge.functions = carve(&ids, from->functions.nr);
 	merge.frames = carve(&ids, from->frames.nr);

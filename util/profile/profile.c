@@ -27,8 +27,7 @@ static void add_unknowns(struct profile *profile)
 						  .flags = FUNCTION_UNNAMED });
 	profile__add_branch(profile, &(struct branch_end){});
 	profile__add_frame(profile, &(struct frame){});
-	/* No real stack has this frame, so none is mistaken for the empty one. */
-	profile__add_stack(profile, EMPTY_STACK, NO_ID);
+	profile->out_of_memory |= !vec__push(&profile->stacks, (struct stack){});
 	profile__add_context(profile, &(struct context){ .pid = CONTEXT_UNKNOWN,
 							 .tid = CONTEXT_UNKNOWN,
 							 .cpu = CONTEXT_UNKNOWN });
@@ -44,7 +43,6 @@ struct profile *profile__new(void)
 	add_unknowns(profile);
 	if (profile->out_of_memory)
 		return NULL;
-	profile->stacks.at[EMPTY_STACK].frame = UNKNOWN_ID;
 	return g_steal_pointer(&profile);
 }
 
@@ -63,7 +61,8 @@ void profile__free(struct profile *profile)
 	intern__release(&profile->dsos);
 	intern__release(&profile->functions);
 	intern__release(&profile->frames);
-	intern__release(&profile->stacks);
+	vec__release(&profile->stacks);
+	intern__release(&profile->branching_stacks);
 	intern__release(&profile->contexts);
 	intern__release(&profile->rows);
 	intern__release(&profile->edges);
@@ -123,7 +122,7 @@ u32 profile__add_function(struct profile *profile, const struct function *functi
 	key.file = or_empty(profile, key.file);
 	key.key_file = key.flags & FUNCTION_INLINED ? NULL : key.file;
 	id = intern_by(&profile->functions, size, &key);
-	if (id == NO_ID || key.key_file || !*key.file)
+	if (id == NO_ID || !(key.flags & FUNCTION_INLINED) || !*key.file)
 		return checked(profile, id);
 	/* The place must not depend on which copy came first. */
 	known = &profile->functions.at[id];
@@ -157,11 +156,26 @@ u32 profile__add_branch(struct profile *profile, const struct branch_end *branch
 	return checked(profile, intern(&profile->branches, branch));
 }
 
+/* A new stack is mostly a run of new nodes, and those need no hashing to be found again. */
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame)
 {
-	struct stack key = { parent, frame };
+	struct branching_stack key = { { parent, frame }, profile->stacks.nr };
+	u32 next = parent + 1, found;
 
-	return checked(profile, intern(&profile->stacks, &key));
+	if (next < profile->stacks.nr && profile->stacks.at[next].parent == parent &&
+	    profile->stacks.at[next].frame == frame)
+		return next;
+	if (!vec__reserve(&profile->stacks, (u64)key.id + 1))
+		return checked(profile, NO_ID);
+	if (next != key.id) {
+		found = intern_by(&profile->branching_stacks, id, &key);
+		if (found == NO_ID)
+			return checked(profile, NO_ID);
+		if (profile->branching_stacks.at[found].id != key.id)
+			return profile->branching_stacks.at[found].id;
+	}
+	profile->stacks.at[profile->stacks.nr] = key.stack;
+	return profile->stacks.nr++;
 }
 
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context)

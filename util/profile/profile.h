@@ -236,7 +236,13 @@ struct profile {
 	INTERN(struct dso) dsos;
 	INTERN(struct function) functions;
 	INTERN(struct frame) frames;
-	INTERN(struct stack) stacks;
+	VEC(struct stack) stacks;
+	/* Private: the stacks that do not directly follow their parent in @stacks. */
+	INTERN(struct branching_stack {
+		struct stack stack;
+		u32 id;
+	})
+	branching_stacks;
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
 	INTERN(struct edge) edges;

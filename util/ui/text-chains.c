@@ -254,7 +254,7 @@ static void draw_chain(struct drawing *drawing, u32 end)
 	struct printer *printer = drawing->printer;
 	bool folded = drawing->options.mode == CHAIN_FOLDED;
 	u32 depth = tree->nodes.at[end].depth;
-	g_autofree u32 *chain = g_new(u32, depth);
+	g_autofree u32 *chain = g_new0(u32, depth);
 
 	for (u32 node = end; node != TREE_ROOT; node = tree->nodes.at[node].parent)
 		chain[tree->nodes.at[node].depth - 1] = node;

@@ -160,7 +160,7 @@ static json_t *entry_json(const struct converter *converter, u32 entry)
 		set(&object, "calls", json__count(graph->nodes[function].calls));
 	if (table->options.trees)
 		set(&object, "tree", tree_json(converter, entry));
-	if (table->options.graph) {
+	if (graph && table->options.graph) {
 		set(&object, "callers",
 		    calls_json(converter, call_graph__callers(graph, function), true));
 		set(&object, "callees",

@@ -344,7 +344,9 @@ static void note_cycles(const struct printer *printer)
 	for (u32 i = 0; graph && i < graph->order.nr; i++)
 		members += graph->nodes[graph->order.at[i]].in_cycle;
 	if (members && printer->table->options.children && !printer->options->quiet)
-		fprintf(printer->out, "\n# %u functions are in cycles of calls: their inclusive cost is an upper bound.\n", members);
+		fprintf(printer->out,
+			"\n# %u functions are in cycles of calls: their inclusive cost is an upper bound.\n",
+			members);
 }
 
 static bool print_table(struct layout *layout, GError **err)
@@ -366,8 +368,8 @@ static bool print_table(struct layout *layout, GError **err)
 			return false;
 	}
 	note_cycles(printer);
-if (layout->abridged)
-fprintf(printer->out,
+	if (layout->abridged)
+		fprintf(printer->out,
 			"\n# Abridged to %u of %u entries. For all of them, give -g, --sort or --percent-limit.\n",
 			layout->entries.nr, printer->table->order.nr);
 	return true;
