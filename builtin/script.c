@@ -39,6 +39,8 @@ struct request {
 	char *handlers;
 	/* What follows the options: without -s, first a shipped script's name. */
 	char **arguments;
+	/* The command line after the command's name. */
+	char **words;
 };
 
 static const u64 shown_records[] = {
@@ -298,6 +300,27 @@ static bool list_scripts(GError **err)
 	return scripts;
 }
 
+/* A program gets only the recordings, and has options of its own. */
+static void refuse_all_but_input(const struct request *request, const char *name)
+{
+	for (char **word = request->words; word < request->arguments && **word == '-'; word++) {
+		if (!strcmp(*word, "-i") || !strcmp(*word, "--input"))
+			word++;
+		else if (!g_str_has_prefix(*word, "-i") && !g_str_has_prefix(*word, "--input="))
+			command__usage_error(
+				"%s does not apply to %s, whose options follow its name", *word,
+				name);
+	}
+}
+
+static void refuse_text_options(const struct request *request)
+{
+	if (request->header || request->per_event_dump || request->generate ||
+	    (request->print.record_types & ~(RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE))))
+		command__usage_error(
+			"--header, --per-event-dump, --show-*-events and -g do not apply to handlers");
+}
+
 static int run_python(struct request *request, char *path, bool is_program, GError **err)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -308,8 +331,10 @@ static int run_python(struct request *request, char *path, bool is_program, GErr
 		g_strv_builder_add_many(builder, "-i", request->input->paths->pdata[i], NULL);
 	g_strv_builder_addv(builder, (const char **)request->arguments);
 	argv = g_strv_builder_end(builder);
-	if (!is_program)
+	if (!is_program) {
+		refuse_text_options(request);
 		choose_input(request);
+	}
 	return python__run((struct python_job){ argv, is_program ? NULL : &request->script }, err);
 }
 
@@ -341,7 +366,9 @@ static int run_shipped(struct request *request, GError **err)
 
 		if (strcmp(script->name, name))
 			continue;
-		if (!script->is_program)
+		if (script->is_program)
+			refuse_all_but_input(request, name);
+		else
 			take_input_arguments(request);
 		return run_python(request, script->path, script->is_program, err);
 	}
@@ -370,7 +397,7 @@ static int cmd_script(int argc, char **argv)
 		"Print the samples of a recording, or give them to Python.", children
 	};
 	AUTO(input) *input = input__new();
-	struct request request = { input, .arguments = argv + argc };
+	struct request request = { input, .arguments = argv + argc, .words = argv + 1 };
 	g_autoptr(GError) err = NULL;
 	int status;
 

@@ -1,11 +1,16 @@
 """What the tests of script, its handlers and tracepoints share."""
+import os
 import textwrap
 from itertools import zip_longest
 from pathlib import Path
 
-from harness import compiled, lacking, need_root, need_tool, perf, perf_sf, run
+from harness import SANITIZED, compiled, lacking, need_root, need_tool, perf, perf_sf, run
 
 PERF_SCRIPTS = Path("/usr/lib/perf-core/scripts/python")
+
+if SANITIZED:
+    # LeakSanitizer cannot see into the pools of Python's own allocator.
+    os.environ["PYTHONMALLOC"] = "malloc"
 
 
 def with_tracefs(*command, **options):

@@ -251,6 +251,12 @@ def test_the_list_has_every_shipped_script():
     assert listed == sorted(path.stem for path in ROOT.glob("scripts/python/*.py"))
 
 
+def test_a_shipped_program_runs_by_name(recording):
+    before, after = (perf_sf("script", *words).stdout for words in
+                     (("-i", recording, "hot-lines"), ("report", "hot-lines", "-i", recording)))
+    assert "spin-inlined.c" in before and before == after
+
+
 def test_python_support_is_found_when_installed_and_is_optional(recording):
     Path("bin").mkdir()
     program = shutil.copy(PERF_SF, "bin")

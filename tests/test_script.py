@@ -183,6 +183,7 @@ def test_a_full_disk_is_an_error(flat):
     ("--itrace=i", "--itrace"), ("--xed", "--xed"), ("-D", "D"), ("-g perl", "python"),
     ("--show-round-events", "--show-round-events"), ("--reltime --deltatime", "--deltatime"),
     ("--switch-on absent", "absent"), ("-i other.data", "one recording"), ("-s x.pl", "Perl"),
-    ("-s absent.py", "absent.py"), ("-s .", "directory"), ("absent", "absent")])
+    ("-s absent.py", "absent.py"), ("-s .", "directory"), ("absent", "absent"),
+    ("--header -s x.py", "--header"), ("--pid 7 hot-lines", "--pid")])
 def test_refusals(options, named):
     assert named in refusal("script", "-i", made_up().save(), *options.split())

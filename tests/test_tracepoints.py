@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, PERF_SF, ROOT, need_root, need_tool, perf_sf, refusal, run
-from scripting import (assert_same_as_perf, both, perfs_script, spinning, system_calls,
-                       with_tracefs, write_script)
+from scripting import (assert_same_as_perf, both, perfs_script, system_calls, with_tracefs,
+                       write_script)
 
 CALLS = 100
 EVENTS = ("raw_syscalls:*,syscalls:sys_*_futex,syscalls:sys_enter_openat,sched:sched_switch,"
@@ -118,8 +118,8 @@ def test_handlers_get_what_perf_gives(theirs):
             print(name, fields)
             if name == "sched__sched_switch":
                 print([flag_str(name, "prev_state", value) for value in range(1, 9)])
-            if name == "timer__hrtimer_start":
-                print([symbol_str(name, "mode", value) for value in range(12)])
+            if name == "irq__softirq_entry":
+                print([symbol_str(name, "vec", value) for value in range(12)])
     """))
 
 
@@ -162,23 +162,27 @@ def test_syscall_counts_and_latency(ours, tmp_path):
         assert (counts["getppid"], counts["futex"]) == ([CALLS], [1])
         assert (latency["getppid"][0], latency["futex"][0]) == (CALLS, 1)
         assert latency["futex"][1] >= 20
-    assert "no system calls" in refusal("script", "-i", ours, "syscall-counts", "other-comm")
+    assert "no system calls" in refusal("script", "-Gi", ours, "syscall-counts", "other-comm")
 
 
-def test_scheduler_delay_of_two_programs_on_one_cpu():
-    cpu = min(os.sched_getaffinity(0))
+def test_scheduler_delay_of_a_pipeline_on_one_cpu():
+    """Its two ends take turns, so each waits while the other runs."""
     with_tracefs(PERF_SF, "record", "-e", "sched:sched_switch,sched:sched_wakeup", "--", "taskset",
-                 "-c", cpu, "sh", "-c", '"$0" & "$0"; wait', spinning())
-    expected, preempted = {}, {}
-    for time, leaving, state, coming in re.findall(
-            r"([\d.]+): prev_comm=.* prev_pid=(\d+) .* prev_state=(\S+) .* next_pid=(\d+)",
-            both("perf.data", "-F", "time,trace", "--ns")[1]):
-        preempted[leaving] = float(time) if state[0] == "R" else None
-        if preempted.get(coming):
-            expected[coming] = expected.get(coming, 0) + float(time) - preempted.pop(coming)
-    delays = {name.split(":")[-1]: row[1] for name, row in table("sched-delay").items()}
-    assert expected.keys() <= delays.keys() and expected
-    assert all(delays[thread] >= 1000 * waited - 0.001 for thread, waited in expected.items())
+                 "-c", min(os.sched_getaffinity(0)), "sh", "-c", "yes | head -c 9M >/dev/null")
+    text = both("perf.data", "-F", "time,trace", "--ns")[1]
+    rows = table("sched-delay")
+    assert {"yes", "head"} & {name.split(":")[0] for name in rows}
+    for name, (count, total, *_) in rows.items():
+        tid, waits, since = name.split(":")[-1], [], None
+        for time, event in re.findall(r"([\d.]+): (.*)", text):
+            if f"prev_pid={tid} " in event:
+                since = float(time) if "prev_state=R" in event else None
+            elif f" pid={tid} " in event:
+                since = since or float(time)
+            elif f"next_pid={tid} " in event and since:
+                waits.append(1000 * (float(time) - since))
+                since = None
+        assert (count, total) == (len(waits), pytest.approx(sum(waits), abs=0.01))
 
 
 def test_an_existing_uprobe():

@@ -18,16 +18,19 @@ IDLE_THREAD = 0
 SLEEPING = 0xff
 
 ready_since: dict[int, int] = {}
-delays: dict[str, list[int]] = defaultdict(list)
+delays: dict[int, list[int]] = defaultdict(list)
+# Only threads that were seen to leave a CPU. Any other may have run unseen since it woke.
+recorded: dict[int, str] = {}
 
 
 def switch(now: int, fields: dict[str, Any]) -> None:
     leaving, coming = fields["prev_pid"], fields["next_pid"]
+    recorded[leaving] = fields["prev_comm"]
     ready_since.pop(leaving, None)
     if not fields["prev_state"] & SLEEPING:
         ready_since[leaving] = now
     if coming != IDLE_THREAD and coming in ready_since:
-        delays[f"{fields['next_comm']}:{coming}"].append(now - ready_since.pop(coming))
+        delays[coming].append(now - ready_since.pop(coming))
 
 
 def trace_unhandled(event_name: str, context: object, fields: dict[str, Any]) -> None:
@@ -39,7 +42,8 @@ def trace_unhandled(event_name: str, context: object, fields: dict[str, Any]) ->
 
 
 def trace_end() -> None:
-    if not delays:
+    rows = {f"{recorded[tid]}:{tid}": waits for tid, waits in delays.items() if tid in recorded}
+    if not rows:
         raise SystemExit("no waits were found: record -a with sched:sched_switch and "
                          "sched:sched_wakeup")
-    print_durations("thread", delays)
+    print_durations("thread", rows)
