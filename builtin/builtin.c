@@ -62,9 +62,8 @@ static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 
 void command__parse(const struct argp *argp, int argc, char **argv, void *input)
 {
-	static const struct argp_option no_options[] = { {} };
 	const struct argp_child children[] = { { argp }, {} };
-	const struct argp wrapper = { no_options, parse_quietly, .children = children };
+	const struct argp wrapper = { .parser = parse_quietly, .children = children };
 	int unparsed = argc;
 
 	if (argp_parse(&wrapper, argc, argv, ARGP_IN_ORDER, &unparsed, input))

@@ -75,7 +75,7 @@ static bool kernel_did_better(const struct sample *sample, u32 nr)
 	bool no_walk = !sample->stack.size || sample->walk.stop == WALK_32_BIT ||
 		       sample->walk.stop == WALK_UNSUPPORTED_CPU;
 
-	return no_walk && sample->nr_callchain > nr && !sample->event->attr.exclude_callchain_user;
+	return no_walk && sample->nr_callchain > nr + 1;
 }
 
 static void cut_to_header(struct batch *batch, u32 index)
