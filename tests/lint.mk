@@ -4,6 +4,10 @@ C_FILES = $(shell find $(wildcard arch builtin util tests) -name '*.[ch]' -o -na
 TIDY_SRCS = $(filter %.c,$(C_FILES))
 PYTHON_SRCS = $(shell find scripts util -name '*.py' -o -name '*.pyi')
 
+# Paths explored in each function. clang's own 225,000 takes seven times as long.
+TIDY_NODES ?= 20000
+TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
+
 $(O)/tidy/%.ok: %.c .clang-tidy $(wildcard util/*/*.h) | $(LIBPERF_READY) $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
