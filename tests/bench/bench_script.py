@@ -18,10 +18,12 @@ def trace_end():
 
 
 def beside_perf(what, *arguments):
-    ours = measure(PERF_SF, "script", *arguments).cpu
+    """perf never waits for its addr2line children, so its CPU time is understated."""
+    ours, wall, _ = measure(PERF_SF, "script", *arguments)
     peer = measure(need_tool("perf"), "script", *arguments, rounds=1, timeout=20)
     if not peer:
-        return Row(what, f"{ours:.2f} s CPU", "perf: not done in 20 s", "5 times less", ours <= 4)
+        return Row(what, f"{wall:.2f} s elapsed", "perf: not done in 20 s", "5 times less",
+                   wall <= 4)
     ratio = peer.cpu / ours
     return Row(what, f"{ours:.2f} s CPU", f"perf: {peer.cpu:.2f} s, {ratio:.1f} times as much",
                "5 times less", ratio >= 5)
