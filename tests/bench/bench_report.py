@@ -5,7 +5,7 @@ from harness import PERF_SF, WORKLOADS, compiled, need_tool, perf, perf_sf
 from measure import Row, measure
 
 SAMPLES = 17000
-PERF_TIME_LIMIT = 20
+PERF_TIME_LIMIT = 15
 
 
 def record(name, frequency, *command):

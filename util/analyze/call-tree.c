@@ -35,7 +35,10 @@ static struct cost diverted_before(const struct call_tree *tree, u32 node)
 static struct cost part_of(const struct call_tree *tree, struct cost whole, u32 first, u32 end,
 			   bool diverted)
 {
-	struct cost part = cost__less(diverted_before(tree, end), diverted_before(tree, first));
+	struct cost part = {};
+
+	if (tree->diversions.nr && !cost__is_zero(whole))
+		part = cost__less(diverted_before(tree, end), diverted_before(tree, first));
 
 	return diverted ? part : cost__less(whole, part);
 }
