@@ -51,10 +51,11 @@ static void print_chain(const char *title, const struct resolved *at, const stru
 	fputc('\n', stderr);
 }
 
+/* A copy is empty also where the page at the stack pointer was never touched. */
 static bool ran_out_of_copy(enum walk_stop stop)
 {
 	return stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
-	       stop == WALK_OTHER_STACK;
+	       stop == WALK_OTHER_STACK || stop == WALK_NO_USER_STATE;
 }
 
 static void compare(struct comparison *run, const struct resolved *resolved)
