@@ -29,18 +29,19 @@ TERMINAL_ACTIONS = {
 }
 
 
-def folding():
+def folding(length, frequency, rounds, target=None):
+    """On a short recording most of the time goes to opening symbol tables, once."""
     program = compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline")
-    perf("record", "-q", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf",
-         "-o", "perf.data", program)
+    perf("record", "-q", "-e", "cpu-clock", "-F", frequency, "-m", "8M", "--call-graph", "dwarf",
+         "-o", "perf.data", program, rounds)
     theirs = measure(need_tool("perf"), "script", "report", "stackcollapse", rounds=2, timeout=30)
     for label, options in (("", ["--no-inline"]), (", with inlined functions", [])):
         ours = measure(PERF_SF, "export", "--to", "folded", *options)
         ratio = theirs.cpu / ours.cpu
-        yield Row(f"dwarf recording to folded stacks{label}, CPU time",
+        yield Row(f"{length} dwarf recording to folded stacks{label}, CPU time",
                   f"{ours.cpu:.3f} s ({ratio:.0f} times less)",
                   f"perf script report stackcollapse: {theirs.cpu:.2f} s",
-                  *(("20 times less", ratio >= 20) if options else ()))
+                  *((f"{target} times less", ratio >= target) if target else ()))
 
 
 def large_recording():
@@ -84,7 +85,8 @@ def terminal_ui(path):
 
 
 def rows():
-    yield from folding()
+    yield from folding("long", 9999, 20, target=20)
+    yield from folding("short", 1999, 10)
     path = large_recording()
     yield from page(path)
     yield from terminal_ui(path)
