@@ -101,8 +101,8 @@ def test_every_concatenated_table_is_read(name):
 def test_dump_relocates_an_object_file():
     unlinked = compiled("gcc", "-O2", "-c", "-Wa,--gsframe", FIXTURES / "frames.c", name="frames.o")
     ours = [(start, size) for start, size, _ in functions(sframe("dump", unlinked).stdout)]
-    table = re.findall(r": (\w+) +(\d+) FUNC .* (\w+)$", run("readelf", "-sW", unlinked).stdout, re.M)
-    assert len(ours) > 10 and set(ours) <= {(int(value, 16), int(size)) for value, size, _ in table}
+    table = re.findall(r": (\w+) +(\d+) FUNC ", run("readelf", "-sW", unlinked).stdout)
+    assert len(ours) > 10 and set(ours) <= {(int(value, 16), int(size)) for value, size in table}
 
 
 def test_the_segment_serves_where_sections_are_gone():

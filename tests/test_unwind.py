@@ -223,8 +223,7 @@ def test_a_32_bit_process_gets_its_reason(unwinder):
 
 def test_the_statistics_count_each_step_by_its_table(unwinder):
     """spin and main have SFrame rows, odd a frame pointer, and libc's two frames .eh_frame."""
-    profile = Profile(unwinder, workload("stack-odd.S", "-DFRAME_POINTER", "-Wa,--gsframe"),
-                      options=["-k", "monotonic"])
+    Profile(unwinder, workload("stack-odd.S", "-DFRAME_POINTER", "-Wa,--gsframe"))
     lines = perf_sf("script", "-F", "time,ip,sym", "--ns", "--no-inline").stdout.split("\n\n")
     times = [sample.split(":")[0].strip() for sample in lines if sample.split()[2:3] == ["spin"]]
     inside = [sample for sample in lines if sample and times[0] <= sample.split(":")[0].strip()

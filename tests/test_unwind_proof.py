@@ -143,7 +143,8 @@ def test_stack_copies_of_other_cpus_give_the_chain_that_the_program_knows(cpu, f
     recording = Snapshots(cpu, run(need_tool(f"qemu-{cpu}"), "-L", sysroot(cpu), program,
                                    env={"QEMU_SINGLESTEP": "1"}).stdout)
     for *_, path in recording.maps:
-        source, copy = program if path == "/snapshot" else f"{sysroot(cpu)}{path}", Path(f"fs{path}")
+        source = program if path == "/snapshot" else f"{sysroot(cpu)}{path}"
+        copy = Path(f"fs{path}")
         copy.parent.mkdir(parents=True, exist_ok=True)
         if version:
             with_sframe(source, copy.parent, "--version", version)

@@ -316,7 +316,7 @@ bool x86__frame_shape(const struct code *code, u64 address, bool after_call,
 					   .pushed_at = NOWHERE,
 					   .called_at = after_call ? 0 : NOWHERE };
 	while (search.nr_pending) {
-		struct frame_shape found;
+		struct frame_shape found = {};
 
 		if (!follow(&search, search.pending[--search.nr_pending], &found))
 			continue;

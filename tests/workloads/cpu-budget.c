@@ -17,5 +17,6 @@ static void finish(int number)
 static __attribute__((constructor)) void start_timer(void)
 {
 	signal(SIGPROF, finish);
-	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = MILLISECONDS * 1000 }, NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = MILLISECONDS * 1000 },
+		  NULL);
 }

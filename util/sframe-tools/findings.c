@@ -10,12 +10,12 @@ static bool continues(const struct finding *last, const struct finding *next)
 
 bool findings__add(struct findings *findings, const struct finding *finding)
 {
-	struct finding *last = findings->list.nr ? &findings->list.at[findings->list.nr - 1] : NULL;
+	u32 nr = findings->list.nr;
 
 	findings->bytes[finding->kind] += finding->end - finding->start;
-	if (!last || !continues(last, finding))
+	if (!nr || !continues(&findings->list.at[nr - 1], finding))
 		return vec__push(&findings->list, *finding);
-	last->end = finding->end;
+	findings->list.at[nr - 1].end = finding->end;
 	return true;
 }
 

@@ -488,7 +488,8 @@ u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample
 	if (likely(!may_do_better(&walk, status)))
 		return nr;
 	start(&walk, unwinder, sample);
-	enter_leaf(&walk);
+	if (enter_leaf(&walk) != WALK_ON)
+		return nr;
 	*status = (struct walk_status){};
 	return run(&walk, DWARF_FIRST, chain, max, status);
 }
