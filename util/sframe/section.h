@@ -9,7 +9,7 @@
 #include "util/base/vec.h"
 #include "util/sframe/table.h"
 
-/* From this many rows on, an index is quicker than a scan. See the unwind benchmark. */
+/* Below this many rows, an index saves too little to repay building it. See bench_unwind.py. */
 #define SFRAME_INDEX_THRESHOLD 16
 
 struct sframe_source {
