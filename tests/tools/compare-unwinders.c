@@ -193,8 +193,8 @@ int main(int argc, char **argv)
 	int cpu = sched_getcpu(), status = 0;
 	AUTO(recording) *recording = recording__new();
 	AUTO(object_set) *objects = object_set__new(NULL, &(struct object_facts){ .live = true });
-	AUTO(resolver) *resolver = resolver__new(
-		recording, objects, &(struct resolver_options){ .threads = 1, .live = true });
+	AUTO(resolver) *resolver =
+		resolver__new(recording, objects, &(struct resolver_options){ .threads = 1 });
 	AUTO(bpf_unwinder) *unwinder = bpf_unwinder__new(1, NULL, &err);
 	g_autofree struct comparison *run = g_new0(struct comparison, 1);
 	struct perf_event_mmap_page *ring;

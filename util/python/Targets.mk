@@ -3,8 +3,10 @@
 
 include util/python/host/Targets.mk
 
-PYTHON_INCLUDE := $(call python_variable,INCLUDEPY)
-PYTHON_MODULE := $(O)/python/perfsf$(call python_variable,EXT_SUFFIX)
+# Python may be one of the packages that are yet to be installed.
+HAS_PYTHON := $(shell command -v $(PYTHON))
+PYTHON_INCLUDE := $(if $(HAS_PYTHON),$(call python_variable,INCLUDEPY))
+PYTHON_MODULE := $(O)/python/perfsf$(if $(HAS_PYTHON),$(call python_variable,EXT_SUFFIX))
 PYTHON_STUB := util/python/module/perfsf.pyi
 # Each interpreter has its own objects, since pip may build for another than make's.
 PYTHON_OBJ_DIR := $(O)/python-objects/$(subst /,_,$(PYTHON_INCLUDE))

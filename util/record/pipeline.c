@@ -182,7 +182,6 @@ static struct resolver *new_resolver(const struct pipeline *pipeline)
 		.diag = pipeline->options->diag,
 		.threads = 1 + (sysconf(_SC_NPROCESSORS_ONLN) - 1) / CPUS_A_THREAD,
 		.no_unwind = true,
-		.live = true,
 	};
 
 	vec__for_each(event, &pipeline->events->plan->events)

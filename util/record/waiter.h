@@ -12,10 +12,10 @@ struct waiter {
 	struct record record;
 
 	/* Private. */
-	union perf_event raw;
 	struct event event;
 	u64 registers[2];
 	u8 stack[MAX_STACK_COPY];
+	union perf_event raw;
 };
 
 /* As a sample of @event, now. False if the thread is running, or is closed to the user. */

@@ -58,7 +58,6 @@ struct resolver_options {
 	unsigned int threads;
 	/* Leave stack copies as they are. */
 	bool no_unwind;
-	bool live;
 };
 
 struct resolver;
