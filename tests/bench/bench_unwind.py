@@ -23,7 +23,8 @@ def lookups():
 
 def frames(name, command):
     perf("record", "-N", "-e", "cpu-clock", "-F", 997, "--call-graph", "dwarf,32768", "-m", 1024,
-         "--", "timeout", 5, need_tool(str(command[0])), *command[1:], check=False)
+         "-o", "perf.data", "--", "timeout", 5, need_tool(str(command[0])), *command[1:],
+         check=False)
     times = json.loads(run(BUILD / "tools/unwind-bench", "perf.data").stdout)
     warm, peer = times["warm"], times["libdw"]
     yield Row(f"a frame of {name}, warm", f"{warm:.1f} ns", "", "20 ns", warm <= 20)

@@ -14,7 +14,7 @@
 #define FRAME_RECORD_SIZE 16
 
 #define CACHE_LINE_SIZE 64
-#define FETCH_DISTANCE 1024
+#define INNER_FRAMES_SIZE 1024
 
 #define BIT(n) (UINT64_C(1) << (n))
 
@@ -33,6 +33,7 @@ struct walk {
 	/* That rule was read from code, so the return address must show that it is one. */
 	bool unproven;
 	bool on_other_stack;
+	struct trail *trail;
 };
 
 static inline u64 sp_of(const struct walk *walk)
@@ -316,18 +317,6 @@ static inline enum walk_stop enter_caller(struct walk *walk)
 	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
 }
 
-/* Each frame's place depends on the one before, so a cache miss would otherwise be waited out. */
-static inline u64 fetch_ahead(struct bytes stack, u64 offset, u64 fetched)
-{
-	u64 end = MIN(offset + FETCH_DISTANCE, stack.size);
-
-	for (offset = MAX(offset, fetched); offset < end; offset += 2 * CACHE_LINE_SIZE) {
-		__builtin_prefetch(stack.data + offset, 0, 0);
-		__builtin_prefetch(stack.data + MIN(offset + CACHE_LINE_SIZE, end), 0, 0);
-	}
-	return offset;
-}
-
 static inline u64 word_at(struct bytes stack, u64 offset)
 {
 	u64 word;
@@ -347,7 +336,7 @@ static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16
 	const u64 base = walk->stack.address, last_word = stack.size - sizeof(u64);
 	const u64 *first = frame;
 	/* Places on the stack count from the copy's start. */
-	u64 sp = sp_of(walk) - base, fp = walk->regs.values[walk->arch->fp], fetched = 0;
+	u64 sp = sp_of(walk) - base, fp = walk->regs.values[walk->arch->fp];
 	u64 address = lookup_address(walk);
 
 	if (stack.size < sizeof(u64) || walk->stack.swap || walk->arch->cfa_bias ||
@@ -357,7 +346,6 @@ static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16
 		const struct unwind_rule *rule;
 		u64 cfa, ra_slot, fp_slot, caller;
 
-		fetched = fetch_ahead(stack, sp, fetched);
 		rule = unwinder__rule(walk->unwinder, key_of(walk->map, address));
 		cfa = (rule->kind == RULE_FROM_SP ? sp : fp - base) + rule->cfa_offset;
 		ra_slot = cfa + rule->ra_offset;
@@ -369,6 +357,7 @@ static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16
 		if (!find_mapping(walk, caller))
 			break;
 		fp = rule->fp_offset && fp_slot >= sp ? word_at(stack, fp_slot) : fp;
+		walk->trail->places[walk->trail->nr++ % TRAIL_LENGTH] = base + ra_slot;
 		sp = cfa;
 		steps[walk->source = rule->source]++;
 		*frame++ = address;
@@ -411,6 +400,23 @@ static u32 run(struct walk *walk, enum table_order order, u64 *chain, u32 max,
 	}
 }
 
+/* Each frame's place depends on the one before, so a cache miss would otherwise be waited out. */
+static void fetch_ahead(struct walk *walk)
+{
+	struct trail *trail = &walk->unwinder->trails[(walk->stack.address >> 20) % NR_TRAILS];
+
+	for (u32 at = 0; at < MIN(INNER_FRAMES_SIZE, walk->stack.bytes.size); at += CACHE_LINE_SIZE)
+		__builtin_prefetch(walk->stack.bytes.data + at, 0, 0);
+	for (u32 i = 0; i < MIN(trail->nr, TRAIL_LENGTH); i++) {
+		u32 offset = trail->places[i] - walk->stack.address;
+
+		if (offset < walk->stack.bytes.size)
+			__builtin_prefetch(walk->stack.bytes.data + offset, 0, 0);
+	}
+	trail->nr = 0;
+	walk->trail = trail;
+}
+
 static void start(struct walk *walk, struct unwinder *unwinder, const struct unwind_sample *sample)
 {
 	const u64 *value = sample->regs;
@@ -425,7 +431,6 @@ static void start(struct walk *walk, struct unwinder *unwinder, const struct unw
 	walk->unproven = walk->on_other_stack = false;
 	walk->regs.known = walk->regs.values[walk->arch->sp] = walk->regs.values[walk->arch->fp] =
 		0;
-	fetch_ahead(sample->stack, 0, 0);
 	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++) {
 		u8 reg = arch__from_perf(sample->arch, __builtin_ctzll(mask));
 
@@ -433,6 +438,7 @@ static void start(struct walk *walk, struct unwinder *unwinder, const struct unw
 			registers__set(&walk->regs, reg, *value);
 	}
 	walk->stack = (struct memory){ sample->stack, sp_of(walk), sample->swap };
+	fetch_ahead(walk);
 }
 
 static enum walk_stop enter_leaf(struct walk *walk)
