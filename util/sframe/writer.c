@@ -74,10 +74,11 @@ static bool is_plain(const struct sframe_writer *writer, const struct sframe_row
 	return is_plain_slot(writer, &row->ra) && is_plain_slot(writer, &row->fp);
 }
 
-/* Its control word would be that of padding. */
-static bool is_cfa_sum(const struct sframe_rule *rule)
+/* A sum with the CFA would have the control word of padding. */
+static bool has_no_control_word(const struct sframe_rule *rule)
 {
-	return rule->base == SFRAME_FROM_CFA && !rule->loads;
+	return (rule->base == SFRAME_FROM_CFA && !rule->loads) ||
+	       rule->reg > UINT32_MAX >> SFRAME_REG_SHIFT;
 }
 
 bool sframe_writer__can_express(const struct sframe_writer *writer,
@@ -85,7 +86,7 @@ bool sframe_writer__can_express(const struct sframe_writer *writer,
 {
 	const struct sframe_row *row = &range->row;
 
-	if (is_cfa_sum(&row->ra) || is_cfa_sum(&row->fp) ||
+	if (has_no_control_word(&row->ra) || has_no_control_word(&row->fp) ||
 	    range->end - range->start > UINT32_MAX ||
 	    (writer->abi->id == SFRAME_S390X && row->cfa.offset % SFRAME_S390_SCALE))
 		return false;
