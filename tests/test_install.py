@@ -79,7 +79,8 @@ def test_an_ordinary_user_does_the_main_job_from_the_package(package):
 
     as_user("perf-sf", "record", "--", "python3", "py_mix.py", 1)
     assert "_PyEval_EvalFrameDefault" in as_user("perf-sf", "report")
-    assert re.fullmatch(r"deep samples: [1-9]\d+\n", as_user("perf-sf", "script", "-s", "handler.py"))
+    counted = as_user("perf-sf", "script", "-s", "handler.py")
+    assert re.fullmatch(r"deep samples: [1-9]\d+\n", counted)
     assert "%" in as_user("perf-sf", "script", "hot-lines")
     as_user("perf-sf", "export", "--to", "callgrind", "-o", "callgrind.out")
     assert "Py_BytesMain" in as_user(

@@ -42,9 +42,9 @@ def test_every_option_is_in_the_manual():
         if command in ("help", "version"):
             continue
         page = (DOCUMENTATION / f"perf-sf-{command}.md").read_text() + shared_page
-        options = re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)", perf_sf(command, "--help").stdout, re.M)
-        missing += [(command, option) for option in options
-                    if option != "--usage" and not re.search(re.escape(option) + r"(?![\w-])", page)]
+        usage = perf_sf(command, "--help").stdout
+        options = set(re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)", usage, re.M)) - {"--usage"}
+        missing += [(command, option) for option in options - set(re.findall(r"--[\w-]+", page))]
     assert not missing
 
 

@@ -11,7 +11,8 @@ BASE = 0x400000
 
 
 def sample_count(path):
-    return int(re.search(r"SAMPLE events: +(\d+)", perf_sf("report", "--stats", "-i", path).stdout)[1])
+    stats = perf_sf("report", "--stats", "-i", path).stdout
+    return int(re.search(r"SAMPLE events: +(\d+)", stats)[1])
 
 
 def repeated(original, path, times):
@@ -22,7 +23,8 @@ def repeated(original, path, times):
     head, tail = bytearray(content[:start]), bytearray(content[start + size:])
     struct.pack_into("Q", head, 48, size * times)
     for entry in range(0, 16 * features, 16):
-        struct.pack_into("Q", tail, entry, struct.unpack_from("Q", tail, entry)[0] + size * (times - 1))
+        (offset,) = struct.unpack_from("Q", tail, entry)
+        struct.pack_into("Q", tail, entry, offset + size * (times - 1))
     with open(path, "wb") as file:
         file.writelines([head, *[memoryview(content)[start:start + size]] * times, tail])
     return sample_count(original) * times
@@ -57,9 +59,10 @@ def with_depth(depth):
 
 def with_symbols(count):
     Path("many.s").write_text("".join(
-        f".globl f{n}\n.type f{n},@function\nf{n}: .fill 16\n.size f{n},16\n" for n in range(count)))
+        f".type f{n},@function\nf{n}: .fill 16\n.size f{n},16\n" for n in range(count)))
     program = Path(f"many{count}").absolute()
-    run(need_tool("gcc"), "-nostdlib", "-static", "-Wl,-e,f0,-z,noexecstack", "many.s", "-o", program)
+    run(need_tool("gcc"), "-nostdlib", "-static", "-Wl,-e,0,-z,noexecstack", "many.s",
+        "-o", program)
     recording = Recording()
     recording.mmap(1, 1, BASE, 0x2000 + 16 * count, program)
     for n in range(count):
