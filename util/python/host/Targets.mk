@@ -19,11 +19,11 @@ $(O)/python/script-host.so: $(HOST_OBJS) $(LIB_OBJS)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL $^ $(ALL_LIBS) $(HOST_LIBS) -o $@
 
-$(O)/python/scripts/%: scripts/%
+$(O)/python/scripts/%: scripts/% | prerequisites
 	$(Q)install -D -m 644 $< $@
 
 # Some numbers are macros of other macros, so the names go through the preprocessor again.
-$(O)/python/$(HELPERS)/SyscallNames.py:
+$(O)/python/$(HELPERS)/SyscallNames.py: | prerequisites
 	@mkdir -p $(@D)
 	$(Q){ echo 'NAMES = {'; $(CC) -E -dM -include asm/unistd.h -x c /dev/null | \
 		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/__NR_\1: "\1",/p'; echo '}'; } | \
