@@ -19,14 +19,13 @@ static inline void release_object(PyObject **object)
 #define OWNED __attribute__((cleanup(release_object), unused)) PyObject
 
 /* The dictionary keys that every sample needs, made once. */
-#define FOR_EACH_KEY(X)                                                                            \
-	X(ev_name)                                                                                 \
-	X(attr)                                                                                    \
-	X(sample)                                                                                  \
-	X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) X(iregs) X(uregs) X(pid) X(tid)   \
-		X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) X(values) X(weight)            \
-			X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym)              \
-				X(process_event) X(trace_unhandled)
+/* clang-format off */
+#define FOR_EACH_KEY(X) \
+	X(ev_name) X(attr) X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) \
+	X(iregs) X(uregs) X(pid) X(tid) X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) \
+	X(values) X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym) \
+	X(process_event) X(trace_unhandled)
+/* clang-format on */
 
 /* A dictionary that a handler has had, and that serves again if it was left as it was. */
 struct lent_dict {
