@@ -37,8 +37,14 @@ bench:
 -include $(UNIT_OBJS:.o=.d) $(wildcard $(O)/tests/tools/*.d)
 
 # The tests that run several threads, under ThreadSanitizer.
+ifeq ($(SANITIZE),thread)
+$(O)/perf-sf: $(O)/tests/races/glib.o
+$(O)/perf-sf: private ALL_LDFLAGS += \
+	$(shell sed -n 's/^WRAP.[^,]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/races/glib.c)
+endif
+
 .PHONY: races
 races:
 	+$(Q)$(MAKE) O=build/tsan SANITIZE=thread CFLAGS='-O1 -g' build/tsan/perf-sf
-	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread $(PYTHON) -m pytest \
-		tests/test_threads.py
+	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread G_SLICE=always-malloc \
+		$(PYTHON) -m pytest $(PYTEST_FLAGS) tests/test_threads.py

@@ -1,5 +1,6 @@
 """Names in recordings: only ever those of the code that ran, wherever its files have gone."""
 import os
+import random
 import re
 import shutil
 import struct
@@ -272,6 +273,19 @@ def test_kernel_and_module_names_from_a_file_the_cache_and_an_archive(cache):
     assert leaves()[0] == KERNEL_NAMES
     perf_sf("archive", "--buildid-dir", "none", "--kallsyms", "kallsyms")
     assert leaves("-i", "perf.data.tar", "--buildid-dir", "none")[0] == KERNEL_NAMES
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_every_function_of_a_long_kallsyms_file_is_found(shuffled):
+    lines = [f"{KERNEL_TEXT + 16 * n:x} t function{n}\n" for n in range(1, 1500)
+             for _ in range(1 + n % 2)]
+    if shuffled:
+        random.Random(1).shuffle(lines)
+    Path("kallsyms").write_text("".join([f"{KERNEL_TEXT:x} T _text\n", *lines]))
+    kernel_recording([KERNEL_TEXT + 16 * n + end for n in range(1, 1500) for end in (0, 15)],
+                     "1.0", "ab" * 20).save()
+    assert leaves("--kallsyms", "kallsyms")[0] == [
+        f"function{n}" for n in range(1, 1500) for _ in range(2)]
 
 
 def test_a_module_from_another_boot_is_moved_or_left_unnamed(cache):

@@ -24,7 +24,7 @@ def describe(usage):
 
 
 def compare(name, workload):
-    perf("record", "-N", "-e", "cpu-clock", "-F", 10000, "-m", "16M", "--call-graph", "dwarf",
+    perf("record", "-e", "cpu-clock", "-F", 10000, "-m", "16M", "--call-graph", "dwarf",
          "-o", "perf.data", "--", *workload)
     ours, alone = (measure(PERF_SF, *REPORT, "--jobs", jobs, rounds=9) for jobs in (2, 1))
     title = f"{name}, {sample_count('perf.data'):,} stack copies"
@@ -44,8 +44,8 @@ def compare(name, workload):
 
 
 def rows():
-    yield from compare("Threaded C++", programs.threads(20))
-    yield from compare("g++", programs.compiler(20))
+    yield from compare("Threaded C++", programs.threads(40))
+    yield from compare("g++", programs.compiler(12))
     perf_sf("record", "-e", "cpu-clock:u", "--", *programs.python(2))
     ours, theirs = measure(PERF_SF, *REPORT, rounds=20), measure("perf", *REPORT)
     yield Row(f"Start to end on {sample_count('perf.data')} user samples of python3",

@@ -4,10 +4,13 @@ import re
 import struct
 from pathlib import Path
 
+import numpy
+
 from harness import need_tool, perf_sf, run
-from perfdata import Recording
+from perfdata import ATTR, SAMPLE, Recording
 
 BASE = 0x400000
+IP, TID, ID, CPU, STREAM_ID, IDENTIFIER = (1 << bit for bit in (0, 1, 6, 7, 9, 16))
 
 
 def sample_count(path):
@@ -15,18 +18,38 @@ def sample_count(path):
     return int(re.search(r"SAMPLE events: +(\d+)", stats)[1])
 
 
+def time_words(data, sample_type):
+    """Where the records keep their times, in words from the start of the data."""
+    before = bin(sample_type & (IDENTIFIER | IP | TID)).count("1")
+    after = bin(sample_type & (ID | STREAM_ID | CPU | IDENTIFIER)).count("1")
+    offset = 0
+    while offset < len(data):
+        kind, _, size = struct.unpack_from("IHH", data, offset)
+        if kind < ATTR:
+            yield offset // 8 + (1 + before if kind == SAMPLE else size // 8 - 1 - after)
+        offset += size
+
+
 def repeated(original, path, times):
     """The same run again and again, so with no new stack. Returns the number of samples."""
     content = Path(original).read_bytes()
-    start, size = struct.unpack_from("QQ", content, 40)
+    attrs, _, start, size = struct.unpack_from("4Q", content, 24)
     features = sum(bin(byte).count("1") for byte in content[72:104])
     head, tail = bytearray(content[:start]), bytearray(content[start + size:])
     struct.pack_into("Q", head, 48, size * times)
     for entry in range(0, 16 * features, 16):
         (offset,) = struct.unpack_from("Q", tail, entry)
         struct.pack_into("Q", tail, entry, offset + size * (times - 1))
+    data = bytearray(content[start:start + size])
+    words = numpy.frombuffer(data, numpy.uint64, size // 8)
+    stamps = numpy.array(list(time_words(data, *struct.unpack_from("Q", content, attrs + 24))))
+    stamps = stamps[words[stamps] > 0]
     with open(path, "wb") as file:
-        file.writelines([head, *[memoryview(content)[start:start + size]] * times, tail])
+        file.write(head)
+        for _ in range(times):
+            file.write(data)
+            words[stamps] += words[stamps].ptp() + numpy.uint64(1)
+        file.write(tail)
     return sample_count(original) * times
 
 

@@ -32,16 +32,25 @@ static void read_jit(struct bytes input)
 	jit_table__release(&table);
 }
 
+static void check_table(const struct symbol_table *table)
+{
+	vec__for_each(range, &table->ranges)
+		g_assert(range_index__innermost(&table->ranges, range->start) == range);
+}
+
 static void read_kallsyms(struct bytes input)
 {
+	struct kernel_symbols kernel = {};
 	struct symbol_table table = {};
 
 	symbol_table__add_module(&table, (struct kallsyms){ input, 0x1000, true }, "[m]", 0x1000);
-	symbol_table__add_kernel(&table, input, (struct kernel_anchor){ "_text", 0x1000 });
 	symbol_table__seal(&table);
-	vec__for_each(range, &table.ranges)
-		g_assert(range_index__innermost(&table.ranges, range->start) == range);
+	check_table(&table);
 	symbol_table__release(&table);
+	kernel_symbols__open(&kernel, input, (struct kernel_anchor){ "_text", 0x1000 });
+	for (u32 i = 0; i < kernel.pieces.nr; i++)
+		check_table(kernel_symbols__piece(&kernel, i));
+	kernel_symbols__release(&kernel);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -22,6 +22,7 @@ typedef int64_t s64;
 #define __printf(format, first) G_GNUC_PRINTF(format, first)
 
 #define HOST_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
+#define CACHE_LINE 64
 #define NSEC_PER_SEC UINT64_C(1000000000)
 
 /* -1, 0 or 1, for comparison functions. */

@@ -272,6 +272,8 @@ const union perf_event *reader__next(struct reader *reader, GError **err)
 			return NULL;
 		}
 	}
+	if (reader->order.heap.nr)
+		__builtin_prefetch(reader->order.heap.at[0].item);
 	if (is_in_place(reader, raw))
 		touch(reader, (const u8 *)raw - reader->source->all.data, raw->header.size);
 	if (hold(reader, raw))

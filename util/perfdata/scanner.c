@@ -8,6 +8,8 @@
 
 #define HEADER_SIZE sizeof(struct perf_event_header)
 #define PLAIN_SIZE (256 << 10)
+#define PREFETCH_RECORDS 6
+#define PREFETCH_LINES 2
 #define MAX_TRACING_DATA (256 << 20)
 
 struct scanner {
@@ -142,6 +144,15 @@ static enum scan_result begin_unpacking(struct scanner *scanner, const struct sc
 	return body.overrun || !scanner->zstd ? SCAN_DAMAGED : SCAN_RECORD;
 }
 
+/* Stack copies lie pages apart, where the CPU would not look ahead; most have the same size. */
+static void prefetch_ahead(const struct scanner *scanner, size_t size)
+{
+	u64 guess = scanner->offset + PREFETCH_RECORDS * size;
+
+	for (int line = -1; line < PREFETCH_LINES && guess + size < scanner->end; line++)
+		__builtin_prefetch(scanner->source->all.data + guess + line * CACHE_LINE);
+}
+
 static enum scan_result next_outer(struct scanner *scanner, struct scanned *record, GError **err)
 {
 	enum scan_result result;
@@ -157,6 +168,8 @@ static enum scan_result next_outer(struct scanner *scanner, struct scanned *reco
 	/* Were the file rewritten now, a record near its end could claim bytes past the mapping. */
 	record->in_place = !scanner->streaming &&
 			   scanner->offset + MAX_RECORD_SIZE < scanner->source->all.size;
+	if (record->in_place && record->header.size > PREFETCH_LINES * CACHE_LINE * 2)
+		prefetch_ahead(scanner, record->header.size);
 	result = extend(scanner, record, record->header.size - HEADER_SIZE, err);
 	if (result != SCAN_RECORD)
 		return result;

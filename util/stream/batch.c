@@ -4,6 +4,8 @@
 #include "util/base/limits.h"
 #include "util/perfdata/chains.h"
 
+#define PREFETCH_BYTES 1024
+
 struct batch *batch__new(void)
 {
 	return g_new0(struct batch, 1);
@@ -87,6 +89,16 @@ static void cut_to_header(struct batch *batch, u32 index)
 	record->raw = (const union perf_event *)&batch->headers[index];
 }
 
+/* The registers come just before the copy, and a walk starts with them. */
+static void prefetch_stack(const struct sample *sample)
+{
+	const u8 *start = (const u8 *)sample->user_regs;
+
+	for (size_t done = 0; start && done < MIN(sample->stack.size, PREFETCH_BYTES);
+	     done += CACHE_LINE)
+		__builtin_prefetch(start + done);
+}
+
 void batch__unwind(struct batch *batch, struct unwinder *unwinder)
 {
 	struct unwind_sample input = { .arch = batch->arch, .swap = batch->swapped };
@@ -97,6 +109,8 @@ void batch__unwind(struct batch *batch, struct unwinder *unwinder)
 		u32 nr;
 
 		starts[i] = NO_ID;
+		if (i + 2 < batch->nr)
+			prefetch_stack(&batch->records[i + 2].record.sample);
 		if (!batch__is_stack_copy(&batch->records[i].record))
 			continue;
 		if (!vec__reserve(&batch->chains, batch->chains.nr + MAX_STACK_DEPTH)) {

@@ -9,6 +9,8 @@
 #define MAX_KERNEL_FUNCTION_SIZE (1 << 20)
 /* A module's first function follows its start, but for padding. */
 #define MAX_MODULE_PADDING 64
+/* Bytes of text. A profile touches few of a kernel's hundred thousand functions. */
+#define PIECE_SIZE 4096
 
 struct kallsyms_line {
 	u64 address;
@@ -74,24 +76,98 @@ static u64 address_of(struct bytes kallsyms, const char *name)
 	return 0;
 }
 
-void symbol_table__add_kernel(struct symbol_table *table, struct bytes kallsyms,
-			      struct kernel_anchor anchor)
+static bool next_kernel_code(struct cursor *text, struct kallsyms_line *line)
 {
-	u64 anchor_here = anchor.symbol ? address_of(kallsyms, anchor.symbol) : 0;
-	struct cursor text = scan__start(kallsyms);
+	while (next_line(text, line))
+		if (!line->module.size && is_code(line))
+			return true;
+	return false;
+}
+
+/* Moves about a piece on, to the first symbol of an address, so that aliases stay together. */
+static bool next_boundary(struct cursor *text, u64 *address)
+{
+	struct kallsyms_line first, line;
+	struct cursor before;
+
+	cursor__take(text, PIECE_SIZE);
+	scan__line(text);
+	if (!next_kernel_code(text, &first))
+		return false;
+	do {
+		before = *text;
+		if (!next_kernel_code(text, &line))
+			return false;
+	} while (line.address == first.address);
+	*text = before;
+	/* 0, which is no address, for lines that are out of order. */
+	*address = line.address > first.address ? line.address : 0;
+	return true;
+}
+
+void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
+			  struct kernel_anchor anchor)
+{
+	u64 anchor_here = anchor.symbol ? address_of(kallsyms, anchor.symbol) : 0, start;
+	struct cursor text = scan__start(kallsyms), whole = text;
 	struct kallsyms_line line;
 
-	if (anchor.symbol && !anchor_here)
+	kernel->shift = anchor.address - anchor_here;
+	if ((anchor.symbol && !anchor_here) || !next_kernel_code(&text, &line) ||
+	    !vec__push(&kernel->pieces, (struct kernel_piece){ .text = whole }))
 		return;
-	while (next_line(&text, &line)) {
-		u64 start = line.address - anchor_here + anchor.address;
+	while (next_boundary(&text, &start)) {
+		/* The kernel sorts its symbols. A file that is not sorted is one piece. */
+		if (start <= kernel->pieces.at[kernel->pieces.nr - 1].start) {
+			kernel->pieces.nr = 1;
+			return;
+		}
+		if (!vec__push(&kernel->pieces, (struct kernel_piece){ start, text }))
+			return;
+	}
+}
+
+struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index)
+{
+	struct kernel_piece *piece = &kernel->pieces.at[index];
+	const struct kernel_piece *next = index + 1 < kernel->pieces.nr ? piece + 1 : NULL;
+	struct cursor text = piece->text;
+	struct kallsyms_line line;
+
+	if (piece->parsed)
+		return &piece->table;
+	piece->parsed = true;
+	text.end = next ? next->text.at : text.end;
+	while (next_kernel_code(&text, &line)) {
 		/* The marks at the ends of sections bound the last function, and hold no code. */
 		bool is_end = is_text(line.name, "_etext") || is_text(line.name, "_einittext");
+		u64 end = line.address + (is_end ? 1 : MAX_KERNEL_FUNCTION_SIZE);
 
-		if (!line.module.size && is_code(&line))
-			add_line(table, &line, start,
-				 start + (is_end ? 1 : MAX_KERNEL_FUNCTION_SIZE));
+		add_line(&piece->table, &line, line.address + kernel->shift,
+			 (next ? MIN(end, next->start) : end) + kernel->shift);
 	}
+	symbol_table__seal(&piece->table);
+	return &piece->table;
+}
+
+struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address)
+{
+	u32 low = 0, high = kernel->pieces.nr;
+
+	while (high - low > 1) {
+		u32 middle = (low + high) / 2;
+
+		*(kernel->pieces.at[middle].start <= address - kernel->shift ? &low : &high) =
+			middle;
+	}
+	return kernel_symbols__piece(kernel, low);
+}
+
+void kernel_symbols__release(struct kernel_symbols *kernel)
+{
+	vec__for_each(piece, &kernel->pieces)
+		symbol_table__release(&piece->table);
+	vec__release(&kernel->pieces);
 }
 
 void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,

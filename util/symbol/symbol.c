@@ -19,6 +19,8 @@ struct object_symbols {
 	/* An address in its ELF files less ours: not 0 for the kernel alone. */
 	u64 elf_bias;
 	struct symbol_table functions;
+	/* For the kernel, in place of @functions. */
+	struct kernel_symbols kernel;
 	struct symbol_table stubs;
 	struct jit_table jit;
 	struct cfi_table *frames[2];
@@ -73,6 +75,7 @@ struct symbolizer *symbolizer__new(struct object_set *objects)
 static void release_known(struct object_symbols *known)
 {
 	symbol_table__release(&known->functions);
+	kernel_symbols__release(&known->kernel);
 	symbol_table__release(&known->stubs);
 	jit_table__release(&known->jit);
 	for (size_t i = 0; i < ARRAY_SIZE(known->frames); i++)
@@ -138,15 +141,14 @@ static void load_kernel_functions(struct object_symbols *known)
 
 	if (object->kind == OBJECT_KERNEL) {
 		known->elf_bias = vmlinux_bias(object);
-		symbol_table__add_kernel(&known->functions, kallsyms.text,
-					 object__kernel_anchor(object));
+		kernel_symbols__open(&known->kernel, kallsyms.text, object__kernel_anchor(object));
 	} else {
 		symbol_table__add_module(&known->functions, kallsyms, object->name,
 					 object__mapped_size(object));
 	}
-	if (!known->functions.ranges.nr)
+	if (!known->kernel.pieces.nr && !known->functions.ranges.nr)
 		load_elf_functions(known);
-	known->complete = known->functions.ranges.nr;
+	known->complete = known->kernel.pieces.nr || known->functions.ranges.nr;
 }
 
 static void load_jit_functions(struct symbolizer *symbolizer, struct object_symbols *known)
@@ -311,19 +313,22 @@ static const struct symbol *unnamed_symbol(struct symbolizer *symbolizer, struct
 static const struct symbol *function_at(struct symbolizer *symbolizer, struct object_symbols *known,
 					u64 address)
 {
-	const struct range *range = range_index__innermost(&known->functions.ranges, address);
+	struct symbol_table *table = known->kernel.pieces.nr ?
+					     kernel_symbols__around(&known->kernel, address) :
+					     &known->functions;
+	const struct range *range = range_index__innermost(&table->ranges, address);
 	const struct symbol *stub;
 	u64 start, end;
 
-	if (range && known->functions.symbols.at[range->item].sized)
-		return symbol_for(symbolizer, &known->functions, range);
+	if (range && table->symbols.at[range->item].sized)
+		return symbol_for(symbolizer, table, range);
 	stub = stub_at(symbolizer, known, address);
 	if (stub)
 		return stub;
 	/* A symbol of no size does not reach into a function that starts after it. */
 	if (unwind_entry_at(known, address, &start, &end) && (!range || start > range->start))
 		return unnamed_symbol(symbolizer, known->object, start, end);
-	return range ? symbol_for(symbolizer, &known->functions, range) : NULL;
+	return range ? symbol_for(symbolizer, table, range) : NULL;
 }
 
 const struct symbol *symbolizer__function(struct symbolizer *symbolizer, struct object *object,
@@ -428,12 +433,17 @@ void symbolizer__for_each_function(struct symbolizer *symbolizer, struct object 
 {
 	struct object_symbols *known = symbols_of(symbolizer, object);
 
-	for (u32 i = 0; known && i < known->functions.ranges.nr; i++) {
-		const struct symbol *symbol =
-			symbol_for(symbolizer, &known->functions, &known->functions.ranges.at[i]);
+	for (u32 piece = 0; known && piece < MAX(known->kernel.pieces.nr, 1); piece++) {
+		struct symbol_table *table = known->kernel.pieces.nr ?
+						     kernel_symbols__piece(&known->kernel, piece) :
+						     &known->functions;
 
-		if (symbol)
-			visit(symbol, context);
+		vec__for_each(range, &table->ranges) {
+			const struct symbol *symbol = symbol_for(symbolizer, table, range);
+
+			if (symbol)
+				visit(symbol, context);
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 #ifndef PERFSF_SYMBOL_TABLE_H
 #define PERFSF_SYMBOL_TABLE_H
 
+#include "util/base/cursor.h"
 #include "util/object/companions.h"
 #include "util/symbol/ranges.h"
 
@@ -70,8 +71,27 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 
 /* kallsyms.c */
 
-void symbol_table__add_kernel(struct symbol_table *table, struct bytes kallsyms,
-			      struct kernel_anchor anchor);
+/* The kernel's symbols, in pieces that are parsed when an address first falls in them. */
+struct kernel_symbols {
+	VEC(struct kernel_piece {
+		u64 start;
+		/* From its first line to the end of the file. */
+		struct cursor text;
+		struct symbol_table table;
+		bool parsed;
+	})
+	pieces;
+	/* Our addresses less those in the text. */
+	u64 shift;
+};
+
+/* There are no pieces if the text has no code symbol, or lacks the anchor. */
+void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
+			  struct kernel_anchor anchor);
+struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index);
+struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address);
+void kernel_symbols__release(struct kernel_symbols *kernel);
+
 /* @name is in brackets. */
 void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,
 			      const char *name, u64 size);

@@ -13,7 +13,6 @@
 /* A saved frame pointer and a return address. */
 #define FRAME_RECORD_SIZE 16
 
-#define CACHE_LINE_SIZE 64
 #define INNER_FRAMES_SIZE 1024
 
 #define BIT(n) (UINT64_C(1) << (n))
@@ -405,7 +404,7 @@ static void fetch_ahead(struct walk *walk)
 {
 	struct trail *trail = &walk->unwinder->trails[(walk->stack.address >> 20) % NR_TRAILS];
 
-	for (u32 at = 0; at < MIN(INNER_FRAMES_SIZE, walk->stack.bytes.size); at += CACHE_LINE_SIZE)
+	for (u32 at = 0; at < MIN(INNER_FRAMES_SIZE, walk->stack.bytes.size); at += CACHE_LINE)
 		__builtin_prefetch(walk->stack.bytes.data + at, 0, 0);
 	for (u32 i = 0; i < MIN(trail->nr, TRAIL_LENGTH); i++) {
 		u32 offset = trail->places[i] - walk->stack.address;
