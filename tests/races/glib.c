@@ -7,6 +7,8 @@
 
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
 
 #define WRAP(result, name, ...)                                                                    \
 	result __real_##name(__VA_ARGS__);                                                         \
@@ -45,18 +47,34 @@ WRAP(void, g_async_queue_push, GAsyncQueue *queue, void *item)
 	__real_g_async_queue_push(queue, item);
 }
 
-WRAP(void *, g_async_queue_pop, GAsyncQueue *queue)
+/* The queue frees its own list node, under its lock. */
+static void *pop(GAsyncQueue *queue, void *(*real_pop)(GAsyncQueue *))
 {
-	void *item = __real_g_async_queue_pop(queue);
+	void *item;
 
+	AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+	item = real_pop(queue);
+	AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 	__tsan_acquire(queue);
 	return item;
 }
 
+WRAP(void *, g_async_queue_pop, GAsyncQueue *queue)
+{
+	return pop(queue, __real_g_async_queue_pop);
+}
+
 WRAP(void *, g_async_queue_try_pop, GAsyncQueue *queue)
 {
-	void *item = __real_g_async_queue_try_pop(queue);
+	return pop(queue, __real_g_async_queue_try_pop);
+}
 
-	__tsan_acquire(queue);
-	return item;
+/* The first call makes the text, under a lock. */
+WRAP(const char *, g_get_home_dir, void)
+{
+	const char *home = __real_g_get_home_dir();
+
+	__tsan_release((void *)home);
+	__tsan_acquire((void *)home);
+	return home;
 }
