@@ -267,6 +267,8 @@ static void check_options(struct report *report)
 	if (report->json &&
 	    (report->header || report->mode == REPORT_HEADER_ONLY || report->mode == REPORT_STATS))
 		command__usage_error("--json cannot be combined with --header or --stats");
+	if (report->json && report->group == CHOSEN_YES)
+		command__usage_error("--json lists each event by itself, and takes no --group");
 	if (branch_key && report->branch_view == BRANCH_PAIRS_IF_ANY)
 		report->branch_view = BRANCH_PAIRS;
 	if (branch_key && report->branch_view != BRANCH_PAIRS)

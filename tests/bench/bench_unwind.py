@@ -31,7 +31,8 @@ def frames(name, command):
     yield Row(f"a frame of {name}, against libdw", f"{peer / warm:.0f} times faster",
               f"{peer:.0f} ns", "10 times", peer >= 10 * warm)
     yield Row(f"a frame of {name}, first pass", f"{times['cold']:.1f} ns")
-    yield Row(f"chains of {name} equal to libdw's", f"{times['equal']} of {times['samples']}")
+    yield Row(f"chains of {name} equal to libdw's",
+              f"{times['equal']} of {times['samples']}; {times['conflicting']} conflict")
 
 
 def rows():

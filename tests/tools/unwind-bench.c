@@ -177,7 +177,8 @@ static double time_a_frame(struct bench *bench, int rounds,
 	return best;
 }
 
-static u32 count_equal(struct bench *bench)
+/* Chains conflict if neither is the start of the other. */
+static u32 count_equal(struct bench *bench, u32 *conflicting)
 {
 	u32 equal = 0;
 
@@ -186,9 +187,11 @@ static u32 count_equal(struct bench *bench)
 			&g_array_index(bench->samples, struct unwind_sample, i);
 		size_t size = walk(bench, sample) * sizeof(u64);
 		g_autofree u64 *ours = g_memdup2(bench->chain, size);
+		size_t their_size = walk_by_libdw(bench, sample) * sizeof(u64);
+		bool agree = !memcmp(ours, bench->chain, MIN(size, their_size));
 
-		equal += walk_by_libdw(bench, sample) * sizeof(u64) == size &&
-			 !memcmp(ours, bench->chain, size);
+		equal += agree && size == their_size;
+		*conflicting += !agree;
 	}
 	return equal;
 }
@@ -197,6 +200,7 @@ int main(int argc, char **argv)
 {
 	static const struct read_options options = { .threads = 1 };
 	static struct bench bench;
+	u32 conflicting = 0;
 	g_autoptr(GError) error = NULL;
 	struct source *source = source__open(argv[1], &error);
 	struct stream *stream =
@@ -211,6 +215,7 @@ int main(int argc, char **argv)
 	printf(", \"warm\": %.1f", time_a_frame(&bench, OUR_ROUNDS, walk));
 	start_libdw(&bench);
 	printf(", \"libdw\": %.1f", time_a_frame(&bench, PEER_ROUNDS, walk_by_libdw));
-	printf(", \"equal\": %u}\n", count_equal(&bench));
+	printf(", \"equal\": %u", count_equal(&bench, &conflicting));
+	printf(", \"conflicting\": %u}\n", conflicting);
 	return 0;
 }

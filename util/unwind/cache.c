@@ -57,7 +57,15 @@ static struct unwind_rule find_rule(struct unwinder *unwinder, struct cache_key 
 
 void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot)
 {
-	*slot = (struct cached_rule){ key, find_rule(unwinder, key, SFRAME_FIRST) };
+	/* What is displaced moves next door, so that two addresses with one slot can both stay. */
+	struct cached_rule *neighbour = &unwinder->rules[(slot - unwinder->rules) ^ 1];
+	struct cached_rule wanted = *neighbour;
+
+	if (!cache_key__equal(wanted.key, key))
+		wanted = (struct cached_rule){ key, find_rule(unwinder, key, SFRAME_FIRST) };
+	if (slot->key.object)
+		*neighbour = *slot;
+	*slot = wanted;
 }
 
 const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_key key,
