@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "util/base/file.h"
 #include "util/object/object.h"
 #include "util/record/bpf-unwinder.h"
 #include "util/record/bpf/shared.h"
@@ -52,10 +53,11 @@ static void print_chain(const char *title, const struct resolved *at, const stru
 }
 
 /* A copy is empty also where the page at the stack pointer was never touched. */
-static bool ran_out_of_copy(enum walk_stop stop)
+/* It ran out of its copy, or came to a file after that was overwritten. */
+static bool had_less_to_read(enum walk_stop stop)
 {
 	return stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
-	       stop == WALK_OTHER_STACK || stop == WALK_NO_USER_STATE;
+	       stop == WALK_OTHER_STACK || stop == WALK_NO_USER_STATE || stop == WALK_NO_FILE;
 }
 
 static void compare(struct comparison *run, const struct resolved *resolved)
@@ -72,7 +74,7 @@ static void compare(struct comparison *run, const struct resolved *resolved)
 	} else if (is_prefix && user->nr_callchain == kernel->nr_callchain &&
 		   walk_status__pack(&user->walk) == walk_status__pack(&kernel->walk)) {
 		run->same++;
-	} else if (is_prefix && ran_out_of_copy(user->walk.stop)) {
+	} else if (is_prefix && had_less_to_read(user->walk.stop)) {
 		run->deeper++;
 	} else {
 		run->different++;
@@ -201,6 +203,7 @@ int main(int argc, char **argv)
 	pid_t child;
 
 	require(unwinder && argc > 2, "starting", &err);
+	file__survive_shrinking();
 	run->recording = recording;
 	run->resolver = resolver;
 	bpf_unwinder__preload_command(unwinder, argv[2]);

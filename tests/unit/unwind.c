@@ -91,6 +91,27 @@ Test(unwind, a_missing_file_ends_the_walk)
 	cr_assert(ends(8, 2, WALK_NO_FILE));
 }
 
+Test(unwind, a_file_that_is_overwritten_in_place_gives_no_rule)
+{
+	g_autofree char *path = NULL, *content = NULL;
+	int fd = g_file_open_tmp(NULL, &path, NULL);
+	struct walk_status status;
+	size_t size;
+
+	cr_assert(g_file_get_contents("/proc/self/exe", &content, &size, NULL));
+	cr_assert_eq(write(fd, content, size), size);
+	map(MISSING, path);
+	sample.space = space;
+	regs[2] = MISSING + 1;
+	unwinder__walk(unwinder, &sample, chain, 8, &status);
+	unlink(path);
+	cr_assert_neq(status.stop, WALK_NO_FILE);
+
+	cr_assert_eq(pwrite(fd, "another build", 13, 0x300), 13);
+	regs[2] = MISSING + 2;
+	cr_assert(ends(8, 1, WALK_NO_FILE));
+}
+
 Test(unwind, a_sample_without_a_usable_state_says_why)
 {
 	regs[2] = 5;

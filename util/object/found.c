@@ -9,6 +9,28 @@
 #include "util/base/file.h"
 #include "util/object/internal.h"
 
+/* A copy of this much costs less than a mapping, and cannot change under us. */
+#define MAX_COPIED_SIZE (64 << 10)
+
+static bool take_content(struct found *found, int fd, const char *path)
+{
+	size_t size = found->status.st_size;
+	ssize_t got;
+	u8 *copy;
+
+	if (!size || size > MAX_COPIED_SIZE) {
+		found->storage = IMAGE_MAPPED;
+		return file__map_fd(fd, path, &found->bytes, NULL);
+	}
+	copy = g_malloc(size);
+	got = read(fd, copy, size);
+	found->bytes = (struct bytes){ copy, MAX(got, 0) };
+	found->storage = IMAGE_ALLOCATED;
+	if (got < 0)
+		found__release(found);
+	return got >= 0;
+}
+
 bool found__open(struct found *found, const char *path)
 {
 	int fd = file__open_regular(path, &found->status, NULL);
@@ -16,9 +38,8 @@ bool found__open(struct found *found, const char *path)
 
 	if (fd < 0)
 		return false;
-	if (file__map_fd(fd, path, &found->bytes, NULL)) {
+	if (take_content(found, fd, path)) {
 		found->path = g_strdup(path);
-		found->storage = IMAGE_MAPPED;
 		found->generation = ioctl(fd, FS_IOC_GETVERSION, &generation) ? 0 : (u32)generation;
 	}
 	close(fd);

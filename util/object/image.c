@@ -130,6 +130,8 @@ struct image *image__new(const char *path, struct bytes file, enum image_storage
 	image->file = file;
 	image->storage = storage;
 	pthread_mutex_init(&image->lock, NULL);
+	if (elf)
+		memcpy(image->head, file.data, MIN(file.size, sizeof(image->head)));
 	valid = read_headers(image, elf, err);
 	elf_end(elf);
 	return valid ? g_steal_pointer(&image) : NULL;
@@ -262,4 +264,9 @@ bool image__offset_of(const struct image *image, u64 address, u64 *offset)
 	if (bytes.size)
 		*offset = bytes.data - image->file.data;
 	return bytes.size;
+}
+
+bool image__is_intact(const struct image *image)
+{
+	return !memcmp(image->head, image->file.data, MIN(image->file.size, sizeof(image->head)));
 }

@@ -58,6 +58,8 @@ struct image {
 		IMAGE_ALLOCATED
 	} storage;
 	struct bytes *inflated;
+	/* As it was at first: the headers, and in any usual layout the build-id. */
+	u8 head[1024];
 	pthread_mutex_t lock;
 };
 
@@ -67,6 +69,9 @@ struct image *image__new(const char *path, struct bytes file, enum image_storage
 			 GError **err);
 void image__free(struct image *image);
 DEFINE_AUTO(image)
+
+/* False once the file has been overwritten in place: what was read just before may be another's. */
+bool image__is_intact(const struct image *image);
 
 /* NULL where there is none. Sections that the file holds no bytes of do not count. */
 const struct section *image__section(const struct image *image, const char *name);

@@ -52,7 +52,10 @@ static struct unwind_rule find_rule(struct unwinder *unwinder, struct cache_key 
 	if (!image__address_of(tables->image, key.offset, &address))
 		return stop_rule(WALK_NO_RULE);
 	lookup__find(&unwinder->lookup, tables, address, order);
-	return lookup__rule(&unwinder->lookup);
+	if (image__is_intact(tables->image))
+		return lookup__rule(&unwinder->lookup);
+	unwinder->lookup.row = NULL;
+	return stop_rule(WALK_NO_FILE);
 }
 
 void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot)

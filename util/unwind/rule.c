@@ -45,5 +45,5 @@ bool unwind_tables__for_each_rule(struct unwind_tables *all, struct object *obje
 			return false;
 		visited = segment->offset + segment->bytes.size;
 	}
-	return true;
+	return image__is_intact(tables->image);
 }
