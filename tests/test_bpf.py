@@ -41,9 +41,10 @@ def record(*command, options=("-F", 997), wrapper=(), **arguments):
                **arguments).stderr
 
 
-def stacks_in(leaf):
+def stacks_in(leaf, wrapper=()):
     """The user stacks that pass through a function, from it outwards."""
-    text = perf("script", "-F", "ip,sym", "--max-stack", 8000, "--no-inline").stdout
+    text = run(*wrapper, need_tool("perf"), "script", "-F", "ip,sym", "--max-stack", 8000,
+               "--no-inline").stdout
     stacks = [[line.split()[1] for line in sample.splitlines() if line.strip()]
               for sample in text.split("\n\n")]
     return [tuple(stack[stack.index(leaf):]) for stack in stacks if leaf in stack]
@@ -124,7 +125,8 @@ def test_a_stack_too_deep_for_a_record_is_reported_as_cut():
 ], ids=["env", "pid namespace", "nested pid namespaces"])
 def test_tables_are_loaded_on_demand(around_recorder, around_program):
     record(*around_program, workload("deep-stack.c"), 1000, 300, wrapper=around_recorder)
-    assert share_whole(stacks_in("spin")) > 0.5
+    # perf looks for files in the mount namespace of whoever has the recorded pid now.
+    assert share_whole(stacks_in("spin", around_recorder)) > 0.5
 
 
 def test_a_deleted_program_in_another_mount_namespace_gets_its_table():

@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 import re
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -127,8 +128,11 @@ def test_a_cut_file_gives_its_complete_lines(fresh):
         expected = parse(whole[:size].rpartition(b"\n")[0].decode())
         assert {key: n for key, n in parse(result.stdout).items() if key[0][0] != "j"} == {
             key: n for key, n in expected.items() if key[0][0] != "j"}
-    result = perf_sf("query", "list", "objects", "-i", saved(gzip.compress(whole)[:9000]))
-    assert "cut short" in result.stderr and "ld-linux" in result.stdout
+    packed = gzip.compress(whole)[:9000]
+    result = perf_sf("query", "list", "objects", "-i", saved(packed))
+    assert "cut short" in result.stderr and ".so" in result.stdout
+    unpacked = zlib.decompressobj(wbits=31).decompress(packed)
+    assert result.stdout == perf_sf("query", "list", "objects", "-i", saved(unpacked)).stdout
 
 
 def test_what_producers_get_wrong_is_read_with_a_warning():

@@ -56,7 +56,9 @@ def blocks(lines):
     "--time 1.1,1.6 --no-children", "--comms worker --percentage relative --no-children",
 ])
 def test_layout_and_figures_are_perfs(known, options):
-    expected = body(perf, "-i", known, *options.split())
+    # perf never initialises the symbol of "[...]", and by chance takes it for inlined.
+    expected = [line.replace("[...] (inlined)", "[...]")
+                for line in body(perf, "-i", known, *options.split())]
     assert expected
     assert blocks(body(perf_sf, "-i", known, *options.split())) == blocks(expected)
 

@@ -5,14 +5,16 @@ ifeq ($(shell $(PKG_CONFIG) --exists libperf 2>/dev/null && echo yes),yes)
 PKGS += libperf
 else
 KERNEL_SOURCE ?= $(firstword $(wildcard /usr/src/linux-source-*.tar.xz))
+TARGET_MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null | cut -d- -f1)
 # One build serves every O= that has the same target machine.
-LIBPERF_DIR ?= build/libperf/$(shell $(CC) -dumpmachine 2>/dev/null | cut -d- -f1)
+LIBPERF_DIR ?= build/libperf/$(TARGET_MACHINE)
 LIBPERF_READY := $(LIBPERF_DIR)/libperf.a
 LIBPERF_CFLAGS := -isystem $(LIBPERF_DIR)/tools/lib/perf/include
 LIBPERF_LIBS := $(LIBPERF_DIR)/libperf.a $(LIBPERF_DIR)/libapi.a
 LIBPERF_PARTS := build scripts include arch lib/perf lib/api lib/zalloc.c lib/str_error_r.c
 LIBPERF_MAKE = env -u MAKEFLAGS -u CFLAGS -u O $(MAKE) -s CC="$(CC)" AR="$(AR)" WERROR=0 \
 	LD="$(shell $(CC) -print-prog-name=ld 2>/dev/null)" EXTRA_CFLAGS="-O2 -w" \
+	ARCH=$(subst aarch64,arm64,$(subst s390x,s390,$(TARGET_MACHINE))) \
 	OUTPUT=$(abspath $(LIBPERF_DIR))/ -C $(LIBPERF_DIR)/tools/lib
 
 $(LIBPERF_READY): | prerequisites
