@@ -31,7 +31,8 @@ def least_cpu(command):
 
 def rows():
     for name, command in [("python3", programs.python(12)), ("g++", programs.compiler(1)),
-                          ("threads", programs.threads(10))]:
+                          ("threads", programs.threads(10)),
+                          ("python3 for five times as long", programs.python(60))]:
         least = least_cpu(command)
         peers = "; ".join(f"{peer}: {cpu:.2f} s" for peer, cpu in least.items() if "perf" in peer)
         default = "bpf" if "bpf" in least else "user"
