@@ -37,6 +37,8 @@ def compare(name, workload):
         if theirs and peer.startswith("samply"):
             row = row._replace(target="0.33 of its CPU, less memory",
                                met=ours.cpu <= theirs.cpu / 3 and ours.peak_mb < theirs.peak_mb)
+        if theirs and peer.startswith("perf"):
+            row = row._replace(target="0.10 of its CPU", met=ours.cpu <= theirs.cpu / 10)
         yield row
     same = len({perf_sf(*REPORT, "--jobs", jobs).stdout for jobs in (1, 2)}) == 1
     yield Row(f"{title}, two threads beside one", f"{ours.wall / alone.wall:.2f} of its wall time",

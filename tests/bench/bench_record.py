@@ -29,6 +29,9 @@ def stacks(text):
 
 def is_whole(stack):
     names = [name for _, name in stack[-2:]]
+    # Where its copy ends, perf makes up one more frame.
+    if stack and stack[-1][0] == "ffffffffffffffff":
+        return False
     # A stripped program has no name for its entry point, which calls __libc_start_main.
     return bool(names) and (names[-1] in OUTERMOST or names[0].startswith("__libc_start_main"))
 

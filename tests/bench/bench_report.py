@@ -1,4 +1,4 @@
-"""`report` beside perf's, on perf's own stack-copy recordings."""
+"""`report` beside perf's, on perf's own stack copies. With -N, both must read /proc/kallsyms."""
 import re
 
 from harness import PERF_SF, WORKLOADS, compiled, need_tool, perf, perf_sf

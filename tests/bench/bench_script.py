@@ -46,13 +46,14 @@ def large_program(name, *command):
 def rows():
     program = compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline")
     Path("chains.py").write_text(HANDLER)
-    perf("record", "-o", "copies", "-e", "cpu-clock", "-F", 3000, "--call-graph", "dwarf",
-         "--", program)
-    size = f"{count_samples('copies'):,} samples"
-    yield beside_perf(f"script with inlines, mt_inline, {size}", "-i", "copies")
-    yield beside_perf("the same with -F +srcline", "-i", "copies", "-F", "+srcline")
-    yield beside_perf("a handler that reads every call chain, the same recording", "-i", "copies",
-                      "-s", "chains.py")
+    for frequency, rounds in ((3000, 10), (9999, 20)):
+        perf("record", "-o", "copies", "-e", "cpu-clock", "-F", frequency, "-m", "8M",
+             "--call-graph", "dwarf", "--", program, rounds)
+        size = f"{count_samples('copies'):,} samples"
+        yield beside_perf(f"script with inlines, mt_inline, {size}", "-i", "copies")
+        yield beside_perf(f"a handler that reads every call chain, mt_inline, {size}", "-i",
+                          "copies", "-s", "chains.py")
+    yield beside_perf(f"script -F +srcline, mt_inline, {size}", "-i", "copies", "-F", "+srcline")
     perf_sf("record", "-o", "chains", "-e", "cpu-clock", "-F", 10000, "--", "/usr/bin/python3",
             WORKLOADS / "py_mix.py", 60)
     yield beside_perf(f"the handler on {count_samples('chains'):,} unwound chains of python3",
