@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from harness import PERF_SF, WORKLOADS, compiled, perf, perf_sf, refusal, run, shared
+from harness import DATA, PERF_SF, WORKLOADS, compiled, perf, perf_sf, refusal, run, shared
 from perfdata import Recording
 
 # From the files' own README; perf 6.1 refuses the last three.
@@ -266,3 +266,8 @@ class TestRewriting:
         run("sh", "-c", f"{PERF_SF} export -i once.data --to perf -o - | cat >twice.data")
         for view in (["export", "--to", "folded", "-o", "-"], ["report", "--unwind-stats"]):
             assert perf_sf(*view, "-i", "twice.data").stdout == perf_sf(*view, "-i", copies).stdout
+
+
+def test_an_archive_of_version_1_still_opens_with_its_names():
+    folded = perf_sf("export", "-i", DATA / "archive-1.tar", "--to", "folded").stdout
+    assert folded == "main 1\nmain;parse 3\n"
