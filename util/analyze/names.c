@@ -33,16 +33,6 @@ static void append_offset(GString *out, const struct function *function, const s
 		g_string_append_printf(out, " 0x%" PRIx64, frame->address);
 }
 
-void frame__append_srcline(GString *out, const struct profile *profile, u32 frame)
-{
-	const struct frame *at = &profile->frames.at[frame];
-
-	if (at->line)
-		append_line(out, at);
-	else
-		text__append_printable(out, profile__function_of(profile, frame)->name);
-}
-
 void frame__append_name(GString *out, const struct profile *profile, enum key_kind kind, u32 frame)
 {
 	const struct function *function = profile__function_of(profile, frame);

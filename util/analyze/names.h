@@ -9,8 +9,6 @@
 
 /* These append printable text. "name" or "name (inlined)". */
 void function__append_name(GString *out, const struct profile *profile, u32 function);
-/* "file.c:12"; without a line, the function's name. */
-void frame__append_srcline(GString *out, const struct profile *profile, u32 frame);
 /* The function's name, and for other kinds than KEY_FUNCTION the position in it. */
 void frame__append_name(GString *out, const struct profile *profile, enum key_kind kind, u32 frame);
 

@@ -233,20 +233,17 @@ static void describe(struct perf_import *import)
 static bool add_samples(struct perf_import *import, GError **err)
 {
 	const struct resolved *resolved;
-	GError *failure = NULL;
 
 	if (!add_new_metrics(import))
 		return fail_memory(err);
 	add_time_metrics(import);
 	if (!profile__check(import->profile, err))
 		return false;
-	while ((resolved = stream__next(import->stream, &failure)))
+	while ((resolved = stream__next(import->stream, err)))
 		if (!add_sample(import, resolved, err))
 			return false;
-	if (failure) {
-		g_propagate_error(err, failure);
+	if (stream__failed(import->stream))
 		return false;
-	}
 	if (import->timeline_unsorted)
 		profile__sort_timeline(import->profile);
 	branch_reader__add_jumps(import->branches);

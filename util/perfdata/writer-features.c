@@ -5,8 +5,6 @@
 
 #include "util/perfdata/record.h"
 
-/* In a build-id entry's misc field: the entry says how long the id is. */
-#define BUILD_ID_HAS_SIZE (1 << 15)
 #define HOST_KERNEL_ID (-1)
 
 struct perf_event_attr feature__sized_attr(const struct perf_event_attr *attr)
@@ -41,7 +39,7 @@ static void put_build_ids(GByteArray *out, const struct recording *recording)
 	vec__for_each(id, &recording->build_ids) {
 		size_t length = strnlen(id->path, PATH_MAX - sizeof(u64));
 		struct perf_record_header_build_id entry = {
-			.header.misc = id->cpumode | BUILD_ID_HAS_SIZE,
+			.header.misc = id->cpumode | PERF_RECORD_MISC_BUILD_ID_SIZE,
 			.header.size = sizeof(entry) + padded_size(length),
 			.pid = HOST_KERNEL_ID,
 			.size = id->size,
