@@ -17,7 +17,7 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 
 PKGS := glib-2.0 libelf libdw libzstd zlib liblzma jansson
 LIBS := -lm
-LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c)
+LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c util/analyze/*/*.c)
 BUILTIN_SRCS := $(wildcard builtin/*.c)
 # Files that must exist before any source compiles.
 GENERATED :=

@@ -4,7 +4,7 @@
 
 #include "builtin/input.h"
 #include "builtin/pager.h"
-#include "util/analyze/call-graph.h"
+#include "util/analyze/graph/call-graph.h"
 #include "util/import/import.h"
 #include "util/ui/annotation.h"
 

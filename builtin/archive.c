@@ -5,7 +5,7 @@
 #include "builtin/input.h"
 #include "util/base/output.h"
 #include "util/base/text.h"
-#include "util/stream/pack.h"
+#include "util/export/archive.h"
 
 struct archive_request {
 	struct input *input;
@@ -46,7 +46,7 @@ static bool write_archive(struct input *input, const char *path, GError **err)
 	AUTO(source) *source = source__open(*paths, err);
 	AUTO(output) *output = source ? output__open(path, 0600, paths, err) : NULL;
 
-	return output && pack__recording(source, &input->read, output->file, err) &&
+	return output && export__archive(source, &input->read, output->file, err) &&
 	       output__commit(output, err);
 }
 

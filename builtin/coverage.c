@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/coverage.h"
+#include "util/analyze/coverage/coverage.h"
 
 #include "builtin/input.h"
 #include "util/base/output.h"

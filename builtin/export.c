@@ -7,7 +7,7 @@
 #include "util/base/output.h"
 #include "util/export/export.h"
 #include "util/import/import.h"
-#include "util/stream/rewrite.h"
+#include "util/export/perf-data.h"
 
 enum {
 	OPT_TO = 0x100,
@@ -151,7 +151,7 @@ static bool export_recording(const struct export_request *request, GError **err)
 			"--to perf takes none of --event, --weight, --no-compress and --separate-*");
 	output = open_output(request, true, 0600, err);
 	source = output ? source__open(*paths, err) : NULL;
-	return source && rewrite__recording(source, &request->input->read, output, err) &&
+	return source && export__perf_data(source, &request->input->read, output, err) &&
 	       output__commit(output, err);
 }
 

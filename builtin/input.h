@@ -8,6 +8,7 @@
 
 #include "builtin/builtin.h"
 #include "util/base/source.h"
+#include "util/sample/options.h"
 
 struct input {
 	GPtrArray *paths;

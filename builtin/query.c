@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/query.h"
+#include "util/analyze/table/query.h"
 
 #include "builtin/input.h"
 #include "util/import/import.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* --header and --stats: what a recording holds, without its profile. */
 #include "builtin/report.h"
+#include "util/sample/reader.h"
 
 #include "util/base/text.h"
 #include "util/stream/stream.h"
@@ -129,15 +130,15 @@ bool report__print_header(const struct report *report, const char *path, bool *p
 			  GError **err)
 {
 	AUTO(source) *source = source__open(path, err);
-	AUTO(stream) *stream = NULL;
+	AUTO(sample_reader) *reader = NULL;
 
 	if (!source || !stream__recognise(source->head))
 		return source;
-	stream = stream__open(source, &report->input->read, STREAM_NO_UNWIND, err);
-	if (stream)
-		report__describe(stream);
-	*printed = stream;
-	return stream;
+	reader = sample_reader__open(source, &report->input->read, STREAM_NO_UNWIND, err);
+	if (reader)
+		report__describe(sample_reader__stream(reader));
+	*printed = reader;
+	return reader;
 }
 
 struct event_counts {
@@ -197,19 +198,23 @@ bool report__print_stats(const struct report *report, const char *path, GError *
 {
 	g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(struct event_counts));
 	AUTO(source) *source = source__open(path, err);
-	AUTO(stream) *stream = NULL;
+	AUTO(sample_reader) *reader = NULL;
 	const struct resolved *resolved;
+	struct stream *stream;
 
 	if (!source)
 		return false;
 	if (!stream__recognise(source->head))
 		return fail(err, "%s is not a perf recording, which --stats needs", source->name);
-	stream = stream__open(source, &report->input->read, STREAM_ALL_RECORDS | STREAM_NO_UNWIND,
-			      err);
-	while (stream && (resolved = stream__next(stream, err)))
+	reader = sample_reader__open(source, &report->input->read,
+				     STREAM_ALL_RECORDS | STREAM_NO_UNWIND, err);
+	if (!reader)
+		return false;
+	stream = sample_reader__stream(reader);
+	while ((resolved = sample_reader__next(reader, err)))
 		count_record(counts, &resolved->record);
 	diag__progress_end(report->input->read.diag);
-	if (!stream || stream__failed(stream))
+	if (stream__failed(stream))
 		return false;
 	print_record_counts(stream__stats(stream));
 	print_event_counts(stream__recording(stream), counts);

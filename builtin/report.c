@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "builtin/pager.h"
-#include "util/analyze/notes.h"
+#include "util/analyze/select/notes.h"
 #include "util/base/json.h"
 #include "util/base/text.h"
 #include "util/import/import.h"

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Criterion units in tests/unit, pytest for whole commands.
+# Each folder of the code has one in tests: Criterion units in C, and pytest for whole commands.
 
-UNIT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tests/unit/*.c))
+UNIT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tests/*/test_*.c))
 
 # Criterion finds its tests in sections that nothing refers to.
 $(O)/unit-tests: $(UNIT_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) -lcriterion -Wl,--no-gc-sections -o $@
 
-# tests/tools/NAME.c is a program over the library, for a test or a benchmark to run.
-TOOLS := $(patsubst tests/tools/%.c,$(O)/tools/%,$(wildcard tests/tools/*.c))
+# tests/support/tools/NAME.c is a program over the library, for a test or a benchmark to run.
+TOOLS := $(patsubst tests/support/tools/%.c,$(O)/tools/%,$(wildcard tests/support/tools/*.c))
 
-$(O)/tools/%: $(O)/tests/tools/%.o $(LIB_OBJS)
+$(O)/tools/%: $(O)/tests/support/tools/%.o $(LIB_OBJS)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(ALL_LIBS) $(TOOL_LIBS) -o $@
@@ -34,17 +34,17 @@ bench:
 	+$(Q)$(MAKE) test-programs
 	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/bench/run.py $(BENCH)
 
--include $(UNIT_OBJS:.o=.d) $(wildcard $(O)/tests/tools/*.d)
+-include $(UNIT_OBJS:.o=.d) $(wildcard $(O)/tests/support/tools/*.d)
 
 # The tests that run several threads, under ThreadSanitizer.
 ifeq ($(SANITIZE),thread)
-$(O)/perf-sf: $(O)/tests/races/glib.o
+$(O)/perf-sf: $(O)/tests/support/races/glib.o
 $(O)/perf-sf: private ALL_LDFLAGS += \
-	$(shell sed -n 's/^WRAP.[^,]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/races/glib.c)
+	$(shell sed -n 's/^WRAP.[^,]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/support/races/glib.c)
 endif
 
 .PHONY: races
 races:
 	+$(Q)$(MAKE) O=build/tsan SANITIZE=thread CFLAGS='-O1 -g' build/tsan/perf-sf
 	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread G_SLICE=always-malloc \
-		$(PYTHON) -m pytest $(PYTEST_FLAGS) tests/test_threads.py
+		$(PYTHON) -m pytest $(PYTEST_FLAGS) tests/stream/test_threads.py

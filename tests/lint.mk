@@ -8,7 +8,7 @@ PYTHON_SRCS = $(shell find scripts util -name '*.py' -o -name '*.pyi')
 TIDY_NODES ?= 20000
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
-$(O)/tidy/%.ok: %.c .clang-tidy $(wildcard util/*/*.h) | $(LIBPERF_READY) $(GENERATED)
+$(O)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(LIBPERF_READY) $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
 	$(Q)clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }

@@ -14,7 +14,7 @@ VERDICTS = {True: "met", False: "MISSED", None: ""}
 
 
 def main(names):
-    sys.path.insert(0, str(HERE.parent))
+    sys.path.insert(0, str(HERE.parent / "support"))
     os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
     os.environ.pop("DEBUGINFOD_URLS", None)
     print("| Measure | perf-sf | Peer | Target | |\n|---|---|---|---|---|")

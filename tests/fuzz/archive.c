@@ -8,9 +8,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void look_up(const struct archive *archive, struct build_id id)
 {
-	struct read_options options = { .symfs = "/nonexistent",
-					.buildid_dir = "/nonexistent",
-					.short_names = true };
+	struct object_options options = { .symfs = "/nonexistent",
+					  .buildid_dir = "/nonexistent",
+					  .short_names = true };
 	AUTO(object_set) *set = object_set__new(&options, NULL);
 	AUTO(symbolizer) *symbolizer = symbolizer__new(set);
 	const struct image *image;

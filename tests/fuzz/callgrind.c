@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whatever is read must be written, and be read again with the same costs. */
-#include "util/analyze/query.h"
+#include "util/analyze/table/query.h"
 #include "util/export/export.h"
 #include "util/import/import.h"
 

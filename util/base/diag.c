@@ -23,7 +23,7 @@ struct diag {
 
 struct diag *diag__new(bool print)
 {
-	struct diag *diag = g_new0(struct diag, 1);
+	struct diag *diag = g_atomic_rc_box_new0(struct diag);
 
 	pthread_mutex_init(&diag->lock, NULL);
 	diag->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -32,14 +32,24 @@ struct diag *diag__new(bool print)
 	return diag;
 }
 
-void diag__free(struct diag *diag)
+struct diag *diag__get(struct diag *diag)
 {
-	if (!diag)
-		return;
+	return diag ? g_atomic_rc_box_acquire(diag) : NULL;
+}
+
+static void clear(void *pointer)
+{
+	struct diag *diag = pointer;
+
 	diag__progress_end(diag);
 	g_ptr_array_unref(diag->warnings);
 	pthread_mutex_destroy(&diag->lock);
-	g_free(diag);
+}
+
+void diag__free(struct diag *diag)
+{
+	if (diag)
+		g_atomic_rc_box_release_full(diag, clear);
 }
 
 static void erase_bar(struct diag *diag)

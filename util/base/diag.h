@@ -9,6 +9,8 @@ struct diag;
 
 /* With @print, warnings go to standard error at once, and progress too if that is a terminal. */
 struct diag *diag__new(bool print);
+/* Takes another reference, which diag__free() gives up. */
+struct diag *diag__get(struct diag *diag);
 void diag__free(struct diag *diag);
 DEFINE_AUTO(diag)
 

@@ -4,29 +4,9 @@
 #define PERFSF_BASE_SOURCE_H
 
 #include "util/base/diag.h"
-#include "util/base/selection.h"
+#include "util/base/error.h"
 
 #define SOURCE_HEAD_SIZE 4096
-
-/* The choices that every reader shares. Zeroed gives the defaults. */
-struct read_options {
-	struct diag *diag;
-	struct selection selection;
-	/* Read a file that belongs to another user. */
-	bool force;
-	/* Threads in all; 0 for one a CPU. */
-	unsigned int threads;
-	/* Keep only this many of a stack's innermost frames; 0 for all. */
-	unsigned int max_stack;
-
-	const char *symfs;
-	const char *kallsyms;
-	/* The build-id cache; NULL for $PERF_BUILDID_DIR, else ~/.debug. */
-	const char *buildid_dir;
-	bool no_inline;
-	bool no_demangle;
-	bool short_names;
-};
 
 struct source {
 	/* For messages: the path, or "standard input". */

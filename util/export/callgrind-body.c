@@ -3,7 +3,7 @@
  * The costs, calls and jumps of one part. A stack charges its cost only to the call into the
  * outermost activation of each routine, so the calls to a routine add up to its inclusive cost.
  */
-#include "util/analyze/call-sites.h"
+#include "util/analyze/annotate/call-sites.h"
 #include "util/export/callgrind-writer.h"
 
 struct call_key {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The functions of a callgrind file: their names, and their order. */
-#include "util/analyze/names.h"
+#include "util/sample/spelling.h"
 #include "util/base/text.h"
 #include "util/export/callgrind-writer.h"
 

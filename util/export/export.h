@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "util/analyze/slice.h"
-#include "util/base/source.h"
+#include "util/analyze/select/slice.h"
+#include "util/sample/options.h"
 
 enum export_weight {
 	/* The format's own choice. */

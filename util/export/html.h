@@ -2,7 +2,7 @@
 #ifndef PERFSF_EXPORT_HTML_H
 #define PERFSF_EXPORT_HTML_H
 
-#include "util/analyze/diff.h"
+#include "util/analyze/diff/diff.h"
 #include "util/export/export.h"
 
 /* A differential flame graph. */

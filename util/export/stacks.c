@@ -2,8 +2,8 @@
 /* Rows are gathered with the profile's ids for stacks and contexts, and then renumbered. */
 #include "util/export/stacks.h"
 
-#include "util/analyze/notes.h"
-#include "util/analyze/thread-names.h"
+#include "util/analyze/select/notes.h"
+#include "util/analyze/select/thread-names.h"
 
 #define for_each_row(row, stacks)                                                                  \
 	vec__for_each(series, &(stacks)->series)                                                   \

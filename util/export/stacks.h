@@ -4,7 +4,7 @@
 #ifndef PERFSF_EXPORT_STACKS_H
 #define PERFSF_EXPORT_STACKS_H
 
-#include "util/analyze/names.h"
+#include "util/sample/spelling.h"
 #include "util/export/export.h"
 
 #define ROOT_PATH 0

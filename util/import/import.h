@@ -4,6 +4,7 @@
 #define PERFSF_IMPORT_IMPORT_H
 
 #include "util/base/source.h"
+#include "util/sample/options.h"
 #include "util/profile/profile.h"
 
 /* Detail costs time, so a view asks only for what it shows. Zeroed is the least. */

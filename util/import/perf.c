@@ -4,11 +4,12 @@
 
 #include "util/import/perf-branches.h"
 #include "util/import/perf-labels.h"
-#include "util/stream/stream.h"
+#include "util/sample/reader.h"
 
 struct perf_import {
 	struct profile *profile;
 	const struct import_options *options;
+	struct sample_reader *reader;
 	struct stream *stream;
 	const struct recording *recording;
 	struct stack_builder *stacks;
@@ -239,7 +240,7 @@ static bool add_samples(struct perf_import *import, GError **err)
 	add_time_metrics(import);
 	if (!profile__check(import->profile, err))
 		return false;
-	while ((resolved = stream__next(import->stream, err)))
+	while ((resolved = sample_reader__next(import->reader, err)))
 		if (!add_sample(import, resolved, err))
 			return false;
 	if (stream__failed(import->stream))
@@ -271,11 +272,12 @@ static bool choose_branch_view(struct perf_import *import, const char *name, GEr
 static bool load(struct profile *profile, struct source *source,
 		 const struct import_options *options, GError **err)
 {
-	AUTO(stream) *stream = stream__open(source, options->read, 0, err);
+	AUTO(sample_reader) *reader = sample_reader__open(source, options->read, 0, err);
+	struct stream *stream = reader ? sample_reader__stream(reader) : NULL;
 	AUTO(stack_builder) *stacks = NULL;
 	AUTO(branch_reader) *branches = NULL;
 	AUTO(labeller) *labeller = NULL;
-	struct perf_import import = { profile, options, stream };
+	struct perf_import import = { profile, options, reader, stream };
 	bool loaded;
 
 	if (!stream)

@@ -10,7 +10,7 @@
 
 static const char *symfs_of(const struct object_state *state)
 {
-	return state->set->options->symfs ?: "";
+	return state->set->options.symfs ?: "";
 }
 
 static struct image *open_with_id(const char *path, const struct build_id *id)

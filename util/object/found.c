@@ -79,9 +79,9 @@ void found__release(struct found *found)
 
 bool object_set__trusts(const struct object_set *set, const char *path, const struct stat *status)
 {
-	if (set->options->force || !status->st_uid || status->st_uid == geteuid())
+	if (set->options.force || !status->st_uid || status->st_uid == geteuid())
 		return true;
-	diag__warn(set->options->diag, "%s belongs to another user and is not used%s", path,
+	diag__warn(set->options.diag, "%s belongs to another user and is not used%s", path,
 		   set->live ? "" : "; -f overrides that");
 	return false;
 }

@@ -89,7 +89,7 @@ struct jit_process {
 };
 
 struct object_set {
-	const struct read_options *options;
+	struct object_options options;
 	bool live;
 	char *cache_directory;
 	VEC(const struct archive *) archives;

@@ -95,7 +95,7 @@ void jit__release(struct object_set *set)
 static bool open_trusted(struct object_set *set, int directory, const char *name,
 			 struct found *found)
 {
-	g_autofree char *path = directory < 0 ? g_strconcat(set->options->symfs ?: "", name, NULL) :
+	g_autofree char *path = directory < 0 ? g_strconcat(set->options.symfs ?: "", name, NULL) :
 						g_strdup_printf("/proc/self/fd/%d/%s", directory,
 								text__base_name(name));
 	struct stat link;
@@ -154,7 +154,7 @@ static bool find_stored(struct object_state *state, const char *path, const char
 	struct build_id id = jit__file_id(state, path);
 
 	return object_set__find_stored(set, &id, kind, found) || set->archives.nr ||
-	       (!set->options->symfs && object_set__facts(set).kernel_release &&
+	       (!set->options.symfs && object_set__facts(set).kernel_release &&
 		!object_set__is_of_running_kernel(set));
 }
 

@@ -19,17 +19,17 @@ static bool hides_addresses(struct bytes text)
 /* The user's file, else the running kernel's. Empty where the addresses are hidden. */
 static struct bytes shared_kallsyms(struct object_set *set)
 {
-	const char *path = set->options->kallsyms ?: "/proc/kallsyms";
+	const char *path = set->options.kallsyms ?: "/proc/kallsyms";
 	struct found *found = &set->running_kallsyms;
 	struct bytes text;
 
 	pthread_mutex_lock(&set->lock);
-	if (!found->path && !found__read(found, path) && set->options->kallsyms)
-		diag__warn(set->options->diag, "cannot read %s: kernel code is shown by address",
+	if (!found->path && !found__read(found, path) && set->options.kallsyms)
+		diag__warn(set->options.diag, "cannot read %s: kernel code is shown by address",
 			   path);
 	text = found->bytes;
 	pthread_mutex_unlock(&set->lock);
-	return !set->options->kallsyms && hides_addresses(text) ? (struct bytes){} : text;
+	return !set->options.kallsyms && hides_addresses(text) ? (struct bytes){} : text;
 }
 
 static bool recorded_in_this_boot(struct object_set *set)
@@ -48,7 +48,7 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	struct object_set *set = state->set;
 	bool relocatable = object__kernel_anchor(&state->object).symbol;
 
-	if (set->options->kallsyms)
+	if (set->options.kallsyms)
 		return shared_kallsyms(set);
 	if (object_set__find_stored(set, &stand_in, "kallsyms", &state->names) ||
 	    (relocatable && object_set__find_stored(set, &id, "kallsyms", &state->names)))
@@ -107,7 +107,7 @@ static void find_module_kallsyms(struct object_state *state)
 	struct build_id id = object__build_id(&state->object);
 	struct build_id kernel_id = object_set__header_build_id(set, KERNEL_NAME);
 
-	if (set->options->kallsyms) {
+	if (set->options.kallsyms) {
 		state->kallsyms = (struct kallsyms){ shared_kallsyms(set), state->described.start };
 		return;
 	}

@@ -152,7 +152,7 @@ static void find_file(struct search *search, const struct object_description *wh
 	    try_debuginfod(search, "executable"))
 		return;
 	if (search->saw_other_build)
-		diag__warn(state->set->options->diag,
+		diag__warn(state->set->options.diag,
 			   "%s is not the build that was recorded: its code is shown by address",
 			   state->file_path);
 }
@@ -199,7 +199,7 @@ static void find_vmlinux(struct search *search)
 
 void object__find_image(struct object_state *state, const struct object_description *where)
 {
-	const char *symfs = state->set->options->symfs;
+	const char *symfs = state->set->options.symfs;
 	struct search search = {
 		.state = state,
 		.facts = object_set__facts(state->set),

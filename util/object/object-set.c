@@ -23,7 +23,7 @@ static const char *keep_string(struct object_set *set, const char *text)
 	return text ? keep_text(set, text, strlen(text)) : NULL;
 }
 
-static char *cache_directory_for(const struct read_options *options)
+static char *cache_directory_for(const struct object_options *options)
 {
 	const char *chosen = options->buildid_dir ?: getenv("PERF_BUILDID_DIR");
 
@@ -31,14 +31,33 @@ static char *cache_directory_for(const struct read_options *options)
 				   g_build_filename(g_get_home_dir(), ".debug", NULL);
 }
 
-struct object_set *object_set__new(const struct read_options *options,
+static struct object_options copy_options(const struct object_options *options)
+{
+	struct object_options copy = *options;
+
+	copy.diag = diag__get(options->diag);
+	copy.symfs = g_strdup(options->symfs);
+	copy.kallsyms = g_strdup(options->kallsyms);
+	copy.buildid_dir = g_strdup(options->buildid_dir);
+	return copy;
+}
+
+static void release_options(struct object_options *options)
+{
+	diag__free(options->diag);
+	g_free((char *)options->symfs);
+	g_free((char *)options->kallsyms);
+	g_free((char *)options->buildid_dir);
+}
+
+struct object_set *object_set__new(const struct object_options *options,
 				   const struct object_facts *facts)
 {
-	static const struct read_options defaults;
 	struct object_set *set = g_new0(struct object_set, 1);
 
-	set->options = options ?: &defaults;
-	set->cache_directory = cache_directory_for(set->options);
+	if (options)
+		set->options = copy_options(options);
+	set->cache_directory = cache_directory_for(&set->options);
 	set->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	pthread_mutex_init(&set->lock, NULL);
 	if (facts) {
@@ -72,6 +91,7 @@ void object_set__free(struct object_set *set)
 	string_pool__release(&set->strings);
 	g_hash_table_unref(set->build_ids);
 	pthread_mutex_destroy(&set->lock);
+	release_options(&set->options);
 	g_free(set->cache_directory);
 	g_free(set);
 }
@@ -361,7 +381,7 @@ struct object *object_set__at(const struct object_set *set, u32 index)
 	return &set->objects.at[index].state->object;
 }
 
-const struct read_options *object_set__options(const struct object_set *set)
+const struct object_options *object_set__options(const struct object_set *set)
 {
-	return set->options;
+	return &set->options;
 }

@@ -9,9 +9,9 @@
 #ifndef PERFSF_OBJECT_OBJECT_H
 #define PERFSF_OBJECT_OBJECT_H
 
-#include "util/base/source.h"
 #include "util/object/archive.h"
 #include "util/object/image.h"
+#include "util/object/options.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -74,8 +74,8 @@ struct object_facts {
 
 struct object_set;
 
-/* Either may be NULL. @options must outlive the set. */
-struct object_set *object_set__new(const struct read_options *options,
+/* Either may be NULL. Both are copied. */
+struct object_set *object_set__new(const struct object_options *options,
 				   const struct object_facts *facts);
 void object_set__free(struct object_set *set);
 DEFINE_AUTO(object_set)
@@ -98,7 +98,7 @@ struct object *object_set__add_again(struct object_set *set, const char *path, c
 /* For the thread that adds. */
 u32 object_set__count(const struct object_set *set);
 struct object *object_set__at(const struct object_set *set, u32 index);
-const struct read_options *object_set__options(const struct object_set *set);
+const struct object_options *object_set__options(const struct object_set *set);
 
 /* Recorded, else learnt from the file. Size 0 where there is none. */
 struct build_id object__build_id(struct object *object);

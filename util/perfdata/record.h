@@ -5,7 +5,7 @@
 
 #include <perf/event.h>
 
-#include "util/base/walk.h"
+#include "util/chain/walk.h"
 #include "util/perfdata/recording.h"
 
 /* Newer than the oldest kernel headers and libperf that we build with. */

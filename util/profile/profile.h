@@ -14,7 +14,7 @@
 
 #include "util/base/error.h"
 #include "util/base/intern.h"
-#include "util/base/walk.h"
+#include "util/chain/walk.h"
 
 /* Id 0 of each table: "[unknown]", the empty stack, the context of which nothing is known. */
 #define UNKNOWN_ID 0

@@ -21,7 +21,6 @@ struct pipeline {
 	const struct events *events;
 	struct destination *destination;
 	struct record_summary *summary;
-	struct read_options read_options;
 	struct object_set *objects;
 	struct resolver *resolver;
 	struct store *store;
@@ -197,9 +196,8 @@ struct pipeline *pipeline__new(const struct events *events, struct destination *
 					    .live = true };
 	AUTO(pipeline) *pipeline = g_new(struct pipeline, 1);
 
-	*pipeline = (struct pipeline){ options, events, destination, summary,
-				       .read_options.diag = options->diag };
-	pipeline->objects = object_set__new(&pipeline->read_options, &facts);
+	*pipeline = (struct pipeline){ options, events, destination, summary };
+	pipeline->objects = object_set__new(&(struct object_options){ options->diag }, &facts);
 	pipeline->resolver = new_resolver(pipeline);
 	if (!options->no_build_ids)
 		pipeline->build_ids = build_ids__new(pipeline->objects, options);

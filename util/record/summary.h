@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_SUMMARY_H
 #define PERFSF_RECORD_SUMMARY_H
 
-#include "util/base/walk.h"
+#include "util/chain/walk.h"
 
 /* Zeroed is empty. */
 struct record_summary {

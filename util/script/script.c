@@ -2,7 +2,7 @@
 #include "util/script/script.h"
 
 #include "util/base/text.h"
-#include "util/script/source-files.h"
+#include "util/symbol/source-files.h"
 #include "util/symbol/disassemble.h"
 
 #define MAX_INSTRUCTION_SIZE 16
@@ -18,9 +18,10 @@ struct script {
 	const struct script_options *options;
 	const struct selection *selection;
 	struct source *source;
+	struct sample_reader *reader;
 	struct stream *stream;
 	struct symbolizer *symbolizer;
-	struct source_files files;
+	struct source_files *files;
 	struct disassembler *disassembler;
 	u16 disassembler_machine;
 
@@ -60,13 +61,17 @@ struct script *script__open(const struct script_options *options, GError **err)
 
 	script->options = options;
 	script->selection = &options->read->selection;
+	script->files = source_files__new(NULL, options->read->symfs);
 	script->switched_off = options->switch_on;
 	script->source = source__open(options->path, err);
 	if (!script->source)
 		return NULL;
-	script->stream = stream__open(script->source, options->read,
-				      options->all_records ? STREAM_ALL_RECORDS : 0, err);
-	if (!script->stream || !check_event_name(script, options->switch_on, err) ||
+	script->reader = sample_reader__open(script->source, options->read,
+					     options->all_records ? STREAM_ALL_RECORDS : 0, err);
+	if (!script->reader)
+		return NULL;
+	script->stream = sample_reader__stream(script->reader);
+	if (!check_event_name(script, options->switch_on, err) ||
 	    !check_event_name(script, options->switch_off, err))
 		return NULL;
 	script->symbolizer = symbolizer__new(stream__objects(script->stream));
@@ -77,9 +82,9 @@ void script__free(struct script *script)
 {
 	g_clear_pointer(&script->disassembler, disassembler__free);
 	g_clear_pointer(&script->symbolizer, symbolizer__free);
-	g_clear_pointer(&script->stream, stream__free);
+	g_clear_pointer(&script->reader, sample_reader__free);
 	g_clear_pointer(&script->source, source__free);
-	source_files__release(&script->files);
+	source_files__free(script->files);
 	intern__release(&script->verdicts);
 	g_free(script);
 }
@@ -196,7 +201,9 @@ char *script__source_line(const struct script *script, const struct source_frame
 
 struct bytes script__source_text(struct script *script, const struct source_frame *frame)
 {
-	return source_files__line(&script->files, frame->file, frame->line);
+	const struct source_text *text = source_files__get(script->files, frame->file)->text;
+
+	return text ? source_text__bytes(text, frame->line) : (struct bytes){};
 }
 
 static void keep_first_size(const struct instruction *instruction, void *context)
@@ -337,7 +344,7 @@ static void warn_of_gaps(const struct script *script)
 
 const struct resolved *script__next(struct script *script, GError **err)
 {
-	while ((script->current = stream__next(script->stream, err))) {
+	while ((script->current = sample_reader__next(script->reader, err))) {
 		script->has_chain = false;
 		if (script->current->record.raw->header.type != PERF_RECORD_SAMPLE ||
 		    sample_is_selected(script))

@@ -4,7 +4,7 @@
 #define PERFSF_SCRIPT_SCRIPT_H
 
 #include "util/base/limits.h"
-#include "util/stream/stream.h"
+#include "util/sample/reader.h"
 #include "util/symbol/symbol.h"
 #include "util/tracepoint/tracing-data.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/resolver.h"
 
-#include "util/stream/relay.h"
+#include "util/stream/batch-queue.h"
 #include "util/stream/track.h"
 
 struct resolver {
@@ -9,15 +9,15 @@ struct resolver {
 	struct object_set *objects;
 	struct resolver_options options;
 	struct unwind_tables *tables;
-	struct relay *relay;
+	struct batch_queue *queue;
 
 	/* These belong to the thread that fills. */
 	struct machine *machine;
-	struct batch *filling;
+	struct record_batch *filling;
 	GError *source_error;
 
 	/* The batch being given out, and how far that has come. */
-	const struct batch *giving;
+	const struct record_batch *giving;
 	u32 given;
 };
 
@@ -40,8 +40,8 @@ static const struct thread *thread_of(struct resolver *resolver, const struct re
 	}
 }
 
-static bool add_record(struct resolver *resolver, struct batch *batch, const struct record *record,
-		       GError **err)
+static bool add_record(struct resolver *resolver, struct record_batch *batch,
+		       const struct record *record, GError **err)
 {
 	const struct thread *thread;
 
@@ -55,7 +55,7 @@ static bool add_record(struct resolver *resolver, struct batch *batch, const str
 		.user = address_space__get(thread->process->space),
 		.kernel = address_space__get(*machine__kernel(resolver->machine)),
 	};
-	if (resolver->options.no_unwind || !batch__is_stack_copy(record) ||
+	if (resolver->options.no_unwind || !record_batch__is_stack_copy(record) ||
 	    batch->nr_stack_copies++)
 		return true;
 	batch->arch = arch__find(resolver->recording->arch);
@@ -64,7 +64,7 @@ static bool add_record(struct resolver *resolver, struct batch *batch, const str
 	return true;
 }
 
-static bool fill(struct batch *batch, void *context)
+static bool fill(struct record_batch *batch, void *context)
 {
 	struct resolver *resolver = context;
 	const struct record_source *source = &resolver->options.source;
@@ -77,20 +77,20 @@ static bool fill(struct batch *batch, void *context)
 	return true;
 }
 
-static void recycle(struct batch *batch, void *context)
+static void recycle(struct record_batch *batch, void *context)
 {
 	const struct record_source *source = &((struct resolver *)context)->options.source;
 
 	for (u32 i = 0; source->release && i < batch->nr; i++)
 		source->release(source->context);
-	batch__clear(batch);
+	record_batch__clear(batch);
 }
 
 struct resolver *resolver__new(const struct recording *recording, struct object_set *objects,
 			       const struct resolver_options *options)
 {
 	struct resolver *resolver = g_new(struct resolver, 1);
-	struct relay_options relaying = {
+	struct batch_queue_options queueing = {
 		.tables = unwind_tables__new(options->diag),
 		.threads = options->threads ?: g_get_num_processors(),
 		.recycle = recycle,
@@ -103,8 +103,8 @@ struct resolver *resolver__new(const struct recording *recording, struct object_
 		.recording = recording,
 		.objects = objects,
 		.options = *options,
-		.tables = relaying.tables,
-		.relay = relay__new(&relaying),
+		.tables = queueing.tables,
+		.queue = batch_queue__new(&queueing),
 		.machine = machine__new(),
 	};
 	return resolver;
@@ -114,8 +114,8 @@ void resolver__free(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
-	relay__free(resolver->relay);
-	g_clear_pointer(&resolver->filling, batch__free);
+	batch_queue__free(resolver->queue);
+	g_clear_pointer(&resolver->filling, record_batch__free);
 	g_clear_error(&resolver->source_error);
 	unwind_tables__free(resolver->tables);
 	machine__free(resolver->machine);
@@ -130,24 +130,24 @@ struct machine *resolver__machine(struct resolver *resolver)
 bool resolver__push(struct resolver *resolver, const struct record *record, GError **err)
 {
 	if (!resolver->filling)
-		resolver->filling = relay__begin(resolver->relay);
+		resolver->filling = batch_queue__begin(resolver->queue);
 	if (!add_record(resolver, resolver->filling, record, err))
 		return false;
 	if (resolver->filling->nr == BATCH_SIZE)
-		relay__add(resolver->relay, g_steal_pointer(&resolver->filling));
+		batch_queue__add(resolver->queue, g_steal_pointer(&resolver->filling));
 	return true;
 }
 
 const struct resolved *resolver__pop(struct resolver *resolver, bool drain)
 {
 	while (!resolver->giving || resolver->given == resolver->giving->nr) {
-		resolver->giving = relay__take(resolver->relay, drain);
+		resolver->giving = batch_queue__take(resolver->queue, drain);
 		resolver->given = 0;
 		if (resolver->giving)
 			continue;
 		if (!drain || !resolver->filling)
 			return NULL;
-		relay__add(resolver->relay, g_steal_pointer(&resolver->filling));
+		batch_queue__add(resolver->queue, g_steal_pointer(&resolver->filling));
 	}
 	return &resolver->giving->records[resolver->given++];
 }

@@ -9,7 +9,7 @@
 #include "util/tracepoint/tracing-data.h"
 
 struct stream {
-	const struct read_options *options;
+	struct diag *diag;
 	unsigned int flags;
 	struct source *source;
 	struct archive *archive;
@@ -24,7 +24,6 @@ struct stream {
 	struct counters counters;
 
 	u32 nr_build_ids;
-	u64 first_time, last_time;
 	u64 lost_records, lost_samples;
 	bool drained, finished;
 	/* Stands in for a damaged record, so that records are released in order. */
@@ -66,7 +65,7 @@ static void learn_build_ids(struct stream *stream)
 	}
 }
 
-static void open_objects(struct stream *stream)
+static void open_objects(struct stream *stream, const struct object_options *options)
 {
 	const struct perf_event_attr *attr = &stream->recording->events.at[0]->attr;
 	struct object_facts facts = {
@@ -76,7 +75,7 @@ static void open_objects(struct stream *stream)
 		.monotonic_clock = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
 	};
 
-	stream->objects = object_set__new(stream->options, &facts);
+	stream->objects = object_set__new(options, &facts);
 	if (stream->archive)
 		object_set__use_archive(stream->objects, stream->archive);
 	learn_build_ids(stream);
@@ -90,7 +89,7 @@ static void open_tracing_data(struct stream *stream)
 	if (feature.size)
 		stream->tracing_data = tracing_data__parse(feature, &err);
 	if (err)
-		diag__warn(stream->options->diag, "%s: %s", stream->source->name, err->message);
+		diag__warn(stream->diag, "%s: %s", stream->source->name, err->message);
 	vec__for_each(event, &stream->recording->events) {
 		const char *name = tracing_data__name(stream->tracing_data, (*event)->attr.config);
 
@@ -99,16 +98,17 @@ static void open_tracing_data(struct stream *stream)
 	}
 }
 
-/* A time range in percent needs the span of the samples, which older files do not state. */
-static bool find_time_span(struct stream *stream, struct source *source, GError **err)
+/* Older files do not state the span, so it takes a pass over their samples. */
+bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **err)
 {
+	struct source *source = stream->member ?: stream->source;
 	AUTO(reader) *reader = NULL;
 	const union perf_event *raw;
 	u64 time;
 
-	stream->first_time = stream->recording->first_sample_time;
-	stream->last_time = stream->recording->last_sample_time;
-	if (!stream->options->selection.relative_times || stream->last_time)
+	*first = stream->recording->first_sample_time;
+	*last = stream->recording->last_sample_time;
+	if (*last)
 		return true;
 	if (!source->all.size)
 		return fail(err, "a time range in percent needs a file, not a pipe");
@@ -117,25 +117,25 @@ static bool find_time_span(struct stream *stream, struct source *source, GError 
 		if (raw->header.type != PERF_RECORD_SAMPLE ||
 		    !record__time(reader__recording(reader), raw, &time))
 			continue;
-		stream->first_time = stream->last_time ? MIN(stream->first_time, time) : time;
-		stream->last_time = MAX(stream->last_time, time);
+		*first = *last ? MIN(*first, time) : time;
+		*last = MAX(*last, time);
 	}
 	return reader;
 }
 
-static bool open_recording(struct stream *stream, GError **err)
+static bool open_recording(struct stream *stream, bool force, GError **err)
 {
 	struct source *source = stream->source;
 
-	if (source->foreign_owner && !stream->options->force)
+	if (source->foreign_owner && !force)
 		return fail(err, "%s belongs to another user; -f reads it anyway", source->name);
 	if (archive__recognise(source->head) && !open_archive(stream, err))
 		return false;
-	stream->reader = reader__open(stream->member ?: source, stream->options->diag, err);
+	stream->reader = reader__open(stream->member ?: source, stream->diag, err);
 	if (!stream->reader)
 		return false;
 	stream->recording = reader__recording(stream->reader);
-	return find_time_span(stream, stream->member ?: source, err);
+	return true;
 }
 
 static bool read_record(void *context, struct record *record, GError **err)
@@ -144,8 +144,7 @@ static bool read_record(void *context, struct record *record, GError **err)
 	const union perf_event *raw = reader__next(stream->reader, err);
 
 	if (raw && !record__parse(record, stream->recording, raw)) {
-		diag__warn(stream->options->diag, "%s: damaged records were left out",
-			   stream->source->name);
+		diag__warn(stream->diag, "%s: damaged records were left out", stream->source->name);
 		*record = (struct record){ .raw = (const union perf_event *)&stream->placeholder };
 	}
 	learn_build_ids(stream);
@@ -157,21 +156,21 @@ static void release_record(void *context)
 	reader__release(((struct stream *)context)->reader);
 }
 
-struct stream *stream__open(struct source *source, const struct read_options *options,
-			    unsigned int flags, GError **err)
+struct stream *stream__open(struct source *source, const struct stream_options *options,
+			    GError **err)
 {
 	AUTO(stream) *stream = g_new(struct stream, 1);
 	struct resolver_options resolver_options = {
 		.source = { read_record, release_record, stream },
-		.diag = options->diag,
+		.diag = options->objects.diag,
 		.threads = options->threads,
-		.no_unwind = flags & STREAM_NO_UNWIND,
+		.no_unwind = options->flags & STREAM_NO_UNWIND,
 	};
 
-	*stream = (struct stream){ .options = options, .flags = flags, .source = source };
-	if (!open_recording(stream, err))
+	*stream = (struct stream){ options->objects.diag, options->flags, source };
+	if (!open_recording(stream, options->objects.force, err))
 		return NULL;
-	open_objects(stream);
+	open_objects(stream, &options->objects);
 	open_tracing_data(stream);
 	resolver_options.source.any_thread = reader__is_plain_file(stream->reader);
 	stream->resolver = resolver__new(stream->recording, stream->objects, &resolver_options);
@@ -225,7 +224,7 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 		}
 		if (!resolved) {
 			stream->drained = true;
-			source__warn_if_shrunk(stream->source, stream->options->diag);
+			source__warn_if_shrunk(stream->source, stream->diag);
 			deferred__give_up(stream->deferred);
 			continue;
 		}
@@ -243,25 +242,6 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 	}
 }
 
-static bool is_selected(const struct stream *stream, const struct sample *sample)
-{
-	const struct selection *selection = &stream->options->selection;
-
-	return selection__has_number(selection, SELECT_CPUS, sample->cpu) &&
-	       selection__in_time(selection, sample->time, stream->first_time, stream->last_time);
-}
-
-static bool can_select(const struct stream *stream, const struct sample *sample, GError **err)
-{
-	const struct selection *selection = &stream->options->selection;
-
-	if (selection__uses(selection, SELECT_CPUS) && sample->cpu == NO_CPU)
-		return fail(err,
-			    "%s does not say which CPU took a sample; record with --sample-cpu",
-			    stream->source->name);
-	return true;
-}
-
 const struct resolved *stream__next(struct stream *stream, GError **err)
 {
 	for (;;) {
@@ -272,20 +252,14 @@ const struct resolved *stream__next(struct stream *stream, GError **err)
 			fail_memory(err);
 			return NULL;
 		}
-		if (!resolved) {
-			resolved = next_joined(stream, err);
-			if (!resolved || resolved->record.raw->header.type != PERF_RECORD_SAMPLE)
-				return resolved;
-			if (!(stream->flags & STREAM_KEEP_GROUPS) &&
-			    counters__apply_to(&resolved->record.sample)) {
-				counters__start(&stream->counters, resolved);
-				continue;
-			}
-		}
-		if (is_selected(stream, &resolved->record.sample))
+		if (resolved)
 			return resolved;
-		if (!can_select(stream, &resolved->record.sample, err))
-			return NULL;
+		resolved = next_joined(stream, err);
+		if (!resolved || resolved->record.raw->header.type != PERF_RECORD_SAMPLE ||
+		    (stream->flags & STREAM_KEEP_GROUPS) ||
+		    !counters__apply_to(&resolved->record.sample))
+			return resolved;
+		counters__start(&stream->counters, resolved);
 	}
 }
 
@@ -297,6 +271,11 @@ bool stream__failed(const struct stream *stream)
 struct tracing_data *stream__tracing_data(const struct stream *stream)
 {
 	return stream->tracing_data;
+}
+
+const char *stream__name(const struct stream *stream)
+{
+	return stream->source->name;
 }
 
 const struct recording *stream__recording(const struct stream *stream)

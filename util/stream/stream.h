@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A recording or an archive as a sequence of resolved records in time order. Deferred call chains
- * are joined to their samples, leader sampling gives one sample for each counter that moved, and
- * samples outside the selected CPUs and times are left out.
+ * are joined to their samples, and leader sampling gives one sample for each counter that moved.
  */
 #ifndef PERFSF_STREAM_STREAM_H
 #define PERFSF_STREAM_STREAM_H
 
+#include "util/object/options.h"
 #include "util/perfdata/reader.h"
 #include "util/stream/resolver.h"
 
@@ -19,12 +19,20 @@ enum stream_flag {
 	STREAM_KEEP_GROUPS = 1 << 2,
 };
 
+struct stream_options {
+	struct object_options objects;
+	/* Threads in all; 0 for one a CPU. */
+	unsigned int threads;
+	/* A set of enum stream_flag. */
+	unsigned int flags;
+};
+
 struct stream;
 
 bool stream__recognise(struct bytes head);
-/* @source and @options must outlive the stream. */
-struct stream *stream__open(struct source *source, const struct read_options *options,
-			    unsigned int flags, GError **err);
+/* @source must outlive the stream. */
+struct stream *stream__open(struct source *source, const struct stream_options *options,
+			    GError **err);
 void stream__free(struct stream *stream);
 DEFINE_AUTO(stream)
 
@@ -33,6 +41,10 @@ const struct resolved *stream__next(struct stream *stream, GError **err);
 /* Whether the NULL was an error. */
 bool stream__failed(const struct stream *stream);
 
+/* The times of the first and last samples. Fails for a pipe, which does not state them. */
+bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **err);
+/* For messages. */
+const char *stream__name(const struct stream *stream);
 const struct recording *stream__recording(const struct stream *stream);
 /* Objects live as long as the stream. */
 struct object_set *stream__objects(const struct stream *stream);

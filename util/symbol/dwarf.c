@@ -37,7 +37,7 @@ struct known_path {
 
 struct debug_info {
 	struct object *object;
-	const struct read_options *options;
+	const struct object_options *options;
 	struct string_pool *strings;
 	struct dwarf_handle handle;
 	struct dwarf_handle supplement;
@@ -111,7 +111,7 @@ static void attach_supplement(struct debug_info *info, const struct image *image
 			info->object->path);
 }
 
-struct debug_info *debug_info__open(struct object *object, const struct read_options *options,
+struct debug_info *debug_info__open(struct object *object, const struct object_options *options,
 				    struct string_pool *strings)
 {
 	const struct image *image = object__dwarf_image(object);

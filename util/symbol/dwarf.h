@@ -14,7 +14,7 @@
 struct debug_info;
 
 /* NULL where there is no DWARF. Paths are put in @strings. */
-struct debug_info *debug_info__open(struct object *object, const struct read_options *options,
+struct debug_info *debug_info__open(struct object *object, const struct object_options *options,
 				    struct string_pool *strings);
 void debug_info__free(struct debug_info *info);
 

@@ -51,7 +51,7 @@ struct known_name {
 
 struct symbolizer {
 	struct object_set *objects;
-	const struct read_options *options;
+	const struct object_options *options;
 	/* By object index. */
 	VEC(struct object_symbols *) known;
 	INTERN(struct unnamed_function) unnamed;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/ui/annotation.h"
 
-#include "util/analyze/names.h"
-#include "util/analyze/slice.h"
+#include "util/sample/spelling.h"
+#include "util/analyze/select/slice.h"
 #include "util/base/text.h"
 #include "util/ui/amount.h"
 

@@ -3,7 +3,7 @@
 #ifndef PERFSF_UI_ANNOTATION_H
 #define PERFSF_UI_ANNOTATION_H
 
-#include "util/analyze/annotate.h"
+#include "util/analyze/annotate/annotate.h"
 #include "util/base/json.h"
 
 struct annotation_view {

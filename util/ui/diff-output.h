@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/analyze/diff.h"
+#include "util/analyze/diff/diff.h"
 
 struct diff_output {
 	FILE *out;

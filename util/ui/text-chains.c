@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/ui/text-chains.h"
 
-#include "util/analyze/branch-counts.h"
+#include "util/analyze/graph/branch-counts.h"
 #include "util/base/text.h"
 
 #define MARGIN "            "

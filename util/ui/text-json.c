@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report's table as JSON. A tree is a flat list in preorder, so depth costs a reader nothing. */
-#include "util/analyze/branch-counts.h"
-#include "util/analyze/notes.h"
+#include "util/analyze/graph/branch-counts.h"
+#include "util/analyze/select/notes.h"
 #include "util/base/json.h"
 #include "util/ui/text.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How the unwinding of a recording went. */
-#include "util/analyze/notes.h"
+#include "util/analyze/select/notes.h"
 #include "util/base/json.h"
 #include "util/base/text.h"
 #include "util/ui/text.h"

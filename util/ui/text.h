@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "util/analyze/table.h"
+#include "util/analyze/table/table.h"
 
 /* What is shown under each line of the table. */
 enum chain_mode {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Screens of fixed text: help, information, and the menus of actions and of threads. */
-#include "util/analyze/thread-names.h"
+#include "util/analyze/select/thread-names.h"
 #include "util/base/text.h"
 #include "util/ui/tui-screen.h"
 

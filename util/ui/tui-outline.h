@@ -3,7 +3,7 @@
 #ifndef PERFSF_UI_TUI_OUTLINE_H
 #define PERFSF_UI_TUI_OUTLINE_H
 
-#include "util/analyze/call-tree.h"
+#include "util/analyze/graph/call-tree.h"
 #include "util/ui/tui-screen.h"
 
 struct outline_line {

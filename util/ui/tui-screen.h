@@ -6,8 +6,8 @@
 #ifndef PERFSF_UI_TUI_SCREEN_H
 #define PERFSF_UI_TUI_SCREEN_H
 
-#include "util/analyze/annotate.h"
-#include "util/analyze/call-graph.h"
+#include "util/analyze/annotate/annotate.h"
+#include "util/analyze/graph/call-graph.h"
 #include "util/ui/tui-terminal.h"
 #include "util/ui/tui.h"
 

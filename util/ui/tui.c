@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The state that screens share, and the keys that work on all of them. */
-#include "util/analyze/notes.h"
+#include "util/analyze/select/notes.h"
 #include "util/ui/tui-screen.h"
 
 #define SCROLL_COLUMNS 8

@@ -3,7 +3,7 @@
 #ifndef PERFSF_UI_TUI_H
 #define PERFSF_UI_TUI_H
 
-#include "util/base/source.h"
+#include "util/sample/options.h"
 #include "util/profile/profile.h"
 
 struct tui_options {

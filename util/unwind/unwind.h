@@ -5,7 +5,7 @@
 
 #include "arch/arch.h"
 #include "util/base/diag.h"
-#include "util/base/walk.h"
+#include "util/chain/walk.h"
 #include "util/process/address-space.h"
 
 /*

@@ -2,7 +2,7 @@
 /* The Column class: samples as arrays, with no object for each. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/keys.h"
+#include "util/profile/keys.h"
 
 enum {
 	COLUMN_TIME,

@@ -11,8 +11,9 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "util/analyze/slice.h"
+#include "util/analyze/select/slice.h"
 #include "util/base/source.h"
+#include "util/sample/options.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
 

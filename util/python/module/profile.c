@@ -2,7 +2,7 @@
 /* The Profile class: its life, its attributes and its table of methods. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/notes.h"
+#include "util/analyze/select/notes.h"
 
 struct python_profile *python_profile__new(struct module *module, struct profile *profile,
 					   char *const *inputs)

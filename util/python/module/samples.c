@@ -6,7 +6,7 @@
 
 #include "util/base/limits.h"
 #include "util/import/perf-frames.h"
-#include "util/stream/stream.h"
+#include "util/sample/reader.h"
 #include "util/tracepoint/tracing-data.h"
 
 /* Samples keep it, and so its objects, alive. */
@@ -14,6 +14,7 @@ struct python_stream {
 	PyObject_HEAD
 	struct python_options options;
 	struct source *source;
+	struct sample_reader *reader;
 	struct stream *stream;
 	/* Holds the frames that have been asked for. */
 	struct python_profile *names;
@@ -41,7 +42,7 @@ struct python_sample {
 static void stream_dealloc(struct python_stream *self)
 {
 	g_clear_pointer(&self->namer, frame_namer__free);
-	stream__free(self->stream);
+	sample_reader__free(self->reader);
 	source__free(self->source);
 	Py_XDECREF(self->names);
 	python_options__release(&self->options);
@@ -60,10 +61,11 @@ static bool open_stream(struct python_stream *self, const char *path)
 	self->options.read.threads = 1;
 	self->source = source__open(path, &err);
 	if (self->source)
-		self->stream = stream__open(self->source, &self->options.read, 0, &err);
+		self->reader = sample_reader__open(self->source, &self->options.read, 0, &err);
 	PyEval_RestoreThread(thread);
-	if (!self->stream)
+	if (!self->reader)
 		return module__raise(module__of(self), err);
+	self->stream = sample_reader__stream(self->reader);
 	self->names = python_profile__new(module__of(self), profile__new(), NULL);
 	if (self->names)
 		self->namer = frame_namer__new(self->names->profile, stream__objects(self->stream),
@@ -122,7 +124,8 @@ static PyObject *make_sample(struct python_stream *owner, const struct resolved 
 static PyObject *stream_next(struct python_stream *self)
 {
 	g_autoptr(GError) err = NULL;
-	const struct resolved *resolved = self->ended ? NULL : stream__next(self->stream, &err);
+	const struct resolved *resolved =
+		self->ended ? NULL : sample_reader__next(self->reader, &err);
 	g_autoptr(PyObject) sample = NULL;
 
 	self->ended = !resolved;

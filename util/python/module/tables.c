@@ -2,8 +2,8 @@
 /* The methods of Profile that give lists of costs. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/call-graph.h"
-#include "util/analyze/diff.h"
+#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/diff/diff.h"
 
 static bool parse_event(PyObject *args, PyObject *kwargs, const char **event)
 {

@@ -2,7 +2,7 @@
 /* The Node class: a call tree that is built as it is read. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/call-tree.h"
+#include "util/analyze/graph/call-tree.h"
 
 /* Shared by the nodes of one tree, as a GRcBox. */
 struct shared_tree {

@@ -2,7 +2,7 @@
 /* Between the ids of a profile and the Function and Frame tuples that stand for them. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/names.h"
+#include "util/sample/spelling.h"
 
 static PyObject *make_function(struct python_profile *self, u32 id)
 {

@@ -18,7 +18,7 @@
 /* Of these, the least recently used go. */
 #define MAX_LOADED_SHAPES 32768
 
-/* Mirrors of util/base/walk.h, which cannot be compiled for BPF. */
+/* Mirrors of util/chain/walk.h, which cannot be compiled for BPF. */
 #define BPF_WALK_WHOLE 1
 #define BPF_WALK_TOO_DEEP 11
 #define BPF_WALK_FRAME_POINTER 3

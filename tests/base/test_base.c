@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <criterion/criterion.h>
+#include <glib/gstdio.h>
+
+#include "util/base/cursor.h"
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+Test(text, keeps_unicode_and_escapes_the_rest)
+{
+	g_autofree char *text = text__printable("é日\033[2J\n\xff\xc2\x9b");
+
+	cr_assert_str_eq(text, "é日\\x1b[2J\\x0a\\xff\\xc2\\x9b");
+}
+
+Test(cursor, reads_the_leb128_examples_of_the_dwarf_standard)
+{
+	static const u8 bytes[] = { 0xb9, 0x64, 0x80, 0x7f, 0xff, 0x7e, 0x80 };
+	struct cursor cursor = cursor__make(bytes, sizeof(bytes), false);
+
+	cr_assert_eq(cursor__uleb128(&cursor), 12857);
+	cr_assert_eq(cursor__sleb128(&cursor), -128);
+	cr_assert_eq(cursor__sleb128(&cursor), -129);
+	cr_assert_not(cursor.overrun);
+	cursor__uleb128(&cursor);
+	cr_assert(cursor.overrun);
+}
+
+Test(file, a_mapped_file_may_shrink)
+{
+	const size_t size = 1 << 18;
+	g_autofree char *path = NULL, *content = g_strnfill(size, 'x');
+	int fd = g_file_open_tmp(NULL, &path, NULL);
+	struct bytes mapping;
+
+	cr_assert(file__write_all(fd, content, size));
+	cr_assert(file__map(path, &mapping, NULL));
+	file__survive_shrinking();
+	cr_assert_eq(ftruncate(fd, 0), 0);
+	cr_assert_eq(((volatile const u8 *)mapping.data)[size - 1], 0);
+	cr_assert(file__shrank());
+	file__unmap(&mapping);
+	g_unlink(path);
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the steps of an annotation share: costs first, then rows by line and by instruction. */
+#ifndef PERFSF_ANALYZE_ANNOTATE_ANNOTATE_INTERNAL_H
+#define PERFSF_ANALYZE_ANNOTATE_ANNOTATE_INTERNAL_H
+
+#include "util/symbol/source-files.h"
+#include "util/analyze/annotate/annotate.h"
+#include "util/symbol/symbol.h"
+
+struct annotator {
+	const struct profile *profile;
+	const struct read_options *read;
+	GPtrArray *sources;
+	GPtrArray *archives;
+	/* Of the newest input, in ns since 1970; 0 if unknown. */
+	u64 input_time;
+	struct object_set *objects;
+	struct symbolizer *symbolizer;
+	struct source_files *files;
+	struct string_pool paths;
+};
+
+/* A line, or else an address. */
+struct spot {
+	/* In annotator.paths; NULL for an address. */
+	const char *file;
+	u64 number;
+
+	u64 self;
+	u64 inclusive;
+	u64 callee_cost;
+	u32 callee;
+};
+
+struct spot_call {
+	u32 spot;
+	u32 callee;
+
+	u64 cost;
+};
+
+struct annotating {
+	struct annotator *annotator;
+	struct annotation *result;
+	const struct function *function;
+	const struct metric *metric;
+	/* NULL where the profile names no file for the function. */
+	struct object *object;
+	INTERN(struct spot) spots;
+	INTERN(struct spot_call) calls;
+	GString *text;
+	bool out_of_memory;
+};
+
+/* Fills the spots and the totals. */
+bool annotating__count(struct annotating *work, GError **err);
+void annotating__list_lines(struct annotating *work);
+void annotating__list_instructions(struct annotating *work);
+
+const char *annotating__path(struct annotating *work, const char *path);
+struct source_frames annotating__source_at(struct annotating *work, u64 address);
+/* Takes the row's text from work->text, and empties that. */
+void annotating__add_row(struct annotating *work, annotation_rows *rows, struct annotation_row row);
+/* Heads it by the file's path, if the rows so far end in another file. */
+void annotating__add_line(struct annotating *work, annotation_rows *rows, const char **current_file,
+			  const struct spot *line);
+void annotating__note(struct annotating *work, const char *format, ...) __printf(2, 3);
+
+#endif

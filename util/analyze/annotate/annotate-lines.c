@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The rows by line: each line that has a cost, among its neighbours. */
+#include "util/analyze/annotate/annotate-internal.h"
+
+#define CONTEXT_LINES 2
+/* Within the function's own file, only longer stretches without a cost are left out. */
+#define LONGEST_STRETCH_SHOWN 24
+
+typedef VEC(struct spot) spot_list;
+
+struct listing {
+	struct annotating *work;
+	const char *own_file;
+	const char *current_file;
+	/* The last line listed of the current file. */
+	u64 last;
+};
+
+static int compare_lines(const void *left, const void *right, void *own_file)
+{
+	const struct spot *a = left, *b = right;
+
+	return COMPARE(b->file == own_file, a->file == own_file) ?:
+		       strcmp(a->file, b->file)			 ?:
+								   COMPARE(a->number, b->number);
+}
+
+/* The function's first line comes with the rest, even where it costs nothing. */
+static const char *add_heading(struct annotating *work)
+{
+	const struct function *function = work->function;
+	struct spot heading = { annotating__path(work, function->file), function->line,
+				.callee = NO_ID };
+	struct source_frames entry = {};
+
+	if (!*heading.file && function->start)
+		entry = annotating__source_at(work, function->start);
+	if (entry.nr) {
+		heading.file = annotating__path(work, entry.at[entry.nr - 1].decl_file);
+		heading.number = entry.at[entry.nr - 1].decl_line;
+	}
+	if (*heading.file && heading.number)
+		work->out_of_memory |= intern_by(&work->spots, self, &heading) == NO_ID;
+	return heading.file;
+}
+
+static void add_context(struct listing *listing, const char *file, u64 first, u64 last)
+{
+	struct annotating *work = listing->work;
+	const struct source_text *text = source_files__get(work->annotator->files, file)->text;
+
+	last = MIN(last, text ? text->lines.nr : 0);
+	for (; first <= last; first++) {
+		annotating__add_line(work, &work->result->lines, &listing->current_file,
+				     &(struct spot){ file, first });
+		listing->last = first;
+	}
+}
+
+static void lead_up_to(struct listing *listing, const struct spot *line)
+{
+	struct annotating *work = listing->work;
+	u64 longest =
+		line->file == listing->own_file ? LONGEST_STRETCH_SHOWN : 2 * CONTEXT_LINES + 1;
+	u64 first = MAX(line->number, CONTEXT_LINES + 1) - CONTEXT_LINES;
+
+	if (!line->number)
+		return;
+	if (line->file != listing->current_file) {
+		if (listing->current_file)
+			add_context(listing, listing->current_file, listing->last + 1,
+				    listing->last + CONTEXT_LINES);
+	} else if (line->number - listing->last > longest + 1) {
+		add_context(listing, line->file, listing->last + 1, listing->last + CONTEXT_LINES);
+		annotating__add_row(work, &work->result->lines,
+				    (struct annotation_row){ ANNOTATION_GAP });
+	} else {
+		first = listing->last + 1;
+	}
+	add_context(listing, line->file, first, line->number - 1);
+}
+
+void annotating__list_lines(struct annotating *work)
+{
+	struct listing listing = { work, add_heading(work) };
+	spot_list lines = {};
+	bool any_known = false;
+
+	vec__for_each(spot, &work->spots) {
+		any_known |= spot->file && spot->number;
+		if (spot->file)
+			work->out_of_memory |= !vec__push(&lines, *spot);
+	}
+	vec__sort(&lines, compare_lines, (void *)listing.own_file);
+	if (!any_known)
+		annotating__note(work, work->object && object__image(work->object) ?
+					       "no source lines: the program was built without -g" :
+					       "no source lines are known");
+	for (u32 i = 0; any_known && i < lines.nr; i++) {
+		lead_up_to(&listing, &lines.at[i]);
+		annotating__add_line(work, &work->result->lines, &listing.current_file,
+				     &lines.at[i]);
+		listing.last = lines.at[i].number;
+	}
+	if (listing.last)
+		add_context(&listing, listing.current_file, listing.last + 1,
+			    listing.last + CONTEXT_LINES);
+	vec__release(&lines);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/annotate/call-sites.h"
+
+#include <elf.h>
+
+#include "util/profile/keys.h"
+#include "util/object/object.h"
+#include "util/symbol/disassemble.h"
+
+#define X86_CALL 0xe8
+#define X86_CALL_SIZE 5
+
+/* A frame at a call, with the object and the start of the function that holds the code. */
+struct site {
+	u32 dso;
+	u32 frame;
+	u64 function;
+	u64 address;
+};
+
+struct aligner {
+	const struct profile *profile;
+	u64 *addresses;
+	VEC(struct site) sites;
+	/* The one that a disassembly is looking for. */
+	const struct site *site;
+};
+
+static int compare_sites(const void *left, const void *right, void *unused)
+{
+	const struct site *a = left, *b = right;
+
+	if (a->dso != b->dso)
+		return COMPARE(a->dso, b->dso);
+	return COMPARE(a->function, b->function) ?: COMPARE(a->address, b->address);
+}
+
+/* The frames inlined at a call share its address, and follow their host in the stack. */
+static bool add_call(struct aligner *aligner, u32 caller, bool *seen)
+{
+	const struct profile *profile = aligner->profile;
+	const struct function *host = profile__function_of(
+		profile, profile->stacks.at[stack__host(profile, caller)].frame);
+
+	for (u32 stack = caller; stack && host->start; stack = profile->stacks.at[stack].parent) {
+		u32 id = profile->stacks.at[stack].frame;
+		const struct frame *frame = &profile->frames.at[id];
+
+		if (!seen[id] && frame->address >= host->start &&
+		    !vec__push(&aligner->sites,
+			       (struct site){ host->dso, id, host->start, frame->address }))
+			return false;
+		seen[id] = true;
+		if (!frame->inline_depth)
+			break;
+	}
+	return true;
+}
+
+static bool find_sites(struct aligner *aligner)
+{
+	const struct profile *profile = aligner->profile;
+	g_autofree bool *seen = g_try_new0(bool, profile->frames.nr);
+
+	if (!seen)
+		return false;
+	vec__for_each(stack, &profile->stacks)
+		if (stack->parent && !profile->frames.at[stack->frame].inline_depth &&
+		    !add_call(aligner, stack->parent, seen))
+			return false;
+	vec__sort(&aligner->sites, compare_sites, NULL);
+	return true;
+}
+
+static void visit_instruction(const struct instruction *instruction, void *context)
+{
+	struct aligner *aligner = context;
+	u64 end = instruction->address + instruction->size;
+
+	if (instruction->kind == INSTRUCTION_CALL && end == aligner->site->address + 1)
+		aligner->addresses[aligner->site->frame] = instruction->address;
+}
+
+/* Most calls are direct, and their target vouches for them: that spares a disassembly. */
+static bool ends_direct_call(const struct image *image, u64 address)
+{
+	struct bytes code = image__bytes_at(image, address + 1 - X86_CALL_SIZE);
+	u32 distance;
+
+	if (image->machine != EM_X86_64 || code.size < X86_CALL_SIZE || code.data[0] != X86_CALL)
+		return false;
+	memcpy(&distance, code.data + 1, sizeof(distance));
+	return image__bytes_at(image, address + 1 + (s32)GUINT32_FROM_LE(distance)).size;
+}
+
+/* From the function's start, or from the end of the direct call last seen. */
+static void align_object(struct aligner *aligner, const struct image *image,
+			 const struct site *site, const struct site *end)
+{
+	AUTO(disassembler) *disassembler = NULL;
+
+	for (u64 function = 0, known = 0; site < end; site++) {
+		struct bytes code;
+
+		if (site->function != function)
+			known = function = site->function;
+		if (site->address < known) {
+			aligner->addresses[site->frame] = aligner->addresses[site[-1].frame];
+		} else if (ends_direct_call(image, site->address)) {
+			aligner->addresses[site->frame] = site->address + 1 - X86_CALL_SIZE;
+			known = site->address + 1;
+		} else if (disassembler ||
+			   (disassembler = disassembler__new(image->machine, NULL))) {
+			code = image__bytes_at(image, known);
+			code.size = MIN(code.size, site->address + 1 - known);
+			aligner->site = site;
+			disassembler__run(disassembler, code, known, visit_instruction, aligner);
+			if (aligner->addresses[site->frame] != site->address)
+				known = site->address + 1;
+		}
+	}
+}
+
+static const struct image *find_image(struct object_set *objects, const struct dso *dso)
+{
+	struct object *object;
+
+	if (dso->kernel || *dso->path != '/')
+		return NULL;
+	object = object_set__add_again(objects, dso->path, dso->identity, false);
+	return object ? object__image(object) : NULL;
+}
+
+static void align_sites(struct aligner *aligner, const struct read_options *read)
+{
+	struct object_options options = read_options__for_objects(read);
+	AUTO(object_set) *objects = object_set__new(&options, NULL);
+	const struct site *sites = aligner->sites.at;
+
+	for (u32 start = 0, end = 0; start < aligner->sites.nr; start = end) {
+		const struct image *image =
+			find_image(objects, &aligner->profile->dsos.at[sites[start].dso]);
+
+		while (end < aligner->sites.nr && sites[end].dso == sites[start].dso)
+			end++;
+		if (image)
+			align_object(aligner, image, sites + start, sites + end);
+	}
+}
+
+u64 *call_sites__align(const struct profile *profile, const struct read_options *read)
+{
+	g_autofree u64 *addresses = g_try_new(u64, profile->frames.nr);
+	struct aligner aligner = { profile, addresses };
+	bool ok = addresses && find_sites(&aligner);
+
+	for (u32 id = 0; ok && id < profile->frames.nr; id++)
+		addresses[id] = profile->frames.at[id].address;
+	if (ok)
+		align_sites(&aligner, read);
+	vec__release(&aligner.sites);
+	return ok ? g_steal_pointer(&addresses) : NULL;
+}

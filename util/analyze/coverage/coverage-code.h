@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The instructions of an object that its line table covers. */
+#ifndef PERFSF_ANALYZE_COVERAGE_COVERAGE_CODE_H
+#define PERFSF_ANALYZE_COVERAGE_COVERAGE_CODE_H
+
+#include "util/base/intern.h"
+#include "util/symbol/disassemble.h"
+#include "util/symbol/symbol.h"
+
+struct code_instruction {
+	u64 address;
+	const char *file;
+	/* Set for conditional jumps. */
+	const char *mnemonic;
+	u32 line;
+	u8 size;
+	u8 kind;
+};
+
+struct code_function {
+	const char *name;
+	u64 start;
+	/* Where it is defined. */
+	const char *file;
+	u32 line;
+	/* In code->instructions. */
+	u32 first;
+	u32 end;
+};
+
+struct code {
+	VEC(struct code_function) functions;
+	/* By address. */
+	VEC(struct code_instruction) instructions;
+	/* Functions outside .text. */
+	u32 nr_left_out;
+};
+
+/* Names and paths go into @strings. */
+struct code *code__read(struct symbolizer *symbolizer, struct object *object,
+			struct string_pool *strings, GError **err);
+void code__free(struct code *code);
+DEFINE_AUTO(code)
+
+/* Whether @address lies within an instruction, and not at its start. */
+bool code__splits_instruction(const struct code *code, u64 address);
+
+#endif

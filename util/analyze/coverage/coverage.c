@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/coverage/coverage.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "util/analyze/coverage/coverage-code.h"
+#include "util/analyze/coverage/executions.h"
+#include "util/base/text.h"
+
+/* The disassembler may lose its way in rare code. Another build disagrees everywhere. */
+#define MAX_MISPLACED_PERCENT 2
+
+/* One object in one run. */
+struct run {
+	struct coverage *coverage;
+	const char *path;
+	const struct executions *executions;
+	u32 dso;
+	const char *identity;
+	const struct code *code;
+	/* The file last matched against the patterns, and the result. */
+	const char *file;
+	bool file_is_wanted;
+	bool out_of_memory;
+};
+
+struct coverage *coverage__new(const struct coverage_options *options)
+{
+	struct coverage *coverage = g_new0(struct coverage, 1);
+	struct object_options finding = read_options__for_objects(options->read);
+
+	coverage->options = options;
+	coverage->has_conditions = true;
+	coverage->objects = object_set__new(&finding, NULL);
+	coverage->symbolizer = symbolizer__new(coverage->objects);
+	coverage->programs =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)code__free);
+	return coverage;
+}
+
+void coverage__free(struct coverage *coverage)
+{
+	g_hash_table_unref(coverage->programs);
+	symbolizer__free(coverage->symbolizer);
+	object_set__free(coverage->objects);
+	string_pool__release(&coverage->strings);
+	intern__release(&coverage->items);
+	g_free(coverage);
+}
+
+static bool matches_any(const char *const *patterns, const char *path)
+{
+	for (; patterns && *patterns; patterns++)
+		if (!fnmatch(*patterns, path, 0) || !fnmatch(*patterns, text__base_name(path), 0))
+			return true;
+	return false;
+}
+
+/* NULL for an item in a file that is left out. */
+static struct coverage_item *add_item(struct run *run, const struct coverage_item *key)
+{
+	const struct coverage_options *options = run->coverage->options;
+	u32 id;
+
+	if (key->file != run->file) {
+		run->file = key->file;
+		run->file_is_wanted =
+			(!options->include || matches_any(options->include, key->file)) &&
+			!matches_any(options->exclude, key->file);
+	}
+	if (!run->file_is_wanted)
+		return NULL;
+	id = intern_by(&run->coverage->items, count, key);
+	run->out_of_memory |= id == NO_ID;
+	return id == NO_ID ? NULL : &run->coverage->items.at[id];
+}
+
+static u64 times_run(const struct code_instruction *instruction, const struct execution *execution)
+{
+	if (instruction->kind == INSTRUCTION_PLAIN)
+		return execution->fetches - MIN(execution->repeats, MAX(execution->fetches, 1) - 1);
+	if (instruction->kind != INSTRUCTION_CONDITIONAL_JUMP && execution->calls)
+		return MIN(execution->fetches, execution->calls + execution->jumps);
+	return execution->fetches;
+}
+
+/* In each function, a line runs as often as its busiest instruction. */
+static void count_line(struct run *run, const struct code_instruction *instruction, u64 count)
+{
+	struct coverage_item *line =
+		add_item(run, &(struct coverage_item){ instruction->file, .line = instruction->line,
+						       .kind = COVERAGE_LINE });
+
+	if (!line)
+		return;
+	if (line->visit != run->coverage->nr_visits)
+		line->share = 0;
+	line->visit = run->coverage->nr_visits;
+	line->count += count - MIN(count, line->share);
+	line->share = MAX(line->share, count);
+}
+
+/* Valgrind records a jump into another function as a call. */
+static void count_condition(struct run *run, const struct code_instruction *instruction,
+			    const struct execution *execution)
+{
+	struct coverage_item *condition =
+		add_item(run, &(struct coverage_item){ instruction->file, run->identity,
+						       instruction->address, instruction->line,
+						       COVERAGE_CONDITION,
+						       .mnemonic = instruction->mnemonic });
+
+	if (!condition)
+		return;
+	condition->count += execution->fetches;
+	condition->taken += MIN(execution->jumps + execution->calls, execution->fetches);
+}
+
+static void count_entries(struct run *run, const struct code_function *function)
+{
+	struct execution entry = executions__at(run->executions, run->dso, function->start);
+	u64 count = times_run(&run->code->instructions.at[function->first], &entry);
+	struct coverage_item *item;
+
+	/* The compiler moved these rare paths out of a function that is counted already. */
+	if (strstr(function->name, ".cold"))
+		return;
+	item = add_item(run, &(struct coverage_item){ function->file, function->name,
+						      .line = function->line,
+						      .kind = COVERAGE_FUNCTION });
+	if (item && count)
+		item->count += count - MIN(entry.loops, count - 1);
+}
+
+static void count_function(struct run *run, const struct code_function *function)
+{
+	run->coverage->nr_visits++;
+	count_entries(run, function);
+	for (u32 i = function->first; i < function->end; i++) {
+		const struct code_instruction *instruction = &run->code->instructions.at[i];
+		struct execution execution =
+			executions__at(run->executions, run->dso, instruction->address);
+
+		/* Lazy binding adds a call, so the rest of a call's line is the better witness. */
+		if (instruction->kind != INSTRUCTION_CALL || i == function->first ||
+		    instruction[-1].line != instruction->line ||
+		    instruction[-1].file != instruction->file)
+			count_line(run, instruction, times_run(instruction, &execution));
+		else
+			count_line(run, instruction, MIN(execution.fetches, 1));
+		if (instruction->kind == INSTRUCTION_CONDITIONAL_JUMP)
+			count_condition(run, instruction, &execution);
+	}
+}
+
+/* A callgrind file has no build-id, so the build is checked by where its instructions start. */
+static bool check_build(const struct run *run, const char *object, GError **err)
+{
+	u64 fitting = 0, misplaced = 0;
+
+	vec__for_each(instruction, &run->code->instructions)
+		fitting +=
+			!!executions__at(run->executions, run->dso, instruction->address).fetches;
+	vec__for_each(execution, &run->executions->table)
+		misplaced += execution->dso == run->dso && execution->fetches &&
+			     code__splits_instruction(run->code, execution->address);
+	if (misplaced * 100 > (fitting + misplaced) * MAX_MISPLACED_PERCENT)
+		return fail(
+			err,
+			"%s is not the build that was profiled: its instructions start elsewhere",
+			object);
+	return true;
+}
+
+static void check_age(const struct run *run, const char *object)
+{
+	struct stat built, profiled;
+
+	if (stat(object, &built))
+		return;
+	run->coverage->last_build = MAX(run->coverage->last_build, built.st_mtime);
+	if (!stat(run->path, &profiled) && built.st_mtime > profiled.st_mtime)
+		diag__warn(run->coverage->options->read->diag,
+			   "%s is newer than %s, and may not be the build that was profiled",
+			   object, run->path);
+}
+
+static bool add_object(struct run *run, const char *path, GError **err)
+{
+	struct coverage *coverage = run->coverage;
+	struct object *object = object_set__open(coverage->objects, path, err);
+	const char *identity = object ? object__identity(object) : NULL;
+	struct code *code;
+
+	if (!object)
+		return false;
+	run->identity = string_pool__add(&coverage->strings, identity, strlen(identity));
+	code = g_hash_table_lookup(coverage->programs, identity);
+	if (!code && (code = code__read(coverage->symbolizer, object, &coverage->strings, err)))
+		g_hash_table_insert(coverage->programs, (char *)identity, code);
+	run->code = code;
+	if (!code || !check_build(run, path, err))
+		return false;
+	check_age(run, path);
+	if (code->nr_left_out)
+		diag__warn(
+			coverage->options->read->diag,
+			"%s: functions outside .text are left out (%u): callgrind does not place them",
+			path, code->nr_left_out);
+	vec__for_each(function, &code->functions)
+		count_function(run, function);
+	return (run->identity && !run->out_of_memory) || fail_memory(err);
+}
+
+/* By path, else by base name, with links followed as Valgrind follows them. */
+static u32 find_dso(const struct profile *profile, const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+	u32 found = NO_ID;
+
+	for (u32 id = 1; id < profile->dsos.nr; id++) {
+		const struct dso *dso = &profile->dsos.at[id];
+
+		if (!strcmp(dso->path, real ?: path))
+			return id;
+		if (!strcmp(dso->name, text__base_name(real ?: path)))
+			found = id;
+	}
+	return found;
+}
+
+static u32 find_program(const struct profile *profile)
+{
+	vec__for_each(function, &profile->functions)
+		if (function->dso != UNKNOWN_ID && !strcmp(function->name, "main"))
+			return function->dso;
+	vec__for_each(context, &profile->contexts)
+		for (u32 id = 1; id < profile->dsos.nr; id++)
+			if (profile->dsos.at[id].name == context->comm)
+				return id;
+	return NO_ID;
+}
+
+static bool add_objects(struct run *run, const struct profile *profile, GError **err)
+{
+	const struct coverage_options *options = run->coverage->options;
+
+	for (const char *const *path = options->objects; path && *path; path++) {
+		run->dso = find_dso(profile, *path);
+		if (run->dso == NO_ID)
+			diag__warn(options->read->diag, "%s: no code of %s ran", run->path, *path);
+		if (!add_object(run, *path, err))
+			return false;
+	}
+	if (options->objects)
+		return true;
+	run->dso = find_program(profile);
+	if (run->dso == NO_ID)
+		return fail(err, "cannot tell which object is the program; name it with --object");
+
+	g_autofree char *path =
+		g_strconcat(options->read->symfs ?: "", profile->dsos.at[run->dso].path, NULL);
+
+	return add_object(run, path, err);
+}
+
+bool coverage__add_run(struct coverage *coverage, const struct profile *profile, const char *path,
+		       GError **err)
+{
+	AUTO(executions) *executions = executions__new(profile, NULL, err);
+	struct run run = { coverage, path, executions };
+
+	if (!executions)
+		return false;
+	if (!executions->exact)
+		return fail(err,
+			    "%s does not count instructions by address; run valgrind "
+			    "--tool=callgrind --dump-instr=yes --collect-jumps=yes",
+			    path);
+	if (!profile->jumps.nr) {
+		coverage->has_conditions = false;
+		diag__warn(coverage->options->read->diag,
+			   "%s has no jumps, so conditions are left out; add --collect-jumps=yes",
+			   path);
+	}
+	if (add_objects(&run, profile, err))
+		return true;
+	g_prefix_error(err, "%s: ", path);
+	return false;
+}
+
+static int compare_items(const void *left, const void *right, void *unused)
+{
+	const struct coverage_item *a = left, *b = right;
+
+	if (a->file != b->file)
+		return strcmp(a->file, b->file);
+	if (a->kind != b->kind || a->line != b->line)
+		return COMPARE(a->kind, b->kind) ?: COMPARE(a->line, b->line);
+	return g_strcmp0(a->name, b->name) ?: COMPARE(a->address, b->address);
+}
+
+bool coverage__finish(struct coverage *coverage, GError **err)
+{
+	u32 kept = 0;
+
+	vec__for_each(item, &coverage->items)
+		if (item->kind != COVERAGE_CONDITION || coverage->has_conditions)
+			coverage->items.at[kept++] = *item;
+	coverage->items.nr = kept;
+	vec__sort(&coverage->items, compare_items, NULL);
+	return kept || fail(err, "no source file is left to cover");
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/diff/diff-match.h"
+
+#include "util/sample/spelling.h"
+
+#define JIT_OBJECT "[JIT]"
+
+struct matcher {
+	struct profile *into;
+	const struct slice *slice;
+	const struct profile *other;
+	enum diff_side side;
+	u32 context;
+	/* By the ids of the slice's profile. */
+	u32 *frame_of_function;
+	u32 *stack_of;
+};
+
+/* Less what a compiler adds to the name of a copy or a part, which the next build may number anew.
+ */
+static size_t plain_length(const char *name)
+{
+	static const char *const suffixes[] = { " [clone .", ".constprop.", ".isra.",	 ".part.",
+						".cold.",    ".llvm.",	    ".lto_priv." };
+	static const char *const endings[] = { ".cold", INLINED_SUFFIX };
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+		if (g_str_has_suffix(name, endings[i]))
+			length -= strlen(endings[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *found = strstr(name, suffixes[i]);
+
+		if (found && (*found == ' ' || g_ascii_isdigit(found[strlen(suffixes[i])])))
+			length = MIN(length, (size_t)(found - name));
+	}
+	return length;
+}
+
+/* @other has an object of this name, and only of other builds. */
+static bool was_rebuilt(const struct dso *dso, const struct profile *other)
+{
+	bool named = false;
+
+	vec__for_each(candidate, &other->dsos) {
+		if (!strcmp(candidate->identity, dso->identity))
+			return false;
+		named |= !strcmp(candidate->name, dso->name);
+	}
+	return named;
+}
+
+static u32 match_dso(struct profile *into, const struct dso *dso)
+{
+	/* The name of a JIT's code holds the pid. */
+	const char *name = g_str_has_prefix(dso->name, JIT_OBJECT) ? JIT_OBJECT : dso->name;
+
+	return profile__add_dso(into, &(struct dso){ name, .name = name, .kernel = dso->kernel });
+}
+
+static u32 match_function(struct profile *into, const struct function *function, u32 dso,
+			  bool rebuilt)
+{
+	struct function plain = { .dso = dso, .flags = function->flags & FUNCTION_SYNTHETIC };
+
+	/* A name made from an address means something else in another build. */
+	if (rebuilt && (function->flags & FUNCTION_UNNAMED))
+		plain.name = profile__string(into, "[unnamed]");
+	else
+		plain.name = profile__string_n(into, function->name, plain_length(function->name));
+	return profile__add_frame(
+		into, &(struct frame){ .function = profile__add_function(into, &plain) });
+}
+
+static bool match_functions(struct matcher *matcher)
+{
+	const struct profile *from = matcher->slice->profile;
+	g_autofree u32 *dso_of = g_try_new0(u32, from->dsos.nr);
+	g_autofree bool *rebuilt = g_try_new0(bool, from->dsos.nr);
+
+	if (!dso_of || !rebuilt)
+		return false;
+	for (u32 id = UNKNOWN_ID + 1; id < from->dsos.nr; id++) {
+		dso_of[id] = match_dso(matcher->into, &from->dsos.at[id]);
+		rebuilt[id] = was_rebuilt(&from->dsos.at[id], matcher->other);
+	}
+	for (u32 id = UNKNOWN_ID + 1; id < from->functions.nr; id++) {
+		const struct function *function = &from->functions.at[id];
+
+		matcher->frame_of_function[id] = match_function(
+			matcher->into, function, dso_of[function->dso], rebuilt[function->dso]);
+	}
+	return true;
+}
+
+static u32 matched_frame(const struct matcher *matcher, u32 frame)
+{
+	return matcher->frame_of_function[matcher->slice->profile->frames.at[frame].function];
+}
+
+static void copy_rows(struct matcher *matcher)
+{
+	const struct profile *from = matcher->slice->profile;
+	struct profile *into = matcher->into;
+
+	for (u32 id = EMPTY_STACK + 1; id < from->stacks.nr; id++)
+		matcher->stack_of[id] =
+			profile__add_stack(into, matcher->stack_of[from->stacks.at[id].parent],
+					   matched_frame(matcher, from->stacks.at[id].frame));
+	vec__for_each(row, &matcher->slice->rows)
+		profile__add_cost(
+			into, matcher->side,
+			profile__add_row(into, matcher->stack_of[row->stack], matcher->context),
+			row->cost);
+}
+
+static void copy_edges(struct matcher *matcher)
+{
+	const struct slice *slice = matcher->slice;
+
+	vec__for_each(id, &slice->edges) {
+		const struct edge *edge = &slice->profile->edges.at[*id];
+		struct edge copy = { matched_frame(matcher, edge->site),
+				     matched_frame(matcher, edge->target), matcher->context,
+				     edge->calls };
+
+		profile__add_edge_cost(matcher->into, matcher->side,
+				       profile__add_edge(matcher->into, &copy),
+				       column__get(&slice->metric->edge_values, *id));
+	}
+}
+
+static bool add_side(struct profile *into, enum diff_side side, const struct slice *slice,
+		     const struct profile *other)
+{
+	const struct metric *metric = slice->metric;
+	const struct context context = { .pid = CONTEXT_UNKNOWN,
+					 .tid = side,
+					 .cpu = CONTEXT_UNKNOWN };
+	g_autofree u32 *frame_of_function = g_try_new0(u32, slice->profile->functions.nr);
+	g_autofree u32 *stack_of = g_try_new0(u32, slice->profile->stacks.nr);
+	struct matcher matcher = { into,
+				   slice,
+				   other,
+				   side,
+				   profile__add_context(into, &context),
+				   frame_of_function,
+				   stack_of };
+
+	if (!frame_of_function || !stack_of || !match_functions(&matcher) ||
+	    profile__add_metric(into, &(struct metric){ metric->name, .unit = metric->unit,
+							.sampled = metric->sampled,
+							.leader = side }) == NO_ID)
+		return false;
+	copy_rows(&matcher);
+	copy_edges(&matcher);
+	into->has_stacks |= slice->profile->has_stacks || slice->estimated;
+	return true;
+}
+
+struct profile *diff__match(const struct slice *before, const struct slice *after, GError **err)
+{
+	AUTO(profile) *profile = profile__new();
+
+	if (!profile || !add_side(profile, DIFF_BEFORE, before, after->profile) ||
+	    !add_side(profile, DIFF_AFTER, after, before->profile)) {
+		fail_memory(err);
+		return NULL;
+	}
+	/* A callgrind file does not give units. */
+	if (!strcmp(after->metric->unit, "count"))
+		profile->metrics.at[DIFF_AFTER].unit = profile->metrics.at[DIFF_BEFORE].unit;
+	return profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
+}

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/graph/call-tree.h"
+
+/* A member on its way to a child of the node that is being expanded. */
+struct tree_step {
+	struct tree_member member;
+	u32 child;
+};
+
+/*
+ * Top-down, an entry's own samples are drawn from the outermost frame, and so are diverted from
+ * the subtrees of its activations. A subtree is a range of nodes: running sums give its share.
+ */
+struct diversion {
+	u32 node;
+	struct cost so_far;
+};
+
+static struct cost diverted_before(const struct call_tree *tree, u32 node)
+{
+	u32 low = 0, high = tree->diversions.nr;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (tree->diversions.at[middle].node < node)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? tree->diversions.at[low - 1].so_far : (struct cost){};
+}
+
+/* The diverted part of @whole, or the rest. @whole is the cost of the nodes @first to @end. */
+static struct cost part_of(const struct call_tree *tree, struct cost whole, u32 first, u32 end,
+			   bool diverted)
+{
+	struct cost part = {};
+
+	if (tree->diversions.nr && !cost__is_zero(whole))
+		part = cost__less(diverted_before(tree, end), diverted_before(tree, first));
+
+	return diverted ? part : cost__less(whole, part);
+}
+
+static bool add_step(struct call_tree *tree, u32 node, bool diverted, struct cost cost)
+{
+	struct tree_member *last =
+		tree->steps.nr ? &tree->steps.at[tree->steps.nr - 1].member : NULL;
+
+	if (cost__is_zero(cost))
+		return true;
+	if (tree->steps.nr && last->node == node && last->diverted == diverted) {
+		cost__add(&last->cost, cost);
+		return true;
+	}
+	return vec__push(&tree->steps, (struct tree_step){ { node, diverted, cost } });
+}
+
+static bool step_into(struct call_tree *tree, u32 node, bool diverted)
+{
+	const struct forest_node *at = &tree->forest->nodes.at[node];
+
+	return add_step(tree, node, diverted, part_of(tree, at->total, node, at->end, diverted));
+}
+
+static bool step_from(struct call_tree *tree, const struct tree_member *member)
+{
+	const struct forest *forest = tree->forest;
+	u32 parent = forest->nodes.at[member->node].parent;
+
+	if (tree->options.bottom_up)
+		return forest__is_root(forest, parent) ||
+		       add_step(tree, parent, false, member->cost);
+	for (u32 child = member->node + 1; child < forest->nodes.at[member->node].end;
+	     child = forest->nodes.at[child].end)
+		if (!step_into(tree, child, member->diverted))
+			return false;
+	return true;
+}
+
+static void merge_member(const struct call_tree *tree, struct tree_node *node,
+			 const struct tree_member *member)
+{
+	const struct forest_node *at = &tree->forest->nodes.at[member->node];
+
+	if (!node->nr_members++ || frame__compare(tree->keys->profile, at->frame, node->frame) < 0)
+		node->frame = at->frame;
+	cost__add(&node->total, member->cost);
+	if (!tree->options.bottom_up)
+		cost__add(&node->self, part_of(tree, at->self, member->node, member->node + 1,
+					       member->diverted));
+	else if (forest__is_root(tree->forest, at->parent))
+		cost__add(&node->self, member->cost);
+}
+
+/* Appends one node for each distinct key among the steps. */
+static bool match_steps(struct call_tree *tree, u32 parent)
+{
+	struct tree_node fresh = { .key = NO_ID, parent, tree->nodes.at[parent].depth + 1 };
+	u32 first = tree->nodes.nr, sibling = 0;
+	INTERN(u32) siblings = {};
+	bool ok = true;
+
+	for (u32 i = 0; ok && i < tree->steps.nr; i++) {
+		struct tree_step *step = &tree->steps.at[i];
+		u32 key = tree->keys->of_frame[tree->forest->nodes.at[step->member.node].frame];
+
+		if (key != fresh.key) {
+			fresh.key = key;
+			sibling = intern(&siblings, &key);
+		}
+		step->child = first + sibling;
+		ok = sibling != NO_ID &&
+		     (step->child < tree->nodes.nr || vec__push(&tree->nodes, fresh));
+		if (ok)
+			merge_member(tree, &tree->nodes.at[step->child], &step->member);
+	}
+	intern__release(&siblings);
+	return ok;
+}
+
+static bool place_members(struct call_tree *tree, u32 first_child)
+{
+	if (!vec__reserve(&tree->members, (u64)tree->members.nr + tree->steps.nr))
+		return false;
+	for (u32 i = first_child; i < tree->nodes.nr; i++) {
+		tree->members.nr += tree->nodes.at[i].nr_members;
+		tree->nodes.at[i].first_member = tree->members.nr;
+	}
+	for (u32 i = tree->steps.nr; i--;) {
+		const struct tree_step *step = &tree->steps.at[i];
+
+		tree->members.at[--tree->nodes.at[step->child].first_member] = step->member;
+	}
+	return true;
+}
+
+static int compare_siblings(const void *a, const void *b, void *context)
+{
+	const struct call_tree *tree = context;
+	const struct profile *profile = tree->keys->profile;
+	const struct tree_node *x = a, *y = b;
+	int order = tree->options.by_name ?
+			    pooled__compare(profile__function_of(profile, x->frame)->name,
+					    profile__function_of(profile, y->frame)->name) :
+			    cost__compare(x->total, y->total);
+
+	return order ?: keys__compare(tree->keys, x->key, y->key);
+}
+
+/* Turns the steps into the children of @parent. */
+static bool add_children(struct call_tree *tree, u32 parent)
+{
+	u32 first = tree->nodes.nr;
+	struct tree_node *node;
+
+	if (!match_steps(tree, parent) || !place_members(tree, first)) {
+		tree->nodes.nr = first;
+		return false;
+	}
+	node = &tree->nodes.at[parent];
+	node->expanded = true;
+	node->first_child = first;
+	node->nr_children = tree->nodes.nr - first;
+	if (node->nr_children > 1)
+		qsort_r(tree->nodes.at + first, node->nr_children, sizeof(*node), compare_siblings,
+			tree);
+	return true;
+}
+
+bool call_tree__expand(struct call_tree *tree, u32 node, GError **err)
+{
+	const struct tree_node *at = &tree->nodes.at[node];
+
+	if (at->expanded)
+		return true;
+	tree->steps.nr = 0;
+	for (u32 i = 0; i < at->nr_members; i++)
+		if (!step_from(tree, &tree->members.at[at->first_member + i]))
+			return fail_memory(err);
+	return add_children(tree, node) || fail_memory(err);
+}
+
+bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err)
+{
+	for (u32 i = 0; i < tree->nodes.nr; i++)
+		if (tree->nodes.at[i].total.value >= least && !call_tree__expand(tree, i, err))
+			return false;
+	return true;
+}
+
+static bool seed_top_down(struct call_tree *tree, struct id_range activations,
+			  struct id_range leaves)
+{
+	const struct forest *forest = tree->forest;
+	struct cost so_far = {};
+	u32 covered = 0;
+
+	for (u32 i = 0; i < leaves.nr; i++) {
+		cost__add(&so_far, forest->nodes.at[leaves.at[i]].self);
+		if (!vec__push(&tree->diversions, (struct diversion){ leaves.at[i], so_far }))
+			return false;
+	}
+	for (u32 i = 0; i < leaves.nr; i++) {
+		u32 outermost = leaves.at[i];
+
+		if (outermost < covered)
+			continue;
+		while (!forest__is_root(forest, forest->nodes.at[outermost].parent))
+			outermost = forest->nodes.at[outermost].parent;
+		covered = forest->nodes.at[outermost].end;
+		if (!step_into(tree, outermost, true))
+			return false;
+	}
+	covered = 0;
+	for (u32 i = 0; i < activations.nr; i++) {
+		if (activations.at[i] < covered)
+			continue;
+		covered = forest->nodes.at[activations.at[i]].end;
+		if (!step_into(tree, activations.at[i], false))
+			return false;
+	}
+	return true;
+}
+
+/* Takes @cost, which lies at @node, from the innermost of the @open activations around it. */
+static void take_from_enclosing(const struct forest *forest, struct tree_member *seeds,
+				struct id_range *open, u32 node, struct cost cost)
+{
+	while (open->nr && forest->nodes.at[seeds[open->at[open->nr - 1]].node].end <= node)
+		open->nr--;
+	if (open->nr) {
+		struct tree_member *enclosing = &seeds[open->at[open->nr - 1]];
+
+		enclosing->cost = cost__less(enclosing->cost, cost);
+	}
+}
+
+/* A history starts at its newest branch: the sampled address would only split the tree. */
+static u32 last_branch(const struct forest *forest, u32 leaf)
+{
+	u32 before = forest->nodes.at[forest__host(forest, leaf)].parent;
+
+	return forest__is_root(forest, before) ? leaf : before;
+}
+
+static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
+			   struct id_range leaves)
+{
+	const struct forest *forest = tree->forest;
+	u32 total = activations.nr + leaves.nr, next = 0, next_leaf = 0;
+	g_autofree struct tree_member *seeds = calloc(total + 1, sizeof(*seeds));
+	g_autofree u32 *nesting = calloc(activations.nr + 1, sizeof(u32));
+	struct id_range open = { nesting };
+
+	if (!seeds || !nesting)
+		return false;
+	for (u32 i = 0; i < total; i++) {
+		bool is_leaf =
+			next == activations.nr ||
+			(next_leaf < leaves.nr && leaves.at[next_leaf] < activations.at[next]);
+		u32 node = is_leaf ? leaves.at[next_leaf++] : activations.at[next++];
+
+		seeds[i].node = node;
+		seeds[i].cost =
+			is_leaf ? forest->nodes.at[node].self : forest->nodes.at[node].total;
+		take_from_enclosing(forest, seeds, &open, node, seeds[i].cost);
+		if (!is_leaf)
+			open.at[open.nr++] = i;
+		else if (forest->profile->branch_view == BRANCH_HISTORY)
+			seeds[i].node = last_branch(forest, node);
+	}
+	for (u32 i = 0; i < total; i++)
+		if (!add_step(tree, seeds[i].node, false, seeds[i].cost))
+			return false;
+	return true;
+}
+
+static struct call_tree *plant(struct forest *forest, const struct keys *keys,
+			       const struct tree_options *options, struct id_range activations,
+			       struct id_range leaves, GError **err)
+{
+	AUTO(call_tree) *tree = g_new0(struct call_tree, 1);
+
+	*tree = (struct call_tree){ .forest = forest, .keys = keys, .options = *options };
+	if (!vec__push(&tree->nodes, (struct tree_node){ .key = NO_ID, .parent = NO_ID }) ||
+	    !(options->bottom_up ? seed_bottom_up : seed_top_down)(tree, activations, leaves) ||
+	    !add_children(tree, TREE_ROOT)) {
+		fail_memory(err);
+		return NULL;
+	}
+	for (u32 i = 1; i < tree->nodes.nr; i++)
+		cost__add(&tree->nodes.at[TREE_ROOT].total, tree->nodes.at[i].total);
+	return g_steal_pointer(&tree);
+}
+
+struct call_tree *call_tree__new_for_entry(struct forest *forest, const struct keys *keys,
+					   bool bottom_up, struct id_range activations,
+					   struct id_range leaves, GError **err)
+{
+	return plant(forest, keys, &(struct tree_options){ bottom_up, NO_ID }, activations, leaves,
+		     err);
+}
+
+/* Of everything, every node is an activation: the outermost, or the innermost, then count. */
+struct call_tree *call_tree__new(struct forest *forest, const struct keys *keys,
+				 const struct tree_options *options, GError **err)
+{
+	g_autofree u32 *nodes = calloc(forest->nodes.nr + 1, sizeof(u32));
+	struct id_range activations = { nodes };
+
+	if (!nodes) {
+		fail_memory(err);
+		return NULL;
+	}
+	for (u32 i = 0; i < forest->nodes.nr; i++) {
+		u32 function = forest->profile->frames.at[forest->nodes.at[i].frame].function;
+
+		if (!forest__is_root(forest, i) &&
+		    (options->function == NO_ID || options->function == function))
+			nodes[activations.nr++] = i;
+	}
+	return plant(forest, keys, options, activations, (struct id_range){}, err);
+}
+
+void call_tree__free(struct call_tree *tree)
+{
+	vec__release(&tree->nodes);
+	vec__release(&tree->members);
+	vec__release(&tree->steps);
+	vec__release(&tree->diversions);
+	g_free(tree);
+}

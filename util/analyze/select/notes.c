@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analyze/select/notes.h"
+
+#include "util/profile/keys.h"
+#include "util/base/text.h"
+
+#define MAX_OBJECTS_NAMED 10
+
+struct walk_summary profile__walk_summary(const struct profile *profile)
+{
+	struct walk_summary summary = {};
+
+	for (u32 i = 0; i < profile->walk_ends.nr; i++) {
+		const struct walk_end *end = &profile->walk_ends.at[i];
+
+		if (end->stop == WALK_UNKNOWN || end->stop >= NR_WALK_STOPS)
+			continue;
+		summary.by_stop[end->stop] += end->samples;
+		summary.walked += end->samples;
+		summary.cut += walk_stop__is_cut(end->stop) ? end->samples : 0;
+	}
+	return summary;
+}
+
+u64 profile__nr_samples(const struct profile *profile)
+{
+	u64 samples = 0;
+
+	if (profile->branch_view == BRANCH_PAIRS) {
+		vec__for_each(end, &profile->walk_ends)
+			samples += end->samples;
+		return samples;
+	}
+	vec__for_each(metric, &profile->metrics)
+		samples += metric->restated ? 0 : metric->total_samples;
+	return samples;
+}
+
+static void note_loss(GPtrArray *notes, const struct profile *profile)
+{
+	u64 lost = profile->lost_samples, all = lost + profile__nr_samples(profile);
+
+	if (lost)
+		g_ptr_array_add(notes, g_strdup_printf("%.2f%% of the samples were lost (%" PRIu64
+						       " of %" PRIu64 ")",
+						       percent_of(lost, all), lost, all));
+}
+
+static void note_cut_stacks(GPtrArray *notes, const struct profile *profile)
+{
+	struct walk_summary walks = profile__walk_summary(profile);
+
+	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
+		const char *remedy = walk_stop__remedy(stop);
+
+		if (!walk_stop__is_cut(stop) || !walks.by_stop[stop])
+			continue;
+		g_ptr_array_add(notes,
+				g_strdup_printf("%.2f%% of the stacks are [truncated] (%" PRIu64
+						"): %s%s%s",
+						percent_of(walks.by_stop[stop],
+							   profile__nr_samples(profile)),
+						walks.by_stop[stop], walk_stop__cause(stop),
+						remedy ? "; " : "", remedy ?: ""));
+	}
+}
+
+GPtrArray *slice__notes(const struct slice *slice)
+{
+	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+
+	note_loss(notes, slice->profile);
+	note_cut_stacks(notes, slice->profile);
+	if (profile__property(slice->profile, PROPERTY_NO_KERNEL))
+		g_ptr_array_add(
+			notes, g_strdup("Kernel time is not included: only user code was sampled"));
+	if (slice->estimated)
+		g_ptr_array_add(
+			notes,
+			g_strdup("Stacks are estimated: the input has only the cost of each call"));
+	return notes;
+}
+
+/* The cost of the stacks that end in, or pass through, an object's nameless code. */
+struct nameless {
+	u32 dso;
+	u64 self;
+	bool in_callers;
+};
+
+static struct nameless *nameless_of(const struct profile *profile, struct nameless *objects,
+				    u32 stack)
+{
+	const struct function *function =
+		profile__function_of(profile, profile->stacks.at[stack].frame);
+
+	if (function->dso == UNKNOWN_ID || !(function->flags & FUNCTION_UNNAMED) ||
+	    !profile->dsos.at[function->dso].lacks_symbols)
+		return NULL;
+	objects[function->dso].dso = function->dso;
+	return &objects[function->dso];
+}
+
+static void find_nameless(const struct slice *slice, struct nameless *objects, bool *selected)
+{
+	const struct profile *profile = slice->profile;
+	struct nameless *object;
+
+	for (u32 i = 0; i < slice->rows.nr; i++) {
+		object = nameless_of(profile, objects, slice->rows.at[i].stack);
+		if (object)
+			object->self += slice->rows.at[i].cost.value;
+		selected[slice->rows.at[i].stack] = true;
+	}
+	for (u32 stack = profile->stacks.nr - 1; stack > 0; stack--) {
+		if (!selected[stack])
+			continue;
+		selected[profile->stacks.at[stack].parent] = true;
+		object = nameless_of(profile, objects, stack);
+		if (object)
+			object->in_callers = true;
+	}
+}
+
+static int compare_nameless(const void *a, const void *b, void *profile)
+{
+	const struct nameless *x = a, *y = b;
+
+	return FIRST_DIFFERENCE(COMPARE(y->self, x->self), COMPARE(y->in_callers, x->in_callers),
+				dso__compare(profile, x->dso, y->dso));
+}
+
+GPtrArray *slice__symbol_notes(const struct slice *slice)
+{
+	const struct profile *profile = slice->profile;
+	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	g_autofree struct nameless *objects = g_new0(struct nameless, profile->dsos.nr);
+	g_autofree bool *selected = g_new0(bool, profile->stacks.nr);
+	u64 other_cost = 0;
+	u32 others = 0;
+
+	find_nameless(slice, objects, selected);
+	qsort_r(objects, profile->dsos.nr, sizeof(*objects), compare_nameless, (void *)profile);
+	for (u32 i = 0; i < profile->dsos.nr && objects[i].dso; i++) {
+		const struct dso *dso = &profile->dsos.at[objects[i].dso];
+		g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
+
+		if (i < MAX_OBJECTS_NAMED) {
+			g_ptr_array_add(
+				notes,
+				g_strdup_printf("No symbols for %s (%.2f%% self)", path,
+						percent_of(objects[i].self, slice->total.value)));
+		} else {
+			others++;
+			other_cost += objects[i].self;
+		}
+	}
+	if (others)
+		g_ptr_array_add(
+			notes, g_strdup_printf("No symbols for %u more objects (%.2f%% self)",
+					       others, percent_of(other_cost, slice->total.value)));
+	return notes;
+}

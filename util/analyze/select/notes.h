@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a reader must know to trust a profile, in the same words for every view. */
+#ifndef PERFSF_ANALYZE_SELECT_NOTES_H
+#define PERFSF_ANALYZE_SELECT_NOTES_H
+
+#include "util/analyze/select/slice.h"
+
+/*
+ * Printable lines, to be freed with g_ptr_array_unref(): samples lost, stacks cut with their
+ * causes and remedies, kernel time left out, stacks estimated.
+ */
+GPtrArray *slice__notes(const struct slice *slice);
+/* Likewise, one line for each object that lacks symbols, with its share, the greatest first. */
+GPtrArray *slice__symbol_notes(const struct slice *slice);
+
+struct walk_summary {
+	u64 by_stop[NR_WALK_STOPS];
+	/* Samples that were unwound, and those of them whose stack is cut. */
+	u64 walked;
+	u64 cut;
+};
+
+struct walk_summary profile__walk_summary(const struct profile *profile);
+/* The samples of all events that reached the file. */
+u64 profile__nr_samples(const struct profile *profile);
+
+#endif

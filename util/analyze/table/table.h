@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The table of a report: self and inclusive cost for each distinct value of the sort keys. */
+#ifndef PERFSF_ANALYZE_TABLE_TABLE_H
+#define PERFSF_ANALYZE_TABLE_TABLE_H
+
+#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/call-tree.h"
+#include "util/analyze/table/sort-keys.h"
+
+struct table_options {
+	const struct sort_order *order;
+	const struct selection *selection;
+	/* Callers get entries too, and entries are sorted by inclusive cost. */
+	bool children;
+	/* table__tree() will be used. */
+	bool trees;
+	/* Fill table->graph. */
+	bool graph;
+	/* For the key "parent"; with @only_with_parent, other samples are left out. */
+	GRegex *parent;
+	bool only_with_parent;
+	bool only_named;
+};
+
+struct entry {
+	/* Private: the interned values of the keys of samples, and of frames. */
+	u32 group;
+	u32 place;
+
+	/* The fewest callers that it has in any stack. */
+	u32 depth;
+	/* Where the keys name a function; else NO_ID. */
+	u32 function;
+};
+
+struct entry_cost {
+	struct cost self;
+	/* Each sample counts once, however often the entry is in its stack. */
+	struct cost children;
+};
+
+/* One metric of a table. */
+struct table_column {
+	struct slice *slice;
+	VEC(struct entry_cost) costs;
+	/* The sum of the self costs. */
+	struct cost selected;
+};
+
+struct table {
+	const struct profile *profile;
+	struct table_options options;
+	/* The first decides the order, and has the trees and the graph. */
+	struct table_column *columns;
+	u32 nr_columns;
+	INTERN(struct entry) entries;
+	/* Entries, the costliest first. */
+	id_list order;
+	/* By function. Also there, unasked, where the table was made from edges. */
+	struct call_graph *graph;
+
+	/* Private. */
+	struct sort_value *values;
+	struct forest *forest;
+	struct buckets activations, leaves;
+	u32 nr_tree_entries;
+};
+
+/* Where @profile has only edges and the options need stacks, they are estimated. */
+struct table *table__new(struct profile *profile, struct id_range metrics,
+			 const struct table_options *options, GError **err);
+void table__free(struct table *table);
+DEFINE_AUTO(table)
+
+struct call_tree *table__tree(const struct table *table, u32 entry, const struct keys *keys,
+			      bool bottom_up, GError **err);
+
+/* One for each sort key. */
+static inline const struct sort_value *table__values(const struct table *table, u32 entry)
+{
+	return &table->values[(size_t)entry * table->options.order->nr];
+}
+
+static inline struct entry_cost table__cost(const struct table *table, u32 metric, u32 entry)
+{
+	const struct table_column *at = &table->columns[metric];
+
+	return entry < at->costs.nr ? at->costs.at[entry] : (struct entry_cost){};
+}
+
+/* The cost by which entries are sorted. */
+static inline struct cost table__weight(const struct table *table, u32 metric, u32 entry)
+{
+	struct entry_cost cost = table__cost(table, metric, entry);
+
+	return table->options.children ? cost.children : cost.self;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * How a stack walk went, in the terms that the unwinders, the recording and the reports share.
+ * The numbers are stored in recordings: add new ones at the end, and never renumber.
+ */
+#ifndef PERFSF_CHAIN_WALK_H
+#define PERFSF_CHAIN_WALK_H
+
+#include "util/base/types.h"
+
+enum walk_stop {
+	/* No walk of ours: a frame-pointer chain, a kernel thread, no call graph. */
+	WALK_UNKNOWN = 0,
+	WALK_WHOLE = 1,
+	WALK_COPY_TOO_SMALL = 2,
+	WALK_UNTOUCHED_PAGE = 3,
+	WALK_OTHER_STACK = 4,
+	WALK_NO_MAPPING = 5,
+	WALK_NO_FILE = 6,
+	WALK_NO_RULE = 7,
+	WALK_BAD_RULE = 8,
+	WALK_LOST_REGISTER = 9,
+	WALK_BAD_FRAME = 10,
+	WALK_TOO_DEEP = 11,
+	WALK_32_BIT = 12,
+	WALK_UNSUPPORTED_CPU = 13,
+	WALK_NO_USER_STATE = 14,
+	NR_WALK_STOPS
+};
+
+enum walk_source {
+	WALK_SFRAME = 0,
+	WALK_EH_FRAME = 1,
+	WALK_DEBUG_FRAME = 2,
+	WALK_FRAME_POINTER = 3,
+	NR_WALK_SOURCES
+};
+
+struct walk_status {
+	/* The steps from a frame to its caller, by the source of the rule. */
+	u16 steps[NR_WALK_SOURCES];
+	u8 stop;
+};
+
+static inline bool walk_stop__is_cut(enum walk_stop stop)
+{
+	return stop != WALK_UNKNOWN && stop != WALK_WHOLE;
+}
+
+/* A stable word for machine-readable output. */
+const char *walk_stop__name(enum walk_stop stop);
+const char *walk_stop__cause(enum walk_stop stop);
+/* NULL where the user can do nothing. */
+const char *walk_stop__remedy(enum walk_stop stop);
+const char *walk_source__name(enum walk_source source);
+
+/* The form stored in a recording: the stop in bits 0-7, then 14 bits for each source. */
+u64 walk_status__pack(const struct walk_status *status);
+struct walk_status walk_status__unpack(u64 word);
+
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/export/archive.h"
+
+#include "util/base/limits.h"
+#include "util/object/cache.h"
+#include "util/sample/reader.h"
+
+static void note_location(GHashTable *touched, struct location location)
+{
+	if (location.map)
+		g_hash_table_add(touched, location.map->object);
+}
+
+static void note_sample(GHashTable *touched, const struct resolved *resolved,
+			struct location *chain)
+{
+	const struct sample *sample = &resolved->record.sample;
+	u32 depth = resolved__chain(resolved, chain, MAX_STACK_DEPTH);
+
+	note_location(touched, resolved__locate(resolved, sample->ip, sample->cpumode));
+	for (u32 i = 0; i < depth; i++)
+		note_location(touched, chain[i]);
+	for (u32 i = 0; i < sample->nr_branches; i++) {
+		note_location(touched, resolved__locate_any(resolved, sample->branches[i].from));
+		note_location(touched, resolved__locate_any(resolved, sample->branches[i].to));
+	}
+}
+
+static bool find_touched(struct sample_reader *reader, GHashTable *touched, GError **err)
+{
+	g_autofree struct location *chain = g_new(struct location, MAX_STACK_DEPTH);
+	const struct resolved *resolved;
+
+	while ((resolved = sample_reader__next(reader, err)))
+		note_sample(touched, resolved, chain);
+	return !stream__failed(sample_reader__stream(reader));
+}
+
+static void write_objects(struct object_set *objects, GHashTable *touched, FILE *out)
+{
+	g_autoptr(GHashTable) written =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (u32 i = 0; i < object_set__count(objects); i++) {
+		struct object *object = object_set__at(objects, i);
+
+		if (g_hash_table_contains(touched, object) && object->kind != OBJECT_OTHER &&
+		    object->kind != OBJECT_KERNEL_SYMBOL && !cache__pack(object, out, written))
+			diag__warn(object_set__options(objects)->diag,
+				   "%s was not found, so the archive cannot name its code",
+				   object->path);
+	}
+}
+
+bool export__archive(struct source *source, const struct read_options *options, FILE *out,
+		     GError **err)
+{
+	AUTO(sample_reader) *reader =
+		source__read_all(source, err) ? sample_reader__open(source, options, 0, err) : NULL;
+	g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
+	AUTO(archive) *archived = NULL;
+
+	if (!reader || !find_touched(reader, touched, err))
+		return false;
+	if (archive__recognise(source->head) && !(archived = archive__open(source->all, err)))
+		return false;
+	archive__write_start(out, archived ? archive__recording(archived) : source->all);
+	write_objects(stream__objects(sample_reader__stream(reader)), touched, out);
+	archive__write_end(out);
+	return true;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A selection applied to a profile: which of its rows, contexts and functions pass. */
+#ifndef PERFSF_SAMPLE_FILTER_H
+#define PERFSF_SAMPLE_FILTER_H
+
+#include "util/sample/selection.h"
+#include "util/profile/profile.h"
+
+struct filter;
+
+/*
+ * @selection may be NULL, and need not outlive the call. Its CPUs and times were applied when the
+ * profile was loaded. The filter covers what the profile holds now.
+ */
+struct filter *filter__new(const struct profile *profile, const struct selection *selection,
+			   GError **err);
+void filter__free(struct filter *filter);
+DEFINE_AUTO(filter)
+
+/* --comms, --pid and --tid. */
+bool filter__has_context(const struct filter *filter, u32 context);
+/* --dsos and --symbols. */
+bool filter__has_function(const struct filter *filter, u32 function);
+/* --focus and --ignore. */
+bool filter__has_stack(const struct filter *filter, u32 stack);
+/* --dsos and --symbols, for the sampled code: an inlined function or one that it is part of. */
+bool filter__has_leaf(const struct filter *filter, u32 stack);
+/* All of the above. */
+bool filter__has_row(const struct filter *filter, u32 row);
+/* Its context and its caller pass. */
+bool filter__has_edge(const struct filter *filter, u32 edge);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the user asked to see. Zeroed selects everything. The sample stream applies CPUs and times;
+ * the other criteria need names, and apply to a profile or to a script's samples.
+ */
+#ifndef PERFSF_SAMPLE_SELECTION_H
+#define PERFSF_SAMPLE_SELECTION_H
+
+#include "util/base/error.h"
+
+enum criterion {
+	/* Lists with commas between; an item file://PATH stands for the lines of that file. */
+	SELECT_COMMS,
+	SELECT_DSOS,
+	SELECT_SYMBOLS,
+	/* Lists of numbers and ranges: 0,2-5. */
+	SELECT_PIDS,
+	SELECT_TIDS,
+	SELECT_CPUS,
+	/* START,END in seconds, with spaces between ranges; or 10%/2 and 0%-10%, with commas. */
+	SELECT_TIMES,
+	/* Regular expressions over the function names of a whole stack. */
+	SELECT_FOCUS,
+	SELECT_IGNORE,
+	NR_CRITERIA
+};
+
+struct selection {
+	/* As the user gave them; NULL for a criterion that is not used. */
+	char *text[NR_CRITERIA];
+	GHashTable *names[NR_CRITERIA];
+	GArray *ranges[NR_CRITERIA];
+	GRegex *patterns[NR_CRITERIA];
+	/* The time ranges are millionths of the recording, until selection__in_time() scales them.
+	 */
+	bool relative_times;
+};
+
+/* Giving a criterion again adds to it. */
+bool selection__add(struct selection *selection, enum criterion criterion, const char *text,
+		    GError **err);
+/* Adds one item, commas and all, to a list of names. */
+void selection__add_name(struct selection *selection, enum criterion criterion, const char *name);
+void selection__release(struct selection *selection);
+
+static inline bool selection__uses(const struct selection *selection, enum criterion criterion)
+{
+	return selection && selection->text[criterion];
+}
+
+/* These three are true when the criterion is not used. */
+bool selection__has_name(const struct selection *selection, enum criterion criterion,
+			 const char *name);
+bool selection__has_number(const struct selection *selection, enum criterion criterion, u64 number);
+bool selection__in_time(const struct selection *selection, u64 time, u64 first, u64 last);
+
+/* False when the criterion is not used. */
+bool selection__matches(const struct selection *selection, enum criterion criterion,
+			const char *name);
+
+#endif

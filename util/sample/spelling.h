@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What functions and frames are called, and finding a function by what the user calls it. */
+#ifndef PERFSF_SAMPLE_SPELLING_H
+#define PERFSF_SAMPLE_SPELLING_H
+
+#include "util/profile/keys.h"
+
+#define INLINED_SUFFIX " (inlined)"
+
+/* These append printable text. "name" or "name (inlined)". */
+void function__append_name(GString *out, const struct profile *profile, u32 function);
+/* The function's name, and for other kinds than KEY_FUNCTION the position in it. */
+void frame__append_name(GString *out, const struct profile *profile, enum key_kind kind, u32 frame);
+
+typedef VEC(u32) id_list;
+
+/*
+ * Appends the functions that @name means, sorted by content. @name is a function's name, with or
+ * without its parameters and its namespaces, after any of "OBJECT:", "FILE:" and "0xSTART:". Only
+ * the closest kind of match counts, and inlined copies only when there is no other or @name ends
+ * in " (inlined)". False when memory runs out.
+ */
+bool functions__match(const struct profile *profile, const char *name, id_list *found);
+/* The only match. Otherwise NO_ID, and an error that lists any candidates, spelled apart. */
+u32 functions__find(const struct profile *profile, const char *name, GError **err);
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/stream/record-batch.h"
+
+#include "util/base/limits.h"
+#include "util/perfdata/chains.h"
+
+#define PREFETCH_BYTES 1024
+
+struct record_batch *record_batch__new(void)
+{
+	return g_new0(struct record_batch, 1);
+}
+
+void record_batch__free(struct record_batch *batch)
+{
+	record_batch__clear(batch);
+	vec__release(&batch->chains);
+	g_free(batch);
+}
+
+bool record_batch__is_stack_copy(const struct record *record)
+{
+	return record->raw->header.type == PERF_RECORD_SAMPLE &&
+	       chains__copies_stack(&record->sample.event->attr) &&
+	       record->sample.walk.stop == WALK_UNKNOWN;
+}
+
+static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
+{
+	u32 nr = 0;
+
+	for (; nr < MIN(sample->nr_callchain, MAX_STACK_DEPTH / 2) &&
+	       sample->callchain[nr] != PERF_CONTEXT_USER &&
+	       sample->callchain[nr] != CONTEXT_USER_DEFERRED;
+	     nr++)
+		chain[nr] = sample->callchain[nr];
+	return nr;
+}
+
+/* During exec the saved registers still belong to the program that is gone. */
+static bool is_in_exec(const struct resolved *resolved, u64 pc)
+{
+	return resolved->record.sample.cpumode == PERF_RECORD_MISC_KERNEL &&
+	       !resolved->record.sample.stack.size && !address_space__find(resolved->user, pc);
+}
+
+static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
+		      struct unwind_sample *input, u64 *chain)
+{
+	struct sample *sample = &resolved->record.sample;
+	u32 nr = copy_kernel_part(sample, chain), nr_user;
+
+	/* A kernel thread, or a process that has given up its memory, has no other frames. */
+	if (!sample->user_abi) {
+		sample->walk.stop = nr ? WALK_WHOLE : WALK_NO_USER_STATE;
+		return nr;
+	}
+	input->space = resolved->user;
+	input->regs_abi = sample->user_abi;
+	input->regs_mask = sample->event->attr.sample_regs_user;
+	input->regs = sample->user_regs;
+	input->stack = sample->stack;
+	input->stack_room = sample->stack_room;
+	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
+				 &sample->walk);
+	if (nr_user == 1 && is_in_exec(resolved, chain[nr + 1])) {
+		sample->walk.stop = WALK_NO_USER_STATE;
+		return nr;
+	}
+	chain[nr] = PERF_CONTEXT_USER;
+	return nr_user ? nr + 1 + nr_user : nr;
+}
+
+/* Where no walk was possible, any user frames that were recorded are better than none. */
+static bool kernel_did_better(const struct sample *sample, u32 nr)
+{
+	bool no_walk = !sample->stack.size || sample->walk.stop == WALK_32_BIT ||
+		       sample->walk.stop == WALK_UNSUPPORTED_CPU;
+
+	return no_walk && sample->nr_callchain > nr + 1;
+}
+
+static void cut_to_header(struct record_batch *batch, u32 index)
+{
+	struct record *record = &batch->records[index].record;
+
+	batch->headers[index].header = record->raw->header;
+	batch->headers[index].header.size = sizeof(record->raw->header);
+	record->raw = (const union perf_event *)&batch->headers[index];
+}
+
+/* The registers come just before the copy, and a walk starts with them. */
+static void prefetch_stack(const struct sample *sample)
+{
+	const u8 *start = (const u8 *)sample->user_regs;
+
+	for (size_t done = 0; start && done < MIN(sample->stack.size, PREFETCH_BYTES);
+	     done += CACHE_LINE)
+		__builtin_prefetch(start + done);
+}
+
+void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
+{
+	struct unwind_sample input = { .arch = batch->arch, .swap = batch->swapped };
+	u32 starts[BATCH_SIZE];
+
+	for (u32 i = 0; i < batch->nr; i++) {
+		struct sample *sample = &batch->records[i].record.sample;
+		u32 nr;
+
+		starts[i] = NO_ID;
+		if (i + 2 < batch->nr)
+			prefetch_stack(&batch->records[i + 2].record.sample);
+		if (!record_batch__is_stack_copy(&batch->records[i].record))
+			continue;
+		if (!vec__reserve(&batch->chains, batch->chains.nr + MAX_STACK_DEPTH)) {
+			sample->walk.stop = WALK_TOO_DEEP;
+			continue;
+		}
+		nr = unwind_one(&batch->records[i], unwinder, &input,
+				batch->chains.at + batch->chains.nr);
+		if (kernel_did_better(sample, nr)) {
+			sample->walk = (struct walk_status){};
+			continue;
+		}
+		if (batch->cut_records)
+			cut_to_header(batch, i);
+		starts[i] = batch->chains.nr;
+		batch->chains.nr += sample->nr_callchain = nr;
+	}
+	/* Only now has the array stopped moving. */
+	for (u32 i = 0; i < batch->nr; i++)
+		if (starts[i] != NO_ID)
+			batch->records[i].record.sample.callchain = batch->chains.at + starts[i];
+}
+
+void record_batch__clear(struct record_batch *batch)
+{
+	for (u32 i = 0; i < batch->nr; i++) {
+		struct resolved *resolved = &batch->records[i];
+
+		g_ref_string_release((char *)resolved->comm);
+		address_space__put((struct address_space *)resolved->user);
+		address_space__put((struct address_space *)resolved->kernel);
+	}
+	batch->nr = batch->nr_stack_copies = batch->chains.nr = 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Records that are unwound together, by one thread. */
+#ifndef PERFSF_STREAM_RECORD_BATCH_H
+#define PERFSF_STREAM_RECORD_BATCH_H
+
+#include "util/stream/resolver.h"
+#include "util/unwind/unwind.h"
+
+#define BATCH_SIZE 128
+
+struct record_batch {
+	/* Each holds a reference to its name and address spaces. */
+	struct resolved records[BATCH_SIZE];
+	u32 nr;
+	u32 nr_stack_copies;
+	/* Of the stack copies. */
+	const struct arch *arch;
+	bool swapped;
+	VEC(u64) chains;
+	/* Cut each unwound sample's record to its header, so that its pages are not needed again.
+	 */
+	bool cut_records;
+	union {
+		struct perf_event_header header;
+		u64 alignment;
+	} headers[BATCH_SIZE];
+};
+
+struct record_batch *record_batch__new(void);
+void record_batch__free(struct record_batch *batch);
+
+bool record_batch__is_stack_copy(const struct record *record);
+/* Gives each stack copy its call chain. */
+void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder);
+void record_batch__clear(struct record_batch *batch);
+
+#endif
