@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "builtin/builtin.h"
-#include "util/record/bpf-program.h"
-#include "util/record/refusal.h"
+#include "util/bpf/program.h"
+#include "util/event/refusal.h"
 #include "util/tracepoint/tracefs.h"
 
 #define NAME_WIDTH 19

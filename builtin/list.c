@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "builtin/builtin.h"
-#include "util/record/event-spec-names.h"
+#include "util/event/names.h"
 #include "util/tracepoint/tracefs.h"
 
 #define NAME_WIDTH 50

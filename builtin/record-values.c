@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "builtin/builtin.h"
-#include "util/record/attr.h"
+#include "util/capture/attr.h"
 
 #define MAX_QUANTITY 0x1p62
 #define MAX_RING_SIZE (1 << 30)

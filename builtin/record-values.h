@@ -3,7 +3,7 @@
 #ifndef PERFSF_BUILTIN_RECORD_VALUES_H
 #define PERFSF_BUILTIN_RECORD_VALUES_H
 
-#include "util/record/options.h"
+#include "util/capture/options.h"
 
 /* In nanoseconds. A bare number is in units of @unit nanoseconds. */
 u64 parse_duration(const char *option, const char *text, u64 unit);

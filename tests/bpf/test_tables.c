@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "util/base/file.h"
-#include "util/record/bpf-file.h"
-#include "util/record/bpf-tables.h"
+#include "util/bpf/file.h"
+#include "util/bpf/tables.h"
 
 static u32 count_entries(int map)
 {

@@ -3,7 +3,7 @@
 #include <linux/hw_breakpoint.h>
 #include <stdlib.h>
 
-#include "util/record/event-spec.h"
+#include "util/event/spec.h"
 
 static struct event_specs specs;
 static char *sysfs;

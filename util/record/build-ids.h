@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_BUILD_IDS_H
 #define PERFSF_RECORD_BUILD_IDS_H
 
-#include "util/record/options.h"
+#include "util/capture/options.h"
 #include "util/stream/resolver.h"
 
 struct build_ids;

@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_DESCRIBE_H
 #define PERFSF_RECORD_DESCRIBE_H
 
-#include "util/record/events.h"
+#include "util/capture/events.h"
 
 /* Its events have the indices that they have in the plan. */
 struct recording *describe__recording(const struct events *events, GError **err);

@@ -5,11 +5,11 @@
 
 #include "util/base/text.h"
 #include "util/record/build-ids.h"
-#include "util/record/off-cpu.h"
-#include "util/record/repeats.h"
-#include "util/record/synthesize.h"
-#include "util/record/target.h"
-#include "util/record/waiter.h"
+#include "util/capture/off-cpu.h"
+#include "util/capture/repeats.h"
+#include "util/capture/synthesize.h"
+#include "util/capture/target.h"
+#include "util/capture/waiter.h"
 
 /* Well within the second that a kill may cost. */
 #define FLUSH_INTERVAL (250 * NSEC_PER_MSEC)

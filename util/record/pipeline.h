@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_PIPELINE_H
 #define PERFSF_RECORD_PIPELINE_H
 
-#include "util/record/haul.h"
+#include "util/capture/haul.h"
 #include "util/record/store.h"
 
 struct pipeline;

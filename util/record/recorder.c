@@ -9,9 +9,9 @@
 
 #include "util/base/file.h"
 #include "util/record/conveyor.h"
-#include "util/record/priority.h"
-#include "util/record/target.h"
-#include "util/record/workload.h"
+#include "util/capture/priority.h"
+#include "util/capture/target.h"
+#include "util/capture/workload.h"
 
 /* How long a workload may take over a Ctrl-C of its own, before it is told to end. */
 #define INTERRUPT_GRACE_MSEC 2000

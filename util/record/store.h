@@ -4,7 +4,7 @@
 #define PERFSF_RECORD_STORE_H
 
 #include "util/record/destination.h"
-#include "util/record/events.h"
+#include "util/capture/events.h"
 #include "util/record/summary.h"
 
 struct store;

@@ -15,8 +15,8 @@
 #include "arch/arch.h"
 #include "util/base/file.h"
 #include "util/object/object.h"
-#include "util/record/bpf-unwinder.h"
-#include "util/record/bpf/shared.h"
+#include "util/bpf/unwinder.h"
+#include "util/bpf/kernel/shared.h"
 #include "util/stream/resolver.h"
 
 #define RING_SIZE (64 << 20)

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/bpf/cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/base/intern.h"
+
+#define MAX_CACHE_BYTES (512 << 20)
+
+struct entry {
+	char name[NAME_MAX + 1];
+	time_t used;
+	off_t size;
+};
+
+static bool is_private(const struct stat *status)
+{
+	return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* Under sudo the home may be another user's: make nothing there. */
+static bool make_own_directory(const char *path)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+	struct stat status;
+
+	if (!stat(path, &status))
+		return status.st_uid == geteuid();
+	return strcmp(parent, path) && make_own_directory(parent) &&
+	       (!mkdir(path, S_IRWXU) || errno == EEXIST);
+}
+
+int bpf_cache__open(void)
+{
+	g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "perf-sf/tables", NULL);
+	int cache = make_own_directory(path) ? open(path, O_DIRECTORY | O_CLOEXEC) : -1;
+	struct stat status;
+
+	if (cache < 0 || (!fstat(cache, &status) && is_private(&status)))
+		return cache;
+	close(cache);
+	return -1;
+}
+
+char *bpf_cache__name(const struct keyed_file *file)
+{
+	struct build_id id = object__build_id(file->object);
+	const struct file_key *own = &file->code->own_file;
+	u64 facts[] = { file->key.owner,    file->key.size,
+			file->key.modified, !!object__debug_image(file->object),
+			own->size,	    own->modified };
+
+	if (!id.size || file->object->kind != OBJECT_FILE)
+		return NULL;
+	return g_strdup_printf("%s-%016" PRIx64, build_id__text(&id).hex,
+			       hash__bytes(facts, sizeof(facts)));
+}
+
+/* An entry is this sum, then the leaves. */
+static u64 checksum(const char *name, const void *leaves, size_t size)
+{
+	static const char version[] = PERFSF_VERSION;
+	u64 sum = hash__mix(hash__bytes(version, sizeof(version)), hash__bytes(name, strlen(name)));
+
+	return hash__mix(sum, hash__bytes(leaves, size));
+}
+
+static bool read_entry(int fd, const char *name, struct bpf_rows *rows)
+{
+	struct stat status;
+	ssize_t size;
+	u64 sum, count;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !is_private(&status) ||
+	    read(fd, &sum, sizeof(sum)) != sizeof(sum))
+		return false;
+	size = status.st_size - sizeof(sum);
+	count = size / sizeof(struct node);
+	if (!count || count > MAX_TABLE_LEAVES || size % sizeof(struct node) ||
+	    !vec__reserve(&rows->nodes, count) || read(fd, rows->nodes.at, size) != size ||
+	    checksum(name, rows->nodes.at, size) != sum)
+		return false;
+	rows->nodes.nr = count;
+	return true;
+}
+
+bool bpf_cache__read(int cache, const char *name, struct bpf_rows *rows)
+{
+	int fd = openat(cache, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool ok;
+
+	if (fd < 0)
+		return false;
+	ok = read_entry(fd, name, rows);
+	close(fd);
+	return ok;
+}
+
+static int compare_newest_first(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct entry *)b)->used, ((const struct entry *)a)->used);
+}
+
+static void prune(int cache)
+{
+	DIR *directory = fdopendir(openat(cache, ".", O_DIRECTORY | O_CLOEXEC));
+	VEC(struct entry) entries = {};
+	struct dirent *file;
+	struct stat status;
+	u64 total = 0;
+
+	if (!directory)
+		return;
+	while ((file = readdir(directory))) {
+		struct entry entry;
+
+		if (fstatat(cache, file->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		entry = (struct entry){ .used = status.st_atime, .size = status.st_size };
+		g_strlcpy(entry.name, file->d_name, sizeof(entry.name));
+		if (!vec__push(&entries, entry))
+			break;
+	}
+	closedir(directory);
+	vec__sort(&entries, compare_newest_first, NULL);
+	vec__for_each(entry, &entries) {
+		total += entry->size;
+		if (total > MAX_CACHE_BYTES)
+			unlinkat(cache, entry->name, 0);
+	}
+	vec__release(&entries);
+}
+
+void bpf_cache__write(int cache, const char *name, const struct bpf_rows *rows)
+{
+	g_autofree char *temporary = g_strdup_printf("%s.%d", name, getpid());
+	int fd = openat(cache, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	size_t size = rows->nodes.nr * sizeof(struct node);
+	u64 sum = checksum(name, rows->nodes.at, size);
+	bool ok;
+
+	if (fd < 0)
+		return;
+	ok = file__write_all(fd, &sum, sizeof(sum)) && file__write_all(fd, rows->nodes.at, size);
+	if (close(fd) || !ok || renameat(cache, temporary, cache, name))
+		unlinkat(cache, temporary, 0);
+	prune(cache);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An ELF file, open, with the key by which the BPF program knows it. */
+#ifndef PERFSF_BPF_FILE_H
+#define PERFSF_BPF_FILE_H
+
+#include <sys/types.h>
+
+#include "util/object/object.h"
+#include "util/bpf/program.h"
+
+struct keyed_file {
+	struct file_key key;
+	/* It has an image. */
+	struct object *object;
+	const struct bpf_code *code;
+
+	/* Private. */
+	struct object_set *set;
+	const void *mapped;
+};
+
+/* Each gives NULL where the file cannot be read, or is no ELF file. */
+struct keyed_file *keyed_file__open(const struct bpf_code *code, const char *path);
+struct keyed_file *keyed_file__open_vdso(const struct bpf_code *code);
+/* What a process has mapped from @start to @end, in whatever mount namespace. */
+struct keyed_file *keyed_file__open_mapping(const struct bpf_code *code, pid_t pid, u64 start,
+					    u64 end);
+/* Only ever the file that was asked for. */
+struct keyed_file *keyed_file__open_requested(const struct bpf_code *code,
+					      const struct request *request);
+void keyed_file__free(struct keyed_file *file);
+DEFINE_AUTO(keyed_file)
+
+static inline bool file_key__equal(const struct file_key *a, const struct file_key *b)
+{
+	return a->inode == b->inode && a->size == b->size && a->modified == b->modified &&
+	       a->device == b->device && a->generation == b->generation && a->owner == b->owner;
+}
+
+/* Ask after reading the file: if it has been written to since, what was read is worthless. */
+bool keyed_file__is_unchanged(const struct keyed_file *file);
+
+#endif

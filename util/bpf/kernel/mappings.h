@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the current task has mapped at an address, read from the kernel's own tree. A copy kept by
+ * the recorder would lag behind exec and dlopen, and bpf_find_vma() works only once a sample.
+ *
+ * No lock is held, so another thread may be changing the tree. A search that goes astray ends at
+ * something that is no area of this process around the address, and fails.
+ */
+#ifndef PERFSF_BPF_KERNEL_MAPPINGS_H
+#define PERFSF_BPF_KERNEL_MAPPINGS_H
+
+#include "util/bpf/kernel/types.h"
+#include "util/bpf/kernel/shared.h"
+
+#define MAPLE_NODE_SIZE 256
+#define MAPLE_TYPE_SHIFT 3
+#define MAPLE_TYPE_MASK 15
+#define MAPLE_MAX_PIVOTS 15
+/* Enough for a million areas. */
+#define MAPLE_MAX_HEIGHT 8
+
+struct area {
+	__u64 start;
+	__u64 end;
+	/* The file offset of @start. */
+	__u64 offset;
+	bool executable;
+	bool anonymous;
+	struct file_key file;
+};
+
+struct mappings_version {
+	/* Never used twice. 0 where the kernel does not count changes. */
+	__u64 space;
+	__u32 changes;
+};
+
+/* The count rises before any system call that has changed the mappings returns. */
+static __always_inline struct mappings_version mappings_version(void)
+{
+	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct mm_struct___before_6_14 *older = (void *)mm;
+
+	if (mm && bpf_core_field_exists(older->mm_lock_seq))
+		return (struct mappings_version){ mm->context.ctx_id, older->mm_lock_seq };
+	if (mm && bpf_core_field_exists(mm->mm_lock_seq.sequence))
+		return (struct mappings_version){ mm->context.ctx_id, mm->mm_lock_seq.sequence };
+	return (struct mappings_version){};
+}
+
+/* The slot of the inner node or leaf @entry that covers @address. A pivot is a slot's last. */
+__noinline __u64 maple_child(__u64 entry, __u64 address)
+{
+	__u64 node = entry & ~(__u64)(MAPLE_NODE_SIZE - 1);
+	__u64 pivots[MAPLE_MAX_PIVOTS], child = 0;
+	__u64 first_pivot = bpf_core_field_offset(struct maple_range_64, pivot);
+	__u64 first_slot = bpf_core_field_offset(struct maple_range_64, slot);
+	__u64 i;
+
+	if (((entry >> MAPLE_TYPE_SHIFT) & MAPLE_TYPE_MASK) ==
+	    bpf_core_enum_value(enum maple_type, maple_arange_64)) {
+		first_pivot = bpf_core_field_offset(struct maple_arange_64, pivot);
+		first_slot = bpf_core_field_offset(struct maple_arange_64, slot);
+	}
+	if (bpf_probe_read_kernel(pivots, sizeof(pivots), (void *)(node + first_pivot)))
+		return 0;
+	for (i = 0; i < MAPLE_MAX_PIVOTS && first_pivot + i * sizeof(__u64) < first_slot; i++)
+		if (address <= pivots[i] || !pivots[i])
+			break;
+	bpf_probe_read_kernel(&child, sizeof(child),
+			      (void *)(node + first_slot + i * sizeof(child)));
+	return child;
+}
+
+static __always_inline struct vm_area_struct *maple_find(__u64 entry, __u64 address)
+{
+	for (int level = 0; level < MAPLE_MAX_HEIGHT && entry; level++) {
+		__u64 type = (entry >> MAPLE_TYPE_SHIFT) & MAPLE_TYPE_MASK;
+
+		entry = maple_child(entry, address);
+		if (type == bpf_core_enum_value(enum maple_type, maple_leaf_64))
+			return (struct vm_area_struct *)entry;
+	}
+	return NULL;
+}
+
+static __always_inline __u64 modification_time(struct inode *inode)
+{
+	struct inode___before_6_7 *oldest = (void *)inode;
+	struct inode___before_6_11 *older = (void *)inode;
+
+	if (bpf_core_field_exists(oldest->i_mtime))
+		return BPF_CORE_READ(oldest, i_mtime.tv_sec) << 32 |
+		       BPF_CORE_READ(oldest, i_mtime.tv_nsec);
+	if (bpf_core_field_exists(older->__i_mtime))
+		return BPF_CORE_READ(older, __i_mtime.tv_sec) << 32 |
+		       BPF_CORE_READ(older, __i_mtime.tv_nsec);
+	return BPF_CORE_READ(inode, i_mtime_sec) << 32 | BPF_CORE_READ(inode, i_mtime_nsec);
+}
+
+static __always_inline void describe_file(struct file_key *key, struct file *file)
+{
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+	key->inode = BPF_CORE_READ(inode, i_ino);
+	key->size = BPF_CORE_READ(inode, i_size);
+	key->modified = modification_time(inode);
+	key->device = BPF_CORE_READ(inode, i_sb, s_dev);
+	key->generation = BPF_CORE_READ(inode, i_generation);
+	key->owner = BPF_CORE_READ(inode, i_uid.val);
+}
+
+/* Nonzero if @address is mapped. */
+__noinline int find_area(struct area *area, __u64 address)
+{
+	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct vm_area_struct *vma;
+	struct file *file;
+
+	if (!area || !mm)
+		return false;
+	vma = maple_find((__u64)BPF_CORE_READ(mm, mm_mt.ma_root), address);
+	if (!vma || BPF_CORE_READ(vma, vm_mm) != mm)
+		return false;
+	*area = (struct area){
+		.start = BPF_CORE_READ(vma, vm_start),
+		.end = BPF_CORE_READ(vma, vm_end),
+		.executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC,
+	};
+	file = BPF_CORE_READ(vma, vm_file);
+	if (file) {
+		area->offset = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+		describe_file(&area->file, file);
+	} else if (area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
+		area->file.size = area->end - area->start;
+	} else {
+		area->anonymous = true;
+	}
+	return area->start <= address && address < area->end;
+}
+
+#endif

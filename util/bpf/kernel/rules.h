@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a file and an offset to a rule. */
+#ifndef PERFSF_BPF_KERNEL_RULES_H
+#define PERFSF_BPF_KERNEL_RULES_H
+
+#include "util/bpf/kernel/mappings.h"
+
+#define REQUEST_SLOTS 256
+/* A process may be gone before its file is opened, so a request is repeated. */
+#define REQUEST_INTERVAL_NS 10000000
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_LOADED_FILES);
+	__type(key, struct file_key);
+	__type(value, struct table);
+} files SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_LOADED_NODES);
+	__type(key, __u32);
+	__type(value, struct node);
+} nodes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_LOADED_SHAPES);
+	__uint(key_size, sizeof(union shape_key));
+	__uint(value_size, sizeof(struct shape_entry));
+} shapes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 16);
+} requests SEC(".maps");
+
+/* How deep the recorder's pid namespace is nested. */
+static __u32 recorder_level;
+static __u64 requested_at[REQUEST_SLOTS];
+
+static __always_inline __u32 tid_for_recorder(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	void *number =
+		(void *)&pid->numbers[0].nr + recorder_level * bpf_core_type_size(struct upid);
+	__u32 tid = 0;
+
+	if (BPF_CORE_READ(pid, level) >= recorder_level)
+		bpf_probe_read_kernel(&tid, sizeof(tid), number);
+	return tid;
+}
+
+/* Asks the recorder for a shape in @area, or with no key for its table. */
+static __always_inline void ask(const struct area *area, union shape_key shape)
+{
+	__u64 *last = &requested_at[(area->file.inode + shape.offset) % REQUEST_SLOTS];
+	__u64 now = bpf_ktime_get_ns();
+	struct request *request;
+
+	if (now - *last < REQUEST_INTERVAL_NS)
+		return;
+	*last = now;
+	request = bpf_ringbuf_reserve(&requests, sizeof(*request), 0);
+	if (!request)
+		return;
+	request->shape = shape;
+	request->file = area->file;
+	request->start = area->start;
+	request->end = area->end;
+	request->tid = tid_for_recorder();
+	bpf_ringbuf_submit(request, 0);
+}
+
+static __always_inline union code_shape search_shapes(union shape_key key)
+{
+	const volatile struct shape_entry *entry = bpf_map_lookup_elem(&shapes, &key);
+	union code_shape shape = { .bits = entry ? entry->shape.bits : 0 };
+
+	return entry && entry->key.bits == key.bits ? shape : (union code_shape){ .bits = 0 };
+}
+
+/* The last row that starts at or before @offset. The first row of a node always does. */
+__noinline __u64 search_node(__u32 number, __u32 offset)
+{
+	const struct node *node = bpf_map_lookup_elem(&nodes, &number);
+	__u64 row = 0;
+
+	if (!node)
+		return 0;
+		/* Without branches, which the verifier would follow one by one. */
+#pragma unroll
+	for (__u64 left = NODE_ROWS; left > 1; left -= left / 2) {
+		__u64 is_after = ((__u64)offset - node->starts[row + left / 2]) >> 63;
+
+		barrier_var(is_after);
+		row += (is_after ^ 1) * (left / 2);
+	}
+	return node->values[row].child;
+}
+
+__noinline __u64 search_table(__u32 root, __u32 levels, __u32 offset)
+{
+	__u64 value = root;
+
+	for (__u32 level = 0; level < MAX_TABLE_LEVELS && level < levels; level++)
+		value = search_node(value, offset);
+	return value;
+}
+
+#endif

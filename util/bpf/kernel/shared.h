@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the BPF program and the recorder exchange. */
+#ifndef PERFSF_BPF_KERNEL_SHARED_H
+#define PERFSF_BPF_KERNEL_SHARED_H
+
+#include <linux/types.h>
+
+/* They leave 4 KiB of a record for the kernel's frames and the sample's other fields. */
+#define BPF_MAX_FRAMES 7680
+#define BPF_MAX_KERNEL_FRAMES 256
+
+/* A node fills one of the kernel's 4 KiB allocations. */
+#define NODE_ROWS 320
+#define MAX_TABLE_LEVELS 3
+/* Beyond these, all tables are dropped, and those still in use come back. */
+#define MAX_LOADED_NODES 65536
+#define MAX_LOADED_FILES 4096
+/* Of these, the least recently used go. */
+#define MAX_LOADED_SHAPES 32768
+
+/* Mirrors of util/chain/walk.h, which cannot be compiled for BPF. */
+#define BPF_WALK_WHOLE 1
+#define BPF_WALK_TOO_DEEP 11
+#define BPF_WALK_FRAME_POINTER 3
+#define BPF_WALK_SOURCES 4
+
+/*
+ * attr.sig_data means nothing without attr.sigtrap, and unlike a BPF cookie it is inherited. Its
+ * low half is the index of the event's first output, and these are its flags.
+ */
+#define EVENT_PREPARED (1ull << 32)
+/* Keep the kernel's sample after each finished one, so that the two unwinders can be compared. */
+#define EVENT_KEEPS_COPIES (1ull << 33)
+
+/* One version of a file, as the kernel sees it. For the vDSO, only the size is set. */
+struct file_key {
+	__u64 inode;
+	__u64 size;
+	__u64 modified;
+	__u32 device;
+	__u32 generation;
+	__u64 owner;
+};
+
+/* Node numbers are never used twice, so the root also names the table. */
+struct table {
+	__u32 root;
+	/* 0 for a file that has no usable rules. */
+	__u32 levels;
+};
+
+/* As in util/unwind/rule.h. */
+enum step_kind {
+	STEP_IN_USER_SPACE,
+	STEP_NO_TABLE,
+	STEP_FROM_SP,
+	STEP_FROM_FP,
+	STEP_OUTERMOST,
+	STEP_SIGNAL,
+};
+
+union row_value {
+	struct {
+		__s32 cfa_offset;
+		__s16 fp_offset;
+		/* In units of eight bytes. */
+		__s8 ra_slot;
+		__u8 kind : 4;
+		__u8 source : 4;
+	};
+	/* In an inner node. */
+	__u64 child;
+};
+
+/* A table is a tree of these. A row holds from its file offset up to the next row's. */
+#define NO_ROW 0xffffffffu
+struct node {
+	__u32 starts[NODE_ROWS];
+	union row_value values[NODE_ROWS];
+};
+
+/* An address in a file that no table covers, or that such code returns to. */
+union shape_key {
+	struct {
+		__u32 offset;
+		__u32 root : 31;
+		__u32 after_call : 1;
+	};
+	__u64 bits;
+};
+
+/* As struct cached_shape in util/unwind/cache.h. */
+union code_shape {
+	struct {
+		__s32 cfa_offset;
+		__s16 fp_offset;
+		__u8 known : 1;
+		__u8 has_code : 1;
+		__u8 has_shape : 1;
+		__u8 from_fp : 1;
+		__u8 tentative : 1;
+		__u8 may_follow_call : 1;
+		__u8 is_go : 1;
+	};
+	__u64 bits;
+};
+
+/* The kernel may reuse an entry while it is being read, and the key shows that. */
+struct shape_entry {
+	union shape_key key;
+	union code_shape shape;
+};
+
+/* A walk came to a file that has no table yet, or to an address that has no shape yet. */
+struct request {
+	/* 0 for a table. */
+	union shape_key shape;
+	struct file_key file;
+	__u64 start;
+	__u64 end;
+	/* In the recorder's pid namespace; 0 where it has none. */
+	__u32 tid;
+};
+
+/* Asks which file the recorder itself has mapped at @address. */
+struct identity_query {
+	__u64 address;
+	struct file_key file;
+};
+
+/* The raw data of a finished sample: this, then the frames. */
+struct finished_walk {
+	__u64 id;
+	__u64 period;
+	__u64 addr;
+	__u16 steps[BPF_WALK_SOURCES];
+	__u32 nr_frames;
+	__u32 stop;
+};
+
+#endif

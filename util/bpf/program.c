@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/bpf/program.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+/* Another thread may be changing the mappings while they are searched. */
+#define IDENTIFY_ATTEMPTS 3
+
+asm(".pushsection .rodata\n"
+    ".balign 8\n"
+    "embedded_object: .incbin \"" BPF_OBJECT "\"\n"
+    "embedded_object_end:\n"
+    ".popsection");
+extern const u8 embedded_object[] __attribute__((visibility("hidden")));
+extern const u8 embedded_object_end[] __attribute__((visibility("hidden")));
+
+/* With G_MESSAGES_DEBUG=all, this shows the verifier's log. */
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	if (level == LIBBPF_WARN)
+		g_logv("libbpf", G_LOG_LEVEL_DEBUG, format, arguments);
+	return 0;
+}
+
+static bool explain_refusal(GError **err)
+{
+	if (errno == EPERM)
+		return fail(
+			err,
+			"loading BPF programs is not permitted: it takes root, or CAP_BPF and CAP_PERFMON");
+	if (errno == ENOSYS)
+		return fail(err, "the kernel was built without BPF (CONFIG_BPF_SYSCALL)");
+	if (access(KERNEL_BTF, R_OK))
+		return fail(err, "the kernel has no " KERNEL_BTF " (CONFIG_DEBUG_INFO_BTF)");
+	return fail_errno(err,
+			  "the kernel refused the BPF program, which needs Linux 6.1 or later");
+}
+
+static bool resize_map(struct bpf_code *code, const char *name, u32 entries)
+{
+	return !bpf_map__set_max_entries(bpf_object__find_map_by_name(code->object, name), entries);
+}
+
+static int program_fd(const struct bpf_code *code, const char *name)
+{
+	return bpf_program__fd(bpf_object__find_program_by_name(code->object, name));
+}
+
+static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
+	int nr_cpus = libbpf_num_possible_cpus();
+
+	if (nr_cpus <= 0)
+		return fail_errno(err, "cannot count the CPUs");
+	code->nr_cpus = nr_cpus;
+	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
+					    &options);
+	if (!code->object || !resize_map(code, "walks", nr_cpus) ||
+	    !resize_map(code, "outputs", nr_cpus * nr_events) || bpf_object__load(code->object))
+		return explain_refusal(err);
+	code->unwind = program_fd(code, "perfsf_unwind");
+	code->identify = program_fd(code, "perfsf_identify");
+	code->files = bpf_object__find_map_fd_by_name(code->object, "files");
+	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
+	code->shapes = bpf_object__find_map_fd_by_name(code->object, "shapes");
+	code->requests = bpf_object__find_map_fd_by_name(code->object, "requests");
+	code->outputs = bpf_object__find_map_fd_by_name(code->object, "outputs");
+	return true;
+}
+
+struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
+{
+	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
+
+	if (arch__find(NULL) != &arch_x86_64) {
+		fail(err, "the BPF program unwinds only x86-64");
+		return NULL;
+	}
+	libbpf_set_print(log_libbpf);
+	if (!load_object(code, nr_events, err))
+		return NULL;
+	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
+		fail(err,
+		     "this kernel keeps its mappings in a form that the BPF program cannot read");
+		return NULL;
+	}
+	return g_steal_pointer(&code);
+}
+
+void bpf_code__free(struct bpf_code *code)
+{
+	bpf_object__close(code->object);
+	g_free(code);
+}
+
+bool bpf_code__identify(const struct bpf_code *code, const void *address, struct file_key *key)
+{
+	struct identity_query query = { .address = (uintptr_t)address };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &query, .ctx_size_in = sizeof(query));
+
+	for (int attempt = 0; attempt < IDENTIFY_ATTEMPTS; attempt++)
+		if (!bpf_prog_test_run_opts(code->identify, &run) && !run.retval) {
+			*key = query.file;
+			return true;
+		}
+	return false;
+}

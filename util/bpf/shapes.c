@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/bpf/shapes.h"
+
+#include <bpf/bpf.h>
+
+#include "util/unwind/cache.h"
+
+static void close_reader(struct shape_reader *reader)
+{
+	g_clear_pointer(&reader->unwinder, unwinder__free);
+	g_clear_pointer(&reader->tables, unwind_tables__free);
+	g_clear_pointer(&reader->file, keyed_file__free);
+}
+
+static struct shape_reader *get_reader(struct bpf_shapes *shapes, const struct bpf_code *code,
+				       const struct request *request)
+{
+	struct shape_reader *reader;
+	struct keyed_file *file;
+
+	for (reader = shapes->readers; reader < shapes->readers + OPEN_SHAPE_FILES; reader++)
+		if (reader->file && file_key__equal(&reader->file->key, &request->file))
+			return reader;
+	file = keyed_file__open_requested(code, request);
+	if (!file)
+		return NULL;
+	reader = &shapes->readers[shapes->nr_opened++ % OPEN_SHAPE_FILES];
+	close_reader(reader);
+	reader->file = file;
+	reader->tables = unwind_tables__new(NULL);
+	reader->unwinder = unwinder__new(reader->tables);
+	return reader;
+}
+
+static union code_shape narrow(const struct cached_shape *code)
+{
+	union code_shape shape = {
+		.cfa_offset = code->shape.cfa_offset,
+		.fp_offset = code->shape.fp_offset,
+		.from_fp = code->shape.from_fp,
+		.tentative = code->shape.tentative,
+		.has_code = code->has_code,
+		.has_shape = code->has_shape,
+		.may_follow_call = code->may_follow_call,
+		.is_go = code->is_go,
+	};
+
+	shape.known = shape.fp_offset == code->shape.fp_offset;
+	return shape;
+}
+
+void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
+		       const struct request *request)
+{
+	struct shape_reader *reader = get_reader(shapes, code, request);
+	struct shape_entry entry = { .key = request->shape };
+
+	if (!reader)
+		return;
+	entry.shape = narrow(unwinder__shape(
+		reader->unwinder, (struct cache_key){ reader->file->object, entry.key.offset },
+		entry.key.after_call));
+	if (keyed_file__is_unchanged(reader->file))
+		bpf_map_update_elem(code->shapes, &entry.key, &entry, BPF_NOEXIST);
+}
+
+void bpf_shapes__release(struct bpf_shapes *shapes)
+{
+	for (int i = 0; i < OPEN_SHAPE_FILES; i++)
+		close_reader(&shapes->readers[i]);
+}

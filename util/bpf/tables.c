@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/bpf/tables.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <elf.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "util/bpf/cache.h"
+#include "util/bpf/shapes.h"
+
+/* Far longer than any walk, which nothing can preempt. */
+#define WALKS_ENDED_US 100000
+/* The kernel refills its stock of nodes in the background. */
+#define ALLOCATION_ATTEMPTS 100
+
+struct bpf_tables {
+	const struct bpf_code *code;
+	struct diag *diag;
+	int cache;
+	struct ring_buffer *requests;
+	int stop;
+	GThread *thread;
+	struct bpf_shapes shapes;
+
+	/* Guards the rest, and all changes to the maps. */
+	GMutex lock;
+	u32 nr_files;
+	/* The nodes that are loaded. */
+	u32 first_node, next_node;
+};
+
+static bool is_loaded(const struct bpf_tables *tables, const struct file_key *key)
+{
+	struct table table;
+
+	return !bpf_map_lookup_elem(tables->code->files, key, &table);
+}
+
+static void unload_all(struct bpf_tables *tables)
+{
+	struct file_key key;
+
+	while (!bpf_map_get_next_key(tables->code->files, NULL, &key) &&
+	       !bpf_map_delete_elem(tables->code->files, &key))
+		;
+	tables->nr_files = 0;
+	for (; tables->first_node != tables->next_node; tables->first_node++)
+		bpf_map_delete_elem(tables->code->nodes, &tables->first_node);
+	/* The kernel would reuse a deleted element at once, even under a walk that is reading it.
+	 */
+	g_usleep(WALKS_ENDED_US);
+}
+
+static bool upload_node(struct bpf_tables *tables, const struct node *node)
+{
+	for (int attempt = 0; attempt < ALLOCATION_ATTEMPTS; attempt++) {
+		if (!bpf_map_update_elem(tables->code->nodes, &tables->next_node, node,
+					 BPF_NOEXIST))
+			return ++tables->next_node;
+		sched_yield();
+	}
+	diag__warn(tables->diag, "cannot load an unwind table into the kernel: %s",
+		   g_strerror(errno));
+	return false;
+}
+
+/* Uploads a level and those above it. */
+static bool upload_tree(struct bpf_tables *tables, const struct bpf_rows *level,
+			struct table *table)
+{
+	struct bpf_rows above = {};
+	bool ok;
+
+	table->root = tables->next_node;
+	table->levels++;
+	for (u32 i = 0; i < level->nodes.nr; i++)
+		if (!upload_node(tables, &level->nodes.at[i]))
+			return false;
+	ok = level->nodes.nr == 1 ||
+	     (bpf_rows__index(&above, level, table->root) && upload_tree(tables, &above, table));
+	bpf_rows__release(&above);
+	return ok;
+}
+
+/* Without @leaves, it records that the file has no table, so that the program stops asking. */
+static void publish(struct bpf_tables *tables, const struct file_key *key,
+		    const struct bpf_rows *leaves)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&tables->lock);
+	u32 count = leaves ? leaves->nodes.nr : 0;
+	struct table table = {};
+
+	if (is_loaded(tables, key))
+		return;
+	count += count / NODE_ROWS + MAX_TABLE_LEVELS;
+	if (tables->nr_files == MAX_LOADED_FILES ||
+	    tables->next_node - tables->first_node + count > MAX_LOADED_NODES)
+		unload_all(tables);
+	if (leaves && !upload_tree(tables, leaves, &table))
+		table = (struct table){};
+	tables->nr_files += !bpf_map_update_elem(tables->code->files, key, &table, BPF_NOEXIST);
+}
+
+static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
+{
+	g_autofree char *entry = tables->cache < 0 ? NULL : bpf_cache__name(file);
+	struct bpf_rows rows = {};
+	bool cached = entry && bpf_cache__read(tables->cache, entry, &rows);
+	bool usable = cached || (object__image(file->object)->machine == EM_X86_64 &&
+				 bpf_rows__compile(&rows, file->object));
+
+	if (keyed_file__is_unchanged(file)) {
+		publish(tables, &file->key, usable ? &rows : NULL);
+		if (entry && usable && !cached)
+			bpf_cache__write(tables->cache, entry, &rows);
+	}
+	bpf_rows__release(&rows);
+}
+
+/* Takes over @file, which may be NULL. */
+static void load(struct bpf_tables *tables, struct keyed_file *file)
+{
+	if (!file)
+		return;
+	if (!is_loaded(tables, &file->key))
+		build_table(tables, file);
+	keyed_file__free(file);
+}
+
+void bpf_tables__load_file(struct bpf_tables *tables, const char *path)
+{
+	load(tables, keyed_file__open(tables->code, path));
+}
+
+void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	g_autofree char *maps = NULL;
+	char *rest;
+
+	if (!g_file_get_contents(path, &maps, NULL, NULL))
+		return;
+	for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		char permissions[5];
+		u64 start, end;
+
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s", &start, &end, permissions) == 3 &&
+		    permissions[2] == 'x' && strchr(line, '/'))
+			load(tables, keyed_file__open_mapping(tables->code, pid, start, end));
+	}
+}
+
+static int serve_request(void *context, void *data, size_t size)
+{
+	const struct request *request = data;
+	struct bpf_tables *tables = context;
+
+	if (request->shape.bits)
+		bpf_shapes__serve(&tables->shapes, tables->code, request);
+	else if (!is_loaded(tables, &request->file))
+		load(tables, keyed_file__open_requested(tables->code, request));
+	return 0;
+}
+
+static void *serve_requests(void *context)
+{
+	struct bpf_tables *tables = context;
+	struct pollfd sources[] = {
+		{ .fd = tables->stop, .events = POLLIN },
+		{ .fd = tables->code->requests, .events = POLLIN },
+	};
+
+	while (!sources[0].revents) {
+		ring_buffer__consume(tables->requests);
+		poll(sources, ARRAY_SIZE(sources), -1);
+	}
+	return NULL;
+}
+
+static bool start_thread(struct bpf_tables *tables, GError **err)
+{
+	sigset_t blocked, before;
+
+	tables->stop = eventfd(0, EFD_CLOEXEC);
+	tables->requests = ring_buffer__new(tables->code->requests, serve_request, tables, NULL);
+	if (tables->stop < 0 || !tables->requests)
+		return fail_errno(err, "cannot listen to the BPF program");
+	sigfillset(&blocked);
+	/* A mapped file may shrink. */
+	sigdelset(&blocked, SIGBUS);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	tables->thread = g_thread_try_new("bpf-tables", serve_requests, tables, err);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return tables->thread;
+}
+
+struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *diag, GError **err)
+{
+	AUTO(bpf_tables) *tables = g_new(struct bpf_tables, 1);
+
+	/* Node 0 does not exist: a search that fails stays failed. */
+	*tables = (struct bpf_tables){ .code = code,
+				       .diag = diag,
+				       .cache = bpf_cache__open(),
+				       .first_node = 1,
+				       .next_node = 1 };
+	g_mutex_init(&tables->lock);
+	if (!start_thread(tables, err))
+		return NULL;
+	load(tables, keyed_file__open_vdso(code));
+	return g_steal_pointer(&tables);
+}
+
+void bpf_tables__free(struct bpf_tables *tables)
+{
+	if (tables->thread) {
+		eventfd_write(tables->stop, 1);
+		g_thread_join(tables->thread);
+	}
+	bpf_shapes__release(&tables->shapes);
+	ring_buffer__free(tables->requests);
+	if (tables->stop >= 0)
+		close(tables->stop);
+	if (tables->cache >= 0)
+		close(tables->cache);
+	g_mutex_clear(&tables->lock);
+	g_free(tables);
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/bpf/unwinder.h"
+
+#include <bpf/bpf.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/bpf/needed.h"
+#include "util/bpf/tables.h"
+
+/* The kernel fills these alike for any event, or the program passes them on. */
+#define REPRODUCIBLE_FIELDS                                                                        \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |                \
+	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |                  \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_CODE_PAGE_SIZE)
+
+_Static_assert(BPF_WALK_WHOLE == WALK_WHOLE && BPF_WALK_TOO_DEEP == WALK_TOO_DEEP &&
+		       BPF_WALK_FRAME_POINTER == WALK_FRAME_POINTER &&
+		       BPF_WALK_SOURCES == NR_WALK_SOURCES,
+	       "the program's numbers are those of walk.h");
+
+struct bpf_unwinder {
+	struct bpf_code *code;
+	struct bpf_tables *tables;
+	/* By event, then by CPU: the events that finished samples are written through, or -1. */
+	int *outputs;
+	u32 nr_outputs;
+	u32 nr_prepared;
+};
+
+static bool is_probe(const struct perf_event_attr *attr)
+{
+	static const char *const pmus[] = { "kprobe", "uprobe" };
+
+	for (size_t i = 0; attr->type >= PERF_TYPE_MAX && i < ARRAY_SIZE(pmus); i++) {
+		g_autofree char *path =
+			g_strdup_printf("/sys/bus/event_source/devices/%s/type", pmus[i]);
+		g_autofree char *type = NULL;
+
+		if (g_file_get_contents(path, &type, NULL, NULL) &&
+		    strtoul(type, NULL, 10) == attr->type)
+			return true;
+	}
+	return attr->type == PERF_TYPE_TRACEPOINT;
+}
+
+const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr)
+{
+	if (is_probe(attr))
+		return "a BPF program on a tracepoint or probe could hide it from other consumers";
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		return "a BPF program cannot pass on the counter values of leader sampling";
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "a BPF program cannot pass on branch stacks";
+	if (attr->precise_ip)
+		return "a BPF program cannot pass on the state of a precise event";
+	if (attr->sample_type & ~(u64)REPRODUCIBLE_FIELDS)
+		return "a BPF program cannot pass on all of the sample's fields";
+	return NULL;
+}
+
+struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, struct diag *diag, GError **err)
+{
+	AUTO(bpf_unwinder) *unwinder = g_new0(struct bpf_unwinder, 1);
+
+	unwinder->code = bpf_code__load(nr_events, err);
+	unwinder->tables = unwinder->code ? bpf_tables__new(unwinder->code, diag, err) : NULL;
+	if (!unwinder->tables)
+		return NULL;
+	unwinder->nr_outputs = nr_events * unwinder->code->nr_cpus;
+	unwinder->outputs = g_new(int, unwinder->nr_outputs);
+	memset(unwinder->outputs, -1, unwinder->nr_outputs * sizeof(int));
+	return g_steal_pointer(&unwinder);
+}
+
+void bpf_unwinder__free(struct bpf_unwinder *unwinder)
+{
+	g_clear_pointer(&unwinder->tables, bpf_tables__free);
+	g_clear_pointer(&unwinder->code, bpf_code__free);
+	for (u32 i = 0; i < unwinder->nr_outputs; i++)
+		if (unwinder->outputs[i] >= 0)
+			close(unwinder->outputs[i]);
+	g_free(unwinder->outputs);
+	g_free(unwinder);
+}
+
+void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->sig_data = EVENT_PREPARED + unwinder->nr_prepared++ * unwinder->code->nr_cpus;
+}
+
+void bpf_unwinder__unprepare(struct perf_event_attr *attr)
+{
+	if (!bpf_unwinder__is_prepared(attr))
+		return;
+	attr->sample_type &= ~(u64)PERF_SAMPLE_RAW;
+	attr->sig_data = 0;
+}
+
+bool bpf_unwinder__is_prepared(const struct perf_event_attr *attr)
+{
+	return !attr->sigtrap && (attr->sig_data & EVENT_PREPARED);
+}
+
+/* It takes no samples of its own, whatever runs on @cpu. */
+static int open_output(const struct perf_event_attr *sampled, int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = sampled->sample_type,
+		.read_format = PERF_FORMAT_LOST,
+		.sample_id_all = sampled->sample_id_all,
+		.write_backward = sampled->write_backward,
+		.use_clockid = sampled->use_clockid,
+		.clockid = sampled->clockid,
+		.exclude_callchain_kernel = sampled->exclude_callchain_kernel,
+		.exclude_callchain_user = true,
+		.sample_max_stack = MIN(sampled->sample_max_stack, BPF_MAX_KERNEL_FRAMES),
+		.sample_regs_user = sampled->sample_regs_user,
+		.sample_regs_intr = sampled->sample_regs_intr,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
+			    int cpu, int ring_fd, u64 *id, GError **err)
+{
+	u32 index = (u32)attr->sig_data + cpu;
+	int *output;
+
+	if ((u32)cpu >= unwinder->code->nr_cpus || index >= unwinder->nr_outputs)
+		return fail(err, "the BPF unwinder needs one ring for each CPU");
+	output = &unwinder->outputs[index];
+	if (*output >= 0)
+		close(*output);
+	*output = open_output(attr, cpu);
+	if (*output < 0 || ioctl(*output, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) ||
+	    ioctl(*output, PERF_EVENT_IOC_ID, id) ||
+	    bpf_map_update_elem(unwinder->code->outputs, &index, output, BPF_ANY))
+		return fail_errno(err, "cannot connect the BPF unwinder to the ring of CPU %d",
+				  cpu);
+	return true;
+}
+
+bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err)
+{
+	return !ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->unwind) ||
+	       fail_errno(err, "cannot attach the BPF unwinder to an event");
+}
+
+void bpf_unwinder__preload_command(struct bpf_unwinder *unwinder, const char *program)
+{
+	g_autoptr(GPtrArray) files = program__needed_files(program);
+
+	for (u32 i = 0; i < files->len; i++)
+		bpf_tables__load_file(unwinder->tables, files->pdata[i]);
+}
+
+void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid)
+{
+	bpf_tables__load_process(unwinder->tables, pid);
+}
+
+bool bpf_unwinder__finish(struct sample *sample, u64 *room)
+{
+	struct bytes raw = sample->raw;
+	struct finished_walk walk;
+
+	sample->raw = (struct bytes){};
+	if (raw.size < sizeof(walk))
+		return false;
+	memcpy(&walk, raw.data, sizeof(walk));
+	if (walk.nr_frames > (raw.size - sizeof(walk)) / sizeof(u64))
+		return false;
+	if (sample->nr_callchain)
+		memmove(room, sample->callchain, sample->nr_callchain * sizeof(u64));
+	room[sample->nr_callchain++] = PERF_CONTEXT_USER;
+	memmove(room + sample->nr_callchain, raw.data + sizeof(walk), walk.nr_frames * sizeof(u64));
+	sample->callchain = room;
+	sample->nr_callchain += walk.nr_frames;
+	sample->id = walk.id;
+	sample->period = walk.period;
+	if (sample->event->attr.sample_type & PERF_SAMPLE_ADDR)
+		sample->addr = walk.addr;
+	sample->walk.stop = walk.stop;
+	memcpy(sample->walk.steps, walk.steps, sizeof(walk.steps));
+	return true;
+}
+
+u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_event_attr *attr)
+{
+	const int *outputs = unwinder->outputs + (u32)attr->sig_data;
+	u64 total = 0;
+
+	for (u32 cpu = 0; bpf_unwinder__is_prepared(attr) && cpu < unwinder->code->nr_cpus; cpu++) {
+		struct {
+			u64 count, lost;
+		} values;
+
+		if (outputs[cpu] >= 0 &&
+		    read(outputs[cpu], &values, sizeof(values)) == sizeof(values))
+			total += values.lost;
+	}
+	return total;
+}

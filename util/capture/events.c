@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/events.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "util/event/refusal.h"
+#include "util/capture/target.h"
+
+#define MAX_ATTACH_ROUNDS 6
+/* Lets a clone() that began before its caller was attached show up in /proc. */
+#define ATTACH_PAUSE_USEC 2000
+
+static const struct planned_event *planned(const struct events *events,
+					   const struct open_counter *open)
+{
+	return &events->plan->events.at[open->event];
+}
+
+static bool connect_counter(struct events *events, const struct open_counter *open, int cpu,
+			    GError **err)
+{
+	const struct planned_event *event = planned(events, open);
+	enum ring_kind kind = event->role == ROLE_TRACKING ? RING_TRACKING : RING_SAMPLES;
+	int fd = open->counter.fd;
+
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings__find(events->rings, kind, cpu)->fd))
+		return fail_errno(err, "cannot connect %s to its ring", event->name);
+	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+		return fail_errno(err, "the kernel refuses the filter '%s' for %s", event->filter,
+				  event->name);
+	if (bpf_unwinder__is_prepared(&event->attr) && !bpf_unwinder__attach(events->bpf, fd, err))
+		return false;
+	return recording__add_id(events->opened, events->opened->events.at[open->event],
+				 open->counter.id, err);
+}
+
+static enum refused_target target_kind(const struct events *events)
+{
+	if (record_options__attach(events->plan->options))
+		return REFUSED_OTHER_TASK;
+	return record_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
+}
+
+static bool open_on_cpu(struct events *events, struct counter_place place, GError **err)
+{
+	const struct plan *plan = events->plan;
+	struct counter leader = {};
+
+	if (!vec__reserve(&events->counters, events->counters.nr + plan->events.nr))
+		return fail_memory(err);
+	for (u32 i = 0; i < plan->events.nr; i++) {
+		const struct planned_event *event = &plan->events.at[i];
+		struct open_counter *open = &events->counters.at[events->counters.nr];
+
+		if (!plan__runs_on(plan, event, place.cpu))
+			continue;
+		if (!counter__open(&open->counter, &event->attr, place,
+				   event->leader == i ? NULL : &leader))
+			return refusal__explain(err, event->name, &event->attr, target_kind(events),
+						errno);
+		open->event = i;
+		events->counters.nr++;
+		if (event->leader == i)
+			leader = open->counter;
+		if (!connect_counter(events, open, place.cpu, err))
+			return false;
+	}
+	return true;
+}
+
+static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError **err)
+{
+	vec__for_each(ring, &events->rings->all)
+		if (ring->kind == RING_SAMPLES &&
+		    !open_on_cpu(events, (struct counter_place){ tid, ring->cpu, cgroup_fd }, err))
+			return false;
+	return true;
+}
+
+/* A thread that has just ended is no error. */
+static bool attach_thread(struct events *events, pid_t tid, GHashTable *seen, GError **err)
+{
+	g_autoptr(GError) failure = NULL;
+	struct attached_thread thread;
+
+	if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)))
+		return true;
+	if (!vec__reserve(&events->attached, events->attached.nr + 1))
+		return fail_memory(err);
+	thread = (struct attached_thread){ target__process_of(tid), tid, target__name_of(tid) };
+	if (!thread.name)
+		return true;
+	events->attached.at[events->attached.nr++] = thread;
+	if (open_on_cpus(events, tid, -1, &failure) ||
+	    g_error_matches(failure, SYSTEM_ERROR, ESRCH))
+		return true;
+	g_propagate_prefixed_error(err, g_steal_pointer(&failure), "thread %d: ", tid);
+	return false;
+}
+
+static bool attach_round(struct events *events, GHashTable *seen, GError **err)
+{
+	const struct record_options *options = events->plan->options;
+	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
+
+	g_array_append_vals(tids, options->tids.at, options->tids.nr);
+	vec__for_each(pid, &options->pids) {
+		g_autoptr(GArray) threads = target__threads_of(*pid);
+
+		g_array_append_vals(tids, threads->data, threads->len);
+	}
+	for (guint i = 0; i < tids->len; i++)
+		if (!attach_thread(events, g_array_index(tids, pid_t, i), seen, err))
+			return false;
+	return true;
+}
+
+/*
+ * A new thread inherits events only if its creator had them by then, and nothing says whether it
+ * did. So later rounds attach to every thread that is new, and repeated records are dropped.
+ */
+static bool attach(struct events *events, GError **err)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (int round = 0; round < MAX_ATTACH_ROUNDS; round++) {
+		guint known = g_hash_table_size(seen);
+
+		if (!attach_round(events, seen, err))
+			return false;
+		if (g_hash_table_size(seen) == known)
+			break;
+		events->may_repeat = round > 0;
+		g_usleep(ATTACH_PAUSE_USEC);
+	}
+	return events->counters.nr || fail(err, "the process has ended");
+}
+
+static bool open_on_cgroup(struct events *events, const char *name, GError **err)
+{
+	int fd = target__open_cgroup(name, err);
+	bool opened = fd >= 0 && open_on_cpus(events, -1, fd, err);
+
+	if (fd >= 0)
+		close(fd);
+	return opened;
+}
+
+static bool add_bpf_rings(struct events *events, struct event *event, GError **err)
+{
+	vec__for_each(ring, &events->rings->all) {
+		u64 id;
+
+		if (ring->kind == RING_SAMPLES &&
+		    !(bpf_unwinder__add_ring(events->bpf, &event->attr, ring->cpu, ring->fd, &id,
+					     err) &&
+		      recording__add_id(events->opened, event, id, err)))
+			return false;
+	}
+	return true;
+}
+
+static bool describe(struct events *events, GError **err)
+{
+	events->opened = recording__new();
+	vec__for_each(plan, &events->plan->events) {
+		struct event *event =
+			recording__add_event(events->opened, &plan->attr, plan->name, err);
+
+		if (!event ||
+		    (bpf_unwinder__is_prepared(&plan->attr) && !add_bpf_rings(events, event, err)))
+			return false;
+	}
+	return true;
+}
+
+bool events__open(struct events *events, pid_t workload, GError **err)
+{
+	const struct record_options *options = events->plan->options;
+
+	if (!describe(events, err))
+		return false;
+	if (record_options__attach(options))
+		return attach(events, err);
+	if (options->cgroup)
+		return open_on_cgroup(events, options->cgroup, err);
+	return open_on_cpus(events, record_options__cpu_wide(options) ? -1 : workload, -1, err);
+}
+
+void events__release(struct events *events)
+{
+	vec__for_each(open, &events->counters)
+		counter__close(&open->counter);
+	vec__release(&events->counters);
+	vec__for_each(thread, &events->attached)
+		g_free(thread->name);
+	vec__release(&events->attached);
+	g_clear_pointer(&events->opened, recording__free);
+}
+
+static void switch_leaders(const struct events *events, unsigned long request)
+{
+	vec__for_each(open, &events->counters) {
+		const struct planned_event *event = planned(events, open);
+
+		if (event->leader == open->event &&
+		    (event->role != ROLE_TRACKING || request == PERF_EVENT_IOC_DISABLE))
+			ioctl(open->counter.fd, request, 0);
+	}
+}
+
+void events__enable(const struct events *events)
+{
+	switch_leaders(events, PERF_EVENT_IOC_ENABLE);
+}
+
+void events__disable(const struct events *events)
+{
+	switch_leaders(events, PERF_EVENT_IOC_DISABLE);
+}
+
+bool events__targets_ended(struct events *events)
+{
+	for (; events->watched < events->counters.nr; events->watched++) {
+		struct pollfd watch = { .fd = events->counters.at[events->watched].counter.fd };
+
+		if (poll(&watch, 1, 0) <= 0 || !(watch.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}
+
+u64 events__lost(const struct events *events, u32 index)
+{
+	const struct perf_event_attr *attr = &events->plan->events.at[index].attr;
+	u64 lost = 0;
+
+	/* With leader sampling, a member takes no samples, and reads as its leader. */
+	if (!attr->sample_period || !(attr->read_format & PERF_FORMAT_LOST))
+		return 0;
+	vec__for_each(open, &events->counters)
+		if (open->event == index)
+			lost += counter__lost(&open->counter, attr);
+	return lost + (bpf_unwinder__is_prepared(attr) ? bpf_unwinder__lost(events->bpf, attr) : 0);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events of a plan, open on every thread and CPU of the target and writing to the rings. */
+#ifndef PERFSF_CAPTURE_EVENTS_H
+#define PERFSF_CAPTURE_EVENTS_H
+
+#include "util/bpf/unwinder.h"
+#include "util/capture/plan.h"
+
+struct attached_thread {
+	pid_t pid, tid;
+	char *name;
+};
+
+struct open_counter {
+	struct counter counter;
+	/* Its index in the plan. */
+	u32 event;
+};
+
+struct events {
+	const struct plan *plan;
+	const struct rings *rings;
+	/* NULL where all unwinding is in user space. */
+	struct bpf_unwinder *bpf;
+	/* The plan's events with their ids: it parses what the rings hold. */
+	struct recording *opened;
+	/* The threads that we attached to, as they were then: their heirs take their names. */
+	VEC(struct attached_thread) attached;
+	/* A thread that began while we attached may have each event twice. */
+	bool may_repeat;
+
+	/* Private. */
+	VEC(struct open_counter) counters;
+	u32 watched;
+};
+
+/* Start with zeros, @plan, @rings and @bpf. @workload is 0 where there is none. */
+bool events__open(struct events *events, pid_t workload, GError **err);
+void events__release(struct events *events);
+
+/* Starts the events that sample. */
+void events__enable(const struct events *events);
+void events__disable(const struct events *events);
+/* Every thread that we attached to has ended, and all that they started. */
+bool events__targets_ended(struct events *events);
+/* The records of the event at @index that found no room so far. Any thread may ask. */
+u64 events__lost(const struct events *events, u32 index);
+
+#endif

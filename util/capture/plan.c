@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/plan.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "util/perfdata/chains.h"
+#include "util/capture/attr.h"
+#include "util/bpf/unwinder.h"
+#include "util/event/refusal.h"
+
+#define SMALL_STACK_COPY (32 << 10)
+/* A ring takes copies of the full size if it holds this many. */
+#define FULL_COPIES_A_RING 32
+#define PLAIN_RING (512 << 10)
+#define MIN_STACK_RING (4 << 20)
+#define MAX_RING (32 << 20)
+#define MAX_RINGS_TOTAL (512 << 20)
+/* Rings bridge a 40th of a second in which the recorder does not run. */
+#define DRAINS_A_SECOND 40
+
+static struct planned_event *add_event(struct plan *plan, enum event_role role, const char *name)
+{
+	struct planned_event event = {
+		.role = role,
+		.name = g_strdup(name),
+		.leader = plan->events.nr,
+		.probe.fd = -1,
+	};
+
+	/* Room was reserved. */
+	plan->events.at[plan->events.nr] = event;
+	return &plan->events.at[plan->events.nr++];
+}
+
+static bool add_spec(struct plan *plan, const struct event_spec *spec, GError **err)
+{
+	const struct record_options *options = plan->options;
+	u32 index = plan->events.nr;
+	struct planned_event *event = add_event(plan, ROLE_SAMPLING, spec->name);
+
+	event->spec = spec;
+	event->leader = spec->leader;
+	event->group_name = spec->group_name;
+	event->filter = index < options->filters.nr ? options->filters.at[index] : NULL;
+	event->cpus = spec->cpus ? perf_cpu_map__new(spec->cpus) : NULL;
+	if (!attr__for_spec(event, spec, spec->leader != index, options, err))
+		return false;
+	event->attr.context_switch = !index && options->switch_events && !options->off_cpu;
+	return true;
+}
+
+/* perf's unwinder finds a file's tables through the mappings of its data. */
+static bool needs_data_mappings(const struct plan *plan)
+{
+	vec__for_each(event, &plan->events)
+		if ((event->attr.sample_type & PERF_SAMPLE_ADDR) ||
+		    ((event->attr.sample_type & PERF_SAMPLE_STACK_USER) && !event->unwound))
+			return true;
+	return false;
+}
+
+static bool add_events(struct plan *plan, const struct event_specs *specs, GError **err)
+{
+	if (!vec__reserve(&plan->events, specs->events.nr + 2))
+		return fail_memory(err);
+	vec__for_each(spec, &specs->events)
+		if (!add_spec(plan, spec, err))
+			return false;
+	if (plan->options->off_cpu &&
+	    !attr__for_off_cpu(add_event(plan, ROLE_OFF_CPU, OFF_CPU_EVENT), plan->options, err))
+		return false;
+	attr__for_tracking(add_event(plan, ROLE_TRACKING, "mappings and threads"),
+			   needs_data_mappings(plan), plan->options);
+	return true;
+}
+
+static void drop_events(struct plan *plan)
+{
+	vec__for_each(event, &plan->events) {
+		counter__close(&event->probe);
+		perf_cpu_map__put(event->cpus);
+		g_free(event->name);
+	}
+	vec__release(&plan->events);
+	event_specs__release(&plan->defaults);
+	plan->defaults = (struct event_specs){};
+}
+
+static void keep_to_user_space(struct plan *plan, struct planned_event *event)
+{
+	g_autofree char *name = event->name;
+	bool has_modifiers = strchr(name, ':') != strrchr(name, ':') ||
+			     (strchr(name, ':') && event->attr.type != PERF_TYPE_TRACEPOINT);
+
+	event->name = g_strconcat(name, has_modifiers || strchr(name, '/') ? "u" : ":u", NULL);
+	attr__exclude_kernel(&event->attr);
+	plan->kernel_denied = true;
+}
+
+/* Gives up one thing that may be the cause of @code. False when nothing is left to give up. */
+static bool concede(struct plan *plan, struct planned_event *event, int code)
+{
+	struct perf_event_attr *attr = &event->attr;
+	const struct event_spec *spec = event->spec;
+
+	if (code == EACCES || code == EPERM) {
+		if (!spec || spec->levels_given || attr->exclude_kernel || attr->exclude_user)
+			return false;
+		keep_to_user_space(plan, event);
+	} else if (spec && spec->precise_max && attr->precise_ip) {
+		attr->precise_ip--;
+	} else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest) {
+		attr->exclude_guest = 0;
+	} else if (code == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
+		attr->read_format &= ~PERF_FORMAT_LOST;
+	} else if (code == EINVAL && attr->build_id) {
+		attr->build_id = 0;
+	} else if (code == EINVAL && attr->ksymbol) {
+		attr->ksymbol = 0;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Probes stay open: the last close of a tracepoint takes the kernel tens of milliseconds. */
+static bool probe(struct plan *plan, struct planned_event *event)
+{
+	struct planned_event *leader = &plan->events.at[event->leader];
+	struct counter_place place = {
+		.tid = record_options__cpu_wide(plan->options) ? -1 : getpid(),
+		.cpu = perf_cpu_map__cpu(event->cpus ?: plan->cpus, 0).cpu,
+		.cgroup_fd = -1,
+	};
+	struct perf_event_attr attr = event->attr;
+
+	attr.disabled = 1;
+	attr.inherit = attr.inherit_stat = attr.enable_on_exec = 0;
+	return counter__open(&event->probe, &attr, place, leader == event ? NULL : &leader->probe);
+}
+
+static void dissolve_group(struct plan *plan, u32 leader)
+{
+	const struct perf_event_attr *first = &plan->events.at[leader].attr;
+
+	for (u32 i = leader; plan->events.at[i].leader == leader; i++) {
+		plan->events.at[i].leader = i;
+		plan->events.at[i].attr.disabled = 1;
+		plan->events.at[i].attr.enable_on_exec = first->enable_on_exec;
+	}
+}
+
+static bool negotiate(struct plan *plan, struct planned_event *event, GError **err)
+{
+	bool cpu_wide = record_options__cpu_wide(plan->options);
+	g_autofree char *name = g_strdup(event->name);
+
+	while (!probe(plan, event)) {
+		int code = errno;
+
+		if (code == EINVAL && event != &plan->events.at[event->leader] &&
+		    event->spec->weak_group && !event->spec->sample_read)
+			dissolve_group(plan, event->leader);
+		else if (!concede(plan, event, code))
+			return refusal__explain(err, name, &event->attr,
+						cpu_wide ? REFUSED_CPU : REFUSED_OWN_TASK, code);
+	}
+	return true;
+}
+
+static bool plan_specs(struct plan *plan, const struct event_specs *specs, GError **err)
+{
+	if (!add_events(plan, specs, err))
+		return false;
+	vec__for_each(event, &plan->events)
+		if (!negotiate(plan, event, err))
+			return false;
+	return true;
+}
+
+static bool plan_default(struct plan *plan, const char *event, GError **err)
+{
+	drop_events(plan);
+	return event_specs__parse(&plan->defaults, event, err) &&
+	       plan_specs(plan, &plan->defaults, err);
+}
+
+/* libperf prints a complaint about a large number, and takes long over a large range. */
+static bool has_plausible_numbers(const char *list)
+{
+	for (; list && *list; list++)
+		if (g_ascii_isdigit(*list) &&
+		    g_ascii_strtoull(list, NULL, 0) >= (u64)sysconf(_SC_NPROCESSORS_CONF))
+			return false;
+	return true;
+}
+
+static bool choose_cpus(struct plan *plan, GError **err)
+{
+	const char *list = plan->options->cpus;
+	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
+	bool valid;
+
+	plan->cpus = has_plausible_numbers(list) ? perf_cpu_map__new(list) : NULL;
+	valid = online && plan->cpus;
+	for (int i = 0; valid && i < perf_cpu_map__nr(plan->cpus); i++)
+		valid = perf_cpu_map__has(online, perf_cpu_map__cpu(plan->cpus, i));
+	perf_cpu_map__put(online);
+	return valid || fail(err, "'%s' is not a list of CPUs that are online", list ?: "");
+}
+
+bool plan__make(struct plan *plan, GError **err)
+{
+	const struct record_options *options = plan->options;
+
+	if (!choose_cpus(plan, err))
+		return false;
+	if (options->specs.events.nr)
+		return plan_specs(plan, &options->specs, err);
+	if (options->branch_type || options->call_graph == CALL_GRAPH_LBR)
+		return plan_default(plan, "cycles", err);
+	/* Time on the CPU can be added to time off it only if both are in nanoseconds. */
+	return (!options->off_cpu && plan_default(plan, "cycles", NULL)) ||
+	       plan_default(plan, "cpu-clock", err);
+}
+
+void plan__release(struct plan *plan)
+{
+	drop_events(plan);
+	perf_cpu_map__put(plan->cpus);
+}
+
+static u64 bytes_a_second(const struct planned_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	u64 size = 512 + (attr->sample_stack_user ?: event->unwound ? MAX_STACK_COPY : 0);
+
+	if (event->role == ROLE_TRACKING || !attr->sample_period)
+		return 0;
+	if (attr->freq)
+		return size * attr->sample_freq;
+	/* Other events may come as fast as the kernel can write them. */
+	return size * (is_clock ? NSEC_PER_SEC / MAX(attr->sample_period, 10000) : 200000);
+}
+
+size_t plan__ring_size(const struct plan *plan)
+{
+	size_t size = PLAIN_RING, nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	u64 rate = 0;
+
+	vec__for_each(event, &plan->events) {
+		rate += bytes_a_second(event);
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			size = MIN_STACK_RING;
+	}
+	while (size < rate / DRAINS_A_SECOND && size < MAX_RING &&
+	       2 * size * nr_cpus <= MAX_RINGS_TOTAL)
+		size *= 2;
+	return size;
+}
+
+bool plan__fit_rings(struct plan *plan, size_t ring_size, GError **err)
+{
+	bool roomy = ring_size / FULL_COPIES_A_RING >= MAX_STACK_COPY;
+
+	vec__for_each(event, &plan->events) {
+		struct perf_event_attr *attr = &event->attr;
+
+		if (event->unwound && !attr->sample_stack_user)
+			attr->sample_stack_user = roomy ? MAX_STACK_COPY : SMALL_STACK_COPY;
+		if (attr->sample_stack_user >= ring_size)
+			return fail(
+				err,
+				"a ring of %zu KiB cannot hold a stack copy of %u bytes: raise -m",
+				ring_size >> 10, attr->sample_stack_user);
+	}
+	return true;
+}
+
+bool plan__runs_on(const struct plan *plan, const struct planned_event *event, int cpu)
+{
+	const struct perf_cpu_map *own = plan->events.at[event->leader].cpus;
+
+	/* A thread may map its code on one CPU, and run it on another. */
+	return event->role == ROLE_TRACKING ||
+	       (perf_cpu_map__has(plan->cpus, (struct perf_cpu){ cpu }) &&
+		(!own || perf_cpu_map__has(own, (struct perf_cpu){ cpu })));
+}
+
+bool plan__keeps_ids(const struct plan *plan)
+{
+	vec__for_each(event, &plan->events)
+		if ((event->attr.sample_type & PERF_SAMPLE_READ) || event->attr.inherit_stat)
+			return true;
+	return false;
+}
+
+static bool stores_cpu(const struct plan *plan)
+{
+	vec__for_each(event, &plan->events)
+		if (event->attr.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	return record_options__cpu_wide(plan->options) || plan->options->cpus ||
+	       (plan->options->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_RAW));
+}
+
+/* The first event of a file answers for the records of mappings and threads. */
+static void claim_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracking)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap_data = tracking->mmap_data;
+	attr->build_id = tracking->build_id;
+	attr->ksymbol = tracking->ksymbol;
+}
+
+struct perf_event_attr plan__stored_attr(const struct plan *plan, const struct planned_event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	bpf_unwinder__unprepare(&attr);
+	if (event->unwound)
+		attr = chains__stored_attr(&attr);
+	attr.sample_type |= plan->options->sample_type & PERF_SAMPLE_PERIOD;
+	if (!stores_cpu(plan))
+		attr.sample_type &= ~PERF_SAMPLE_CPU;
+	if (!plan__keeps_ids(plan)) {
+		attr.read_format = PERF_FORMAT_ID;
+		if (plan->events.nr == 2 && !(plan->options->sample_type & PERF_SAMPLE_IDENTIFIER))
+			attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
+	}
+	attr.context_switch &= plan->options->switch_events;
+	if (event == plan->events.at)
+		claim_tracking(&attr, plan__tracking(plan));
+	return attr;
+}

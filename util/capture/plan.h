@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events to open: what the options ask for, reduced to what the kernel allows. */
+#ifndef PERFSF_CAPTURE_PLAN_H
+#define PERFSF_CAPTURE_PLAN_H
+
+#include "util/event/counter.h"
+#include "util/capture/options.h"
+#include "util/capture/rings.h"
+
+/* What every record ends with, as it comes from the kernel. */
+#define OPENED_ID_FIELDS                                                                           \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define OPENED_ID_SIZE (4 * sizeof(u64))
+
+enum event_role {
+	ROLE_SAMPLING,
+	/* Samples each context switch, and reports when the thread runs again. */
+	ROLE_OFF_CPU,
+	/* Reports mappings and threads. The file has no such event. */
+	ROLE_TRACKING,
+};
+
+struct planned_event {
+	enum event_role role;
+	char *name;
+	struct perf_event_attr attr;
+	u32 leader;
+	const char *group_name, *filter;
+	/* NULL for all. */
+	struct perf_cpu_map *cpus;
+	/* Its stack copies become call chains. */
+	bool unwound;
+	/* Private. */
+	const struct event_spec *spec;
+	struct counter probe;
+};
+
+struct plan {
+	const struct record_options *options;
+	/* The tracking event is the last. */
+	VEC(struct planned_event) events;
+	/* The kernel allowed user space only. */
+	bool kernel_denied;
+	/* Private. */
+	struct event_specs defaults;
+	struct perf_cpu_map *cpus;
+};
+
+/* Start with zeros and @options. */
+bool plan__make(struct plan *plan, GError **err);
+void plan__release(struct plan *plan);
+
+static inline const struct perf_event_attr *plan__tracking(const struct plan *plan)
+{
+	return &plan->events.at[plan->events.nr - 1].attr;
+}
+
+/* The size of ring that suits the events. */
+size_t plan__ring_size(const struct plan *plan);
+/* Settles how much stack to copy. */
+bool plan__fit_rings(struct plan *plan, size_t ring_size, GError **err);
+bool plan__runs_on(const struct plan *plan, const struct planned_event *event, int cpu);
+/* The attr that the file gives for @event. */
+struct perf_event_attr plan__stored_attr(const struct plan *plan,
+					 const struct planned_event *event);
+/* Samples or other records hold ids in their bodies, so the file must list them all. */
+bool plan__keeps_ids(const struct plan *plan);
+
+#endif

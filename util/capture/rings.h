@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The kernel's ring buffers, two for each CPU. Mappings and threads have rings of their own: they
+ * wake the reader at once, and a flood of samples cannot crowd them out. The rings belong to idle
+ * events of this process, so they outlive any thread that is recorded.
+ */
+#ifndef PERFSF_CAPTURE_RINGS_H
+#define PERFSF_CAPTURE_RINGS_H
+
+#include <perf/cpumap.h>
+
+#include "util/perfdata/record.h"
+
+enum ring_kind {
+	RING_SAMPLES,
+	RING_TRACKING,
+	NR_RING_KINDS
+};
+
+struct ring {
+	enum ring_kind kind;
+	int cpu, fd;
+	size_t size;
+
+	/* Private. */
+	struct perf_mmap *map;
+	const u8 *data;
+	u64 position;
+};
+
+struct rings {
+	/* Those for samples come first. */
+	VEC(struct ring) all;
+	/* Private. */
+	struct perf_evlist *owners[NR_RING_KINDS];
+};
+
+/* Unless @exact, the rings are made smaller than @size until the kernel allows them. */
+bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, GError **err);
+void rings__release(struct rings *rings);
+/* NULL for a CPU that is not online. */
+const struct ring *rings__find(const struct rings *rings, enum ring_kind kind, int cpu);
+
+/* False if the ring is empty. */
+bool ring__start_reading(struct ring *ring);
+/*
+ * The next record, valid until ring__consume(), or NULL. One that wraps round the ring's end is
+ * put together in @spare, which holds MAX_RECORD_SIZE bytes.
+ */
+const union perf_event *ring__read(struct ring *ring, void *spare);
+void ring__consume(struct ring *ring);
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/synthesize.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "util/capture/target.h"
+
+#define KERNEL_START_SYMBOL "_text"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* @name is the zeroed array that ends @raw. */
+static bool emit(const struct synthesizer *to, union perf_event *raw, char *name, size_t room,
+		 const char *text, GError **err)
+{
+	struct record record = {
+		.raw = raw,
+		.sample = { .cpumode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+			    .pid = (s32)raw->comm.pid,
+			    .tid = (s32)raw->comm.tid,
+			    .time = to->time },
+	};
+
+	g_strlcpy(name, text, room);
+	raw->header.size = (name - (char *)raw + strlen(name) + sizeof(u64)) & ~(sizeof(u64) - 1);
+	return to->sink(to->context, &record, err);
+}
+
+static union perf_event *blank(union perf_event *raw, u32 type, u16 misc, pid_t pid, pid_t tid)
+{
+	memset(raw, 0, sizeof(*raw));
+	raw->header = (struct perf_event_header){ type, misc };
+	raw->comm.pid = pid;
+	raw->comm.tid = tid;
+	return raw;
+}
+
+bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const char *name,
+		      GError **err)
+{
+	union perf_event raw;
+
+	blank(&raw, PERF_RECORD_COMM, 0, pid, tid);
+	return emit(to, &raw, raw.comm.comm, sizeof(raw.comm.comm), name, err);
+}
+
+static bool emit_mapping(const struct synthesizer *to, const struct object_description *mapping,
+			 u32 protection, u32 flags, GError **err)
+{
+	u16 misc = mapping->kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	union perf_event raw;
+	struct perf_record_mmap2 *record = &raw.mmap2;
+
+	blank(&raw, PERF_RECORD_MMAP2, misc, mapping->pid, mapping->kernel ? 0 : mapping->pid);
+	record->start = mapping->start;
+	record->len = mapping->size;
+	record->pgoff = mapping->offset;
+	record->prot = protection;
+	record->flags = flags;
+	if (!(protection & PROT_EXEC))
+		record->header.misc |= PERF_RECORD_MISC_MMAP_DATA;
+	if (mapping->build_id.size) {
+		record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		record->build_id_size = mapping->build_id.size;
+		memcpy(record->build_id, mapping->build_id.bytes, sizeof(record->build_id));
+	} else {
+		record->maj = mapping->major;
+		record->min = mapping->minor;
+		record->ino = mapping->inode;
+	}
+	return emit(to, &raw, record->filename, sizeof(record->filename), mapping->path, err);
+}
+
+static bool emit_code(const struct synthesizer *to, const struct object_description *mapping,
+		      GError **err)
+{
+	return emit_mapping(to, mapping, PROT_READ | PROT_EXEC, MAP_PRIVATE, err);
+}
+
+static bool emit_kernel_code(const struct synthesizer *to, const char *module, u64 start, u64 size,
+			     GError **err)
+{
+	g_autofree char *path = module ? g_strdup_printf("[%s]", module) :
+					 g_strdup("[kernel.kallsyms]" KERNEL_START_SYMBOL);
+	struct object_description mapping = {
+		.path = path,
+		.pid = -1,
+		.kernel = true,
+		.start = start,
+		.size = size,
+		.offset = module ? 0 : start,
+	};
+
+	if (to->objects)
+		mapping.build_id = build_id__of_running_kernel(module);
+	return emit_code(to, &mapping, err);
+}
+
+/* It is among the first symbols, and the whole list is slow to read. */
+static u64 kernel_start(void)
+{
+	g_autoptr(FILE) symbols = fopen("/proc/kallsyms", "re");
+	char line[1024];
+
+	while (symbols && fgets(line, sizeof(line), symbols))
+		if (g_str_has_suffix(line, " " KERNEL_START_SYMBOL "\n"))
+			return g_ascii_strtoull(line, NULL, 16);
+	return 0;
+}
+
+static bool emit_modules(const struct synthesizer *to, GError **err)
+{
+	g_autoptr(FILE) modules = fopen("/proc/modules", "re");
+	g_autofree char *line = NULL;
+
+	for (size_t room = 0; modules && getline(&line, &room, modules) > 0;) {
+		/* Name, size, use count, users, state, address. */
+		g_auto(GStrv) fields = g_strsplit(line, " ", 0);
+		u64 start = g_strv_length(fields) > 5 ? g_ascii_strtoull(fields[5], NULL, 16) : 0;
+
+		if (start && !emit_kernel_code(to, fields[0], start,
+					       g_ascii_strtoull(fields[1], NULL, 10), err))
+			return false;
+	}
+	return true;
+}
+
+bool synthesize__kernel(const struct synthesizer *to, GError **err)
+{
+	u64 start = kernel_start();
+
+	/* Modules hide their parts of this range. */
+	return !start || (emit_kernel_code(to, NULL, start, UINT64_MAX - start, err) &&
+			  emit_modules(to, err));
+}
+
+static u64 take_number(char **text, unsigned int base)
+{
+	u64 number = g_ascii_strtoull(*text, text, base);
+
+	*text += !!**text;
+	return number;
+}
+
+/* @line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
+static bool emit_listed_mapping(const struct synthesizer *to, pid_t pid, char *line, GError **err)
+{
+	struct object_description mapping = { .pid = pid, .start = take_number(&line, 16) };
+	u32 protection, flags;
+	struct object *object;
+
+	mapping.size = take_number(&line, 16) - mapping.start;
+	if (strlen(line) < sizeof("rwxp") || (line[2] != 'x' && !to->data_mappings))
+		return true;
+	protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+		     (line[2] == 'x' ? PROT_EXEC : 0);
+	flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += sizeof("rwxp");
+	mapping.offset = take_number(&line, 16);
+	mapping.major = take_number(&line, 16);
+	mapping.minor = take_number(&line, 16);
+	mapping.inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	mapping.path = *line ? line : "//anon";
+	if (to->objects && mapping.inode && (protection & PROT_EXEC)) {
+		object = object_set__add(to->objects, &mapping);
+		if (!object)
+			return fail_memory(err);
+		mapping.build_id = object__build_id(object);
+	}
+	return emit_mapping(to, &mapping, protection, flags, err);
+}
+
+/* A first thread that has ended before the others lists no mappings. */
+static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t tid, bool *listed,
+				 GError **err)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
+	g_autoptr(FILE) maps = fopen(path, "re");
+	g_autofree char *line = NULL;
+
+	for (size_t room = 0; maps && getline(&line, &room, maps) > 0; *listed = true)
+		if (!emit_listed_mapping(to, pid, line, err))
+			return false;
+	return true;
+}
+
+bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
+{
+	g_autoptr(GArray) threads = target__threads_of(pid);
+	bool listed = false;
+
+	for (guint i = 0; i < threads->len; i++) {
+		pid_t tid = g_array_index(threads, pid_t, i);
+		g_autofree char *name = target__name_of(tid);
+
+		if ((name && !synthesize__name(to, pid, tid, name, err)) ||
+		    (!listed && !emit_listed_mappings(to, pid, tid, &listed, err)))
+			return false;
+	}
+	return true;
+}
+
+struct replay {
+	const struct synthesizer *to;
+	GHashTable *processes;
+	pid_t pid;
+	GError *failure;
+};
+
+static void replay_mapping(const struct mapping *known, void *context)
+{
+	struct replay *replay = context;
+	struct object *object = known->object;
+	struct object_description mapping = {
+		.path = object->kind == OBJECT_JIT ? "//anon" : object->path,
+		.pid = replay->pid,
+		.start = known->start,
+		.size = known->end - known->start,
+		.offset = known->offset,
+	};
+
+	if (replay->to->objects && object->kind == OBJECT_FILE)
+		mapping.build_id = object__build_id(object);
+	if (!replay->failure)
+		emit_code(replay->to, &mapping, &replay->failure);
+}
+
+static void replay_thread(const struct thread *thread, void *context)
+{
+	struct replay *replay = context;
+	pid_t pid = thread->process->pid;
+
+	replay->pid = pid;
+	if (!replay->failure && thread->comm_known)
+		synthesize__name(replay->to, pid, thread->tid, thread->comm, &replay->failure);
+	if (!g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
+		return;
+	/* The machine holds only code. */
+	if (!replay->failure && replay->to->data_mappings)
+		emit_listed_mappings(replay->to, pid, thread->tid, &(bool){ false },
+				     &replay->failure);
+	address_space__for_each(thread->process->space, replay_mapping, replay);
+}
+
+bool synthesize__machine(const struct synthesizer *to, struct machine *machine, GError **err)
+{
+	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+	struct replay replay = { to, processes };
+
+	machine__for_each_thread(machine, replay_thread, &replay);
+	if (replay.failure)
+		g_propagate_error(err, replay.failure);
+	return !replay.failure;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command to record. It is forked early, and waits until its events are open. */
+#ifndef PERFSF_CAPTURE_WORKLOAD_H
+#define PERFSF_CAPTURE_WORKLOAD_H
+
+#include <sys/types.h>
+
+#include "util/base/error.h"
+
+/* Zeroed is none. */
+struct workload {
+	/* 0 once it has been reaped. */
+	pid_t pid;
+	/* As a shell gives it; 0 where workload__terminate() killed it. */
+	int exit_status;
+
+	/* Private. */
+	const char *program;
+	int channel;
+	bool waiting, terminated;
+};
+
+/* Call before there are threads. With @spare_stdout, its output goes to standard error. */
+bool workload__fork(struct workload *workload, char **command, bool spare_stdout, GError **err);
+/* Returns once the program has been executed, or could not be. */
+bool workload__start(struct workload *workload, GError **err);
+/* Reaps it if it has ended, and says whether it has. */
+bool workload__reap(struct workload *workload);
+void workload__terminate(struct workload *workload);
+/* Dismisses a workload that was never started. */
+void workload__release(struct workload *workload);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* libperf has no public way to an event's descriptors. Only this file looks inside it. */
+#include "util/event/counter.h"
+
+#include <errno.h>
+#include <perf/cpumap.h>
+#include <perf/evsel.h>
+#include <perf/threadmap.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* internal/evsel.h needs these of the kernel's own headers, which are not installed with it. */
+#define __LIBPERF_INTERNAL_CPUMAP_H // NOLINT
+struct list_head {
+	void *next, *previous;
+};
+
+struct hlist_node {
+	void *next, *previous;
+};
+
+struct xyarray {
+	size_t row_size, entry_size, entries, rows, columns;
+	int descriptors[] __attribute__((aligned(8)));
+};
+
+#include <internal/evsel.h>
+
+int evsel__descriptor(const struct perf_evsel *evsel, int cpu_index)
+{
+	return evsel->fd->descriptors[cpu_index];
+}
+
+static int open_evsel(struct perf_evsel *evsel, struct counter_place place)
+{
+	g_autofree char *cpu = g_strdup_printf("%d", place.cpu);
+	struct perf_cpu_map *cpus = perf_cpu_map__new(cpu);
+	struct perf_thread_map *threads = perf_thread_map__new_array(1, &place.tid);
+	int result = cpus && threads ? perf_evsel__open(evsel, cpus, threads) : -ENOMEM;
+
+	perf_cpu_map__put(cpus);
+	perf_thread_map__put(threads);
+	return result ?: evsel__descriptor(evsel, 0);
+}
+
+/* A descriptor, or minus an errno value. */
+static int open_descriptor(struct counter *counter, struct perf_event_attr attr,
+			   struct counter_place place, const struct counter *leader)
+{
+	/* libperf cannot pass the flag for a cgroup. */
+	if (place.cgroup_fd >= 0) {
+		int fd = (int)syscall(SYS_perf_event_open, &attr, place.cgroup_fd, place.cpu,
+				      leader ? leader->fd : -1, PERF_FLAG_PID_CGROUP);
+
+		return fd < 0 ? -errno : fd;
+	}
+	counter->evsel = perf_evsel__new(&attr);
+	if (!counter->evsel)
+		return -ENOMEM;
+	if (leader)
+		counter->evsel->leader = leader->evsel;
+	return open_evsel(counter->evsel, place);
+}
+
+bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
+		   struct counter_place place, const struct counter *leader)
+{
+	int failure;
+
+	*counter = (struct counter){};
+	counter->fd = open_descriptor(counter, *attr, place, leader);
+	if (counter->fd >= 0 && !ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id))
+		return true;
+	failure = counter->fd < 0 ? -counter->fd : errno;
+	counter__close(counter);
+	errno = failure;
+	return false;
+}
+
+void counter__close(struct counter *counter)
+{
+	if (counter->evsel) {
+		perf_evsel__close(counter->evsel);
+		perf_evsel__delete(counter->evsel);
+	} else if (counter->fd >= 0) {
+		close(counter->fd);
+	}
+	*counter = (struct counter){ .fd = -1 };
+}
+
+u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr)
+{
+	/* A group starts with its size. Then come a value, an id and the loss, leader first. */
+	size_t index = attr->read_format & PERF_FORMAT_GROUP ? 3 : 2;
+	u64 words[2048];
+
+	if (!(attr->read_format & PERF_FORMAT_LOST) ||
+	    read(counter->fd, words, sizeof(words)) < (ssize_t)((index + 1) * sizeof(u64)))
+		return 0;
+	return words[index];
+}

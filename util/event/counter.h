@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One event, open on one CPU for one thread, one cgroup or everything. */
+#ifndef PERFSF_EVENT_COUNTER_H
+#define PERFSF_EVENT_COUNTER_H
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "util/base/types.h"
+
+struct perf_evsel;
+
+struct counter_place {
+	/* -1 for all threads. */
+	pid_t tid;
+	int cpu;
+	/* A descriptor of a cgroup's folder, or -1. */
+	int cgroup_fd;
+};
+
+struct counter {
+	struct perf_evsel *evsel;
+	int fd;
+	u64 id;
+};
+
+/* @leader is NULL outside a group. False with errno set. */
+bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
+		   struct counter_place place, const struct counter *leader);
+void counter__close(struct counter *counter);
+/* The records that the kernel could not put in the ring; 0 without PERF_FORMAT_LOST. */
+u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr);
+
+/* The descriptor of an event that is open for one thread, on the CPU at @cpu_index of its map. */
+int evsel__descriptor(const struct perf_evsel *evsel, int cpu_index);
+
+#endif
