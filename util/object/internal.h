@@ -106,6 +106,8 @@ struct object_set {
 	INTERN(struct jit_process) jit_processes;
 	u32 held_directories;
 	struct found running_kallsyms;
+	/* Reading @running_kallsyms is slow, so it has a lock of its own. */
+	pthread_mutex_t kallsyms_lock;
 };
 
 static inline struct object_state *state_of(const struct object *object)

@@ -23,12 +23,12 @@ static struct bytes shared_kallsyms(struct object_set *set)
 	struct found *found = &set->running_kallsyms;
 	struct bytes text;
 
-	pthread_mutex_lock(&set->lock);
+	pthread_mutex_lock(&set->kallsyms_lock);
 	if (!found->path && !found__read(found, path) && set->options.kallsyms)
 		diag__warn(set->options.diag, "cannot read %s: kernel code is shown by address",
 			   path);
 	text = found->bytes;
-	pthread_mutex_unlock(&set->lock);
+	pthread_mutex_unlock(&set->kallsyms_lock);
 	return !set->options.kallsyms && hides_addresses(text) ? (struct bytes){} : text;
 }
 

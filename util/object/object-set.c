@@ -60,6 +60,7 @@ struct object_set *object_set__new(const struct object_options *options,
 	set->cache_directory = cache_directory_for(&set->options);
 	set->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	pthread_mutex_init(&set->lock, NULL);
+	pthread_mutex_init(&set->kallsyms_lock, NULL);
 	if (facts) {
 		set->live = facts->live;
 		object_set__set_facts(set, facts);
@@ -91,6 +92,7 @@ void object_set__free(struct object_set *set)
 	string_pool__release(&set->strings);
 	g_hash_table_unref(set->build_ids);
 	pthread_mutex_destroy(&set->lock);
+	pthread_mutex_destroy(&set->kallsyms_lock);
 	release_options(&set->options);
 	g_free(set->cache_directory);
 	g_free(set);

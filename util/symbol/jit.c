@@ -36,7 +36,6 @@ static bool add_function(struct jit_table *table, struct jit_function function)
 {
 	if (!function.name.size || function.start + function.size <= function.start)
 		return false;
-	function.made = NULL;
 	return vec__push(&table->functions, function) &&
 	       range_index__add(&table->ranges, function.start, function.start + function.size,
 				table->functions.nr - 1);

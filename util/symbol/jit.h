@@ -14,8 +14,8 @@ struct jit_function {
 	const u8 *code;
 	/* The body of its debug record. */
 	struct bytes lines;
-	/* Made on the first hit. */
-	const struct symbol *made;
+	/* This is NULL until an address is found in the function. */
+	struct found_function *found;
 };
 
 struct jit_table {

@@ -2,6 +2,7 @@
 /* Reading kallsyms: "ADDRESS TYPE NAME", then a tab and "[MODULE]" outside the kernel proper. */
 #include <elf.h>
 
+#include "util/symbol/once.h"
 #include "util/symbol/scan.h"
 #include "util/symbol/table.h"
 
@@ -127,16 +128,16 @@ void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
 	}
 }
 
-struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index)
+struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index,
+					   pthread_mutex_t *lock)
 {
 	struct kernel_piece *piece = &kernel->pieces.at[index];
 	const struct kernel_piece *next = index + 1 < kernel->pieces.nr ? piece + 1 : NULL;
 	struct cursor text = piece->text;
 	struct kallsyms_line line;
 
-	if (piece->parsed)
+	if (!once__begin(&piece->parsed, lock))
 		return &piece->table;
-	piece->parsed = true;
 	text.end = next ? next->text.at : text.end;
 	while (next_kernel_code(&text, &line)) {
 		/* The marks at the ends of sections bound the last function, and hold no code. */
@@ -147,10 +148,12 @@ struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 in
 			 (next ? MIN(end, next->start) : end) + kernel->shift);
 	}
 	symbol_table__seal(&piece->table);
+	once__end(&piece->parsed, lock);
 	return &piece->table;
 }
 
-struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address)
+struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address,
+					    pthread_mutex_t *lock)
 {
 	u32 low = 0, high = kernel->pieces.nr;
 
@@ -160,7 +163,7 @@ struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 a
 		*(kernel->pieces.at[middle].start <= address - kernel->shift ? &low : &high) =
 			middle;
 	}
-	return kernel_symbols__piece(kernel, low);
+	return kernel_symbols__piece(kernel, low, lock);
 }
 
 void kernel_symbols__release(struct kernel_symbols *kernel)

@@ -110,3 +110,17 @@ void names__fold_templates(GString *name)
 		at = next ?: "";
 	}
 }
+
+GString *names__shown(const char *name, size_t length, const struct object_options *options)
+{
+	GString *shown = g_string_new(NULL);
+
+	length = MIN(length, MAX_NAME_LENGTH);
+	if (options->no_demangle)
+		g_string_append_len(shown, name, length);
+	else
+		names__append_demangled(shown, name, length);
+	if (options->short_names)
+		names__fold_templates(shown);
+	return shown;
+}

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * From a place in an object to its function, source line and inlined frames. Nothing is read
- * before it is needed. One thread uses a symbolizer, and all results live as long as it does.
+ * before it is needed, and all results live as long as the symbolizer.
+ *
+ * Any number of threads may use one symbolizer. Each object has its own locks, which are taken
+ * only to build a table or to store an answer that is asked for the first time.
  *
  * @offset is as mapping__offset_of() gives it; object__address() makes it a link-time address.
  * @time matters in JIT code alone, where addresses are reused; 0 asks for the latest code.
@@ -82,7 +85,10 @@ struct line_range {
 	bool statement;
 };
 
-/* All rows of the line table, empty ranges too. False if the object has no DWARF. */
+/*
+ * Visits all rows of the line table, also those with an empty range. Returns false if the object
+ * has no DWARF. @visit must not use the symbolizer.
+ */
 bool symbolizer__for_each_line(struct symbolizer *symbolizer, struct object *object,
 			       void (*visit)(const struct line_range *range, void *context),
 			       void *context);

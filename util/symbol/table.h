@@ -16,8 +16,8 @@ struct raw_symbol {
 	/* Otherwise its range is a guess: up to the next symbol. */
 	bool sized;
 	bool is_stub;
-	/* Made on the first hit. */
-	const struct symbol *made;
+	/* This is NULL until an address is found in the symbol. */
+	struct found_function *found;
 };
 
 struct symbol_table {
@@ -88,8 +88,11 @@ struct kernel_symbols {
 /* There are no pieces if the text has no code symbol, or lacks the anchor. */
 void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
 			  struct kernel_anchor anchor);
-struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index);
-struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address);
+/* These two hold @lock while they parse a piece. */
+struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 index,
+					   pthread_mutex_t *lock);
+struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 address,
+					    pthread_mutex_t *lock);
 void kernel_symbols__release(struct kernel_symbols *kernel);
 
 /* @name is in brackets. */
