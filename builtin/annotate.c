@@ -176,7 +176,7 @@ static bool show_functions(const struct annotate_request *request, u32 metric,
 			   const id_list *functions, GError **err)
 {
 	const struct annotation_view *view = &request->view;
-	struct annotate_options options = { &request->input->read, input__paths(request->input),
+	struct annotate_options options = { &request->input->read,
 					    (const char *const *)request->prefix_maps->pdata };
 	AUTO(annotator) *annotator = annotator__new(view->profile, &options);
 	AUTO(pager) *pager = pager__start();

@@ -336,7 +336,6 @@ static bool browse(struct report *report, struct profile *profile, GError **err)
 	struct tui_options options = {
 		.title = inputs[0],
 		.read = &report->input->read,
-		.inputs = inputs,
 		.prefix_maps = (const char *const *)report->prefix_maps->pdata,
 		.metric = profile__find_metric(profile, report->event, err),
 		.by_self = report->children == CHOSEN_NO,

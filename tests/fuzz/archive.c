@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-static void look_up(const struct archive *archive, struct build_id id)
+static void look_up(struct archive *archive, struct build_id id)
 {
 	struct object_options options = { .symfs = "/nonexistent",
 					  .buildid_dir = "/nonexistent",
@@ -30,6 +30,13 @@ static void look_up(const struct archive *archive, struct build_id id)
 	}
 }
 
+static struct archive *open_bytes(struct bytes bytes)
+{
+	AUTO(source) *source = source__from_memory("input", bytes, NULL);
+
+	return archive__open(source, NULL);
+}
+
 static void pack_and_look_up(struct bytes program)
 {
 	AUTO(image) *image = image__new("program", program, IMAGE_BORROWED, NULL);
@@ -45,7 +52,7 @@ static void pack_and_look_up(struct bytes program)
 	archive__write_entry(out, name, program);
 	archive__write_end(out);
 	fclose(out);
-	archive = archive__open((struct bytes){ (const u8 *)packed, size }, NULL);
+	archive = open_bytes((struct bytes){ (const u8 *)packed, size });
 	g_assert(archive && archive__find(archive, name).size == program.size);
 	look_up(archive, id);
 }
@@ -53,7 +60,7 @@ static void pack_and_look_up(struct bytes program)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct bytes input = { data, size };
-	AUTO(archive) *archive = archive__recognise(input) ? archive__open(input, NULL) : NULL;
+	AUTO(archive) *archive = archive__recognise(input) ? open_bytes(input) : NULL;
 
 	if (archive) {
 		struct bytes recording = archive__recording(archive);

@@ -36,7 +36,7 @@ Test(objects, inodes_and_jit_processes_stay_apart_and_can_be_found_again)
 	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
 		const char *identity = object__identity(objects[i]);
 		struct object *again =
-			object_set__add_again(other, objects[i]->path, identity, false);
+			object_set__add_by_identity(other, objects[i]->path, identity, false);
 
 		cr_expect_str_eq(object__identity(again), identity);
 		cr_expect_eq(again->index, i);

@@ -48,6 +48,15 @@ static struct source *unless_empty(struct source *source, GError **err)
 	return NULL;
 }
 
+/* A mapping needs no descriptor, and a program may keep thousands of sources. */
+static bool map_and_close(struct source *source, GError **err)
+{
+	source->mapped = file__map_fd(source->fd, source->name, &source->all, err);
+	close(source->fd);
+	source->fd = -1;
+	return source->mapped;
+}
+
 static bool attach(struct source *source, GError **err)
 {
 	struct stat status;
@@ -58,13 +67,12 @@ static bool attach(struct source *source, GError **err)
 		return read_head(source, err);
 	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
 	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
-	source->mapped = true;
-	return file__map_fd(source->fd, source->name, &source->all, err);
+	return map_and_close(source, err);
 }
 
 struct source *source__open(const char *path, GError **err)
 {
-	AUTO(source) *source = g_new0(struct source, 1);
+	AUTO(source) *source = g_atomic_rc_box_new0(struct source);
 	bool is_stdin = !strcmp(path, "-");
 
 	source->name = g_strdup(is_stdin ? "standard input" : path);
@@ -75,23 +83,43 @@ struct source *source__open(const char *path, GError **err)
 
 struct source *source__from_memory(const char *name, struct bytes bytes, GError **err)
 {
-	struct source *source = g_new(struct source, 1);
+	struct source *source = g_atomic_rc_box_new(struct source);
 
 	*source = (struct source){ .name = g_strdup(name), .all = bytes, .fd = -1 };
 	return unless_empty(source, err);
 }
 
-void source__free(struct source *source)
+struct source *source__from_part(struct source *whole, struct bytes part, GError **err)
 {
-	if (!source)
-		return;
+	struct source *source = source__from_memory(whole->name, part, err);
+
+	if (source)
+		source->whole = source__get(whole);
+	return source;
+}
+
+struct source *source__get(struct source *source)
+{
+	return g_atomic_rc_box_acquire(source);
+}
+
+static void release_source(void *pointer)
+{
+	struct source *source = pointer;
+
+	source__free(source->whole);
 	if (source->mapped)
 		file__unmap(&source->all);
 	if (source->fd >= 0)
 		close(source->fd);
 	g_free(source->buffer);
 	g_free(source->name);
-	g_free(source);
+}
+
+void source__free(struct source *source)
+{
+	if (source)
+		g_atomic_rc_box_release_full(source, release_source);
 }
 
 bool source__read_all(struct source *source, GError **err)
@@ -132,8 +160,17 @@ ssize_t source__read(struct source *source, void *buffer, size_t size, GError **
 
 void source__release(const struct source *source, size_t start, size_t end)
 {
-	if (source->mapped && start < end && end <= source->all.size)
+	if ((source->whole ?: source)->mapped && start < end && end <= source->all.size)
 		file__release_pages(source->all.data + start, source->all.data + end);
+}
+
+void source__discard(const struct source *source, struct bytes part)
+{
+	size_t page = getpagesize();
+
+	/* A buffer's released pages read as zeros, so spare the first, which @part may share. */
+	if ((source->mapped || source->buffer) && part.size > page)
+		file__release_pages(part.data + page, part.data + part.size);
 }
 
 void source__warn_if_shrunk(const struct source *source, struct diag *diag)

@@ -21,6 +21,7 @@ struct source {
 	u64 modified;
 
 	/* Private. */
+	struct source *whole;
 	int fd;
 	bool mapped;
 	u8 *buffer;
@@ -31,6 +32,10 @@ struct source {
 struct source *source__open(const char *path, GError **err);
 /* Over bytes that the caller keeps alive. */
 struct source *source__from_memory(const char *name, struct bytes bytes, GError **err);
+/* Makes an input of @part, which lies within the bytes of @whole. */
+struct source *source__from_part(struct source *whole, struct bytes part, GError **err);
+/* Takes another reference, which source__free() gives up. */
+struct source *source__get(struct source *source);
 void source__free(struct source *source);
 DEFINE_AUTO(source)
 
@@ -40,6 +45,8 @@ bool source__read_all(struct source *source, GError **err);
 ssize_t source__read(struct source *source, void *buffer, size_t size, GError **err);
 /* Says that the bytes of @all from @start to @end will not be needed soon. */
 void source__release(const struct source *source, size_t start, size_t end);
+/* Says that @part, which lies within @all, will never be read again. */
+void source__discard(const struct source *source, struct bytes part);
 /* For the end of a reading: see file__survive_shrinking(). */
 void source__warn_if_shrunk(const struct source *source, struct diag *diag);
 

@@ -62,7 +62,7 @@ bool export__archive(struct source *source, const struct read_options *options, 
 
 	if (!reader || !find_touched(reader, touched, err))
 		return false;
-	if (archive__recognise(source->head) && !(archived = archive__open(source->all, err)))
+	if (archive__recognise(source->head) && !(archived = archive__open(source, err)))
 		return false;
 	archive__write_start(out, archived ? archive__recording(archived) : source->all);
 	write_objects(stream__objects(sample_reader__stream(reader)), touched, out);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/import/import.h"
 
+#include "util/profile/objects.h"
+
 static const struct importer *find_importer(const struct source *source, GError **err)
 {
 	/* Callgrind files need no magic number, so they come last. */
@@ -30,7 +32,10 @@ static struct profile *load_one(const char *path, const struct import_options *o
 	loaded = profile ? importer->load(profile, source, options, err) : fail_memory(err);
 	diag__progress_end(options->read->diag);
 	source__warn_if_shrunk(source, options->read->diag);
-	return loaded && profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
+	if (!loaded || !profile__check(profile, err))
+		return NULL;
+	profile__trim_objects(profile);
+	return g_steal_pointer(&profile);
 }
 
 struct profile *import__load(const char *const *paths, const struct import_options *options,

@@ -66,6 +66,7 @@ static u32 add_dso(struct frame_namer *namer, struct place place)
 			object->absolute ? 0 : object__address(object, place.offset) - place.offset,
 		.kernel = object->kernel,
 		.lacks_symbols = symbolizer__lacks_symbols(namer->symbolizer, object),
+		.object = object,
 	};
 
 	return profile__add_dso(namer->profile, &dso);

@@ -34,6 +34,7 @@ struct entry {
 };
 
 struct archive {
+	struct source *source;
 	/* Sorted by name. */
 	VEC(struct entry) entries;
 };
@@ -113,20 +114,42 @@ static bool check_entries(const struct archive *archive, GError **err)
 	return archive__recording(archive).size || fail(err, "the archive holds no recording");
 }
 
-struct archive *archive__open(struct bytes bytes, GError **err)
+struct archive *archive__open(struct source *source, GError **err)
 {
-	AUTO(archive) *archive = g_new0(struct archive, 1);
+	AUTO(archive) *archive = g_atomic_rc_box_new0(struct archive);
 
-	if (!read_entries(archive, bytes, err) || !check_entries(archive, err))
+	archive->source = source__get(source);
+	if (!source__read_all(source, err))
 		return NULL;
-	return g_steal_pointer(&archive);
+	if (read_entries(archive, source->all, err) && check_entries(archive, err))
+		return g_steal_pointer(&archive);
+	g_prefix_error(err, "%s: ", source->name);
+	return NULL;
+}
+
+struct archive *archive__get(struct archive *archive)
+{
+	return g_atomic_rc_box_acquire(archive);
+}
+
+static void release_archive(void *pointer)
+{
+	struct archive *archive = pointer;
+
+	vec__release(&archive->entries);
+	source__free(archive->source);
 }
 
 void archive__free(struct archive *archive)
 {
 	if (archive)
-		vec__release(&archive->entries);
-	g_free(archive);
+		g_atomic_rc_box_release_full(archive, release_archive);
+}
+
+void archive__trim(struct archive *archive)
+{
+	source__discard(archive->source, archive__recording(archive));
+	source__release(archive->source, 0, archive->source->all.size);
 }
 
 struct bytes archive__find(const struct archive *archive, const char *name)

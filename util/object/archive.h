@@ -8,17 +8,21 @@
 
 #include <stdio.h>
 
-#include "util/base/error.h"
+#include "util/base/source.h"
 
 struct archive;
 
 bool archive__recognise(struct bytes head);
-/* @bytes, the whole archive, must outlive it. Errors do not name the file. */
-struct archive *archive__open(struct bytes bytes, GError **err);
+/* Reads all of @source, and takes a reference to it. */
+struct archive *archive__open(struct source *source, GError **err);
+/* Takes another reference, which archive__free() gives up. */
+struct archive *archive__get(struct archive *archive);
 void archive__free(struct archive *archive);
 DEFINE_AUTO(archive)
+/* Gives back memory. The recording cannot be read afterwards, but the other entries can. */
+void archive__trim(struct archive *archive);
 
-/* The perf.data inside: for source__from_memory(). */
+/* Returns the perf.data inside the archive. */
 struct bytes archive__recording(const struct archive *archive);
 /* Data is NULL where there is no such entry. */
 struct bytes archive__find(const struct archive *archive, const char *name);

@@ -110,18 +110,14 @@ bool object_set__find_stored(struct object_set *set, const struct build_id *id, 
 			     struct found *found)
 {
 	g_autofree char *name = cache__entry_name(id, kind);
+	struct bytes archived = set->archive ? archive__find(set->archive, name) : (struct bytes){};
 
 	if (!id->size)
 		return false;
-	vec__for_each(archive, &set->archives) {
-		struct bytes bytes = archive__find(*archive, name);
-
-		if (bytes.data) {
-			*found = (struct found){ .path = g_steal_pointer(&name), .bytes = bytes };
-			return true;
-		}
-	}
-	return find_cached(set, name, found);
+	if (!archived.data)
+		return find_cached(set, name, found);
+	*found = (struct found){ .path = g_steal_pointer(&name), .bytes = archived };
+	return true;
 }
 
 #define CLIENT_FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))

@@ -89,7 +89,8 @@ const char *object__identity(struct object *object)
 	return state_of(object)->identity;
 }
 
-static struct object *add_jit_again(struct object_set *set, const char *path, const char *identity)
+static struct object *add_jit_by_identity(struct object_set *set, const char *path,
+					  const char *identity)
 {
 	g_auto(GStrv) fields = g_strsplit(identity + strlen(JIT_PREFIX), ":", 4);
 	struct object_description description = {};
@@ -106,15 +107,15 @@ static struct object *add_jit_again(struct object_set *set, const char *path, co
 	return object_set__add(set, &description);
 }
 
-struct object *object_set__add_again(struct object_set *set, const char *path, const char *identity,
-				     bool kernel)
+struct object *object_set__add_by_identity(struct object_set *set, const char *path,
+					   const char *identity, bool kernel)
 {
 	struct object_description description = { path, .kernel = kernel };
 	const char *arch = object_set__facts(set).arch;
 	char *rest;
 
 	if (g_str_has_prefix(identity, JIT_PREFIX))
-		return add_jit_again(set, path, identity);
+		return add_jit_by_identity(set, path, identity);
 	if (!g_str_has_prefix(identity, path)) {
 		description.build_id = build_id__parse(identity);
 	} else if (identity[strlen(path)] == ':') {

@@ -162,6 +162,16 @@ void image__free(struct image *image)
 	g_free(image);
 }
 
+void image__trim(struct image *image)
+{
+	for (u32 i = 0; i < image->nr_sections; i++) {
+		free((void *)image->inflated[i].data);
+		image->inflated[i] = (struct bytes){};
+	}
+	if (image->storage == IMAGE_MAPPED)
+		file__release_pages(image->file.data, image->file.data + image->file.size);
+}
+
 static bool has_gnu_compression(const struct section *section)
 {
 	return g_str_has_prefix(section->name, ".zdebug");

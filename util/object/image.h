@@ -69,6 +69,8 @@ struct image *image__new(const char *path, struct bytes file, enum image_storage
 			 GError **err);
 void image__free(struct image *image);
 DEFINE_AUTO(image)
+/* Frees the decompressed sections and drops resident pages. Both come back when needed. */
+void image__trim(struct image *image);
 
 /* False once the file has been overwritten in place: what was read just before may be another's. */
 bool image__is_intact(const struct image *image);

@@ -92,7 +92,7 @@ struct object_set {
 	struct object_options options;
 	bool live;
 	char *cache_directory;
-	VEC(const struct archive *) archives;
+	struct archive *archive;
 	INTERN(struct object_key) objects;
 	/* In a live set, the last processes to map a file, by pid modulo the size. */
 	s32 recent_pids[32];

@@ -153,7 +153,7 @@ static bool find_stored(struct object_state *state, const char *path, const char
 	struct object_set *set = state->set;
 	struct build_id id = jit__file_id(state, path);
 
-	return object_set__find_stored(set, &id, kind, found) || set->archives.nr ||
+	return object_set__find_stored(set, &id, kind, found) || set->archive ||
 	       (!set->options.symfs && object_set__facts(set).kernel_release &&
 		!object_set__is_of_running_kernel(set));
 }

@@ -146,7 +146,7 @@ static void find_file(struct search *search, const struct object_description *wh
 {
 	struct object_state *state = search->state;
 
-	if ((state->set->archives.nr && try_stored(search, "elf")) ||
+	if ((state->set->archive && try_stored(search, "elf")) ||
 	    try_path(search, "%s%s", search->symfs ?: "", state->file_path) ||
 	    try_process(search, where) || try_stored(search, "elf") ||
 	    try_debuginfod(search, "executable"))

@@ -53,7 +53,7 @@ static void release_options(struct object_options *options)
 struct object_set *object_set__new(const struct object_options *options,
 				   const struct object_facts *facts)
 {
-	struct object_set *set = g_new0(struct object_set, 1);
+	struct object_set *set = g_atomic_rc_box_new0(struct object_set);
 
 	if (options)
 		set->options = copy_options(options);
@@ -79,14 +79,14 @@ static void free_state(struct object_state *state)
 	free(state);
 }
 
-void object_set__free(struct object_set *set)
+static void release_set(void *pointer)
 {
-	if (!set)
-		return;
+	struct object_set *set = pointer;
+
 	vec__for_each(key, &set->objects)
 		free_state(key->state);
 	intern__release(&set->objects);
-	vec__release(&set->archives);
+	archive__free(set->archive);
 	jit__release(set);
 	found__release(&set->running_kallsyms);
 	string_pool__release(&set->strings);
@@ -95,7 +95,35 @@ void object_set__free(struct object_set *set)
 	pthread_mutex_destroy(&set->kallsyms_lock);
 	release_options(&set->options);
 	g_free(set->cache_directory);
-	g_free(set);
+}
+
+struct object_set *object_set__get(struct object_set *set)
+{
+	return g_atomic_rc_box_acquire(set);
+}
+
+void object_set__free(struct object_set *set)
+{
+	if (set)
+		g_atomic_rc_box_release_full(set, release_set);
+}
+
+void object_set__trim(struct object_set *set)
+{
+	vec__for_each(key, &set->objects)
+		for (enum part part = 0; part < NR_PARTS; part++)
+			if (key->state->images[part])
+				image__trim(key->state->images[part]);
+	if (set->archive)
+		archive__trim(set->archive);
+}
+
+void object_set__warn_to(struct object_set *set, struct diag *diag)
+{
+	struct diag *old = set->options.diag;
+
+	set->options.diag = diag__get(diag);
+	diag__free(old);
 }
 
 void object_set__set_facts(struct object_set *set, const struct object_facts *facts)
@@ -124,9 +152,9 @@ bool object_set__has_monotonic_clock(struct object_set *set)
 	return object_set__facts(set).monotonic_clock;
 }
 
-void object_set__use_archive(struct object_set *set, const struct archive *archive)
+void object_set__use_archive(struct object_set *set, struct archive *archive)
 {
-	(void)vec__push(&set->archives, archive);
+	set->archive = archive__get(archive);
 }
 
 void object_set__add_build_id(struct object_set *set, const char *path, struct build_id id)

@@ -26,6 +26,22 @@ const struct image *object__image(struct object *object)
 	return __atomic_load_n(&state_of(object)->images[PART_IMAGE], __ATOMIC_ACQUIRE);
 }
 
+struct object_set *object__set(const struct object *object)
+{
+	return state_of(object)->set;
+}
+
+/* The image counts most. An archive may also hold the debug file, or the kernel's symbols. */
+static int rank_by_files(struct object *object)
+{
+	return 2 * !!object__image(object) + !!object__set(object)->archive;
+}
+
+bool object__has_more_files(struct object *object, struct object *other)
+{
+	return rank_by_files(object) > rank_by_files(other);
+}
+
 struct bytes object__section(struct object *object, const char *name, u64 *address)
 {
 	const struct image *image = object__image(object);

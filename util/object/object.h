@@ -77,13 +77,22 @@ struct object_set;
 /* Either may be NULL. Both are copied. */
 struct object_set *object_set__new(const struct object_options *options,
 				   const struct object_facts *facts);
+/* Takes another reference, which object_set__free() gives up. */
+struct object_set *object_set__get(struct object_set *set);
 void object_set__free(struct object_set *set);
 DEFINE_AUTO(object_set)
 
 /* For facts that arrive late, as in a pipe. Leaves @live as it is. */
 void object_set__set_facts(struct object_set *set, const struct object_facts *facts);
-/* Looks in @archive first. Call before adding objects; it must outlive the set. */
-void object_set__use_archive(struct object_set *set, const struct archive *archive);
+/* Takes a reference to @archive, and looks for files there first. Call before adding objects. */
+void object_set__use_archive(struct object_set *set, struct archive *archive);
+/* Sends later warnings to @diag. No other thread may be using the set. */
+void object_set__warn_to(struct object_set *set, struct diag *diag);
+/*
+ * Gives back the memory that reading used: decompressed sections, resident pages of files, and the
+ * recording inside the archive. Nothing may be using the set or hold bytes of a section.
+ */
+void object_set__trim(struct object_set *set);
 /* An entry of the build-id header. It applies to objects whose files have not been needed yet. */
 void object_set__add_build_id(struct object_set *set, const char *path, struct build_id id);
 /* The one object for @description. NULL when memory runs out. */
@@ -92,13 +101,17 @@ struct object *object_set__add(struct object_set *set,
 /* An ELF file that the user named, opened at once. */
 struct object *object_set__open(struct object_set *set, const char *path, GError **err);
 /* The object that had @path and object__identity() in another set: to go back from a profile. */
-struct object *object_set__add_again(struct object_set *set, const char *path, const char *identity,
-				     bool kernel);
+struct object *object_set__add_by_identity(struct object_set *set, const char *path,
+					   const char *identity, bool kernel);
 
 /* For the thread that adds. */
 u32 object_set__count(const struct object_set *set);
 struct object *object_set__at(const struct object_set *set, u32 index);
 const struct object_options *object_set__options(const struct object_set *set);
+
+struct object_set *object__set(const struct object *object);
+/* Of two objects with one identity, tells whether more files can be found for the first. */
+bool object__has_more_files(struct object *object, struct object *other);
 
 /* Recorded, else learnt from the file. Size 0 where there is none. */
 struct build_id object__build_id(struct object *object);

@@ -2,6 +2,7 @@
 #include "util/profile/profile.h"
 
 #include "util/base/text.h"
+#include "util/object/object.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -69,6 +70,10 @@ void profile__free(struct profile *profile)
 	intern__release(&profile->jumps);
 	intern__release(&profile->branches);
 	intern__release(&profile->walk_ends);
+	vec__for_each(set, &profile->object_sets)
+		object_set__free(*set);
+	intern__release(&profile->object_sets);
+	object_set__free(profile->later_objects);
 	string_pool__release(&profile->strings);
 	g_free(profile);
 }
@@ -91,11 +96,26 @@ const char *profile__string(struct profile *profile, const char *text)
 	return profile__string_n(profile, text, text ? strlen(text) : 0);
 }
 
+static void keep_object(struct profile *profile, struct dso *dso, struct object *object)
+{
+	struct object_set *set = object__set(object);
+	u32 nr_sets = profile->object_sets.nr;
+
+	if (intern(&profile->object_sets, &set) == NO_ID) {
+		profile->out_of_memory = true;
+		return;
+	}
+	if (profile->object_sets.nr > nr_sets)
+		object_set__get(set);
+	dso->object = object;
+}
+
 u32 profile__add_dso(struct profile *profile, const struct dso *dso)
 {
 	struct dso pooled = *dso, *known;
 	u32 id;
 
+	pooled.object = NULL;
 	pooled.path = profile__string(profile, dso->path);
 	pooled.name = profile__string(profile, dso->name ?: text__base_name(pooled.path));
 	pooled.build_id = profile__string(profile, dso->build_id);
@@ -110,6 +130,8 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso)
 		known->path = pooled.path;
 		known->name = pooled.name;
 	}
+	if (dso->object && (!known->object || object__has_more_files(dso->object, known->object)))
+		keep_object(profile, known, dso->object);
 	return id;
 }
 

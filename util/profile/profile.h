@@ -20,6 +20,9 @@
 #define UNKNOWN_ID 0
 #define EMPTY_STACK 0
 
+struct object;
+struct object_set;
+
 struct dso {
 	/* The key: the build-id, else the path and inode. */
 	const char *identity;
@@ -34,6 +37,8 @@ struct dso {
 	bool kernel;
 	/* The file was missing or stripped. */
 	bool lacks_symbols;
+	/* Set by an importer that has the object. Read it through profile__object(). */
+	struct object *object;
 };
 
 enum function_flag {
@@ -253,6 +258,10 @@ struct profile {
 	/* In time order. */
 	VEC(struct timed_sample) timeline;
 	VEC(struct property) properties;
+	/* Private: a reference to each set that an object of @dsos came in. */
+	INTERN(struct object_set *) object_sets;
+	/* Private: see profile__later_objects(). */
+	struct object_set *later_objects;
 
 	/* Rows hold call chains. Otherwise each holds one address, and any calls are @edges. */
 	bool has_stacks;

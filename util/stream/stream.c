@@ -37,17 +37,11 @@ bool stream__recognise(struct bytes head)
 
 static bool open_archive(struct stream *stream, GError **err)
 {
-	struct source *source = stream->source;
-
-	if (!source__read_all(source, err))
+	stream->archive = archive__open(stream->source, err);
+	if (!stream->archive)
 		return false;
-	stream->archive = archive__open(source->all, err);
-	if (!stream->archive) {
-		g_prefix_error(err, "%s: ", source->name);
-		return false;
-	}
 	stream->member =
-		source__from_memory(source->name, archive__recording(stream->archive), err);
+		source__from_part(stream->source, archive__recording(stream->archive), err);
 	return stream->member;
 }
 

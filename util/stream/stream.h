@@ -46,7 +46,7 @@ bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **er
 /* For messages. */
 const char *stream__name(const struct stream *stream);
 const struct recording *stream__recording(const struct stream *stream);
-/* Objects live as long as the stream. */
+/* Objects live as long as the stream, or as another reference to their set. */
 struct object_set *stream__objects(const struct stream *stream);
 /* NULL where the recording has none that can be read. */
 struct tracing_data *stream__tracing_data(const struct stream *stream);

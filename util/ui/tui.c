@@ -267,7 +267,7 @@ bool tui__run(struct profile *profile, const struct tui_options *options, GError
 		.profile = profile,
 		.options = options,
 		.read = *options->read,
-		.annotate = { &tui.read, options->inputs, options->prefix_maps },
+		.annotate = { &tui.read, options->prefix_maps },
 		.metric = options->metric,
 		.zoom = NO_ZOOM,
 		.search = g_string_new(NULL),

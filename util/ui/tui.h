@@ -12,7 +12,6 @@ struct tui_options {
 	/* Has the selection, the warnings to show, and where annotate finds the objects. */
 	const struct read_options *read;
 	/* As in struct annotate_options. */
-	const char *const *inputs;
 	const char *const *prefix_maps;
 	/* The metric to start with. */
 	u32 metric;

@@ -39,7 +39,7 @@ static int compare_addresses(const void *a, const void *b, void *unused)
 
 static const struct symbol *symbol_at(const struct annotating *work, u64 address)
 {
-	return symbolizer__function(work->annotator->symbolizer, work->object,
+	return symbolizer__function(work->symbolizer, work->object,
 				    object__offset(work->object, address), 0);
 }
 
@@ -170,7 +170,7 @@ static bool list_function_at(struct listing *listing, u64 address)
 
 	if (!symbol || symbol == listing->host || !is_expected(work->function, symbol))
 		return false;
-	code = symbolizer__code(work->annotator->symbolizer, work->object, symbol->start, 0);
+	code = symbolizer__code(work->symbolizer, work->object, symbol->start, 0);
 	code.size = MIN(code.size, symbol->size);
 	if (address - symbol->start >= code.size || !start_disassembler(listing))
 		return false;

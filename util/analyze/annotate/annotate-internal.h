@@ -7,15 +7,17 @@
 #include "util/analyze/annotate/annotate.h"
 #include "util/symbol/symbol.h"
 
+struct set_symbolizer {
+	struct object_set *set;
+
+	struct symbolizer *symbolizer;
+};
+
 struct annotator {
 	const struct profile *profile;
 	const struct read_options *read;
-	GPtrArray *sources;
-	GPtrArray *archives;
-	/* Of the newest input, in ns since 1970; 0 if unknown. */
-	u64 input_time;
-	struct object_set *objects;
-	struct symbolizer *symbolizer;
+	/* A merged profile has a set of objects for each of its inputs. */
+	INTERN(struct set_symbolizer) symbolizers;
 	struct source_files *files;
 	struct string_pool paths;
 };
@@ -46,6 +48,7 @@ struct annotating {
 	const struct metric *metric;
 	/* NULL where the profile names no file for the function. */
 	struct object *object;
+	struct symbolizer *symbolizer;
 	INTERN(struct spot) spots;
 	INTERN(struct spot_call) calls;
 	GString *text;

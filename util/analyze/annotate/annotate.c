@@ -1,59 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/annotate/annotate-internal.h"
-#include "util/base/source.h"
-
-#include <sys/stat.h>
 
 #include "util/base/text.h"
 #include "util/object/companions.h"
-
-static void look_in_input(struct annotator *annotator, const char *path)
-{
-	struct archive *archive;
-	struct source *source;
-	struct stat status;
-
-	/* A pipe has been read to its end. */
-	if (!strcmp(path, "-") || stat(path, &status) || !S_ISREG(status.st_mode) ||
-	    !(source = source__open(path, NULL)))
-		return;
-	g_ptr_array_add(annotator->sources, source);
-	annotator->input_time = MAX(annotator->input_time, source->modified);
-	if (archive__recognise(source->head) && (archive = archive__open(source->all, NULL))) {
-		g_ptr_array_add(annotator->archives, archive);
-		object_set__use_archive(annotator->objects, archive);
-	}
-}
-
-static void free_source(void *source)
-{
-	source__free(source);
-}
-
-static void free_archive(void *archive)
-{
-	archive__free(archive);
-}
+#include "util/profile/objects.h"
 
 struct annotator *annotator__new(const struct profile *profile,
 				 const struct annotate_options *options)
 {
 	struct annotator *annotator = g_new0(struct annotator, 1);
-	struct object_facts facts = { .kernel_release = profile__property(profile, "os release"),
-				      .arch = profile__property(profile, "arch") };
-	struct object_options finding = read_options__for_objects(options->read);
 
 	annotator->profile = profile;
-	annotator->sources = g_ptr_array_new_with_free_func(free_source);
-	annotator->archives = g_ptr_array_new_with_free_func(free_archive);
-	annotator->objects = object_set__new(&finding, NULL);
 	annotator->read = options->read;
-	annotator->symbolizer = symbolizer__new(annotator->objects);
 	annotator->files = source_files__new(options->prefix_maps, annotator->read->symfs);
-	for (const char *const *input = options->inputs; input && *input; input++)
-		look_in_input(annotator, *input);
-	facts.end_time = annotator->input_time;
-	object_set__set_facts(annotator->objects, &facts);
 	return annotator;
 }
 
@@ -62,10 +21,9 @@ void annotator__free(struct annotator *annotator)
 	if (!annotator)
 		return;
 	source_files__free(annotator->files);
-	symbolizer__free(annotator->symbolizer);
-	object_set__free(annotator->objects);
-	g_ptr_array_unref(annotator->archives);
-	g_ptr_array_unref(annotator->sources);
+	vec__for_each(entry, &annotator->symbolizers)
+		symbolizer__free(entry->symbolizer);
+	intern__release(&annotator->symbolizers);
 	string_pool__release(&annotator->paths);
 	g_free(annotator);
 }
@@ -84,7 +42,7 @@ struct source_frames annotating__source_at(struct annotating *work, u64 address)
 
 	if (!work->object)
 		return (struct source_frames){};
-	return symbolizer__source(annotator->symbolizer, work->object,
+	return symbolizer__source(work->symbolizer, work->object,
 				  object__offset(work->object, address), 0,
 				  SOURCE_LINES | (annotator->read->no_inline ? 0 : SOURCE_INLINES));
 }
@@ -126,14 +84,12 @@ void annotating__add_row(struct annotating *work, annotation_rows *rows, struct 
 static void check_source(struct annotating *work, const char *path, const struct source_file *file)
 {
 	u64 built = work->object ? object__build_time(work->object) : 0;
+	u64 reference = built ?: work->annotator->profile->written_at;
 
 	if (!file->path)
 		annotating__note(
 			work, "%s was not found; if it has moved, use --prefix-map OLD=NEW", path);
-	else if (file->text->modified > (s64)((built				   ?:
-						       work->annotator->input_time ?:
-										     UINT64_MAX) /
-					      NSEC_PER_SEC))
+	else if (reference && file->text->modified > (s64)(reference / NSEC_PER_SEC))
 		annotating__note(work, "%s is newer than the %s, so its lines may not match",
 				 file->path, built ? "build" : "profile");
 }
@@ -163,13 +119,23 @@ void annotating__add_line(struct annotating *work, annotation_rows *rows, const 
 						     .callee = line->callee });
 }
 
-static struct object *object_of(struct annotator *annotator, const struct function *function)
+static bool find_object(struct annotating *work, GError **err)
 {
-	const struct dso *dso = &annotator->profile->dsos.at[function->dso];
+	struct annotator *annotator = work->annotator;
+	struct object_options options = read_options__for_objects(annotator->read);
+	struct set_symbolizer *entry;
+	u32 id;
 
-	if (function->dso == UNKNOWN_ID || !*dso->path)
-		return NULL;
-	return object_set__add_again(annotator->objects, dso->path, dso->identity, dso->kernel);
+	work->object = profile__object(annotator->profile, work->function->dso, &options);
+	if (!work->object)
+		return true;
+	id = intern_by(&annotator->symbolizers, symbolizer,
+		       &(struct set_symbolizer){ object__set(work->object) });
+	if (id == NO_ID)
+		return fail_memory(err);
+	entry = &annotator->symbolizers.at[id];
+	work->symbolizer = entry->symbolizer = entry->symbolizer ?: symbolizer__new(entry->set);
+	return true;
 }
 
 struct annotation *annotator__annotate(struct annotator *annotator, u32 function, u32 metric,
@@ -182,8 +148,7 @@ struct annotation *annotator__annotate(struct annotator *annotator, u32 function
 	bool counted;
 
 	result->function = function;
-	work.object = object_of(annotator, work.function);
-	counted = annotating__count(&work, err);
+	counted = find_object(&work, err) && annotating__count(&work, err);
 	if (counted) {
 		annotating__list_lines(&work);
 		annotating__list_instructions(&work);

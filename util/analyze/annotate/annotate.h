@@ -54,8 +54,6 @@ struct annotation {
 
 struct annotate_options {
 	const struct read_options *read;
-	/* NULL-terminated or NULL: the profile's input paths, as archives among them hold code. */
-	const char *const *inputs;
 	/* NULL-terminated or NULL: OLD=NEW, for sources that have moved. */
 	const char *const *prefix_maps;
 };

@@ -4,7 +4,7 @@
 #include <elf.h>
 
 #include "util/profile/keys.h"
-#include "util/object/object.h"
+#include "util/profile/objects.h"
 #include "util/symbol/disassemble.h"
 
 #define X86_CALL 0xe8
@@ -121,25 +121,25 @@ static void align_object(struct aligner *aligner, const struct image *image,
 	}
 }
 
-static const struct image *find_image(struct object_set *objects, const struct dso *dso)
+static const struct image *find_image(const struct profile *profile, u32 id,
+				      const struct read_options *read)
 {
+	struct object_options options = read_options__for_objects(read);
+	const struct dso *dso = &profile->dsos.at[id];
 	struct object *object;
 
 	if (dso->kernel || *dso->path != '/')
 		return NULL;
-	object = object_set__add_again(objects, dso->path, dso->identity, false);
+	object = profile__object(profile, id, &options);
 	return object ? object__image(object) : NULL;
 }
 
 static void align_sites(struct aligner *aligner, const struct read_options *read)
 {
-	struct object_options options = read_options__for_objects(read);
-	AUTO(object_set) *objects = object_set__new(&options, NULL);
 	const struct site *sites = aligner->sites.at;
 
 	for (u32 start = 0, end = 0; start < aligner->sites.nr; start = end) {
-		const struct image *image =
-			find_image(objects, &aligner->profile->dsos.at[sites[start].dso]);
+		const struct image *image = find_image(aligner->profile, sites[start].dso, read);
 
 		while (end < aligner->sites.nr && sites[end].dso == sites[start].dso)
 			end++;

@@ -7,6 +7,7 @@
 #include "util/analyze/coverage/coverage-code.h"
 #include "util/analyze/coverage/executions.h"
 #include "util/base/text.h"
+#include "util/profile/objects.h"
 
 /* The disassembler may lose its way in rare code. Another build disagrees everywhere. */
 #define MAX_MISPLACED_PERCENT 2
@@ -16,6 +17,7 @@ struct run {
 	struct coverage *coverage;
 	const char *path;
 	const struct executions *executions;
+	struct object_set *objects;
 	u32 dso;
 	const char *identity;
 	const struct code *code;
@@ -28,12 +30,9 @@ struct run {
 struct coverage *coverage__new(const struct coverage_options *options)
 {
 	struct coverage *coverage = g_new0(struct coverage, 1);
-	struct object_options finding = read_options__for_objects(options->read);
 
 	coverage->options = options;
 	coverage->has_conditions = true;
-	coverage->objects = object_set__new(&finding, NULL);
-	coverage->symbolizer = symbolizer__new(coverage->objects);
 	coverage->programs =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)code__free);
 	return coverage;
@@ -42,8 +41,6 @@ struct coverage *coverage__new(const struct coverage_options *options)
 void coverage__free(struct coverage *coverage)
 {
 	g_hash_table_unref(coverage->programs);
-	symbolizer__free(coverage->symbolizer);
-	object_set__free(coverage->objects);
 	string_pool__release(&coverage->strings);
 	intern__release(&coverage->items);
 	g_free(coverage);
@@ -186,19 +183,28 @@ static void check_age(const struct run *run, const char *object)
 			   object, run->path);
 }
 
+static struct code *read_code(struct run *run, struct object *object, GError **err)
+{
+	AUTO(symbolizer) *symbolizer = symbolizer__new(run->objects);
+
+	return code__read(symbolizer, object, &run->coverage->strings, err);
+}
+
 static bool add_object(struct run *run, const char *path, GError **err)
 {
 	struct coverage *coverage = run->coverage;
-	struct object *object = object_set__open(coverage->objects, path, err);
+	struct object *object = object_set__open(run->objects, path, err);
 	const char *identity = object ? object__identity(object) : NULL;
 	struct code *code;
 
 	if (!object)
 		return false;
 	run->identity = string_pool__add(&coverage->strings, identity, strlen(identity));
+	if (!run->identity)
+		return fail_memory(err);
 	code = g_hash_table_lookup(coverage->programs, identity);
-	if (!code && (code = code__read(coverage->symbolizer, object, &coverage->strings, err)))
-		g_hash_table_insert(coverage->programs, (char *)identity, code);
+	if (!code && (code = read_code(run, object, err)))
+		g_hash_table_insert(coverage->programs, (char *)run->identity, code);
 	run->code = code;
 	if (!code || !check_build(run, path, err))
 		return false;
@@ -210,7 +216,7 @@ static bool add_object(struct run *run, const char *path, GError **err)
 			path, code->nr_left_out);
 	vec__for_each(function, &code->functions)
 		count_function(run, function);
-	return (run->identity && !run->out_of_memory) || fail_memory(err);
+	return !run->out_of_memory || fail_memory(err);
 }
 
 /* By path, else by base name, with links followed as Valgrind follows them. */
@@ -269,7 +275,8 @@ bool coverage__add_run(struct coverage *coverage, const struct profile *profile,
 		       GError **err)
 {
 	AUTO(executions) *executions = executions__new(profile, NULL, err);
-	struct run run = { coverage, path, executions };
+	struct object_options finding = read_options__for_objects(coverage->options->read);
+	struct run run = { coverage, path, executions, profile__later_objects(profile, &finding) };
 
 	if (!executions)
 		return false;

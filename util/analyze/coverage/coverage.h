@@ -54,8 +54,6 @@ struct coverage {
 
 	/* Private. */
 	const struct coverage_options *options;
-	struct object_set *objects;
-	struct symbolizer *symbolizer;
 	struct string_pool strings;
 	/* The code of each object, read once. */
 	GHashTable *programs;
