@@ -51,6 +51,7 @@ def test_every_instruction_has_the_stack_of_its_calls(stepped, tables, source):
     cut = {function for verdict, function in faults if verdict != "wrong"} - WRONG_CFI - NO_TABLE
     assert steps > (200_000 if SANITIZED else 1_000_000)
     assert {function for verdict, function in faults if verdict == "wrong"} <= WRONG_CFI
+    assert {function for verdict, function in faults if verdict == "misdescribed"} <= WRONG_CFI
     assert all(tables == "sframe" and BEYOND_SFRAME.fullmatch(function) for function in cut), cut
     assert counts[tables, "whole", "all"] > (0.9 if tables == "sframe" else 0.998) * steps
     other = "eh_frame" if source == "sframe" else "sframe"

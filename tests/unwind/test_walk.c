@@ -67,6 +67,22 @@ Test(unwind, the_maximum_cuts_only_a_deeper_stack)
 	cr_assert(ends(0, 0, WALK_TOO_DEEP));
 }
 
+Test(unwind, frames_have_their_stack_pointers)
+{
+	struct unwound_frame frames[8];
+	struct walk_status status;
+
+	cr_assert_eq(unwinder__walk_frames(unwinder, &sample, chain, frames, 8, &status), 3);
+	cr_expect(frames[0].sp == STACK && frames[0].kind == FRAME_INTERRUPTED);
+	cr_expect(frames[1].sp == STACK + 24 && frames[1].kind == FRAME_CALLER);
+	cr_expect(frames[2].sp == STACK + 48 && frames[2].source == WALK_FRAME_POINTER);
+
+	regs[1] += 8;
+	regs[2] = 5;
+	cr_assert_eq(unwinder__walk_frames(unwinder, &sample, chain, frames, 8, &status), 1);
+	cr_expect(frames[0].sp == STACK + 8 && frames[0].source == NR_WALK_SOURCES);
+}
+
 Test(unwind, a_short_copy_is_told_from_a_full_one)
 {
 	sample.stack.size -= 1;

@@ -52,4 +52,30 @@ DEFINE_AUTO(unwinder)
 u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 		   u32 max, struct walk_status *status);
 
+enum frame_kind {
+	/* The frame is waiting for a call to return. */
+	FRAME_CALLER,
+	/* The sample or a signal stopped the frame at exactly its address. */
+	FRAME_INTERRUPTED,
+	/* The frame is the code that a signal handler returns to. */
+	FRAME_SIGNAL_TRAMPOLINE,
+};
+
+struct unwound_frame {
+	/*
+	 * The stack pointer that the frame has when it runs again, or 0 if the sample gives none.
+	 * The frame's variables lie between this and the next frame's. On AArch64, a step by the
+	 * frame pointer gives only a lower bound.
+	 */
+	u64 sp;
+	/* An enum frame_kind. */
+	u8 kind;
+	/* The enum walk_source of the rule that led to this frame. The leaf has NR_WALK_SOURCES. */
+	u8 source;
+};
+
+/* Works like unwinder__walk(), and describes the frame of each address in @frames. */
+u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+			  struct unwound_frame *frames, u32 max, struct walk_status *status);
+
 #endif

@@ -33,6 +33,9 @@ struct walk {
 	bool unproven;
 	bool on_other_stack;
 	struct trail *trail;
+	/* The results. @frames is NULL if the caller wants only addresses. */
+	u64 *chain;
+	struct unwound_frame *frames;
 };
 
 static inline u64 sp_of(const struct walk *walk)
@@ -316,6 +319,27 @@ static inline enum walk_stop enter_caller(struct walk *walk)
 	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
 }
 
+static inline void describe_frame(struct walk *walk, const u64 *frame, u64 sp)
+{
+	walk->frames[frame - walk->chain] =
+		(struct unwound_frame){ sp, walk->exact ? FRAME_INTERRUPTED : FRAME_CALLER,
+					walk->source };
+}
+
+static enum walk_stop describe_and_step(struct walk *walk, const struct unwind_rule *rule,
+					enum table_order order, u64 *frame)
+{
+	bool is_trampoline = rule->kind == RULE_SIGNAL;
+	enum walk_stop stop;
+
+	describe_frame(walk, frame, sp_of(walk));
+	stop = step(walk, rule, order, frame);
+	/* A table can mark any code as a trampoline. Only such a step leads to an exact pc. */
+	if (is_trampoline || (stop == WALK_ON && walk->exact))
+		walk->frames[frame - walk->chain].kind = FRAME_SIGNAL_TRAMPOLINE;
+	return stop;
+}
+
 static inline u64 word_at(struct bytes stack, u64 offset)
 {
 	u64 word;
@@ -329,7 +353,8 @@ static inline u64 word_at(struct bytes stack, u64 offset)
  * the copy, with the state in local variables. Leaves every other frame, and every failure, to
  * those two. Returns the end of what it wrote.
  */
-static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps)
+static inline __attribute__((always_inline)) u64 *
+take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps, bool describe)
 {
 	const struct bytes stack = walk->stack.bytes;
 	const u64 base = walk->stack.address, last_word = stack.size - sizeof(u64);
@@ -357,6 +382,10 @@ static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16
 			break;
 		fp = rule->fp_offset && fp_slot >= sp ? word_at(stack, fp_slot) : fp;
 		walk->trail->places[walk->trail->nr++ % TRAIL_LENGTH] = base + ra_slot;
+		if (describe) {
+			describe_frame(walk, frame, base + sp);
+			walk->exact = false;
+		}
 		sp = cfa;
 		steps[walk->source = rule->source]++;
 		*frame++ = address;
@@ -373,27 +402,29 @@ static u64 *take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16
 }
 
 /* With DWARF first, every register is followed. */
-static u32 run(struct walk *walk, enum table_order order, u64 *chain, u32 max,
-	       struct walk_status *status)
+static u32 run(struct walk *walk, enum table_order order, u32 max, struct walk_status *status)
 {
-	for (u64 *frame = chain, *last = chain + max - 1;; frame++) {
+	for (u64 *frame = walk->chain, *last = frame + max - 1;; frame++) {
 		const struct unwind_rule *rule;
 		enum walk_source source;
 		struct cache_key key;
 		enum walk_stop stop;
 
-		if (order == SFRAME_FIRST)
-			frame = take_usual_steps(walk, frame, last, status->steps);
+		if (order == SFRAME_FIRST && !walk->frames)
+			frame = take_usual_steps(walk, frame, last, status->steps, false);
+		else if (order == SFRAME_FIRST)
+			frame = take_usual_steps(walk, frame, last, status->steps, true);
 		key = key_of(walk->map, *frame = lookup_address(walk));
 		rule = order == SFRAME_FIRST ? unwinder__rule(walk->unwinder, key) :
 					       &unwinder__row(walk->unwinder, key, order)->rule;
 		source = rule->source;
-		stop = step(walk, rule, order, frame);
+		stop = walk->frames ? describe_and_step(walk, rule, order, frame) :
+				      step(walk, rule, order, frame);
 		walk->source = source;
 		stop = stop ?: enter_caller(walk);
 		if (stop != WALK_ON || frame == last) {
 			status->stop = stop ?: WALK_TOO_DEEP;
-			return frame - chain + 1;
+			return frame - walk->chain + 1;
 		}
 		status->steps[source]++;
 	}
@@ -465,8 +496,8 @@ static bool may_do_better(const struct walk *walk, const struct walk_status *sta
 		walk->source == WALK_SFRAME);
 }
 
-u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
-		   u32 max, struct walk_status *status)
+u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+			  struct unwound_frame *frames, u32 max, struct walk_status *status)
 {
 	struct walk walk;
 	u32 nr;
@@ -485,16 +516,26 @@ u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample
 	status->stop = max ? WALK_LOST_REGISTER : WALK_TOO_DEEP;
 	if (!max || !registers__has(&walk.regs, ARCH_PC))
 		return 0;
+	walk.chain = chain;
+	walk.frames = frames;
 	chain[0] = lookup_address(&walk);
+	if (frames)
+		describe_frame(&walk, chain, sp_of(&walk));
 	status->stop = enter_leaf(&walk);
 	if (status->stop != WALK_ON)
 		return 1;
-	nr = run(&walk, SFRAME_FIRST, chain, max, status);
+	nr = run(&walk, SFRAME_FIRST, max, status);
 	if (likely(!may_do_better(&walk, status)))
 		return nr;
 	start(&walk, unwinder, sample);
 	if (enter_leaf(&walk) != WALK_ON)
 		return nr;
 	*status = (struct walk_status){};
-	return run(&walk, DWARF_FIRST, chain, max, status);
+	return run(&walk, DWARF_FIRST, max, status);
+}
+
+u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+		   u32 max, struct walk_status *status)
+{
+	return unwinder__walk_frames(unwinder, sample, chain, NULL, max, status);
 }

@@ -5,7 +5,8 @@
  * Runs an x86-64 program one instruction at a time, keeps a shadow stack of its calls, and at every
  * instruction compares that with two walks: one from SFrame alone and one from DWARF alone. Prints
  * "steps N", then "TABLES frames N SOURCE" and "TABLES VERDICT N FUNCTION". A verdict is whole,
- * wrong, or why a walk that was right so far stopped; the function is that of its last good frame.
+ * wrong, misdescribed (right addresses, but a wrong stack pointer, kind or source), or why a walk
+ * that was right so far stopped. The function is that of its last good frame.
  */
 #include <err.h>
 #include <stdio.h>
@@ -44,8 +45,9 @@ struct tracee {
 	u64 stack_top, stack[32768];
 	size_t stack_size;
 	/* Outermost first. A frame is gone once the stack pointer is above its slot. */
-	struct {
-		u64 address, slot;
+	struct shadow_frame {
+		u64 address, slot, sp;
+		enum frame_kind kind;
 	} shadow[MAX_DEPTH];
 	u32 depth;
 };
@@ -94,12 +96,11 @@ static void read_state(struct tracee *tracee)
 	tracee->stack_size = local.iov_len;
 }
 
-static void push_frame(struct tracee *tracee, u64 address, u64 slot)
+static void push_frame(struct tracee *tracee, struct shadow_frame frame)
 {
 	if (tracee->depth == MAX_DEPTH - 1)
 		errx(1, "the stack is too deep");
-	tracee->shadow[tracee->depth].address = address;
-	tracee->shadow[tracee->depth++].slot = slot;
+	tracee->shadow[tracee->depth++] = frame;
 }
 
 /* A call is told by its effect, so that no decoder is trusted: it pushes the next address. */
@@ -110,16 +111,18 @@ static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool sig
 	while (tracee->depth && sp > tracee->shadow[tracee->depth - 1].slot)
 		tracee->depth--;
 	if (signalled) {
-		push_frame(tracee, old_pc, sp + sizeof(u64));
-		push_frame(tracee, top, sp);
+		push_frame(tracee, (struct shadow_frame){ old_pc, sp + sizeof(u64), old_sp,
+							  FRAME_INTERRUPTED });
+		push_frame(tracee, (struct shadow_frame){ top, sp, sp + sizeof(u64),
+							  FRAME_SIGNAL_TRAMPOLINE });
 	} else if (sp == old_sp - sizeof(u64) && top - old_pc - 1 < MAX_INSTRUCTION_SIZE &&
 		   tracee->regs.rip != top) {
-		push_frame(tracee, top - 1, sp);
+		push_frame(tracee, (struct shadow_frame){ top - 1, sp, old_sp, FRAME_CALLER });
 	}
 }
 
 static u32 walk(const struct tracee *tracee, struct judge *judge, u64 *chain,
-		struct walk_status *status)
+		struct unwound_frame *frames, struct walk_status *status)
 {
 	const struct user_regs_struct *r = &tracee->regs;
 	const u64 regs[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp, r->rsp, r->rip,
@@ -133,8 +136,14 @@ static u32 walk(const struct tracee *tracee, struct judge *judge, u64 *chain,
 		.stack = { (const u8 *)tracee->stack, tracee->stack_size },
 		.stack_room = sizeof(tracee->stack),
 	};
+	u64 plain[MAX_DEPTH];
+	u32 nr = unwinder__walk(judge->unwinder, &sample, plain, MAX_DEPTH, status);
 
-	return unwinder__walk(judge->unwinder, &sample, chain, MAX_DEPTH, status);
+	if (unwinder__walk_frames(judge->unwinder, &sample, chain, frames, MAX_DEPTH, status) !=
+		    nr ||
+	    memcmp(plain, chain, nr * sizeof(u64)))
+		errx(1, "asking for frames changed the chain");
+	return nr;
 }
 
 static void note_fault(struct tracee *tracee, struct judge *judge, const char *verdict, u64 address)
@@ -152,11 +161,41 @@ static void note_fault(struct tracee *tracee, struct judge *judge, const char *v
 		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(judge->faults, key)) + 1));
 }
 
+/* A leaf is in a trampoline exactly if the frame above it was interrupted. */
+static struct shadow_frame expected_frame(const struct tracee *tracee, u32 index)
+{
+	bool in_trampoline =
+		tracee->depth && tracee->shadow[tracee->depth - 1].kind == FRAME_INTERRUPTED;
+
+	if (index)
+		return tracee->shadow[tracee->depth - index];
+	return (struct shadow_frame){ .sp = tracee->regs.rsp,
+				      .kind = in_trampoline ? FRAME_SIGNAL_TRAMPOLINE :
+							      FRAME_INTERRUPTED };
+}
+
+static bool are_described(const struct tracee *tracee, const struct unwound_frame *frames, u32 nr,
+			  const struct walk_status *status)
+{
+	u16 steps[NR_WALK_SOURCES + 1] = {};
+
+	for (u32 i = 0; i < nr; i++) {
+		struct shadow_frame expected = expected_frame(tracee, i);
+
+		if (frames[i].sp != expected.sp || frames[i].kind != expected.kind)
+			return false;
+		steps[frames[i].source]++;
+	}
+	return frames[0].source == NR_WALK_SOURCES &&
+	       !memcmp(steps, status->steps, sizeof(status->steps));
+}
+
 static void check(struct tracee *tracee, struct judge *judge)
 {
 	struct walk_status status;
 	u64 chain[MAX_DEPTH];
-	u32 nr = walk(tracee, judge, chain, &status), good = 1;
+	struct unwound_frame frames[MAX_DEPTH];
+	u32 nr = walk(tracee, judge, chain, frames, &status), good = 1;
 
 	while (good < nr && good <= tracee->depth &&
 	       chain[good] == tracee->shadow[tracee->depth - good].address)
@@ -166,6 +205,8 @@ static void check(struct tracee *tracee, struct judge *judge)
 	if (chain[0] != tracee->regs.rip || good < nr ||
 	    (status.stop == WALK_WHOLE && nr != tracee->depth + 1))
 		note_fault(tracee, judge, "wrong", chain[good - 1]);
+	else if (!are_described(tracee, frames, nr, &status))
+		note_fault(tracee, judge, "misdescribed", chain[0]);
 	else if (status.stop != WALK_WHOLE)
 		note_fault(tracee, judge, walk_stop__name(status.stop), chain[good - 1]);
 	else
