@@ -56,23 +56,26 @@ def share_whole(stacks):
 
 
 def compare(samples, *command):
-    """Both unwinders must give the same chains for that many samples of the command."""
-    result = run(BUILD / "tools/compare-unwinders", samples, *command)
+    """Both unwinders must give the same chains for that many samples of the command, repeated."""
+    result = run(BUILD / "tools/compare-unwinders", samples,
+                 "sh", "-c", 'while "$@"; do :; done', "sh", *command)
     counts = json.loads(result.stdout)
+    compared = counts["same"] + counts["deeper"] + counts["different"]
+    assert compared >= samples and counts["no_copy"] < compared / 50, counts
     assert counts["different"] == 0, result.stderr
-    assert counts["same"] > samples / 2, counts
+    assert counts["same"] >= 0.999 * compared, result.stderr
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wa,--gsframe",), ("-static",),
                                    ("-g", "-fno-asynchronous-unwind-tables")], ids=" ".join)
 def test_both_unwinders_give_the_same_chains_in_traps(flags):
     for case in ("signal", "vdso", "plt"):
-        compare(200, workload("traps.c", *flags), case)
+        compare(5000, workload("traps.c", *flags), case)
 
 
 def test_both_unwinders_give_the_same_chains_in_code_without_tables():
     program = workload("traps.c", "-fno-asynchronous-unwind-tables")
-    compare(500, "sh", "-c", "for i in $(seq 20); do $0 plt; done", program)
+    compare(5000, program, "plt")
 
 
 @pytest.mark.parametrize("command", [
@@ -81,20 +84,20 @@ def test_both_unwinders_give_the_same_chains_in_code_without_tables():
     ("node", WORKLOADS / "jit.js"),
 ], ids=lambda command: Path(command[0]).name)
 def test_both_unwinders_give_the_same_chains_in_real_programs(command):
-    compare(2000, need_tool(command[0]), *command[1:])
+    compare(10000, need_tool(command[0]), *command[1:])
 
 
 def test_a_library_at_the_address_of_another_has_its_own_rules():
-    compare(1000, workload("reload.c"), 100000, *libraries())
+    compare(5000, workload("reload.c"), 100000, *libraries())
 
 
 def test_a_library_that_is_overwritten_has_its_new_rules():
-    compare(1000, workload("reload.c"), 1000, *libraries(), "./library.so")
+    compare(5000, workload("reload.c"), 1000, *libraries(), "./library.so")
 
 
 def test_a_program_at_the_address_of_another_has_its_own_rules():
     programs = [workload("deep-stack.c", "-no-pie", f"-DFRAME={size}") for size in (280, 536)]
-    compare(1000, "sh", "-c", "for i in $(seq 2000); do $0 5 3; $1 5 3; done", *programs)
+    compare(5000, "sh", "-c", "for i in $(seq 2000); do $0 5 3; $1 5 3; done", *programs)
 
 
 @pytest.mark.parametrize("frames, flags", [

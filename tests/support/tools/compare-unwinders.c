@@ -2,12 +2,22 @@
 /*
  * compare-unwinders SAMPLES COMMAND...
  * Runs a command on one CPU, unwinds each sample both in the kernel and from its stack copy, and
- * prints how the chains compare, as JSON. Those that differ go to standard error. The command is
- * killed once that many samples have been compared.
+ * prints counts as JSON. Chains that are not the same go to standard error. The command is killed
+ * once that many samples have been compared.
+ *
+ *   same       The addresses, the sources of the rules and the reason for stopping are equal.
+ *   deeper     The walk of the copy agrees as far as it goes, but it had less to read.
+ *   different  Any other result.
+ *
+ * These samples have only one chain, so they are not compared:
+ *
+ *   no_copy    The copy is empty, as it is during a page fault on the stack.
+ *   only_user  The kernel left the walk to user space.
  */
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +30,7 @@
 #include "util/stream/resolver.h"
 
 #define RING_SIZE (64 << 20)
+#define LARGEST_COPY 65528
 #define WORDS_IN_RECORD (MAX_RECORD_SIZE / sizeof(u64) + 1)
 
 struct comparison {
@@ -29,7 +40,7 @@ struct comparison {
 	struct sample finished;
 	u64 chain[WORDS_IN_RECORD];
 	u64 record[WORDS_IN_RECORD];
-	u64 only_user, same, deeper, different, lost;
+	u64 only_user, no_copy, same, deeper, different, lost;
 };
 
 static void require(bool ok, const char *what, GError *const *err)
@@ -52,8 +63,7 @@ static void print_chain(const char *title, const struct resolved *at, const stru
 	fputc('\n', stderr);
 }
 
-/* A copy is empty also where the page at the stack pointer was never touched. */
-/* It ran out of its copy, or came to a file after that was overwritten. */
+/* The walk ran out of its copy, or it reached a file that had been overwritten by then. */
 static bool had_less_to_read(enum walk_stop stop)
 {
 	return stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
@@ -74,10 +84,13 @@ static void compare(struct comparison *run, const struct resolved *resolved)
 	} else if (is_prefix && user->nr_callchain == kernel->nr_callchain &&
 		   walk_status__pack(&user->walk) == walk_status__pack(&kernel->walk)) {
 		run->same++;
-	} else if (is_prefix && had_less_to_read(user->walk.stop)) {
-		run->deeper++;
+	} else if (is_prefix && !user->stack.size) {
+		run->no_copy++;
 	} else {
-		run->different++;
+		if (is_prefix && had_less_to_read(user->walk.stop))
+			run->deeper++;
+		else
+			run->different++;
 		print_chain("kernel", resolved, kernel);
 		print_chain("user", resolved, user);
 	}
@@ -153,7 +166,7 @@ static struct perf_event_attr sampling_attr(struct bpf_unwinder *unwinder)
 			       PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
 			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = arch__find(NULL)->sample_regs,
-		.sample_stack_user = 32768,
+		.sample_stack_user = LARGEST_COPY,
 		.exclude_callchain_user = true,
 		.disabled = true,
 		.enable_on_exec = true,
@@ -209,6 +222,8 @@ int main(int argc, char **argv)
 	bpf_unwinder__preload_command(unwinder, argv[2]);
 	child = start_stopped(argv + 2, cpu);
 	ring = open_ring(unwinder, recording, child, cpu);
+	/* Keep up with the command, so that both walks see its files in the same state. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	kill(child, SIGCONT);
 	for (; !waitpid(child, &status, WNOHANG); g_usleep(2000)) {
 		drain(run, ring);
@@ -217,7 +232,7 @@ int main(int argc, char **argv)
 	}
 	drain(run, ring);
 	printf("{\"same\": %" PRIu64 ", \"deeper\": %" PRIu64 ", \"different\": %" PRIu64
-	       ", \"only_user\": %" PRIu64 ", \"lost\": %" PRIu64 "}\n",
-	       run->same, run->deeper, run->different, run->only_user, run->lost);
+	       ", \"no_copy\": %" PRIu64 ", \"only_user\": %" PRIu64 ", \"lost\": %" PRIu64 "}\n",
+	       run->same, run->deeper, run->different, run->no_copy, run->only_user, run->lost);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) != SIGKILL;
 }
