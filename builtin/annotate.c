@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
-#include "builtin/pager.h"
+#include "util/ui/pager.h"
 #include "util/analyze/graph/call-graph.h"
 #include "util/import/import.h"
 #include "util/ui/annotation.h"

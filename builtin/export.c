@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
-#include "util/base/limits.h"
 #include "util/base/output.h"
 #include "util/export/export.h"
 #include "util/import/import.h"

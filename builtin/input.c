@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/input.h"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "util/base/limits.h"
+#include "util/chain/walk.h"
 
 #define MAX_JOBS 256
 
@@ -144,20 +139,9 @@ void input__add_path(struct input *input, const char *path)
 	g_ptr_array_add(input->paths, g_strdup(path));
 }
 
-/* As in perf, a pipe is the default input; but one that closes with nothing in it is not. */
-static bool stdin_brings_data(void)
-{
-	struct pollfd readable = { .fd = STDIN_FILENO, .events = POLLIN };
-	struct stat status;
-	int waiting = 0;
-
-	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) &&
-	       poll(&readable, 1, -1) > 0 && !ioctl(STDIN_FILENO, FIONREAD, &waiting) && waiting;
-}
-
 const char *const *input__paths(struct input *input)
 {
 	if (!input->paths->len)
-		input__add_path(input, stdin_brings_data() ? "-" : "perf.data");
+		input__add_path(input, source__stdin_has_data() ? "-" : "perf.data");
 	return (const char *const *)input->paths->pdata;
 }

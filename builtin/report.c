@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "builtin/pager.h"
+#include "util/ui/pager.h"
 #include "util/analyze/select/notes.h"
 #include "util/base/json.h"
 #include "util/base/text.h"

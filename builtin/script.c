@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
-#include "builtin/pager.h"
+#include "util/ui/pager.h"
 #include "builtin/report.h"
 #include "util/base/output.h"
 #include "util/python/loader.h"

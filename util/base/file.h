@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading files that a recording names, or that may change under us. */
+/* Reading files whose paths are not trusted, or that may change while they are read. */
 #ifndef PERFSF_BASE_FILE_H
 #define PERFSF_BASE_FILE_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A profile's values in Jansson's terms. Jansson's functions take NULL for a value that could not
- * be made and fail in turn, so a document needs checking only where it is written.
+ * Helpers for building JSON with Jansson. A Jansson function fails when it is given NULL for a
+ * value that could not be made, so a document needs to be checked only where it is written.
  */
 #ifndef PERFSF_BASE_JSON_H
 #define PERFSF_BASE_JSON_H

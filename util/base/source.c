@@ -2,8 +2,10 @@
 #include "util/base/source.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/base/file.h"
@@ -68,6 +70,16 @@ static bool attach(struct source *source, GError **err)
 	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
 	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
 	return map_and_close(source, err);
+}
+
+bool source__stdin_has_data(void)
+{
+	struct pollfd readable = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+	int waiting = 0;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) &&
+	       poll(&readable, 1, -1) > 0 && !ioctl(STDIN_FILENO, FIONREAD, &waiting) && waiting;
 }
 
 struct source *source__open(const char *path, GError **err)

@@ -28,6 +28,8 @@ struct source {
 	size_t position;
 };
 
+/* Tells whether standard input is a pipe with data. Waits until the pipe has some or closes. */
+bool source__stdin_has_data(void);
 /* "-" is standard input. An empty input is an error. */
 struct source *source__open(const char *path, GError **err);
 /* Over bytes that the caller keeps alive. */

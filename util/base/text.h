@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Names and paths in a profile are arbitrary bytes. Before they reach a terminal or a line-based
- * format, control characters and invalid UTF-8 become visible \xNN escapes.
+ * Text from an input can hold any bytes. Before it reaches a terminal or a line-based format, these
+ * functions turn control characters and invalid UTF-8 into visible \xNN escapes.
  */
 #ifndef PERFSF_BASE_TEXT_H
 #define PERFSF_BASE_TEXT_H

@@ -8,6 +8,9 @@
 
 #include "util/base/types.h"
 
+/* The most frames that one stack keeps. A perf.data record cannot hold more than 8,191. */
+#define MAX_STACK_DEPTH 8000
+
 enum walk_stop {
 	/* No walk of ours: a frame-pointer chain, a kernel thread, no call graph. */
 	WALK_UNKNOWN = 0,

@@ -6,8 +6,8 @@
 #include <linux/hw_breakpoint.h>
 #include <string.h>
 
-#include "util/base/limits.h"
 #include "util/event/names.h"
+#include "util/perfdata/recording.h"
 #include "util/tracepoint/tracefs.h"
 
 #define MODIFIERS "ukhGHIpPSDeW"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/export/archive.h"
 
-#include "util/base/limits.h"
 #include "util/object/cache.h"
 #include "util/sample/reader.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The headers of a callgrind file: parts, positions, and recorded and derived events. */
-#include "util/base/limits.h"
 #include "util/base/text.h"
 #include "util/import/callgrind-parser.h"
 
@@ -17,8 +16,8 @@ static u32 add_metric(struct parser *parser, const char *name, const char *formu
 	struct metric metric = { .name = name, .formula = formula };
 	u32 id;
 
-	if (profile->metrics.nr == MAX_EVENTS) {
-		fail(err, "more than %d events", MAX_EVENTS);
+	if (profile->metrics.nr == MAX_METRICS) {
+		fail(err, "more than %d events", MAX_METRICS);
 		return NO_ID;
 	}
 	id = profile__add_metric(profile, &metric);
@@ -31,7 +30,7 @@ static u32 add_metric(struct parser *parser, const char *name, const char *formu
 
 static bool events_line(struct parser *parser, char *text, GError **err)
 {
-	bool listed[MAX_EVENTS] = {};
+	bool listed[MAX_METRICS] = {};
 	char *rest = NULL;
 
 	parser->columns.nr = 0;
@@ -71,8 +70,8 @@ static bool event_line(struct parser *parser, char *text, GError **err)
 	event.name = profile__string(parser->profile, g_strstrip(text));
 	if (!*event.name)
 		return fail(err, "the event has no name");
-	if (parser->definitions.nr == MAX_EVENTS)
-		return fail(err, "more than %d events", MAX_EVENTS);
+	if (parser->definitions.nr == MAX_METRICS)
+		return fail(err, "more than %d events", MAX_METRICS);
 	return intern_by(&parser->definitions, formula, &event) != NO_ID || fail_memory(err);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CPU samples. The state of the VM is a sample's command; its two stacks are joined into one. */
-#include "util/base/limits.h"
 #include "util/import/luajit-reader.h"
 
 enum sysprof_record {

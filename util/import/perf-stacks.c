@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/import/perf-stacks.h"
 
-#include "util/base/limits.h"
 #include "util/import/perf-frames.h"
 
 #define RECENT_THREADS 64

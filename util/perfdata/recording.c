@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/perfdata/recording.h"
 
-#include "util/base/limits.h"
 #include "util/perfdata/event-name.h"
 
 struct recording *recording__new(void)

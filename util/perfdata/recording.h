@@ -8,6 +8,9 @@
 #include "util/base/error.h"
 #include "util/base/intern.h"
 
+/* The most events that one recording holds. */
+#define MAX_EVENTS 4096
+
 /* Header features, by their number in the file. */
 enum feature {
 	FEATURE_TRACING_DATA = 1,

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/profile/profile.h"
 
-#include "util/base/limits.h"
-
 /* For each table of @from, the ids that its entries have in @into. */
 struct merge {
 	struct profile *into;
 	const struct profile *from;
 	u32 *dsos, *functions, *frames, *stacks, *contexts, *rows, *edges;
-	u32 metrics[MAX_EVENTS];
+	u32 metrics[MAX_METRICS];
 };
 
 static void merge_code(struct merge *merge)
@@ -169,8 +167,8 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 	if (into->branch_view != from->branch_view)
 		return fail(err,
 			    "only some of the inputs have branch stacks; give --no-branch-stack");
-	if (into->metrics.nr + from->metrics.nr > MAX_EVENTS)
-		return fail(err, "more than %d events", MAX_EVENTS);
+	if (into->metrics.nr + from->metrics.nr > MAX_METRICS)
+		return fail(err, "more than %d events", MAX_METRICS);
 	all_ids = g_try_new(u32, (u64)from->dsos.nr + from->functions.nr + from->frames.nr +
 					 from->stacks.nr + from->contexts.nr + from->rows.nr +
 					 from->edges.nr);

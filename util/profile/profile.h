@@ -174,6 +174,9 @@ static inline u64 column__get(const column *values, u32 id)
 	return id < values->nr ? values->at[id] : 0;
 }
 
+/* The most metrics that one profile holds. */
+#define MAX_METRICS 4096
+
 struct metric {
 	/* The event as its source names it: "cpu-clock:u", "Ir". */
 	const char *name;

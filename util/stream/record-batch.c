@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/record-batch.h"
 
-#include "util/base/limits.h"
 #include "util/perfdata/chains.h"
 
 #define PREFETCH_BYTES 1024

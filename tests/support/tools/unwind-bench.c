@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "util/base/limits.h"
 #include "util/cfi/evaluate.h"
 #include "util/object/object.h"
 #include "util/stream/stream.h"

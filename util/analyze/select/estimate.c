@@ -8,7 +8,6 @@
 #include "util/analyze/select/estimate.h"
 
 #include "util/analyze/graph/call-graph.h"
-#include "util/base/limits.h"
 
 #define GRAINS_IN_TOTAL 20000
 /* Beyond this many paths, no call is split any more. */

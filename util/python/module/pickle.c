@@ -7,7 +7,6 @@
 #include "util/python/module/module.h"
 
 #include "util/base/cursor.h"
-#include "util/base/limits.h"
 
 #define PICKLE_VERSION 1
 
@@ -175,7 +174,7 @@ static void code_metrics(struct codec *codec)
 		TEXT(metric.name), TEXT(metric.description), TEXT(metric.unit),
 			TEXT(metric.formula);
 		NUMBER(metric.sampled), NUMBER(metric.restated);
-		metric.leader = id(codec, metric.leader, index < MAX_EVENTS ? index + 1 : 0);
+		metric.leader = id(codec, metric.leader, index < MAX_METRICS ? index + 1 : 0);
 		if (!codec->out && profile__add_metric(profile, &metric) == NO_ID)
 			return;
 		profile->metrics.at[index].leader = metric.leader;

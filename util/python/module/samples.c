@@ -4,7 +4,6 @@
 
 #include <structmember.h>
 
-#include "util/base/limits.h"
 #include "util/import/perf-frames.h"
 #include "util/sample/reader.h"
 #include "util/tracepoint/tracing-data.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "builtin/pager.h"
+#include "util/ui/pager.h"
 
 #include <fcntl.h>
 #include <signal.h>

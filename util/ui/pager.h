@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Standard output through $PERF_PAGER, $PAGER or less, where it is a terminal. */
-#ifndef PERFSF_BUILTIN_PAGER_H
-#define PERFSF_BUILTIN_PAGER_H
+#ifndef PERFSF_UI_PAGER_H
+#define PERFSF_UI_PAGER_H
 
 #include "util/base/types.h"
 
