@@ -15,9 +15,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 Q := $(if $(V),,@)
 say = @printf '  %-7s %s\n' $(1) $(2)
 
-PKGS := glib-2.0 libelf libdw libzstd zlib liblzma jansson
+PKGS := glib-2.0 libelf libdw libzstd zlib liblzma
 LIBS := -lm
-LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c util/analyze/*/*.c)
+LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c util/analyze/*/*.c util/ui/*/*.c)
 BUILTIN_SRCS := $(wildcard builtin/*.c)
 # Files that must exist before any source compiles.
 GENERATED :=

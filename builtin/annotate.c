@@ -4,7 +4,7 @@
 
 #include "builtin/input.h"
 #include "util/ui/pager.h"
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/annotate/annotate-choice.h"
 #include "util/import/import.h"
 #include "util/ui/annotation.h"
 
@@ -22,11 +22,10 @@ enum {
 
 struct annotate_request {
 	struct input *input;
-	const char *symbol;
+	struct annotate_choice choice;
 	const char *event;
 	GPtrArray *prefix_maps;
-	double percent_limit;
-	bool json;
+
 	struct annotation_view view;
 };
 
@@ -45,16 +44,6 @@ static const struct argp_option annotate_options[] = {
 	{},
 };
 
-static double parse_percent(const char *text)
-{
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
-
-	if (end == text || *end || !(percent >= 0 && percent <= 100))
-		command__usage_error("--percent-limit: '%s' is not a number from 0 to 100", text);
-	return percent;
-}
-
 static error_t parse_annotate_option(int key, char *arg, struct argp_state *state)
 {
 	struct annotate_request *request = state->input;
@@ -65,9 +54,9 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		break;
 	case ARGP_KEY_ARG:
 	case 's':
-		if (request->symbol)
+		if (request->choice.symbol)
 			command__usage_error("give one function, or several with --symbols");
-		request->symbol = arg;
+		request->choice.symbol = arg;
 		break;
 	case 'e':
 		request->event = arg;
@@ -78,7 +67,7 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		g_ptr_array_add(request->prefix_maps, arg);
 		break;
 	case OPT_PERCENT_LIMIT:
-		request->percent_limit = parse_percent(arg);
+		request->choice.percent_limit = command__percent("--percent-limit", arg);
 		break;
 	case OPT_NO_SOURCE:
 		request->view.no_source = true;
@@ -91,7 +80,7 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		break;
 	case OPT_JSON:
 	case OPT_STDIO:
-		request->json = key == OPT_JSON;
+		request->view.json = key == OPT_JSON;
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -108,70 +97,6 @@ static const struct argp annotate_argp = {
 		{ &input_argp, 0, "Input:" }, { &selection_argp, 0, "Selection:" }, {} },
 };
 
-static int compare_self(const void *a, const void *b, void *graph)
-{
-	const struct graph_node *nodes = ((const struct call_graph *)graph)->nodes;
-
-	return COMPARE(nodes[*(const u32 *)b].self.value, nodes[*(const u32 *)a].self.value);
-}
-
-/* Those that reach the limit, and the hottest even if it does not. */
-static bool list_hottest(const struct annotate_request *request, struct call_graph *graph,
-			 const struct filter *filter, id_list *functions, GError **err)
-{
-	bool named = selection__uses(&request->input->read.selection, SELECT_SYMBOLS);
-
-	g_qsort_with_data(graph->order.at, graph->order.nr, sizeof(u32), compare_self, graph);
-	vec__for_each(function, &graph->order) {
-		u64 self = graph->nodes[*function].self.value;
-		bool hot = self && (!functions->nr ||
-				    percent_of(self, graph->total.value) >= request->percent_limit);
-
-		if ((named || hot) && filter__has_function(filter, *function) &&
-		    !vec__push(functions, *function))
-			return fail_memory(err);
-	}
-	return functions->nr || fail(err, "no function has a cost to annotate");
-}
-
-/* A function that the compiler split or cloned has several parts of one name: show them all. */
-static bool list_named(const struct annotate_request *request, struct call_graph *graph,
-		       const struct filter *filter, id_list *functions, GError **err)
-{
-	u32 kept = 0;
-
-	if (!functions__match(graph->profile, request->symbol, functions))
-		return fail_memory(err);
-	vec__for_each(function, functions)
-		if (graph->nodes[*function].inclusive.value &&
-		    filter__has_function(filter, *function))
-			functions->at[kept++] = *function;
-	functions->nr = kept;
-	g_qsort_with_data(functions->at, kept, sizeof(u32), compare_self, graph);
-	return kept ||
-	       fail(err, "no function named '%s' has a cost in this profile", request->symbol);
-}
-
-static bool choose_functions(const struct annotate_request *request, struct profile *profile,
-			     u32 metric, id_list *functions, GError **err)
-{
-	const struct selection *selection = &request->input->read.selection;
-	AUTO(slice) *slice = slice__new(profile, metric, selection, SLICE_ANY_LEAF, err);
-	AUTO(call_graph) *graph = slice ? call_graph__new(slice, KEY_FUNCTION, err) : NULL;
-	AUTO(filter) *filter = graph ? filter__new(profile, selection, err) : NULL;
-
-	return filter && (request->symbol ? list_named : list_hottest)(request, graph, filter,
-								       functions, err);
-}
-
-static bool write_json(const struct metric *metric, json_t *functions, GError **err)
-{
-	return json__write(json_pack("{s:o,s:o,s:o,s:o}", "event", json__text(metric->name), "unit",
-				     json__text(metric->unit), "total",
-				     json__count(metric->total_value), "functions", functions),
-			   stdout, JSON_INDENT(1), err);
-}
-
 static bool show_functions(const struct annotate_request *request, u32 metric,
 			   const id_list *functions, GError **err)
 {
@@ -180,22 +105,8 @@ static bool show_functions(const struct annotate_request *request, u32 metric,
 					    (const char *const *)request->prefix_maps->pdata };
 	AUTO(annotator) *annotator = annotator__new(view->profile, &options);
 	AUTO(pager) *pager = pager__start();
-	json_auto_t *list = json_array();
 
-	for (u32 i = 0; i < functions->nr; i++) {
-		AUTO(annotation) *annotation =
-			annotator__annotate(annotator, functions->at[i], metric, err);
-
-		if (!annotation)
-			return false;
-		if (request->json) {
-			json__append(&list, annotation__as_json(annotation, view));
-		} else {
-			fputs(i ? "\n" : "", stdout);
-			annotation__print(annotation, view, stdout);
-		}
-	}
-	return !request->json || write_json(view->metric, json_incref(list), err);
+	return annotations__print(annotator, functions, metric, view, stdout, err);
 }
 
 static bool run_request(struct annotate_request *request, GError **err)
@@ -204,7 +115,8 @@ static bool run_request(struct annotate_request *request, GError **err)
 	AUTO(profile) *profile = import__load(input__paths(request->input), &wanted, err);
 	u32 metric = profile ? profile__find_metric(profile, request->event, err) : NO_ID;
 	id_list functions = {};
-	bool shown = metric != NO_ID && choose_functions(request, profile, metric, &functions, err);
+	bool shown = metric != NO_ID &&
+		     annotate_choice__list(&request->choice, profile, metric, &functions, err);
 
 	if (shown) {
 		request->view.profile = profile;
@@ -221,7 +133,8 @@ static int annotate(int argc, char **argv)
 	AUTO(input) *input = input__new();
 	g_autoptr(GPtrArray) prefix_maps = g_ptr_array_new();
 	struct annotate_request request = { input, .prefix_maps = prefix_maps,
-					    .percent_limit = DEFAULT_PERCENT_LIMIT };
+					    .choice = { &input->read.selection,
+							.percent_limit = DEFAULT_PERCENT_LIMIT } };
 	g_autoptr(GError) err = NULL;
 
 	command__parse(&annotate_argp, argc, argv, &request);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/coverage/coverage.h"
-
 #include "builtin/input.h"
 #include "util/base/output.h"
 #include "util/import/import.h"
+#include "util/ui/coverage-output.h"
 
 enum {
 	OPT_OBJECT = 0x100,
@@ -87,10 +86,10 @@ static bool cover(const struct arguments *arguments, const struct coverage_optio
 			return false;
 	if (!coverage__finish(coverage, err))
 		return false;
-	if (arguments->lcov)
-		coverage__print_lcov(coverage, output->file);
-	else
+	if (!arguments->lcov)
 		coverage__print(coverage, arguments->summary, output->file);
+	else if (!coverage__print_lcov(coverage, output->file, err))
+		return false;
 	return output__commit(output, err);
 }
 

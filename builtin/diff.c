@@ -117,14 +117,10 @@ static struct diff *compare(const struct diff_request *request, GError **err)
 static bool print(const struct diff_request *request, const struct diff *diff, GError **err)
 {
 	const struct diff_output *output = &request->output;
-	g_autofree char *title =
-		g_strdup_printf("%s → %s", output->names[DIFF_BEFORE], output->names[DIFF_AFTER]);
 
-	if (request->format == OPT_JSON)
-		return diff__print_json(diff, output, err);
 	if (request->format == OPT_HTML)
-		return html__write_diff(diff, title, output->out, err);
-	diff__print_table(diff, output);
+		return html__write_diff(diff, output->names, output->out, err);
+	(request->format == OPT_JSON ? diff__print_json : diff__print_table)(diff, output);
 	return true;
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/table/query.h"
-
 #include "builtin/input.h"
 #include "util/import/import.h"
+#include "util/ui/query-output.h"
 
 #define MAX_WORDS 3
 #define USAGE                                                                                      \
@@ -14,7 +13,7 @@ enum {
 	OPT_CSV
 };
 
-struct arguments {
+struct query_request {
 	struct input *input;
 	struct query query;
 	enum answer_format format;
@@ -31,23 +30,23 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	struct arguments *arguments = state->input;
+	struct query_request *request = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = state->child_inputs[1] = arguments->input;
+		state->child_inputs[0] = state->child_inputs[1] = request->input;
 		break;
 	case ARGP_KEY_ARG:
-		if (arguments->nr_words == MAX_WORDS)
+		if (request->nr_words == MAX_WORDS)
 			command__usage_error("unexpected argument '%s'", arg);
-		arguments->words[arguments->nr_words++] = arg;
+		request->words[request->nr_words++] = arg;
 		break;
 	case 'e':
-		arguments->query.event = arg;
+		request->query.event = arg;
 		break;
 	case OPT_JSON:
 	case OPT_CSV:
-		arguments->format = key == OPT_JSON ? ANSWER_JSON : ANSWER_CSV;
+		request->format = key == OPT_JSON ? ANSWER_JSON : ANSWER_CSV;
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -55,9 +54,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static void parse_question(struct arguments *arguments)
+static void parse_question(struct query_request *request)
 {
-	static const struct form {
+	static const struct query_form {
 		const char *first;
 		/* NULL where the name follows at once. */
 		const char *second;
@@ -76,29 +75,31 @@ static void parse_question(struct arguments *arguments)
 		{ "jumps", NULL, QUERY_JUMPS, QUERY_FILE },
 	};
 
-	for (const struct form *form = forms; form < forms + ARRAY_SIZE(forms); form++) {
-		if (arguments->nr_words != 1 + !!form->second + (form->verb != QUERY_LIST) ||
-		    strcmp(arguments->words[0], form->first) ||
-		    (form->second && strcmp(arguments->words[1], form->second)))
+	for (const struct query_form *form = forms; form < forms + ARRAY_SIZE(forms); form++) {
+		if (request->nr_words != 1 + !!form->second + (form->verb != QUERY_LIST) ||
+		    strcmp(request->words[0], form->first) ||
+		    (form->second && strcmp(request->words[1], form->second)))
 			continue;
-		arguments->query.verb = form->verb;
-		arguments->query.subject = form->subject;
-		arguments->query.name = arguments->words[arguments->nr_words - 1];
+		request->query.verb = form->verb;
+		request->query.subject = form->subject;
+		request->query.name = request->words[request->nr_words - 1];
 		return;
 	}
 	command__usage_error("ask one of: list objects|files|functions, cost NAME, calls FUNCTION, "
 			     "lines FILE, jumps FILE");
 }
 
-static bool run_query(struct arguments *arguments, GError **err)
+static bool run_query(struct query_request *request, GError **err)
 {
-	struct import_options import = { .read = &arguments->input->read,
-					 .lines = arguments->query.subject != QUERY_OBJECT,
-					 .jumps = arguments->query.verb == QUERY_JUMPS };
-	AUTO(profile) *profile = import__load(input__paths(arguments->input), &import, err);
-	AUTO(answer) *answer = profile ? query__answer(&arguments->query, profile, err) : NULL;
+	struct import_options import = { .read = &request->input->read,
+					 .lines = request->query.subject != QUERY_OBJECT,
+					 .jumps = request->query.verb == QUERY_JUMPS };
+	AUTO(profile) *profile = import__load(input__paths(request->input), &import, err);
+	AUTO(query_answer) *answer = profile ? query__answer(&request->query, profile, err) : NULL;
 
-	return answer && answer__print(answer, arguments->format, stdout, err);
+	if (answer)
+		query_answer__print(answer, request->format, stdout);
+	return answer;
 }
 
 static int query_main(int argc, char **argv)
@@ -109,14 +110,14 @@ static int query_main(int argc, char **argv)
 		"Answer one question about a profile, with tabs between fields.", children
 	};
 	AUTO(input) *input = input__new();
-	struct arguments arguments = {
+	struct query_request request = {
 		.input = input,
 		.query = { .selection = &input->read.selection, .diag = input->read.diag },
 	};
 	g_autoptr(GError) err = NULL;
 
-	command__parse(&argp, argc, argv, &arguments);
-	parse_question(&arguments);
-	return run_query(&arguments, &err) ? EXIT_SUCCESS : command__fail(err);
+	command__parse(&argp, argc, argv, &request);
+	parse_question(&request);
+	return run_query(&request, &err) ? EXIT_SUCCESS : command__fail(err);
 }
 DEFINE_COMMAND(query_main, "query", "Answer a question about a profile, for scripts");

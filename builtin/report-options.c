@@ -100,21 +100,21 @@ static bool parse_chain_word(struct report *report, const char *word)
 	int key = index_of(word, WORDS("function", "address", "srcline"));
 	int value = index_of(word, WORDS("percent", "period", "count"));
 	int order = index_of(word, WORDS("caller", "callee"));
-	struct chain_options *chains = &report->text.chains;
+	struct chain_options *chains = &report->view.text.chains;
 
 	if (mode >= 0) {
 		chains->mode = mode;
-		report->chain_mode_given = true;
+		report->view.chain_mode_given = true;
 	} else if (key >= 0) {
 		chains->key = key;
-		report->chain_key_given = true;
+		report->view.chain_key_given = true;
 	} else if (value >= 0) {
 		chains->value = value;
 	} else if (order >= 0) {
-		report->bottom_up = order ? CHOSEN_YES : CHOSEN_NO;
+		report->view.bottom_up = order ? CHOSEN_YES : CHOSEN_NO;
 		return true;
 	} else if (!strcmp(word, "branch")) {
-		report->branch_view = BRANCH_HISTORY;
+		report->view.branch_view = BRANCH_HISTORY;
 	} else {
 		return false;
 	}
@@ -133,9 +133,10 @@ static void parse_chains(struct report *report, const char *text)
 			command__usage_error("-g: unknown word '%s'; see perf-sf report --help",
 					     *word);
 		if (numbers++)
-			report->text.chains.limit = command__number("-g", *word, 0, UINT32_MAX);
+			report->view.text.chains.limit =
+				command__number("-g", *word, 0, UINT32_MAX);
 		else
-			report->text.chains.threshold = parse_percent("-g", *word);
+			report->view.text.chains.threshold = parse_percent("-g", *word);
 		report->wants_text = report->threshold_given = true;
 	}
 }
@@ -174,9 +175,9 @@ static void set_parent(struct report *report, const char *pattern)
 {
 	GError *err = NULL;
 
-	g_clear_pointer(&report->parent, g_regex_unref);
-	report->parent = g_regex_new(pattern, G_REGEX_RAW, 0, &err);
-	if (!report->parent)
+	g_clear_pointer(&report->view.parent, g_regex_unref);
+	report->view.parent = g_regex_new(pattern, G_REGEX_RAW, 0, &err);
+	if (!report->view.parent)
 		command__usage_error("--parent: %s", err->message);
 }
 
@@ -184,20 +185,20 @@ static void add_sort_keys(struct report *report, const char *keys)
 {
 	GError *err = NULL;
 
-	if (!sort_order__add(&report->order, keys, &err))
+	if (!sort_order__add(&report->view.order, keys, &err))
 		command__usage_error("--sort: %s", err->message);
 }
 
 static bool parse_text_option(struct report *report, int key, const char *arg)
 {
-	struct text_options *text = &report->text;
+	struct text_options *text = &report->view.text;
 
 	switch (key) {
 	case OPT_JSON:
-		report->json = true;
+		report->view.json = true;
 		break;
 	case 's':
-		sort_order__release(&report->order);
+		sort_order__release(&report->view.order);
 		add_sort_keys(report, arg);
 		text->abridge = false;
 		break;
@@ -231,20 +232,20 @@ static bool parse_text_option(struct report *report, int key, const char *arg)
 		break;
 	case OPT_GROUP:
 	case OPT_NO_GROUP:
-		report->group = key == OPT_GROUP ? CHOSEN_YES : CHOSEN_NO;
+		report->view.group = key == OPT_GROUP ? CHOSEN_YES : CHOSEN_NO;
 		break;
 	case 'p':
 		set_parent(report, arg);
 		break;
 	case 'x':
-		report->only_with_parent = true;
+		report->view.only_with_parent = true;
 		break;
 	case 'U':
-		report->only_named = true;
+		report->view.only_named = true;
 		break;
 	case 'b':
 	case OPT_BRANCH_HISTORY:
-		report->branch_view = key == 'b' ? BRANCH_PAIRS : BRANCH_HISTORY;
+		report->view.branch_view = key == 'b' ? BRANCH_PAIRS : BRANCH_HISTORY;
 		break;
 	case OPT_HEADER:
 		report->header = true;
@@ -260,21 +261,22 @@ static bool parse_text_option(struct report *report, int key, const char *arg)
 
 static void check_options(struct report *report)
 {
-	const struct sort_key *branch_key = sort_order__with(&report->order, SORT_NEEDS_BRANCHES);
+	const struct sort_key *branch_key =
+		sort_order__with(&report->view.order, SORT_NEEDS_BRANCHES);
 
 	if (report->tui == CHOSEN_YES && report->wants_text)
 		command__usage_error("--tui cannot be combined with options that shape the text");
-	if (report->json &&
+	if (report->view.json &&
 	    (report->header || report->mode == REPORT_HEADER_ONLY || report->mode == REPORT_STATS))
 		command__usage_error("--json cannot be combined with --header or --stats");
-	if (report->json && report->group == CHOSEN_YES)
+	if (report->view.json && report->view.group == CHOSEN_YES)
 		command__usage_error("--json lists each event by itself, and takes no --group");
-	if (branch_key && report->branch_view == BRANCH_PAIRS_IF_ANY)
-		report->branch_view = BRANCH_PAIRS;
-	if (branch_key && report->branch_view != BRANCH_PAIRS)
+	if (branch_key && report->view.branch_view == BRANCH_PAIRS_IF_ANY)
+		report->view.branch_view = BRANCH_PAIRS;
+	if (branch_key && report->view.branch_view != BRANCH_PAIRS)
 		command__usage_error("--sort: %s needs -b", branch_key->name);
-	if (!report->parent &&
-	    (report->only_with_parent || sort_order__has(&report->order, SORT_PARENT)))
+	if (!report->view.parent &&
+	    (report->view.only_with_parent || sort_order__has(&report->view.order, SORT_PARENT)))
 		set_parent(report, DEFAULT_PARENT);
 }
 
@@ -295,25 +297,25 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 					    WORDS("auto", "never", "always"));
 		break;
 	case 'e':
-		report->event = arg;
+		report->view.event = arg;
 		break;
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:
-		report->children = key == OPT_CHILDREN ? CHOSEN_YES : CHOSEN_NO;
+		report->view.children = key == OPT_CHILDREN ? CHOSEN_YES : CHOSEN_NO;
 		break;
 	case 'g':
 	case OPT_NO_CALL_GRAPH:
 		parse_chains(report, key == 'g' ? optional_value(arg, state, "") : "none");
-		report->text.abridge = false;
+		report->view.text.abridge = false;
 		break;
 	case 'G':
-		report->bottom_up = CHOSEN_NO;
+		report->view.bottom_up = CHOSEN_NO;
 		break;
 	case OPT_TIME_QUANTUM:
 		report->time_quantum = parse_duration(arg);
 		break;
 	case OPT_NO_BRANCH_STACK:
-		report->branch_view = BRANCHES_IGNORED;
+		report->view.branch_view = BRANCHES_IGNORED;
 		break;
 	case OPT_PREFIX_MAP:
 		g_ptr_array_add(report->prefix_maps, arg);
@@ -410,11 +412,12 @@ void report__parse(struct report *report, int argc, char **argv)
 
 	*report = (struct report){
 		.input = input__new(),
-		.text = { .chains.threshold = DEFAULT_THRESHOLD, .abridge = true },
+		.view.text = { .chains.threshold = DEFAULT_THRESHOLD, .abridge = true },
+		.view.branch_view = BRANCH_PAIRS_IF_ANY,
 		.prefix_maps = g_ptr_array_new_null_terminated(1, NULL, TRUE),
 		.time_quantum = DEFAULT_TIME_QUANTUM,
-		.branch_view = BRANCH_PAIRS_IF_ANY,
 	};
+	report->view.read = &report->input->read;
 	command__parse(&argp, argc, argv, report);
 	check_options(report);
 }
@@ -422,7 +425,6 @@ void report__parse(struct report *report, int argc, char **argv)
 void report__release(struct report *report)
 {
 	input__free(report->input);
-	sort_order__release(&report->order);
+	report_view__release(&report->view);
 	g_ptr_array_unref(report->prefix_maps);
-	g_clear_pointer(&report->parent, g_regex_unref);
 }

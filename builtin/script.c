@@ -4,11 +4,11 @@
 
 #include "builtin/input.h"
 #include "util/ui/pager.h"
-#include "builtin/report.h"
 #include "util/base/output.h"
 #include "util/python/loader.h"
 #include "util/script/print.h"
 #include "util/script/starter.h"
+#include "util/ui/recording-info.h"
 
 #define STARTER_FILE "perf-script.py"
 #define RECORD(type) (UINT64_C(1) << PERF_RECORD_##type)
@@ -280,7 +280,7 @@ static bool print_text(struct request *request, GError **err)
 	if (!isatty(STDOUT_FILENO))
 		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	if (request->header)
-		report__describe(script__stream(script));
+		recording_info__print_header(stdout, script__stream(script));
 	if (request->header_only)
 		return true;
 	if (request->per_event_dump)

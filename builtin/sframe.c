@@ -20,8 +20,8 @@ struct request {
 	u64 address;
 	const char *output;
 	u8 version;
-	/* The statistics so far, with --json. */
-	json_t *json;
+	bool wants_json;
+	struct json_writer *json;
 };
 
 /* One file of a request. */
@@ -113,8 +113,8 @@ static bool stats(struct job *job, GError **err)
 	if (!subject__read_sframe(job->subject, err) ||
 	    !sframe_stats__gather(&gathered, job->subject, err))
 		return false;
-	if (job->request->json)
-		json_array_append_new(job->request->json, sframe_stats__json(&gathered, job->name));
+	if (job->request->wants_json)
+		sframe_stats__write_json(&gathered, job->name, job->request->json);
 	else
 		sframe_stats__write(&gathered, job->name, stdout);
 	return true;
@@ -187,7 +187,7 @@ static void check_request(struct request *request)
 	if (!count || (action->nr_operands && count != action->nr_operands) ||
 	    (action->run == generate && !request->output))
 		command__usage_error("sframe %s takes %s", action->name, action->operands);
-	if (request->json && action->run != stats)
+	if (request->wants_json && action->run != stats)
 		command__usage_error("--json is for sframe stats");
 	if ((request->output || request->version) && action->run != generate)
 		command__usage_error("--output and --version are for sframe generate");
@@ -204,7 +204,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	else if (key == OPTION_VERSION)
 		request->version = command__number("--version", arg, 2, 3);
 	else if (key == OPTION_JSON)
-		request->json = request->json ?: json_array();
+		request->wants_json = true;
 	else if (key == ARGP_KEY_ARG && request->action)
 		g_ptr_array_add(request->files, arg);
 	else if (key == ARGP_KEY_ARG)
@@ -248,22 +248,22 @@ static const struct argp parser = {
 static int sframe(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	struct request request = { .files = files };
+	struct json_writer json = { stdout, .indent = 2, .digits = 6 };
+	struct request request = { .files = files, .json = &json };
 	int status = EXIT_SUCCESS;
 
 	command__parse(&parser, argc, argv, &request);
 	check_request(&request);
+	if (request.wants_json)
+		json__begin_array(&json, NULL);
 	for (unsigned int i = 0; i < files->len; i++) {
 		g_autoptr(GError) err = NULL;
 
 		if (!run_on_file(&request, files->pdata[i], &err))
 			status = command__fail(err);
 	}
-	if (request.json) {
-		json_dumpf(request.json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-		putchar('\n');
-		json_decref(request.json);
-	}
+	if (request.wants_json)
+		json__end_array(&json);
 	return status;
 }
 DEFINE_COMMAND(sframe, "sframe", "Inspect, check and generate SFrame tables");

@@ -12,22 +12,22 @@
 #define MAX_DEPTH 7
 
 /* Few values in each field, so that frames agree in some fields and differ in others. */
-struct site {
+struct test_site {
 	int dso, function, address, file, line, inline_depth, cycles;
 };
 
 struct random_sample {
-	struct site sites[MAX_DEPTH];
+	struct test_site sites[MAX_DEPTH];
 	int depth, thread;
 	u64 period;
 };
 
-static struct site random_site(GRand *rand)
+static struct test_site random_site(GRand *rand)
 {
-	struct site site = { g_rand_int_range(rand, 0, 3), g_rand_int_range(rand, 0, 3),
-			     g_rand_int_range(rand, 0, 3), g_rand_int_range(rand, 0, 2),
-			     g_rand_int_range(rand, 0, 3), !g_rand_int_range(rand, 0, 4),
-			     g_rand_int_range(rand, 0, 3) };
+	struct test_site site = { g_rand_int_range(rand, 0, 3), g_rand_int_range(rand, 0, 3),
+				  g_rand_int_range(rand, 0, 3), g_rand_int_range(rand, 0, 2),
+				  g_rand_int_range(rand, 0, 3), !g_rand_int_range(rand, 0, 4),
+				  g_rand_int_range(rand, 0, 3) };
 
 	return site;
 }
@@ -35,7 +35,7 @@ static struct site random_site(GRand *rand)
 static void random_samples(u32 seed, struct random_sample *samples)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
-	struct site sites[NR_SITES];
+	struct test_site sites[NR_SITES];
 
 	for (int i = 0; i < NR_SITES; i++)
 		sites[i] = random_site(rand);
@@ -49,7 +49,7 @@ static void random_samples(u32 seed, struct random_sample *samples)
 }
 
 /* Two of the objects have the same base name. */
-static u32 add_site(struct profile *profile, struct site site)
+static u32 add_site(struct profile *profile, struct test_site site)
 {
 	static const char *const paths[] = { "/a/libx.so", "/b/libx.so", "/a/liby.so" };
 	static const char *const names[] = { "f", "g", "h" }, *const files[] = { "a.c", "b.c" };
@@ -151,14 +151,14 @@ static char *report_of(struct profile *profile, u32 variant)
 						 .bottom_up = variant & 4 } };
 	struct sort_order order = {};
 	struct table_options options = { &order, .children = variant & 8, .trees = true };
-	AUTO(table) *table = NULL;
+	AUTO(report_table) *table = NULL;
 	char *report;
 	size_t size;
 	FILE *out = open_memstream(&report, &size);
 
 	profile->branch_view = variant % 5 ? BRANCHES_IGNORED : BRANCH_HISTORY;
 	sort_order__add(&order, orders[variant % 4], NULL);
-	table = table__new(profile, (struct id_range){ &(u32){ 0 }, 1 }, &options, NULL);
+	table = report_table__new(profile, (struct id_range){ &(u32){ 0 }, 1 }, &options, NULL);
 	cr_assert(text__print_table(out, table, &text, NULL));
 	fclose(out);
 	return report;
@@ -226,7 +226,7 @@ Test(analyze, graph_counts_recursion_once)
 	for (u32 seed = 0; seed < NR_SEEDS; seed++) {
 		AUTO(profile) *profile = random_profile(seed);
 		AUTO(slice) *slice = slice__new(profile, 0, NULL, 0, NULL);
-		AUTO(call_graph) *graph = call_graph__new(slice, seed % 4, NULL);
+		AUTO(cost_graph) *graph = cost_graph__new(slice, seed % 4, NULL);
 		u64 self = 0, innermost = 0;
 
 		vec__for_each(key, &graph->order) {
@@ -343,8 +343,8 @@ static u32 check_edges(struct profile *profile)
 {
 	AUTO(slice) *exact = slice__new(profile, 0, NULL, 0, NULL);
 	AUTO(slice) *estimated = slice__new(profile, 0, NULL, SLICE_STACKS, NULL);
-	AUTO(call_graph) *graph = call_graph__new(exact, KEY_FUNCTION, NULL);
-	AUTO(call_graph) *estimate = call_graph__new(estimated, KEY_FUNCTION, NULL);
+	AUTO(cost_graph) *graph = cost_graph__new(exact, KEY_FUNCTION, NULL);
+	AUTO(cost_graph) *estimate = cost_graph__new(estimated, KEY_FUNCTION, NULL);
 	u32 wrong = 0;
 
 	cr_assert(estimated->estimated && !exact->estimated);

@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		bool of_file = verb >= QUERY_LINES;
 		struct query query = { verb, of_file ? QUERY_FILE : QUERY_FUNCTION,
 				       of_file ? "a.c" : "main", profile->metrics.at[0].name };
-		AUTO(answer) *answer = query__answer(&query, profile, NULL);
+		AUTO(query_answer) *answer = query__answer(&query, profile, NULL);
 	}
 	return 0;
 }

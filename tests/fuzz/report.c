@@ -14,10 +14,10 @@ static void report(struct profile *profile, const char *keys, enum chain_mode mo
 					 .trees = mode != CHAIN_CALLS,
 					 .graph = mode == CHAIN_CALLS };
 	FILE *out = fopen("/dev/null", "we");
-	AUTO(table) *table = NULL;
+	AUTO(report_table) *table = NULL;
 
 	sort_order__add(&order, keys, NULL);
-	table = table__new(profile, (struct id_range){ &(u32){ 0 }, 1 }, &options, NULL);
+	table = report_table__new(profile, (struct id_range){ &(u32){ 0 }, 1 }, &options, NULL);
 	if (table)
 		text__print_table(out, table, &text, NULL);
 	fclose(out);

@@ -1,24 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Helpers for building JSON with Jansson. A Jansson function fails when it is given NULL for a
- * value that could not be made, so a document needs to be checked only where it is written.
+ * Writes JSON to a stream value by value, so a document of any size needs no memory. The caller
+ * checks the stream for write errors.
+ *
+ * In every function, @name is the member's name inside an object, and NULL elsewhere.
  */
 #ifndef PERFSF_BASE_JSON_H
 #define PERFSF_BASE_JSON_H
 
-#include <jansson.h>
+#include <stdio.h>
 
-#include "util/base/error.h"
+#include "util/base/types.h"
 
-/* Any bytes, made printable as by text.h. */
-json_t *json__text(const char *text);
-/* A real number where an integer cannot hold it. */
-json_t *json__count(u64 count);
+struct json_writer {
+	FILE *out;
+	/* The number of spaces for each level. With 0, the document has no white space. */
+	unsigned int indent;
+	/* The significant digits of a real number. With 0, none is lost. */
+	unsigned int digits;
 
-/* Takes @value. If it cannot be appended, *@array is released and becomes NULL. */
-void json__append(json_t **array, json_t *value);
+	/* The remaining fields are private, and start as zero. */
+	unsigned int depth;
+	bool needs_comma;
+};
 
-/* Takes @document, and ends it with a newline. The caller checks @out for write errors. */
-bool json__write(json_t *document, FILE *out, size_t flags, GError **err);
+void json__begin_object(struct json_writer *json, const char *name);
+void json__begin_array(struct json_writer *json, const char *name);
+/* Ending the outermost object or array also ends the line. */
+void json__end_object(struct json_writer *json);
+void json__end_array(struct json_writer *json);
+
+/* @text may hold any bytes, which are made printable as in text.h. NULL is written as null. */
+void json__text(struct json_writer *json, const char *name, const char *text);
+/* The address is written as a string in hexadecimal, because readers round large numbers. */
+void json__address(struct json_writer *json, const char *name, u64 address);
+void json__integer(struct json_writer *json, const char *name, s64 value);
+/* A count that does not fit in a signed 64-bit integer is written as a real number. */
+void json__count(struct json_writer *json, const char *name, u64 count);
+/* @value must be finite. */
+void json__real(struct json_writer *json, const char *name, double value);
+void json__bool(struct json_writer *json, const char *name, bool value);
 
 #endif

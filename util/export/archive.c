@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/export/archive.h"
 
+#include "util/base/intern.h"
 #include "util/object/cache.h"
 #include "util/sample/reader.h"
 
-static void note_location(GHashTable *touched, struct location location)
+struct touched_objects {
+	INTERN(struct object *) set;
+	bool out_of_memory;
+};
+
+static void note_location(struct touched_objects *touched, struct location location)
 {
 	if (location.map)
-		g_hash_table_add(touched, location.map->object);
+		touched->out_of_memory |= intern(&touched->set, &location.map->object) == NO_ID;
 }
 
-static void note_sample(GHashTable *touched, const struct resolved *resolved,
+static void note_sample(struct touched_objects *touched, const struct resolved *resolved,
 			struct location *chain)
 {
 	const struct sample *sample = &resolved->record.sample;
@@ -25,17 +31,19 @@ static void note_sample(GHashTable *touched, const struct resolved *resolved,
 	}
 }
 
-static bool find_touched(struct sample_reader *reader, GHashTable *touched, GError **err)
+static bool find_touched(struct sample_reader *reader, struct touched_objects *touched,
+			 GError **err)
 {
 	g_autofree struct location *chain = g_new(struct location, MAX_STACK_DEPTH);
 	const struct resolved *resolved;
 
 	while ((resolved = sample_reader__next(reader, err)))
 		note_sample(touched, resolved, chain);
-	return !stream__failed(sample_reader__stream(reader));
+	return !stream__failed(sample_reader__stream(reader)) &&
+	       (!touched->out_of_memory || fail_memory(err));
 }
 
-static void write_objects(struct object_set *objects, GHashTable *touched, FILE *out)
+static void write_objects(struct object_set *objects, struct touched_objects *touched, FILE *out)
 {
 	g_autoptr(GHashTable) written =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -43,7 +51,7 @@ static void write_objects(struct object_set *objects, GHashTable *touched, FILE 
 	for (u32 i = 0; i < object_set__count(objects); i++) {
 		struct object *object = object_set__at(objects, i);
 
-		if (g_hash_table_contains(touched, object) && object->kind != OBJECT_OTHER &&
+		if (intern__find(&touched->set, &object) != NO_ID && object->kind != OBJECT_OTHER &&
 		    object->kind != OBJECT_KERNEL_SYMBOL && !cache__pack(object, out, written))
 			diag__warn(object_set__options(objects)->diag,
 				   "%s was not found, so the archive cannot name its code",
@@ -51,12 +59,11 @@ static void write_objects(struct object_set *objects, GHashTable *touched, FILE 
 	}
 }
 
-bool export__archive(struct source *source, const struct read_options *options, FILE *out,
-		     GError **err)
+static bool write_archive(struct source *source, const struct read_options *options,
+			  struct touched_objects *touched, FILE *out, GError **err)
 {
 	AUTO(sample_reader) *reader =
 		source__read_all(source, err) ? sample_reader__open(source, options, 0, err) : NULL;
-	g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
 	AUTO(archive) *archived = NULL;
 
 	if (!reader || !find_touched(reader, touched, err))
@@ -67,4 +74,14 @@ bool export__archive(struct source *source, const struct read_options *options, 
 	write_objects(stream__objects(sample_reader__stream(reader)), touched, out);
 	archive__write_end(out);
 	return true;
+}
+
+bool export__archive(struct source *source, const struct read_options *options, FILE *out,
+		     GError **err)
+{
+	struct touched_objects touched = {};
+	bool ok = write_archive(source, options, &touched, out, err);
+
+	intern__release(&touched.set);
+	return ok;
 }

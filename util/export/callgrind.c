@@ -1,17 +1,258 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A callgrind file: its parts and their headers. util/import/callgrind.c says how parts arrive. */
+/*
+ * Writes a callgrind file. Each part has its own header and its own names, as KCachegrind needs.
+ * util/import/callgrind.c says how the parts of an input are kept in the profile.
+ */
+#include "util/analyze/records/cost-records.h"
 #include "util/base/text.h"
-#include "util/export/callgrind-writer.h"
+#include "util/export/export.h"
 
-struct writer {
+#define FLUSH_SIZE (64 << 10)
+/* KCachegrind reads a difference of positions as 32 bits. */
+#define MAX_DIFFERENCE INT32_MAX
+
+typedef INTERN(const char *) name_table;
+
+struct callgrind_printer {
+	const struct cost_records *records;
+	const struct routines *routines;
+	bool with_addresses;
+	GString *text;
+	bool compress;
+	bool out_of_memory;
+	name_table objects;
+	name_table files;
+	/* KCachegrind binds a function's id to its object and file: equal names get two ids. */
+	name_table functions;
+
+	/* What a reader takes for current. */
+	const char *object;
+	const char *function_file;
+	struct code_position last;
+};
+
+/* Appends @name so that a reader takes it for one name, with any blanks at its ends. */
+static void append_name(GString *out, const char *name)
+{
+	size_t start = out->len;
+
+	text__append_printable(out, *name ? name : "???");
+	if (out->str[out->len - 1] == ' ')
+		g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
+	if (out->str[start] == ' ')
+		g_string_insert(g_string_erase(out, start, 1), start, "\\x20");
+}
+
+static void print_name(struct callgrind_printer *printer, const char *key, name_table *table,
+		       const char *name)
+{
+	GString *text = g_string_append(printer->text, key);
+
+	/* A name that looks like an id must follow one. */
+	if (printer->compress || (name[0] == '(' && g_ascii_isdigit(name[1]))) {
+		u32 known = table->nr, id = intern(table, &name);
+
+		printer->out_of_memory |= id == NO_ID;
+		g_string_append_printf(text, "(%u)", id + 1);
+		if (id < known && printer->compress) {
+			g_string_append_c(text, '\n');
+			return;
+		}
+		g_string_append_c(text, ' ');
+	}
+	append_name(text, name);
+	g_string_append_c(text, '\n');
+}
+
+static void print_function(struct callgrind_printer *printer, const char *key, u32 routine)
+{
+	print_name(printer, key, &printer->functions, printer->routines->table.at[routine].name);
+}
+
+/* These write backwards from @end, and return the start. */
+static char *format_decimal(char *end, u64 value)
+{
+	do
+		*--end = '0' + value % 10;
+	while (value /= 10);
+	return end;
+}
+
+static char *format_address(char *end, u64 value)
+{
+	if (!value)
+		return format_decimal(end, 0);
+	for (; value; value >>= 4)
+		*--end = "0123456789abcdef"[value & 0xf];
+	*--end = 'x';
+	*--end = '0';
+	return end;
+}
+
+static char *format_difference(char *end, u64 value, u64 base)
+{
+	if (value != base)
+		end = format_decimal(end, value > base ? value - base : base - value);
+	*--end = value == base ? '*' : value > base ? '+' : '-';
+	return end;
+}
+
+static void print_number(GString *text, char separator, u64 value)
+{
+	char buffer[24], *end = buffer + sizeof(buffer), *start = format_decimal(end, value);
+
+	*--start = separator;
+	g_string_append_len(text, start, end - start);
+}
+
+static void print_subposition(struct callgrind_printer *printer, u64 value, u64 base,
+			      bool is_address)
+{
+	char absolute[24], relative[24];
+	char *end = absolute + sizeof(absolute);
+	char *start = (is_address ? format_address : format_decimal)(end, value);
+
+	if (printer->compress && MAX(value, base) - MIN(value, base) <= MAX_DIFFERENCE) {
+		char *other_end = relative + sizeof(relative);
+		char *other = format_difference(other_end, value, base);
+
+		if (other_end - other < end - start) {
+			start = other;
+			end = other_end;
+		}
+	}
+	g_string_append_len(printer->text, start, end - start);
+}
+
+static void print_position(struct callgrind_printer *printer, const struct code_position *place)
+{
+	if (printer->with_addresses) {
+		print_subposition(printer, place->address, printer->last.address, true);
+		g_string_append_c(printer->text, ' ');
+	}
+	print_subposition(printer, place->line, printer->last.line, false);
+}
+
+static const char *object_of(const struct callgrind_printer *printer, u32 routine)
+{
+	const struct routines *routines = printer->routines;
+	u32 dso = routines__function(routines, routine)->dso;
+
+	return dso == UNKNOWN_ID ? "" : routines->profile->dsos.at[dso].path;
+}
+
+static void enter_routine(struct callgrind_printer *printer, u32 routine)
+{
+	const char *file = routines__function(printer->routines, routine)->file;
+	const char *object = object_of(printer, routine);
+
+	g_string_append_c(printer->text, '\n');
+	if (strcmp(object, printer->object))
+		print_name(printer, "ob=", &printer->objects, object);
+	if (file != printer->function_file || file != printer->last.file)
+		print_name(printer, "fl=", &printer->files, file);
+	print_function(printer, "fn=", routine);
+	printer->object = object;
+	printer->function_file = printer->last.file = file;
+}
+
+static void print_call(struct callgrind_printer *printer, const struct cost_record *call)
+{
+	const char *file = routines__function(printer->routines, call->to.routine)->file;
+	const char *object = object_of(printer, call->to.routine);
+
+	/* After calls=0, which is how pprof writes, a missing cob= says nothing. */
+	if (strcmp(object, printer->object) || !call->count)
+		print_name(printer, "cob=", &printer->objects, object);
+	if (file != call->from.file || file != printer->function_file)
+		print_name(printer, "cfi=", &printer->files, file);
+	print_function(printer, "cfn=", call->to.routine);
+	print_number(g_string_append(printer->text, "calls"), '=', call->count);
+}
+
+static void print_jump(struct callgrind_printer *printer, const struct cost_record *jump)
+{
+	if (jump->to.file != jump->from.file)
+		print_name(printer, "jfi=", &printer->files, jump->to.file);
+	if (jump->to.routine != jump->from.routine)
+		print_function(printer, "jfn=", jump->to.routine);
+	if (jump->kind == COST_RECORD_JUMP) {
+		print_number(g_string_append(printer->text, "jump"), '=', jump->count);
+	} else {
+		print_number(g_string_append(printer->text, "jcnd"), '=', jump->taken);
+		print_number(printer->text, '/', jump->count);
+	}
+}
+
+/* Appends each cost with a space before it, and leaves out zeros at the end. */
+static void append_costs(GString *out, const u64 *costs, u32 nr)
+{
+	while (nr > 1 && !costs[nr - 1])
+		nr--;
+	for (u32 i = 0; i < nr; i++)
+		print_number(out, ' ', costs[i]);
+}
+
+static void print_entry(struct callgrind_printer *printer, u32 id)
+{
+	const struct cost_records *records = printer->records;
+	const struct cost_record *entry = &records->entries.at[id];
+
+	if (entry->from.routine != printer->last.routine)
+		enter_routine(printer, entry->from.routine);
+	if (entry->from.file != printer->last.file)
+		print_name(printer, entry->from.file == printer->function_file ? "fe=" : "fi=",
+			   &printer->files, entry->from.file);
+	if (entry->kind != COST_RECORD_SELF) {
+		(entry->kind == COST_RECORD_CALL ? print_call : print_jump)(printer, entry);
+		g_string_append_c(printer->text, ' ');
+		print_position(printer, &entry->to);
+		g_string_append_c(printer->text, '\n');
+	}
+	print_position(printer, &entry->from);
+	if (entry->kind == COST_RECORD_SELF || entry->kind == COST_RECORD_CALL)
+		append_costs(printer->text, cost_records__costs(records, id), records->columns.nr);
+	g_string_append_c(printer->text, '\n');
+	printer->last = entry->from;
+}
+
+static bool print_records(const struct export_job *job, const struct cost_records *records,
+			  bool with_addresses, GError **err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct callgrind_printer printer = {
+		.records = records,
+		.routines = records->routines,
+		.with_addresses = with_addresses,
+		.text = text,
+		.compress = !job->options.no_compress,
+		.object = "",
+		.last.routine = NO_ID,
+	};
+
+	for (u32 i = 0; i < records->order.nr; i++) {
+		print_entry(&printer, records->order.at[i]);
+		if (text->len >= FLUSH_SIZE || i + 1 == records->order.nr) {
+			fwrite(text->str, 1, text->len, job->out);
+			g_string_truncate(text, 0);
+		}
+	}
+	intern__release(&printer.objects);
+	intern__release(&printer.files);
+	intern__release(&printer.functions);
+	return !printer.out_of_memory || fail_memory(err);
+}
+
+struct callgrind_file {
 	const struct export_job *job;
 	const struct profile *profile;
-	struct body *body;
+	struct cost_records *records;
 	bool has_addresses;
-	VEC(struct part) parts;
+	VEC(struct profile_part) parts;
 	/* The profile is one callgrind file, whose parts and headers are kept. */
 	bool keeps_parts;
-	GHashTable *properties;
+	/* The properties are indexed by their keys, because a file may have many parts. */
+	INTERN(struct property) properties;
 };
 
 static bool is_from_callgrind(const struct profile *profile)
@@ -22,7 +263,7 @@ static bool is_from_callgrind(const struct profile *profile)
 /* 0 for contexts that share a part. */
 static int compare_contexts(const void *left, const void *right, void *context)
 {
-	const struct writer *writer = context;
+	const struct callgrind_file *writer = context;
 	const struct context *a = &writer->profile->contexts.at[*(const u32 *)left];
 	const struct context *b = &writer->profile->contexts.at[*(const u32 *)right];
 
@@ -33,7 +274,7 @@ static int compare_contexts(const void *left, const void *right, void *context)
 	return 0;
 }
 
-static bool number_parts(struct writer *writer, u32 *part_of)
+static bool number_parts(struct callgrind_file *writer, u32 *part_of)
 {
 	u32 nr = writer->profile->contexts.nr;
 	g_autofree u32 *contexts = g_try_new(u32, nr);
@@ -45,7 +286,7 @@ static bool number_parts(struct writer *writer, u32 *part_of)
 	qsort_r(contexts, nr, sizeof(*contexts), compare_contexts, writer);
 	for (u32 i = 0; i < nr; i++) {
 		if ((!i || compare_contexts(&contexts[i - 1], &contexts[i], writer)) &&
-		    !vec__push(&writer->parts, (struct part){ .context = contexts[i] }))
+		    !vec__push(&writer->parts, (struct profile_part){ .context = contexts[i] }))
 			return false;
 		part_of[contexts[i]] = writer->parts.nr - 1;
 	}
@@ -60,12 +301,12 @@ static bool has_jump(const struct profile *profile, const struct filter *filter,
 	       filter__has_function(filter, profile->frames.at[jump->from].function);
 }
 
-static bool split_into_parts(struct writer *writer, const struct filter *filter)
+static bool split_into_parts(struct callgrind_file *writer, const struct filter *filter)
 {
 	const struct profile *profile = writer->profile;
 	g_autofree u32 *part_of = g_try_new(u32, profile->contexts.nr);
 	bool ok = part_of && number_parts(writer, part_of);
-	struct part *parts = writer->parts.at;
+	struct profile_part *parts = writer->parts.at;
 
 	for (u32 id = 0; ok && id < profile->rows.nr; id++)
 		ok = !filter__has_row(filter, id) ||
@@ -95,24 +336,26 @@ static void append_line(GString *out, const char *key, const char *value)
 	g_string_append_c(out, '\n');
 }
 
-static const char *part_property(const struct writer *writer, const struct part *part,
-				 const char *suffix)
+static const char *part_property(const struct callgrind_file *writer,
+				 const struct profile_part *part, const char *suffix)
 {
 	const char *label = writer->profile->contexts.at[part->context].label;
 	g_autofree char *key = g_strconcat(label, suffix, NULL);
+	struct property wanted = { profile__string(writer->job->profile, key) };
+	u32 id = intern__find_by(&writer->properties, value, &wanted);
 
-	return writer->keeps_parts ? g_hash_table_lookup(writer->properties, key) : NULL;
+	return writer->keeps_parts && id != NO_ID ? writer->properties.at[id].value : NULL;
 }
 
-static void describe_samples(const struct writer *writer, GString *out)
+static void describe_samples(const struct callgrind_file *writer, GString *out)
 {
 	const struct export_job *job = writer->job;
 
-	if (writer->body->routines->root != NO_ID)
+	if (writer->records->routines->root != NO_ID)
 		g_string_append(out, "desc: Calls: calls= counts samples, not calls\n"
 				     "desc: Recursion: only outermost calls have a cost; "
 				     "turn cycle detection off\n");
-	vec__for_each(id, &writer->body->columns) {
+	vec__for_each(id, &writer->records->columns) {
 		const struct metric *metric = &job->profile->metrics.at[*id];
 
 		if (!metric->sampled)
@@ -124,8 +367,8 @@ static void describe_samples(const struct writer *writer, GString *out)
 	}
 }
 
-static void describe_part(const struct writer *writer, const struct part *part, u32 number,
-			  GString *out)
+static void describe_part(const struct callgrind_file *writer, const struct profile_part *part,
+			  u32 number, GString *out)
 {
 	const struct context *context = &writer->profile->contexts.at[part->context];
 	const char *kept = part_property(writer, part, "");
@@ -149,19 +392,20 @@ static void describe_part(const struct writer *writer, const struct part *part, 
 	describe_samples(writer, out);
 }
 
-/* One word, unlike any in @used, which owns the result. */
-static const char *event_name(const struct metric *metric, GHashTable *used)
+/* Sets @name to one word that is not yet in @used, and adds it there. */
+static bool name_event(GString *name, const struct metric *metric, struct string_pool *used)
 {
 	g_autofree char *word =
 		g_strdelimit(text__printable(*metric->name ? metric->name : "event"), " ", '_');
-	char *name = g_strdup(word);
+	u32 known = used->strings.nr;
 
-	for (u32 copy = 2; g_hash_table_contains(used, name); copy++) {
-		g_free(name);
-		name = g_strdup_printf("%s_%u", word, copy);
+	g_string_assign(name, word);
+	for (u32 copy = 2; string_pool__add(used, name->str, name->len); copy++) {
+		if (used->strings.nr > known)
+			return true;
+		g_string_printf(name, "%s_%u", word, copy);
 	}
-	g_hash_table_add(used, name);
-	return name;
+	return false;
 }
 
 static void define_event(GString *out, const char *name, const char *formula,
@@ -179,27 +423,33 @@ static void define_event(GString *out, const char *name, const char *formula,
 	g_string_append_c(out, '\n');
 }
 
-static void list_events(const struct writer *writer, GString *out)
+static bool list_events(const struct callgrind_file *writer, GString *out)
 {
-	g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GString) names = g_string_new("events:");
+	g_autoptr(GString) name = g_string_new(NULL);
+	struct string_pool used = {};
+	bool ok = true;
 
-	vec__for_each(id, &writer->body->columns) {
+	vec__for_each(id, &writer->records->columns) {
 		const struct metric *metric = &writer->profile->metrics.at[*id];
-		const char *name = event_name(metric, used);
 
-		define_event(out, name, NULL, metric->description);
-		g_string_append(g_string_append_c(names, ' '), name);
+		ok &= name_event(name, metric, &used);
+		define_event(out, name->str, NULL, metric->description);
+		g_string_append(g_string_append_c(names, ' '), name->str);
 	}
-	vec__for_each(metric, &writer->profile->metrics)
-		if (!writer->job->options.event && *metric->formula)
-			define_event(out, event_name(metric, used), metric->formula,
-				     metric->description);
+	vec__for_each(metric, &writer->profile->metrics) {
+		if (writer->job->options.event || !*metric->formula)
+			continue;
+		ok &= name_event(name, metric, &used);
+		define_event(out, name->str, metric->formula, metric->description);
+	}
 	g_string_append_printf(out, "%s\n", names->str);
+	string_pool__release(&used);
+	return ok;
 }
 
 /* A file's own summary may exceed its costs, and holds for as long as those are unchanged. */
-static const char *summary_of(const struct writer *writer, const struct part *part,
+static const char *summary_of(const struct callgrind_file *writer, const struct profile_part *part,
 			      const char *totals)
 {
 	const char *summary = part_property(writer, part, " summary");
@@ -208,33 +458,34 @@ static const char *summary_of(const struct writer *writer, const struct part *pa
 										       totals;
 }
 
-static bool write_part(const struct writer *writer, const struct part *part, u32 number,
-		       GError **err)
+static bool write_part(const struct callgrind_file *writer, const struct profile_part *part,
+		       u32 number, GError **err)
 {
-	const struct body *body = writer->body;
+	const struct cost_records *records = writer->records;
 	g_autoptr(GString) header = g_string_new(number > 1 ? "\n" : "");
 	g_autoptr(GString) totals = g_string_new(NULL);
 
-	callgrind__append_costs(totals, body->totals, body->columns.nr);
+	append_costs(totals, records->totals, records->columns.nr);
 	describe_part(writer, part, number, header);
 	append_line(header, "positions: ", writer->has_addresses ? "instr line" : "line");
-	list_events(writer, header);
+	if (!list_events(writer, header))
+		return fail_memory(err);
 	append_line(header, "summary: ", summary_of(writer, part, totals->str + 1));
 	fputs(header->str, writer->job->out);
-	if (!body__print(body, writer->has_addresses, err))
+	if (!print_records(writer->job, records, writer->has_addresses, err))
 		return false;
 	fprintf(writer->job->out, "\ntotals:%s\n", totals->str);
 	return true;
 }
 
-static bool write_parts(struct writer *writer, GError **err)
+static bool write_parts(struct callgrind_file *writer, GError **err)
 {
 	AUTO(filter) *filter = filter__new(writer->profile, writer->job->options.selection, err);
 	u32 number = 0;
 
 	if (!filter)
 		return false;
-	if (!writer->body->columns.nr)
+	if (!writer->records->columns.nr)
 		return fail(err, "the profile has no events");
 	if (!split_into_parts(writer, filter))
 		return fail_memory(err);
@@ -243,9 +494,9 @@ static bool write_parts(struct writer *writer, GError **err)
 	vec__for_each(part, &writer->parts) {
 		bool is_last_chance = !number && part == writer->parts.at + writer->parts.nr - 1;
 
-		if (!body__gather(writer->body, part, err))
+		if (!cost_records__gather(writer->records, part, err))
 			return false;
-		if ((writer->body->entries.nr || part_property(writer, part, "") ||
+		if ((writer->records->entries.nr || part_property(writer, part, "") ||
 		     is_last_chance) &&
 		    !write_part(writer, part, ++number, err))
 			return false;
@@ -253,23 +504,28 @@ static bool write_parts(struct writer *writer, GError **err)
 	return true;
 }
 
-static bool write_body(struct body *body, GError **err)
+static bool index_properties(struct callgrind_file *writer)
 {
-	const struct profile *profile = body->job->profile;
-	g_autoptr(GHashTable) properties = g_hash_table_new(g_str_hash, g_str_equal);
-	struct writer writer = {
-		.job = body->job,
+	vec__for_each(property, &writer->profile->properties)
+		if (intern_by(&writer->properties, value, property) == NO_ID)
+			return false;
+	return true;
+}
+
+static bool write_file(const struct export_job *job, struct cost_records *records, GError **err)
+{
+	const struct profile *profile = job->profile;
+	struct callgrind_file writer = {
+		.job = job,
 		.profile = profile,
-		.body = body,
+		.records = records,
 		.has_addresses = has_addresses(profile),
 		.keeps_parts = is_from_callgrind(profile) && !profile->merged,
-		.properties = properties,
 	};
-	bool ok;
+	bool ok = (index_properties(&writer) || fail_memory(err)) && write_parts(&writer, err) &&
+		  profile__check(profile, err);
 
-	vec__for_each(property, &profile->properties)
-		g_hash_table_insert(properties, (char *)property->key, (char *)property->value);
-	ok = write_parts(&writer, err);
+	intern__release(&writer.properties);
 	vec__for_each(part, &writer.parts) {
 		vec__release(&part->rows);
 		vec__release(&part->edges);
@@ -283,6 +539,15 @@ static bool write_callgrind(const struct export_job *job, GError **err)
 {
 	const struct selection *selection = job->options.selection;
 	const struct profile *profile = job->profile;
+	const struct routine_options naming = { append_name, job->options.separate_callers,
+						!is_from_callgrind(profile) };
+	const struct cost_records_options counting = {
+		.read = job->options.read,
+		.metric = job->options.event ? job->metric : NO_ID,
+		.by_samples = job->options.weight == EXPORT_WEIGHT_SAMPLES,
+	};
+	AUTO(routines) *routines = NULL;
+	AUTO(cost_records) *records = NULL;
 
 	if (!profile->has_stacks &&
 	    (job->options.separate_callers || selection__uses(selection, SELECT_FOCUS) ||
@@ -290,12 +555,9 @@ static bool write_callgrind(const struct export_job *job, GError **err)
 		return fail(err,
 			    "the profile has no call stacks, which --separate-callers, --focus and "
 			    "--ignore need for this format");
-
-	AUTO(routines) *routines = routines__new(profile, job->options.separate_callers,
-						 !is_from_callgrind(profile), err);
-	AUTO(body) *body = routines ? body__new(job, routines, err) : NULL;
-
-	return body && write_body(body, err);
+	routines = routines__new(profile, &naming, err);
+	records = routines ? cost_records__new(routines, &counting, err) : NULL;
+	return records && write_file(job, records, err);
 }
 
 const struct exporter callgrind_exporter = {

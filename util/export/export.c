@@ -76,6 +76,18 @@ const char *export_job__title(const struct export_job *job)
 	return dashes ? dashes + strlen(" -- ") : command ?: job->options.title ?: "profile";
 }
 
+struct stack_set *export_job__stacks(const struct export_job *job, struct stack_set_options options,
+				     GError **err)
+{
+	struct stack_set *stacks;
+
+	options.all_metrics &= !job->options.event;
+	stacks = stack_set__new(job->profile, job->metric, job->options.selection, &options, err);
+	for (guint i = 0; stacks && i < stacks->notes->len; i++)
+		diag__warn(job->options.diag, "%s", (char *)stacks->notes->pdata[i]);
+	return stacks;
+}
+
 bool export__write(const struct exporter *exporter, struct profile *profile,
 		   const struct export_options *options, FILE *out, GError **err)
 {

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/analyze/select/slice.h"
+#include "util/analyze/graph/stack-set.h"
 #include "util/sample/options.h"
 
 enum export_weight {
@@ -82,6 +82,13 @@ bool export__write(const struct exporter *exporter, struct profile *profile,
 
 /* The command that was profiled, if that is known. */
 const char *export_job__title(const struct export_job *job);
+
+/*
+ * Returns the stacks that the job selects, and gives their notes as warnings. If the job names an
+ * event, that overrides options.all_metrics.
+ */
+struct stack_set *export_job__stacks(const struct export_job *job, struct stack_set_options options,
+				     GError **err);
 
 /* The part of @cost that the job weighs by. */
 static inline u64 export_job__weigh(const struct export_job *job, struct cost cost)

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A line for each stack: "thread;outermost;...;innermost weight". */
 #include "util/base/text.h"
-#include "util/export/stacks.h"
+#include "util/export/export.h"
 
-struct folder {
+struct folded_writer {
 	const struct export_job *job;
-	const struct stacks *stacks;
+	const struct stack_set *stacks;
 	/* Each step's name as it is written. */
-	GPtrArray *names;
+	VEC(const char *) names;
+	struct arena arena;
 	id_list steps;
 	GString *line;
 };
@@ -21,7 +22,7 @@ static char *escape(const char *name)
 	return g_string_free(text, FALSE);
 }
 
-static const char *comm_of(const struct stacks *stacks, const struct stack_row *row)
+static const char *comm_of(const struct stack_set *stacks, const struct stack_row *row)
 {
 	return stacks->contexts.at[row->context].context->comm;
 }
@@ -41,61 +42,71 @@ static void print_defused(FILE *out, const char *line)
 	fputs(line, out);
 }
 
-static bool write_line(struct folder *folder, const struct stack_row *row, u64 weight)
+static bool write_line(struct folded_writer *writer, const struct stack_row *row, u64 weight)
 {
-	const struct path *paths = folder->stacks->paths.at;
-	g_autofree char *comm = escape(comm_of(folder->stacks, row));
+	const struct stack_path *paths = writer->stacks->paths.at;
+	g_autofree char *comm = escape(comm_of(writer->stacks, row));
 
 	for (u32 path = row->path; path != ROOT_PATH; path = paths[path].parent)
-		if (!vec__push(&folder->steps, paths[path].step))
+		if (!vec__push(&writer->steps, paths[path].step))
 			return false;
-	g_string_assign(folder->line, comm);
-	while (folder->steps.nr) {
-		if (folder->line->len)
-			g_string_append_c(folder->line, ';');
-		g_string_append(folder->line,
-				folder->names->pdata[folder->steps.at[--folder->steps.nr]]);
+	g_string_assign(writer->line, comm);
+	while (writer->steps.nr) {
+		if (writer->line->len)
+			g_string_append_c(writer->line, ';');
+		g_string_append(writer->line,
+				writer->names.at[writer->steps.at[--writer->steps.nr]]);
 	}
-	print_defused(folder->job->out, folder->line->str);
-	fprintf(folder->job->out, " %" PRIu64 "\n", weight);
+	print_defused(writer->job->out, writer->line->str);
+	fprintf(writer->job->out, " %" PRIu64 "\n", weight);
 	return true;
 }
 
-static bool write_lines(struct folder *folder, const struct series *series)
+static bool write_lines(struct folded_writer *writer, const struct metric_series *series)
 {
 	const struct stack_row *last =
 		series->rows.nr ? &series->rows.at[series->rows.nr - 1] : NULL;
 	u64 weight = 0;
 
 	vec__for_each(row, &series->rows) {
-		weight += export_job__weigh(folder->job, row->cost);
-		if (row != last && !compare_lines(row, row + 1, (void *)folder->stacks))
+		weight += export_job__weigh(writer->job, row->cost);
+		if (row != last && !compare_lines(row, row + 1, (void *)writer->stacks))
 			continue;
-		if (weight && !write_line(folder, row, weight))
+		if (weight && !write_line(writer, row, weight))
 			return false;
 		weight = 0;
 	}
 	return true;
 }
 
+static bool escape_names(struct folded_writer *writer)
+{
+	for (u32 step = 0; step < writer->stacks->steps.nr; step++) {
+		const char *name = stack_set__function(writer->stacks, step)->name;
+		g_autofree char *escaped = escape(*name ? name : "[unknown]");
+		const char *kept = arena__copy(&writer->arena, escaped, strlen(escaped));
+
+		if (!kept || !vec__push(&writer->names, kept))
+			return false;
+	}
+	return true;
+}
+
 static bool write_folded(const struct export_job *job, GError **err)
 {
-	AUTO(stacks) *stacks = stacks__new(job, &(struct stacks_options){ STEP_NAME }, err);
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	AUTO(stack_set) *stacks =
+		export_job__stacks(job, (struct stack_set_options){ STEP_NAME }, err);
 	g_autoptr(GString) line = g_string_new(NULL);
-	struct folder folder = { job, stacks, names, .line = line };
+	struct folded_writer writer = { job, stacks, .line = line };
 	bool written;
 
 	if (!stacks)
 		return false;
-	for (u32 step = 0; step < stacks->steps.nr; step++) {
-		const char *name = stacks__function(stacks, step)->name;
-
-		g_ptr_array_add(names, escape(*name ? name : "[unknown]"));
-	}
 	vec__sort(&stacks->series.at->rows, compare_lines, stacks);
-	written = write_lines(&folder, stacks->series.at);
-	vec__release(&folder.steps);
+	written = escape_names(&writer) && write_lines(&writer, stacks->series.at);
+	vec__release(&writer.steps);
+	vec__release(&writer.names);
+	arena__release(&writer.arena);
 	return written || fail_memory(err);
 }
 

@@ -2,9 +2,9 @@
 /* One page that holds the files of page/ and the profile, in the form that page/model.js reads. */
 #include "util/export/html.h"
 
+#include "util/base/base64.h"
+#include "util/base/gzip.h"
 #include "util/base/json.h"
-#include "util/export/gzip.h"
-#include "util/export/stacks.h"
 
 #define MAX_SLICES 1000
 /* A finer timeline would show the gaps between samples. */
@@ -20,30 +20,33 @@ EMBED(page_body, PAGE_FILE("body.html"));
 EMBED(page_script, PAGE_FILE("model.js") PAGE_FILE("look.js") PAGE_FILE("graph.js")
 			   PAGE_FILE("timeline.js") PAGE_FILE("table.js") PAGE_FILE("page.js"));
 
-struct page {
+struct html_page {
 	const struct export_job *job;
-	const struct stacks *stacks;
+	const struct stack_set *stacks;
 	/* NULL unless the page compares two profiles. */
 	const struct diff *diff;
 	u64 start;
 	u64 slice_time;
 	u32 slices;
+	struct json_writer json;
 };
 
 /* The samples of one stack in one thread and slice of time. */
-struct cell {
+struct page_row {
 	u32 node;
+	/* This is the node that gets the self cost: @node, or the one that it is inlined into. */
+	u32 host;
 	u32 thread;
 	u32 slice;
-	u32 old;
+	u64 old;
 
 	struct cost cost;
 };
 
-typedef INTERN(struct cell) cell_table;
+typedef INTERN(struct page_row) cell_table;
 
 /* There is a timeline only if every event has one. */
-static void choose_slices(struct page *page)
+static void choose_slices(struct html_page *page)
 {
 	u64 first = UINT64_MAX, last = 0, samples = 0;
 
@@ -64,12 +67,13 @@ static void choose_slices(struct page *page)
 	page->slice_time = (last - first) / page->slices + 1;
 }
 
-static bool add_cells(cell_table *cells, const struct page *page, const struct series *series,
-		      bool old)
+static bool add_cells(cell_table *cells, const struct html_page *page,
+		      const struct metric_series *series, bool old)
 {
 	vec__for_each(row, &series->rows) {
-		struct cell cell = {
+		struct page_row cell = {
 			.node = row->path,
+			.host = row->host,
 			.thread = page->stacks->contexts.at[row->context].thread,
 			.slice =
 				page->slices > 1 ? (row->time - page->start) / page->slice_time : 0,
@@ -84,177 +88,188 @@ static bool add_cells(cell_table *cells, const struct page *page, const struct s
 	return true;
 }
 
-static json_t *describe_cells(const cell_table *cells)
-{
-	json_t *node = json_array(), *thread = json_array(), *slice = json_array();
-	json_t *old = json_array(), *value = json_array(), *samples = json_array();
+/* Writes an array that has @value for each item of @vec, where @item points to each in turn. */
+#define write_column(json, name, item, vec, value)                                                 \
+	do {                                                                                       \
+		json__begin_array(json, name);                                                     \
+		vec__for_each(item, vec)                                                           \
+			json__count(json, NULL, value);                                            \
+		json__end_array(json);                                                             \
+	} while (0)
 
-	vec__for_each(cell, cells) {
-		json__append(&node, json_integer(cell->node));
-		json__append(&thread, json_integer(cell->thread));
-		json__append(&slice, json_integer(cell->slice));
-		json__append(&old, json_integer(cell->old));
-		json__append(&value, json__count(cell->cost.value));
-		json__append(&samples, json__count(cell->cost.samples));
-	}
-	return json_pack("{so so so so so so}", "node", node, "thread", thread, "slice", slice,
-			 "old", old, "value", value, "samples", samples);
+static void write_cells(struct json_writer *json, const cell_table *cells)
+{
+	json__begin_object(json, "rows");
+	write_column(json, "node", cell, cells, cell->node);
+	write_column(json, "host", cell, cells, cell->host);
+	write_column(json, "thread", cell, cells, cell->thread);
+	write_column(json, "slice", cell, cells, cell->slice);
+	write_column(json, "old", cell, cells, cell->old);
+	write_column(json, "value", cell, cells, cell->cost.value);
+	write_column(json, "samples", cell, cells, cell->cost.samples);
+	json__end_object(json);
 }
 
-/* @old may be NULL. */
-static json_t *describe_metric(const struct page *page, const struct series *series,
-			       const struct series *old)
+/* @old is the series to compare with, or NULL. */
+static bool write_metric(struct html_page *page, const struct metric_series *series,
+			 const struct metric_series *old)
 {
-	const struct metric *metric = series->metric;
 	cell_table cells = {};
-	bool added = add_cells(&cells, page, series, false) &&
-		     (!old || add_cells(&cells, page, old, true));
-	json_t *rows = added ? describe_cells(&cells) : NULL;
+	bool ok = add_cells(&cells, page, series, false) &&
+		  (!old || add_cells(&cells, page, old, true));
 
+	json__begin_object(&page->json, NULL);
+	json__text(&page->json, "name", series->metric->name);
+	json__text(&page->json, "unit", series->metric->unit);
+	json__bool(&page->json, "sampled", series->metric->sampled);
+	write_cells(&page->json, &cells);
+	json__end_object(&page->json);
 	intern__release(&cells);
-	return json_pack("{so so sb so}", "name", json__text(metric->name), "unit",
-			 json__text(metric->unit), "sampled", metric->sampled, "rows", rows);
+	return ok;
 }
 
-static json_t *describe_metrics(const struct page *page)
+static bool write_metrics(struct html_page *page)
 {
-	const struct stacks *stacks = page->stacks;
-	const struct series *chosen = &stacks->series.at[stacks->chosen];
-	json_t *metrics = json_array();
+	const struct stack_set *stacks = page->stacks;
+	bool ok = true;
 
+	json__begin_array(&page->json, "metrics");
 	if (page->diff)
-		json__append(&metrics, describe_metric(page, chosen,
-						       stacks->chosen ? stacks->series.at : NULL));
-	for (u32 i = 0; !page->diff && i < stacks->series.nr; i++)
-		json__append(&metrics, describe_metric(page, &stacks->series.at[i], NULL));
-	return metrics;
+		ok = write_metric(page, &stacks->series.at[stacks->chosen],
+				  stacks->chosen ? stacks->series.at : NULL);
+	for (u32 i = 0; ok && !page->diff && i < stacks->series.nr; i++)
+		ok = write_metric(page, &stacks->series.at[i], NULL);
+	json__end_array(&page->json);
+	return ok;
 }
 
-static json_t *describe_nodes(const struct stacks *stacks)
+static void write_nodes(struct json_writer *json, const struct stack_set *stacks)
 {
-	json_t *parents = json_array(), *functions = json_array();
-
-	vec__for_each(path, &stacks->paths) {
-		json__append(&parents, json_integer(path->parent));
-		json__append(&functions, json_integer(path->step));
-	}
-	return json_pack("{so so}", "parent", parents, "function", functions);
+	json__begin_object(json, "nodes");
+	write_column(json, "parent", path, &stacks->paths, path->parent);
+	write_column(json, "function", path, &stacks->paths, path->step);
+	json__end_object(json);
 }
 
-static json_t *describe_function(const struct function *function, u32 object)
+static void write_function(struct json_writer *json, const struct function *function, u32 object)
 {
 	bool synthetic = function->flags & FUNCTION_SYNTHETIC;
 
-	return json_pack("{so si so* so* so* so*}", "name", json__text(function->name), "object",
-			 object, "file", *function->file ? json__text(function->file) : NULL,
-			 "inlined", function->flags & FUNCTION_INLINED ? json_true() : NULL,
-			 "synthetic", synthetic ? json_true() : NULL, "truncated",
-			 synthetic && !strcmp(function->name, "[truncated]") ? json_true() : NULL);
+	json__begin_object(json, NULL);
+	json__text(json, "name", function->name);
+	json__count(json, "object", object);
+	if (*function->file)
+		json__text(json, "file", function->file);
+	if (function->flags & FUNCTION_INLINED)
+		json__bool(json, "inlined", true);
+	if (synthetic)
+		json__bool(json, "synthetic", true);
+	if (synthetic && !strcmp(function->name, "[truncated]"))
+		json__bool(json, "truncated", true);
+	json__end_object(json);
 }
 
-/* Also appends to @objects those that the functions are in. */
-static json_t *describe_functions(const struct stacks *stacks, json_t **objects)
+static bool write_functions_and_objects(struct json_writer *json, const struct stack_set *stacks)
 {
-	json_t *functions = json_array();
 	INTERN(u32) dsos = {};
+	u32 object = 0;
 
-	for (u32 step = 0; step < stacks->steps.nr; step++) {
-		const struct function *function = stacks__function(stacks, step);
-		u32 object = intern(&dsos, &function->dso);
+	json__begin_array(json, "functions");
+	for (u32 step = 0; object != NO_ID && step < stacks->steps.nr; step++) {
+		const struct function *function = stack_set__function(stacks, step);
 
-		json__append(&functions,
-			     object == NO_ID ? NULL : describe_function(function, object));
+		object = intern(&dsos, &function->dso);
+		write_function(json, function, object);
 	}
+	json__end_array(json);
+	json__begin_array(json, "objects");
 	vec__for_each(id, &dsos) {
-		const struct dso *dso = &stacks->profile->dsos.at[*id];
-
-		json__append(objects, json_pack("{so sb}", "name", json__text(dso->name), "kernel",
-						dso->kernel));
+		json__begin_object(json, NULL);
+		json__text(json, "name", stacks->profile->dsos.at[*id].name);
+		json__bool(json, "kernel", stacks->profile->dsos.at[*id].kernel);
+		json__end_object(json);
 	}
+	json__end_array(json);
 	intern__release(&dsos);
-	return functions;
+	return object != NO_ID;
 }
 
-static json_t *describe_threads(const struct stacks *stacks)
+static void write_threads(struct json_writer *json, const struct stack_set *stacks)
 {
-	json_t *threads = json_array();
-
+	json__begin_array(json, "threads");
 	for (u32 thread = 0; thread < stacks->threads.nr; thread++) {
-		g_autofree char *name = stacks__thread_name(stacks, thread);
+		g_autofree char *name = stack_set__thread_name(stacks, thread);
 
-		json__append(&threads, json_pack("{so si}", "name", json__text(name), "pid",
-						 stacks->threads.at[thread]->pid));
+		json__begin_object(json, NULL);
+		json__text(json, "name", name);
+		json__integer(json, "pid", stacks->threads.at[thread]->pid);
+		json__end_object(json);
 	}
-	return threads;
+	json__end_array(json);
 }
 
-static json_t *describe_notes(const struct page *page)
+static void write_notes(struct html_page *page)
 {
 	const GPtrArray *notes = page->stacks->notes;
-	json_t *list = json_array();
+	struct json_writer *json = &page->json;
 
+	json__begin_array(json, "notes");
 	if (page->diff && page->diff->shares)
-		json__append(&list,
-			     json_string("Shares: the costs before are scaled to the total after"));
+		json__text(json, NULL, "Shares: the costs before are scaled to the total after");
 	for (guint i = 0; page->diff && i < page->diff->notes->len; i++)
-		json__append(&list, json__text(page->diff->notes->pdata[i]));
+		json__text(json, NULL, page->diff->notes->pdata[i]);
 	for (guint i = 0; i < notes->len; i++)
-		json__append(&list, json__text(notes->pdata[i]));
-	return list;
+		json__text(json, NULL, notes->pdata[i]);
+	json__end_array(json);
 }
 
-static json_t *describe_page(const struct page *page)
+static bool write_data(struct html_page *page)
 {
-	const struct stacks *stacks = page->stacks;
 	const struct diff *diff = page->diff;
-	bool by_samples = page->job->options.weight == EXPORT_WEIGHT_SAMPLES;
-	json_t *objects = json_array();
-	json_t *functions = describe_functions(stacks, &objects);
+	bool by_samples = page->job->options.weight == EXPORT_WEIGHT_SAMPLES, ok;
+	struct json_writer *json = &page->json;
 
-	return json_pack("{so so so so so so so si ss si so sb sf sf}", "title",
-			 json__text(export_job__title(page->job)), "notes", describe_notes(page),
-			 "objects", objects, "functions", functions, "threads",
-			 describe_threads(stacks), "nodes", describe_nodes(stacks), "metrics",
-			 describe_metrics(page), "metric", diff ? 0 : stacks->chosen, "weight",
-			 by_samples ? "samples" : "period", "slices", page->slices, "sliceTime",
-			 json__count(page->slice_time), "comparison", !!diff, "noiseSigmas",
-			 diff ? diff->noise_sigmas : 0.0, "oldScale",
-			 diff ? diff->before_scale : 1.0);
+	json__begin_object(json, NULL);
+	json__text(json, "title", export_job__title(page->job));
+	write_notes(page);
+	write_threads(json, page->stacks);
+	write_nodes(json, page->stacks);
+	ok = write_functions_and_objects(json, page->stacks) && write_metrics(page);
+	json__count(json, "metric", diff ? 0 : page->stacks->chosen);
+	json__text(json, "weight", by_samples ? "samples" : "period");
+	json__count(json, "slices", page->slices);
+	json__count(json, "sliceTime", page->slice_time);
+	json__bool(json, "comparison", diff);
+	json__real(json, "noiseSigmas", diff ? diff->noise_sigmas : 0);
+	json__real(json, "oldScale", diff ? diff->before_scale : 1);
+	json__end_object(json);
+	return ok;
 }
 
-/* Gzipped JSON in base64: small, and with nothing in it that could be taken for markup. */
-static char *encode(json_t *document)
+/* The data is gzipped JSON in base64, which is small and has nothing that looks like markup. */
+static bool write_encoded_data(struct html_page *page)
 {
-	g_autofree char *packed = NULL;
-	size_t size = 0;
-	FILE *memory = open_memstream(&packed, &size);
-	FILE *gzip = memory ? gzip__open(memory) : NULL;
-	bool written = gzip && json__write(json_incref(document), gzip, JSON_COMPACT, NULL);
+	FILE *base64 = base64__open(page->job->out);
+	FILE *gzip = page->json.out = base64 ? gzip__open(base64) : NULL;
+	bool ok = gzip && write_data(page);
 
-	json_decref(document);
 	if (gzip)
 		fclose(gzip);
-	if (memory) {
-		written &= !ferror(memory);
-		written &= !fclose(memory);
-	}
-	return written ? g_base64_encode((const u8 *)packed, size) : NULL;
+	if (base64)
+		fclose(base64);
+	return ok;
 }
 
 static bool write_page(const struct export_job *job, const struct diff *diff, GError **err)
 {
-	const struct stacks_options wanted = { STEP_FUNCTION, .all_metrics = true, .restated = true,
-					       .timed = true };
-	AUTO(stacks) *stacks = stacks__new(job, &wanted, err);
-	struct page page = { job, stacks, diff };
-	g_autofree char *data = NULL;
+	const struct stack_set_options wanted = { STEP_FUNCTION, .all_metrics = true,
+						  .restated = true, .timed = true };
+	AUTO(stack_set) *stacks = export_job__stacks(job, wanted, err);
+	struct html_page page = { job, stacks, diff };
 
 	if (!stacks)
 		return false;
 	choose_slices(&page);
-	data = encode(describe_page(&page));
-	if (!data)
-		return fail_memory(err);
 	fprintf(job->out,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -262,14 +277,18 @@ static bool write_page(const struct export_job *job, const struct diff *diff, GE
 		"img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
 		"<link rel=\"icon\" href=\"data:,\">\n<title>perf-sf</title>\n"
 		"<style>\n%s</style>\n</head>\n<body>\n%s"
-		"<script id=\"profile\" type=\"application/gzip\">%s</script>\n"
-		"<script>\n\"use strict\";\n%s</script>\n</body>\n</html>\n",
-		page_style, page_body, data, page_script);
+		"<script id=\"profile\" type=\"application/gzip\">",
+		page_style, page_body);
+	if (!write_encoded_data(&page))
+		return fail_memory(err);
+	fprintf(job->out, "</script>\n<script>\n\"use strict\";\n%s</script>\n</body>\n</html>\n",
+		page_script);
 	return true;
 }
 
-bool html__write_diff(const struct diff *diff, const char *title, FILE *out, GError **err)
+bool html__write_diff(const struct diff *diff, const char *const *names, FILE *out, GError **err)
 {
+	g_autofree char *title = g_strdup_printf("%s → %s", names[DIFF_BEFORE], names[DIFF_AFTER]);
 	const struct export_job job = {
 		.profile = diff->profile,
 		.options = { .title = title, .weight = EXPORT_WEIGHT_PERIOD },

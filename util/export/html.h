@@ -5,7 +5,7 @@
 #include "util/analyze/diff/diff.h"
 #include "util/export/export.h"
 
-/* A differential flame graph. */
-bool html__write_diff(const struct diff *diff, const char *title, FILE *out, GError **err);
+/* Writes a differential flame graph. @names has the name of the input of each side. */
+bool html__write_diff(const struct diff *diff, const char *const *names, FILE *out, GError **err);
 
 #endif

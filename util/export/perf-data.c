@@ -5,7 +5,7 @@
 #include "util/perfdata/writer.h"
 #include "util/sample/reader.h"
 
-struct rewrite {
+struct perf_data_copy {
 	struct sample_reader *reader;
 	const struct recording *from;
 	struct recording *to;
@@ -25,7 +25,7 @@ static bool can_rewrite(const struct recording *from, const struct event *event,
 	return true;
 }
 
-static bool copy_event(struct rewrite *rewrite, const struct event *original, GError **err)
+static bool copy_event(struct perf_data_copy *rewrite, const struct event *original, GError **err)
 {
 	struct perf_event_attr attr = original->attr;
 	struct event *event;
@@ -47,7 +47,7 @@ static bool copy_event(struct rewrite *rewrite, const struct event *original, GE
 	return true;
 }
 
-static bool copy_description(struct rewrite *rewrite, GError **err)
+static bool copy_description(struct perf_data_copy *rewrite, GError **err)
 {
 	const struct recording *from = rewrite->from;
 	struct recording *to = rewrite->to;
@@ -73,7 +73,7 @@ static bool copy_description(struct rewrite *rewrite, GError **err)
 	return true;
 }
 
-static bool write_sample(struct rewrite *rewrite, const struct record *record, GError **err)
+static bool write_sample(struct perf_data_copy *rewrite, const struct record *record, GError **err)
 {
 	const struct sample *sample = &record->sample;
 	struct recording *to = rewrite->to;
@@ -90,7 +90,7 @@ static bool write_sample(struct rewrite *rewrite, const struct record *record, G
 	return writer__add(rewrite->writer, rewrite->encoded, err);
 }
 
-static bool write_record(struct rewrite *rewrite, const struct record *record, GError **err)
+static bool write_record(struct perf_data_copy *rewrite, const struct record *record, GError **err)
 {
 	u32 type = record->raw->header.type;
 
@@ -104,7 +104,7 @@ static bool write_record(struct rewrite *rewrite, const struct record *record, G
 	return writer__add(rewrite->writer, record->raw, err);
 }
 
-static bool write_all(struct rewrite *rewrite, GError **err)
+static bool write_all(struct perf_data_copy *rewrite, GError **err)
 {
 	struct perf_record_header_event_type marker = chains__marker();
 	const struct resolved *resolved;
@@ -142,7 +142,7 @@ bool export__perf_data(struct source *source, const struct read_options *options
 	AUTO(sample_reader) *reader = NULL;
 	AUTO(recording) *to = recording__new();
 	AUTO(writer) *writer = NULL;
-	struct rewrite rewrite = { .to = to, .diag = options->diag, .encoded = encoded };
+	struct perf_data_copy rewrite = { .to = to, .diag = options->diag, .encoded = encoded };
 
 	if (can_select(&options->selection, err))
 		reader = sample_reader__open(source, options,

@@ -5,13 +5,13 @@
  */
 #include "pprof.pb-c.h"
 #include "util/base/text.h"
-#include "util/export/gzip.h"
-#include "util/export/stacks.h"
+#include "util/base/gzip.h"
+#include "util/export/export.h"
 
 #define MAPPING_ALIGNMENT UINT64_C(4096)
 
 /* A frame, and the site of the frame that it is inlined into, or NO_ID. */
-struct site {
+struct pprof_location {
 	u32 frame;
 	u32 outer;
 
@@ -19,36 +19,33 @@ struct site {
 	u64 location;
 };
 
-struct mapping {
+struct pprof_mapping {
 	u32 dso;
 
 	u64 first;
 	u64 last;
 };
 
-/* A row of one of the series. */
-struct entry {
-	const struct stack_row *row;
-	u32 series;
-};
-
 struct pprof {
 	ProtobufCBuffer buffer;
 	FILE *out;
 	const struct export_job *job;
-	const struct stacks *stacks;
+	const struct stack_set *stacks;
 	bool out_of_memory;
 
-	/* By the text as the profile has it: its index, plus one. */
-	GHashTable *texts;
+	/* The id of a pooled text is its index in the file. */
+	struct string_pool strings;
+	INTERN(const char *) texts;
 	/* Ids in the file count from 1. */
 	INTERN(u32) functions;
-	INTERN(struct mapping) mappings;
-	INTERN(struct site) sites;
+	INTERN(struct pprof_mapping) mappings;
+	INTERN(struct pprof_location) sites;
 	u64 nr_locations;
 	/* By path. */
 	u32 *site_of;
+	/* These belong to the sample that is being written. */
 	VEC(u64) locations;
+	VEC(s64) values;
 };
 
 #define PART(...)                                                                                  \
@@ -74,16 +71,15 @@ static bool lacks(struct pprof *pprof, u32 id)
 
 static s64 add_text(struct pprof *pprof, const char *text)
 {
-	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(pprof->texts, text));
+	const char *pooled = string_pool__add(&pprof->strings, text, strlen(text));
+	u32 known = pprof->texts.nr, index = pooled ? intern(&pprof->texts, &pooled) : NO_ID;
 
-	if (!known) {
+	if (!lacks(pprof, index) && index == known) {
 		g_autofree char *printable = text__printable(text);
 
-		known = g_hash_table_size(pprof->texts) + 1;
-		g_hash_table_insert(pprof->texts, g_strdup(text), GUINT_TO_POINTER(known));
 		emit(pprof, PART(.n_texts = 1, .texts = &printable));
 	}
-	return known - 1;
+	return index;
 }
 
 static u64 add_function(struct pprof *pprof, u32 id)
@@ -107,7 +103,8 @@ static u64 add_mapping(struct pprof *pprof, u32 frame)
 {
 	const struct profile *profile = pprof->stacks->profile;
 	u64 address = profile->frames.at[frame].address;
-	struct mapping wanted = { profile__function_of(profile, frame)->dso, address, address };
+	struct pprof_mapping wanted = { profile__function_of(profile, frame)->dso, address,
+					address };
 	u32 index = intern__add((intern_table *)&pprof->mappings, &wanted, sizeof(wanted.dso),
 				sizeof(wanted));
 
@@ -118,7 +115,7 @@ static u64 add_mapping(struct pprof *pprof, u32 frame)
 	return index + 1;
 }
 
-static void write_mapping(struct pprof *pprof, const struct mapping *mapping)
+static void write_mapping(struct pprof *pprof, const struct pprof_mapping *mapping)
 {
 	const struct dso *dso = &pprof->stacks->profile->dsos.at[mapping->dso];
 	Pprof__Mapping entry = PPROF__MAPPING__INIT;
@@ -134,14 +131,18 @@ static void write_mapping(struct pprof *pprof, const struct mapping *mapping)
 	emit(pprof, PART(.n_mappings = 1, .mappings = &(Pprof__Mapping *){ &entry }));
 }
 
-static void write_location(struct pprof *pprof, struct site *innermost, u32 depth)
+static void write_location(struct pprof *pprof, struct pprof_location *innermost, u32 depth)
 {
 	const struct frame *frames = pprof->stacks->profile->frames.at;
-	g_autofree Pprof__Line *lines = g_new(Pprof__Line, depth);
-	g_autofree Pprof__Line **list = g_new(Pprof__Line *, depth);
+	g_autofree Pprof__Line *lines = g_try_new(Pprof__Line, depth);
+	g_autofree Pprof__Line **list = g_try_new(Pprof__Line *, depth);
 	Pprof__Location entry = PPROF__LOCATION__INIT;
-	const struct site *site = innermost;
+	const struct pprof_location *site = innermost;
 
+	if (!lines || !list) {
+		pprof->out_of_memory = true;
+		return;
+	}
 	for (u32 i = 0; i < depth; i++) {
 		if (i)
 			site = &pprof->sites.at[site->outer];
@@ -161,7 +162,7 @@ static void write_location(struct pprof *pprof, struct site *innermost, u32 dept
 /* The location at the end of *@path, which moves out past it. */
 static u64 take_location(struct pprof *pprof, u32 *path)
 {
-	struct site *innermost = &pprof->sites.at[pprof->site_of[*path]];
+	struct pprof_location *innermost = &pprof->sites.at[pprof->site_of[*path]];
 	u32 depth = 0;
 
 	for (u32 site = pprof->site_of[*path]; site != NO_ID; site = pprof->sites.at[site].outer) {
@@ -175,12 +176,12 @@ static u64 take_location(struct pprof *pprof, u32 *path)
 
 static bool find_sites(struct pprof *pprof)
 {
-	const struct stacks *stacks = pprof->stacks;
+	const struct stack_set *stacks = pprof->stacks;
 	const struct frame *frames = stacks->profile->frames.at;
 
 	for (u32 id = ROOT_PATH + 1; id < stacks->paths.nr; id++) {
-		const struct path *path = &stacks->paths.at[id];
-		struct site site = { stacks->steps.at[path->step], NO_ID };
+		const struct stack_path *path = &stacks->paths.at[id];
+		struct pprof_location site = { stacks->steps.at[path->step], NO_ID };
 
 		/* --max-stack can have cut off the function that holds the code. */
 		if (path->parent != ROOT_PATH &&
@@ -196,13 +197,14 @@ static bool find_sites(struct pprof *pprof)
 	return true;
 }
 
-struct labels {
+struct pprof_labels {
 	Pprof__Label at[3];
 	Pprof__Label *list[3];
 	size_t nr;
 };
 
-static void add_label(struct pprof *pprof, struct labels *labels, const char *key, const char *text)
+static void add_label(struct pprof *pprof, struct pprof_labels *labels, const char *key,
+		      const char *text)
 {
 	Pprof__Label *label = &labels->at[labels->nr];
 
@@ -215,7 +217,7 @@ static void add_label(struct pprof *pprof, struct labels *labels, const char *ke
 }
 
 /* As text, because stores index only labels that are text. */
-static void add_id_label(struct pprof *pprof, struct labels *labels, const char *key, s32 id)
+static void add_id_label(struct pprof *pprof, struct pprof_labels *labels, const char *key, s32 id)
 {
 	char text[16];
 
@@ -224,11 +226,11 @@ static void add_id_label(struct pprof *pprof, struct labels *labels, const char 
 		add_label(pprof, labels, key, text);
 }
 
-static void write_sample(struct pprof *pprof, const struct stack_row *row, GArray *values)
+static void write_sample(struct pprof *pprof, const struct stack_row *row)
 {
 	const struct context *context = pprof->stacks->contexts.at[row->context].context;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
-	struct labels labels = {};
+	struct pprof_labels labels = {};
 
 	pprof->locations.nr = 0;
 	for (u32 path = row->path; path != ROOT_PATH;) {
@@ -241,27 +243,27 @@ static void write_sample(struct pprof *pprof, const struct stack_row *row, GArra
 	add_id_label(pprof, &labels, "tid", context->tid);
 	sample.n_locations = pprof->locations.nr;
 	sample.locations = pprof->locations.at;
-	sample.n_values = values->len;
-	sample.values = &g_array_index(values, s64, 0);
+	sample.n_values = pprof->values.nr;
+	sample.values = pprof->values.at;
 	sample.n_labels = labels.nr;
 	sample.labels = labels.list;
 	emit(pprof, PART(.n_samples = 1, .samples = &(Pprof__Sample *){ &sample }));
 }
 
 /* The chosen series has the first values; the others follow in order. */
-static const struct series *series_at(const struct stacks *stacks, u32 position)
+static const struct metric_series *series_at(const struct stack_set *stacks, u32 position)
 {
 	return &stacks->series
 			.at[position ? position - (position <= stacks->chosen) : stacks->chosen];
 }
 
 /* The least of the rows that @next, by position, points at. NULL at the end of them all. */
-static const struct stack_row *least_row(const struct stacks *stacks, const u32 *next)
+static const struct stack_row *least_row(const struct stack_set *stacks, const u32 *next)
 {
 	const struct stack_row *least = NULL;
 
 	for (u32 i = 0; i < stacks->series.nr; i++) {
-		const struct series *series = series_at(stacks, i);
+		const struct metric_series *series = series_at(stacks, i);
 
 		if (next[i] < series->rows.nr &&
 		    (!least || stack_row__compare(&series->rows.at[next[i]], least) < 0))
@@ -270,7 +272,7 @@ static const struct stack_row *least_row(const struct stacks *stacks, const u32 
 	return least;
 }
 
-static void take_values(GArray *values, const struct series *series, u32 *next,
+static void take_values(struct pprof *pprof, const struct metric_series *series, u32 *next,
 			const struct stack_row *row)
 {
 	struct cost cost = {};
@@ -278,21 +280,21 @@ static void take_values(GArray *values, const struct series *series, u32 *next,
 	while (*next < series->rows.nr && !stack_row__compare(&series->rows.at[*next], row))
 		cost__add(&cost, series->rows.at[(*next)++].cost);
 	if (series->metric->sampled)
-		g_array_append_val(values, cost.samples);
-	g_array_append_val(values, cost.value);
+		pprof->out_of_memory |= !vec__push(&pprof->values, cost.samples);
+	pprof->out_of_memory |= !vec__push(&pprof->values, cost.value);
 }
 
 static void write_samples(struct pprof *pprof)
 {
-	const struct stacks *stacks = pprof->stacks;
-	g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(s64));
-	g_autofree u32 *next = g_new0(u32, stacks->series.nr);
+	const struct stack_set *stacks = pprof->stacks;
+	g_autofree u32 *next = g_try_new0(u32, stacks->series.nr);
 
-	for (const struct stack_row *row; (row = least_row(stacks, next));) {
-		g_array_set_size(values, 0);
+	pprof->out_of_memory |= !next;
+	for (const struct stack_row *row; next && (row = least_row(stacks, next));) {
+		pprof->values.nr = 0;
 		for (u32 i = 0; i < stacks->series.nr; i++)
-			take_values(values, series_at(stacks, i), &next[i], row);
-		write_sample(pprof, row, values);
+			take_values(pprof, series_at(stacks, i), &next[i], row);
+		write_sample(pprof, row);
 	}
 }
 
@@ -307,7 +309,7 @@ static Pprof__ValueType add_type(struct pprof *pprof, const char *name, const ch
 }
 
 /* Stores know a CPU profile by the types "samples" and "cpu". */
-static void write_chosen_types(struct pprof *pprof, const struct series *series)
+static void write_chosen_types(struct pprof *pprof, const struct metric_series *series)
 {
 	const struct metric *metric = series->metric;
 	bool is_clock = g_str_has_prefix(metric->name, "cpu-clock") ||
@@ -346,7 +348,7 @@ static void write_comment(struct pprof *pprof, const char *comment)
 /* Readers take the first mapping for the program: the outermost frame of the costliest stack. */
 static void map_program(struct pprof *pprof)
 {
-	const struct stacks *stacks = pprof->stacks;
+	const struct stack_set *stacks = pprof->stacks;
 	const struct stack_row *costliest = NULL;
 	u32 outermost = NO_ID;
 
@@ -384,12 +386,10 @@ static void write_parts(struct pprof *pprof)
 		write_mapping(pprof, mapping);
 }
 
-static bool write_stacks(const struct export_job *job, const struct stacks *stacks, FILE *out)
+static bool write_stacks(const struct export_job *job, const struct stack_set *stacks, FILE *out)
 {
-	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree u32 *site_of = g_try_new0(u32, stacks->paths.nr);
-	struct pprof pprof = { { append_bytes },  out, job, stacks, .texts = texts,
-			       .site_of = site_of };
+	struct pprof pprof = { { append_bytes }, out, job, stacks, .site_of = site_of };
 
 	if (!site_of)
 		return false;
@@ -398,14 +398,17 @@ static bool write_stacks(const struct export_job *job, const struct stacks *stac
 	intern__release(&pprof.functions);
 	intern__release(&pprof.mappings);
 	intern__release(&pprof.sites);
+	intern__release(&pprof.texts);
+	string_pool__release(&pprof.strings);
 	vec__release(&pprof.locations);
+	vec__release(&pprof.values);
 	return !pprof.out_of_memory;
 }
 
 static bool write_pprof(const struct export_job *job, GError **err)
 {
-	AUTO(stacks) *stacks =
-		stacks__new(job, &(struct stacks_options){ STEP_FRAME, .all_metrics = true }, err);
+	AUTO(stack_set) *stacks = export_job__stacks(
+		job, (struct stack_set_options){ STEP_FRAME, .all_metrics = true }, err);
 	FILE *out = stacks ? gzip__open(job->out) : NULL;
 	bool written;
 

@@ -1,34 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* speedscope's own format: a "sampled" profile for each thread, with its samples in time order. */
 #include "util/base/json.h"
-#include "util/export/stacks.h"
+#include "util/export/export.h"
 
 /* Neighbouring samples of one stack are written as one. */
-struct run {
+struct repeated_stack {
 	u32 path;
 	u64 weight;
 };
 
-struct timeline {
-	VEC(struct run) runs;
+struct thread_timeline {
+	VEC(struct repeated_stack) runs;
 	u64 total;
 };
 
 struct speedscope {
 	const struct export_job *job;
-	const struct stacks *stacks;
+	const struct stack_set *stacks;
 	/* By thread. */
-	struct timeline *timelines;
-	/* By path, made on first use. */
-	json_t **frame_lists;
+	struct thread_timeline *timelines;
+	struct json_writer json;
+	/* This has room for the steps of any path. */
+	u32 *steps;
 };
 
 static bool split_by_thread(struct speedscope *file)
 {
 	vec__for_each(row, &file->stacks->series.at->rows) {
-		struct timeline *timeline =
+		struct thread_timeline *timeline =
 			&file->timelines[file->stacks->contexts.at[row->context].thread];
-		struct run run = { row->path, export_job__weigh(file->job, row->cost) };
+		struct repeated_stack run = { row->path, export_job__weigh(file->job, row->cost) };
 		u32 nr = timeline->runs.nr;
 
 		timeline->total += run.weight;
@@ -40,18 +41,17 @@ static bool split_by_thread(struct speedscope *file)
 	return true;
 }
 
-static json_t *list_steps(const struct stacks *stacks, u32 path)
+static void write_stack(struct speedscope *file, u32 path)
 {
-	json_t *list = json_array();
-	id_list steps = {};
+	const struct stack_path *paths = file->stacks->paths.at;
+	u32 depth = 0;
 
-	for (; path != ROOT_PATH; path = stacks->paths.at[path].parent)
-		if (!vec__push(&steps, stacks->paths.at[path].step))
-			json__append(&list, NULL);
-	while (steps.nr)
-		json__append(&list, json_integer(steps.at[--steps.nr]));
-	vec__release(&steps);
-	return list;
+	for (; path != ROOT_PATH; path = paths[path].parent)
+		file->steps[depth++] = paths[path].step;
+	json__begin_array(&file->json, NULL);
+	while (depth)
+		json__count(&file->json, NULL, file->steps[--depth]);
+	json__end_array(&file->json);
 }
 
 static const char *unit_of(const struct speedscope *file)
@@ -62,86 +62,100 @@ static const char *unit_of(const struct speedscope *file)
 	return counts_samples || !strcmp(metric->unit, "count") ? "none" : metric->unit;
 }
 
-static json_t *describe_thread(struct speedscope *file, u32 thread)
+static void write_thread(struct speedscope *file, u32 thread)
 {
-	const struct timeline *timeline = &file->timelines[thread];
-	g_autofree char *name = stacks__thread_name(file->stacks, thread);
-	json_t *samples = json_array(), *weights = json_array();
+	const struct thread_timeline *timeline = &file->timelines[thread];
+	g_autofree char *name = stack_set__thread_name(file->stacks, thread);
+	struct json_writer *json = &file->json;
 
-	vec__for_each(run, &timeline->runs) {
-		json_t **frames = &file->frame_lists[run->path];
-
-		if (!*frames)
-			*frames = list_steps(file->stacks, run->path);
-		json__append(&samples, json_incref(*frames));
-		json__append(&weights, json__count(run->weight));
-	}
-	return json_pack("{ss so ss si so so so}", "type", "sampled", "name", json__text(name),
-			 "unit", unit_of(file), "startValue", 0, "endValue",
-			 json__count(timeline->total), "samples", samples, "weights", weights);
+	json__begin_object(json, NULL);
+	json__text(json, "type", "sampled");
+	json__text(json, "name", name);
+	json__text(json, "unit", unit_of(file));
+	json__count(json, "startValue", 0);
+	json__count(json, "endValue", timeline->total);
+	json__begin_array(json, "samples");
+	vec__for_each(run, &timeline->runs)
+		write_stack(file, run->path);
+	json__end_array(json);
+	json__begin_array(json, "weights");
+	vec__for_each(run, &timeline->runs)
+		json__count(json, NULL, run->weight);
+	json__end_array(json);
+	json__end_object(json);
 }
 
-/* speedscope colours by file, so the object stands in where there is none. */
-static json_t *describe_frames(const struct stacks *stacks)
+/* speedscope colours by file, so a function without a file gets the name of its object. */
+static void write_frames(struct json_writer *json, const struct stack_set *stacks)
 {
-	json_t *frames = json_array();
-
+	json__begin_array(json, "frames");
 	for (u32 step = 0; step < stacks->steps.nr; step++) {
-		const struct function *function = stacks__function(stacks, step);
+		const struct function *function = stack_set__function(stacks, step);
 		const char *object = stacks->profile->dsos.at[function->dso].name;
 
-		json__append(&frames,
-			     json_pack("{so so so*}", "name", json__text(function->name), "file",
-				       json__text(*function->file ? function->file : object),
-				       "line",
-				       function->line ? json_integer(function->line) : NULL));
+		json__begin_object(json, NULL);
+		json__text(json, "name", function->name);
+		json__text(json, "file", *function->file ? function->file : object);
+		if (function->line)
+			json__count(json, "line", function->line);
+		json__end_object(json);
 	}
-	return frames;
+	json__end_array(json);
 }
 
-static json_t *describe_file(struct speedscope *file)
+static u32 busiest_thread(const struct speedscope *file)
 {
-	const struct stacks *stacks = file->stacks;
-	g_autofree char *name = g_strconcat(export_job__title(file->job),
-					    stacks->estimated ? " (estimated stacks)" : "", NULL);
-	json_t *profiles = json_array();
 	u32 busiest = 0;
 
-	for (u32 thread = 0; thread < stacks->threads.nr; thread++) {
-		json__append(&profiles, describe_thread(file, thread));
+	for (u32 thread = 0; thread < file->stacks->threads.nr; thread++)
 		if (file->timelines[thread].total > file->timelines[busiest].total)
 			busiest = thread;
-	}
-	return json_pack("{ss ss so si s{so} so}", "$schema",
-			 "https://www.speedscope.app/file-format-schema.json", "exporter",
-			 "perf-sf@" PERFSF_VERSION, "name", json__text(name), "activeProfileIndex",
-			 busiest, "shared", "frames", describe_frames(stacks), "profiles",
-			 profiles);
+	return busiest;
 }
 
-static json_t *describe(const struct export_job *job, const struct stacks *stacks)
+static void write_file(struct speedscope *file)
 {
-	g_autofree struct timeline *timelines = g_try_new0(struct timeline, stacks->threads.nr + 1);
-	g_autofree json_t **frame_lists = g_try_new0(json_t *, stacks->paths.nr);
-	struct speedscope file = { job, stacks, timelines, frame_lists };
-	json_t *document;
+	const struct stack_set *stacks = file->stacks;
+	g_autofree char *name = g_strconcat(export_job__title(file->job),
+					    stacks->estimated ? " (estimated stacks)" : "", NULL);
+	struct json_writer *json = &file->json;
 
-	if (!timelines || !frame_lists)
-		return NULL;
-	document = split_by_thread(&file) ? describe_file(&file) : NULL;
-	for (u32 path = 0; path < stacks->paths.nr; path++)
-		json_decref(frame_lists[path]);
+	json__begin_object(json, NULL);
+	json__text(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	json__text(json, "exporter", "perf-sf@" PERFSF_VERSION);
+	json__text(json, "name", name);
+	json__count(json, "activeProfileIndex", busiest_thread(file));
+	json__begin_object(json, "shared");
+	write_frames(json, stacks);
+	json__end_object(json);
+	json__begin_array(json, "profiles");
 	for (u32 thread = 0; thread < stacks->threads.nr; thread++)
+		write_thread(file, thread);
+	json__end_array(json);
+	json__end_object(json);
+}
+
+static bool write_stacks(const struct export_job *job, const struct stack_set *stacks)
+{
+	g_autofree struct thread_timeline *timelines =
+		calloc(stacks->threads.nr + 1, sizeof(*timelines));
+	g_autofree u32 *steps = calloc(stacks->paths.nr, sizeof(u32));
+	struct speedscope file = { job, stacks, timelines, { job->out }, steps };
+	bool ok = timelines && steps && split_by_thread(&file);
+
+	if (ok)
+		write_file(&file);
+	for (u32 thread = 0; timelines && thread < stacks->threads.nr; thread++)
 		vec__release(&timelines[thread].runs);
-	return document;
+	return ok;
 }
 
 static bool write_speedscope(const struct export_job *job, GError **err)
 {
-	AUTO(stacks) *stacks =
-		stacks__new(job, &(struct stacks_options){ STEP_FUNCTION, .timed = true }, err);
+	AUTO(stack_set) *stacks = export_job__stacks(
+		job, (struct stack_set_options){ STEP_FUNCTION, .timed = true }, err);
 
-	return stacks && json__write(describe(job, stacks), job->out, JSON_COMPACT, err);
+	return stacks && (write_stacks(job, stacks) || fail_memory(err));
 }
 
 const struct exporter speedscope_exporter = {

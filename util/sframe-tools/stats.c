@@ -178,53 +178,57 @@ void sframe_stats__write(const struct sframe_stats *stats, const char *name, FIL
 		stats->code_bytes);
 }
 
-static json_t *widths_json(const u64 *counts)
+static void write_widths_json(struct json_writer *json, const char *name, const u64 *counts)
 {
-	return json_pack("{so so so}", "1", json_integer(counts[0]), "2", json_integer(counts[1]),
-			 "4", json_integer(counts[2]));
+	json__begin_object(json, name);
+	json__count(json, "1", counts[0]);
+	json__count(json, "2", counts[1]);
+	json__count(json, "4", counts[2]);
+	json__end_object(json);
 }
 
-static json_t *distribution_json(const struct sframe_stats *stats)
+static void write_distribution_json(struct json_writer *json, const struct sframe_stats *stats)
 {
-	json_t *histogram = json_array();
-
-	for (int bucket = 0; bucket < SFRAME_BUCKETS; bucket++)
-		if (stats->histogram[bucket])
-			json_array_append_new(
-				histogram,
-				json_pack("{so so so}", "min", json_integer(bucket_bottom(bucket)),
-					  "max", json_integer(bucket_top(bucket)), "functions",
-					  json_integer(stats->histogram[bucket])));
-	return json_pack("{sf so so so so}", "mean", stats->mean, "median",
-			 json_integer(stats->median), "p99", json_integer(stats->p99), "max",
-			 json_integer(stats->max), "histogram", histogram);
+	json__begin_object(json, "rows_per_function");
+	json__real(json, "mean", stats->mean);
+	json__count(json, "median", stats->median);
+	json__count(json, "p99", stats->p99);
+	json__count(json, "max", stats->max);
+	json__begin_array(json, "histogram");
+	for (int bucket = 0; bucket < SFRAME_BUCKETS; bucket++) {
+		if (!stats->histogram[bucket])
+			continue;
+		json__begin_object(json, NULL);
+		json__count(json, "min", bucket_bottom(bucket));
+		json__count(json, "max", bucket_top(bucket));
+		json__count(json, "functions", stats->histogram[bucket]);
+		json__end_object(json);
+	}
+	json__end_array(json);
+	json__end_object(json);
 }
 
-json_t *sframe_stats__json(const struct sframe_stats *stats, const char *name)
+void sframe_stats__write_json(const struct sframe_stats *stats, const char *name,
+			      struct json_writer *json)
 {
-	const struct {
-		const char *key;
-		json_t *value;
-	} fields[] = {
-		{ "file", json_string(name) },
-		{ "version", stats->version ? json_integer(stats->version) : json_null() },
-		{ "tables", json_integer(stats->tables) },
-		{ "functions", json_integer(stats->functions) },
-		{ "flexible_functions", json_integer(stats->flexible_functions) },
-		{ "rows", json_integer(stats->rows) },
-		{ "rows_per_function", distribution_json(stats) },
-		{ "offset_widths", widths_json(stats->offset_widths) },
-		{ "start_widths", widths_json(stats->start_widths) },
-		{ "sframe_bytes", json_integer(stats->sframe_bytes) },
-		{ "eh_frame_bytes", json_integer(stats->eh_frame_bytes) },
-		{ "eh_frame_hdr_bytes", json_integer(stats->eh_frame_hdr_bytes) },
-		{ "code_bytes", json_integer(stats->code_bytes) },
-		{ "covered_bytes", json_integer(stats->covered_bytes) },
-		{ "coverage", json_real(share(stats->covered_bytes, stats->code_bytes)) },
-	};
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		json_object_set_new(object, fields[i].key, fields[i].value);
-	return object;
+	json__begin_object(json, NULL);
+	json__text(json, "file", name);
+	if (stats->version)
+		json__count(json, "version", stats->version);
+	else
+		json__text(json, "version", NULL);
+	json__count(json, "tables", stats->tables);
+	json__count(json, "functions", stats->functions);
+	json__count(json, "flexible_functions", stats->flexible_functions);
+	json__count(json, "rows", stats->rows);
+	write_distribution_json(json, stats);
+	write_widths_json(json, "offset_widths", stats->offset_widths);
+	write_widths_json(json, "start_widths", stats->start_widths);
+	json__count(json, "sframe_bytes", stats->sframe_bytes);
+	json__count(json, "eh_frame_bytes", stats->eh_frame_bytes);
+	json__count(json, "eh_frame_hdr_bytes", stats->eh_frame_hdr_bytes);
+	json__count(json, "code_bytes", stats->code_bytes);
+	json__count(json, "covered_bytes", stats->covered_bytes);
+	json__real(json, "coverage", share(stats->covered_bytes, stats->code_bytes));
+	json__end_object(json);
 }

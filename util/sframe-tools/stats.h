@@ -2,8 +2,7 @@
 #ifndef PERFSF_SFRAME_TOOLS_STATS_H
 #define PERFSF_SFRAME_TOOLS_STATS_H
 
-#include <jansson.h>
-
+#include "util/base/json.h"
 #include "util/sframe-tools/subject.h"
 
 #define SFRAME_BUCKETS 34
@@ -27,6 +26,7 @@ struct sframe_stats {
 bool sframe_stats__gather(struct sframe_stats *stats, const struct subject *subject, GError **err);
 /* @name must be printable. */
 void sframe_stats__write(const struct sframe_stats *stats, const char *name, FILE *out);
-json_t *sframe_stats__json(const struct sframe_stats *stats, const char *name);
+void sframe_stats__write_json(const struct sframe_stats *stats, const char *name,
+			      struct json_writer *json);
 
 #endif

@@ -7,13 +7,13 @@
 
 #include "util/base/types.h"
 
-struct scale {
+struct unit_scale {
 	const char *unit;
 	double size;
 	const char *suffix;
 };
 
-static const struct scale scales[] = {
+static const struct unit_scale scales[] = {
 	{ "nanoseconds", 1e9, " s" }, { "nanoseconds", 1e6, " ms" }, { "nanoseconds", 1e3, " us" },
 	{ "nanoseconds", 1, " ns" },  { "bytes", 0x1p30, " GiB" },   { "bytes", 0x1p20, " MiB" },
 	{ "bytes", 0x1p10, " KiB" },  { "bytes", 1, " B" },	     { "count", 1e12, " T" },
@@ -22,7 +22,7 @@ static const struct scale scales[] = {
 
 struct amount amount_of(double value, const char *unit)
 {
-	struct scale scale = { unit, 1, "" };
+	struct unit_scale scale = { unit, 1, "" };
 	struct amount amount;
 	int decimals = 0;
 

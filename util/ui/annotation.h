@@ -3,8 +3,10 @@
 #ifndef PERFSF_UI_ANNOTATION_H
 #define PERFSF_UI_ANNOTATION_H
 
+#include <stdio.h>
+
 #include "util/analyze/annotate/annotate.h"
-#include "util/base/json.h"
+#include "util/sample/spelling.h"
 
 struct annotation_view {
 	const struct profile *profile;
@@ -14,12 +16,11 @@ struct annotation_view {
 	/* Costs in the metric's unit, not in percent. */
 	bool absolute;
 	bool colour;
+	bool json;
 };
 
-void annotation__print(const struct annotation *annotation, const struct annotation_view *view,
-		       FILE *out);
-/* NULL when memory runs out. */
-json_t *annotation__as_json(const struct annotation *annotation,
-			    const struct annotation_view *view);
+/* Annotates and prints each of @functions in turn. @metric is the index of view->metric. */
+bool annotations__print(struct annotator *annotator, const id_list *functions, u32 metric,
+			const struct annotation_view *view, FILE *out, GError **err);
 
 #endif

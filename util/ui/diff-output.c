@@ -122,56 +122,63 @@ void diff__print_table(const struct diff *diff, const struct diff_output *output
 			print_entry(diff, output, entry, object_width);
 }
 
-static json_t *describe_side(const struct diff *diff, const struct diff_cost *cost,
-			     enum diff_side side)
+static void write_side(struct json_writer *json, const struct diff *diff,
+		       const struct diff_cost *cost, enum diff_side side)
 {
-	return json_pack("{so so* sf}", "value", json__count(cost->sides[side].value), "samples",
-			 diff->profile->metrics.at[side].sampled ?
-				 json__count(cost->sides[side].samples) :
-				 NULL,
-			 "percent", share_of(diff, cost, side));
+	json__begin_object(json, side == DIFF_BEFORE ? "before" : "after");
+	json__count(json, "value", cost->sides[side].value);
+	if (diff->profile->metrics.at[side].sampled)
+		json__count(json, "samples", cost->sides[side].samples);
+	json__real(json, "percent", share_of(diff, cost, side));
+	json__end_object(json);
 }
 
-static json_t *describe_cost(const struct diff *diff, const struct diff_cost *cost, bool shares)
+static void write_cost(struct json_writer *json, const char *name, const struct diff *diff,
+		       const struct diff_cost *cost, bool shares)
 {
 	u64 before = cost->sides[DIFF_BEFORE].value, after = cost->sides[DIFF_AFTER].value;
-	bool whole = !shares && MAX(before, after) <= INT64_MAX;
 
-	return json_pack("{so so so sb}", "before", describe_side(diff, cost, DIFF_BEFORE), "after",
-			 describe_side(diff, cost, DIFF_AFTER), "change",
-			 whole ? json_integer((s64)after - (s64)before) : json_real(cost->change),
-			 "noise", cost->noise);
+	json__begin_object(json, name);
+	write_side(json, diff, cost, DIFF_BEFORE);
+	write_side(json, diff, cost, DIFF_AFTER);
+	if (!shares && MAX(before, after) <= INT64_MAX)
+		json__integer(json, "change", (s64)after - (s64)before);
+	else
+		json__real(json, "change", cost->change);
+	json__bool(json, "noise", cost->noise);
+	json__end_object(json);
 }
 
-static json_t *describe_entries(const struct diff *diff, const struct diff_output *output)
+static void write_entry(struct json_writer *json, const struct diff *diff,
+			const struct diff_entry *entry)
 {
-	json_t *list = json_array();
+	json__begin_object(json, NULL);
+	json__text(json, "name", entry->name);
+	json__text(json, "object", entry->object);
+	write_cost(json, "self", diff, &entry->self, diff->shares);
+	write_cost(json, "inclusive", diff, &entry->inclusive, diff->shares);
+	json__end_object(json);
+}
 
+void diff__print_json(const struct diff *diff, const struct diff_output *output)
+{
+	struct json_writer json = { output->out, .indent = 2, .digits = 15 };
+
+	json__begin_object(&json, NULL);
+	json__text(&json, "before", output->names[DIFF_BEFORE]);
+	json__text(&json, "after", output->names[DIFF_AFTER]);
+	json__text(&json, "event", diff->metric->name);
+	json__text(&json, "unit", diff->metric->unit);
+	json__bool(&json, "shares", diff->shares);
+	json__begin_array(&json, "notes");
+	for (guint i = 0; i < diff->notes->len; i++)
+		json__text(&json, NULL, diff->notes->pdata[i]);
+	json__end_array(&json);
+	write_cost(&json, "total", diff, &diff->total, false);
+	json__begin_array(&json, "functions");
 	vec__for_each(entry, &diff->entries)
 		if (greater_share(diff, shown_cost(output, entry)) >= output->least_percent)
-			json__append(
-				&list,
-				json_pack("{so so so so}", "name", json__text(entry->name),
-					  "object", json__text(entry->object), "self",
-					  describe_cost(diff, &entry->self, diff->shares),
-					  "inclusive",
-					  describe_cost(diff, &entry->inclusive, diff->shares)));
-	return list;
-}
-
-bool diff__print_json(const struct diff *diff, const struct diff_output *output, GError **err)
-{
-	json_t *notes = json_array();
-
-	for (guint i = 0; i < diff->notes->len; i++)
-		json__append(&notes, json__text(diff->notes->pdata[i]));
-	return json__write(json_pack("{so so so so sb so so so}", "before",
-				     json__text(output->names[DIFF_BEFORE]), "after",
-				     json__text(output->names[DIFF_AFTER]), "event",
-				     json__text(diff->metric->name), "unit",
-				     json__text(diff->metric->unit), "shares", diff->shares,
-				     "notes", notes, "total",
-				     describe_cost(diff, &diff->total, false), "functions",
-				     describe_entries(diff, output)),
-			   output->out, JSON_INDENT(2) | JSON_REAL_PRECISION(15), err);
+			write_entry(&json, diff, entry);
+	json__end_array(&json);
+	json__end_object(&json);
 }

@@ -17,6 +17,6 @@ struct diff_output {
 };
 
 void diff__print_table(const struct diff *diff, const struct diff_output *output);
-bool diff__print_json(const struct diff *diff, const struct diff_output *output, GError **err);
+void diff__print_json(const struct diff *diff, const struct diff_output *output);
 
 #endif

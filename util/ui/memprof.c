@@ -3,20 +3,20 @@
 
 #include "util/base/text.h"
 
-struct printer {
+struct memprof_printer {
 	const struct memprof *memprof;
 	bool human_readable;
 	FILE *out;
 };
 
-static void print_text(const struct printer *printer, const char *before, const char *text)
+static void print_text(const struct memprof_printer *printer, const char *before, const char *text)
 {
 	g_autofree char *printable = text__printable(text);
 
 	fprintf(printer->out, "%s%s", before, printable);
 }
 
-static void print_size(const struct printer *printer, const char *before, u64 bytes)
+static void print_size(const struct memprof_printer *printer, const char *before, u64 bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB" };
 	size_t unit = 0;
@@ -32,7 +32,7 @@ static void print_size(const struct printer *printer, const char *before, u64 by
 		fprintf(printer->out, "%s%" PRIu64 "%s", before, bytes / scale, units[unit]);
 }
 
-static void print_row(const struct printer *printer, const struct memprof_row *row)
+static void print_row(const struct memprof_printer *printer, const struct memprof_row *row)
 {
 	const struct lua_location *locations = printer->memprof->locations.at;
 
@@ -47,7 +47,7 @@ static void print_row(const struct printer *printer, const struct memprof_row *r
 	fputs(row->nr_overrides ? "\n\n" : "\n", printer->out);
 }
 
-static void print_tables(const struct printer *printer)
+static void print_tables(const struct memprof_printer *printer)
 {
 	static const char *const titles[] = { "ALLOCATIONS", "REALLOCATIONS", "DEALLOCATIONS" };
 
@@ -59,7 +59,7 @@ static void print_tables(const struct printer *printer)
 	}
 }
 
-static void print_heap(const struct printer *printer)
+static void print_heap(const struct memprof_printer *printer)
 {
 	fputs("HEAP SUMMARY:\n", printer->out);
 	vec__for_each(holder, &printer->memprof->heap) {
@@ -71,7 +71,7 @@ static void print_heap(const struct printer *printer)
 	fputc('\n', printer->out);
 }
 
-static void print_alias(const struct printer *printer, const struct memprof_alias *alias)
+static void print_alias(const struct memprof_printer *printer, const struct memprof_alias *alias)
 {
 	unsigned int number = 0;
 
@@ -87,7 +87,7 @@ static void print_alias(const struct printer *printer, const struct memprof_alia
 	fputs("\n\n", printer->out);
 }
 
-static void print_peak(const struct printer *printer)
+static void print_peak(const struct memprof_printer *printer)
 {
 	const struct memprof *memprof = printer->memprof;
 
@@ -105,7 +105,7 @@ static void print_peak(const struct printer *printer)
 void memprof__print(const struct memprof *memprof, const struct memprof_print_options *options,
 		    FILE *out)
 {
-	struct printer printer = { memprof, options->human_readable, out };
+	struct memprof_printer printer = { memprof, options->human_readable, out };
 
 	if (!options->leak_only)
 		print_tables(&printer);

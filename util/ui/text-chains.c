@@ -14,7 +14,7 @@
 #define RUN_END_LENGTH 10
 
 /* A node whose children are being drawn. */
-struct level {
+struct chain_level {
 	u32 node;
 	u32 next;
 	u32 nr_shown;
@@ -24,20 +24,20 @@ struct level {
 	size_t margin_length;
 };
 
-struct drawing {
-	struct printer *printer;
+struct chain_drawing {
+	struct table_printer *printer;
 	struct chain_options options;
 	u32 entry;
 	struct cost whole;
 	bool folds_runs;
 	struct call_tree *tree;
 	GString *margin;
-	VEC(struct level) levels;
+	VEC(struct chain_level) levels;
 	id_list nodes;
 	bool out_of_memory;
 };
 
-void printer__end_line(struct printer *printer)
+void table_printer__end_line(struct table_printer *printer)
 {
 	g_string_append_c(printer->line, '\n');
 	if (printer->out)
@@ -46,7 +46,7 @@ void printer__end_line(struct printer *printer)
 	printer->nr_lines++;
 }
 
-void printer__append_percent(struct printer *printer, int width, double percent)
+void table_printer__append_percent(struct table_printer *printer, int width, double percent)
 {
 	bool coloured = printer->options->colour && percent >= WARM_PERCENT;
 
@@ -57,37 +57,38 @@ void printer__append_percent(struct printer *printer, int width, double percent)
 		g_string_append(printer->line, "\033[m");
 }
 
-static bool must_stop(const struct drawing *drawing)
+static bool must_stop(const struct chain_drawing *drawing)
 {
 	return drawing->out_of_memory || drawing->printer->nr_lines >= drawing->printer->max_lines;
 }
 
-static const struct tree_node *expanded(struct drawing *drawing, u32 node)
+static const struct tree_node *expanded(struct chain_drawing *drawing, u32 node)
 {
 	drawing->out_of_memory |= !call_tree__expand(drawing->tree, node, NULL);
 	return &drawing->tree->nodes.at[node];
 }
 
-static bool reaches_threshold(const struct drawing *drawing, struct cost cost, struct cost whole)
+static bool reaches_threshold(const struct chain_drawing *drawing, struct cost cost,
+			      struct cost whole)
 {
 	return percent_of(cost.value, whole.value) >= drawing->options.threshold;
 }
 
-static void append_value(const struct drawing *drawing, int width, struct cost cost,
+static void append_value(const struct chain_drawing *drawing, int width, struct cost cost,
 			 struct cost whole)
 {
 	if (drawing->options.value == CHAIN_PERCENT)
-		printer__append_percent(drawing->printer, width,
-					percent_of(cost.value, whole.value));
+		table_printer__append_percent(drawing->printer, width,
+					      percent_of(cost.value, whole.value));
 	else
 		g_string_append_printf(drawing->printer->line, "%*" PRIu64, width,
 				       drawing->options.value == CHAIN_COUNT ? cost.samples :
 									       cost.value);
 }
 
-static void append_name(const struct drawing *drawing, u32 node)
+static void append_name(const struct chain_drawing *drawing, u32 node)
 {
-	const struct printer *printer = drawing->printer;
+	const struct table_printer *printer = drawing->printer;
 	struct branch_counts counts;
 
 	if (!printer->out)
@@ -100,14 +101,14 @@ static void append_name(const struct drawing *drawing, u32 node)
 	branch_counts__append(printer->line, &counts);
 }
 
-static GString *start_line(const struct drawing *drawing)
+static GString *start_line(const struct chain_drawing *drawing)
 {
 	return g_string_append_len(drawing->printer->line, drawing->margin->str,
 				   drawing->printer->out ? (gssize)drawing->margin->len : 0);
 }
 
 /* The only child of @node, if all of its cost goes there; else NO_ID. */
-static u32 sole_child(struct drawing *drawing, u32 node)
+static u32 sole_child(struct chain_drawing *drawing, u32 node)
 {
 	const struct tree_node *at = &drawing->tree->nodes.at[node];
 
@@ -118,7 +119,7 @@ static u32 sole_child(struct drawing *drawing, u32 node)
 }
 
 /* Ends the line with @node, and draws the frames that follow without a fork. Returns the last. */
-static u32 draw_run(struct drawing *drawing, u32 node)
+static u32 draw_run(struct chain_drawing *drawing, u32 node)
 {
 	id_list *run = &drawing->nodes;
 
@@ -137,16 +138,16 @@ static u32 draw_run(struct drawing *drawing, u32 node)
 		} else {
 			append_name(drawing, run->at[i]);
 		}
-		printer__end_line(drawing->printer);
+		table_printer__end_line(drawing->printer);
 	}
 	return node;
 }
 
-static void open_level(struct drawing *drawing, u32 node)
+static void open_level(struct chain_drawing *drawing, u32 node)
 {
 	const struct tree_node *at = expanded(drawing, node);
-	struct level level = { node, .rest = cost__less(at->total, at->self),
-			       .margin_length = drawing->margin->len };
+	struct chain_level level = { node, .rest = cost__less(at->total, at->self),
+				     .margin_length = drawing->margin->len };
 
 	level.whole = drawing->options.mode == CHAIN_FRACTAL ? level.rest : drawing->whole;
 	for (; level.nr_shown < at->nr_children; level.nr_shown++) {
@@ -162,7 +163,7 @@ static void open_level(struct drawing *drawing, u32 node)
 	drawing->out_of_memory |= !vec__push(&drawing->levels, level);
 }
 
-static void start_branch(const struct drawing *drawing, bool is_last, struct cost cost,
+static void start_branch(const struct chain_drawing *drawing, bool is_last, struct cost cost,
 			 struct cost whole)
 {
 	g_string_append(start_line(drawing), is_last ? " --" : "|--");
@@ -170,24 +171,24 @@ static void start_branch(const struct drawing *drawing, bool is_last, struct cos
 	g_string_append(drawing->printer->line, "--");
 }
 
-static void draw_next_branch(struct drawing *drawing, struct level *level)
+static void draw_next_branch(struct chain_drawing *drawing, struct chain_level *level)
 {
 	u32 child = drawing->tree->nodes.at[level->node].first_child + level->next++;
 	bool is_last = level->next == level->nr_shown && cost__is_zero(level->rest);
 
 	g_string_append(start_line(drawing), OPEN_BRANCH);
-	printer__end_line(drawing->printer);
+	table_printer__end_line(drawing->printer);
 	start_branch(drawing, is_last, drawing->tree->nodes.at[child].total, level->whole);
 	g_string_append(drawing->margin, is_last ? CLOSED_BRANCH : OPEN_BRANCH);
 	open_level(drawing, draw_run(drawing, child));
 }
 
-static void draw_branches(struct drawing *drawing, u32 node)
+static void draw_branches(struct chain_drawing *drawing, u32 node)
 {
 	drawing->levels.nr = 0;
 	open_level(drawing, node);
 	while (drawing->levels.nr && !must_stop(drawing)) {
-		struct level *level = &drawing->levels.at[drawing->levels.nr - 1];
+		struct chain_level *level = &drawing->levels.at[drawing->levels.nr - 1];
 
 		g_string_truncate(drawing->margin, level->margin_length);
 		if (level->next < level->nr_shown) {
@@ -197,25 +198,25 @@ static void draw_branches(struct drawing *drawing, u32 node)
 		if (!cost__is_zero(level->rest)) {
 			start_branch(drawing, true, level->rest, level->whole);
 			g_string_append(drawing->printer->line, "[...]");
-			printer__end_line(drawing->printer);
+			table_printer__end_line(drawing->printer);
 		}
 		drawing->levels.nr--;
 	}
 }
 
 /* Where the table's lines start with the function, its tree does not repeat it. */
-static bool repeats_entry(const struct drawing *drawing, u32 node)
+static bool repeats_entry(const struct chain_drawing *drawing, u32 node)
 {
-	const struct table *table = drawing->printer->table;
+	const struct report_table *table = drawing->printer->table;
 
 	return table->options.order->at[0].kind == SORT_SYMBOL &&
 	       drawing->options.key == KEY_FUNCTION &&
 	       drawing->tree->nodes.at[node].key == table->entries.at[drawing->entry].function;
 }
 
-static void draw_graph(struct drawing *drawing)
+static void draw_graph(struct chain_drawing *drawing)
 {
-	struct printer *printer = drawing->printer;
+	struct table_printer *printer = drawing->printer;
 	u32 node = TREE_ROOT, trunk = sole_child(drawing, node);
 	u64 first_line = printer->nr_lines;
 
@@ -229,14 +230,14 @@ static void draw_graph(struct drawing *drawing)
 	}
 	if (trunk != NO_ID) {
 		g_string_append(start_line(drawing), "|");
-		printer__end_line(printer);
+		table_printer__end_line(printer);
 		g_string_append(start_line(drawing), "---");
 		g_string_append(drawing->margin, "   ");
 		node = draw_run(drawing, trunk);
 	}
 	draw_branches(drawing, node);
 	if (printer->nr_lines > first_line)
-		printer__end_line(printer);
+		table_printer__end_line(printer);
 }
 
 static int compare_ends(const void *a, const void *b, void *context)
@@ -248,10 +249,10 @@ static int compare_ends(const void *a, const void *b, void *context)
 	return cost__compare(tree->nodes.at[x].self, tree->nodes.at[y].self) ?: COMPARE(x, y);
 }
 
-static void draw_chain(struct drawing *drawing, u32 end)
+static void draw_chain(struct chain_drawing *drawing, u32 end)
 {
 	const struct call_tree *tree = drawing->tree;
-	struct printer *printer = drawing->printer;
+	struct table_printer *printer = drawing->printer;
 	bool folded = drawing->options.mode == CHAIN_FOLDED;
 	u32 depth = tree->nodes.at[end].depth;
 	g_autofree u32 *chain = g_new0(u32, depth);
@@ -262,19 +263,19 @@ static void draw_chain(struct drawing *drawing, u32 end)
 	append_value(drawing, 0, tree->nodes.at[end].self, drawing->whole);
 	for (u32 i = 0; i < depth; i++) {
 		if (!folded)
-			printer__end_line(printer);
+			table_printer__end_line(printer);
 		g_string_append(printer->line, !folded			   ? MARGIN "    " :
 					       !i			   ? " " :
 					       printer->options->separator ?:
 									     ";");
 		append_name(drawing, chain[i]);
 	}
-	printer__end_line(printer);
+	table_printer__end_line(printer);
 	if (!folded)
-		printer__end_line(printer);
+		table_printer__end_line(printer);
 }
 
-static void draw_whole_chains(struct drawing *drawing)
+static void draw_whole_chains(struct chain_drawing *drawing)
 {
 	id_list *ends = &drawing->nodes;
 
@@ -295,7 +296,8 @@ static void draw_whole_chains(struct drawing *drawing)
 		draw_chain(drawing, ends->at[i]);
 }
 
-static void draw_call(const struct drawing *drawing, const struct graph_call *call, bool incoming)
+static void draw_call(const struct chain_drawing *drawing, const struct graph_call *call,
+		      bool incoming)
 {
 	const struct profile *profile = drawing->printer->table->profile;
 	u32 function = incoming ? call->caller : call->callee;
@@ -312,12 +314,13 @@ static void draw_call(const struct drawing *drawing, const struct graph_call *ca
 		text__append_printable(g_string_append(line, "  ["), profile->dsos.at[dso].name);
 		g_string_append_c(line, ']');
 	}
-	printer__end_line(drawing->printer);
+	table_printer__end_line(drawing->printer);
 }
 
-static void draw_call_list(const struct drawing *drawing, struct call_list calls, bool incoming)
+static void draw_call_list(const struct chain_drawing *drawing, struct call_list calls,
+			   bool incoming)
 {
-	const struct call_graph *graph = drawing->printer->table->graph;
+	const struct cost_graph *graph = drawing->printer->table->graph;
 
 	for (u32 i = 0; i < MIN(calls.nr, drawing->options.limit ?: NO_ID); i++) {
 		const struct graph_call *call = &graph->calls.at[calls.at[i]];
@@ -327,19 +330,19 @@ static void draw_call_list(const struct drawing *drawing, struct call_list calls
 	}
 }
 
-static void draw_calls(const struct drawing *drawing)
+static void draw_calls(const struct chain_drawing *drawing)
 {
-	const struct table *table = drawing->printer->table;
+	const struct report_table *table = drawing->printer->table;
 	u32 function = table->entries.at[drawing->entry].function;
 	u64 first_line = drawing->printer->nr_lines;
 
-	draw_call_list(drawing, call_graph__callers(table->graph, function), true);
-	draw_call_list(drawing, call_graph__callees(table->graph, function), false);
+	draw_call_list(drawing, cost_graph__callers(table->graph, function), true);
+	draw_call_list(drawing, cost_graph__callees(table->graph, function), false);
 	if (drawing->printer->nr_lines > first_line)
-		printer__end_line(drawing->printer);
+		table_printer__end_line(drawing->printer);
 }
 
-static void draw(struct drawing *drawing)
+static void draw(struct chain_drawing *drawing)
 {
 	if (drawing->options.mode == CHAIN_CALLS)
 		draw_calls(drawing);
@@ -349,9 +352,9 @@ static void draw(struct drawing *drawing)
 		draw_graph(drawing);
 }
 
-static void draw_within(struct drawing *drawing, u32 max_lines)
+static void draw_within(struct chain_drawing *drawing, u32 max_lines)
 {
-	struct printer *printer = drawing->printer, trial = *printer;
+	struct table_printer *printer = drawing->printer, trial = *printer;
 
 	drawing->folds_runs = true;
 	drawing->printer = &trial;
@@ -368,19 +371,22 @@ static void draw_within(struct drawing *drawing, u32 max_lines)
 	draw(drawing);
 }
 
-bool printer__draw_chains(struct printer *printer, u32 entry, u32 max_lines, GError **err)
+bool table_printer__draw_chains(struct table_printer *printer, u32 entry, u32 max_lines,
+				GError **err)
 {
 	const struct chain_options *options = &printer->options->chains;
-	struct drawing drawing = { printer, *options, entry,
-				   text__whole(printer->table, printer->options, 0) };
+	struct chain_drawing drawing = { printer, *options, entry,
+					 text__whole(printer->table, printer->options, 0) };
 	AUTO(call_tree) *tree = NULL;
 
 	if (options->mode == CHAIN_NONE ||
 	    (options->mode != CHAIN_FRACTAL && options->mode != CHAIN_CALLS &&
-	     !reaches_threshold(&drawing, table__weight(printer->table, 0, entry), drawing.whole)))
+	     !reaches_threshold(&drawing, report_table__weight(printer->table, 0, entry),
+				drawing.whole)))
 		return true;
 	if (options->mode != CHAIN_CALLS) {
-		tree = table__tree(printer->table, entry, printer->keys, options->bottom_up, err);
+		tree = report_table__tree(printer->table, entry, printer->keys, options->bottom_up,
+					  err);
 		if (!tree)
 			return false;
 	}

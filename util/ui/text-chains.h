@@ -5,10 +5,10 @@
 
 #include "util/ui/text.h"
 
-struct printer {
+struct table_printer {
 	/* NULL to count lines only. */
 	FILE *out;
-	const struct table *table;
+	const struct report_table *table;
 	const struct text_options *options;
 	/* Of the kind that the options name; NULL where no trees are drawn. */
 	const struct keys *keys;
@@ -19,11 +19,12 @@ struct printer {
 };
 
 /* Ends printer->line, and starts the next. */
-void printer__end_line(struct printer *printer);
+void table_printer__end_line(struct table_printer *printer);
 /* Right-aligned in @width, and coloured by size if the options say so. */
-void printer__append_percent(struct printer *printer, int width, double percent);
+void table_printer__append_percent(struct table_printer *printer, int width, double percent);
 
 /* In at most about @max_lines lines, with a higher threshold if need be; 0 for no bound. */
-bool printer__draw_chains(struct printer *printer, u32 entry, u32 max_lines, GError **err);
+bool table_printer__draw_chains(struct table_printer *printer, u32 entry, u32 max_lines,
+				GError **err);
 
 #endif

@@ -2,202 +2,218 @@
 /* A report's table as JSON. A tree is a flat list in preorder, so depth costs a reader nothing. */
 #include "util/analyze/graph/branch-counts.h"
 #include "util/analyze/select/notes.h"
-#include "util/base/json.h"
 #include "util/ui/text.h"
 
-struct converter {
-	const struct table *table;
+struct table_json {
+	struct json_writer *json;
+	const struct report_table *table;
 	const struct text_options *options;
 	const struct keys *keys;
+	/* Percentages are of this cost. */
 	u64 whole;
+	GString *text;
 };
 
-/* Takes @value. If it cannot be set, *@object is released and becomes NULL. */
-static void set(json_t **object, const char *name, json_t *value)
+static void write_cost(const struct table_json *writer, const char *name, struct cost cost)
 {
-	if (json_object_set_new(*object, name, value))
-		g_clear_pointer(object, json_decref);
+	json__begin_object(writer->json, name);
+	json__count(writer->json, "period", cost.value);
+	json__count(writer->json, "samples", cost.samples);
+	json__real(writer->json, "percent", percent_of(cost.value, writer->whole));
+	json__end_object(writer->json);
 }
 
-static json_t *cost_json(struct cost cost, u64 whole)
+static void write_function(const struct table_json *writer, u32 id)
 {
-	return json_pack("{so so sf}", "period", json__count(cost.value), "samples",
-			 json__count(cost.samples), "percent", percent_of(cost.value, whole));
-}
-
-static json_t *function_json(const struct profile *profile, u32 id)
-{
+	const struct profile *profile = writer->table->profile;
 	const struct function *function = &profile->functions.at[id];
 
-	return json_pack("{so so sb}", "symbol", json__text(function->name), "dso",
-			 json__text(profile->dsos.at[function->dso].name), "inlined",
-			 !!(function->flags & FUNCTION_INLINED));
+	json__text(writer->json, "symbol", function->name);
+	json__text(writer->json, "dso", profile->dsos.at[function->dso].name);
+	json__bool(writer->json, "inlined", function->flags & FUNCTION_INLINED);
 }
 
-static json_t *branch_json(const struct call_tree *tree, u32 node)
+static void write_branches(struct json_writer *json, struct branch_counts counts)
 {
-	struct branch_counts counts = call_tree__branch_counts(tree, node);
-
-	return json_pack(
-		"{so so so so so so so}", "arrivals", json__count(counts.arrivals), "predicted",
-		json__count(counts.predicted), "aborted", json__count(counts.aborted), "departures",
-		json__count(counts.departures), "cycles", json__count(counts.cycles), "iterations",
-		json__count(counts.iterations), "loop_cycles", json__count(counts.loop_cycles));
+	json__begin_object(json, "branches");
+	json__count(json, "arrivals", counts.arrivals);
+	json__count(json, "predicted", counts.predicted);
+	json__count(json, "aborted", counts.aborted);
+	json__count(json, "departures", counts.departures);
+	json__count(json, "cycles", counts.cycles);
+	json__count(json, "iterations", counts.iterations);
+	json__count(json, "loop_cycles", counts.loop_cycles);
+	json__end_object(json);
 }
 
-static json_t *node_json(const struct converter *converter, const struct call_tree *tree, u32 id)
+static void write_node(const struct table_json *writer, const struct call_tree *tree, u32 id)
 {
-	const struct profile *profile = converter->table->profile;
+	const struct profile *profile = writer->table->profile;
 	const struct tree_node *node = &tree->nodes.at[id];
 	const struct frame *frame = &profile->frames.at[node->frame];
-	json_t *object = function_json(profile, frame->function);
+	struct json_writer *json = writer->json;
 
-	set(&object, "depth", json__count(node->depth - 1));
-	set(&object, "total", cost_json(node->total, converter->whole));
-	set(&object, "self", cost_json(node->self, converter->whole));
-	if (converter->keys->kind == KEY_ADDRESS)
-		set(&object, "address", json_sprintf("0x%" PRIx64, frame->address));
-	if (converter->keys->kind != KEY_FUNCTION && frame->line) {
-		set(&object, "file", json__text(frame->file));
-		set(&object, "line", json__count(frame->line));
+	json__begin_object(json, NULL);
+	write_function(writer, frame->function);
+	json__count(json, "depth", node->depth - 1);
+	write_cost(writer, "total", node->total);
+	write_cost(writer, "self", node->self);
+	if (writer->keys->kind == KEY_ADDRESS)
+		json__address(json, "address", frame->address);
+	if (writer->keys->kind != KEY_FUNCTION && frame->line) {
+		json__text(json, "file", frame->file);
+		json__count(json, "line", frame->line);
 	}
 	if (profile->branch_view == BRANCH_HISTORY)
-		set(&object, "branches", branch_json(tree, id));
-	return object;
+		write_branches(json, call_tree__branch_counts(tree, id));
+	json__end_object(json);
 }
 
-static bool reaches_threshold(const struct converter *converter, struct cost cost)
+static bool reaches_threshold(const struct table_json *writer, struct cost cost)
 {
-	return percent_of(cost.value, converter->whole) >= converter->options->chains.threshold;
+	return percent_of(cost.value, writer->whole) >= writer->options->chains.threshold;
 }
 
-/* The node after @node in preorder, or TREE_ROOT at the end. */
-static u32 next_node(const struct call_tree *tree, u32 node)
+static bool write_nodes(const struct table_json *writer, u32 entry, GError **err)
 {
-	const struct tree_node *nodes = tree->nodes.at;
+	AUTO(call_tree) *tree = report_table__tree(writer->table, entry, writer->keys,
+						   writer->options->chains.bottom_up, err);
 
-	if (nodes[node].nr_children)
-		return nodes[node].first_child;
-	for (; node != TREE_ROOT; node = nodes[node].parent) {
-		const struct tree_node *parent = &nodes[nodes[node].parent];
-
-		if (node + 1 < parent->first_child + parent->nr_children)
-			return node + 1;
+	for (u32 node = TREE_ROOT; tree && (node = call_tree__next(tree, node)) != TREE_ROOT;) {
+		if (!reaches_threshold(writer, tree->nodes.at[node].total))
+			continue;
+		write_node(writer, tree, node);
+		if (!call_tree__expand(tree, node, err))
+			return false;
 	}
-	return TREE_ROOT;
+	return tree;
 }
 
-static json_t *tree_json(const struct converter *converter, u32 entry)
+static bool write_tree(const struct table_json *writer, u32 entry, GError **err)
 {
-	AUTO(call_tree) *tree = table__tree(converter->table, entry, converter->keys,
-					    converter->options->chains.bottom_up, NULL);
-	json_t *nodes = tree ? json_array() : NULL;
-
-	for (u32 node = TREE_ROOT; nodes && (node = next_node(tree, node)) != TREE_ROOT;) {
-		if (reaches_threshold(converter, tree->nodes.at[node].total))
-			json__append(&nodes, call_tree__expand(tree, node, NULL) ?
-						     node_json(converter, tree, node) :
-						     NULL);
-	}
-	return nodes;
+	json__begin_array(writer->json, "tree");
+	if (reaches_threshold(writer, report_table__weight(writer->table, 0, entry)) &&
+	    !write_nodes(writer, entry, err))
+		return false;
+	json__end_array(writer->json);
+	return true;
 }
 
-static json_t *calls_json(const struct converter *converter, struct call_list calls, bool incoming)
+static void write_calls(const struct table_json *writer, struct call_list calls, bool incoming)
 {
-	const struct call_graph *graph = converter->table->graph;
-	json_t *list = json_array();
+	const struct cost_graph *graph = writer->table->graph;
 
+	json__begin_array(writer->json, incoming ? "callers" : "callees");
 	for (u32 i = 0; i < calls.nr; i++) {
 		const struct graph_call *call = &graph->calls.at[calls.at[i]];
-		json_t *object;
 
-		if (!reaches_threshold(converter, call->cost))
+		if (!reaches_threshold(writer, call->cost))
 			continue;
-		object = function_json(graph->profile, incoming ? call->caller : call->callee);
-		set(&object, "total", cost_json(call->cost, converter->whole));
+		json__begin_object(writer->json, NULL);
+		write_function(writer, incoming ? call->caller : call->callee);
+		write_cost(writer, "total", call->cost);
 		if (graph->counted)
-			set(&object, "calls", json__count(call->calls));
-		json__append(&list, object);
+			json__count(writer->json, "calls", call->calls);
+		json__end_object(writer->json);
 	}
-	return list;
+	json__end_array(writer->json);
 }
 
-static json_t *key_json(const struct table *table, u32 entry, u32 index)
+static void write_key(const struct table_json *writer, const struct sort_key *key,
+		      const struct sort_value *value)
 {
-	const struct sort_key *key = &table->options.order->at[index];
-	const struct sort_value *value = &table__values(table, entry)[index];
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (key->kind == SORT_PID || key->kind == SORT_TID || key->kind == SORT_CPU)
-		return json_integer((s32)value->number);
-	if (key->kind == SORT_TIME || key->kind == SORT_CYCLES)
-		return json__count(value->number);
-	sort_key__append(text, key, table->profile, value, SORT_PLAIN | SORT_FULL_PATHS);
-	return json_string(text->str);
+	if (key->kind == SORT_PID || key->kind == SORT_TID || key->kind == SORT_CPU) {
+		json__integer(writer->json, key->name, (s32)value->number);
+	} else if (key->kind == SORT_TIME || key->kind == SORT_CYCLES) {
+		json__count(writer->json, key->name, value->number);
+	} else {
+		sort_key__append(g_string_truncate(writer->text, 0), key, writer->table->profile,
+				 value, SORT_PLAIN | SORT_FULL_PATHS);
+		json__text(writer->json, key->name, writer->text->str);
+	}
 }
 
-static json_t *keys_json(const struct table *table, u32 entry)
+/* --sort may name a tracepoint's field twice, but an object has each member once. */
+static bool repeats_key(const struct sort_order *order, u32 index)
 {
-	json_t *object = json_object();
-
-	for (u32 i = 0; i < table->options.order->nr; i++)
-		set(&object, table->options.order->at[i].name, key_json(table, entry, i));
-	return object;
+	for (u32 i = 0; i < index; i++)
+		if (!strcmp(order->at[i].name, order->at[index].name))
+			return true;
+	return false;
 }
 
-static json_t *entry_json(const struct converter *converter, u32 entry)
+static void write_keys(const struct table_json *writer, u32 entry)
 {
-	const struct table *table = converter->table;
-	const struct call_graph *graph = table->graph;
-	struct entry_cost cost = table__cost(table, 0, entry);
+	const struct sort_order *order = writer->table->options.order;
+
+	json__begin_object(writer->json, "keys");
+	for (u32 i = 0; i < order->nr; i++)
+		if (!repeats_key(order, i))
+			write_key(writer, &order->at[i],
+				  &report_table__values(writer->table, entry)[i]);
+	json__end_object(writer->json);
+}
+
+static bool write_entry(const struct table_json *writer, u32 entry, GError **err)
+{
+	const struct report_table *table = writer->table;
+	const struct cost_graph *graph = table->graph;
+	struct entry_cost cost = report_table__cost(table, 0, entry);
 	u32 function = table->entries.at[entry].function;
-	json_t *object = json_pack("{so so}", "keys", keys_json(table, entry), "self",
-				   cost_json(cost.self, converter->whole));
 
+	json__begin_object(writer->json, NULL);
+	write_keys(writer, entry);
+	write_cost(writer, "self", cost.self);
 	if (table->options.children)
-		set(&object, "children", cost_json(cost.children, converter->whole));
+		write_cost(writer, "children", cost.children);
 	if (graph && graph->counted && function != NO_ID)
-		set(&object, "calls", json__count(graph->nodes[function].calls));
-	if (table->options.trees)
-		set(&object, "tree", tree_json(converter, entry));
+		json__count(writer->json, "calls", graph->nodes[function].calls);
+	if (table->options.trees && !write_tree(writer, entry, err))
+		return false;
 	if (graph && table->options.graph) {
-		set(&object, "callers",
-		    calls_json(converter, call_graph__callers(graph, function), true));
-		set(&object, "callees",
-		    calls_json(converter, call_graph__callees(graph, function), false));
+		write_calls(writer, cost_graph__callers(graph, function), true);
+		write_calls(writer, cost_graph__callees(graph, function), false);
 	}
-	return object;
+	json__end_object(writer->json);
+	return true;
 }
 
-static json_t *notes_json(const struct slice *slice)
+static bool write_summary(struct json_writer *json, const struct slice *slice, struct cost whole,
+			  GError **err)
 {
-	g_autoptr(GPtrArray) notes = slice__notes(slice);
-	json_t *list = json_array();
+	g_autoptr(GPtrArray) notes = slice__all_notes(slice, err);
 
-	g_ptr_array_extend_and_steal(notes, slice__symbol_notes(slice));
+	if (!notes)
+		return false;
+	json__text(json, "event", slice->metric->name);
+	json__text(json, "unit", slice->metric->unit);
+	json__count(json, "period", whole.value);
+	json__count(json, "samples", whole.samples);
+	json__bool(json, "estimated", slice->estimated);
+	json__begin_array(json, "notes");
 	for (guint i = 0; i < notes->len; i++)
-		json__append(&list, json_string(notes->pdata[i]));
-	return list;
+		json__text(json, NULL, notes->pdata[i]);
+	json__end_array(json);
+	return true;
 }
 
-json_t *text__table_as_json(const struct table *table, const struct text_options *options,
-			    GError **err)
+bool text__write_table_json(struct json_writer *json, const struct report_table *table,
+			    const struct text_options *options, GError **err)
 {
-	AUTO(keys) *keys = keys__new(table->profile, options->chains.key, NULL);
-	const struct slice *slice = table->columns[0].slice;
+	AUTO(keys) *keys = keys__new(table->profile, options->chains.key, err);
+	g_autoptr(GString) text = g_string_new(NULL);
 	struct cost whole = text__whole(table, options, 0);
-	struct converter converter = { table, options, keys, whole.value };
-	json_t *entries = keys ? json_array() : NULL, *document;
+	const struct table_json writer = { json, table, options, keys, whole.value, text };
 
-	for (u32 i = 0; entries && i < table->order.nr; i++)
-		if (text__reaches_limit(table, options, table->order.at[i]))
-			json__append(&entries, entry_json(&converter, table->order.at[i]));
-	document = json_pack("{so so so so sb so so}", "event", json__text(slice->metric->name),
-			     "unit", json__text(slice->metric->unit), "period",
-			     json__count(whole.value), "samples", json__count(whole.samples),
-			     "estimated", slice->estimated, "notes", notes_json(slice), "entries",
-			     entries);
-	if (!document)
-		fail_memory(err);
-	return document;
+	json__begin_object(json, NULL);
+	if (!keys || !write_summary(json, table->columns[0].slice, whole, err))
+		return false;
+	json__begin_array(json, "entries");
+	for (u32 i = 0; i < table->order.nr && !ferror(json->out); i++)
+		if (text__reaches_limit(table, options, table->order.at[i]) &&
+		    !write_entry(&writer, table->order.at[i], err))
+			return false;
+	json__end_array(json);
+	json__end_object(json);
+	return true;
 }

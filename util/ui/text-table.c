@@ -32,8 +32,8 @@ struct shown_entry {
 	u32 tree_lines;
 };
 
-struct layout {
-	struct printer printer;
+struct table_layout {
+	struct table_printer printer;
 	VEC(struct shown_entry) entries;
 	bool abridged;
 	/* NULL for a figure that is not shown. Widths are of one metric's part. */
@@ -44,12 +44,12 @@ struct layout {
 	GString *cell;
 };
 
-static bool shows_key(const struct layout *layout, u32 key)
+static bool shows_key(const struct table_layout *layout, u32 key)
 {
 	return !(layout->printer.options->hidden_keys & (1U << key));
 }
 
-static u32 nr_parts(const struct layout *layout, enum figure figure)
+static u32 nr_parts(const struct table_layout *layout, enum figure figure)
 {
 	return figure == CALLS ? 1 : layout->printer.table->nr_columns;
 }
@@ -63,27 +63,27 @@ static int width_of(const GString *cell)
 	return width;
 }
 
-static GString *key_cell(const struct layout *layout, u32 entry, u32 key)
+static GString *key_cell(const struct table_layout *layout, u32 entry, u32 key)
 {
-	const struct table *table = layout->printer.table;
+	const struct report_table *table = layout->printer.table;
 
 	sort_key__append(g_string_truncate(layout->cell, 0), &table->options.order->at[key],
-			 table->profile, &table__values(table, entry)[key],
+			 table->profile, &report_table__values(table, entry)[key],
 			 layout->printer.options->full_paths ? SORT_FULL_PATHS : 0);
 	return layout->cell;
 }
 
-static GString *key_header(const struct layout *layout, u32 key)
+static GString *key_header(const struct table_layout *layout, u32 key)
 {
 	text__append_printable(g_string_truncate(layout->cell, 0),
 			       layout->printer.table->options.order->at[key].header);
 	return layout->cell;
 }
 
-static void choose_figures(struct layout *layout)
+static void choose_figures(struct table_layout *layout)
 {
 	const struct text_options *options = layout->printer.options;
-	const struct table *table = layout->printer.table;
+	const struct report_table *table = layout->printer.table;
 	const char **headers = layout->figure_headers;
 	bool children = table->options.children, sampled = table->columns[0].slice->metric->sampled;
 
@@ -97,9 +97,9 @@ static void choose_figures(struct layout *layout)
 		headers[CALLS] = "Calls";
 }
 
-static u64 figure_of(const struct table *table, enum figure figure, u32 metric, u32 entry)
+static u64 figure_of(const struct report_table *table, enum figure figure, u32 metric, u32 entry)
 {
-	struct entry_cost cost = table__cost(table, metric, entry);
+	struct entry_cost cost = report_table__cost(table, metric, entry);
 
 	if (figure == CALLS)
 		return table->graph->nodes[table->entries.at[entry].function].calls;
@@ -108,7 +108,7 @@ static u64 figure_of(const struct table *table, enum figure figure, u32 metric, 
 	return figure == SAMPLES ? cost.self.samples : cost.self.value;
 }
 
-static int figure_width(struct layout *layout, enum figure figure)
+static int figure_width(struct table_layout *layout, enum figure figure)
 {
 	u64 greatest = 0;
 
@@ -120,7 +120,7 @@ static int figure_width(struct layout *layout, enum figure figure)
 	return MAX(COUNT_WIDTH, snprintf(NULL, 0, " %" PRIu64, greatest));
 }
 
-static void measure(struct layout *layout)
+static void measure(struct table_layout *layout)
 {
 	for (enum figure figure = 0; figure < NR_FIGURES; figure++)
 		if (layout->figure_headers[figure])
@@ -141,7 +141,7 @@ static void measure(struct layout *layout)
 }
 
 /* With a separator, the cell cannot hold one, nor start a spreadsheet's formula. */
-static void append_key_cell(struct layout *layout, u32 key, GString *cell)
+static void append_key_cell(struct table_layout *layout, u32 key, GString *cell)
 {
 	const char *separator = layout->printer.options->separator;
 	GString *line = layout->printer.line;
@@ -162,7 +162,7 @@ static void append_key_cell(struct layout *layout, u32 key, GString *cell)
 	g_string_append(line, text);
 }
 
-static void print_header_line(struct layout *layout, bool dots)
+static void print_header_line(struct table_layout *layout, bool dots)
 {
 	const char *separator = layout->printer.options->separator, *before = "# ";
 	GString *line = layout->printer.line;
@@ -186,12 +186,12 @@ static void print_header_line(struct layout *layout, bool dots)
 					dots ? g_string_assign(layout->cell, rule) :
 					       key_header(layout, key));
 	}
-	printer__end_line(&layout->printer);
+	table_printer__end_line(&layout->printer);
 }
 
-static void print_entry(struct layout *layout, u32 entry)
+static void print_entry(struct table_layout *layout, u32 entry)
 {
-	struct printer *printer = &layout->printer;
+	struct table_printer *printer = &layout->printer;
 	const char *separator = printer->options->separator, *before = separator ? "" : "  ";
 
 	for (enum figure figure = 0; figure < NR_FIGURES; figure++) {
@@ -205,7 +205,8 @@ static void print_entry(struct layout *layout, u32 entry)
 			g_string_append(printer->line, i && !separator ? "" : before);
 			before = separator ?: "  ";
 			if (figure <= SELF_SHARE)
-				printer__append_percent(printer, width, percent_of(value, whole));
+				table_printer__append_percent(printer, width,
+							      percent_of(value, whole));
 			else
 				g_string_append_printf(printer->line, "%*" PRIu64, width, value);
 		}
@@ -213,10 +214,10 @@ static void print_entry(struct layout *layout, u32 entry)
 	for (u32 key = 0; key < printer->table->options.order->nr; key++)
 		if (shows_key(layout, key))
 			append_key_cell(layout, key, key_cell(layout, entry, key));
-	printer__end_line(printer);
+	table_printer__end_line(printer);
 }
 
-static void append_event_names(GString *line, const struct table *table)
+static void append_event_names(GString *line, const struct report_table *table)
 {
 	g_string_append(line, table->nr_columns > 1 ? "events 'anon group { " : "event '");
 	for (u32 i = 0; i < table->nr_columns; i++)
@@ -225,9 +226,9 @@ static void append_event_names(GString *line, const struct table *table)
 	g_string_append(line, table->nr_columns > 1 ? " }'" : "'");
 }
 
-static void print_heading(struct layout *layout)
+static void print_heading(struct table_layout *layout)
 {
-	struct printer *printer = &layout->printer;
+	struct table_printer *printer = &layout->printer;
 	const char *unit = " KMG";
 	struct cost whole = {};
 
@@ -250,37 +251,37 @@ static void print_heading(struct layout *layout)
 				text__whole(printer->table, printer->options, i).value);
 	}
 	g_string_append(printer->line, "\n#");
-	printer__end_line(printer);
+	table_printer__end_line(printer);
 	print_header_line(layout, false);
 	if (printer->options->separator)
 		return;
 	print_header_line(layout, true);
 	g_string_append(printer->line, "#");
-	printer__end_line(printer);
+	table_printer__end_line(printer);
 }
 
-static bool is_too_long(struct layout *layout, bool *too_long, GError **err)
+static bool is_too_long(struct table_layout *layout, bool *too_long, GError **err)
 {
-	struct printer trial = layout->printer;
+	struct table_printer trial = layout->printer;
 
 	trial.out = NULL;
 	trial.nr_lines = layout->entries.nr;
 	trial.max_lines = SHORT_REPORT_LINES;
 	for (u32 i = 0; i < layout->entries.nr && trial.nr_lines < trial.max_lines; i++)
-		if (!printer__draw_chains(&trial, layout->entries.at[i].entry, 0, err))
+		if (!table_printer__draw_chains(&trial, layout->entries.at[i].entry, 0, err))
 			return false;
 	*too_long = trial.nr_lines >= trial.max_lines;
 	return true;
 }
 
 /* The positions in layout->entries of those with the greatest self cost; NO_ID where too few. */
-static void find_top_self(struct layout *layout, u32 top[TOP_SELF_ENTRIES])
+static void find_top_self(struct table_layout *layout, u32 top[TOP_SELF_ENTRIES])
 {
 	u64 costs[TOP_SELF_ENTRIES] = {};
 
 	memset(top, 0xff, TOP_SELF_ENTRIES * sizeof(*top));
 	for (u32 i = 0; i < layout->entries.nr; i++) {
-		u64 cost = table__cost(layout->printer.table, 0, layout->entries.at[i].entry)
+		u64 cost = report_table__cost(layout->printer.table, 0, layout->entries.at[i].entry)
 				   .self.value;
 
 		for (u32 rank = TOP_SELF_ENTRIES; rank-- && cost > costs[rank];) {
@@ -295,7 +296,7 @@ static void find_top_self(struct layout *layout, u32 top[TOP_SELF_ENTRIES])
 }
 
 /* Near the top, callers repeat each other's trees: keep the first, and those of the hot code. */
-static void abridge(struct layout *layout)
+static void abridge(struct table_layout *layout)
 {
 	bool lists_calls = layout->printer.options->chains.mode == CHAIN_CALLS;
 	u32 top[TOP_SELF_ENTRIES], kept = 0;
@@ -318,9 +319,9 @@ static void abridge(struct layout *layout)
 	layout->entries.nr = kept;
 }
 
-static bool choose_entries(struct layout *layout, GError **err)
+static bool choose_entries(struct table_layout *layout, GError **err)
 {
-	const struct printer *printer = &layout->printer;
+	const struct table_printer *printer = &layout->printer;
 
 	for (u32 i = 0; i < printer->table->order.nr; i++) {
 		struct shown_entry shown = { printer->table->order.at[i] };
@@ -336,9 +337,9 @@ static bool choose_entries(struct layout *layout, GError **err)
 	return true;
 }
 
-static void note_cycles(const struct printer *printer)
+static void note_cycles(const struct table_printer *printer)
 {
-	const struct call_graph *graph = printer->table->graph;
+	const struct cost_graph *graph = printer->table->graph;
 	u32 members = 0;
 
 	for (u32 i = 0; graph && i < graph->order.nr; i++)
@@ -349,9 +350,9 @@ static void note_cycles(const struct printer *printer)
 			members);
 }
 
-static bool print_table(struct layout *layout, GError **err)
+static bool print_table(struct table_layout *layout, GError **err)
 {
-	struct printer *printer = &layout->printer;
+	struct table_printer *printer = &layout->printer;
 
 	if (!choose_entries(layout, err))
 		return false;
@@ -364,7 +365,7 @@ static bool print_table(struct layout *layout, GError **err)
 
 		print_entry(layout, shown.entry);
 		if (shown.tree_lines != NO_ID &&
-		    !printer__draw_chains(printer, shown.entry, shown.tree_lines, err))
+		    !table_printer__draw_chains(printer, shown.entry, shown.tree_lines, err))
 			return false;
 	}
 	note_cycles(printer);
@@ -375,14 +376,15 @@ static bool print_table(struct layout *layout, GError **err)
 	return true;
 }
 
-bool text__print_table(FILE *out, const struct table *table, const struct text_options *options,
-		       GError **err)
+bool text__print_table(FILE *out, const struct report_table *table,
+		       const struct text_options *options, GError **err)
 {
 	AUTO(keys) *keys = NULL;
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GString) cell = g_string_new(NULL);
-	struct layout layout = { { out, table, options, .line = line, .max_lines = UINT64_MAX },
-				 .cell = cell };
+	struct table_layout layout = {
+		{ out, table, options, .line = line, .max_lines = UINT64_MAX }, .cell = cell
+	};
 	bool ok;
 
 	if (table->options.trees) {
@@ -393,11 +395,4 @@ bool text__print_table(FILE *out, const struct table *table, const struct text_o
 	ok = print_table(&layout, err);
 	vec__release(&layout.entries);
 	return ok;
-}
-
-void text__print_comments(FILE *out, GPtrArray *lines)
-{
-	for (guint i = 0; i < lines->len; i++)
-		fprintf(out, "# %s\n", (const char *)lines->pdata[i]);
-	g_ptr_array_unref(lines);
 }

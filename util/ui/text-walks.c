@@ -13,16 +13,16 @@ static int compare_ends(const void *a, const void *b, void *profile)
 				dso__compare(profile, x->dso, y->dso));
 }
 
-/* By cause, and then the most frequent first. */
-static GArray *cut_ends(const struct profile *profile)
-{
-	GArray *ends = g_array_new(FALSE, FALSE, sizeof(struct walk_end));
+typedef VEC(struct walk_end) walk_end_list;
 
-	for (u32 i = 0; i < profile->walk_ends.nr; i++)
-		if (walk_stop__is_cut(profile->walk_ends.at[i].stop))
-			g_array_append_val(ends, profile->walk_ends.at[i]);
-	g_array_sort_with_data(ends, (GCompareDataFunc)compare_ends, (void *)profile);
-	return ends;
+/* Lists the ends of cut stacks by cause, and within a cause the most frequent first. */
+static bool list_cut_ends(const struct profile *profile, walk_end_list *ends)
+{
+	vec__for_each(end, &profile->walk_ends)
+		if (walk_stop__is_cut(end->stop) && !vec__push(ends, *end))
+			return false;
+	vec__sort(ends, compare_ends, (void *)profile);
+	return true;
 }
 
 static void print_share(FILE *out, const char *indent, u64 count, u64 whole, const char *what)
@@ -54,49 +54,65 @@ static void print_cause(FILE *out, const struct walk_summary *walks, enum walk_s
 		fprintf(out, "%26sRemedy: %s\n", "", walk_stop__remedy(stop));
 }
 
-void text__print_walks(FILE *out, const struct profile *profile)
+static void print_text(FILE *out, const struct profile *profile, const walk_end_list *ends)
 {
 	struct walk_summary walks = profile__walk_summary(profile);
-	g_autoptr(GArray) ends = cut_ends(profile);
 
 	fprintf(out, "Stacks unwound: %" PRIu64 " of %" PRIu64 " samples\n", walks.walked,
 		profile__nr_samples(profile));
 	print_share(out, "", walks.walked - walks.cut, walks.walked, "whole");
 	print_share(out, "", walks.cut, walks.walked, "cut");
 	print_sources(out, profile);
-	if (ends->len)
+	if (ends->nr)
 		fprintf(out, "\nCut stacks by cause and object:\n");
-	for (guint i = 0; i < ends->len; i++) {
-		const struct walk_end *end = &g_array_index(ends, struct walk_end, i);
-
-		if (!i || end[-1].stop != end->stop)
+	vec__for_each(end, ends) {
+		if (end == ends->at || end[-1].stop != end->stop)
 			print_cause(out, &walks, end->stop);
 		print_share(out, "  in ", end->samples, walks.walked,
 			    profile->dsos.at[end->dso].path);
 	}
 }
 
-static json_t *cut_json(const struct profile *profile, const struct walk_end *end)
+static void write_cut(struct json_writer *json, const struct profile *profile,
+		      const struct walk_end *end)
 {
-	return json_pack("{ss ss ss? so so}", "cause", walk_stop__name(end->stop), "description",
-			 walk_stop__cause(end->stop), "remedy", walk_stop__remedy(end->stop),
-			 "object", json__text(profile->dsos.at[end->dso].path), "stacks",
-			 json__count(end->samples));
+	json__begin_object(json, NULL);
+	json__text(json, "cause", walk_stop__name(end->stop));
+	json__text(json, "description", walk_stop__cause(end->stop));
+	json__text(json, "remedy", walk_stop__remedy(end->stop));
+	json__text(json, "object", profile->dsos.at[end->dso].path);
+	json__count(json, "stacks", end->samples);
+	json__end_object(json);
 }
 
-json_t *text__walks_as_json(const struct profile *profile)
+static void print_json(FILE *out, const struct profile *profile, const walk_end_list *ends)
 {
 	struct walk_summary walks = profile__walk_summary(profile);
-	g_autoptr(GArray) ends = cut_ends(profile);
-	json_t *frames = json_object(), *cuts = json_array();
+	struct json_writer json = { out, .indent = 1 };
 
+	json__begin_object(&json, NULL);
+	json__count(&json, "samples", profile__nr_samples(profile));
+	json__count(&json, "unwound", walks.walked);
+	json__count(&json, "whole", walks.walked - walks.cut);
+	json__count(&json, "cut", walks.cut);
+	json__begin_object(&json, "frames");
 	for (enum walk_source source = 0; source < NR_WALK_SOURCES; source++)
-		json_object_set_new(frames, walk_source__name(source),
-				    json__count(profile->walk_steps[source]));
-	for (guint i = 0; i < ends->len; i++)
-		json__append(&cuts, cut_json(profile, &g_array_index(ends, struct walk_end, i)));
-	return json_pack("{so so so so so so}", "samples",
-			 json__count(profile__nr_samples(profile)), "unwound",
-			 json__count(walks.walked), "whole", json__count(walks.walked - walks.cut),
-			 "cut", json__count(walks.cut), "frames", frames, "cuts", cuts);
+		json__count(&json, walk_source__name(source), profile->walk_steps[source]);
+	json__end_object(&json);
+	json__begin_array(&json, "cuts");
+	vec__for_each(end, ends)
+		write_cut(&json, profile, end);
+	json__end_array(&json);
+	json__end_object(&json);
+}
+
+bool text__print_walks(FILE *out, const struct profile *profile, bool as_json, GError **err)
+{
+	walk_end_list ends = {};
+	bool ok = list_cut_ends(profile, &ends);
+
+	if (ok)
+		(as_json ? print_json : print_text)(out, profile, &ends);
+	vec__release(&ends);
+	return ok || fail_memory(err);
 }

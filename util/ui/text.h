@@ -3,10 +3,10 @@
 #ifndef PERFSF_UI_TEXT_H
 #define PERFSF_UI_TEXT_H
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "util/analyze/table/table.h"
+#include "util/base/json.h"
 
 /* What is shown under each line of the table. */
 enum chain_mode {
@@ -54,31 +54,28 @@ struct text_options {
 };
 
 /* The heading, the table and its trees. */
-bool text__print_table(FILE *out, const struct table *table, const struct text_options *options,
-		       GError **err);
-/* Takes @lines, and prints each as a comment. */
-void text__print_comments(FILE *out, GPtrArray *lines);
-/* NULL on failure. */
-json_t *text__table_as_json(const struct table *table, const struct text_options *options,
-			    GError **err);
+bool text__print_table(FILE *out, const struct report_table *table,
+		       const struct text_options *options, GError **err);
+/* Writes the table as one object. */
+bool text__write_table_json(struct json_writer *json, const struct report_table *table,
+			    const struct text_options *options, GError **err);
 
-/* Frames by the source of their rule, and cut stacks by cause and object. */
-void text__print_walks(FILE *out, const struct profile *profile);
-json_t *text__walks_as_json(const struct profile *profile);
+/* Prints how many frames each source of rules gave, and the cut stacks by cause and object. */
+bool text__print_walks(FILE *out, const struct profile *profile, bool as_json, GError **err);
 
 /* What the percentages of a column are of. */
-static inline struct cost text__whole(const struct table *table, const struct text_options *options,
-				      u32 metric)
+static inline struct cost text__whole(const struct report_table *table,
+				      const struct text_options *options, u32 metric)
 {
 	const struct table_column *at = &table->columns[metric];
 
 	return options->relative ? at->selected : at->slice->unselected_total;
 }
 
-static inline bool text__reaches_limit(const struct table *table,
+static inline bool text__reaches_limit(const struct report_table *table,
 				       const struct text_options *options, u32 entry)
 {
-	return percent_of(table__weight(table, 0, entry).value,
+	return percent_of(report_table__weight(table, 0, entry).value,
 			  text__whole(table, options, 0).value) >= options->percent_limit;
 }
 

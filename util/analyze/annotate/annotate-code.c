@@ -13,16 +13,16 @@ struct jump_source {
 	u64 target;
 };
 
-struct listing {
+struct instruction_listing {
 	struct annotating *work;
 	struct disassembler *disassembler;
 	/* By address, and the first that has no row yet. */
-	VEC(struct spot) costs;
+	VEC(struct position_cost) costs;
 	u32 next;
 	/* The function whose code is being listed. */
 	const struct symbol *host;
 	const char *current_file;
-	struct spot current_line;
+	struct position_cost current_line;
 	bool skipped;
 	VEC(struct jump_source) jumps;
 	INTERN(struct row_address {
@@ -34,7 +34,8 @@ struct listing {
 
 static int compare_addresses(const void *a, const void *b, void *unused)
 {
-	return COMPARE(((const struct spot *)a)->number, ((const struct spot *)b)->number);
+	return COMPARE(((const struct position_cost *)a)->number,
+		       ((const struct position_cost *)b)->number);
 }
 
 static const struct symbol *symbol_at(const struct annotating *work, u64 address)
@@ -44,13 +45,13 @@ static const struct symbol *symbol_at(const struct annotating *work, u64 address
 }
 
 /* A caller's address lies within its call instruction, not at the start. */
-static struct annotation_row take_costs(struct listing *listing, u64 address, u64 size)
+static struct annotation_row take_costs(struct instruction_listing *listing, u64 address, u64 size)
 {
 	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = address, .callee = NO_ID };
 	u64 callee_cost = 0;
 
 	for (; listing->next < listing->costs.nr; listing->next++) {
-		const struct spot *spot = &listing->costs.at[listing->next];
+		const struct position_cost *spot = &listing->costs.at[listing->next];
 
 		if (spot->number >= address && spot->number - address >= size)
 			break;
@@ -81,10 +82,10 @@ static bool belongs(const struct annotating *work, struct source_frames source)
 	return false;
 }
 
-static void head_by_line(struct listing *listing, const struct source_frame *position)
+static void head_by_line(struct instruction_listing *listing, const struct source_frame *position)
 {
 	struct annotating *work = listing->work;
-	struct spot line = { annotating__path(work, position->file), position->line };
+	struct position_cost line = { annotating__path(work, position->file), position->line };
 	annotation_rows *rows = &work->result->instructions;
 
 	if (listing->skipped && rows->nr)
@@ -96,7 +97,7 @@ static void head_by_line(struct listing *listing, const struct source_frame *pos
 	listing->skipped = false;
 }
 
-static void describe(struct listing *listing, const struct instruction *instruction)
+static void describe(struct instruction_listing *listing, const struct instruction *instruction)
 {
 	struct annotating *work = listing->work;
 	const struct symbol *target =
@@ -116,7 +117,7 @@ static void describe(struct listing *listing, const struct instruction *instruct
 
 static void add_instruction(const struct instruction *instruction, void *context)
 {
-	struct listing *listing = context;
+	struct instruction_listing *listing = context;
 	struct annotating *work = listing->work;
 	annotation_rows *rows = &work->result->instructions;
 	struct source_frames source = annotating__source_at(work, instruction->address);
@@ -138,7 +139,7 @@ static void add_instruction(const struct instruction *instruction, void *context
 	annotating__add_row(work, rows, row);
 }
 
-static bool start_disassembler(struct listing *listing)
+static bool start_disassembler(struct instruction_listing *listing)
 {
 	struct annotating *work = listing->work;
 	const struct image *image = object__image(work->object);
@@ -162,7 +163,7 @@ static bool is_expected(const struct function *function, const struct symbol *sy
 	       (symbol->start == function->start && !strcmp(symbol->name, function->name));
 }
 
-static bool list_function_at(struct listing *listing, u64 address)
+static bool list_function_at(struct instruction_listing *listing, u64 address)
 {
 	struct annotating *work = listing->work;
 	const struct symbol *symbol = work->object ? symbol_at(work, address) : NULL;
@@ -180,7 +181,7 @@ static bool list_function_at(struct listing *listing, u64 address)
 	return true;
 }
 
-static void list_bare_address(struct listing *listing, u64 address)
+static void list_bare_address(struct instruction_listing *listing, u64 address)
 {
 	struct annotating *work = listing->work;
 	const struct dso *dso = &work->annotator->profile->dsos.at[work->function->dso];
@@ -193,7 +194,7 @@ static void list_bare_address(struct listing *listing, u64 address)
 		annotating__add_row(work, &work->result->instructions, row);
 }
 
-static void link_jumps(struct listing *listing)
+static void link_jumps(struct instruction_listing *listing)
 {
 	vec__for_each(jump, &listing->jumps) {
 		u32 id =
@@ -207,7 +208,7 @@ static void link_jumps(struct listing *listing)
 
 void annotating__list_instructions(struct annotating *work)
 {
-	struct listing listing = { work };
+	struct instruction_listing listing = { work };
 
 	vec__for_each(spot, &work->spots)
 		if (!spot->file)

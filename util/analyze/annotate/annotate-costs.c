@@ -5,7 +5,7 @@
 #include "util/sample/filter.h"
 
 /* A stack, by id. It is inside when it ends in the function or in code inlined into that. */
-struct node {
+struct annotated_stack {
 	u64 self;
 	u64 total;
 	/* The nearest stack that is inside: this one or an ancestor. 0 for none. */
@@ -17,7 +17,8 @@ struct node {
 
 static u32 add_spot(struct annotating *work, const char *file, u64 number)
 {
-	u32 spot = intern_by(&work->spots, self, &(struct spot){ file, number, .callee = NO_ID });
+	u32 spot = intern_by(&work->spots, self,
+			     &(struct position_cost){ file, number, .callee = NO_ID });
 
 	work->out_of_memory |= spot == NO_ID;
 	return spot;
@@ -38,7 +39,7 @@ static u32 line_spot(struct annotating *work, const struct frame *frame)
 
 static void add_call(struct annotating *work, u32 spot, u32 callee, u64 cost)
 {
-	u32 call = intern_by(&work->calls, cost, &(struct spot_call){ spot, callee });
+	u32 call = intern_by(&work->calls, cost, &(struct position_call){ spot, callee });
 
 	if (call == NO_ID)
 		work->out_of_memory = true;
@@ -46,7 +47,8 @@ static void add_call(struct annotating *work, u32 spot, u32 callee, u64 cost)
 		work->calls.at[call].cost += cost;
 }
 
-static void sum_stacks(struct annotating *work, const struct filter *filter, struct node *nodes)
+static void sum_stacks(struct annotating *work, const struct filter *filter,
+		       struct annotated_stack *nodes)
 {
 	const struct profile *profile = work->annotator->profile;
 
@@ -63,7 +65,8 @@ static void sum_stacks(struct annotating *work, const struct filter *filter, str
 	}
 }
 
-static bool occurs_above(const struct annotating *work, const struct node *nodes, u32 id, u32 spot)
+static bool occurs_above(const struct annotating *work, const struct annotated_stack *nodes, u32 id,
+			 u32 spot)
 {
 	const struct stack *stacks = work->annotator->profile->stacks.at;
 
@@ -73,11 +76,11 @@ static bool occurs_above(const struct annotating *work, const struct node *nodes
 	return false;
 }
 
-static void count_inside(struct annotating *work, struct node *nodes, u32 id,
+static void count_inside(struct annotating *work, struct annotated_stack *nodes, u32 id,
 			 const struct frame *frame)
 {
 	u32 parent = work->annotator->profile->stacks.at[id].parent;
-	struct node *node = &nodes[id];
+	struct annotated_stack *node = &nodes[id];
 	u32 spots[] = { line_spot(work, frame), add_spot(work, NULL, frame->address) };
 
 	if (work->out_of_memory)
@@ -95,12 +98,12 @@ static void count_inside(struct annotating *work, struct node *nodes, u32 id,
 	}
 }
 
-static void count_stack(struct annotating *work, struct node *nodes, u32 id)
+static void count_stack(struct annotating *work, struct annotated_stack *nodes, u32 id)
 {
 	const struct profile *profile = work->annotator->profile;
 	const struct stack *stack = &profile->stacks.at[id];
 	const struct frame *frame = &profile->frames.at[stack->frame];
-	const struct node *parent = &nodes[stack->parent];
+	const struct annotated_stack *parent = &nodes[stack->parent];
 	bool from_inside = stack->parent && parent->nearest == stack->parent;
 
 	nodes[id].nearest = parent->nearest;
@@ -150,7 +153,7 @@ static void choose_callees(struct annotating *work)
 	const struct function *functions = work->annotator->profile->functions.at;
 
 	vec__for_each(call, &work->calls) {
-		struct spot *spot = &work->spots.at[call->spot];
+		struct position_cost *spot = &work->spots.at[call->spot];
 
 		if (spot->callee == NO_ID || (COMPARE(call->cost, spot->callee_cost) ?:
 						      strcmp(functions[spot->callee].name,
@@ -165,7 +168,8 @@ bool annotating__count(struct annotating *work, GError **err)
 {
 	const struct profile *profile = work->annotator->profile;
 	AUTO(filter) *filter = filter__new(profile, &work->annotator->read->selection, err);
-	g_autofree struct node *nodes = filter ? g_try_new0(struct node, profile->stacks.nr) : NULL;
+	g_autofree struct annotated_stack *nodes =
+		filter ? g_try_new0(struct annotated_stack, profile->stacks.nr) : NULL;
 
 	if (!nodes)
 		return filter && fail_memory(err);

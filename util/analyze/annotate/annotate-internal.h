@@ -23,7 +23,7 @@ struct annotator {
 };
 
 /* A line, or else an address. */
-struct spot {
+struct position_cost {
 	/* In annotator.paths; NULL for an address. */
 	const char *file;
 	u64 number;
@@ -34,7 +34,7 @@ struct spot {
 	u32 callee;
 };
 
-struct spot_call {
+struct position_call {
 	u32 spot;
 	u32 callee;
 
@@ -49,8 +49,8 @@ struct annotating {
 	/* NULL where the profile names no file for the function. */
 	struct object *object;
 	struct symbolizer *symbolizer;
-	INTERN(struct spot) spots;
-	INTERN(struct spot_call) calls;
+	INTERN(struct position_cost) spots;
+	INTERN(struct position_call) calls;
 	GString *text;
 	bool out_of_memory;
 };
@@ -66,7 +66,7 @@ struct source_frames annotating__source_at(struct annotating *work, u64 address)
 void annotating__add_row(struct annotating *work, annotation_rows *rows, struct annotation_row row);
 /* Heads it by the file's path, if the rows so far end in another file. */
 void annotating__add_line(struct annotating *work, annotation_rows *rows, const char **current_file,
-			  const struct spot *line);
+			  const struct position_cost *line);
 void annotating__note(struct annotating *work, const char *format, ...) __printf(2, 3);
 
 #endif

@@ -6,9 +6,9 @@
 /* Within the function's own file, only longer stretches without a cost are left out. */
 #define LONGEST_STRETCH_SHOWN 24
 
-typedef VEC(struct spot) spot_list;
+typedef VEC(struct position_cost) spot_list;
 
-struct listing {
+struct line_listing {
 	struct annotating *work;
 	const char *own_file;
 	const char *current_file;
@@ -18,7 +18,7 @@ struct listing {
 
 static int compare_lines(const void *left, const void *right, void *own_file)
 {
-	const struct spot *a = left, *b = right;
+	const struct position_cost *a = left, *b = right;
 
 	return COMPARE(b->file == own_file, a->file == own_file) ?:
 		       strcmp(a->file, b->file)			 ?:
@@ -29,8 +29,8 @@ static int compare_lines(const void *left, const void *right, void *own_file)
 static const char *add_heading(struct annotating *work)
 {
 	const struct function *function = work->function;
-	struct spot heading = { annotating__path(work, function->file), function->line,
-				.callee = NO_ID };
+	struct position_cost heading = { annotating__path(work, function->file), function->line,
+					 .callee = NO_ID };
 	struct source_frames entry = {};
 
 	if (!*heading.file && function->start)
@@ -44,7 +44,7 @@ static const char *add_heading(struct annotating *work)
 	return heading.file;
 }
 
-static void add_context(struct listing *listing, const char *file, u64 first, u64 last)
+static void add_context(struct line_listing *listing, const char *file, u64 first, u64 last)
 {
 	struct annotating *work = listing->work;
 	const struct source_text *text = source_files__get(work->annotator->files, file)->text;
@@ -52,12 +52,12 @@ static void add_context(struct listing *listing, const char *file, u64 first, u6
 	last = MIN(last, text ? text->lines.nr : 0);
 	for (; first <= last; first++) {
 		annotating__add_line(work, &work->result->lines, &listing->current_file,
-				     &(struct spot){ file, first });
+				     &(struct position_cost){ file, first });
 		listing->last = first;
 	}
 }
 
-static void lead_up_to(struct listing *listing, const struct spot *line)
+static void lead_up_to(struct line_listing *listing, const struct position_cost *line)
 {
 	struct annotating *work = listing->work;
 	u64 longest =
@@ -82,7 +82,7 @@ static void lead_up_to(struct listing *listing, const struct spot *line)
 
 void annotating__list_lines(struct annotating *work)
 {
-	struct listing listing = { work, add_heading(work) };
+	struct line_listing listing = { work, add_heading(work) };
 	spot_list lines = {};
 	bool any_known = false;
 

@@ -95,7 +95,7 @@ static void check_source(struct annotating *work, const char *path, const struct
 }
 
 void annotating__add_line(struct annotating *work, annotation_rows *rows, const char **current_file,
-			  const struct spot *line)
+			  const struct position_cost *line)
 {
 	const struct source_file *file = source_files__get(work->annotator->files, line->file);
 

@@ -11,24 +11,24 @@
 #define X86_CALL_SIZE 5
 
 /* A frame at a call, with the object and the start of the function that holds the code. */
-struct site {
+struct call_instruction {
 	u32 dso;
 	u32 frame;
 	u64 function;
 	u64 address;
 };
 
-struct aligner {
+struct call_aligner {
 	const struct profile *profile;
 	u64 *addresses;
-	VEC(struct site) sites;
+	VEC(struct call_instruction) sites;
 	/* The one that a disassembly is looking for. */
-	const struct site *site;
+	const struct call_instruction *site;
 };
 
 static int compare_sites(const void *left, const void *right, void *unused)
 {
-	const struct site *a = left, *b = right;
+	const struct call_instruction *a = left, *b = right;
 
 	if (a->dso != b->dso)
 		return COMPARE(a->dso, b->dso);
@@ -36,7 +36,7 @@ static int compare_sites(const void *left, const void *right, void *unused)
 }
 
 /* The frames inlined at a call share its address, and follow their host in the stack. */
-static bool add_call(struct aligner *aligner, u32 caller, bool *seen)
+static bool add_call(struct call_aligner *aligner, u32 caller, bool *seen)
 {
 	const struct profile *profile = aligner->profile;
 	const struct function *host = profile__function_of(
@@ -48,7 +48,8 @@ static bool add_call(struct aligner *aligner, u32 caller, bool *seen)
 
 		if (!seen[id] && frame->address >= host->start &&
 		    !vec__push(&aligner->sites,
-			       (struct site){ host->dso, id, host->start, frame->address }))
+			       (struct call_instruction){ host->dso, id, host->start,
+							  frame->address }))
 			return false;
 		seen[id] = true;
 		if (!frame->inline_depth)
@@ -57,7 +58,7 @@ static bool add_call(struct aligner *aligner, u32 caller, bool *seen)
 	return true;
 }
 
-static bool find_sites(struct aligner *aligner)
+static bool find_sites(struct call_aligner *aligner)
 {
 	const struct profile *profile = aligner->profile;
 	g_autofree bool *seen = g_try_new0(bool, profile->frames.nr);
@@ -74,7 +75,7 @@ static bool find_sites(struct aligner *aligner)
 
 static void visit_instruction(const struct instruction *instruction, void *context)
 {
-	struct aligner *aligner = context;
+	struct call_aligner *aligner = context;
 	u64 end = instruction->address + instruction->size;
 
 	if (instruction->kind == INSTRUCTION_CALL && end == aligner->site->address + 1)
@@ -94,8 +95,8 @@ static bool ends_direct_call(const struct image *image, u64 address)
 }
 
 /* From the function's start, or from the end of the direct call last seen. */
-static void align_object(struct aligner *aligner, const struct image *image,
-			 const struct site *site, const struct site *end)
+static void align_object(struct call_aligner *aligner, const struct image *image,
+			 const struct call_instruction *site, const struct call_instruction *end)
 {
 	AUTO(disassembler) *disassembler = NULL;
 
@@ -134,9 +135,9 @@ static const struct image *find_image(const struct profile *profile, u32 id,
 	return object ? object__image(object) : NULL;
 }
 
-static void align_sites(struct aligner *aligner, const struct read_options *read)
+static void align_sites(struct call_aligner *aligner, const struct read_options *read)
 {
-	const struct site *sites = aligner->sites.at;
+	const struct call_instruction *sites = aligner->sites.at;
 
 	for (u32 start = 0, end = 0; start < aligner->sites.nr; start = end) {
 		const struct image *image = find_image(aligner->profile, sites[start].dso, read);
@@ -151,7 +152,7 @@ static void align_sites(struct aligner *aligner, const struct read_options *read
 u64 *call_sites__align(const struct profile *profile, const struct read_options *read)
 {
 	g_autofree u64 *addresses = g_try_new(u64, profile->frames.nr);
-	struct aligner aligner = { profile, addresses };
+	struct call_aligner aligner = { profile, addresses };
 	bool ok = addresses && find_sites(&aligner);
 
 	for (u32 id = 0; ok && id < profile->frames.nr; id++)

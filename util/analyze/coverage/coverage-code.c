@@ -2,7 +2,7 @@
 #include "util/analyze/coverage/coverage-code.h"
 
 struct code_reader {
-	struct code *code;
+	struct object_code *code;
 	struct symbolizer *symbolizer;
 	struct object *object;
 	struct disassembler *disassembler;
@@ -114,7 +114,7 @@ static void disassemble_rows(struct code_reader *reader, u64 address, u64 end)
 static void add_function(const struct symbol *symbol, void *context)
 {
 	struct code_reader *reader = context;
-	struct code *code = reader->code;
+	struct object_code *code = reader->code;
 	struct code_function function = { .start = symbol->start, .first = code->instructions.nr };
 	const struct section *text = reader->text;
 	u64 end = symbol->start + symbol->size;
@@ -145,11 +145,11 @@ static bool read_functions(struct code_reader *reader, GError **err)
 	return !reader->out_of_memory || fail_memory(err);
 }
 
-struct code *code__read(struct symbolizer *symbolizer, struct object *object,
-			struct string_pool *strings, GError **err)
+struct object_code *object_code__read(struct symbolizer *symbolizer, struct object *object,
+				      struct string_pool *strings, GError **err)
 {
 	AUTO(disassembler) *disassembler = disassembler__new(object__image(object)->machine, err);
-	AUTO(code) *code = g_new0(struct code, 1);
+	AUTO(object_code) *code = g_new0(struct object_code, 1);
 	struct code_reader reader = { code,    symbolizer,
 				      object,  disassembler,
 				      strings, image__section(object__image(object), ".text") };
@@ -159,7 +159,7 @@ struct code *code__read(struct symbolizer *symbolizer, struct object *object,
 	return ok ? g_steal_pointer(&code) : NULL;
 }
 
-void code__free(struct code *code)
+void object_code__free(struct object_code *code)
 {
 	vec__release(&code->functions);
 	vec__release(&code->instructions);
@@ -175,7 +175,7 @@ static int locate_instruction(const void *key, const void *item)
 						address - instruction->address >= instruction->size;
 }
 
-bool code__splits_instruction(const struct code *code, u64 address)
+bool object_code__splits_instruction(const struct object_code *code, u64 address)
 {
 	const struct code_instruction *found =
 		code->instructions.nr ?

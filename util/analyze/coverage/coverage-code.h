@@ -28,7 +28,7 @@ struct code_function {
 	u32 end;
 };
 
-struct code {
+struct object_code {
 	VEC(struct code_function) functions;
 	/* By address. */
 	VEC(struct code_instruction) instructions;
@@ -37,12 +37,12 @@ struct code {
 };
 
 /* Names and paths go into @strings. */
-struct code *code__read(struct symbolizer *symbolizer, struct object *object,
-			struct string_pool *strings, GError **err);
-void code__free(struct code *code);
-DEFINE_AUTO(code)
+struct object_code *object_code__read(struct symbolizer *symbolizer, struct object *object,
+				      struct string_pool *strings, GError **err);
+void object_code__free(struct object_code *code);
+DEFINE_AUTO(object_code)
 
 /* Whether @address lies within an instruction, and not at its start. */
-bool code__splits_instruction(const struct code *code, u64 address);
+bool object_code__splits_instruction(const struct object_code *code, u64 address);
 
 #endif

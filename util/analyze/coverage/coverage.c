@@ -13,14 +13,14 @@
 #define MAX_MISPLACED_PERCENT 2
 
 /* One object in one run. */
-struct run {
+struct coverage_run {
 	struct coverage *coverage;
 	const char *path;
 	const struct executions *executions;
 	struct object_set *objects;
 	u32 dso;
 	const char *identity;
-	const struct code *code;
+	const struct object_code *code;
 	/* The file last matched against the patterns, and the result. */
 	const char *file;
 	bool file_is_wanted;
@@ -33,8 +33,8 @@ struct coverage *coverage__new(const struct coverage_options *options)
 
 	coverage->options = options;
 	coverage->has_conditions = true;
-	coverage->programs =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)code__free);
+	coverage->programs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						   (GDestroyNotify)object_code__free);
 	return coverage;
 }
 
@@ -55,7 +55,7 @@ static bool matches_any(const char *const *patterns, const char *path)
 }
 
 /* NULL for an item in a file that is left out. */
-static struct coverage_item *add_item(struct run *run, const struct coverage_item *key)
+static struct coverage_item *add_item(struct coverage_run *run, const struct coverage_item *key)
 {
 	const struct coverage_options *options = run->coverage->options;
 	u32 id;
@@ -83,7 +83,8 @@ static u64 times_run(const struct code_instruction *instruction, const struct ex
 }
 
 /* In each function, a line runs as often as its busiest instruction. */
-static void count_line(struct run *run, const struct code_instruction *instruction, u64 count)
+static void count_line(struct coverage_run *run, const struct code_instruction *instruction,
+		       u64 count)
 {
 	struct coverage_item *line =
 		add_item(run, &(struct coverage_item){ instruction->file, .line = instruction->line,
@@ -99,7 +100,7 @@ static void count_line(struct run *run, const struct code_instruction *instructi
 }
 
 /* Valgrind records a jump into another function as a call. */
-static void count_condition(struct run *run, const struct code_instruction *instruction,
+static void count_condition(struct coverage_run *run, const struct code_instruction *instruction,
 			    const struct execution *execution)
 {
 	struct coverage_item *condition =
@@ -114,7 +115,7 @@ static void count_condition(struct run *run, const struct code_instruction *inst
 	condition->taken += MIN(execution->jumps + execution->calls, execution->fetches);
 }
 
-static void count_entries(struct run *run, const struct code_function *function)
+static void count_entries(struct coverage_run *run, const struct code_function *function)
 {
 	struct execution entry = executions__at(run->executions, run->dso, function->start);
 	u64 count = times_run(&run->code->instructions.at[function->first], &entry);
@@ -130,7 +131,7 @@ static void count_entries(struct run *run, const struct code_function *function)
 		item->count += count - MIN(entry.loops, count - 1);
 }
 
-static void count_function(struct run *run, const struct code_function *function)
+static void count_function(struct coverage_run *run, const struct code_function *function)
 {
 	run->coverage->nr_visits++;
 	count_entries(run, function);
@@ -152,7 +153,7 @@ static void count_function(struct run *run, const struct code_function *function
 }
 
 /* A callgrind file has no build-id, so the build is checked by where its instructions start. */
-static bool check_build(const struct run *run, const char *object, GError **err)
+static bool check_build(const struct coverage_run *run, const char *object, GError **err)
 {
 	u64 fitting = 0, misplaced = 0;
 
@@ -161,7 +162,7 @@ static bool check_build(const struct run *run, const char *object, GError **err)
 			!!executions__at(run->executions, run->dso, instruction->address).fetches;
 	vec__for_each(execution, &run->executions->table)
 		misplaced += execution->dso == run->dso && execution->fetches &&
-			     code__splits_instruction(run->code, execution->address);
+			     object_code__splits_instruction(run->code, execution->address);
 	if (misplaced * 100 > (fitting + misplaced) * MAX_MISPLACED_PERCENT)
 		return fail(
 			err,
@@ -170,7 +171,7 @@ static bool check_build(const struct run *run, const char *object, GError **err)
 	return true;
 }
 
-static void check_age(const struct run *run, const char *object)
+static void check_age(const struct coverage_run *run, const char *object)
 {
 	struct stat built, profiled;
 
@@ -183,19 +184,19 @@ static void check_age(const struct run *run, const char *object)
 			   object, run->path);
 }
 
-static struct code *read_code(struct run *run, struct object *object, GError **err)
+static struct object_code *read_code(struct coverage_run *run, struct object *object, GError **err)
 {
 	AUTO(symbolizer) *symbolizer = symbolizer__new(run->objects);
 
-	return code__read(symbolizer, object, &run->coverage->strings, err);
+	return object_code__read(symbolizer, object, &run->coverage->strings, err);
 }
 
-static bool add_object(struct run *run, const char *path, GError **err)
+static bool add_object(struct coverage_run *run, const char *path, GError **err)
 {
 	struct coverage *coverage = run->coverage;
 	struct object *object = object_set__open(run->objects, path, err);
 	const char *identity = object ? object__identity(object) : NULL;
-	struct code *code;
+	struct object_code *code;
 
 	if (!object)
 		return false;
@@ -248,7 +249,7 @@ static u32 find_program(const struct profile *profile)
 	return NO_ID;
 }
 
-static bool add_objects(struct run *run, const struct profile *profile, GError **err)
+static bool add_objects(struct coverage_run *run, const struct profile *profile, GError **err)
 {
 	const struct coverage_options *options = run->coverage->options;
 
@@ -276,7 +277,8 @@ bool coverage__add_run(struct coverage *coverage, const struct profile *profile,
 {
 	AUTO(executions) *executions = executions__new(profile, NULL, err);
 	struct object_options finding = read_options__for_objects(coverage->options->read);
-	struct run run = { coverage, path, executions, profile__later_objects(profile, &finding) };
+	struct coverage_run run = { coverage, path, executions,
+				    profile__later_objects(profile, &finding) };
 
 	if (!executions)
 		return false;

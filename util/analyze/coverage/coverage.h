@@ -6,8 +6,6 @@
 #ifndef PERFSF_ANALYZE_COVERAGE_COVERAGE_H
 #define PERFSF_ANALYZE_COVERAGE_COVERAGE_H
 
-#include <stdio.h>
-
 #include "util/sample/options.h"
 #include "util/profile/profile.h"
 
@@ -71,9 +69,5 @@ DEFINE_AUTO(coverage)
 bool coverage__add_run(struct coverage *coverage, const struct profile *profile, const char *path,
 		       GError **err);
 bool coverage__finish(struct coverage *coverage, GError **err);
-
-/* The summary, then unless @summary_only all that was missed, with its source. */
-void coverage__print(const struct coverage *coverage, bool summary_only, FILE *out);
-void coverage__print_lcov(const struct coverage *coverage, FILE *out);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/coverage/executions.h"
 
-struct counter {
+struct execution_counter {
 	struct executions *executions;
 	const struct profile *profile;
 	const struct filter *filter;
@@ -10,7 +10,7 @@ struct counter {
 	bool out_of_memory;
 };
 
-static struct execution *entry_of(struct counter *counter, u32 frame, u32 context)
+static struct execution *entry_of(struct execution_counter *counter, u32 frame, u32 context)
 {
 	struct execution key = { counter->profile->frames.at[frame].address,
 				 profile__function_of(counter->profile, frame)->dso };
@@ -23,7 +23,7 @@ static struct execution *entry_of(struct counter *counter, u32 frame, u32 contex
 	return id == NO_ID ? &counter->discarded : &counter->executions->table.at[id];
 }
 
-static void count_jump(struct counter *counter, const struct jump *jump)
+static void count_jump(struct execution_counter *counter, const struct jump *jump)
 {
 	const struct frame *from = &counter->profile->frames.at[jump->from];
 	const struct frame *to = &counter->profile->frames.at[jump->to];
@@ -35,7 +35,7 @@ static void count_jump(struct counter *counter, const struct jump *jump)
 		entry_of(counter, jump->to, jump->context)->loops += jump->taken;
 }
 
-static void count_all(struct counter *counter, const struct metric *fetches)
+static void count_all(struct execution_counter *counter, const struct metric *fetches)
 {
 	const struct profile *profile = counter->profile;
 
@@ -55,7 +55,7 @@ struct executions *executions__new(const struct profile *profile, const struct f
 				   GError **err)
 {
 	AUTO(executions) *executions = g_new0(struct executions, 1);
-	struct counter counter = { executions, profile, filter };
+	struct execution_counter counter = { executions, profile, filter };
 
 	vec__for_each(metric, &profile->metrics)
 		if (!strcmp(metric->name, "Ir") && !metric->sampled)

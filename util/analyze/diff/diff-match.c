@@ -5,7 +5,7 @@
 
 #define JIT_OBJECT "[JIT]"
 
-struct matcher {
+struct diff_matcher {
 	struct profile *into;
 	const struct slice *slice;
 	const struct profile *other;
@@ -72,7 +72,7 @@ static u32 match_function(struct profile *into, const struct function *function,
 		into, &(struct frame){ .function = profile__add_function(into, &plain) });
 }
 
-static bool match_functions(struct matcher *matcher)
+static bool match_functions(struct diff_matcher *matcher)
 {
 	const struct profile *from = matcher->slice->profile;
 	g_autofree u32 *dso_of = g_try_new0(u32, from->dsos.nr);
@@ -93,12 +93,12 @@ static bool match_functions(struct matcher *matcher)
 	return true;
 }
 
-static u32 matched_frame(const struct matcher *matcher, u32 frame)
+static u32 matched_frame(const struct diff_matcher *matcher, u32 frame)
 {
 	return matcher->frame_of_function[matcher->slice->profile->frames.at[frame].function];
 }
 
-static void copy_rows(struct matcher *matcher)
+static void copy_rows(struct diff_matcher *matcher)
 {
 	const struct profile *from = matcher->slice->profile;
 	struct profile *into = matcher->into;
@@ -114,7 +114,7 @@ static void copy_rows(struct matcher *matcher)
 			row->cost);
 }
 
-static void copy_edges(struct matcher *matcher)
+static void copy_edges(struct diff_matcher *matcher)
 {
 	const struct slice *slice = matcher->slice;
 
@@ -139,13 +139,13 @@ static bool add_side(struct profile *into, enum diff_side side, const struct sli
 					 .cpu = CONTEXT_UNKNOWN };
 	g_autofree u32 *frame_of_function = g_try_new0(u32, slice->profile->functions.nr);
 	g_autofree u32 *stack_of = g_try_new0(u32, slice->profile->stacks.nr);
-	struct matcher matcher = { into,
-				   slice,
-				   other,
-				   side,
-				   profile__add_context(into, &context),
-				   frame_of_function,
-				   stack_of };
+	struct diff_matcher matcher = { into,
+					slice,
+					other,
+					side,
+					profile__add_context(into, &context),
+					frame_of_function,
+					stack_of };
 
 	if (!frame_of_function || !stack_of || !match_functions(&matcher) ||
 	    profile__add_metric(into, &(struct metric){ metric->name, .unit = metric->unit,

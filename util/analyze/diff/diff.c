@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff-match.h"
 #include "util/analyze/select/notes.h"
 
@@ -37,17 +37,17 @@ static struct diff_cost compare_costs(const struct diff *diff, struct cost befor
 	return cost;
 }
 
-static struct call_graph *graph_of(struct diff *diff, enum diff_side side, GError **err)
+static struct cost_graph *graph_of(struct diff *diff, enum diff_side side, GError **err)
 {
 	AUTO(slice) *slice = slice__new(diff->profile, side, NULL, 0, err);
 
 	if (!slice || !slice__zoom(slice, &(struct zoom){ side, NO_ID, NO_ID }, err))
 		return NULL;
-	return call_graph__new(slice, KEY_FUNCTION, err);
+	return cost_graph__new(slice, KEY_FUNCTION, err);
 }
 
-static bool add_entries(struct diff *diff, const struct call_graph *before,
-			const struct call_graph *after)
+static bool add_entries(struct diff *diff, const struct cost_graph *before,
+			const struct cost_graph *after)
 {
 	const struct profile *profile = diff->profile;
 
@@ -94,8 +94,8 @@ static bool has_sampling_noise(const struct metric *metric)
 static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err)
 {
 	const struct metric *metrics = diff->profile->metrics.at;
-	AUTO(call_graph) *before = graph_of(diff, DIFF_BEFORE, err);
-	AUTO(call_graph) *after = before ? graph_of(diff, DIFF_AFTER, err) : NULL;
+	AUTO(cost_graph) *before = graph_of(diff, DIFF_BEFORE, err);
+	AUTO(cost_graph) *after = before ? graph_of(diff, DIFF_AFTER, err) : NULL;
 
 	if (!after)
 		return false;

@@ -2,7 +2,7 @@
 #include "util/analyze/graph/call-tree.h"
 
 /* A member on its way to a child of the node that is being expanded. */
-struct tree_step {
+struct pending_member {
 	struct tree_member member;
 	u32 child;
 };
@@ -11,7 +11,7 @@ struct tree_step {
  * Top-down, an entry's own samples are drawn from the outermost frame, and so are diverted from
  * the subtrees of its activations. A subtree is a range of nodes: running sums give its share.
  */
-struct diversion {
+struct leaf_sum {
 	u32 node;
 	struct cost so_far;
 };
@@ -54,7 +54,7 @@ static bool add_step(struct call_tree *tree, u32 node, bool diverted, struct cos
 		cost__add(&last->cost, cost);
 		return true;
 	}
-	return vec__push(&tree->steps, (struct tree_step){ { node, diverted, cost } });
+	return vec__push(&tree->steps, (struct pending_member){ { node, diverted, cost } });
 }
 
 static bool step_into(struct call_tree *tree, u32 node, bool diverted)
@@ -103,7 +103,7 @@ static bool match_steps(struct call_tree *tree, u32 parent)
 	bool ok = true;
 
 	for (u32 i = 0; ok && i < tree->steps.nr; i++) {
-		struct tree_step *step = &tree->steps.at[i];
+		struct pending_member *step = &tree->steps.at[i];
 		u32 key = tree->keys->of_frame[tree->forest->nodes.at[step->member.node].frame];
 
 		if (key != fresh.key) {
@@ -129,7 +129,7 @@ static bool place_members(struct call_tree *tree, u32 first_child)
 		tree->nodes.at[i].first_member = tree->members.nr;
 	}
 	for (u32 i = tree->steps.nr; i--;) {
-		const struct tree_step *step = &tree->steps.at[i];
+		const struct pending_member *step = &tree->steps.at[i];
 
 		tree->members.at[--tree->nodes.at[step->child].first_member] = step->member;
 	}
@@ -190,6 +190,21 @@ bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err)
 	return true;
 }
 
+u32 call_tree__next(const struct call_tree *tree, u32 node)
+{
+	const struct tree_node *nodes = tree->nodes.at;
+
+	if (nodes[node].nr_children)
+		return nodes[node].first_child;
+	for (; node != TREE_ROOT; node = nodes[node].parent) {
+		const struct tree_node *parent = &nodes[nodes[node].parent];
+
+		if (node + 1 < parent->first_child + parent->nr_children)
+			return node + 1;
+	}
+	return TREE_ROOT;
+}
+
 static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 			  struct id_range leaves)
 {
@@ -199,7 +214,7 @@ static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 
 	for (u32 i = 0; i < leaves.nr; i++) {
 		cost__add(&so_far, forest->nodes.at[leaves.at[i]].self);
-		if (!vec__push(&tree->diversions, (struct diversion){ leaves.at[i], so_far }))
+		if (!vec__push(&tree->diversions, (struct leaf_sum){ leaves.at[i], so_far }))
 			return false;
 	}
 	for (u32 i = 0; i < leaves.nr; i++) {

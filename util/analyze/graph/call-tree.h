@@ -70,8 +70,8 @@ struct call_tree {
 	const struct keys *keys;
 	struct tree_options options;
 	VEC(struct tree_member) members;
-	VEC(struct tree_step) steps;
-	VEC(struct diversion) diversions;
+	VEC(struct pending_member) steps;
+	VEC(struct leaf_sum) diversions;
 };
 
 /* @forest and @keys must outlive the tree. */
@@ -93,5 +93,7 @@ DEFINE_AUTO(call_tree)
 bool call_tree__expand(struct call_tree *tree, u32 node, GError **err);
 /* Expands every node whose value is @least or more. A bottom-up tree can be very large. */
 bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err);
+/* Returns the node after @node in preorder, among those made so far, or TREE_ROOT at the end. */
+u32 call_tree__next(const struct call_tree *tree, u32 node);
 
 #endif

@@ -2,7 +2,7 @@
 /* Tarjan's algorithm, with its path in the vertices because the input decides the depth. */
 #include "util/analyze/graph/cycles.h"
 
-struct vertex {
+struct search_vertex {
 	/* From 1, in the order of discovery. */
 	u32 number;
 	u32 lowest;
@@ -12,32 +12,32 @@ struct vertex {
 	u32 waits_on;
 };
 
-struct search {
-	const struct call_graph *graph;
-	struct vertex *vertices;
+struct component_search {
+	const struct cost_graph *graph;
+	struct search_vertex *vertices;
 	u32 *components;
 	u32 discovered;
 	u32 waiting;
 };
 
-static u32 enter(struct search *search, u32 function, u32 caller)
+static u32 enter(struct component_search *search, u32 function, u32 caller)
 {
 	search->discovered++;
-	search->vertices[function] = (struct vertex){ .number = search->discovered,
-						      .lowest = search->discovered,
-						      .caller = caller,
-						      .waits_on = search->waiting };
+	search->vertices[function] = (struct search_vertex){ .number = search->discovered,
+							     .lowest = search->discovered,
+							     .caller = caller,
+							     .waits_on = search->waiting };
 	search->components[function] = NO_ID;
 	search->waiting = function;
 	return function;
 }
 
-static u32 leave(struct search *search, u32 function)
+static u32 leave(struct component_search *search, u32 function)
 {
-	const struct vertex *vertex = &search->vertices[function];
+	const struct search_vertex *vertex = &search->vertices[function];
 
 	if (vertex->lowest != vertex->number) {
-		struct vertex *caller = &search->vertices[vertex->caller];
+		struct search_vertex *caller = &search->vertices[vertex->caller];
 
 		caller->lowest = MIN(caller->lowest, vertex->lowest);
 		return vertex->caller;
@@ -50,10 +50,10 @@ static u32 leave(struct search *search, u32 function)
 }
 
 /* One move from @function; returns where the search then stands. */
-static u32 advance(struct search *search, u32 function)
+static u32 advance(struct component_search *search, u32 function)
 {
-	struct call_list calls = call_graph__callees(search->graph, function);
-	struct vertex *vertex = &search->vertices[function];
+	struct call_list calls = cost_graph__callees(search->graph, function);
+	struct search_vertex *vertex = &search->vertices[function];
 	u32 callee;
 
 	if (vertex->next_call == calls.nr)
@@ -66,11 +66,11 @@ static u32 advance(struct search *search, u32 function)
 	return function;
 }
 
-u32 *call_graph__components(const struct call_graph *graph)
+u32 *cost_graph__components(const struct cost_graph *graph)
 {
-	g_autofree struct vertex *vertices = calloc(graph->keys->nr, sizeof(*vertices));
+	g_autofree struct search_vertex *vertices = calloc(graph->keys->nr, sizeof(*vertices));
 	g_autofree u32 *components = calloc(graph->keys->nr, sizeof(u32));
-	struct search search = { graph, vertices, components, .waiting = NO_ID };
+	struct component_search search = { graph, vertices, components, .waiting = NO_ID };
 
 	if (!vertices || !components)
 		return NULL;

@@ -2,12 +2,12 @@
 #ifndef PERFSF_ANALYZE_GRAPH_CYCLES_H
 #define PERFSF_ANALYZE_GRAPH_CYCLES_H
 
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 
 /*
  * For each function of a KEY_FUNCTION graph, one member of its strongly connected component, the
  * same for all members. Free the result; NULL when memory runs out.
  */
-u32 *call_graph__components(const struct call_graph *graph);
+u32 *cost_graph__components(const struct cost_graph *graph);
 
 #endif

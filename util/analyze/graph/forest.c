@@ -4,22 +4,22 @@
 #include "util/analyze/graph/buckets.h"
 
 /* A node of the group being built, before it has its place. Parents come first. */
-struct draft {
+struct pending_node {
 	u32 stack;
 	u32 size;
 	u32 node;
 	u32 next_child_node;
 };
 
-struct builder {
+struct forest_builder {
 	struct forest *forest;
 	const struct slice *slice;
-	VEC(struct draft) drafts;
+	VEC(struct pending_node) drafts;
 	/* By stack. Draft 0 is the root, so 0 also means none yet. */
 	u32 *draft_of;
 };
 
-static bool draft_stack(struct builder *builder, u32 leaf)
+static bool draft_stack(struct forest_builder *builder, u32 leaf)
 {
 	const struct stack *stacks = builder->slice->profile->stacks.at;
 	u32 missing = 0, stack;
@@ -31,23 +31,24 @@ static bool draft_stack(struct builder *builder, u32 leaf)
 	builder->drafts.nr += missing;
 	stack = leaf;
 	for (u32 i = builder->drafts.nr - 1; missing--; i--, stack = stacks[stack].parent) {
-		builder->drafts.at[i] = (struct draft){ .stack = stack, .size = 1 };
+		builder->drafts.at[i] = (struct pending_node){ .stack = stack, .size = 1 };
 		builder->draft_of[stack] = i;
 	}
 	return true;
 }
 
-static struct draft *parent_of(const struct builder *builder, const struct draft *draft)
+static struct pending_node *parent_of(const struct forest_builder *builder,
+				      const struct pending_node *draft)
 {
 	u32 parent = builder->slice->profile->stacks.at[draft->stack].parent;
 
 	return &builder->drafts.at[builder->draft_of[parent]];
 }
 
-static bool place_drafts(struct builder *builder)
+static bool place_drafts(struct forest_builder *builder)
 {
 	struct forest *forest = builder->forest;
-	struct draft *drafts = builder->drafts.at;
+	struct pending_node *drafts = builder->drafts.at;
 	u32 root = forest->nodes.nr, count = builder->drafts.nr;
 
 	if (!vec__reserve(&forest->nodes, (u64)root + count))
@@ -58,8 +59,8 @@ static bool place_drafts(struct builder *builder)
 	drafts[0].node = root;
 	drafts[0].next_child_node = root + 1;
 	forest->nodes.at[root] = (struct forest_node){ .parent = NO_ID, .end = root + count };
-	for (struct draft *draft = drafts + 1; draft < drafts + count; draft++) {
-		struct draft *parent = parent_of(builder, draft);
+	for (struct pending_node *draft = drafts + 1; draft < drafts + count; draft++) {
+		struct pending_node *parent = parent_of(builder, draft);
 
 		draft->node = parent->next_child_node;
 		draft->next_child_node = draft->node + 1;
@@ -73,10 +74,10 @@ static bool place_drafts(struct builder *builder)
 	return true;
 }
 
-static bool add_group(struct builder *builder, struct id_range rows)
+static bool add_group(struct forest_builder *builder, struct id_range rows)
 {
 	builder->drafts.nr = 0;
-	if (!vec__push(&builder->drafts, (struct draft){ .size = 1 }))
+	if (!vec__push(&builder->drafts, (struct pending_node){ .size = 1 }))
 		return false;
 	for (u32 i = 0; i < rows.nr; i++)
 		if (!draft_stack(builder, builder->slice->rows.at[rows.at[i]].stack))
@@ -109,7 +110,7 @@ struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups,
 				   GError **err)
 {
 	AUTO(forest) *forest = g_new0(struct forest, 1);
-	struct builder builder = { forest, slice };
+	struct forest_builder builder = { forest, slice };
 	struct buckets rows = {};
 	bool ok;
 

@@ -7,13 +7,13 @@
  */
 #include "util/analyze/select/estimate.h"
 
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 
 #define GRAINS_IN_TOTAL 20000
 /* Beyond this many paths, no call is split any more. */
 #define MAX_SPLIT_PATHS 1000000
 
-struct path {
+struct caller_path {
 	/* The callers. */
 	u32 stack;
 	u32 depth;
@@ -24,8 +24,8 @@ struct path {
 	double owed;
 };
 
-struct visit {
-	VEC(struct path) paths;
+struct function_paths {
+	VEC(struct caller_path) paths;
 	/* Callees have lower numbers than their callers, but for the calls that are dropped. */
 	u32 finished;
 	u32 next_call;
@@ -36,8 +36,8 @@ struct visit {
 struct estimator {
 	struct profile *profile;
 	const struct slice *slice;
-	struct call_graph *graph;
-	struct visit *visits;
+	struct cost_graph *graph;
+	struct function_paths *visits;
 	id_list postorder;
 	struct buckets rows_of;
 	struct slice result;
@@ -46,7 +46,7 @@ struct estimator {
 };
 
 /* A self cost or a call, while it is shared out. */
-struct item {
+struct cost_to_share {
 	const struct slice_row *row;
 	const struct graph_call *call;
 	u64 left;
@@ -54,13 +54,13 @@ struct item {
 
 static bool search_from(struct estimator *estimator, u32 at)
 {
-	struct visit *visits = estimator->visits;
+	struct function_paths *visits = estimator->visits;
 
 	if (visits[at].seen)
 		return true;
-	visits[at] = (struct visit){ .seen = true, .caller = NO_ID };
+	visits[at] = (struct function_paths){ .seen = true, .caller = NO_ID };
 	while (at != NO_ID) {
-		struct call_list calls = call_graph__callees(estimator->graph, at);
+		struct call_list calls = cost_graph__callees(estimator->graph, at);
 		const struct graph_call *call;
 
 		if (visits[at].next_call == calls.nr) {
@@ -72,16 +72,17 @@ static bool search_from(struct estimator *estimator, u32 at)
 		}
 		call = &estimator->graph->calls.at[calls.at[visits[at].next_call++]];
 		if (call->cost.value && !visits[call->callee].seen) {
-			visits[call->callee] = (struct visit){ .seen = true, .caller = at };
+			visits[call->callee] =
+				(struct function_paths){ .seen = true, .caller = at };
 			at = call->callee;
 		}
 	}
 	return true;
 }
 
-static double incoming_cost(const struct call_graph *graph, u32 function)
+static double incoming_cost(const struct cost_graph *graph, u32 function)
 {
-	struct call_list calls = call_graph__callers(graph, function);
+	struct call_list calls = cost_graph__callers(graph, function);
 	double sum = 0;
 
 	for (u32 i = 0; i < calls.nr; i++)
@@ -104,7 +105,7 @@ static bool order_functions(struct estimator *estimator)
 
 static bool add_path(struct estimator *estimator, u32 function, u32 stack, u32 depth, double weight)
 {
-	struct path path = { stack, depth, estimator->nr_paths++, weight };
+	struct caller_path path = { stack, depth, estimator->nr_paths++, weight };
 
 	if (depth >= MAX_STACK_DEPTH) {
 		path.stack = profile__truncated_root(estimator->profile);
@@ -113,7 +114,8 @@ static bool add_path(struct estimator *estimator, u32 function, u32 stack, u32 d
 	return vec__push(&estimator->visits[function].paths, path);
 }
 
-static bool give(struct estimator *estimator, struct item *item, struct path *path, double amount)
+static bool give(struct estimator *estimator, struct cost_to_share *item, struct caller_path *path,
+		 double amount)
 {
 	struct profile *profile = estimator->profile;
 	u64 value = amount < (double)item->left ? (u64)amount : item->left;
@@ -139,7 +141,8 @@ static double grain_of(const struct estimator *estimator)
 	return estimator->nr_paths < MAX_SPLIT_PATHS ? estimator->grain : (double)UINT64_MAX;
 }
 
-static bool give_shares(struct estimator *estimator, struct visit *visit, struct item *item)
+static bool give_shares(struct estimator *estimator, struct function_paths *visit,
+			struct cost_to_share *item)
 {
 	double whole = (double)item->left;
 
@@ -152,12 +155,12 @@ static bool give_shares(struct estimator *estimator, struct visit *visit, struct
 	return true;
 }
 
-static bool give_remainders(struct estimator *estimator, struct visit *visit, struct item *items,
-			    u32 nr_items)
+static bool give_remainders(struct estimator *estimator, struct function_paths *visit,
+			    struct cost_to_share *items, u32 nr_items)
 {
-	struct path *path = visit->paths.at, *last = path + visit->paths.nr - 1;
+	struct caller_path *path = visit->paths.at, *last = path + visit->paths.nr - 1;
 
-	for (struct item *item = items; item < items + nr_items; item++) {
+	for (struct cost_to_share *item = items; item < items + nr_items; item++) {
 		while (item->left) {
 			double least = item->call ? grain_of(estimator) : 1;
 
@@ -173,13 +176,13 @@ static bool give_remainders(struct estimator *estimator, struct visit *visit, st
 
 static int compare_paths(const void *a, const void *b, void *context)
 {
-	const struct path *x = a, *y = b;
+	const struct caller_path *x = a, *y = b;
 
 	return COMPARE(y->weight, x->weight) ?: COMPARE(x->serial, y->serial);
 }
 
-static bool share_out(struct estimator *estimator, struct visit *visit, struct item *items,
-		      u32 nr_items)
+static bool share_out(struct estimator *estimator, struct function_paths *visit,
+		      struct cost_to_share *items, u32 nr_items)
 {
 	double weight = 0, cost = 0;
 
@@ -212,13 +215,14 @@ static int compare_rows(const void *a, const void *b, void *context)
 
 static bool place_function(struct estimator *estimator, u32 function)
 {
-	const struct call_graph *graph = estimator->graph;
-	struct visit *visit = &estimator->visits[function];
+	const struct cost_graph *graph = estimator->graph;
+	struct function_paths *visit = &estimator->visits[function];
 	struct id_range rows = buckets__get(&estimator->rows_of, function);
-	struct call_list calls = call_graph__callees(graph, function);
+	struct call_list calls = cost_graph__callees(graph, function);
 	double uncalled =
 		(double)graph->nodes[function].inclusive.value - incoming_cost(graph, function);
-	g_autofree struct item *items = calloc((size_t)rows.nr + calls.nr + 1, sizeof(*items));
+	g_autofree struct cost_to_share *items =
+		calloc((size_t)rows.nr + calls.nr + 1, sizeof(*items));
 	u32 nr_items = 0;
 
 	if (!items || ((!visit->paths.nr || uncalled >= estimator->grain) &&
@@ -228,13 +232,14 @@ static bool place_function(struct estimator *estimator, u32 function)
 	for (u32 i = 0; i < rows.nr; i++) {
 		const struct slice_row *row = &estimator->slice->rows.at[rows.at[i]];
 
-		items[nr_items++] = (struct item){ .row = row, .left = row->cost.value };
+		items[nr_items++] = (struct cost_to_share){ .row = row, .left = row->cost.value };
 	}
 	for (u32 i = 0; i < calls.nr; i++) {
 		const struct graph_call *call = &graph->calls.at[calls.at[i]];
 
 		if (estimator->visits[call->callee].finished < visit->finished)
-			items[nr_items++] = (struct item){ .call = call, .left = call->cost.value };
+			items[nr_items++] =
+				(struct cost_to_share){ .call = call, .left = call->cost.value };
 	}
 	return share_out(estimator, visit, items, nr_items);
 }
@@ -269,8 +274,8 @@ static bool estimate(struct estimator *estimator)
 
 bool slice__estimate_stacks(struct slice *slice, struct profile *profile, GError **err)
 {
-	AUTO(call_graph) *graph = call_graph__new(slice, KEY_FUNCTION, err);
-	g_autofree struct visit *visits = calloc(profile->functions.nr, sizeof(*visits));
+	AUTO(cost_graph) *graph = cost_graph__new(slice, KEY_FUNCTION, err);
+	g_autofree struct function_paths *visits = calloc(profile->functions.nr, sizeof(*visits));
 	struct estimator estimator = { profile, slice, graph, visits };
 
 	if (!graph)

@@ -82,14 +82,14 @@ GPtrArray *slice__notes(const struct slice *slice)
 }
 
 /* The cost of the stacks that end in, or pass through, an object's nameless code. */
-struct nameless {
+struct unnamed_code {
 	u32 dso;
 	u64 self;
 	bool in_callers;
 };
 
-static struct nameless *nameless_of(const struct profile *profile, struct nameless *objects,
-				    u32 stack)
+static struct unnamed_code *nameless_of(const struct profile *profile, struct unnamed_code *objects,
+					u32 stack)
 {
 	const struct function *function =
 		profile__function_of(profile, profile->stacks.at[stack].frame);
@@ -101,10 +101,10 @@ static struct nameless *nameless_of(const struct profile *profile, struct namele
 	return &objects[function->dso];
 }
 
-static void find_nameless(const struct slice *slice, struct nameless *objects, bool *selected)
+static void find_nameless(const struct slice *slice, struct unnamed_code *objects, bool *selected)
 {
 	const struct profile *profile = slice->profile;
-	struct nameless *object;
+	struct unnamed_code *object;
 
 	for (u32 i = 0; i < slice->rows.nr; i++) {
 		object = nameless_of(profile, objects, slice->rows.at[i].stack);
@@ -124,23 +124,19 @@ static void find_nameless(const struct slice *slice, struct nameless *objects, b
 
 static int compare_nameless(const void *a, const void *b, void *profile)
 {
-	const struct nameless *x = a, *y = b;
+	const struct unnamed_code *x = a, *y = b;
 
 	return FIRST_DIFFERENCE(COMPARE(y->self, x->self), COMPARE(y->in_callers, x->in_callers),
 				dso__compare(profile, x->dso, y->dso));
 }
 
-GPtrArray *slice__symbol_notes(const struct slice *slice)
+static GPtrArray *describe_nameless(const struct slice *slice, const struct unnamed_code *objects)
 {
 	const struct profile *profile = slice->profile;
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-	g_autofree struct nameless *objects = g_new0(struct nameless, profile->dsos.nr);
-	g_autofree bool *selected = g_new0(bool, profile->stacks.nr);
 	u64 other_cost = 0;
 	u32 others = 0;
 
-	find_nameless(slice, objects, selected);
-	qsort_r(objects, profile->dsos.nr, sizeof(*objects), compare_nameless, (void *)profile);
 	for (u32 i = 0; i < profile->dsos.nr && objects[i].dso; i++) {
 		const struct dso *dso = &profile->dsos.at[objects[i].dso];
 		g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
@@ -159,5 +155,30 @@ GPtrArray *slice__symbol_notes(const struct slice *slice)
 		g_ptr_array_add(
 			notes, g_strdup_printf("No symbols for %u more objects (%.2f%% self)",
 					       others, percent_of(other_cost, slice->total.value)));
+	return notes;
+}
+
+GPtrArray *slice__symbol_notes(const struct slice *slice, GError **err)
+{
+	const struct profile *profile = slice->profile;
+	g_autofree struct unnamed_code *objects = calloc(profile->dsos.nr, sizeof(*objects));
+	g_autofree bool *selected = calloc(profile->stacks.nr, sizeof(bool));
+
+	if (!objects || !selected) {
+		fail_memory(err);
+		return NULL;
+	}
+	find_nameless(slice, objects, selected);
+	qsort_r(objects, profile->dsos.nr, sizeof(*objects), compare_nameless, (void *)profile);
+	return describe_nameless(slice, objects);
+}
+
+GPtrArray *slice__all_notes(const struct slice *slice, GError **err)
+{
+	GPtrArray *symbol_notes = slice__symbol_notes(slice, err);
+	GPtrArray *notes = symbol_notes ? slice__notes(slice) : NULL;
+
+	if (notes)
+		g_ptr_array_extend_and_steal(notes, symbol_notes);
 	return notes;
 }

@@ -10,8 +10,13 @@
  * causes and remedies, kernel time left out, stacks estimated.
  */
 GPtrArray *slice__notes(const struct slice *slice);
-/* Likewise, one line for each object that lacks symbols, with its share, the greatest first. */
-GPtrArray *slice__symbol_notes(const struct slice *slice);
+/*
+ * Returns a line for each object that lacks symbols, with its share of the cost, the greatest
+ * first. Objects after the tenth share one line.
+ */
+GPtrArray *slice__symbol_notes(const struct slice *slice, GError **err);
+/* Returns both of the lists above as one. */
+GPtrArray *slice__all_notes(const struct slice *slice, GError **err);
 
 struct walk_summary {
 	u64 by_stop[NR_WALK_STOPS];

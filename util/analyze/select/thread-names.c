@@ -3,7 +3,7 @@
 
 #include "util/profile/keys.h"
 
-struct name {
+struct thread_name_use {
 	s32 id;
 	u32 of_process;
 	const char *comm;
@@ -14,13 +14,14 @@ struct name {
 
 struct thread_names {
 	/* Every name that was used, and then the best for each id. */
-	INTERN(struct name) used, best;
+	INTERN(struct thread_name_use) used, best;
 };
 
 static bool add_use(struct thread_names *names, const struct context *context, bool of_process,
 		    u64 samples)
 {
-	struct name name = { of_process ? context->pid : context->tid, of_process, context->comm };
+	struct thread_name_use name = { of_process ? context->pid : context->tid, of_process,
+					context->comm };
 	u32 id = intern_by(&names->used, of_main_thread, &name);
 
 	if (id == NO_ID)
@@ -47,7 +48,7 @@ static bool add_uses(struct thread_names *names, const struct profile *profile)
 	return true;
 }
 
-static bool is_better(const struct name *name, const struct name *other)
+static bool is_better(const struct thread_name_use *name, const struct thread_name_use *other)
 {
 	return FIRST_DIFFERENCE(COMPARE(name->of_main_thread, other->of_main_thread),
 				COMPARE(name->samples, other->samples),
@@ -80,7 +81,8 @@ void thread_names__free(struct thread_names *names)
 
 const char *thread_names__get(const struct thread_names *names, bool of_process, s32 id)
 {
-	u32 found = intern__find_by(&names->best, comm, &(struct name){ id, of_process });
+	u32 found =
+		intern__find_by(&names->best, comm, &(struct thread_name_use){ id, of_process });
 
 	return found == NO_ID ? "" : names->best.at[found].comm;
 }

@@ -52,7 +52,7 @@ static bool fail_ambiguous(const char *name, path_set *found, GError **err)
 	return fail(err, "'%s' is ambiguous: it could be %s", name, list->str);
 }
 
-static bool find_path(struct subject *subject, const struct profile *profile, const char *name,
+static bool find_path(struct query_target *subject, const struct profile *profile, const char *name,
 		      GError **err)
 {
 	path_set found = {};
@@ -99,10 +99,10 @@ static bool guess_kind(const struct profile *profile, const char *name, enum que
 	return *kind != QUERY_ANY || fail(err, "no object, file or function matches '%s'", name);
 }
 
-bool subject__find(struct subject *subject, const struct profile *profile, enum query_subject kind,
-		   const char *name, GError **err)
+bool query_target__find(struct query_target *subject, const struct profile *profile,
+			enum query_subject kind, const char *name, GError **err)
 {
-	*subject = (struct subject){ .kind = kind };
+	*subject = (struct query_target){ .kind = kind };
 	if (kind == QUERY_ANY && !guess_kind(profile, name, &subject->kind, err))
 		return false;
 	if (subject->kind != QUERY_FUNCTION)

@@ -5,7 +5,7 @@
 
 #include "util/analyze/table/query.h"
 
-struct subject {
+struct query_target {
 	enum query_subject kind;
 	/* One of the profile's strings, for an object or a file. */
 	const char *path;
@@ -13,8 +13,8 @@ struct subject {
 };
 
 /* A path may be given whole, or by its last components. An error lists any candidates. */
-bool subject__find(struct subject *subject, const struct profile *profile, enum query_subject kind,
-		   const char *name, GError **err);
+bool query_target__find(struct query_target *subject, const struct profile *profile,
+			enum query_subject kind, const char *name, GError **err);
 
 /* The path of the object or the file that holds @frame. */
 static inline const char *frame__path(const struct profile *profile, u32 frame,

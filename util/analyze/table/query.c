@@ -1,60 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/coverage/executions.h"
 #include "util/analyze/select/notes.h"
 #include "util/analyze/table/query-names.h"
 
 #define COLUMNS(name, ...) static const char *const name[] = { __VA_ARGS__, NULL }
-#define ADD_ROW(asker, ...) add_row((asker)->answer, (json_t *[]){ __VA_ARGS__ })
+#define ADD_ROW(run, ...) add_row(run, (const struct query_cell[]){ __VA_ARGS__ })
 
-struct asker {
+struct query_run {
 	const struct query *query;
 	struct profile *profile;
-	struct subject subject;
-	struct answer *answer;
+	struct query_target subject;
+	struct query_answer *answer;
+	bool out_of_memory;
 };
 
-/* Takes @values, one for each column. */
-static void add_row(struct answer *answer, json_t **values)
+static void add_row(struct query_run *run, const struct query_cell *cells)
 {
-	json_t *row = json_object();
-	bool ok = true;
-
-	for (size_t i = 0; answer->columns[i]; i++)
-		ok &= !json_object_set_new(row, answer->columns[i], values[i]);
-	if (!ok)
-		g_clear_pointer(&row, json_decref);
-	json__append(&answer->rows, row);
+	for (size_t i = 0; run->answer->columns[i]; i++)
+		run->out_of_memory |= !vec__push(&run->answer->cells, cells[i]);
 }
 
-static json_t *text_or_null(const char *text)
+static struct query_cell text_cell(const char *text)
 {
-	return *text ? json__text(text) : json_null();
+	return (struct query_cell){ *text ? CELL_TEXT : CELL_UNKNOWN, .text = text };
 }
 
-static json_t *count_if(bool known, u64 count)
+static struct query_cell count_if(bool known, u64 count)
 {
-	return known ? json__count(count) : json_null();
+	return (struct query_cell){ known ? CELL_COUNT : CELL_UNKNOWN, .number = count };
 }
 
-static json_t *address_or_null(u64 address)
+static struct query_cell count_cell(u64 count)
 {
-	return address ? json_sprintf("%#" PRIx64, address) : json_null();
+	return count_if(true, count);
 }
 
-static json_t *function_name(const struct profile *profile, u32 function)
+static struct query_cell address_cell(u64 address)
 {
-	g_autoptr(GString) name = g_string_new(NULL);
-
-	function__append_name(name, profile, function);
-	return json_string(name->str);
+	return (struct query_cell){ address ? CELL_ADDRESS : CELL_UNKNOWN, .number = address };
 }
 
-static json_t *object_of(const struct profile *profile, u32 function)
+static struct query_cell function_cell(u32 function)
+{
+	return (struct query_cell){ CELL_FUNCTION, .number = function };
+}
+
+static struct query_cell object_of(const struct profile *profile, u32 function)
 {
 	u32 dso = profile->functions.at[function].dso;
 
-	return dso == UNKNOWN_ID ? json_null() : text_or_null(profile->dsos.at[dso].path);
+	return text_cell(dso == UNKNOWN_ID ? "" : profile->dsos.at[dso].path);
 }
 
 struct path_cost {
@@ -70,68 +66,68 @@ static int compare_path_costs(const void *left, const void *right, void *unused)
 	return COMPARE(b->self, a->self) ?: strcmp(a->path, b->path);
 }
 
-static bool list_paths(struct asker *asker, const struct slice *slice, GError **err)
+static bool list_paths(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(objects, "object", "self");
 	COLUMNS(files, "file", "self");
-	enum query_subject kind = asker->query->subject;
+	enum query_subject kind = run->query->subject;
 	INTERN(struct path_cost) costs = {};
 	u32 id = 0;
 
 	for (u32 i = 0; id != NO_ID && i < slice->rows.nr; i++) {
-		u32 frame = asker->profile->stacks.at[slice->rows.at[i].stack].frame;
+		u32 frame = run->profile->stacks.at[slice->rows.at[i].stack].frame;
 
 		id = intern_by(&costs, self,
-			       &(struct path_cost){ frame__path(asker->profile, frame, kind) });
+			       &(struct path_cost){ frame__path(run->profile, frame, kind) });
 		if (id != NO_ID)
 			costs.at[id].self += slice->rows.at[i].cost.value;
 	}
 	vec__sort(&costs, compare_path_costs, NULL);
-	asker->answer->columns = kind == QUERY_OBJECT ? objects : files;
+	run->answer->columns = kind == QUERY_OBJECT ? objects : files;
 	vec__for_each(cost, &costs)
-		ADD_ROW(asker, text_or_null(cost->path), json__count(cost->self));
+		ADD_ROW(run, text_cell(cost->path), count_cell(cost->self));
 	intern__release(&costs);
 	return id != NO_ID || fail_memory(err);
 }
 
-static bool list_functions(struct asker *asker, const struct slice *slice, GError **err)
+static bool list_functions(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "function", "self", "inclusive", "calls", "file", "object");
-	AUTO(call_graph) *graph = call_graph__new(slice, KEY_FUNCTION, err);
-	const struct profile *profile = asker->profile;
+	AUTO(cost_graph) *graph = cost_graph__new(slice, KEY_FUNCTION, err);
+	const struct profile *profile = run->profile;
 
 	if (!graph)
 		return false;
-	asker->answer->columns = columns;
+	run->answer->columns = columns;
 	vec__for_each(id, &graph->order) {
 		const struct graph_node *node = &graph->nodes[*id];
 
-		ADD_ROW(asker, function_name(profile, *id), json__count(node->self.value),
-			json__count(node->inclusive.value), count_if(graph->counted, node->calls),
-			text_or_null(profile->functions.at[*id].file), object_of(profile, *id));
+		ADD_ROW(run, function_cell(*id), count_cell(node->self.value),
+			count_cell(node->inclusive.value), count_if(graph->counted, node->calls),
+			text_cell(profile->functions.at[*id].file), object_of(profile, *id));
 	}
 	return true;
 }
 
-static bool function_cost(struct asker *asker, const struct slice *slice, GError **err)
+static bool function_cost(struct query_run *run, const struct slice *slice, GError **err)
 {
-	AUTO(call_graph) *graph = call_graph__new(slice, KEY_FUNCTION, err);
+	AUTO(cost_graph) *graph = cost_graph__new(slice, KEY_FUNCTION, err);
 
 	if (graph)
-		ADD_ROW(asker, json__text(slice->metric->name),
-			json__count(graph->nodes[asker->subject.function].self.value),
-			json__count(graph->nodes[asker->subject.function].inclusive.value),
-			json__count(slice->total.value));
+		ADD_ROW(run, text_cell(slice->metric->name),
+			count_cell(graph->nodes[run->subject.function].self.value),
+			count_cell(graph->nodes[run->subject.function].inclusive.value),
+			count_cell(slice->total.value));
 	return graph;
 }
 
 /* Calls cannot tell how often a stack leaves an object or a file and returns to it. */
-static bool path_cost(struct asker *asker, const struct slice *slice, GError **err)
+static bool path_cost(struct query_run *run, const struct slice *slice, GError **err)
 {
-	const struct profile *profile = asker->profile;
+	const struct profile *profile = run->profile;
 	const struct stack *stacks = profile->stacks.at;
 	g_autofree bool *inside = g_try_new0(bool, profile->stacks.nr);
-	const struct subject *subject = &asker->subject;
+	const struct query_target *subject = &run->subject;
 	u64 self = 0, inclusive = 0;
 
 	if (!inside)
@@ -145,18 +141,17 @@ static bool path_cost(struct asker *asker, const struct slice *slice, GError **e
 		if (inside[row->stack])
 			inclusive += row->cost.value;
 	}
-	ADD_ROW(asker, json__text(slice->metric->name), json__count(self),
-		count_if(profile->has_stacks, inclusive), json__count(slice->total.value));
+	ADD_ROW(run, text_cell(slice->metric->name), count_cell(self),
+		count_if(profile->has_stacks, inclusive), count_cell(slice->total.value));
 	return true;
 }
 
-static bool answer_cost(struct asker *asker, const struct slice *slice, GError **err)
+static bool answer_cost(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "event", "self", "inclusive", "total");
 
-	asker->answer->columns = columns;
-	return (asker->subject.kind == QUERY_FUNCTION ? function_cost : path_cost)(asker, slice,
-										   err);
+	run->answer->columns = columns;
+	return (run->subject.kind == QUERY_FUNCTION ? function_cost : path_cost)(run, slice, err);
 }
 
 /* Valgrind names the deeper levels of a recursion f'2, and a function by its caller f'g. */
@@ -170,35 +165,34 @@ static bool is_level_of(const struct profile *profile, u32 level, u32 function)
 		a->name[strlen(b->name)] == '\'');
 }
 
-static void add_callers(struct asker *asker, const struct call_graph *graph, u32 function)
+static void add_callers(struct query_run *run, const struct cost_graph *graph, u32 function)
 {
-	struct call_list callers = call_graph__callers(graph, function);
-	const struct profile *profile = asker->profile;
+	struct call_list callers = cost_graph__callers(graph, function);
+	const struct profile *profile = run->profile;
 
 	for (u32 i = 0; i < callers.nr; i++) {
 		const struct graph_call *call = &graph->calls.at[callers.at[i]];
 		const struct frame *site = &profile->frames.at[call->site];
 
-		ADD_ROW(asker, function_name(profile, site->function),
-			count_if(graph->counted, call->calls), json__count(call->cost.value),
-			text_or_null(site->file), count_if(site->line, site->line),
-			object_of(profile, site->function));
+		ADD_ROW(run, function_cell(site->function), count_if(graph->counted, call->calls),
+			count_cell(call->cost.value), text_cell(site->file),
+			count_if(site->line, site->line), object_of(profile, site->function));
 	}
 }
 
-static bool answer_calls(struct asker *asker, const struct slice *slice, GError **err)
+static bool answer_calls(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "caller", "calls", "cost", "file", "line", "object");
-	AUTO(call_graph) *graph = call_graph__new(slice, KEY_FUNCTION_LINE, err);
-	const struct profile *profile = asker->profile;
-	AUTO(call_graph) *functions = graph ? call_graph__new(slice, KEY_FUNCTION, err) : NULL;
+	AUTO(cost_graph) *graph = cost_graph__new(slice, KEY_FUNCTION_LINE, err);
+	const struct profile *profile = run->profile;
+	AUTO(cost_graph) *functions = graph ? cost_graph__new(slice, KEY_FUNCTION, err) : NULL;
 
 	if (!functions)
 		return false;
-	asker->answer->columns = columns;
+	run->answer->columns = columns;
 	vec__for_each(id, &functions->order)
-		if (is_level_of(profile, *id, asker->subject.function))
-			add_callers(asker, graph, *id);
+		if (is_level_of(profile, *id, run->subject.function))
+			add_callers(run, graph, *id);
 	return true;
 }
 
@@ -225,16 +219,15 @@ static bool is_deeper_level(const char *name)
 	return mark && g_ascii_isdigit(mark[1]);
 }
 
-static bool add_line(const struct asker *asker, const struct call_graph *graph, u32 key,
+static bool add_line(const struct query_run *run, const struct cost_graph *graph, u32 key,
 		     line_table *lines)
 {
-	const struct frame *frame = &asker->profile->frames.at[graph->keys->frames[key]];
-	bool deeper = is_deeper_level(asker->profile->functions.at[frame->function].name);
+	const struct frame *frame = &run->profile->frames.at[graph->keys->frames[key]];
+	bool deeper = is_deeper_level(run->profile->functions.at[frame->function].name);
 	u64 *inclusive;
 	u32 id;
 
-	if (frame->file != asker->subject.path || !frame->line ||
-	    !graph->nodes[key].inclusive.value)
+	if (frame->file != run->subject.path || !frame->line || !graph->nodes[key].inclusive.value)
 		return true;
 	id = intern_by(lines, self, &(struct line_cost){ frame->line });
 	if (id == NO_ID)
@@ -245,32 +238,32 @@ static bool add_line(const struct asker *asker, const struct call_graph *graph, 
 	return true;
 }
 
-static bool answer_lines(struct asker *asker, const struct slice *slice, GError **err)
+static bool answer_lines(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "line", "self", "inclusive");
-	AUTO(call_graph) *graph =
-		call_graph__new(slice, slice->edges.nr ? KEY_FUNCTION_LINE : KEY_SRCLINE, err);
+	AUTO(cost_graph) *graph =
+		cost_graph__new(slice, slice->edges.nr ? KEY_FUNCTION_LINE : KEY_SRCLINE, err);
 	line_table lines = {};
 	bool ok = true;
 
 	if (!graph)
 		return false;
 	vec__for_each(key, &graph->order)
-		ok = ok && add_line(asker, graph, *key, &lines);
+		ok = ok && add_line(run, graph, *key, &lines);
 	vec__sort(&lines, compare_lines, NULL);
-	asker->answer->columns = columns;
+	run->answer->columns = columns;
 	vec__for_each(line, &lines) {
 		u64 inclusive = MAX(line->inclusive[0], line->inclusive[1]);
 
-		ADD_ROW(asker, json__count(line->line), json__count(line->self),
-			json__count(MAX(inclusive, line->self)));
+		ADD_ROW(run, count_cell(line->line), count_cell(line->self),
+			count_cell(MAX(inclusive, line->self)));
 	}
 	intern__release(&lines);
 	return ok || fail_memory(err);
 }
 
 /* One for all threads, parts and levels of recursion. */
-struct branch {
+struct jump_total {
 	u64 address;
 	u64 target_address;
 	const char *target_file;
@@ -284,11 +277,11 @@ struct branch {
 	u32 function;
 };
 
-typedef INTERN(struct branch) branch_table;
+typedef INTERN(struct jump_total) branch_table;
 
 static int compare_branches(const void *left, const void *right, void *profile)
 {
-	const struct branch *a = left, *b = right;
+	const struct jump_total *a = left, *b = right;
 
 	return FIRST_DIFFERENCE(
 		COMPARE(a->line, b->line), dso__compare(profile, a->dso, b->dso),
@@ -302,10 +295,10 @@ static bool add_branch(const struct profile *profile, const struct jump *jump,
 {
 	const struct frame *from = &profile->frames.at[jump->from],
 			   *to = &profile->frames.at[jump->to];
-	struct branch branch = { from->address,	    to->address,
-				 to->file,	    from->line,
-				 to->line,	    profile->functions.at[from->function].dso,
-				 jump->conditional, .function = from->function };
+	struct jump_total branch = { from->address,	to->address,
+				     to->file,		from->line,
+				     to->line,		profile->functions.at[from->function].dso,
+				     jump->conditional, .function = from->function };
 	u32 id = intern_by(branches, executed, &branch);
 
 	if (id == NO_ID)
@@ -316,27 +309,26 @@ static bool add_branch(const struct profile *profile, const struct jump *jump,
 }
 
 /* Valgrind leaves out of a jump's executions the basic blocks from which it was never taken. */
-static void add_branch_row(struct asker *asker, const struct branch *branch,
+static void add_branch_row(struct query_run *run, const struct jump_total *branch,
 			   const struct executions *executions)
 {
 	u64 fetches = executions__at(executions, branch->dso, branch->address).fetches;
 
-	ADD_ROW(asker, count_if(branch->line, branch->line),
-		json_string(branch->conditional ? "conditional" : "unconditional"),
-		json__count(branch->conditional ? MAX(branch->executed, fetches) :
-						  branch->executed),
-		json__count(branch->taken), address_or_null(branch->address),
+	ADD_ROW(run, count_if(branch->line, branch->line),
+		text_cell(branch->conditional ? "conditional" : "unconditional"),
+		count_cell(branch->conditional ? MAX(branch->executed, fetches) : branch->executed),
+		count_cell(branch->taken), address_cell(branch->address),
 		count_if(branch->target_line, branch->target_line),
-		address_or_null(branch->target_address), text_or_null(branch->target_file),
-		object_of(asker->profile, branch->function));
+		address_cell(branch->target_address), text_cell(branch->target_file),
+		object_of(run->profile, branch->function));
 }
 
-static bool answer_jumps(struct asker *asker, const struct slice *slice, GError **err)
+static bool answer_jumps(struct query_run *run, const struct slice *slice, GError **err)
 {
 	COLUMNS(columns, "line", "kind", "executed", "taken", "address", "target_line",
 		"target_address", "target_file", "object");
-	struct profile *profile = asker->profile;
-	AUTO(filter) *filter = filter__new(profile, asker->query->selection, err);
+	struct profile *profile = run->profile;
+	AUTO(filter) *filter = filter__new(profile, run->query->selection, err);
 	AUTO(executions) *executions = filter ? executions__new(profile, filter, err) : NULL;
 	branch_table branches = {};
 	bool ok = true;
@@ -347,69 +339,69 @@ static bool answer_jumps(struct asker *asker, const struct slice *slice, GError 
 		return fail(err, "the profile has no jumps; they come from valgrind "
 				 "--collect-jumps=yes, or from branch stacks");
 	vec__for_each(jump, &profile->jumps)
-		if (profile->frames.at[jump->from].file == asker->subject.path &&
+		if (profile->frames.at[jump->from].file == run->subject.path &&
 		    filter__has_context(filter, jump->context) &&
 		    filter__has_function(filter, profile->frames.at[jump->from].function))
 			ok = ok && add_branch(profile, jump, &branches);
 	vec__sort(&branches, compare_branches, profile);
-	asker->answer->columns = columns;
+	run->answer->columns = columns;
 	vec__for_each(branch, &branches)
-		add_branch_row(asker, branch, executions);
+		add_branch_row(run, branch, executions);
 	intern__release(&branches);
 	return ok || fail_memory(err);
 }
 
-static bool answer_list(struct asker *asker, const struct slice *slice, GError **err)
+static bool answer_list(struct query_run *run, const struct slice *slice, GError **err)
 {
-	return (asker->query->subject == QUERY_FUNCTION ? list_functions : list_paths)(asker, slice,
-										       err);
+	return (run->query->subject == QUERY_FUNCTION ? list_functions : list_paths)(run, slice,
+										     err);
 }
 
-static bool answer_for_metric(struct asker *asker, u32 metric, GError **err)
+static bool answer_for_metric(struct query_run *run, u32 metric, GError **err)
 {
-	static bool (*const answerers[])(struct asker *, const struct slice *, GError **) = {
+	static bool (*const answerers[])(struct query_run *, const struct slice *, GError **) = {
 		[QUERY_LIST] = answer_list,   [QUERY_COST] = answer_cost,
 		[QUERY_CALLS] = answer_calls, [QUERY_LINES] = answer_lines,
 		[QUERY_JUMPS] = answer_jumps,
 	};
-	AUTO(slice) *slice = slice__new(asker->profile, metric, asker->query->selection, 0, err);
+	AUTO(slice) *slice = slice__new(run->profile, metric, run->query->selection, 0, err);
 	g_autoptr(GPtrArray) notes = slice ? slice__notes(slice) : NULL;
 
 	for (u32 i = 0; notes && i < notes->len; i++)
-		diag__warn(asker->query->diag, "%s", (const char *)notes->pdata[i]);
-	return slice && answerers[asker->query->verb](asker, slice, err);
+		diag__warn(run->query->diag, "%s", (const char *)notes->pdata[i]);
+	return slice && answerers[run->query->verb](run, slice, err);
 }
 
-static bool ask(struct asker *asker, GError **err)
+static bool ask(struct query_run *run, GError **err)
 {
-	const struct query *query = asker->query;
-	u32 first = profile__find_metric(asker->profile, query->event, err), last = first;
+	const struct query *query = run->query;
+	u32 first = profile__find_metric(run->profile, query->event, err), last = first;
 
 	if (first == NO_ID ||
 	    (query->verb != QUERY_LIST &&
-	     !subject__find(&asker->subject, asker->profile, query->subject, query->name, err)))
+	     !query_target__find(&run->subject, run->profile, query->subject, query->name, err)))
 		return false;
 	if (query->verb == QUERY_COST && !query->event) {
 		first = 0;
-		last = asker->profile->metrics.nr - 1;
+		last = run->profile->metrics.nr - 1;
 	}
 	for (u32 metric = first; metric <= last; metric++)
-		if (!answer_for_metric(asker, metric, err))
+		if (!answer_for_metric(run, metric, err))
 			return false;
-	return asker->answer->rows || fail_memory(err);
+	return !run->out_of_memory || fail_memory(err);
 }
 
-struct answer *query__answer(const struct query *query, struct profile *profile, GError **err)
+struct query_answer *query__answer(const struct query *query, struct profile *profile, GError **err)
 {
-	AUTO(answer) *answer = g_new0(struct answer, 1);
-	struct asker asker = { .query = query, .profile = profile, .answer = answer };
+	AUTO(query_answer) *answer = g_new0(struct query_answer, 1);
+	struct query_run run = { .query = query, .profile = profile, .answer = answer };
 
-	answer->rows = json_array();
-	return ask(&asker, err) ? g_steal_pointer(&answer) : NULL;
+	answer->profile = profile;
+	return ask(&run, err) ? g_steal_pointer(&answer) : NULL;
 }
 
-void answer__free(struct answer *answer)
+void query_answer__free(struct query_answer *answer)
 {
-	json_decref(answer->rows);
+	vec__release(&answer->cells);
 	g_free(answer);
 }

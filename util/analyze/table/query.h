@@ -3,11 +3,8 @@
 #ifndef PERFSF_ANALYZE_TABLE_QUERY_H
 #define PERFSF_ANALYZE_TABLE_QUERY_H
 
-#include <stdio.h>
-
 #include "util/analyze/select/slice.h"
 #include "util/base/diag.h"
-#include "util/base/json.h"
 
 enum query_verb {
 	QUERY_LIST,
@@ -35,24 +32,37 @@ struct query {
 	struct diag *diag;
 };
 
-struct answer {
-	/* NULL-terminated. */
+enum query_cell_kind {
+	/* The profile does not have this value. */
+	CELL_UNKNOWN,
+	CELL_COUNT,
+	CELL_ADDRESS,
+	CELL_TEXT,
+	CELL_FUNCTION,
+};
+
+struct query_cell {
+	enum query_cell_kind kind;
+	union {
+		/* This is a count, an address or the id of a function. */
+		u64 number;
+		const char *text;
+	};
+};
+
+struct query_answer {
+	/* The cells refer to this profile's strings and functions. */
+	const struct profile *profile;
+	/* The list of column names ends with NULL. */
 	const char *const *columns;
-	/* An array of objects. A value is null where the profile cannot tell. */
-	json_t *rows;
+	/* The cells are stored row by row. */
+	VEC(struct query_cell) cells;
 };
 
 /* Load @profile with lines, and for QUERY_JUMPS with jumps. */
-struct answer *query__answer(const struct query *query, struct profile *profile, GError **err);
-void answer__free(struct answer *answer);
-DEFINE_AUTO(answer)
-
-enum answer_format {
-	ANSWER_TEXT,
-	ANSWER_CSV,
-	ANSWER_JSON
-};
-
-bool answer__print(const struct answer *answer, enum answer_format format, FILE *out, GError **err);
+struct query_answer *query__answer(const struct query *query, struct profile *profile,
+				   GError **err);
+void query_answer__free(struct query_answer *answer);
+DEFINE_AUTO(query_answer)
 
 #endif

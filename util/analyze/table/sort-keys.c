@@ -115,7 +115,7 @@ static struct sort_value field_value(struct profile *profile, const char *label,
 }
 
 static struct sort_value sample_value(const struct sort_key *key, struct profile *profile,
-				      const struct subject *subject)
+				      const struct sort_input *subject)
 {
 	const struct context *context = &profile->contexts.at[subject->context];
 
@@ -171,7 +171,7 @@ static bool reads_source(enum sort_kind kind)
 }
 
 struct sort_value sort_key__value(const struct sort_key *key, struct profile *profile,
-				  const struct subject *subject)
+				  const struct sort_input *subject)
 {
 	u32 id = reads_source(key->kind) ? subject->from : subject->frame;
 	const struct frame *frame = &profile->frames.at[id];

@@ -73,7 +73,7 @@ const struct sort_key *sort_order__with(const struct sort_order *order, enum sor
 bool sort_order__is_by_function(const struct sort_order *order);
 
 /* What a key reads. */
-struct subject {
+struct sort_input {
 	u32 context;
 	/* The function that --parent matched, or NO_ID. */
 	u32 parent;
@@ -94,7 +94,7 @@ struct sort_value {
 };
 
 struct sort_value sort_key__value(const struct sort_key *key, struct profile *profile,
-				  const struct subject *subject);
+				  const struct sort_input *subject);
 int sort_value__compare(const struct profile *profile, const struct sort_value *a,
 			const struct sort_value *b);
 

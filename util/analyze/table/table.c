@@ -11,40 +11,41 @@
 #define NOT_YET (NO_ID - 1)
 
 /* A list of values, interned from its end. Lists are numbered from 1; 0 is the empty one. */
-struct link {
+struct value_list {
 	u64 rest;
 	struct sort_value value;
 };
 
 /* The entry that a place had last. */
-struct visit {
+struct place_visit {
 	u32 group;
 	u32 entry;
 	/* Up to this node, the entry's inclusive cost is counted already. */
 	u32 counted_until;
 };
 
-struct builder {
-	struct table *table;
+struct table_builder {
+	struct report_table *table;
 	struct profile *profile;
 	const struct table_options *options;
 	struct filter *filter;
-	INTERN(struct link) groups, places;
+	INTERN(struct value_list) groups, places;
 	/* The rest is for one column at a time. */
 	struct table_column *column;
 	u32 *place_of_frame;
-	VEC(struct visit) visits;
+	VEC(struct place_visit) visits;
 	/* A bare failure would be taken for a frame that is filtered out. */
 	bool out_of_memory;
 };
 
-static u32 intern_values(struct builder *builder, const struct subject *subject, bool of_frame)
+static u32 intern_values(struct table_builder *builder, const struct sort_input *subject,
+			 bool of_frame)
 {
 	const struct sort_order *order = builder->options->order;
 	u32 list = 0;
 
 	for (const struct sort_key *key = order->at; key < order->at + order->nr; key++) {
-		struct link link = { list };
+		struct value_list link = { list };
 
 		if (!!(key->traits & SORT_OF_FRAME) != of_frame)
 			continue;
@@ -55,17 +56,17 @@ static u32 intern_values(struct builder *builder, const struct subject *subject,
 	return list;
 }
 
-static bool is_shown(const struct builder *builder, u32 frame)
+static bool is_shown(const struct table_builder *builder, u32 frame)
 {
 	return filter__has_function(builder->filter, builder->profile->frames.at[frame].function) &&
 	       !(builder->options->only_named &&
 		 (profile__function_of(builder->profile, frame)->flags & FUNCTION_UNNAMED));
 }
 
-static u32 place_of(struct builder *builder, u32 frame)
+static u32 place_of(struct table_builder *builder, u32 frame)
 {
 	u32 *place = &builder->place_of_frame[frame];
-	struct subject subject = { .frame = frame, .position = frame };
+	struct sort_input subject = { .frame = frame, .position = frame };
 
 	if (*place == NOT_YET)
 		*place = is_shown(builder, frame) ? intern_values(builder, &subject, true) : NO_ID;
@@ -73,11 +74,11 @@ static u32 place_of(struct builder *builder, u32 frame)
 }
 
 /* As in perf, self cost goes to the function that holds the code, at the innermost line. */
-static u32 self_place_of(struct builder *builder, const struct forest *forest, u32 node)
+static u32 self_place_of(struct table_builder *builder, const struct forest *forest, u32 node)
 {
 	const struct forest_node *leaf = &forest->nodes.at[node];
-	struct subject subject = { .frame = forest->nodes.at[forest__host(forest, node)].frame,
-				   .position = leaf->frame };
+	struct sort_input subject = { .frame = forest->nodes.at[forest__host(forest, node)].frame,
+				      .position = leaf->frame };
 
 	if (builder->profile->branch_view == BRANCH_PAIRS) {
 		subject.from = forest->nodes.at[leaf->parent].frame;
@@ -91,22 +92,23 @@ static u32 self_place_of(struct builder *builder, const struct forest *forest, u
 	return intern_values(builder, &subject, true);
 }
 
-static struct visit *visit_entry(struct builder *builder, u32 group, u32 place, u32 depth)
+static struct place_visit *visit_entry(struct table_builder *builder, u32 group, u32 place,
+				       u32 depth)
 {
-	struct table *table = builder->table;
-	struct visit *visit;
+	struct report_table *table = builder->table;
+	struct place_visit *visit;
 
 	if (place == NO_ID || builder->out_of_memory)
 		return NULL;
 	builder->out_of_memory = true;
 	while (builder->visits.nr <= place)
-		if (!vec__push(&builder->visits, (struct visit){ .group = NO_ID }))
+		if (!vec__push(&builder->visits, (struct place_visit){ .group = NO_ID }))
 			return NULL;
 	visit = &builder->visits.at[place];
 	if (visit->group != group) {
-		struct entry entry = { group, place, depth, NO_ID };
+		struct report_entry entry = { group, place, depth, NO_ID };
 
-		*visit = (struct visit){ group, intern_by(&table->entries, depth, &entry) };
+		*visit = (struct place_visit){ group, intern_by(&table->entries, depth, &entry) };
 		while (builder->column->costs.nr <= visit->entry)
 			if (visit->entry == NO_ID ||
 			    !vec__push(&builder->column->costs, (struct entry_cost){}))
@@ -118,11 +120,12 @@ static struct visit *visit_entry(struct builder *builder, u32 group, u32 place, 
 }
 
 /* These two return the entry, or NO_ID. */
-static u32 count_activation(struct builder *builder, const struct forest *forest, u32 node,
+static u32 count_activation(struct table_builder *builder, const struct forest *forest, u32 node,
 			    u32 group, u32 depth)
 {
 	const struct forest_node *at = &forest->nodes.at[node];
-	struct visit *visit = visit_entry(builder, group, place_of(builder, at->frame), depth);
+	struct place_visit *visit =
+		visit_entry(builder, group, place_of(builder, at->frame), depth);
 
 	if (!visit)
 		return NO_ID;
@@ -133,10 +136,10 @@ static u32 count_activation(struct builder *builder, const struct forest *forest
 	return visit->entry;
 }
 
-static u32 count_self(struct builder *builder, const struct forest *forest, u32 node, u32 group,
-		      u32 depth)
+static u32 count_self(struct table_builder *builder, const struct forest *forest, u32 node,
+		      u32 group, u32 depth)
 {
-	struct visit *visit =
+	struct place_visit *visit =
 		visit_entry(builder, group, self_place_of(builder, forest, node), depth);
 	struct cost self = forest->nodes.at[node].self;
 
@@ -149,9 +152,9 @@ static u32 count_self(struct builder *builder, const struct forest *forest, u32 
 	return visit->entry;
 }
 
-static bool count_forest(struct builder *builder, const struct forest *forest, bool for_trees)
+static bool count_forest(struct table_builder *builder, const struct forest *forest, bool for_trees)
 {
-	struct table *table = builder->table;
+	struct report_table *table = builder->table;
 	u32 nr = forest->nodes.nr, group = NO_ID;
 	g_autofree u32 *depths = calloc(nr, sizeof(u32));
 	g_autofree u32 *activations = calloc(nr, sizeof(u32));
@@ -195,20 +198,20 @@ static u32 *find_parents(const struct profile *profile, GRegex *pattern)
 	return parents;
 }
 
-static struct forest *grow_forest(struct builder *builder)
+static struct forest *grow_forest(struct table_builder *builder)
 {
 	const struct slice *slice = builder->column->slice;
 	GRegex *pattern = builder->options->parent;
 	g_autofree u32 *parents = pattern ? find_parents(builder->profile, pattern) : NULL;
 	g_autofree u32 *groups = calloc(slice->rows.nr + 1, sizeof(u32));
-	struct subject last = { .context = NO_ID };
+	struct sort_input last = { .context = NO_ID };
 	u32 group = 0;
 
 	if (!groups || (pattern && !parents))
 		return NULL;
 	for (u32 i = 0; i < slice->rows.nr; i++) {
 		const struct slice_row *row = &slice->rows.at[i];
-		struct subject subject = { row->context, parents ? parents[row->stack] : NO_ID };
+		struct sort_input subject = { row->context, parents ? parents[row->stack] : NO_ID };
 
 		if (subject.context != last.context || subject.parent != last.parent)
 			group = intern_values(builder, &subject, false);
@@ -219,9 +222,9 @@ static struct forest *grow_forest(struct builder *builder)
 	return forest__new_grouped(slice, groups, builder->groups.nr + 1, NULL);
 }
 
-static bool fill_from_stacks(struct builder *builder)
+static bool fill_from_stacks(struct table_builder *builder)
 {
-	struct table *table = builder->table;
+	struct report_table *table = builder->table;
 	bool for_trees = builder->options->trees && builder->column == table->columns;
 	AUTO(forest) *forest = grow_forest(builder);
 
@@ -234,16 +237,16 @@ static bool fill_from_stacks(struct builder *builder)
 	return true;
 }
 
-static bool fill_from_edges(struct builder *builder)
+static bool fill_from_edges(struct table_builder *builder)
 {
-	AUTO(call_graph) *graph = call_graph__new(builder->column->slice, KEY_FUNCTION, NULL);
+	AUTO(cost_graph) *graph = cost_graph__new(builder->column->slice, KEY_FUNCTION, NULL);
 
 	if (!graph)
 		return false;
 	vec__for_each(function, &graph->order) {
 		const struct graph_node *node = &graph->nodes[*function];
 		u32 place = place_of(builder, graph->keys->frames[*function]);
-		struct visit *visit;
+		struct place_visit *visit;
 
 		if (!builder->options->children && cost__is_zero(node->self))
 			continue;
@@ -259,7 +262,7 @@ static bool fill_from_edges(struct builder *builder)
 	return true;
 }
 
-static bool fill_column(struct builder *builder, u32 metric, GError **err)
+static bool fill_column(struct table_builder *builder, u32 metric, GError **err)
 {
 	const struct table_options *options = builder->options;
 	struct profile *profile = builder->profile;
@@ -284,17 +287,18 @@ static bool fill_column(struct builder *builder, u32 metric, GError **err)
 	       fail_memory(err);
 }
 
-static void unfold_entry(const struct builder *builder, const struct thread_names *names, u32 id)
+static void unfold_entry(const struct table_builder *builder, const struct thread_names *names,
+			 u32 id)
 {
 	const struct sort_order *order = builder->options->order;
 	struct sort_value *values = &builder->table->values[(size_t)id * order->nr];
-	struct entry *entry = &builder->table->entries.at[id];
+	struct report_entry *entry = &builder->table->entries.at[id];
 	u32 group = entry->group, place = entry->place;
 
 	for (u32 i = order->nr; i--;) {
 		enum sort_kind kind = order->at[i].kind;
 		bool of_frame = order->at[i].traits & SORT_OF_FRAME;
-		const struct link *link =
+		const struct value_list *link =
 			of_frame ? &builder->places.at[place - 1] : &builder->groups.at[group - 1];
 
 		*(of_frame ? &place : &group) = link->rest;
@@ -309,26 +313,27 @@ static void unfold_entry(const struct builder *builder, const struct thread_name
 
 static int compare_entries(const void *a, const void *b, void *context)
 {
-	const struct table *table = context;
+	const struct report_table *table = context;
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 	int order = 0;
 
 	for (u32 i = 0; !order && i < table->nr_columns; i++)
-		order = cost__compare(table__weight(table, i, x), table__weight(table, i, y));
+		order = cost__compare(report_table__weight(table, i, x),
+				      report_table__weight(table, i, y));
 	if (!order && table->options.children)
 		order = FIRST_DIFFERENCE(
 			COMPARE(table->entries.at[x].depth, table->entries.at[y].depth),
-			cost__compare(table__cost(table, 0, y).self,
-				      table__cost(table, 0, x).self));
+			cost__compare(report_table__cost(table, 0, y).self,
+				      report_table__cost(table, 0, x).self));
 	for (u32 i = 0; !order && i < table->options.order->nr; i++)
-		order = sort_value__compare(table->profile, &table__values(table, x)[i],
-					    &table__values(table, y)[i]);
+		order = sort_value__compare(table->profile, &report_table__values(table, x)[i],
+					    &report_table__values(table, y)[i]);
 	return order;
 }
 
-static bool finish(struct builder *builder)
+static bool finish(struct table_builder *builder)
 {
-	struct table *table = builder->table;
+	struct report_table *table = builder->table;
 	AUTO(thread_names) *names = thread_names__new(builder->profile);
 
 	table->values = calloc((size_t)table->entries.nr * builder->options->order->nr + 1,
@@ -341,19 +346,19 @@ static bool finish(struct builder *builder)
 	}
 	vec__sort(&table->order, compare_entries, table);
 	if (builder->options->graph && !table->graph)
-		table->graph = call_graph__new(table->columns[0].slice, KEY_FUNCTION, NULL);
+		table->graph = cost_graph__new(table->columns[0].slice, KEY_FUNCTION, NULL);
 	return !builder->profile->out_of_memory && (table->graph || !builder->options->graph);
 }
 
-struct table *table__new(struct profile *profile, struct id_range metrics,
-			 const struct table_options *options, GError **err)
+struct report_table *report_table__new(struct profile *profile, struct id_range metrics,
+				       const struct table_options *options, GError **err)
 {
-	AUTO(table) *table = g_new0(struct table, 1);
-	struct builder builder = { table, profile, options };
+	AUTO(report_table) *table = g_new0(struct report_table, 1);
+	struct table_builder builder = { table, profile, options };
 	bool ok = true;
 
-	*table = (struct table){ profile, *options, g_new0(struct table_column, metrics.nr),
-				 metrics.nr };
+	*table = (struct report_table){ profile, *options, g_new0(struct table_column, metrics.nr),
+					metrics.nr };
 	for (u32 i = 0; ok && i < metrics.nr; i++) {
 		builder.column = &table->columns[i];
 		ok = fill_column(&builder, metrics.at[i], err);
@@ -366,7 +371,7 @@ struct table *table__new(struct profile *profile, struct id_range metrics,
 	return ok ? g_steal_pointer(&table) : NULL;
 }
 
-void table__free(struct table *table)
+void report_table__free(struct report_table *table)
 {
 	for (u32 i = 0; i < table->nr_columns; i++) {
 		g_clear_pointer(&table->columns[i].slice, slice__free);
@@ -375,7 +380,7 @@ void table__free(struct table *table)
 	g_free(table->columns);
 	intern__release(&table->entries);
 	vec__release(&table->order);
-	g_clear_pointer(&table->graph, call_graph__free);
+	g_clear_pointer(&table->graph, cost_graph__free);
 	free(table->values);
 	g_clear_pointer(&table->forest, forest__free);
 	buckets__release(&table->activations);
@@ -383,8 +388,8 @@ void table__free(struct table *table)
 	g_free(table);
 }
 
-struct call_tree *table__tree(const struct table *table, u32 entry, const struct keys *keys,
-			      bool bottom_up, GError **err)
+struct call_tree *report_table__tree(const struct report_table *table, u32 entry,
+				     const struct keys *keys, bool bottom_up, GError **err)
 {
 	struct id_range activations = {}, leaves = {};
 

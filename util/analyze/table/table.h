@@ -3,7 +3,7 @@
 #ifndef PERFSF_ANALYZE_TABLE_TABLE_H
 #define PERFSF_ANALYZE_TABLE_TABLE_H
 
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/graph/call-tree.h"
 #include "util/analyze/table/sort-keys.h"
 
@@ -12,7 +12,7 @@ struct table_options {
 	const struct selection *selection;
 	/* Callers get entries too, and entries are sorted by inclusive cost. */
 	bool children;
-	/* table__tree() will be used. */
+	/* report_table__tree() will be used. */
 	bool trees;
 	/* Fill table->graph. */
 	bool graph;
@@ -22,7 +22,7 @@ struct table_options {
 	bool only_named;
 };
 
-struct entry {
+struct report_entry {
 	/* Private: the interned values of the keys of samples, and of frames. */
 	u32 group;
 	u32 place;
@@ -47,17 +47,17 @@ struct table_column {
 	struct cost selected;
 };
 
-struct table {
+struct report_table {
 	const struct profile *profile;
 	struct table_options options;
 	/* The first decides the order, and has the trees and the graph. */
 	struct table_column *columns;
 	u32 nr_columns;
-	INTERN(struct entry) entries;
+	INTERN(struct report_entry) entries;
 	/* Entries, the costliest first. */
 	id_list order;
 	/* By function. Also there, unasked, where the table was made from edges. */
-	struct call_graph *graph;
+	struct cost_graph *graph;
 
 	/* Private. */
 	struct sort_value *values;
@@ -67,21 +67,23 @@ struct table {
 };
 
 /* Where @profile has only edges and the options need stacks, they are estimated. */
-struct table *table__new(struct profile *profile, struct id_range metrics,
-			 const struct table_options *options, GError **err);
-void table__free(struct table *table);
-DEFINE_AUTO(table)
+struct report_table *report_table__new(struct profile *profile, struct id_range metrics,
+				       const struct table_options *options, GError **err);
+void report_table__free(struct report_table *table);
+DEFINE_AUTO(report_table)
 
-struct call_tree *table__tree(const struct table *table, u32 entry, const struct keys *keys,
-			      bool bottom_up, GError **err);
+struct call_tree *report_table__tree(const struct report_table *table, u32 entry,
+				     const struct keys *keys, bool bottom_up, GError **err);
 
 /* One for each sort key. */
-static inline const struct sort_value *table__values(const struct table *table, u32 entry)
+static inline const struct sort_value *report_table__values(const struct report_table *table,
+							    u32 entry)
 {
 	return &table->values[(size_t)entry * table->options.order->nr];
 }
 
-static inline struct entry_cost table__cost(const struct table *table, u32 metric, u32 entry)
+static inline struct entry_cost report_table__cost(const struct report_table *table, u32 metric,
+						   u32 entry)
 {
 	const struct table_column *at = &table->columns[metric];
 
@@ -89,9 +91,10 @@ static inline struct entry_cost table__cost(const struct table *table, u32 metri
 }
 
 /* The cost by which entries are sorted. */
-static inline struct cost table__weight(const struct table *table, u32 metric, u32 entry)
+static inline struct cost report_table__weight(const struct report_table *table, u32 metric,
+					       u32 entry)
 {
-	struct entry_cost cost = table__cost(table, metric, entry);
+	struct entry_cost cost = report_table__cost(table, metric, entry);
 
 	return table->options.children ? cost.children : cost.self;
 }

@@ -38,6 +38,9 @@ class Model {
 		this.callee = new Int32Array(data.nodes.function);
 		this.size = this.parent.length;
 		this.objectOf = this.callee.map((id) => this.functions[id]?.object);
+		// A sample counts in `ending` at its innermost node, and in `self` at the node that holds its
+		// machine code. The two differ for inlined code.
+		this.ending = newCosts(this.size);
 		this.self = newCosts(this.size);
 		this.total = newCosts(this.size);
 		// Self widths.
@@ -74,18 +77,23 @@ class Model {
 
 	select(filter) {
 		const { rows, weights, chosen } = this.weigh(filter);
-		const { self, total, parent, objectOf, objectWidths } = this;
+		const { ending, self, total, parent, objectOf, objectWidths } = this;
+		const add = (costs, node, row) => {
+			const side = node * FIELDS + rows.old[row] * OLD_VALUE;
 
+			costs[side + VALUE] += weights[row];
+			costs[side + SAMPLES] += chosen[row] * rows.samples[row];
+		};
+
+		ending.fill(0);
 		self.fill(0);
 		objectWidths.fill(0);
 		for (let row = 0; row < weights.length; row++) {
-			const node = rows.node[row], side = node * FIELDS + rows.old[row] * OLD_VALUE;
-
-			self[side + VALUE] += weights[row];
-			self[side + SAMPLES] += chosen[row] * rows.samples[row];
-			objectWidths[objectOf[node]] += weights[row];
+			add(ending, rows.node[row], row);
+			add(self, rows.host[row], row);
+			objectWidths[objectOf[rows.host[row]]] += weights[row];
 		}
-		total.set(self);
+		total.set(ending);
 		for (let node = this.size - 1; node > ROOT; node--)
 			addCost(total, parent[node], total, node);
 		this.whole = costAt(total, ROOT);
@@ -129,7 +137,7 @@ class Model {
 		return cost;
 	}
 
-	// As diff_cost__is_noise() decides it.
+	// This is the same test as in compare_costs() of diff.c.
 	isNoise(cost) {
 		const variance = (value, samples) => (samples ? value * value / samples : 0);
 		const spread = Math.sqrt(variance(cost[VALUE], cost[SAMPLES]) +
@@ -217,12 +225,12 @@ class BottomUpBox extends Box {
 		// Pairs: a sampled stack, and the node of it that comes next on the way out.
 		this.stacks = [];
 		for (let node = ROOT; !parent && node < model.size; node++)
-			if (widthAt(model.self, node))
+			if (widthAt(model.ending, node))
 				this.add(node, node);
 	}
 
 	add(stack, next) {
-		this.width += widthAt(this.model.self, stack);
+		this.width += widthAt(this.model.ending, stack);
 		this.stacks.push(stack, next);
 	}
 
@@ -230,7 +238,7 @@ class BottomUpBox extends Box {
 		const cost = newCosts(1);
 
 		for (let i = 0; i < this.stacks.length; i += 2)
-			addCost(cost, 0, this.model.self, this.stacks[i]);
+			addCost(cost, 0, this.model.ending, this.stacks[i]);
 		return cost;
 	}
 

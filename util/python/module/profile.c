@@ -105,12 +105,11 @@ static PyObject *get_properties(struct python_profile *self, void *unused)
 static PyObject *get_notes(struct python_profile *self, void *unused)
 {
 	AUTO(slice) *slice = python_profile__slice(self, NULL, 0);
-	g_autoptr(GPtrArray) notes = slice ? slice__notes(slice) : NULL;
-	g_autoptr(PyObject) lines = slice ? PyList_New(0) : NULL;
+	g_autoptr(GPtrArray) notes = slice ? slice__all_notes(slice, NULL) : NULL;
+	g_autoptr(PyObject) lines = notes ? PyList_New(0) : NULL;
 
 	if (!lines)
-		return NULL;
-	g_ptr_array_extend_and_steal(notes, slice__symbol_notes(slice));
+		return slice && !notes ? PyErr_NoMemory() : NULL;
 	for (guint i = 0; i < notes->len; i++)
 		if (!python__append(lines, python__text(notes->pdata[i])))
 			return NULL;

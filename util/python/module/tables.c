@@ -2,7 +2,7 @@
 /* The methods of Profile that give lists of costs. */
 #include "util/python/module/module.h"
 
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff.h"
 
 static bool parse_event(PyObject *args, PyObject *kwargs, const char **event)
@@ -11,19 +11,19 @@ static bool parse_event(PyObject *args, PyObject *kwargs, const char **event)
 	return PyArg_ParseTupleAndKeywords(args, kwargs, "|z", (char *[]){ "event", NULL }, event);
 }
 
-static struct call_graph *graph_of(struct python_profile *self, const char *event,
+static struct cost_graph *graph_of(struct python_profile *self, const char *event,
 				   enum key_kind kind)
 {
 	AUTO(slice) *slice = python_profile__slice(self, event, 0);
 	g_autoptr(GError) err = NULL;
-	struct call_graph *graph = slice ? call_graph__new(slice, kind, &err) : NULL;
+	struct cost_graph *graph = slice ? cost_graph__new(slice, kind, &err) : NULL;
 
 	if (err)
 		module__raise(module__of(self), err);
 	return graph;
 }
 
-static PyObject *make_cost(struct python_profile *self, const struct call_graph *graph, u32 key)
+static PyObject *make_cost(struct python_profile *self, const struct cost_graph *graph, u32 key)
 {
 	const struct graph_node *node = &graph->nodes[key];
 	struct frame frame = self->profile->frames.at[graph->keys->frames[key]];
@@ -44,7 +44,7 @@ static PyObject *list_costs(struct python_profile *self, PyObject *args, PyObjec
 			    enum key_kind kind)
 {
 	const char *event;
-	AUTO(call_graph) *graph =
+	AUTO(cost_graph) *graph =
 		parse_event(args, kwargs, &event) ? graph_of(self, event, kind) : NULL;
 	g_autoptr(PyObject) costs = graph ? PyList_New(0) : NULL;
 
@@ -75,9 +75,9 @@ static PyObject *make_call(struct python_profile *self, const struct graph_call 
 }
 
 static PyObject *list_calls(struct python_profile *self, PyObject *args, PyObject *kwargs,
-			    struct call_list (*neighbours)(const struct call_graph *, u32))
+			    struct call_list (*neighbours)(const struct cost_graph *, u32))
 {
-	AUTO(call_graph) *graph = NULL;
+	AUTO(cost_graph) *graph = NULL;
 	g_autoptr(PyObject) calls = NULL;
 	const char *event = NULL;
 	struct call_list list;
@@ -102,12 +102,12 @@ static PyObject *list_calls(struct python_profile *self, PyObject *args, PyObjec
 
 PyObject *python_profile__callers(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	return list_calls(self, args, kwargs, call_graph__callers);
+	return list_calls(self, args, kwargs, cost_graph__callers);
 }
 
 PyObject *python_profile__callees(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	return list_calls(self, args, kwargs, call_graph__callees);
+	return list_calls(self, args, kwargs, cost_graph__callees);
 }
 
 static int compare_stacks(const struct profile *profile, u32 a, u32 b)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The state that screens share, and the keys that work on all of them. */
 #include "util/analyze/select/notes.h"
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
 #define SCROLL_COLUMNS 8
 
@@ -21,7 +21,7 @@ struct slice *tui__slice(struct tui *tui, const struct zoom *zoom, unsigned int 
 
 static void forget_costs(struct tui *tui)
 {
-	g_clear_pointer(&tui->graph, call_graph__free);
+	g_clear_pointer(&tui->graph, cost_graph__free);
 	g_clear_pointer(&tui->notes, g_ptr_array_unref);
 	g_clear_pointer(&tui->symbol_notes, g_ptr_array_unref);
 }
@@ -34,9 +34,10 @@ void tui__reload(struct tui *tui)
 	if (!slice)
 		return;
 	forget_costs(tui);
-	tui->graph = call_graph__new(slice, KEY_FUNCTION, &tui->error);
+	tui->graph = cost_graph__new(slice, KEY_FUNCTION, &tui->error);
 	tui->notes = slice__notes(slice);
-	tui->symbol_notes = slice__symbol_notes(slice);
+	if (tui->graph)
+		tui->symbol_notes = slice__symbol_notes(slice, &tui->error);
 	for (struct screen *screen = tui->screen; screen; screen = screen->below)
 		screen->stale = true;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The stack of screens, and drawing the top one. */
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
 #include "util/base/text.h"
 #include "util/ui/amount.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A function's cost by source line or by instruction, under the annotation's notes. */
 #include "util/base/text.h"
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
-struct listing {
+struct annotation_screen {
 	struct screen screen;
 	u32 function;
 	struct annotation *annotation;
@@ -15,7 +15,7 @@ struct listing {
 };
 
 /* NULL for a note. */
-static const struct annotation_row *row_at(const struct listing *listing, u32 index)
+static const struct annotation_row *row_at(const struct annotation_screen *listing, u32 index)
 {
 	u32 nr_notes = listing->annotation->notes.nr;
 
@@ -32,7 +32,7 @@ static int compare_heat(const void *left, const void *right, void *listing)
 						     COMPARE(first, second);
 }
 
-static void go_to_rank(struct listing *listing, u32 rank)
+static void go_to_rank(struct annotation_screen *listing, u32 rank)
 {
 	if (!listing->hottest.nr)
 		return;
@@ -40,7 +40,7 @@ static void go_to_rank(struct listing *listing, u32 rank)
 	listing->screen.cursor = listing->hottest.at[listing->rank];
 }
 
-static bool show_rows(struct listing *listing, const annotation_rows *rows, GError **err)
+static bool show_rows(struct annotation_screen *listing, const annotation_rows *rows, GError **err)
 {
 	u32 nr_notes = listing->annotation->notes.nr;
 
@@ -57,7 +57,7 @@ static bool show_rows(struct listing *listing, const annotation_rows *rows, GErr
 
 static bool load_listing(struct screen *screen, GError **err)
 {
-	struct listing *listing = (struct listing *)screen;
+	struct annotation_screen *listing = (struct annotation_screen *)screen;
 	struct tui *tui = screen->tui;
 	struct annotation *annotation;
 
@@ -82,7 +82,7 @@ static void listing_heading(struct screen *screen, GString *out)
 
 	tui__append_heading(tui, out, "Children", "Self");
 	g_string_append_c(out, ' ');
-	function__append_name(out, tui->profile, ((struct listing *)screen)->function);
+	function__append_name(out, tui->profile, ((struct annotation_screen *)screen)->function);
 	if (tui->zoom.tid != CONTEXT_UNKNOWN || tui->zoom.function != NO_ID)
 		g_string_append(out, ", whatever the zoom");
 }
@@ -98,7 +98,7 @@ static void append_text(GString *out, const struct annotation_row *row)
 
 static enum style listing_line(struct screen *screen, u32 index, GString *out)
 {
-	const struct listing *listing = (struct listing *)screen;
+	const struct annotation_screen *listing = (struct annotation_screen *)screen;
 	const struct annotation *annotation = listing->annotation;
 	const struct annotation_row *row = row_at(listing, index);
 
@@ -121,10 +121,10 @@ static enum style listing_line(struct screen *screen, u32 index, GString *out)
 
 static u32 listing_function(struct screen *screen)
 {
-	return ((struct listing *)screen)->function;
+	return ((struct annotation_screen *)screen)->function;
 }
 
-static void follow(struct listing *listing)
+static void follow(struct annotation_screen *listing)
 {
 	const struct annotation_row *row = row_at(listing, listing->screen.cursor);
 
@@ -136,7 +136,7 @@ static void follow(struct listing *listing)
 		g_string_assign(listing->screen.tui->message, "No jump or sampled call is here.");
 }
 
-static void switch_rows(struct listing *listing)
+static void switch_rows(struct annotation_screen *listing)
 {
 	const struct annotation *annotation = listing->annotation;
 	bool to_source = listing->rows != &annotation->lines;
@@ -152,7 +152,7 @@ static void switch_rows(struct listing *listing)
 
 static bool listing_key(struct screen *screen, int key)
 {
-	struct listing *listing = (struct listing *)screen;
+	struct annotation_screen *listing = (struct annotation_screen *)screen;
 
 	if (key == 's')
 		switch_rows(listing);
@@ -171,7 +171,7 @@ static bool listing_key(struct screen *screen, int key)
 
 static void release_listing(struct screen *screen)
 {
-	struct listing *listing = (struct listing *)screen;
+	struct annotation_screen *listing = (struct annotation_screen *)screen;
 
 	g_clear_pointer(&listing->annotation, annotation__free);
 	vec__release(&listing->hottest);
@@ -189,7 +189,7 @@ static const struct screen_type listing_screen = {
 
 void tui__show_annotation(struct tui *tui, u32 function)
 {
-	struct listing *listing = tui__push(tui, &listing_screen, sizeof(*listing));
+	struct annotation_screen *listing = tui__push(tui, &listing_screen, sizeof(*listing));
 
 	listing->function = function;
 }

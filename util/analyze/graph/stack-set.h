@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The selected stacks of a job, numbered by content: what the formats that hold stacks write out.
  */
-#ifndef PERFSF_EXPORT_STACKS_H
-#define PERFSF_EXPORT_STACKS_H
+#ifndef PERFSF_ANALYZE_GRAPH_STACK_SET_H
+#define PERFSF_ANALYZE_GRAPH_STACK_SET_H
 
+#include "util/analyze/select/slice.h"
 #include "util/sample/spelling.h"
-#include "util/export/export.h"
 
 #define ROOT_PATH 0
 
 /* When two frames are one step of a path. */
-enum step_kind {
+enum step_match {
 	STEP_NAME,
 	STEP_FUNCTION,
 	STEP_FRAME,
 };
 
-struct stacks_options {
-	enum step_kind steps;
-	/* All metrics that have a cost, unless the job names one. */
+struct stack_set_options {
+	enum step_match steps;
+	/* Every metric that has a cost gets a series, and not only the chosen one. */
 	bool all_metrics;
 	/* Even those that restate others. */
 	bool restated;
@@ -26,7 +26,7 @@ struct stacks_options {
 	bool timed;
 };
 
-struct path {
+struct stack_path {
 	u32 parent;
 	/* An index in stacks->steps. */
 	u32 step;
@@ -35,13 +35,15 @@ struct path {
 struct stack_row {
 	/* Never ROOT_PATH: a row with no frame is under [unknown]. */
 	u32 path;
+	/* This is the part of @path that gets the self cost: see stack__host(). */
+	u32 host;
 	/* An index in stacks->contexts. */
 	u32 context;
 	u64 time;
 	struct cost cost;
 };
 
-struct series {
+struct metric_series {
 	const struct metric *metric;
 	/* If @timed, in time order; else by context and path, of which a pair may repeat. */
 	VEC(struct stack_row) rows;
@@ -49,44 +51,45 @@ struct series {
 	struct cost total;
 };
 
-struct stacks_context {
+struct stack_set_context {
 	const struct context *context;
 	/* An index in stacks->threads. */
 	u32 thread;
 };
 
-struct stacks {
+struct stack_set {
 	const struct profile *profile;
 	/* In the order of their names: a frame to show each by. */
 	id_list steps;
 	/* In preorder. */
-	VEC(struct path) paths;
+	VEC(struct stack_path) paths;
 	/* By pid and tid. */
-	VEC(struct stacks_context) contexts;
+	VEC(struct stack_set_context) contexts;
 	/* A context of each thread. */
 	VEC(const struct context *) threads;
 	struct thread_names *thread_names;
-	VEC(struct series) series;
-	/* The series of job->metric. */
+	VEC(struct metric_series) series;
+	/* This is the index of the series of the chosen metric. */
 	u32 chosen;
 	bool estimated;
 	/* Strings: what the figures leave out. */
 	GPtrArray *notes;
 };
 
-/* Also gives the notes as warnings. */
-struct stacks *stacks__new(const struct export_job *job, const struct stacks_options *options,
-			   GError **err);
-void stacks__free(struct stacks *stacks);
-DEFINE_AUTO(stacks)
+/* @metric is the chosen one. Estimated stacks may be added to @profile. */
+struct stack_set *stack_set__new(struct profile *profile, u32 metric,
+				 const struct selection *selection,
+				 const struct stack_set_options *options, GError **err);
+void stack_set__free(struct stack_set *stacks);
+DEFINE_AUTO(stack_set)
 
-static inline const struct function *stacks__function(const struct stacks *stacks, u32 step)
+static inline const struct function *stack_set__function(const struct stack_set *stacks, u32 step)
 {
 	return profile__function_of(stacks->profile, stacks->steps.at[step]);
 }
 
 /* Such as "worker (tid 12)". Free it with g_free(). */
-char *stacks__thread_name(const struct stacks *stacks, u32 thread);
+char *stack_set__thread_name(const struct stack_set *stacks, u32 thread);
 
 static inline int stack_row__compare(const struct stack_row *a, const struct stack_row *b)
 {

@@ -1,21 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The functions of a callgrind file: their names, and their order. */
-#include "util/sample/spelling.h"
+#include "util/analyze/records/routines.h"
+
 #include "util/base/text.h"
-#include "util/export/callgrind-writer.h"
+#include "util/sample/spelling.h"
 
 #define ROOT_NAME "[all]"
-
-void callgrind__append_name(GString *out, const char *name)
-{
-	size_t start = out->len;
-
-	text__append_printable(out, *name ? name : "???");
-	if (out->str[out->len - 1] == ' ')
-		g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
-	if (out->str[start] == ' ')
-		g_string_insert(g_string_erase(out, start, 1), start, "\\x20");
-}
 
 static bool set_name(struct routines *routines, u32 id, const GString *name)
 {
@@ -23,14 +12,15 @@ static bool set_name(struct routines *routines, u32 id, const GString *name)
 	return routines->table.at[id].name;
 }
 
-static bool add_functions(struct routines *routines, GString *name)
+static bool add_functions(struct routines *routines, const struct routine_options *options,
+			  GString *name)
 {
 	const struct profile *profile = routines->profile;
 
 	for (u32 id = 0; id < profile->functions.nr; id++) {
 		struct routine routine = { .base = NO_ID, .caller = id, .function = id };
 
-		callgrind__append_name(g_string_truncate(name, 0), profile->functions.at[id].name);
+		options->append_name(g_string_truncate(name, 0), profile->functions.at[id].name);
 		if (profile->functions.at[id].flags & FUNCTION_INLINED)
 			g_string_append(name, INLINED_SUFFIX);
 		if (intern_by(&routines->table, function, &routine) == NO_ID ||
@@ -66,7 +56,7 @@ static int compare_by_object(const void *left, const void *right, void *context)
 					 routines->table.at[b].function);
 }
 
-static bool sort_routines(struct routines *routines, id_vec *ids,
+static bool sort_routines(struct routines *routines, id_list *ids,
 			  int (*compare)(const void *, const void *, void *))
 {
 	ids->nr = 0;
@@ -99,7 +89,7 @@ static bool qualify_run(struct routines *routines, const u32 *ids, u32 nr, bool 
 }
 
 /* callgrind_annotate tells functions apart by file and name alone. */
-static bool qualify_names(struct routines *routines, id_vec *ids, bool numbered, GString *name)
+static bool qualify_names(struct routines *routines, id_list *ids, bool numbered, GString *name)
 {
 	if (!sort_routines(routines, ids, compare_by_name))
 		return false;
@@ -113,26 +103,39 @@ static bool qualify_names(struct routines *routines, id_vec *ids, bool numbered,
 	return true;
 }
 
-/* As Valgrind spells it: function'caller'its_caller. */
+/* The name is spelled as Valgrind does: function'caller'its_caller. */
+static bool name_by_callers(struct routines *routines, u32 id, u32 stack, unsigned int nr_callers,
+			    GString *name)
+{
+	const struct profile *profile = routines->profile;
+
+	g_string_assign(name, routines->table.at[routines->table.at[id].function].name);
+	while (nr_callers-- && (stack = profile->stacks.at[stack].parent)) {
+		u32 caller = profile->frames.at[profile->stacks.at[stack].frame].function;
+
+		g_string_append(g_string_append_c(name, '\''), routines->table.at[caller].name);
+	}
+	return set_name(routines, id, name);
+}
+
 static u32 routine_of_stack(struct routines *routines, u32 stack, unsigned int nr_callers,
 			    GString *name)
 {
 	const struct profile *profile = routines->profile;
 	u32 function = profile->frames.at[profile->stacks.at[stack].frame].function;
-	u32 id = function;
+	u32 id = function, at = stack;
 
-	g_string_assign(name, routines->table.at[id].name);
-	while (nr_callers-- && (stack = profile->stacks.at[stack].parent)) {
-		u32 caller = profile->frames.at[profile->stacks.at[stack].frame].function;
+	for (u32 left = nr_callers; left && (at = profile->stacks.at[at].parent); left--) {
+		u32 caller = profile->frames.at[profile->stacks.at[at].frame].function;
 
-		id = intern_by(
-			&routines->table, function,
-			&(struct routine){ .base = id, .caller = caller, .function = function });
+		id = intern_by(&routines->table, function,
+			       &(struct routine){ id, caller, function });
 		if (id == NO_ID)
 			return NO_ID;
-		g_string_append(g_string_append_c(name, '\''), routines->table.at[caller].name);
 	}
-	return routines->table.at[id].name || set_name(routines, id, name) ? id : NO_ID;
+	if (routines->table.at[id].name || name_by_callers(routines, id, stack, nr_callers, name))
+		return id;
+	return NO_ID;
 }
 
 /*
@@ -153,18 +156,19 @@ static bool add_root(struct routines *routines, GString *name)
 	       set_name(routines, routines->root, g_string_assign(name, ROOT_NAME));
 }
 
-static bool build(struct routines *routines, unsigned int nr_callers, bool qualify, id_vec *ids)
+static bool build(struct routines *routines, const struct routine_options *options, id_list *ids)
 {
 	const struct profile *profile = routines->profile;
 	g_autoptr(GString) name = g_string_new(NULL);
 
-	if (!routines->of_stack || !add_functions(routines, name))
+	if (!routines->of_stack || !add_functions(routines, options, name))
 		return false;
-	if (qualify && !(qualify_names(routines, ids, false, name) &&
-			 qualify_names(routines, ids, true, name)))
+	if (options->qualify && !(qualify_names(routines, ids, false, name) &&
+				  qualify_names(routines, ids, true, name)))
 		return false;
 	for (u32 stack = 0; stack < profile->stacks.nr; stack++) {
-		routines->of_stack[stack] = routine_of_stack(routines, stack, nr_callers, name);
+		routines->of_stack[stack] =
+			routine_of_stack(routines, stack, options->nr_callers, name);
 		if (routines->of_stack[stack] == NO_ID)
 			return false;
 	}
@@ -175,17 +179,17 @@ static bool build(struct routines *routines, unsigned int nr_callers, bool quali
 	return true;
 }
 
-struct routines *routines__new(const struct profile *profile, unsigned int nr_callers, bool qualify,
+struct routines *routines__new(const struct profile *profile, const struct routine_options *options,
 			       GError **err)
 {
 	AUTO(routines) *routines = g_new0(struct routines, 1);
-	id_vec ids = {};
+	id_list ids = {};
 	bool ok;
 
 	routines->profile = profile;
 	routines->root = NO_ID;
 	routines->of_stack = g_try_new(u32, profile->stacks.nr);
-	ok = build(routines, nr_callers, qualify, &ids) || fail_memory(err);
+	ok = build(routines, options, &ids) || fail_memory(err);
 	vec__release(&ids);
 	return ok ? g_steal_pointer(&routines) : NULL;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening, closing and searching the trees of an outline. */
-#include "util/ui/tui-outline.h"
+#include "util/ui/tui/outline.h"
 
 /* Opening everything stops at branches below this percentage, as a report's trees do. */
 #define LEAST_PERCENT_OPENED 0.5
@@ -190,17 +190,7 @@ static void open_all(struct outline *outline)
 /* The node after @node in preorder, going round to the root after the last. NO_ID on failure. */
 static u32 next_node(struct call_tree *tree, u32 node, GError **err)
 {
-	if (!call_tree__expand(tree, node, err))
-		return NO_ID;
-	if (tree->nodes.at[node].nr_children)
-		return tree->nodes.at[node].first_child;
-	for (; node != TREE_ROOT; node = tree->nodes.at[node].parent) {
-		const struct tree_node *parent = &tree->nodes.at[tree->nodes.at[node].parent];
-
-		if (node + 1 < parent->first_child + parent->nr_children)
-			return node + 1;
-	}
-	return TREE_ROOT;
+	return call_tree__expand(tree, node, err) ? call_tree__next(tree, node) : NO_ID;
 }
 
 /* Opens the whole tree as far as @node, and puts the cursor there. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Compressing into a FILE, which zlib's own gz functions cannot do. */
-#ifndef PERFSF_EXPORT_GZIP_H
-#define PERFSF_EXPORT_GZIP_H
+#ifndef PERFSF_BASE_GZIP_H
+#define PERFSF_BASE_GZIP_H
 
 #include <stdio.h>
 

@@ -4,8 +4,8 @@
  * once, and nothing exceeds the total. With KEY_FUNCTION, keys are function ids; with
  * KEY_FUNCTION_LINE or KEY_ADDRESS, the same figures are by line or by instruction.
  */
-#ifndef PERFSF_ANALYZE_GRAPH_CALL_GRAPH_H
-#define PERFSF_ANALYZE_GRAPH_CALL_GRAPH_H
+#ifndef PERFSF_ANALYZE_GRAPH_COST_GRAPH_H
+#define PERFSF_ANALYZE_GRAPH_COST_GRAPH_H
 
 #include "util/analyze/graph/buckets.h"
 #include "util/sample/spelling.h"
@@ -41,7 +41,7 @@ struct call_list {
 	u32 nr;
 };
 
-struct call_graph {
+struct cost_graph {
 	const struct profile *profile;
 	struct keys *keys;
 	/* By key. */
@@ -58,11 +58,11 @@ struct call_graph {
 };
 
 /* @slice may be freed afterwards. */
-struct call_graph *call_graph__new(const struct slice *slice, enum key_kind kind, GError **err);
-void call_graph__free(struct call_graph *graph);
-DEFINE_AUTO(call_graph)
+struct cost_graph *cost_graph__new(const struct slice *slice, enum key_kind kind, GError **err);
+void cost_graph__free(struct cost_graph *graph);
+DEFINE_AUTO(cost_graph)
 
-struct call_list call_graph__callers(const struct call_graph *graph, u32 function);
-struct call_list call_graph__callees(const struct call_graph *graph, u32 key);
+struct call_list cost_graph__callers(const struct cost_graph *graph, u32 function);
+struct call_list cost_graph__callees(const struct cost_graph *graph, u32 key);
 
 #endif

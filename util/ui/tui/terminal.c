@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/ui/tui-terminal.h"
+#include "util/ui/tui/terminal.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -11,7 +11,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/ui/tui.h"
+#include "util/ui/tui/tui.h"
 
 #define KEYBOARD "/dev/tty"
 #define ESCAPE_DELAY_MS 25

@@ -4,7 +4,7 @@
 #define PERFSF_UI_TUI_OUTLINE_H
 
 #include "util/analyze/graph/call-tree.h"
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
 struct outline_line {
 	u32 function;

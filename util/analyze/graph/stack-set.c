@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rows are gathered with the profile's ids for stacks and contexts, and then renumbered. */
-#include "util/export/stacks.h"
+#include "util/analyze/graph/stack-set.h"
 
 #include "util/analyze/select/notes.h"
 #include "util/analyze/select/thread-names.h"
@@ -9,22 +9,29 @@
 	vec__for_each(series, &(stacks)->series)                                                   \
 		vec__for_each(row, &series->rows)
 
-static bool add_slice_rows(struct series *series, const struct slice *slice)
+struct stack_set_request {
+	struct profile *profile;
+	u32 metric;
+	const struct selection *selection;
+};
+
+static bool add_slice_rows(struct metric_series *series, const struct slice *slice)
 {
 	series->rows.nr = 0;
 	vec__for_each(row, &slice->rows)
 		if (!vec__push(&series->rows,
-			       (struct stack_row){ row->stack, row->context, 0, row->cost }))
+			       (struct stack_row){ row->stack, .context = row->context,
+						   .cost = row->cost }))
 			return false;
 	return true;
 }
 
 /* Sets series->timed if the timeline has all of the cost: a merged input may have had none. */
-static bool add_timed_rows(struct series *series, const struct export_job *job, u32 metric,
-			   GError **err)
+static bool add_timed_rows(struct metric_series *series, const struct stack_set_request *request,
+			   u32 metric, GError **err)
 {
-	const struct profile *profile = job->profile;
-	AUTO(filter) *filter = filter__new(profile, job->options.selection, err);
+	const struct profile *profile = request->profile;
+	AUTO(filter) *filter = filter__new(profile, request->selection, err);
 	struct cost sum = {};
 
 	if (!filter)
@@ -37,47 +44,47 @@ static bool add_timed_rows(struct series *series, const struct export_job *job, 
 			continue;
 		cost__add(&sum, cost);
 		if (!vec__push(&series->rows,
-			       (struct stack_row){ row->stack, row->context, sample->time, cost }))
+			       (struct stack_row){ row->stack, .context = row->context,
+						   sample->time, cost }))
 			return fail_memory(err);
 	}
 	series->timed = series->rows.nr && !cost__compare(sum, series->total);
 	return true;
 }
 
-static bool add_series(struct stacks *stacks, const struct export_job *job, u32 metric, bool timed,
-		       GError **err)
+static bool add_series(struct stack_set *stacks, const struct stack_set_request *request,
+		       u32 metric, bool timed, GError **err)
 {
 	AUTO(slice) *slice =
-		slice__new(job->profile, metric, job->options.selection, SLICE_STACKS, err);
-	struct series *series;
+		slice__new(request->profile, metric, request->selection, SLICE_STACKS, err);
+	struct metric_series *series;
 
 	if (!slice)
 		return false;
-	if (!vec__push(&stacks->series, (struct series){ slice->metric, .total = slice->total }))
+	if (!vec__push(&stacks->series,
+		       (struct metric_series){ slice->metric, .total = slice->total }))
 		return fail_memory(err);
 	series = &stacks->series.at[stacks->series.nr - 1];
 	stacks->estimated |= slice->estimated;
-	if (metric == job->metric)
+	if (metric == request->metric)
 		stacks->notes = slice__notes(slice);
-	if (timed && !slice->estimated && !add_timed_rows(series, job, metric, err))
+	if (timed && !slice->estimated && !add_timed_rows(series, request, metric, err))
 		return false;
 	return series->timed || add_slice_rows(series, slice) || fail_memory(err);
 }
 
-static bool add_all_series(struct stacks *stacks, const struct export_job *job,
-			   const struct stacks_options *options, GError **err)
+static bool add_all_series(struct stack_set *stacks, const struct stack_set_request *request,
+			   const struct stack_set_options *options, GError **err)
 {
-	bool all = options->all_metrics && !job->options.event;
+	for (u32 id = 0; id < request->profile->metrics.nr; id++) {
+		const struct metric *metric = &request->profile->metrics.at[id];
 
-	for (u32 id = 0; id < job->profile->metrics.nr; id++) {
-		const struct metric *metric = &job->profile->metrics.at[id];
-
-		if (id == job->metric)
+		if (id == request->metric)
 			stacks->chosen = stacks->series.nr;
-		else if (!all || (metric->restated && !options->restated) ||
+		else if (!options->all_metrics || (metric->restated && !options->restated) ||
 			 !(metric->total_value || metric->total_samples))
 			continue;
-		if (!add_series(stacks, job, id, options->timed, err))
+		if (!add_series(stacks, request, id, options->timed, err))
 			return false;
 	}
 	return true;
@@ -85,7 +92,7 @@ static bool add_all_series(struct stacks *stacks, const struct export_job *job,
 
 struct step_order {
 	const struct profile *profile;
-	enum step_kind kind;
+	enum step_match kind;
 };
 
 static int compare_steps(const void *left, const void *right, void *context)
@@ -104,7 +111,7 @@ static int compare_steps(const void *left, const void *right, void *context)
 }
 
 /* Returns the step of each frame of the @used stacks. */
-static u32 *number_steps(struct stacks *stacks, const bool *used, enum step_kind kind)
+static u32 *number_steps(struct stack_set *stacks, const bool *used, enum step_match kind)
 {
 	const struct profile *profile = stacks->profile;
 	struct step_order order = { profile, kind };
@@ -131,18 +138,18 @@ static u32 *number_steps(struct stacks *stacks, const bool *used, enum step_kind
 }
 
 /* A path before it has its place. Parents come before their children. */
-struct node {
-	struct path path;
+struct unsorted_path {
+	struct stack_path path;
 
 	u32 id;
 	u32 descendants;
 };
 
-typedef INTERN(struct node) node_table;
+typedef INTERN(struct unsorted_path) node_table;
 
 static int compare_nodes(const void *left, const void *right, void *unused)
 {
-	const struct path *a = left, *b = right;
+	const struct stack_path *a = left, *b = right;
 
 	return COMPARE(a->parent, b->parent) ?: COMPARE(a->step, b->step);
 }
@@ -151,11 +158,11 @@ static int compare_nodes(const void *left, const void *right, void *unused)
 static bool merge_stacks(node_table *nodes, const struct profile *profile, const bool *used,
 			 const u32 *step_of, u32 *node_of)
 {
-	if (intern_by(nodes, id, &(struct node){ { 0, NO_ID } }) == NO_ID)
+	if (intern_by(nodes, id, &(struct unsorted_path){ { 0, NO_ID } }) == NO_ID)
 		return false;
 	for (u32 id = 0; id < profile->stacks.nr; id++) {
 		const struct stack *stack = &profile->stacks.at[id];
-		struct node node = { .id = nodes->nr };
+		struct unsorted_path node = { .id = nodes->nr };
 
 		if (!used[id])
 			continue;
@@ -169,45 +176,47 @@ static bool merge_stacks(node_table *nodes, const struct profile *profile, const
 }
 
 /* Fills stacks->paths, and returns the path of each node. Spoils the order of @nodes. */
-static u32 *place_nodes(struct stacks *stacks, node_table *nodes)
+static u32 *place_nodes(struct stack_set *stacks, node_table *nodes)
 {
 	g_autofree u32 *path_of = g_try_new0(u32, nodes->nr);
 	u32 parent = NO_ID, next = 0;
 
 	if (!path_of || !vec__reserve(&stacks->paths, nodes->nr))
 		return NULL;
-	for (struct node *node = &nodes->at[nodes->nr - 1]; node > nodes->at; node--)
+	for (struct unsorted_path *node = &nodes->at[nodes->nr - 1]; node > nodes->at; node--)
 		nodes->at[node->path.parent].descendants += node->descendants + 1;
 	qsort_r(nodes->at + 1, nodes->nr - 1, sizeof(*nodes->at), compare_nodes, NULL);
 	stacks->paths.nr = nodes->nr;
-	stacks->paths.at[ROOT_PATH] = (struct path){};
-	for (const struct node *node = nodes->at + 1; node < nodes->at + nodes->nr; node++) {
+	stacks->paths.at[ROOT_PATH] = (struct stack_path){};
+	for (const struct unsorted_path *node = nodes->at + 1; node < nodes->at + nodes->nr;
+	     node++) {
 		if (node->path.parent != parent) {
 			parent = node->path.parent;
 			next = path_of[parent] + 1;
 		}
 		path_of[node->id] = next;
-		stacks->paths.at[next] = (struct path){ path_of[parent], node->path.step };
+		stacks->paths.at[next] = (struct stack_path){ path_of[parent], node->path.step };
 		next += node->descendants + 1;
 	}
 	return g_steal_pointer(&path_of);
 }
 
-static bool *find_used_stacks(const struct stacks *stacks)
+static bool *find_used_stacks(const struct stack_set *stacks)
 {
 	const struct profile *profile = stacks->profile;
 	bool *used = g_try_new0(bool, profile->stacks.nr);
 
 	if (!used)
 		return NULL;
-	for_each_row(row, stacks) used[row->path] = true;
+	for_each_row(row, stacks)
+		used[row->path] = true;
 	for (u32 stack = profile->stacks.nr - 1; stack; stack--)
 		if (used[stack] && profile->stacks.at[stack].parent)
 			used[profile->stacks.at[stack].parent] = true;
 	return used;
 }
 
-static bool number_paths(struct stacks *stacks, enum step_kind kind)
+static bool number_paths(struct stack_set *stacks, enum step_match kind)
 {
 	g_autofree bool *used = find_used_stacks(stacks);
 	g_autofree u32 *step_of = used ? number_steps(stacks, used, kind) : NULL;
@@ -220,7 +229,10 @@ static bool number_paths(struct stacks *stacks, enum step_kind kind)
 	intern__release(&nodes);
 	if (!path_of)
 		return false;
-	for_each_row(row, stacks) row->path = path_of[node_of[row->path]];
+	for_each_row(row, stacks) {
+		row->host = path_of[node_of[stack__host(stacks->profile, row->path)]];
+		row->path = path_of[node_of[row->path]];
+	}
 	return true;
 }
 
@@ -232,14 +244,14 @@ static int compare_threads(const struct context *a, const struct context *b)
 static int compare_contexts(const void *left, const void *right, void *context)
 {
 	const struct profile *profile = context;
-	const struct stacks_context *a = left, *b = right;
+	const struct stack_set_context *a = left, *b = right;
 
 	return compare_threads(a->context, b->context) ?:
 		       context__compare(profile, a->context - profile->contexts.at,
 					b->context - profile->contexts.at);
 }
 
-static bool number_threads(struct stacks *stacks)
+static bool number_threads(struct stack_set *stacks)
 {
 	vec__for_each(entry, &stacks->contexts) {
 		if ((!stacks->threads.nr || compare_threads(entry[-1].context, entry->context)) &&
@@ -251,22 +263,24 @@ static bool number_threads(struct stacks *stacks)
 	return stacks->thread_names;
 }
 
-static bool number_contexts(struct stacks *stacks)
+static bool number_contexts(struct stack_set *stacks)
 {
 	const struct profile *profile = stacks->profile;
 	g_autofree u32 *index = g_try_new0(u32, profile->contexts.nr);
 
 	if (!index)
 		return false;
-	for_each_row(row, stacks) index[row->context] = NO_ID;
+	for_each_row(row, stacks)
+		index[row->context] = NO_ID;
 	for (u32 id = 0; id < profile->contexts.nr; id++)
-		if (index[id] && !vec__push(&stacks->contexts,
-					    (struct stacks_context){ &profile->contexts.at[id] }))
+		if (index[id] && !vec__push(&stacks->contexts, (struct stack_set_context){
+								       &profile->contexts.at[id] }))
 			return false;
 	vec__sort(&stacks->contexts, compare_contexts, (void *)profile);
 	for (u32 i = 0; i < stacks->contexts.nr; i++)
 		index[stacks->contexts.at[i].context - profile->contexts.at] = i;
-	for_each_row(row, stacks) row->context = index[row->context];
+	for_each_row(row, stacks)
+		row->context = index[row->context];
 	return number_threads(stacks);
 }
 
@@ -275,13 +289,15 @@ static int compare_rows(const void *left, const void *right, void *unused)
 	return stack_row__compare(left, right);
 }
 
-struct stacks *stacks__new(const struct export_job *job, const struct stacks_options *options,
-			   GError **err)
+struct stack_set *stack_set__new(struct profile *profile, u32 metric,
+				 const struct selection *selection,
+				 const struct stack_set_options *options, GError **err)
 {
-	AUTO(stacks) *stacks = g_new0(struct stacks, 1);
+	AUTO(stack_set) *stacks = g_new0(struct stack_set, 1);
 
-	stacks->profile = job->profile;
-	if (!add_all_series(stacks, job, options, err))
+	stacks->profile = profile;
+	if (!add_all_series(stacks, &(struct stack_set_request){ profile, metric, selection },
+			    options, err))
 		return NULL;
 	if (!number_paths(stacks, options->steps) || !number_contexts(stacks)) {
 		fail_memory(err);
@@ -290,12 +306,10 @@ struct stacks *stacks__new(const struct export_job *job, const struct stacks_opt
 	vec__for_each(series, &stacks->series)
 		if (!series->timed)
 			vec__sort(&series->rows, compare_rows, NULL);
-	for (guint i = 0; i < stacks->notes->len; i++)
-		diag__warn(job->options.diag, "%s", (char *)stacks->notes->pdata[i]);
 	return g_steal_pointer(&stacks);
 }
 
-void stacks__free(struct stacks *stacks)
+void stack_set__free(struct stack_set *stacks)
 {
 	vec__for_each(series, &stacks->series)
 		vec__release(&series->rows);
@@ -309,7 +323,7 @@ void stacks__free(struct stacks *stacks)
 	g_free(stacks);
 }
 
-char *stacks__thread_name(const struct stacks *stacks, u32 thread)
+char *stack_set__thread_name(const struct stack_set *stacks, u32 thread)
 {
 	const struct context *context = stacks->threads.at[thread];
 	const char *comm = thread_names__get(stacks->thread_names, false, context->tid);

@@ -7,9 +7,9 @@
 #define PERFSF_UI_TUI_SCREEN_H
 
 #include "util/analyze/annotate/annotate.h"
-#include "util/analyze/graph/call-graph.h"
-#include "util/ui/tui-terminal.h"
-#include "util/ui/tui.h"
+#include "util/analyze/graph/cost-graph.h"
+#include "util/ui/tui/terminal.h"
+#include "util/ui/tui/tui.h"
 
 struct screen;
 
@@ -55,7 +55,7 @@ struct tui {
 	u32 metric;
 	struct zoom zoom;
 	/* Of the metric and the zoom, but for its object: that only picks lines. */
-	struct call_graph *graph;
+	struct cost_graph *graph;
 	struct cost unzoomed_total;
 	/* Strings: what the figures leave out. */
 	GPtrArray *notes;

@@ -2,9 +2,9 @@
 /* Screens of fixed text: help, information, and the menus of actions and of threads. */
 #include "util/analyze/select/thread-names.h"
 #include "util/base/text.h"
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
-struct item {
+struct menu_item {
 	char *text;
 	int value;
 };
@@ -48,9 +48,9 @@ static const char *const help_lines[] = {
 	"  Enter      follow a jump or a call",
 };
 
-static const struct item *item_at(const struct screen *screen, u32 index)
+static const struct menu_item *item_at(const struct screen *screen, u32 index)
 {
-	return &g_array_index(((const struct menu *)screen)->items, struct item, index);
+	return &g_array_index(((const struct menu *)screen)->items, struct menu_item, index);
 }
 
 static bool load_menu(struct screen *screen, GError **err)
@@ -101,7 +101,7 @@ static const struct screen_type menu_screen = {
 
 static void clear_item(void *item)
 {
-	g_free(((struct item *)item)->text);
+	g_free(((struct menu_item *)item)->text);
 }
 
 static struct menu *push_menu(struct tui *tui, const char *title, void (*choose)(struct tui *, int))
@@ -110,7 +110,7 @@ static struct menu *push_menu(struct tui *tui, const char *title, void (*choose)
 
 	menu->title = title;
 	menu->choose = choose;
-	menu->items = g_array_new(FALSE, FALSE, sizeof(struct item));
+	menu->items = g_array_new(FALSE, FALSE, sizeof(struct menu_item));
 	g_array_set_clear_func(menu->items, clear_item);
 	return menu;
 }
@@ -118,7 +118,7 @@ static struct menu *push_menu(struct tui *tui, const char *title, void (*choose)
 static void add_item(struct menu *menu, int value, const char *start, const char *rest)
 {
 	g_autofree char *text = g_strconcat(start, rest, NULL);
-	struct item item = { text__printable(text), value };
+	struct menu_item item = { text__printable(text), value };
 
 	g_array_append_val(menu->items, item);
 }

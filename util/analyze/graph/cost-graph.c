@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/graph/call-graph.h"
+#include "util/analyze/graph/cost-graph.h"
 
 #include "util/analyze/graph/cycles.h"
 #include "util/analyze/graph/forest.h"
 
-static u32 add_call(struct call_graph *graph, u32 site, u32 target)
+static u32 add_call(struct cost_graph *graph, u32 site, u32 target)
 {
 	struct graph_call call = { .caller = graph->keys->of_frame[site],
 				   .callee = graph->profile->frames.at[target].function,
@@ -16,7 +16,7 @@ static u32 add_call(struct call_graph *graph, u32 site, u32 target)
 	return id;
 }
 
-static void add_self_costs(struct call_graph *graph, const struct slice *slice)
+static void add_self_costs(struct cost_graph *graph, const struct slice *slice)
 {
 	const struct stack *stacks = graph->profile->stacks.at;
 	const u32 *key_of = graph->keys->of_frame;
@@ -39,7 +39,7 @@ static void count_once(struct cost *sum, u32 *counted_until, const struct forest
 	*counted_until = forest->nodes.at[node].end;
 }
 
-static bool add_stacks(struct call_graph *graph, const struct forest *forest)
+static bool add_stacks(struct cost_graph *graph, const struct forest *forest)
 {
 	g_autofree u32 *key_until = calloc(graph->keys->nr, sizeof(u32));
 	g_autofree u32 *call_until = calloc(forest->nodes.nr, sizeof(u32));
@@ -66,7 +66,7 @@ static u64 saturating_sum(u64 a, u64 b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
-static bool add_edges(struct call_graph *graph, const struct slice *slice)
+static bool add_edges(struct cost_graph *graph, const struct slice *slice)
 {
 	for (u32 i = 0; i < slice->edges.nr; i++) {
 		u32 id = slice->edges.at[i];
@@ -85,7 +85,7 @@ static bool add_edges(struct call_graph *graph, const struct slice *slice)
 	return true;
 }
 
-static bool index_calls(struct call_graph *graph)
+static bool index_calls(struct cost_graph *graph)
 {
 	g_autofree u32 *ends = calloc(graph->calls.nr + 1, sizeof(u32));
 
@@ -102,7 +102,7 @@ static bool index_calls(struct call_graph *graph)
 }
 
 /* What the edges say of one function. Its calls to itself say nothing, and are left out. */
-struct flow {
+struct edge_totals {
 	u64 incoming;
 	/* Self cost and calls out of its component; and with the calls within it. */
 	u64 outgoing;
@@ -113,9 +113,10 @@ struct flow {
 	bool component_is_cycle;
 };
 
-static void add_flow(struct flow *flows, const u32 *components, const struct graph_call *call)
+static void add_flow(struct edge_totals *flows, const u32 *components,
+		     const struct graph_call *call)
 {
-	struct flow *caller = &flows[call->caller], *callee = &flows[call->callee];
+	struct edge_totals *caller = &flows[call->caller], *callee = &flows[call->callee];
 
 	if (call->caller == call->callee)
 		return;
@@ -133,7 +134,7 @@ static void add_flow(struct flow *flows, const u32 *components, const struct gra
  * Within a cycle, calls count nested activations again, so the cycle as a whole bounds its members.
  * One that nobody calls holds the program's start, whose cost no incoming call shows.
  */
-static u64 inclusive_of(const struct flow *flow, const struct flow *component)
+static u64 inclusive_of(const struct edge_totals *flow, const struct edge_totals *component)
 {
 	u64 value = MAX(flow->incoming, flow->outgoing);
 
@@ -144,10 +145,10 @@ static u64 inclusive_of(const struct flow *flow, const struct flow *component)
 	return MIN(value, component->component_cost);
 }
 
-static bool infer_function_costs(struct call_graph *graph)
+static bool infer_function_costs(struct cost_graph *graph)
 {
-	g_autofree u32 *components = call_graph__components(graph);
-	g_autofree struct flow *flows = calloc(graph->keys->nr, sizeof(*flows));
+	g_autofree u32 *components = cost_graph__components(graph);
+	g_autofree struct edge_totals *flows = calloc(graph->keys->nr, sizeof(*flows));
 
 	if (!components || !flows)
 		return false;
@@ -171,7 +172,7 @@ static bool infer_function_costs(struct call_graph *graph)
 }
 
 /* A call costs no more than either of its ends. */
-static void bound_calls(struct call_graph *graph, const struct graph_node *functions)
+static void bound_calls(struct cost_graph *graph, const struct graph_node *functions)
 {
 	vec__for_each(call, &graph->calls) {
 		u32 caller = graph->profile->frames.at[call->site].function;
@@ -183,9 +184,9 @@ static void bound_calls(struct call_graph *graph, const struct graph_node *funct
 }
 
 /* A line or an instruction costs what it does itself and what it calls, within its function. */
-static bool infer_position_costs(struct call_graph *graph, const struct slice *slice)
+static bool infer_position_costs(struct cost_graph *graph, const struct slice *slice)
 {
-	AUTO(call_graph) *functions = call_graph__new(slice, KEY_FUNCTION, NULL);
+	AUTO(cost_graph) *functions = cost_graph__new(slice, KEY_FUNCTION, NULL);
 
 	if (!functions)
 		return false;
@@ -194,7 +195,7 @@ static bool infer_position_costs(struct call_graph *graph, const struct slice *s
 		struct graph_node *node = &graph->nodes[key];
 		const struct graph_node *owner =
 			&functions->nodes[keys__function(graph->keys, key)];
-		struct call_list calls = call_graph__callees(graph, key);
+		struct call_list calls = cost_graph__callees(graph, key);
 		u64 self = MAX(node->self.value, node->innermost.value), value = self;
 
 		for (u32 i = 0; i < calls.nr; i++)
@@ -208,7 +209,7 @@ static bool infer_position_costs(struct call_graph *graph, const struct slice *s
 	return true;
 }
 
-static bool fill_from_edges(struct call_graph *graph, const struct slice *slice)
+static bool fill_from_edges(struct cost_graph *graph, const struct slice *slice)
 {
 	if (!add_edges(graph, slice) || !index_calls(graph))
 		return false;
@@ -220,7 +221,7 @@ static bool fill_from_edges(struct call_graph *graph, const struct slice *slice)
 	return true;
 }
 
-static bool fill_from_stacks(struct call_graph *graph, const struct slice *slice)
+static bool fill_from_stacks(struct cost_graph *graph, const struct slice *slice)
 {
 	AUTO(forest) *forest = forest__new(slice, NULL);
 
@@ -229,7 +230,7 @@ static bool fill_from_stacks(struct call_graph *graph, const struct slice *slice
 
 static int compare_calls(const void *a, const void *b, void *context)
 {
-	const struct call_graph *graph = context;
+	const struct cost_graph *graph = context;
 	const struct graph_call *x = &graph->calls.at[*(const u32 *)a];
 	const struct graph_call *y = &graph->calls.at[*(const u32 *)b];
 
@@ -238,7 +239,7 @@ static int compare_calls(const void *a, const void *b, void *context)
 				function__compare(graph->profile, x->callee, y->callee));
 }
 
-static void sort_calls(struct call_graph *graph, const struct buckets *index, u32 nr_buckets)
+static void sort_calls(struct cost_graph *graph, const struct buckets *index, u32 nr_buckets)
 {
 	for (u32 i = 0; i < nr_buckets; i++) {
 		struct id_range calls = buckets__get(index, i);
@@ -250,7 +251,7 @@ static void sort_calls(struct call_graph *graph, const struct buckets *index, u3
 
 static int compare_nodes(const void *a, const void *b, void *context)
 {
-	const struct call_graph *graph = context;
+	const struct cost_graph *graph = context;
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
 	return FIRST_DIFFERENCE(cost__compare(graph->nodes[x].inclusive, graph->nodes[y].inclusive),
@@ -258,11 +259,11 @@ static int compare_nodes(const void *a, const void *b, void *context)
 				keys__compare(graph->keys, x, y));
 }
 
-static bool sort(struct call_graph *graph)
+static bool sort(struct cost_graph *graph)
 {
 	for (u32 key = 0; key < graph->keys->nr; key++) {
 		bool seen = !cost__is_zero(graph->nodes[key].inclusive) ||
-			    graph->nodes[key].calls || call_graph__callees(graph, key).nr;
+			    graph->nodes[key].calls || cost_graph__callees(graph, key).nr;
 
 		if (seen && !vec__push(&graph->order, key))
 			return false;
@@ -273,9 +274,9 @@ static bool sort(struct call_graph *graph)
 	return true;
 }
 
-struct call_graph *call_graph__new(const struct slice *slice, enum key_kind kind, GError **err)
+struct cost_graph *cost_graph__new(const struct slice *slice, enum key_kind kind, GError **err)
 {
-	AUTO(call_graph) *graph = g_new0(struct call_graph, 1);
+	AUTO(cost_graph) *graph = g_new0(struct cost_graph, 1);
 
 	graph->profile = slice->profile;
 	graph->total = slice->total;
@@ -294,7 +295,7 @@ struct call_graph *call_graph__new(const struct slice *slice, enum key_kind kind
 	return NULL;
 }
 
-void call_graph__free(struct call_graph *graph)
+void cost_graph__free(struct cost_graph *graph)
 {
 	g_clear_pointer(&graph->keys, keys__free);
 	free(graph->nodes);
@@ -305,14 +306,14 @@ void call_graph__free(struct call_graph *graph)
 	g_free(graph);
 }
 
-struct call_list call_graph__callers(const struct call_graph *graph, u32 function)
+struct call_list cost_graph__callers(const struct cost_graph *graph, u32 function)
 {
 	struct id_range calls = buckets__get(&graph->by_callee, function);
 
 	return (struct call_list){ calls.at, calls.nr };
 }
 
-struct call_list call_graph__callees(const struct call_graph *graph, u32 key)
+struct call_list cost_graph__callees(const struct cost_graph *graph, u32 key)
 {
 	struct id_range calls = buckets__get(&graph->by_caller, key);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The terminal UI: a profile to browse until the user quits. */
-#ifndef PERFSF_UI_TUI_H
-#define PERFSF_UI_TUI_H
+#ifndef PERFSF_UI_TUI_TUI_H
+#define PERFSF_UI_TUI_TUI_H
 
 #include "util/sample/options.h"
 #include "util/profile/profile.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One function, with its callers above it and its callees below. */
-#include "util/ui/tui-screen.h"
+#include "util/ui/tui/screen.h"
 
 #define CALLS_WIDTH 12
 
-struct calls {
+struct calls_screen {
 	struct screen screen;
 	u32 function;
 	struct call_list callers;
@@ -13,17 +13,17 @@ struct calls {
 
 static bool load_calls(struct screen *screen, GError **err)
 {
-	struct calls *calls = (struct calls *)screen;
+	struct calls_screen *calls = (struct calls_screen *)screen;
 
-	calls->callers = call_graph__callers(screen->tui->graph, calls->function);
-	calls->callees = call_graph__callees(screen->tui->graph, calls->function);
+	calls->callers = cost_graph__callers(screen->tui->graph, calls->function);
+	calls->callees = cost_graph__callees(screen->tui->graph, calls->function);
 	screen->nr_lines = calls->callers.nr + 1 + calls->callees.nr;
 	screen->cursor = calls->callers.nr;
 	return true;
 }
 
 /* The costliest calls are nearest to the function, whose own line has none. */
-static const struct graph_call *call_at(const struct calls *calls, u32 index)
+static const struct graph_call *call_at(const struct calls_screen *calls, u32 index)
 {
 	const struct graph_call *all = calls->screen.tui->graph->calls.at;
 	u32 middle = calls->callers.nr;
@@ -34,7 +34,7 @@ static const struct graph_call *call_at(const struct calls *calls, u32 index)
 				     calls->callees.at[index - middle - 1]];
 }
 
-static u32 function_at(const struct calls *calls, u32 index)
+static u32 function_at(const struct calls_screen *calls, u32 index)
 {
 	const struct graph_call *call = call_at(calls, index);
 
@@ -45,7 +45,7 @@ static u32 function_at(const struct calls *calls, u32 index)
 
 static u32 calls_function(struct screen *screen)
 {
-	return function_at((struct calls *)screen, screen->cursor);
+	return function_at((struct calls_screen *)screen, screen->cursor);
 }
 
 static void calls_heading(struct screen *screen, GString *out)
@@ -59,7 +59,7 @@ static void calls_heading(struct screen *screen, GString *out)
 
 static enum style calls_line(struct screen *screen, u32 index, GString *out)
 {
-	const struct calls *calls = (struct calls *)screen;
+	const struct calls_screen *calls = (struct calls_screen *)screen;
 	const struct tui *tui = screen->tui;
 	const struct graph_node *node = &tui->graph->nodes[calls->function];
 	const struct graph_call *call = call_at(calls, index);
@@ -79,7 +79,7 @@ static enum style calls_line(struct screen *screen, u32 index, GString *out)
 
 static bool calls_key(struct screen *screen, int key)
 {
-	struct calls *calls = (struct calls *)screen;
+	struct calls_screen *calls = (struct calls_screen *)screen;
 
 	if (key != PRESS_ENTER || !call_at(calls, screen->cursor))
 		return false;
@@ -98,7 +98,7 @@ static const struct screen_type calls_screen = {
 
 void tui__show_calls(struct tui *tui, u32 function)
 {
-	struct calls *calls = tui__push(tui, &calls_screen, sizeof(*calls));
+	struct calls_screen *calls = tui__push(tui, &calls_screen, sizeof(*calls));
 
 	calls->function = function;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/ui/tui-outline.h"
+#include "util/ui/tui/outline.h"
 
 #define INDENT 2
 
@@ -27,7 +27,7 @@ static int compare_self(const void *left, const void *right, void *context)
 
 static bool list_functions(struct outline *outline, GError **err)
 {
-	const struct call_graph *graph = outline->screen.tui->graph;
+	const struct cost_graph *graph = outline->screen.tui->graph;
 
 	vec__for_each(function, &graph->order)
 		if (passes(outline, *function) &&

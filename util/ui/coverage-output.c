@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analyze/coverage/coverage.h"
+#include "util/ui/coverage-output.h"
+
 #include "util/symbol/source-text.h"
 #include "util/base/text.h"
 
 /* The items of one file, or of all. */
-struct span {
+struct coverage_span {
 	const struct coverage_item *at;
 	const struct coverage_item *end;
 };
 
-struct tally {
+struct coverage_count {
 	u64 covered;
 	u64 all;
 };
 
-static bool next_file(const struct coverage *coverage, struct span *file)
+static bool next_file(const struct coverage *coverage, struct coverage_span *file)
 {
 	const struct coverage_item *end = coverage->items.at + coverage->items.nr;
 
@@ -31,9 +32,9 @@ static bool is_covered(const struct coverage_item *item)
 	return item->count;
 }
 
-static struct tally tally_of(struct span span, enum coverage_kind kind)
+static struct coverage_count tally_of(struct coverage_span span, enum coverage_kind kind)
 {
-	struct tally tally = {};
+	struct coverage_count tally = {};
 
 	for (const struct coverage_item *item = span.at; item < span.end; item++) {
 		tally.all += item->kind == kind;
@@ -43,12 +44,12 @@ static struct tally tally_of(struct span span, enum coverage_kind kind)
 }
 
 /* Rounded down, so that 100.0% means all. */
-static void print_summary_row(struct span span, const char *name, FILE *out)
+static void print_summary_row(struct coverage_span span, const char *name, FILE *out)
 {
 	g_autofree char *printable = text__printable(name);
 
 	for (enum coverage_kind kind = 0; kind < NR_COVERAGE_KINDS; kind++) {
-		struct tally tally = tally_of(span, kind);
+		struct coverage_count tally = tally_of(span, kind);
 		u64 permille = tally.all ? tally.covered * 1000 / tally.all : 0;
 		g_autofree char *cell =
 			g_strdup_printf("%" PRIu64 "/%" PRIu64 " %3" PRIu64 ".%" PRIu64 "%%",
@@ -60,7 +61,8 @@ static void print_summary_row(struct span span, const char *name, FILE *out)
 }
 
 /* Counts from 0 among the conditions of its line. */
-static u32 ordinal_of(struct span file, const struct coverage_item *condition, u32 previous)
+static u32 ordinal_of(struct coverage_span file, const struct coverage_item *condition,
+		      u32 previous)
 {
 	const struct coverage_item *before = condition - 1;
 
@@ -111,10 +113,10 @@ static struct source_text *open_source(const struct coverage *coverage, const ch
 	return source;
 }
 
-static void print_missed(const struct coverage *coverage, struct span file, enum coverage_kind kind,
-			 FILE *out)
+static void print_missed(const struct coverage *coverage, struct coverage_span file,
+			 enum coverage_kind kind, FILE *out)
 {
-	struct tally tally = tally_of(file, kind);
+	struct coverage_count tally = tally_of(file, kind);
 	bool needs_source = kind != COVERAGE_FUNCTION && tally.covered < tally.all;
 	AUTO(source_text) *source = needs_source ? open_source(coverage, file.at->file) : NULL;
 	u32 ordinal = 0;
@@ -130,35 +132,39 @@ void coverage__print(const struct coverage *coverage, bool summary_only, FILE *o
 {
 	static const char *const titles[] = { "Functions never called", "Lines never run",
 					      "Conditions not seen both ways" };
-	struct span all = { coverage->items.at, coverage->items.at + coverage->items.nr };
+	struct coverage_span all = { coverage->items.at, coverage->items.at + coverage->items.nr };
 
 	fprintf(out, "%18s  %18s  %18s  File\n", "Functions", "Lines", "Conditions");
-	for (struct span file = {}; next_file(coverage, &file);)
+	for (struct coverage_span file = {}; next_file(coverage, &file);)
 		print_summary_row(file, file.at->file, out);
 	print_summary_row(all, "Total", out);
 	for (enum coverage_kind kind = 0; !summary_only && kind < NR_COVERAGE_KINDS; kind++) {
-		struct tally tally = tally_of(all, kind);
+		struct coverage_count tally = tally_of(all, kind);
 
 		if (tally.covered < tally.all)
 			fprintf(out, "\n%s:\n", titles[kind]);
-		for (struct span file = {}; next_file(coverage, &file);)
+		for (struct coverage_span file = {}; next_file(coverage, &file);)
 			print_missed(coverage, file, kind, out);
 	}
 }
 
 /* genhtml ends a name at a comma, and wants each once in a file. */
-static void print_lcov_function(const struct coverage_item *function, GHashTable *used, FILE *out)
+static bool print_lcov_function(const struct coverage_item *function, struct string_pool *used,
+				FILE *out)
 {
-	char *name = g_strdelimit(text__printable(function->name), ",", ';');
+	g_autofree char *name = g_strdelimit(text__printable(function->name), ",", ';');
+	g_autofree char *with_line = NULL;
+	u32 known = used->strings.nr;
+	const char *unique = string_pool__add(used, name, strlen(name));
 
-	if (g_hash_table_contains(used, name)) {
-		g_autofree char *plain = name;
-
-		name = g_strdup_printf("%s.%u", plain, function->line);
+	if (unique && used->strings.nr == known) {
+		with_line = g_strdup_printf("%s.%u", name, function->line);
+		unique = string_pool__add(used, with_line, strlen(with_line));
 	}
-	fprintf(out, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", function->line, name, function->count,
-		name);
-	g_hash_table_add(used, name);
+	if (unique)
+		fprintf(out, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", function->line, unique,
+			function->count, unique);
+	return unique;
 }
 
 /* Branch 0 falls through and branch 1 jumps. Returns how many of them were seen. */
@@ -173,19 +179,20 @@ static u32 print_lcov_condition(const struct coverage_item *condition, u32 ordin
 	return !!ways[0] + !!ways[1];
 }
 
-static void print_lcov_file(struct span file, FILE *out)
+static bool print_lcov_file(struct coverage_span file, FILE *out)
 {
-	g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct string_pool used = {};
 	g_autofree char *path = text__printable(file.at->file);
-	struct tally functions = tally_of(file, COVERAGE_FUNCTION);
-	struct tally lines = tally_of(file, COVERAGE_LINE);
+	struct coverage_count functions = tally_of(file, COVERAGE_FUNCTION);
+	struct coverage_count lines = tally_of(file, COVERAGE_LINE);
 	u32 ordinal = 0, ways_seen = 0;
+	bool ok = true;
 
 	fprintf(out, "TN:\nSF:%s\n", path);
 	for (const struct coverage_item *item = file.at; item < file.end; item++) {
 		ordinal = ordinal_of(file, item, ordinal);
 		if (item->kind == COVERAGE_FUNCTION)
-			print_lcov_function(item, used, out);
+			ok &= print_lcov_function(item, &used, out);
 		else if (item->kind == COVERAGE_LINE)
 			fprintf(out, "DA:%u,%" PRIu64 "\n", item->line, item->count);
 		else
@@ -195,10 +202,14 @@ static void print_lcov_file(struct span file, FILE *out)
 	fprintf(out, "BRF:%" PRIu64 "\nBRH:%u\n", 2 * tally_of(file, COVERAGE_CONDITION).all,
 		ways_seen);
 	fprintf(out, "LF:%" PRIu64 "\nLH:%" PRIu64 "\nend_of_record\n", lines.all, lines.covered);
+	string_pool__release(&used);
+	return ok;
 }
 
-void coverage__print_lcov(const struct coverage *coverage, FILE *out)
+bool coverage__print_lcov(const struct coverage *coverage, FILE *out, GError **err)
 {
-	for (struct span file = {}; next_file(coverage, &file);)
-		print_lcov_file(file, out);
+	for (struct coverage_span file = {}; next_file(coverage, &file);)
+		if (!print_lcov_file(file, out))
+			return fail_memory(err);
+	return true;
 }

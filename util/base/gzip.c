@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/export/gzip.h"
+#include "util/base/gzip.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

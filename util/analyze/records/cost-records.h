@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns stacks into a sorted list of self costs, calls and jumps, each at one position in the code.
+ * A stack charges its cost only to the call into the outermost activation of each routine, so the
+ * calls to a routine add up to its inclusive cost.
+ */
+#ifndef PERFSF_ANALYZE_RECORDS_COST_RECORDS_H
+#define PERFSF_ANALYZE_RECORDS_COST_RECORDS_H
+
+#include "util/analyze/records/routines.h"
+#include "util/sample/options.h"
+#include "util/sample/spelling.h"
+
+struct code_position {
+	const char *file;
+	u64 address;
+	u32 line;
+	u32 routine;
+};
+
+enum cost_record_kind {
+	COST_RECORD_SELF,
+	COST_RECORD_CALL,
+	COST_RECORD_JUMP,
+	COST_RECORD_CONDITIONAL_JUMP
+};
+
+struct cost_record {
+	struct code_position from;
+	struct code_position to;
+	u64 kind;
+
+	/* Calls, or executions of a jump. */
+	u64 count;
+	u64 taken;
+};
+
+/* What of the profile goes into one part of the file. */
+struct profile_part {
+	/* Any one of its contexts. */
+	u32 context;
+	id_list rows;
+	id_list edges;
+	id_list jumps;
+};
+
+struct cost_records_options {
+	/* This tells where the objects are, and may be NULL. */
+	const struct read_options *read;
+	/* This is the only metric to count. With NO_ID, all count that are not derived from others.
+	 */
+	u32 metric;
+	/* Costs are numbers of samples, and not sums of periods. */
+	bool by_samples;
+};
+
+struct cost_records {
+	const struct profile *profile;
+	struct cost_records_options options;
+	const struct routines *routines;
+	/* The metrics that have a column. */
+	id_list columns;
+
+	/* Of the part last gathered: its entries, their order, and a cost for each column. */
+	INTERN(struct cost_record) entries;
+	id_list order;
+	column costs;
+	u64 *totals;
+
+	/* Private. By frame, the start of its instruction; by stack, the rest. */
+	u64 *addresses;
+	bool *outermost_activation;
+	bool *outermost_call;
+	bool *touched;
+	u64 *sums;
+};
+
+struct cost_records *cost_records__new(const struct routines *routines,
+				       const struct cost_records_options *options, GError **err);
+void cost_records__free(struct cost_records *records);
+DEFINE_AUTO(cost_records)
+
+bool cost_records__gather(struct cost_records *records, const struct profile_part *part,
+			  GError **err);
+
+static inline u64 *cost_records__costs(const struct cost_records *records, u32 entry)
+{
+	return records->costs.at + (size_t)entry * records->columns.nr;
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Gives functions distinct names and a fixed order, for formats that identify a function by its
+ * name. A function can be split by its nearest callers; each piece is called a routine.
+ */
+#ifndef PERFSF_ANALYZE_RECORDS_ROUTINES_H
+#define PERFSF_ANALYZE_RECORDS_ROUTINES_H
+
+#include "util/profile/profile.h"
+
+/* A function as the file names it: with --separate-callers, one for each chain of callers. */
+struct routine {
+	/* The routine whose name this one's extends by @caller; NO_ID for a plain function. */
+	u32 base;
+	u32 caller;
+
+	u32 function;
+	/* Its place in the file. */
+	u32 rank;
+	/* NULL until it is used. */
+	const char *name;
+};
+
+struct routines {
+	const struct profile *profile;
+	/* The plain functions come first, under their own ids. */
+	INTERN(struct routine) table;
+	/* The caller of every outermost frame; NO_ID where the profile needs none. */
+	u32 root;
+	u32 *of_stack;
+	struct arena names;
+};
+
+struct routine_options {
+	/* This appends a function's name in a form that the format can hold. */
+	void (*append_name)(GString *out, const char *name);
+	/* A function is split by this many of its nearest callers. */
+	unsigned int nr_callers;
+	/* Functions that would share a file and a name get names of their own. */
+	bool qualify;
+};
+
+struct routines *routines__new(const struct profile *profile, const struct routine_options *options,
+			       GError **err);
+void routines__free(struct routines *routines);
+DEFINE_AUTO(routines)
+
+static inline const struct function *routines__function(const struct routines *routines, u32 id)
+{
+	return &routines->profile->functions.at[routines->table.at[id].function];
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Prints what a recording holds without making a profile of it, for --header and --stats. */
+#ifndef PERFSF_UI_RECORDING_INFO_H
+#define PERFSF_UI_RECORDING_INFO_H
+
+#include <stdio.h>
+
+#include "util/sample/options.h"
+
+struct stream;
+
+/* Prints what the recording says about itself: the machine, the command and the events. */
+void recording_info__print_header(FILE *out, const struct stream *stream);
+/*
+ * Does the same for each of @paths that is a regular file with a recording, and sets *@printed if
+ * there is one. The list ends with NULL.
+ */
+bool recording_info__print_headers(FILE *out, const char *const *paths,
+				   const struct read_options *read, bool *printed, GError **err);
+/* Counts the records of each of @paths by type and by event. */
+bool recording_info__print_stats(FILE *out, const char *const *paths,
+				 const struct read_options *read, GError **err);
+
+#endif
