@@ -146,7 +146,7 @@ u64 parse_branch_filter(const char *text)
 	return type & ~PERF_SAMPLE_BRANCH_PLM_ALL ? type : type | PERF_SAMPLE_BRANCH_ANY;
 }
 
-void parse_call_graph(struct record_options *options, const char *text)
+void parse_call_graph(struct capture_options *options, const char *text)
 {
 	const char *size = strchr(text, ',');
 	g_autofree char *name = g_strndup(text, strcspn(text, ","));
@@ -180,7 +180,7 @@ void parse_rotation(struct record_options *options, const char *text)
 			text);
 }
 
-void parse_ids(struct record_options *options, bool threads, const char *text)
+void parse_ids(struct capture_options *options, bool threads, const char *text)
 {
 	const char *option = threads ? "-t" : "-p";
 	g_auto(GStrv) words = g_strsplit_set(text, ", \n", 0);

@@ -3,7 +3,7 @@
 #ifndef PERFSF_BUILTIN_RECORD_VALUES_H
 #define PERFSF_BUILTIN_RECORD_VALUES_H
 
-#include "util/capture/options.h"
+#include "util/record/options.h"
 
 /* In nanoseconds. A bare number is in units of @unit nanoseconds. */
 u64 parse_duration(const char *option, const char *text, u64 unit);
@@ -11,8 +11,8 @@ u64 parse_ring_size(const char *text);
 clockid_t parse_clock(const char *text);
 enum unwinder_choice parse_unwinder(const char *text);
 u64 parse_branch_filter(const char *text);
-void parse_call_graph(struct record_options *options, const char *text);
+void parse_call_graph(struct capture_options *options, const char *text);
 void parse_rotation(struct record_options *options, const char *text);
-void parse_ids(struct record_options *options, bool threads, const char *text);
+void parse_ids(struct capture_options *options, bool threads, const char *text);
 
 #endif

@@ -98,16 +98,16 @@ static const struct argp_option option_table[] = {
 	{},
 };
 
-struct request {
+struct record_request {
 	struct record_options options;
 	/* The first event of the last -e. */
 	u32 last_events;
 	bool quiet, inherit;
 };
 
-static void add_events(struct request *request, const char *text)
+static void add_events(struct record_request *request, const char *text)
 {
-	struct record_options *options = &request->options;
+	struct capture_options *options = &request->options.capture;
 	GError *err = NULL;
 
 	request->last_events = options->specs.events.nr;
@@ -118,9 +118,9 @@ static void add_events(struct request *request, const char *text)
 			command__usage_error("out of memory");
 }
 
-static void add_filter(struct request *request, const char *text)
+static void add_filter(struct record_request *request, const char *text)
 {
-	struct record_options *options = &request->options;
+	struct capture_options *options = &request->options.capture;
 	bool used = false;
 
 	for (u32 i = request->last_events; i < options->specs.events.nr; i++) {
@@ -168,9 +168,9 @@ static u64 sample_fields(int key)
 }
 
 /* The setting that an option without a value turns on, or NULL. */
-static bool *switch_for(struct request *request, int key)
+static bool *switch_for(struct record_request *request, int key)
 {
-	struct record_options *options = &request->options;
+	struct capture_options *options = &request->options.capture;
 	const struct {
 		int key;
 		bool *setting;
@@ -178,12 +178,12 @@ static bool *switch_for(struct request *request, int key)
 		{ 'a', &options->all_cpus },
 		{ 'B', &options->no_build_ids },
 		{ 'i', &options->no_inherit },
-		{ 'N', &options->no_cache },
+		{ 'N', &request->options.no_cache },
 		{ 'q', &request->quiet },
 		{ 's', &options->thread_counts },
 		{ OPTION_ALL_KERNEL, &options->kernel_only },
 		{ OPTION_ALL_USER, &options->user_only },
-		{ OPTION_BUILDID_ALL, &options->all_build_ids },
+		{ OPTION_BUILDID_ALL, &request->options.all_build_ids },
 		{ OPTION_INHERIT, &request->inherit },
 		{ OPTION_KERNEL_CALLCHAINS, &options->kernel_frames_only },
 		{ OPTION_OFF_CPU, &options->off_cpu },
@@ -198,9 +198,9 @@ static bool *switch_for(struct request *request, int key)
 	return NULL;
 }
 
-static bool parse_sampling(struct request *request, int key, const char *arg)
+static bool parse_sampling(struct record_request *request, int key, const char *arg)
 {
-	struct record_options *options = &request->options;
+	struct capture_options *options = &request->options.capture;
 
 	if (key == 'e')
 		add_events(request, arg);
@@ -225,7 +225,7 @@ static bool parse_sampling(struct request *request, int key, const char *arg)
 	return true;
 }
 
-static bool parse_target(struct record_options *options, int key, const char *arg)
+static bool parse_target(struct capture_options *options, int key, const char *arg)
 {
 	if (key == 'p' || key == 't')
 		parse_ids(options, key == 't', arg);
@@ -252,7 +252,7 @@ static bool parse_output(struct record_options *options, int key, const char *ar
 		options->compression_level =
 			(int)command__number("-z", arg ?: "1", 0, MAX_COMPRESSION_LEVEL);
 	else if (key == 'm')
-		options->ring_size = parse_ring_size(arg);
+		options->capture.ring_size = parse_ring_size(arg);
 	else if (key == OPTION_SWITCH_OUTPUT)
 		parse_rotation(options, arg);
 	else if (key == OPTION_SWITCH_MAX_FILES)
@@ -265,8 +265,8 @@ static bool parse_output(struct record_options *options, int key, const char *ar
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	struct request *request = state->input;
-	struct record_options *options = &request->options;
+	struct record_request *request = state->input;
+	struct capture_options *options = &request->options.capture;
 	bool *setting = switch_for(request, key);
 
 	if (key == ARGP_KEY_ARG) {
@@ -277,17 +277,18 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	} else if (sample_fields(key)) {
 		options->sample_type |= sample_fields(key);
 	} else if (key != 'g' && key != OPTION_ALWAYS_SO && !parse_sampling(request, key, arg) &&
-		   !parse_target(options, key, arg) && !parse_output(options, key, arg)) {
+		   !parse_target(options, key, arg) && !parse_output(&request->options, key, arg)) {
 		return ARGP_ERR_UNKNOWN;
 	}
 	return 0;
 }
 
-static void check_options(const struct record_options *options)
+static void check_options(const struct record_options *record)
 {
-	bool attach = record_options__attach(options);
+	const struct capture_options *options = &record->capture;
+	bool attach = capture_options__attach(options);
 
-	if (!options->command && record_options__launch(options))
+	if (!options->command && capture_options__launch(options))
 		command__usage_error("nothing to record: give a command, -p, -t, -G or -a");
 	if (attach && (options->all_cpus || options->cgroup))
 		command__usage_error("-p and -t cannot be combined with -a or -G");
@@ -301,13 +302,13 @@ static void check_options(const struct record_options *options)
 	if (options->user_frames_only && options->kernel_frames_only)
 		command__usage_error(
 			"--user-callchains cannot be combined with --kernel-callchains");
-	if (options->rotation.max_files && !record_options__rotate(options))
+	if (record->rotation.max_files && !record_options__rotate(record))
 		command__usage_error("--switch-max-files needs --switch-output");
-	if (!*options->output)
+	if (!*record->output)
 		command__usage_error("-o takes the name of a file");
 }
 
-static void release_options(struct record_options *options)
+static void release_options(struct capture_options *options)
 {
 	vec__for_each(filter, &options->filters)
 		g_free(*filter);
@@ -315,10 +316,9 @@ static void release_options(struct record_options *options)
 	vec__release(&options->pids);
 	vec__release(&options->tids);
 	event_specs__release(&options->specs);
-	g_free(options->own_command_line);
 }
 
-static int run(const struct request *request)
+static int run(const struct record_request *request)
 {
 	struct record_summary summary = {};
 	g_autoptr(GError) err = NULL;
@@ -328,7 +328,7 @@ static int run(const struct request *request)
 	if (text)
 		fputs(text, stderr);
 	g_free(summary.name);
-	return recorded ? summary.exit_status : command__fail(err);
+	return recorded ? summary.capture.exit_status : command__fail(err);
 }
 
 /* argv[0] holds two words. */
@@ -349,16 +349,19 @@ static int record(int argc, char **argv)
 		"[--] COMMAND [ARGUMENT...]\n-p PIDS | -t TIDS | -G NAME | -a",
 		"Sample a command or running processes, with whole call chains, into perf.data."
 	};
-	struct request request = { .options = { .output = "perf.data", .clock = CLOCK_MONOTONIC } };
-	struct record_options *options = &request.options;
+	struct record_request request = { .options = { .output = "perf.data",
+						       .capture.clock = CLOCK_MONOTONIC } };
+	struct capture_options *options = &request.options.capture;
+	g_autofree char **words = NULL;
 	AUTO(diag) *diag = NULL;
 	int status;
 
 	command__parse(&argp, argc, argv, &request);
-	check_options(options);
+	check_options(&request.options);
 	options->no_inherit |= options->tids.nr && !options->pids.nr && !request.inherit;
 	options->diag = diag = diag__new(!request.quiet);
-	options->own_command_line = command_line(argc, argv);
+	options->spare_stdout = !strcmp(request.options.output, "-");
+	request.options.own_command_line = words = command_line(argc, argv);
 	status = run(&request);
 	release_options(options);
 	return status;

@@ -5,10 +5,10 @@
 #include <bpf/libbpf.h>
 #include <elf.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "util/base/background.h"
 #include "util/bpf/cache.h"
 #include "util/bpf/shapes.h"
 
@@ -23,7 +23,8 @@ struct bpf_tables {
 	int cache;
 	struct ring_buffer *requests;
 	int stop;
-	GThread *thread;
+	pthread_t thread;
+	bool thread_started;
 	struct bpf_shapes shapes;
 
 	/* Guards the rest, and all changes to the maps. */
@@ -183,19 +184,15 @@ static void *serve_requests(void *context)
 
 static bool start_thread(struct bpf_tables *tables, GError **err)
 {
-	sigset_t blocked, before;
-
 	tables->stop = eventfd(0, EFD_CLOEXEC);
 	tables->requests = ring_buffer__new(tables->code->requests, serve_request, tables, NULL);
 	if (tables->stop < 0 || !tables->requests)
 		return fail_errno(err, "cannot listen to the BPF program");
-	sigfillset(&blocked);
-	/* A mapped file may shrink. */
-	sigdelset(&blocked, SIGBUS);
-	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	tables->thread = g_thread_try_new("bpf-tables", serve_requests, tables, err);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return tables->thread;
+	tables->thread_started = background__start(&tables->thread, serve_requests, tables);
+	if (!tables->thread_started)
+		return fail_errno(err, "cannot start a thread");
+	pthread_setname_np(tables->thread, "bpf-tables");
+	return true;
 }
 
 struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *diag, GError **err)
@@ -217,9 +214,9 @@ struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *dia
 
 void bpf_tables__free(struct bpf_tables *tables)
 {
-	if (tables->thread) {
+	if (tables->thread_started) {
 		eventfd_write(tables->stop, 1);
-		g_thread_join(tables->thread);
+		pthread_join(tables->thread, NULL);
 	}
 	bpf_shapes__release(&tables->shapes);
 	ring_buffer__free(tables->requests);

@@ -25,20 +25,20 @@ void attr__exclude_kernel(struct perf_event_attr *attr)
 		attr->exclude_callchain_kernel = 1;
 }
 
-static void set_common(struct perf_event_attr *attr, const struct record_options *options)
+static void set_common(struct perf_event_attr *attr, const struct capture_options *options)
 {
 	attr->size = sizeof(*attr);
 	attr->sample_type |= OPENED_ID_FIELDS;
 	attr->sample_id_all = 1;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-	attr->inherit = !options->no_inherit && !record_options__cpu_wide(options);
+	attr->inherit = !options->no_inherit && !capture_options__cpu_wide(options);
 	attr->use_clockid = 1;
 	attr->clockid = options->clock;
 	attr->disabled = 1;
-	attr->enable_on_exec = record_options__launch(options);
+	attr->enable_on_exec = capture_options__launch(options);
 }
 
-static bool limit_frequency(struct perf_event_attr *attr, const struct record_options *options,
+static bool limit_frequency(struct perf_event_attr *attr, const struct capture_options *options,
 			    GError **err)
 {
 	u64 limit = kernel_setting("perf_event_max_sample_rate", MAX_FREQUENCY);
@@ -59,7 +59,7 @@ static bool limit_frequency(struct perf_event_attr *attr, const struct record_op
 	return true;
 }
 
-static bool set_rate(struct perf_event_attr *attr, const struct record_options *options,
+static bool set_rate(struct perf_event_attr *attr, const struct capture_options *options,
 		     GError **err)
 {
 	bool counts_each = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
@@ -101,7 +101,7 @@ static bool ask_for_lbr(struct perf_event_attr *attr, GError **err)
 }
 
 static bool set_call_graph(struct planned_event *event, enum call_graph mode, u32 stack_size,
-			   const struct record_options *options, GError **err)
+			   const struct capture_options *options, GError **err)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -121,7 +121,7 @@ static bool set_call_graph(struct planned_event *event, enum call_graph mode, u3
 	return ask_for_stack(attr, stack_size ?: event->unwound ? 0 : DWARF_STACK_SIZE, err);
 }
 
-static void set_fields(struct perf_event_attr *attr, const struct record_options *options)
+static void set_fields(struct perf_event_attr *attr, const struct capture_options *options)
 {
 	attr->sample_type |= PERF_SAMPLE_IP | (options->sample_type & ~PERF_SAMPLE_PERIOD);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
@@ -138,7 +138,7 @@ static void set_fields(struct perf_event_attr *attr, const struct record_options
 }
 
 bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, bool is_member,
-		    const struct record_options *options, GError **err)
+		    const struct capture_options *options, GError **err)
 {
 	struct perf_event_attr *attr = &event->attr;
 	enum call_graph mode =
@@ -163,7 +163,7 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 	return set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err);
 }
 
-bool attr__for_off_cpu(struct planned_event *event, const struct record_options *options,
+bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,
 		       GError **err)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -184,7 +184,7 @@ bool attr__for_off_cpu(struct planned_event *event, const struct record_options 
 }
 
 void attr__for_tracking(struct planned_event *event, bool data_mappings,
-			const struct record_options *options)
+			const struct capture_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
 

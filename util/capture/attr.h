@@ -10,11 +10,11 @@ enum call_graph call_graph__parse(const char *name);
 
 /* These fill in @event's attr and @unwound. A copy of no given size is left at 0 bytes. */
 bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, bool is_member,
-		    const struct record_options *options, GError **err);
-bool attr__for_off_cpu(struct planned_event *event, const struct record_options *options,
+		    const struct capture_options *options, GError **err);
+bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,
 		       GError **err);
 void attr__for_tracking(struct planned_event *event, bool data_mappings,
-			const struct record_options *options);
+			const struct capture_options *options);
 
 void attr__exclude_kernel(struct perf_event_attr *attr);
 

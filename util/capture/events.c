@@ -39,9 +39,9 @@ static bool connect_counter(struct events *events, const struct open_counter *op
 
 static enum refused_target target_kind(const struct events *events)
 {
-	if (record_options__attach(events->plan->options))
+	if (capture_options__attach(events->plan->options))
 		return REFUSED_OTHER_TASK;
-	return record_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
+	return capture_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
 }
 
 static bool open_on_cpu(struct events *events, struct counter_place place, GError **err)
@@ -103,7 +103,7 @@ static bool attach_thread(struct events *events, pid_t tid, GHashTable *seen, GE
 
 static bool attach_round(struct events *events, GHashTable *seen, GError **err)
 {
-	const struct record_options *options = events->plan->options;
+	const struct capture_options *options = events->plan->options;
 	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
 
 	g_array_append_vals(tids, options->tids.at, options->tids.nr);
@@ -133,7 +133,7 @@ static bool attach(struct events *events, GError **err)
 			return false;
 		if (g_hash_table_size(seen) == known)
 			break;
-		events->may_repeat = round > 0;
+		events->may_duplicate = round > 0;
 		g_usleep(ATTACH_PAUSE_USEC);
 	}
 	return events->counters.nr || fail(err, "the process has ended");
@@ -179,15 +179,15 @@ static bool describe(struct events *events, GError **err)
 
 bool events__open(struct events *events, pid_t workload, GError **err)
 {
-	const struct record_options *options = events->plan->options;
+	const struct capture_options *options = events->plan->options;
 
 	if (!describe(events, err))
 		return false;
-	if (record_options__attach(options))
+	if (capture_options__attach(options))
 		return attach(events, err);
 	if (options->cgroup)
 		return open_on_cgroup(events, options->cgroup, err);
-	return open_on_cpus(events, record_options__cpu_wide(options) ? -1 : workload, -1, err);
+	return open_on_cpus(events, capture_options__cpu_wide(options) ? -1 : workload, -1, err);
 }
 
 void events__release(struct events *events)

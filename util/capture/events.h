@@ -27,7 +27,7 @@ struct events {
 	/* The threads that we attached to, as they were then: their heirs take their names. */
 	VEC(struct attached_thread) attached;
 	/* A thread that began while we attached may have each event twice. */
-	bool may_repeat;
+	bool may_duplicate;
 
 	/* Private. */
 	VEC(struct open_counter) counters;
@@ -37,6 +37,13 @@ struct events {
 /* Start with zeros, @plan, @rings and @bpf. @workload is 0 where there is none. */
 bool events__open(struct events *events, pid_t workload, GError **err);
 void events__release(struct events *events);
+
+/* The plan's entry for an event of @opened. */
+static inline const struct planned_event *events__planned(const struct events *events,
+							  const struct event *event)
+{
+	return &events->plan->events.at[event->index];
+}
 
 /* Starts the events that sample. */
 void events__enable(const struct events *events);

@@ -1,35 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/off-cpu.h"
 
-struct wait {
-	struct sample sample;
+/* A copy of a sample that outlives its batch. */
+struct blocked_stack {
+	struct resolved resolved;
+	struct perf_event_header header;
 	u64 chain[];
 };
 
-struct off_cpu {
-	/* By tid. */
-	GHashTable *waits;
-	const struct event *event;
-	wait_sink *sink;
-	void *context;
-};
-
-struct off_cpu *off_cpu__new(const struct event *event, wait_sink *sink, void *context)
+static void free_stack(void *value)
 {
-	struct off_cpu *off_cpu = g_new(struct off_cpu, 1);
+	struct blocked_stack *stack = value;
 
-	*off_cpu = (struct off_cpu){ g_hash_table_new_full(NULL, NULL, NULL, g_free), event, sink,
-				     context };
-	return off_cpu;
+	if (stack)
+		resolved__put(&stack->resolved);
+	free(stack);
 }
 
-void off_cpu__free(struct off_cpu *off_cpu)
+void off_cpu__release(struct off_cpu *off_cpu)
 {
-	g_hash_table_unref(off_cpu->waits);
-	g_free(off_cpu);
+	tid_map__release(&off_cpu->waits, free_stack);
+	g_clear_pointer(&off_cpu->ended, free_stack);
 }
 
-/* Kernel threads have none, nor has a thread that leaves the CPU for the last time. */
+/* A kernel thread has no user stack, and nor has a thread that leaves the CPU as it exits. */
 static bool has_user_stack(const struct sample *sample)
 {
 	for (u32 i = 0; i < sample->nr_callchain; i++)
@@ -38,59 +32,99 @@ static bool has_user_stack(const struct sample *sample)
 	return false;
 }
 
-void off_cpu__leave(struct off_cpu *off_cpu, const struct sample *sample)
+static struct blocked_stack *copy_stack(const struct resolved *resolved)
 {
-	size_t chain_size = sample->nr_callchain * sizeof(u64);
-	struct wait *wait;
+	const struct sample *from = &resolved->record.sample;
+	size_t chain_size = from->nr_callchain * sizeof(u64);
+	struct blocked_stack *stack = malloc(sizeof(*stack) + chain_size);
+	struct sample *sample;
+
+	if (!stack)
+		return NULL;
+	resolved__get(resolved);
+	stack->resolved = *resolved;
+	stack->header = (struct perf_event_header){ PERF_RECORD_SAMPLE, from->cpumode,
+						    sizeof(stack->header) };
+	stack->resolved.record.raw = (const union perf_event *)&stack->header;
+	sample = &stack->resolved.record.sample;
+	sample->callchain = memcpy(stack->chain, from->callchain, chain_size);
+	sample->user_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	sample->user_regs = NULL;
+	sample->stack = (struct bytes){};
+	return stack;
+}
+
+static struct blocked_stack *take_stack(struct off_cpu *off_cpu, s32 tid)
+{
+	void **slot = tid_map__find(&off_cpu->waits, tid);
+
+	return slot ? g_steal_pointer(slot) : NULL;
+}
+
+bool off_cpu__leave(struct off_cpu *off_cpu, const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+	void **slot;
 
 	if (!has_user_stack(sample)) {
-		g_hash_table_remove(off_cpu->waits, GINT_TO_POINTER(sample->tid));
-		return;
+		free_stack(take_stack(off_cpu, sample->tid));
+		return true;
 	}
-	wait = g_malloc(sizeof(*wait) + chain_size);
-	wait->sample = *sample;
-	wait->sample.event = off_cpu->event;
-	wait->sample.callchain = memcpy(wait->chain, sample->callchain, chain_size);
-	g_hash_table_insert(off_cpu->waits, GINT_TO_POINTER(sample->tid), wait);
+	slot = tid_map__add(&off_cpu->waits, sample->tid);
+	if (!slot)
+		return false;
+	free_stack(*slot);
+	*slot = copy_stack(resolved);
+	return *slot;
 }
 
 bool off_cpu__is_waiting(const struct off_cpu *off_cpu, s32 tid)
 {
-	return g_hash_table_contains(off_cpu->waits, GINT_TO_POINTER(tid));
+	void **slot = tid_map__find(&off_cpu->waits, tid);
+
+	return slot && *slot;
 }
 
-static bool report(const struct off_cpu *off_cpu, struct wait *wait, u64 end, GError **err)
+/* NULL if there is no wait, or if it has no length. */
+static const struct resolved *wait_until(struct blocked_stack *stack, u64 end)
 {
-	if (end <= wait->sample.time)
-		return true;
-	wait->sample.period = end - wait->sample.time;
-	wait->sample.time = end;
-	return off_cpu->sink(off_cpu->context, &wait->sample, err);
+	struct sample *sample = stack ? &stack->resolved.record.sample : NULL;
+
+	if (!sample || end <= sample->time)
+		return NULL;
+	sample->period = end - sample->time;
+	sample->time = end;
+	return &stack->resolved;
 }
 
-bool off_cpu__follow(struct off_cpu *off_cpu, const struct record *record, GError **err)
+const struct resolved *off_cpu__follow(struct off_cpu *off_cpu, const struct record *record)
 {
 	struct perf_event_header header = record->raw->header;
-	bool is_switch =
-		header.type == PERF_RECORD_SWITCH || header.type == PERF_RECORD_SWITCH_CPU_WIDE;
-	bool runs_again = is_switch && !(header.misc & PERF_RECORD_MISC_SWITCH_OUT);
-	bool preempted = is_switch && (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
-	g_autofree void *wait = NULL;
+	s32 tid = record->sample.tid;
 
-	if (runs_again || preempted || header.type == PERF_RECORD_EXIT)
-		g_hash_table_steal_extended(off_cpu->waits, GINT_TO_POINTER(record->sample.tid),
-					    NULL, &wait);
-	return !wait || !runs_again || report(off_cpu, wait, record->sample.time, err);
+	if (header.type == PERF_RECORD_EXIT)
+		free_stack(tid_map__remove(&off_cpu->waits, tid));
+	if (header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_SWITCH_CPU_WIDE)
+		return NULL;
+	/* A thread that was preempted is not blocked. */
+	if (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		free_stack(take_stack(off_cpu, tid));
+	if (header.misc & PERF_RECORD_MISC_SWITCH_OUT)
+		return NULL;
+	free_stack(off_cpu->ended);
+	off_cpu->ended = take_stack(off_cpu, tid);
+	return wait_until(off_cpu->ended, record->sample.time);
 }
 
-bool off_cpu__settle(struct off_cpu *off_cpu, u64 now, GError **err)
+const struct resolved *off_cpu__next_unfinished(struct off_cpu *off_cpu, u64 now)
 {
-	GHashTableIter waits;
-	void *wait;
+	while (off_cpu->position < off_cpu->waits.entries.nr) {
+		const struct resolved *wait =
+			wait_until(off_cpu->waits.entries.at[off_cpu->position++].value, now);
 
-	g_hash_table_iter_init(&waits, off_cpu->waits);
-	while (g_hash_table_iter_next(&waits, NULL, &wait))
-		if (!report(off_cpu, wait, now, err))
-			return false;
-	return true;
+		if (wait)
+			return wait;
+	}
+	off_cpu->position = 0;
+	return NULL;
 }

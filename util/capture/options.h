@@ -29,10 +29,8 @@ enum unwinder_choice {
 };
 
 /* Sizes, counts and times are 0 where the user gave none. Times are in nanoseconds. */
-struct record_options {
+struct capture_options {
 	struct diag *diag;
-	/* For the file's header. */
-	char **own_command_line;
 
 	struct event_specs specs;
 	/* By index in @specs; NULL for no filter. */
@@ -56,44 +54,34 @@ struct record_options {
 
 	/* NULL for none. With another target it only sets how long to record. */
 	char **command;
+	/* Send the command's standard output to standard error. */
+	bool spare_stdout;
 	VEC(pid_t) pids, tids;
 	bool all_cpus;
 	const char *cpus, *cgroup;
 	bool no_inherit;
 	u64 delay, duration;
 
-	/* "-" is standard output. */
-	const char *output;
-	int compression_level;
-	bool no_build_ids, no_cache, all_build_ids;
-	struct {
-		bool on_signal;
-		u64 size, time;
-		u32 max_files;
-	} rotation;
+	/* Do not put build-ids into the records of mappings. */
+	bool no_build_ids;
 };
 
-static inline bool record_options__attach(const struct record_options *options)
+static inline bool capture_options__attach(const struct capture_options *options)
 {
 	return options->pids.nr || options->tids.nr;
 }
 
 /* Events belong to CPUs, and not to tasks. */
-static inline bool record_options__cpu_wide(const struct record_options *options)
+static inline bool capture_options__cpu_wide(const struct capture_options *options)
 {
-	return !record_options__attach(options) &&
+	return !capture_options__attach(options) &&
 	       (options->all_cpus || options->cpus || options->cgroup);
 }
 
 /* The command is the target. */
-static inline bool record_options__launch(const struct record_options *options)
+static inline bool capture_options__launch(const struct capture_options *options)
 {
-	return !record_options__attach(options) && !record_options__cpu_wide(options);
-}
-
-static inline bool record_options__rotate(const struct record_options *options)
-{
-	return options->rotation.on_signal || options->rotation.size || options->rotation.time;
+	return !capture_options__attach(options) && !capture_options__cpu_wide(options);
 }
 
 static inline u64 clock__now(clockid_t clock)

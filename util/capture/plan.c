@@ -35,7 +35,7 @@ static struct planned_event *add_event(struct plan *plan, enum event_role role, 
 
 static bool add_spec(struct plan *plan, const struct event_spec *spec, GError **err)
 {
-	const struct record_options *options = plan->options;
+	const struct capture_options *options = plan->options;
 	u32 index = plan->events.nr;
 	struct planned_event *event = add_event(plan, ROLE_SAMPLING, spec->name);
 
@@ -129,7 +129,7 @@ static bool probe(struct plan *plan, struct planned_event *event)
 {
 	struct planned_event *leader = &plan->events.at[event->leader];
 	struct counter_place place = {
-		.tid = record_options__cpu_wide(plan->options) ? -1 : getpid(),
+		.tid = capture_options__cpu_wide(plan->options) ? -1 : getpid(),
 		.cpu = perf_cpu_map__cpu(event->cpus ?: plan->cpus, 0).cpu,
 		.cgroup_fd = -1,
 	};
@@ -153,7 +153,7 @@ static void dissolve_group(struct plan *plan, u32 leader)
 
 static bool negotiate(struct plan *plan, struct planned_event *event, GError **err)
 {
-	bool cpu_wide = record_options__cpu_wide(plan->options);
+	bool cpu_wide = capture_options__cpu_wide(plan->options);
 	g_autofree char *name = g_strdup(event->name);
 
 	while (!probe(plan, event)) {
@@ -212,7 +212,7 @@ static bool choose_cpus(struct plan *plan, GError **err)
 
 bool plan__make(struct plan *plan, GError **err)
 {
-	const struct record_options *options = plan->options;
+	const struct capture_options *options = plan->options;
 
 	if (!choose_cpus(plan, err))
 		return false;
@@ -303,7 +303,7 @@ static bool stores_cpu(const struct plan *plan)
 	vec__for_each(event, &plan->events)
 		if (event->attr.type == PERF_TYPE_TRACEPOINT)
 			return true;
-	return record_options__cpu_wide(plan->options) || plan->options->cpus ||
+	return capture_options__cpu_wide(plan->options) || plan->options->cpus ||
 	       (plan->options->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_RAW));
 }
 

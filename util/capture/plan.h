@@ -36,7 +36,7 @@ struct planned_event {
 };
 
 struct plan {
-	const struct record_options *options;
+	const struct capture_options *options;
 	/* The tracking event is the last. */
 	VEC(struct planned_event) events;
 	/* The kernel allowed user space only. */

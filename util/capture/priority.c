@@ -26,21 +26,14 @@ static void shorten_slice(int niceness)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-bool priority__raise(void)
+void priority__raise(void)
 {
 	const struct sched_param lowest = { sched_get_priority_min(SCHED_FIFO) };
 	int niceness = getpriority(PRIO_PROCESS, 0);
 
-	/* What the user chose with chrt or nice stands. */
+	/* Keep a policy or a niceness that the user chose with chrt or nice. */
 	if (sched_getscheduler(0) != SCHED_OTHER)
-		return false;
-	if (!niceness && !sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest))
-		return true;
-	shorten_slice(niceness);
-	return false;
-}
-
-void priority__restore(void)
-{
-	sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 });
+		return;
+	if (niceness || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest))
+		shorten_slice(niceness);
 }

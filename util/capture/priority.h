@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A ring may fill in two milliseconds, so the thread that drains it must run soon after it wakes.
- */
+/* Lets the thread that drains the rings run ahead of the target. */
 #ifndef PERFSF_CAPTURE_PRIORITY_H
 #define PERFSF_CAPTURE_PRIORITY_H
 
-#include <stdbool.h>
-
-/* For the calling thread, and none that it starts. True if priority__restore() has work to do. */
-bool priority__raise(void);
-void priority__restore(void);
+/* Raises the calling thread's priority as far as is allowed. Threads that it starts are normal. */
+void priority__raise(void);
 
 #endif

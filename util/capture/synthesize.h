@@ -7,9 +7,11 @@
 #include "util/perfdata/record.h"
 #include "util/process/machine.h"
 
+/* Takes a record that has no sample_id_all fields, and is valid only during the call. */
+typedef bool record_sink(void *context, const struct record *record, GError **err);
+
 struct synthesizer {
-	/* Takes each record, which has no sample_id_all fields, and is valid during the call. */
-	bool (*sink)(void *context, const struct record *record, GError **err);
+	record_sink *sink;
 	void *context;
 	/* Gives the build-ids of files; NULL to leave them out. */
 	struct object_set *objects;

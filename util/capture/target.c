@@ -49,7 +49,7 @@ char *target__name_of(pid_t tid)
 	return name;
 }
 
-bool target__check(const struct record_options *options, GError **err)
+bool target__check(const struct capture_options *options, GError **err)
 {
 	vec__for_each(pid, &options->pids)
 		if (!target__process_of(*pid))
@@ -129,12 +129,12 @@ static void add_members(GArray *pids, const char *folder)
 	}
 }
 
-GArray *target__processes(const struct record_options *options)
+GArray *target__processes(const struct capture_options *options)
 {
 	g_autofree char *cgroup = options->cgroup ? cgroup_folder(options->cgroup) : NULL;
 	GArray *pids;
 
-	if (record_options__cpu_wide(options) && !options->cgroup)
+	if (capture_options__cpu_wide(options) && !options->cgroup)
 		return numbers_in("/proc");
 	pids = g_array_new(false, false, sizeof(pid_t));
 	if (cgroup)

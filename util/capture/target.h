@@ -8,9 +8,9 @@
 /* The threads of @pid, as pid_t; none if it has gone. */
 GArray *target__threads_of(pid_t pid);
 /* The running processes that @options cover, as pid_t, each once. */
-GArray *target__processes(const struct record_options *options);
+GArray *target__processes(const struct capture_options *options);
 /* False if a process or thread that @options name does not exist. */
-bool target__check(const struct record_options *options, GError **err);
+bool target__check(const struct capture_options *options, GError **err);
 /* The process of a thread; 0 if it has gone. */
 pid_t target__process_of(pid_t tid);
 /* NULL if the thread has gone. */

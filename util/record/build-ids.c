@@ -6,9 +6,10 @@
 struct build_ids {
 	struct object_set *objects;
 	const struct record_options *options;
-	/* By object index. An object stays touched for later files: a wait may span them. */
-	GByteArray *touched;
-	GStringChunk *paths;
+	/* For each object, whether a sample of this file or an earlier one has touched it. */
+	VEC(bool) touched;
+	bool out_of_memory;
+	struct arena paths;
 	struct recording *recording;
 };
 
@@ -16,14 +17,14 @@ struct build_ids *build_ids__new(struct object_set *objects, const struct record
 {
 	struct build_ids *ids = g_new(struct build_ids, 1);
 
-	*ids = (struct build_ids){ objects, options, g_byte_array_new(), g_string_chunk_new(256) };
+	*ids = (struct build_ids){ objects, options };
 	return ids;
 }
 
 void build_ids__free(struct build_ids *ids)
 {
-	g_byte_array_unref(ids->touched);
-	g_string_chunk_free(ids->paths);
+	vec__release(&ids->touched);
+	arena__release(&ids->paths);
 	g_free(ids);
 }
 
@@ -31,13 +32,17 @@ static const struct mapping *touch(struct build_ids *ids, const struct mapping *
 {
 	if (!map)
 		return NULL;
-	while (ids->touched->len <= map->object->index)
-		g_byte_array_append(ids->touched, &(u8){ false }, 1);
-	ids->touched->data[map->object->index] = true;
+	while (ids->touched.nr <= map->object->index) {
+		if (!vec__push(&ids->touched, false)) {
+			ids->out_of_memory = true;
+			return NULL;
+		}
+	}
+	ids->touched.at[map->object->index] = true;
 	return map;
 }
 
-void build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved)
+bool build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved)
 {
 	const struct sample *sample = &resolved->record.sample;
 	const struct mapping *last =
@@ -55,19 +60,21 @@ void build_ids__note_sample(struct build_ids *ids, const struct resolved *resolv
 		touch(ids, resolved__locate_any(resolved, sample->branches[i].from).map);
 		touch(ids, resolved__locate_any(resolved, sample->branches[i].to).map);
 	}
+	return !ids->out_of_memory;
 }
 
 static void list(struct build_ids *ids, const char *path, struct build_id id, bool kernel)
 {
 	struct recorded_build_id entry = {
-		.path = g_string_chunk_insert(ids->paths, path),
+		.path = arena__copy(&ids->paths, path, strlen(path)),
 		.size = id.size,
 		.cpumode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 	};
 
 	memcpy(entry.bytes, id.bytes, sizeof(entry.bytes));
-	if (id.size && !vec__push(&ids->recording->build_ids, entry))
-		diag__warn(ids->options->diag, "out of memory: some build-ids were left out");
+	if (id.size && !(entry.path && vec__push(&ids->recording->build_ids, entry)))
+		diag__warn(ids->options->capture.diag,
+			   "out of memory: some build-ids were left out");
 }
 
 static void list_jit_file(const char *path, struct build_id id, void *context)
@@ -80,9 +87,9 @@ static bool is_wanted(const struct build_ids *ids, const struct object *object)
 	const struct record_options *options = ids->options;
 	/* Which objects a stack copy leads through is not known before it is unwound. */
 	bool all = options->all_build_ids ||
-		   (options->call_graph == CALL_GRAPH_DWARF && !object->kernel);
+		   (options->capture.call_graph == CALL_GRAPH_DWARF && !object->kernel);
 
-	return all || (object->index < ids->touched->len && ids->touched->data[object->index]);
+	return all || (object->index < ids->touched.nr && ids->touched.at[object->index]);
 }
 
 void build_ids__store(struct build_ids *ids, struct recording *recording)
@@ -92,7 +99,7 @@ void build_ids__store(struct build_ids *ids, struct recording *recording)
 
 	ids->recording = recording;
 	recording->build_ids.nr = 0;
-	g_string_chunk_clear(ids->paths);
+	arena__release(&ids->paths);
 	for (u32 i = 0; i < object_set__count(ids->objects); i++) {
 		struct object *object = object_set__at(ids->objects, i);
 
@@ -105,6 +112,6 @@ void build_ids__store(struct build_ids *ids, struct recording *recording)
 	if (caching)
 		cache__store_jit_files(ids->objects, list_jit_file, ids, failure ? NULL : &failure);
 	if (failure)
-		diag__warn(ids->options->diag, "%s (-N records without the build-id cache)",
+		diag__warn(ids->options->capture.diag, "%s (-N records without the build-id cache)",
 			   failure->message);
 }

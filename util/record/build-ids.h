@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_BUILD_IDS_H
 #define PERFSF_RECORD_BUILD_IDS_H
 
-#include "util/capture/options.h"
+#include "util/record/options.h"
 #include "util/stream/resolver.h"
 
 struct build_ids;
@@ -11,7 +11,8 @@ struct build_ids;
 struct build_ids *build_ids__new(struct object_set *objects, const struct record_options *options);
 void build_ids__free(struct build_ids *ids);
 
-void build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved);
+/* Notes the objects that the sample touches. False when memory runs out. */
+bool build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved);
 /* Replaces the build-ids of @recording, and fills the cache. Trouble there is only a warning. */
 void build_ids__store(struct build_ids *ids, struct recording *recording);
 

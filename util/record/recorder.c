@@ -1,301 +1,181 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/record/recorder.h"
 
-#include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
-#include "util/base/file.h"
-#include "util/record/conveyor.h"
-#include "util/capture/priority.h"
-#include "util/capture/target.h"
-#include "util/capture/workload.h"
+#include "util/capture/capture.h"
+#include "util/record/build-ids.h"
+#include "util/record/store.h"
 
-/* How long a workload may take over a Ctrl-C of its own, before it is told to end. */
-#define INTERRUPT_GRACE_MSEC 2000
-#define NEVER UINT64_MAX
+/* If the recorder is killed, the file should lack less than a second of samples. */
+#define FLUSH_INTERVAL (250 * NSEC_PER_MSEC)
 
 struct recorder {
 	const struct record_options *options;
 	struct record_summary *summary;
+	struct capture *capture;
+	struct stream *stream;
 	struct destination *destination;
-	struct workload workload;
-	struct plan plan;
-	struct rings rings;
-	struct events events;
-	struct pipeline *pipeline;
-	/* NULL except while recording. */
-	struct conveyor *conveyor;
-	int signal_fd;
-	/* By CLOCK_MONOTONIC. */
-	u64 enable_at, stop_at, check_at;
-	bool stop, real_time;
-	/* The terminal sent the signal, and so the workload has it too. */
-	bool interrupted;
+	struct store *store;
+	/* NULL if no build-ids are stored. */
+	struct build_ids *build_ids;
+	/* These times are by CLOCK_MONOTONIC. */
+	u64 flushed_at, file_began_at;
+	/* The file has taken the place of the previous one. */
+	bool claimed;
+	/* The capture is being flushed, and the next tick ends the file. */
+	bool rotating;
 };
 
-static bool take_signals(struct recorder *recorder, GError **err)
+static bool begin_file(struct recorder *recorder, GError **err)
 {
-	struct sigaction hangup;
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGUSR2);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
-	recorder->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	return recorder->signal_fd >= 0 || fail_errno(err, "cannot watch for signals");
+	recorder->file_began_at = clock__now(CLOCK_MONOTONIC);
+	return store__begin_file(recorder->store, err);
 }
 
-static void read_signals(struct recorder *recorder)
+static bool claim_file(struct recorder *recorder, GError **err)
 {
-	struct signalfd_siginfo info;
-
-	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGUSR2) {
-			if (recorder->conveyor && recorder->options->rotation.on_signal)
-				conveyor__rotate(recorder->conveyor);
-		} else if (info.ssi_signo == SIGCHLD) {
-			recorder->stop |=
-				recorder->workload.pid && workload__reap(&recorder->workload);
-		} else {
-			recorder->stop = true;
-			recorder->interrupted = info.ssi_code == SI_KERNEL;
-		}
-	}
+	recorder->claimed = true;
+	return store__flush(recorder->store, err) && destination__claim(recorder->destination, err);
 }
 
-static void raise_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(resource, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(resource, &limit);
-	}
-}
-
-/* Counts the events that BPF can unwind. With @required, any that it cannot is an error. */
-static bool count_bpf_events(const struct plan *plan, bool required, u32 *count, GError **err)
-{
-	vec__for_each(event, &plan->events) {
-		const char *obstacle = event->unwound ? bpf_unwinder__obstacle(&event->attr) : NULL;
-
-		if (obstacle && required)
-			return fail(err, "--unwinder bpf cannot unwind %s: %s", event->name,
-				    obstacle);
-		*count += event->unwound && !obstacle;
-	}
-	return *count || !required || fail(err, "--unwinder bpf needs --call-graph sframe");
-}
-
-static bool choose_unwinder(struct recorder *recorder, GError **err)
+static bool end_file(struct recorder *recorder, GError **err)
 {
 	const struct record_options *options = recorder->options;
-	bool required = options->unwinder == UNWINDER_BPF;
-	struct bpf_unwinder *bpf;
-	u32 count = 0;
+	const char *name = recorder->destination->name;
 
-	if (!count_bpf_events(&recorder->plan, required, &count, err))
+	/* Filling the build-id cache may take a while, so write the samples first. */
+	if (!store__flush(recorder->store, err))
 		return false;
-	if (!count || options->unwinder == UNWINDER_USER)
+	if (recorder->build_ids)
+		build_ids__store(recorder->build_ids, capture__recording(recorder->capture));
+	if (!store__end_file(recorder->store, err))
+		return false;
+	if (record_options__rotate(options))
+		name = destination__set_aside(recorder->destination, options->rotation.max_files,
+					      err);
+	g_free(recorder->summary->name);
+	recorder->summary->name = g_strdup(name);
+	return name;
+}
+
+static bool store_record(void *store, const struct record *record, GError **err)
+{
+	return store__add(store, record, err);
+}
+
+static bool rotate(struct recorder *recorder, GError **err)
+{
+	recorder->rotating = false;
+	return end_file(recorder, err) && destination__reopen(recorder->destination, err) &&
+	       begin_file(recorder, err) &&
+	       capture__describe_state(recorder->capture, store_record, recorder->store, err) &&
+	       claim_file(recorder, err);
+}
+
+static bool is_time_to_rotate(const struct recorder *recorder, const struct resolved *tick, u64 now)
+{
+	u64 size = recorder->options->rotation.size, time = recorder->options->rotation.time;
+	bool has_samples = stream__recording(recorder->stream)->last_sample_time;
+
+	/* Wait for a sample, or a small size would make thousands of files of an idle target. */
+	return (size && has_samples && store__size(recorder->store) >= size) ||
+	       (time && now - recorder->file_began_at >= time) ||
+	       (recorder->options->rotation.on_signal && capture__was_signalled(tick));
+}
+
+/* The first tick shows that the target has started. Until then, an older file stays in place. */
+static bool handle_tick(struct recorder *recorder, const struct resolved *tick, GError **err)
+{
+	u64 now = clock__now(CLOCK_MONOTONIC);
+
+	if (!recorder->claimed && !claim_file(recorder, err))
+		return false;
+	if (recorder->rotating)
+		return rotate(recorder, err);
+	recorder->rotating = is_time_to_rotate(recorder, tick, now);
+	if (recorder->rotating)
+		capture__flush(recorder->capture);
+	if (now - recorder->flushed_at < FLUSH_INTERVAL)
 		return true;
-	bpf = bpf_unwinder__new(count, options->diag, required ? err : NULL);
-	if (!bpf)
-		return !required;
-	vec__for_each(event, &recorder->plan.events)
-		if (event->unwound && !bpf_unwinder__obstacle(&event->attr))
-			bpf_unwinder__prepare(bpf, &event->attr);
-	recorder->events.bpf = bpf;
-	recorder->summary->used_bpf = true;
-	return true;
+	recorder->flushed_at = now;
+	return store__flush(recorder->store, err);
 }
 
-static void preload_tables(const struct recorder *recorder)
+static bool handle_record(struct recorder *recorder, const struct resolved *resolved, GError **err)
 {
-	const struct record_options *options = recorder->options;
-	g_autoptr(GArray) pids = NULL;
-
-	if (!record_options__attach(options)) {
-		if (options->command)
-			bpf_unwinder__preload_command(recorder->events.bpf, options->command[0]);
-		return;
-	}
-	pids = target__processes(options);
-	for (guint i = 0; i < pids->len; i++)
-		bpf_unwinder__preload_process(recorder->events.bpf, g_array_index(pids, pid_t, i));
-}
-
-static bool open_events(struct recorder *recorder, GError **err)
-{
-	const struct record_options *options = recorder->options;
-	struct plan *plan = &recorder->plan;
-
-	raise_limit(RLIMIT_NOFILE);
-	raise_limit(RLIMIT_MEMLOCK);
-	if (!plan__make(plan, err) ||
-	    !rings__map(&recorder->rings, options->ring_size ?: plan__ring_size(plan),
-			options->ring_size, options->clock, err) ||
-	    !plan__fit_rings(plan, recorder->rings.all.at[0].size, err) ||
-	    !choose_unwinder(recorder, err))
-		return false;
-	recorder->summary->kernel_denied = plan->kernel_denied;
-	if (recorder->events.bpf)
-		preload_tables(recorder);
-	return events__open(&recorder->events, recorder->workload.pid, err);
-}
-
-static bool prepare(struct recorder *recorder, GError **err)
-{
-	const struct record_options *options = recorder->options;
-
-	/* The workload goes first, to inherit none of our descriptors, limits or signal settings.
-	 */
-	if (!target__check(options, err) ||
-	    (options->command && !workload__fork(&recorder->workload, options->command,
-						 !strcmp(options->output, "-"), err)))
-		return false;
-	recorder->destination = destination__new(options->output, err);
-	if (!recorder->destination || !take_signals(recorder, err))
-		return false;
-	if (recorder->destination->is_pipe && record_options__rotate(options))
-		return fail(err, "--switch-output needs a file, and not %s",
-			    recorder->destination->name);
-	file__survive_shrinking();
-	if (!open_events(recorder, err))
-		return false;
-	recorder->pipeline =
-		pipeline__new(&recorder->events, recorder->destination, recorder->summary, err);
-	return recorder->pipeline;
-}
-
-static bool start(struct recorder *recorder, GError **err)
-{
-	const struct record_options *options = recorder->options;
-	struct workload *workload = &recorder->workload;
-	bool on_exec = record_options__launch(options);
-	u64 now;
-
-	if (on_exec &&
-	    !pipeline__name_workload(recorder->pipeline, workload->pid, options->command[0], err))
-		return false;
-	recorder->real_time = priority__raise();
-	if (!on_exec && !options->delay)
-		events__enable(&recorder->events);
-	if (workload->pid && !workload__start(workload, err))
-		return false;
-	now = clock__now(CLOCK_MONOTONIC);
-	recorder->enable_at = options->delay ? now + options->delay : NEVER;
-	recorder->stop_at = options->duration ? now + options->delay + options->duration : NEVER;
-	return destination__claim(recorder->destination, err);
-}
-
-/* Does what is due, and returns the milliseconds until more is. */
-static int keep_time(struct recorder *recorder)
-{
-	u64 now = clock__now(CLOCK_MONOTONIC), next;
-
-	if (now >= recorder->enable_at) {
-		events__enable(&recorder->events);
-		conveyor__sampling_began(recorder->conveyor);
-		recorder->enable_at = NEVER;
-	}
-	if (now >= recorder->check_at) {
-		recorder->stop |= record_options__attach(recorder->options) &&
-				  events__targets_ended(&recorder->events);
-		recorder->check_at = now + CONVEYOR_TICK;
-	}
-	recorder->stop |= now >= recorder->stop_at;
-	next = MIN(recorder->check_at, MIN(recorder->enable_at, recorder->stop_at));
-	return recorder->stop ? 0 : (int)((next - now) / NSEC_PER_MSEC + 1);
-}
-
-static void drain_until_stopped(struct recorder *recorder)
-{
-	u32 nr_watched = 1 + recorder->rings.all.nr;
-	g_autofree struct pollfd *watched = g_new(struct pollfd, nr_watched);
-
-	watched[0] = (struct pollfd){ recorder->signal_fd, POLLIN };
-	for (u32 i = 1; i < nr_watched; i++)
-		watched[i] = (struct pollfd){ recorder->rings.all.at[i - 1].fd, POLLIN };
-	while (!recorder->stop) {
-		int timeout = keep_time(recorder);
-
-		if (!conveyor__drain(recorder->conveyor))
-			return;
-		poll(watched, conveyor__is_full(recorder->conveyor) ? 1 : nr_watched, timeout);
-		if (watched[0].revents)
-			read_signals(recorder);
-	}
+	if (resolved__is_tick(resolved))
+		return handle_tick(recorder, resolved, err);
+	if (recorder->build_ids && resolved->record.raw->header.type == PERF_RECORD_SAMPLE &&
+	    !build_ids__note_sample(recorder->build_ids, resolved))
+		return fail_memory(err);
+	return store__add(recorder->store, &resolved->record, err);
 }
 
 static bool record(struct recorder *recorder, GError **err)
 {
-	recorder->conveyor = conveyor__new(&recorder->rings, &recorder->events, recorder->pipeline);
-	if (!recorder->options->delay && !record_options__launch(recorder->options))
-		conveyor__sampling_began(recorder->conveyor);
-	drain_until_stopped(recorder);
-	events__disable(&recorder->events);
-	if (recorder->real_time)
-		priority__restore();
-	return conveyor__finish(g_steal_pointer(&recorder->conveyor), err);
+	/* Find out that the output cannot be written before the target starts. */
+	if (!begin_file(recorder, err) || !store__flush(recorder->store, err))
+		return false;
+	for (const struct resolved *next; (next = stream__next(recorder->stream, err));)
+		if (!handle_record(recorder, next, err))
+			return false;
+	return !stream__failed(recorder->stream) && end_file(recorder, err);
 }
 
-/* False if the time ran out, or another signal came. */
-static bool await_workload(struct recorder *recorder, int timeout)
+static bool open_destination(struct recorder *recorder, GError **err)
 {
-	struct pollfd signals = { recorder->signal_fd, POLLIN };
-
-	recorder->stop = false;
-	while (!workload__reap(&recorder->workload) && !recorder->stop &&
-	       poll(&signals, 1, timeout))
-		read_signals(recorder);
-	return !recorder->workload.pid;
+	recorder->destination = destination__new(recorder->options->output, err);
+	if (!recorder->destination)
+		return false;
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	if (recorder->destination->is_pipe && record_options__rotate(recorder->options))
+		return fail(err, "--switch-output needs a file, and not %s",
+			    recorder->destination->name);
+	return true;
 }
 
-static void end_workload(struct recorder *recorder)
+static bool open_stream(struct recorder *recorder, GError **err)
 {
-	workload__release(&recorder->workload);
-	if (!await_workload(recorder, recorder->interrupted ? INTERRUPT_GRACE_MSEC : 0)) {
-		workload__terminate(&recorder->workload);
-		await_workload(recorder, -1);
-	}
-	recorder->summary->exit_status = recorder->workload.exit_status;
+	const struct stream_options options = {
+		.objects.diag = recorder->options->capture.diag,
+		.flags = STREAM_ALL_RECORDS | STREAM_NO_UNWIND | STREAM_KEEP_GROUPS,
+	};
+
+	recorder->stream = capture__open(recorder->capture, &options, err);
+	return recorder->stream;
 }
 
-static void release(struct recorder *recorder)
+static bool open_store(struct recorder *recorder, GError **err)
 {
-	g_clear_pointer(&recorder->pipeline, pipeline__free);
-	g_clear_pointer(&recorder->destination, destination__free);
-	events__release(&recorder->events);
-	g_clear_pointer(&recorder->events.bpf, bpf_unwinder__free);
-	rings__release(&recorder->rings);
-	plan__release(&recorder->plan);
-	if (recorder->signal_fd >= 0)
-		close(recorder->signal_fd);
+	const struct record_options *options = recorder->options;
+	struct recording *recording = capture__recording(recorder->capture);
+
+	for (char **word = options->own_command_line; word && *word; word++)
+		if (!vec__push(&recording->command_line, *word))
+			return fail_memory(err);
+	if (!options->capture.no_build_ids)
+		recorder->build_ids = build_ids__new(stream__objects(recorder->stream), options);
+	recorder->store = store__new(recording, recorder->destination, options->compression_level,
+				     recorder->summary);
+	return true;
 }
 
 bool recorder__run(const struct record_options *options, struct record_summary *summary,
 		   GError **err)
 {
-	struct recorder recorder = {
-		.options = options,
-		.summary = summary,
-		.plan.options = options,
-		.events = { &recorder.plan, &recorder.rings },
-		.signal_fd = -1,
-	};
-	bool recorded = prepare(&recorder, err) && start(&recorder, err) && record(&recorder, err);
+	struct recorder recorder = { options, summary, capture__new(&options->capture, err) };
+	bool recorded;
 
-	end_workload(&recorder);
-	release(&recorder);
+	if (!recorder.capture)
+		return false;
+	recorded = open_destination(&recorder, err) && open_stream(&recorder, err) &&
+		   open_store(&recorder, err) && record(&recorder, err);
+	g_clear_pointer(&recorder.store, store__free);
+	g_clear_pointer(&recorder.build_ids, build_ids__free);
+	g_clear_pointer(&recorder.destination, destination__free);
+	stream__free(recorder.stream);
+	capture__finish(recorder.capture, &summary->capture);
 	return recorded;
 }

@@ -3,7 +3,7 @@
 #ifndef PERFSF_RECORD_RECORDER_H
 #define PERFSF_RECORD_RECORDER_H
 
-#include "util/capture/options.h"
+#include "util/record/options.h"
 #include "util/record/summary.h"
 
 /*

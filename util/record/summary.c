@@ -25,10 +25,11 @@ static u64 walks(const struct record_summary *summary)
 
 static void append_unwinder(GString *out, const struct record_summary *summary)
 {
-	if (summary->used_bpf)
+	if (summary->capture.used_bpf)
 		g_string_append_printf(
 			out, ", unwinder bpf (%.2f%% finished in user space)",
-			percent(summary->copied, summary->copied + summary->unwound_in_kernel));
+			percent(summary->capture.copied,
+				summary->capture.copied + summary->capture.unwound_in_kernel));
 	else
 		g_string_append(out, ", unwinder user");
 }
@@ -43,8 +44,9 @@ static void append_figures(GString *out, const struct record_summary *summary)
 	if (summary->files > 1)
 		g_string_append_printf(out, "%" PRIu64 " files, the last ", summary->files);
 	text__append_printable(out, summary->name);
-	g_string_append_printf(out, ": %.2f%% lost",
-			       percent(summary->lost, summary->lost + summary->samples));
+	g_string_append_printf(
+		out, ": %.2f%% lost",
+		percent(summary->capture.lost, summary->capture.lost + summary->samples));
 	if (walks(summary)) {
 		g_string_append_printf(out, ", %.2f%% whole stacks",
 				       percent(summary->stops[WALK_WHOLE], walks(summary)));
@@ -58,7 +60,7 @@ static const char *remedy(const struct record_summary *summary, enum walk_stop s
 	bool of_a_copy = stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
 			 stop == WALK_OTHER_STACK;
 
-	if (of_a_copy && summary->used_bpf)
+	if (of_a_copy && summary->capture.used_bpf)
 		return "these samples fell back to a stack copy, since a table was not loaded yet or a rule needs full DWARF";
 	return walk_stop__remedy(stop);
 }
@@ -87,25 +89,25 @@ static void append_cuts(GString *out, const struct record_summary *summary)
 
 static void append_notes(GString *out, const struct record_summary *summary)
 {
-	if (summary->lost)
+	if (summary->capture.lost)
 		g_string_append_printf(
-			out, "  %" PRIu64 " samples were lost: %s\n", summary->lost,
-			summary->overflowed ?
+			out, "  %" PRIu64 " samples were lost: %s\n", summary->capture.lost,
+			summary->capture.overflowed ?
 				"enlarge the rings with -m, or take fewer samples" :
 				"they fell due faster than the kernel could take them; lower -F");
-	if (summary->lost_tracking)
+	if (summary->capture.lost_tracking)
 		g_string_append_printf(
 			out,
 			"  %" PRIu64
 			" records of mappings and threads were lost, so stacks and names may be missing or wrong: enlarge the rings with -m\n",
-			summary->lost_tracking);
-	if (summary->throttles)
+			summary->capture.lost_tracking);
+	if (summary->capture.throttles)
 		g_string_append_printf(
 			out,
 			"  the kernel paused sampling %" PRIu64
 			" times: lower -F, or raise kernel.perf_event_max_sample_rate\n",
-			summary->throttles);
-	if (summary->kernel_denied)
+			summary->capture.throttles);
+	if (summary->capture.kernel_denied)
 		g_string_append(
 			out,
 			"  kernel time is not included: run as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=1\n");

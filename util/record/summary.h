@@ -3,24 +3,17 @@
 #ifndef PERFSF_RECORD_SUMMARY_H
 #define PERFSF_RECORD_SUMMARY_H
 
+#include "util/capture/stats.h"
 #include "util/chain/walk.h"
 
 /* Zeroed is empty. */
 struct record_summary {
-	u64 samples, lost, bytes, files;
-	/* Of @lost, those that the kernel says found a ring full. */
-	u64 overflowed;
-	/* Records of mappings and threads. */
-	u64 lost_tracking;
-	u64 throttles;
+	struct capture_stats capture;
+	u64 samples, bytes, files;
+	/* The number of samples for each way that a walk can end. */
 	u64 stops[NR_WALK_STOPS];
-	/* Samples that came with a stack copy, and those that the kernel had unwound instead. */
-	u64 copied, unwound_in_kernel;
-	bool used_bpf, kernel_denied;
-	/* The last file. */
+	/* The name of the last file. */
 	char *name;
-	/* The workload's; 0 where there is none. */
-	int exit_status;
 };
 
 /* One line of figures, then a line for each thing that the user should know. */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/batch-queue.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "util/base/background.h"
 
 #define MAX_WORKERS 15
 #define BATCHES_PER_THREAD 8
 /* Enough to go on working while the owner reads a large symbol table. */
 #define MAX_BATCHES 128
+#define MAX_SPARE_INPUTS 4
 
 struct batch_queue {
 	struct batch_queue_options options;
@@ -30,6 +30,14 @@ struct batch_queue {
 	bool filling, input_ended, stopping;
 	pthread_t workers[MAX_WORKERS];
 	u32 nr_workers;
+
+	/* The submitted raw batches, oldest first, and the link that the next one goes into. */
+	struct raw_batch *inputs, **inputs_end;
+	/* Every record of the oldest raw batch has been filled into a batch. */
+	bool input_used_up;
+	size_t backlog;
+	struct raw_batch *spare_inputs[MAX_SPARE_INPUTS];
+	u32 nr_spare_inputs;
 };
 
 struct batch_queue *batch_queue__new(const struct batch_queue_options *options)
@@ -43,6 +51,7 @@ struct batch_queue *batch_queue__new(const struct batch_queue_options *options)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_result = PTHREAD_COND_INITIALIZER,
+		.inputs_end = &queue->inputs,
 	};
 	queue->options.threads = threads;
 	return queue;
@@ -75,32 +84,19 @@ void batch_queue__free(struct batch_queue *queue)
 	recycle_to(queue, queue->filled);
 	for (u32 i = 0; i < queue->nr_spare; i++)
 		record_batch__free(queue->spare[i]);
+	for (struct raw_batch *next; queue->inputs; queue->inputs = next) {
+		next = queue->inputs->next;
+		raw_batch__free(queue->inputs);
+	}
+	for (u32 i = 0; i < queue->nr_spare_inputs; i++)
+		raw_batch__free(queue->spare_inputs[i]);
 	g_clear_pointer(&queue->unwinder, unwinder__free);
 	g_free(queue);
 }
 
-struct record_batch *batch_queue__begin(struct batch_queue *queue)
-{
-	return queue->nr_spare ? queue->spare[--queue->nr_spare] : record_batch__new();
-}
-
-/* From here to batch_queue__add(), functions are called with the lock held. */
+/* From here to batch_queue__take(), functions are called with the lock held. */
 
 static void *work(void *argument);
-
-/* Workers leave signals to the owner. If one cannot start, the others do its share. */
-static void add_worker(struct batch_queue *queue)
-{
-	sigset_t blocked, before;
-
-	sigfillset(&blocked);
-	sigdelset(&blocked, SIGBUS);
-	sigdelset(&blocked, SIGSEGV);
-	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	if (!pthread_create(&queue->workers[queue->nr_workers], NULL, work, queue))
-		queue->nr_workers++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
 
 /* Call chains that are ready made give work for one worker only: that of reading. */
 static void append(struct batch_queue *queue, struct record_batch *batch)
@@ -112,31 +108,37 @@ static void append(struct batch_queue *queue, struct record_batch *batch)
 	*slot_at(queue, queue->filled++) = (struct slot){ batch };
 	if (!is_work || queue->stopping)
 		return;
-	if (queue->nr_workers + 1 < queue->options.threads)
-		add_worker(queue);
+	/* If a worker cannot start, the other threads do its share. */
+	if (queue->nr_workers + 1 < queue->options.threads &&
+	    background__start(&queue->workers[queue->nr_workers], work, queue))
+		queue->nr_workers++;
 	pthread_cond_signal(&queue->has_work);
 }
 
 static bool can_fill(const struct batch_queue *queue)
 {
-	return queue->options.fill && !queue->filling && !queue->input_ended &&
+	if (queue->options.live && (!queue->inputs || queue->input_used_up))
+		return false;
+	return !queue->filling && !queue->input_ended &&
 	       queue->filled - queue->taken < queue->capacity;
 }
 
 static void fill_next(struct batch_queue *queue)
 {
 	u64 taken = queue->taken;
+	struct raw_batch *input = queue->inputs;
 	struct record_batch *batch;
-	bool more;
+	enum fill_result result;
 
 	queue->filling = true;
 	pthread_mutex_unlock(&queue->lock);
 	recycle_to(queue, taken);
-	batch = batch_queue__begin(queue);
-	more = queue->options.fill(batch, queue->options.context);
+	batch = queue->nr_spare ? queue->spare[--queue->nr_spare] : record_batch__new();
+	result = queue->options.fill(batch, input, queue->options.context);
 	pthread_mutex_lock(&queue->lock);
 	queue->filling = false;
-	queue->input_ended = !more;
+	queue->input_used_up = result == FILL_NEEDS_INPUT;
+	queue->input_ended = result == FILL_ENDED;
 	append(queue, batch);
 }
 
@@ -180,49 +182,92 @@ static bool is_ready(struct batch_queue *queue)
 	return queue->taken < queue->filled && slot_at(queue, queue->taken)->unwound;
 }
 
-/* Where only the owner may fill, it first keeps the workers supplied. */
-static bool prepare_oldest(struct batch_queue *queue, bool wait)
+/* Freeing a large raw batch takes a while, so it is done without the lock. */
+static void retire_input(struct batch_queue *queue)
+{
+	struct raw_batch *input = queue->inputs;
+
+	queue->inputs = input->next;
+	if (!queue->inputs)
+		queue->inputs_end = &queue->inputs;
+	queue->input_used_up = false;
+	queue->backlog -= raw_batch__size(input);
+	if (queue->nr_spare_inputs < MAX_SPARE_INPUTS) {
+		input->words.nr = input->starts.nr = 0;
+		queue->spare_inputs[queue->nr_spare_inputs++] = input;
+		return;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	raw_batch__free(input);
+	pthread_mutex_lock(&queue->lock);
+}
+
+/* If only the owner may fill, it keeps the workers supplied before it does their work. */
+static bool prepare_oldest(struct batch_queue *queue)
 {
 	while (!is_ready(queue)) {
-		bool supply = queue->nr_workers && !queue->options.fill_anywhere &&
-			      queue->filled - queue->taken < queue->capacity;
+		bool supply = queue->nr_workers && !queue->options.fill_anywhere;
+		bool is_empty = queue->taken == queue->filled;
 
-		if (supply && !wait)
-			return false;
 		if (can_fill(queue) && (supply || queue->claimed == queue->filled))
 			fill_next(queue);
 		else if (queue->claimed < queue->filled)
 			unwind_next(queue, &queue->unwinder);
-		else if (queue->taken < queue->filled || queue->filling)
-			pthread_cond_wait(&queue->has_result, &queue->lock);
-		else
+		else if (is_empty && queue->input_used_up)
+			retire_input(queue);
+		else if (is_empty && queue->input_ended)
 			return false;
+		else
+			pthread_cond_wait(&queue->has_result, &queue->lock);
 	}
 	return true;
 }
 
-void batch_queue__add(struct batch_queue *queue, struct record_batch *batch)
-{
-	pthread_mutex_lock(&queue->lock);
-	append(queue, batch);
-	pthread_mutex_unlock(&queue->lock);
-}
-
-const struct record_batch *batch_queue__take(struct batch_queue *queue, bool wait)
+const struct record_batch *batch_queue__take(struct batch_queue *queue)
 {
 	const struct record_batch *batch = NULL;
 
 	pthread_mutex_lock(&queue->lock);
 	queue->taken += queue->owner_holds_one;
-	if (!queue->options.fill)
-		recycle_to(queue, queue->taken);
 	/* Waking a reader for each batch would cost more than it gains. */
 	if (queue->options.fill_anywhere && can_fill(queue) &&
 	    queue->filled - queue->taken <= queue->capacity / 2)
 		pthread_cond_signal(&queue->has_work);
-	queue->owner_holds_one = prepare_oldest(queue, wait);
+	queue->owner_holds_one = prepare_oldest(queue);
 	if (queue->owner_holds_one)
 		batch = slot_at(queue, queue->taken)->batch;
 	pthread_mutex_unlock(&queue->lock);
 	return batch;
+}
+
+struct raw_batch *batch_queue__new_input(struct batch_queue *queue)
+{
+	struct raw_batch *input = NULL;
+
+	pthread_mutex_lock(&queue->lock);
+	if (queue->nr_spare_inputs)
+		input = queue->spare_inputs[--queue->nr_spare_inputs];
+	pthread_mutex_unlock(&queue->lock);
+	return input ?: g_new0(struct raw_batch, 1);
+}
+
+void batch_queue__submit(struct batch_queue *queue, struct raw_batch *input)
+{
+	input->next = NULL;
+	pthread_mutex_lock(&queue->lock);
+	*queue->inputs_end = input;
+	queue->inputs_end = &input->next;
+	queue->backlog += raw_batch__size(input);
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_signal(&queue->has_result);
+}
+
+size_t batch_queue__backlog(struct batch_queue *queue)
+{
+	size_t backlog;
+
+	pthread_mutex_lock(&queue->lock);
+	backlog = queue->backlog;
+	pthread_mutex_unlock(&queue->lock);
+	return backlog;
 }

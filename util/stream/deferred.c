@@ -32,9 +32,7 @@ struct deferred *deferred__new(const struct recording *recording)
 
 static void free_waiting(struct waiting *waiting)
 {
-	g_ref_string_release((char *)waiting->resolved.comm);
-	address_space__put((struct address_space *)waiting->resolved.user);
-	address_space__put((struct address_space *)waiting->resolved.kernel);
+	resolved__put(&waiting->resolved);
 	g_free(waiting->joined);
 	g_free(waiting);
 }
@@ -100,9 +98,10 @@ bool deferred__add(struct deferred *deferred, const struct resolved *resolved)
 		g_free(waiting);
 		return true;
 	}
-	waiting->resolved.comm = g_ref_string_acquire((char *)resolved->comm);
-	waiting->resolved.user = address_space__get((struct address_space *)resolved->user);
-	waiting->resolved.kernel = address_space__get((struct address_space *)resolved->kernel);
+	waiting->resolved.comm = resolved->comm;
+	waiting->resolved.user = resolved->user;
+	waiting->resolved.kernel = resolved->kernel;
+	resolved__get(resolved);
 	waiting->cookie = sample->callchain[sample->nr_callchain - 1];
 	sample->nr_callchain -= 2;
 	enqueue(deferred, waiting);

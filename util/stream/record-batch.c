@@ -135,12 +135,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 
 void record_batch__clear(struct record_batch *batch)
 {
-	for (u32 i = 0; i < batch->nr; i++) {
-		struct resolved *resolved = &batch->records[i];
-
-		g_ref_string_release((char *)resolved->comm);
-		address_space__put((struct address_space *)resolved->user);
-		address_space__put((struct address_space *)resolved->kernel);
-	}
+	for (u32 i = 0; i < batch->nr; i++)
+		resolved__put(&batch->records[i]);
 	batch->nr = batch->nr_stack_copies = batch->chains.nr = 0;
 }

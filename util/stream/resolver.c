@@ -13,7 +13,6 @@ struct resolver {
 
 	/* These belong to the thread that fills. */
 	struct machine *machine;
-	struct record_batch *filling;
 	GError *source_error;
 
 	/* The batch being given out, and how far that has come. */
@@ -64,17 +63,18 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch,
 	return true;
 }
 
-static bool fill(struct record_batch *batch, void *context)
+static enum fill_result fill(struct record_batch *batch, struct raw_batch *input, void *context)
 {
 	struct resolver *resolver = context;
 	const struct record_source *source = &resolver->options.source;
+	GError **err = &resolver->source_error;
 	struct record record;
 
 	while (batch->nr < BATCH_SIZE)
-		if (!source->next(source->context, &record, &resolver->source_error) ||
-		    !add_record(resolver, batch, &record, &resolver->source_error))
-			return false;
-	return true;
+		if (!source->next(source->context, input, &record, err) ||
+		    !add_record(resolver, batch, &record, err))
+			return input && !input->is_last && !*err ? FILL_NEEDS_INPUT : FILL_ENDED;
+	return FILL_MORE;
 }
 
 static void recycle(struct record_batch *batch, void *context)
@@ -94,7 +94,8 @@ struct resolver *resolver__new(const struct recording *recording, struct object_
 		.tables = unwind_tables__new(options->diag),
 		.threads = options->threads ?: g_get_num_processors(),
 		.recycle = recycle,
-		.fill = options->source.next ? fill : NULL,
+		.fill = fill,
+		.live = options->source.live,
 		.fill_anywhere = options->source.any_thread,
 		.context = resolver,
 	};
@@ -115,7 +116,6 @@ void resolver__free(struct resolver *resolver)
 	if (!resolver)
 		return;
 	batch_queue__free(resolver->queue);
-	g_clear_pointer(&resolver->filling, record_batch__free);
 	g_clear_error(&resolver->source_error);
 	unwind_tables__free(resolver->tables);
 	machine__free(resolver->machine);
@@ -127,36 +127,35 @@ struct machine *resolver__machine(struct resolver *resolver)
 	return resolver->machine;
 }
 
-bool resolver__push(struct resolver *resolver, const struct record *record, GError **err)
+struct batch_queue *resolver__queue(struct resolver *resolver)
 {
-	if (!resolver->filling)
-		resolver->filling = batch_queue__begin(resolver->queue);
-	if (!add_record(resolver, resolver->filling, record, err))
-		return false;
-	if (resolver->filling->nr == BATCH_SIZE)
-		batch_queue__add(resolver->queue, g_steal_pointer(&resolver->filling));
-	return true;
-}
-
-const struct resolved *resolver__pop(struct resolver *resolver, bool drain)
-{
-	while (!resolver->giving || resolver->given == resolver->giving->nr) {
-		resolver->giving = batch_queue__take(resolver->queue, drain);
-		resolver->given = 0;
-		if (resolver->giving)
-			continue;
-		if (!drain || !resolver->filling)
-			return NULL;
-		batch_queue__add(resolver->queue, g_steal_pointer(&resolver->filling));
-	}
-	return &resolver->giving->records[resolver->given++];
+	return resolver->queue;
 }
 
 const struct resolved *resolver__pull(struct resolver *resolver, GError **err)
 {
-	const struct resolved *resolved = resolver__pop(resolver, true);
+	while (!resolver->giving || resolver->given == resolver->giving->nr) {
+		resolver->giving = batch_queue__take(resolver->queue);
+		resolver->given = 0;
+		if (resolver->giving)
+			continue;
+		if (resolver->source_error)
+			g_propagate_error(err, g_error_copy(resolver->source_error));
+		return NULL;
+	}
+	return &resolver->giving->records[resolver->given++];
+}
 
-	if (!resolved && resolver->source_error)
-		g_propagate_error(err, g_error_copy(resolver->source_error));
-	return resolved;
+void resolved__get(const struct resolved *resolved)
+{
+	g_ref_string_acquire((char *)resolved->comm);
+	address_space__get((struct address_space *)resolved->user);
+	address_space__get((struct address_space *)resolved->kernel);
+}
+
+void resolved__put(const struct resolved *resolved)
+{
+	g_ref_string_release((char *)resolved->comm);
+	address_space__put((struct address_space *)resolved->user);
+	address_space__put((struct address_space *)resolved->kernel);
 }

@@ -12,19 +12,19 @@
 #include "util/process/address-space.h"
 
 struct object_set;
+struct raw_batch;
 
+/*
+ * A sample's stack copy is already unwound: sample.callchain holds the kernel's frames and then the
+ * user's, and sample.walk says how the walk ended. A sample's record.raw may be only a header.
+ */
 struct resolved {
 	struct record record;
-	/* The thread's name at that time, ":TID" if unknown. Valid until the next pop. */
+	/* The thread's name at that time, ":TID" if unknown. Valid until the next pull. */
 	const char *comm;
 	/* For a sample, its process's mappings and the kernel's at that time. */
 	const struct address_space *user;
 	const struct address_space *kernel;
-	/*
-	 * A sample's stack copy is already unwound: sample.callchain holds the kernel's frames and
-	 * then the user's, and sample.walk says how it went. Where the
-	 * resolver has a source, its record.raw may be only a header.
-	 */
 };
 
 /* One address of a sample. Relative to its object, it is mapping__offset_of(map, lookup). */
@@ -38,20 +38,24 @@ struct location {
 	bool kernel;
 };
 
-/* Records in time order, for a resolver that fetches them itself. */
+/* Where a resolver fetches its records, in time order. */
 struct record_source {
-	/* False at the end, and on an error. */
-	bool (*next)(void *context, struct record *record, GError **err);
-	/* The oldest record is no longer needed. */
+	/*
+	 * False at the end, and on an error. A live source reads from @input, and returns false at
+	 * the end of each raw batch. For other sources, @input is NULL.
+	 */
+	bool (*next)(void *context, struct raw_batch *input, struct record *record, GError **err);
+	/* Says that the oldest record is no longer needed. May be NULL. */
 	void (*release)(void *context);
 	void *context;
-	/* Workers may call these, one at a time: they never block, and records are cheap to hold.
+	/* Workers may call these, one at a time: they never block, and records are cheap to keep.
 	 */
 	bool any_thread;
+	/* Another thread submits raw batches to resolver__queue(). */
+	bool live;
 };
 
 struct resolver_options {
-	/* Zeroed where records are pushed. */
 	struct record_source source;
 	struct diag *diag;
 	/* Threads that unwind, the caller's included; 0 for one a CPU. */
@@ -68,22 +72,16 @@ struct resolver *resolver__new(const struct recording *recording, struct object_
 void resolver__free(struct resolver *resolver);
 DEFINE_AUTO(resolver)
 
-/*
- * Takes the next record in time order. What it points to must stay valid until the pop after its
- * own. Pop until NULL between pushes. A sample that has no stack copy keeps its chain and walk.
- */
-bool resolver__push(struct resolver *resolver, const struct record *record, GError **err);
-/*
- * The oldest record, valid until the next pop. NULL when there is none; without @drain, also
- * while the resolver would rather have more input first.
- */
-const struct resolved *resolver__pop(struct resolver *resolver, bool drain);
-
-/* With a source, in place of these two. NULL at the end, and on an error. */
+/* The next record, valid until the next call. NULL at the end, and on an error. */
 const struct resolved *resolver__pull(struct resolver *resolver, GError **err);
 
-/* The threads and mappings after the last push. */
+/* The threads and mappings after the last record that the source gave. */
 struct machine *resolver__machine(struct resolver *resolver);
+struct batch_queue *resolver__queue(struct resolver *resolver);
+
+/* These take and give up references to the name and the address spaces, for a copy to keep. */
+void resolved__get(const struct resolved *resolved);
+void resolved__put(const struct resolved *resolved);
 
 /* @address, in the mode that PERF_RECORD_MISC_* @cpumode names. */
 struct location resolved__locate(const struct resolved *resolved, u64 address, u8 cpumode);

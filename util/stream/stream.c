@@ -6,12 +6,15 @@
 #include "util/object/object.h"
 #include "util/stream/counters.h"
 #include "util/stream/deferred.h"
+#include "util/stream/live.h"
 #include "util/tracepoint/tracing-data.h"
 
 struct stream {
 	struct diag *diag;
 	unsigned int flags;
+	/* NULL for a live stream, which has @live instead. */
 	struct source *source;
+	struct live_source live;
 	struct archive *archive;
 	/* The recording within @archive. */
 	struct source *member;
@@ -83,7 +86,7 @@ static void open_tracing_data(struct stream *stream)
 	if (feature.size)
 		stream->tracing_data = tracing_data__parse(feature, &err);
 	if (err)
-		diag__warn(stream->diag, "%s: %s", stream->source->name, err->message);
+		diag__warn(stream->diag, "%s: %s", stream__name(stream), err->message);
 	vec__for_each(event, &stream->recording->events) {
 		const char *name = tracing_data__name(stream->tracing_data, (*event)->attr.config);
 
@@ -104,7 +107,7 @@ bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **er
 	*last = stream->recording->last_sample_time;
 	if (*last)
 		return true;
-	if (!source->all.size)
+	if (!source || !source->all.size)
 		return fail(err, "a time range in percent needs a file, not a pipe");
 	reader = reader__open(source, NULL, err);
 	for (; reader && (raw = reader__next(reader, NULL)); reader__release(reader)) {
@@ -132,7 +135,7 @@ static bool open_recording(struct stream *stream, bool force, GError **err)
 	return true;
 }
 
-static bool read_record(void *context, struct record *record, GError **err)
+static bool read_record(void *context, struct raw_batch *input, struct record *record, GError **err)
 {
 	struct stream *stream = context;
 	const union perf_event *raw = reader__next(stream->reader, err);
@@ -150,32 +153,58 @@ static void release_record(void *context)
 	reader__release(((struct stream *)context)->reader);
 }
 
-struct stream *stream__open(struct source *source, const struct stream_options *options,
-			    GError **err)
+static void start_resolving(struct stream *stream, const struct recording *recording,
+			    struct record_source records, const struct stream_options *options)
 {
-	AUTO(stream) *stream = g_new(struct stream, 1);
-	struct resolver_options resolver_options = {
-		.source = { read_record, release_record, stream },
+	const struct resolver_options resolving = {
+		.source = records,
 		.diag = options->objects.diag,
 		.threads = options->threads,
 		.no_unwind = options->flags & STREAM_NO_UNWIND,
 	};
 
+	open_tracing_data(stream);
+	stream->resolver = resolver__new(recording, stream->objects, &resolving);
+	stream->deferred = deferred__new(stream->recording);
+}
+
+struct stream *stream__open(struct source *source, const struct stream_options *options,
+			    GError **err)
+{
+	AUTO(stream) *stream = g_new(struct stream, 1);
+	struct record_source records = { read_record, release_record, stream };
+
 	*stream = (struct stream){ options->objects.diag, options->flags, source };
 	if (!open_recording(stream, options->objects.force, err))
 		return NULL;
 	open_objects(stream, &options->objects);
-	open_tracing_data(stream);
-	resolver_options.source.any_thread = reader__is_plain_file(stream->reader);
-	stream->resolver = resolver__new(stream->recording, stream->objects, &resolver_options);
-	stream->deferred = deferred__new(stream->recording);
+	records.any_thread = reader__is_plain_file(stream->reader);
+	start_resolving(stream, stream->recording, records, options);
 	return g_steal_pointer(&stream);
+}
+
+struct stream *stream__open_live(const struct live_source *live,
+				 const struct stream_options *options)
+{
+	const struct object_facts facts = {
+		.monotonic_clock = live->opened->events.at[0]->attr.clockid == CLOCK_MONOTONIC,
+		.live = true,
+	};
+	struct stream *stream = g_new(struct stream, 1);
+
+	*stream = (struct stream){ options->objects.diag, options->flags, .live = *live,
+				   .recording = live->recording };
+	stream->objects = object_set__new(&options->objects, &facts);
+	start_resolving(stream, live->opened, live->records, options);
+	return stream;
 }
 
 void stream__free(struct stream *stream)
 {
 	if (!stream)
 		return;
+	if (stream->live.close)
+		stream->live.close(stream->live.context);
 	counters__release(&stream->counters);
 	deferred__free(stream->deferred);
 	resolver__free(stream->resolver);
@@ -200,6 +229,20 @@ static bool note(struct stream *stream, const struct resolved *resolved)
 	       deferred__complete(stream->deferred, resolved);
 }
 
+static const struct resolved *pull(struct stream *stream, GError **err)
+{
+	if (stream->live.next)
+		return stream->live.next(stream->live.context, stream->resolver, err);
+	return resolver__pull(stream->resolver, err);
+}
+
+static bool is_asked_for(const struct stream *stream, const struct resolved *other)
+{
+	if (stream->flags & STREAM_ALL_RECORDS)
+		return other->record.raw->header.size;
+	return (stream->flags & STREAM_TICKS) && resolved__is_tick(other);
+}
+
 /* The next sample that has its whole call chain, or other record that was asked for. */
 static const struct resolved *next_joined(struct stream *stream, GError **err)
 {
@@ -211,14 +254,15 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 		stream->finished = !resolved && stream->drained;
 		if (resolved || stream->finished)
 			return resolved;
-		resolved = resolver__pull(stream->resolver, &failure);
+		resolved = pull(stream, &failure);
 		if (failure) {
 			g_propagate_error(err, failure);
 			return NULL;
 		}
 		if (!resolved) {
 			stream->drained = true;
-			source__warn_if_shrunk(stream->source, stream->diag);
+			if (stream->source)
+				source__warn_if_shrunk(stream->source, stream->diag);
 			deferred__give_up(stream->deferred);
 			continue;
 		}
@@ -230,8 +274,7 @@ static const struct resolved *next_joined(struct stream *stream, GError **err)
 			fail_memory(err);
 			return NULL;
 		}
-		if (!is_sample && (stream->flags & STREAM_ALL_RECORDS) &&
-		    resolved->record.raw->header.size)
+		if (!is_sample && is_asked_for(stream, resolved))
 			return resolved;
 	}
 }
@@ -262,6 +305,11 @@ bool stream__failed(const struct stream *stream)
 	return !stream->finished;
 }
 
+struct resolver *stream__resolver(const struct stream *stream)
+{
+	return stream->resolver;
+}
+
 struct tracing_data *stream__tracing_data(const struct stream *stream)
 {
 	return stream->tracing_data;
@@ -269,7 +317,7 @@ struct tracing_data *stream__tracing_data(const struct stream *stream)
 
 const char *stream__name(const struct stream *stream)
 {
-	return stream->source->name;
+	return stream->source ? stream->source->name : stream->live.name;
 }
 
 const struct recording *stream__recording(const struct stream *stream)
@@ -284,7 +332,9 @@ struct object_set *stream__objects(const struct stream *stream)
 
 const struct reader_stats *stream__stats(const struct stream *stream)
 {
-	return reader__stats(stream->reader);
+	static const struct reader_stats none;
+
+	return stream->reader ? reader__stats(stream->reader) : &none;
 }
 
 /* A recorder may report one loss both ways: in the ring as it happens, and in total at the end. */

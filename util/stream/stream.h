@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recording or an archive as a sequence of resolved records in time order. Deferred call chains
- * are joined to their samples, and leader sampling gives one sample for each counter that moved.
+ * A recording, an archive or a live target as a sequence of resolved records in time order.
+ * Deferred call chains are joined to their samples, and leader sampling gives one sample for each
+ * counter that moved.
  */
 #ifndef PERFSF_STREAM_STREAM_H
 #define PERFSF_STREAM_STREAM_H
@@ -17,6 +18,8 @@ enum stream_flag {
 	STREAM_NO_UNWIND = 1 << 1,
 	/* Keep a leader's sample as one, with its read values. */
 	STREAM_KEEP_GROUPS = 1 << 2,
+	/* Give ticks too. A live stream has ten a second or more, even while its target is idle. */
+	STREAM_TICKS = 1 << 3,
 };
 
 struct stream_options {
@@ -38,6 +41,13 @@ DEFINE_AUTO(stream)
 
 /* Valid until the next call. NULL at the end, and on an error, which sets @err. */
 const struct resolved *stream__next(struct stream *stream, GError **err);
+
+/* A tick is a FINISHED_ROUND record: the recorder had drained every ring at that point. */
+static inline bool resolved__is_tick(const struct resolved *resolved)
+{
+	return resolved->record.raw->header.type == PERF_RECORD_FINISHED_ROUND;
+}
+
 /* Whether the NULL was an error. */
 bool stream__failed(const struct stream *stream);
 

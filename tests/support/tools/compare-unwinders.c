@@ -27,7 +27,7 @@
 #include "util/object/object.h"
 #include "util/bpf/unwinder.h"
 #include "util/bpf/kernel/shared.h"
-#include "util/stream/resolver.h"
+#include "util/stream/batch-queue.h"
 
 #define RING_SIZE (64 << 20)
 #define LARGEST_COPY 65528
@@ -36,6 +36,8 @@
 struct comparison {
 	struct recording *recording;
 	struct resolver *resolver;
+	/* The record that the resolver reads next, or NULL. */
+	const struct record *unread;
 	/* The sample that the next stack copy belongs to, if it has a chain. */
 	struct sample finished;
 	u64 chain[WORDS_IN_RECORD];
@@ -96,11 +98,34 @@ static void compare(struct comparison *run, const struct resolved *resolved)
 	}
 }
 
+static bool read_record(void *context, struct raw_batch *input, struct record *record, GError **err)
+{
+	const struct record *unread = g_steal_pointer(&((struct comparison *)context)->unread);
+
+	if (unread)
+		*record = *unread;
+	return unread;
+}
+
+/* Each record gets a batch of its own, so that it is unwound at once. */
+static const struct resolved *resolve(struct comparison *run, const struct record *record)
+{
+	struct batch_queue *queue = resolver__queue(run->resolver);
+	const struct resolved *resolved;
+	GError *err = NULL;
+
+	run->unread = record;
+	batch_queue__submit(queue, batch_queue__new_input(queue));
+	resolved = resolver__pull(run->resolver, &err);
+	run->unread = NULL;
+	require(resolved, "resolving", &err);
+	return resolved;
+}
+
 static void take_record(struct comparison *run)
 {
 	const union perf_event *raw = (const void *)run->record;
 	const struct resolved *resolved;
-	GError *err = NULL;
 	struct record record;
 
 	require(record__parse(&record, run->recording, raw), "a damaged record", NULL);
@@ -111,10 +136,9 @@ static void take_record(struct comparison *run)
 		run->finished = record.sample;
 		return;
 	}
-	require(resolver__push(run->resolver, &record, &err), "resolving", &err);
-	while ((resolved = resolver__pop(run->resolver, true)))
-		if (raw->header.type == PERF_RECORD_SAMPLE)
-			compare(run, resolved);
+	resolved = resolve(run, &record);
+	if (raw->header.type == PERF_RECORD_SAMPLE)
+		compare(run, resolved);
 	run->finished.nr_callchain = 0;
 }
 
@@ -208,10 +232,11 @@ int main(int argc, char **argv)
 	int cpu = sched_getcpu(), status = 0;
 	AUTO(recording) *recording = recording__new();
 	AUTO(object_set) *objects = object_set__new(NULL, &(struct object_facts){ .live = true });
-	AUTO(resolver) *resolver =
-		resolver__new(recording, objects, &(struct resolver_options){ .threads = 1 });
-	AUTO(bpf_unwinder) *unwinder = bpf_unwinder__new(1, NULL, &err);
 	g_autofree struct comparison *run = g_new0(struct comparison, 1);
+	const struct resolver_options options = { { read_record, .context = run, .live = true },
+						  .threads = 1 };
+	AUTO(resolver) *resolver = resolver__new(recording, objects, &options);
+	AUTO(bpf_unwinder) *unwinder = bpf_unwinder__new(1, NULL, &err);
 	struct perf_event_mmap_page *ring;
 	pid_t child;
 

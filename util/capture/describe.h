@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The header of the file to write: its events, and facts about this machine. */
-#ifndef PERFSF_RECORD_DESCRIBE_H
-#define PERFSF_RECORD_DESCRIBE_H
+/* Describes a capture as the header of a file would: its events, and facts about this machine. */
+#ifndef PERFSF_CAPTURE_DESCRIBE_H
+#define PERFSF_CAPTURE_DESCRIBE_H
 
 #include "util/capture/events.h"
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/record/describe.h"
+#include "util/capture/describe.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "util/perfdata/chains.h"
 #include "util/tracepoint/tracefs.h"
 
 #define CLOCK_DATA_VERSION 1
@@ -28,7 +29,7 @@ static const char *cpu_description(struct recording *recording)
 	return description;
 }
 
-static bool describe_machine(struct recording *recording, char **command_line)
+static void describe_machine(struct recording *recording)
 {
 	struct utsname system = {};
 
@@ -41,10 +42,6 @@ static bool describe_machine(struct recording *recording, char **command_line)
 	recording->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
 	recording->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
 	recording->total_memory_kb = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize() >> 10;
-	for (char **word = command_line; word && *word; word++)
-		if (!vec__push(&recording->command_line, *word))
-			return false;
-	return true;
 }
 
 /* Lets a reader turn sample times into the time of day. */
@@ -103,14 +100,15 @@ static bool describe_event(struct recording *recording, const struct events *eve
 
 struct recording *describe__recording(const struct events *events, GError **err)
 {
-	const struct record_options *options = events->plan->options;
+	const struct capture_options *options = events->plan->options;
 	AUTO(recording) *recording = recording__new();
 
 	for (u32 i = 0; events->plan->events.at[i].role != ROLE_TRACKING; i++)
 		if (!describe_event(recording, events, i, err))
 			return NULL;
-	if (!describe_machine(recording, options->own_command_line) ||
-	    !describe_clock(recording, options->clock) ||
+	recording->chains_version = CHAINS_VERSION;
+	describe_machine(recording);
+	if (!describe_clock(recording, options->clock) ||
 	    (options->branch_type &&
 	     !recording__set_feature(recording, FEATURE_BRANCH_STACK, "", 0))) {
 		fail_memory(err);

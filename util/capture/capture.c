@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/capture.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/capture/control.h"
+#include "util/capture/decoder.h"
+#include "util/capture/describe.h"
+#include "util/capture/presenter.h"
+#include "util/capture/target.h"
+#include "util/stream/live.h"
+
+/* One thread can unwind the samples of this many CPUs. */
+#define CPUS_PER_THREAD 8
+
+struct capture {
+	const struct capture_options *options;
+	struct capture_stats stats;
+	struct plan plan;
+	struct rings rings;
+	struct events events;
+	struct recording *recording;
+	struct capture_control control;
+	struct capture_decoder decoder;
+	struct capture_presenter presenter;
+	bool started;
+};
+
+struct capture *capture__new(const struct capture_options *options, GError **err)
+{
+	g_autofree struct capture *capture = g_new(struct capture, 1);
+
+	*capture = (struct capture){ options, .plan.options = options,
+				     .events = { &capture->plan, &capture->rings } };
+	capture_control__init(&capture->control, options, &capture->events, &capture->rings);
+	if (!target__check(options, err) ||
+	    (options->command && !workload__fork(&capture->control.workload, options->command,
+						 options->spare_stdout, err)))
+		return NULL;
+	return g_steal_pointer(&capture);
+}
+
+static void raise_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(resource, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
+}
+
+/* Counts the events that BPF can unwind. With @required, any that it cannot is an error. */
+static bool count_bpf_events(const struct plan *plan, bool required, u32 *count, GError **err)
+{
+	vec__for_each(event, &plan->events) {
+		const char *obstacle = event->unwound ? bpf_unwinder__obstacle(&event->attr) : NULL;
+
+		if (obstacle && required)
+			return fail(err, "--unwinder bpf cannot unwind %s: %s", event->name,
+				    obstacle);
+		*count += event->unwound && !obstacle;
+	}
+	return *count || !required || fail(err, "--unwinder bpf needs --call-graph sframe");
+}
+
+static bool choose_unwinder(struct capture *capture, GError **err)
+{
+	const struct capture_options *options = capture->options;
+	bool required = options->unwinder == UNWINDER_BPF;
+	struct bpf_unwinder *bpf;
+	u32 count = 0;
+
+	if (!count_bpf_events(&capture->plan, required, &count, err))
+		return false;
+	if (!count || options->unwinder == UNWINDER_USER)
+		return true;
+	bpf = bpf_unwinder__new(count, options->diag, required ? err : NULL);
+	if (!bpf)
+		return !required;
+	vec__for_each(event, &capture->plan.events)
+		if (event->unwound && !bpf_unwinder__obstacle(&event->attr))
+			bpf_unwinder__prepare(bpf, &event->attr);
+	capture->events.bpf = bpf;
+	capture->stats.used_bpf = true;
+	return true;
+}
+
+static void preload_tables(const struct capture *capture)
+{
+	const struct capture_options *options = capture->options;
+	g_autoptr(GArray) pids = NULL;
+
+	if (!capture_options__attach(options)) {
+		if (options->command)
+			bpf_unwinder__preload_command(capture->events.bpf, options->command[0]);
+		return;
+	}
+	pids = target__processes(options);
+	for (guint i = 0; i < pids->len; i++)
+		bpf_unwinder__preload_process(capture->events.bpf, g_array_index(pids, pid_t, i));
+}
+
+static bool open_events(struct capture *capture, GError **err)
+{
+	const struct capture_options *options = capture->options;
+	struct plan *plan = &capture->plan;
+
+	raise_limit(RLIMIT_NOFILE);
+	raise_limit(RLIMIT_MEMLOCK);
+	if (!plan__make(plan, err) ||
+	    !rings__map(&capture->rings, options->ring_size ?: plan__ring_size(plan),
+			options->ring_size, options->clock, err) ||
+	    !plan__fit_rings(plan, capture->rings.all.at[0].size, err) ||
+	    !choose_unwinder(capture, err))
+		return false;
+	capture->stats.kernel_denied = plan->kernel_denied;
+	if (capture->events.bpf)
+		preload_tables(capture);
+	return events__open(&capture->events, capture->control.workload.pid, err);
+}
+
+static const struct resolved *next_record(void *context, struct resolver *resolver, GError **err)
+{
+	struct capture *capture = context;
+	const struct resolved *next;
+
+	if (!capture->started &&
+	    !capture_control__start(&capture->control, resolver__queue(resolver), err))
+		return NULL;
+	capture->started = true;
+	next = capture_presenter__next(&capture->presenter, resolver, err);
+	if (!next)
+		capture_control__stop(&capture->control, *err ? NULL : err);
+	return next;
+}
+
+static void stop(void *context)
+{
+	capture_control__stop(&((struct capture *)context)->control, NULL);
+}
+
+static struct stream *new_stream(struct capture *capture, struct stream_options options)
+{
+	const struct live_source live = {
+		.name = "the capture",
+		.recording = capture->recording,
+		.opened = capture->events.opened,
+		.records = { capture_decoder__next, .context = &capture->decoder, .live = true },
+		.next = next_record,
+		.close = stop,
+		.context = capture,
+	};
+
+	if (!options.threads)
+		options.threads = 1 + (sysconf(_SC_NPROCESSORS_ONLN) - 1) / CPUS_PER_THREAD;
+	vec__for_each(event, &capture->plan.events)
+		if (event->unwound)
+			options.flags &= ~STREAM_NO_UNWIND;
+	return stream__open_live(&live, &options);
+}
+
+static bool connect_stream(struct capture *capture, struct stream *stream, unsigned int flags,
+			   GError **err)
+{
+	capture->decoder = (struct capture_decoder){ &capture->events, &capture->stats,
+						     stream__objects(stream),
+						     resolver__machine(stream__resolver(stream)) };
+	capture->presenter =
+		(struct capture_presenter){ &capture->events, capture->recording, &capture->stats,
+					    flags & STREAM_NO_UNWIND };
+	if (!capture_presenter__prepare(&capture->presenter))
+		return fail_memory(err);
+	return capture_decoder__describe_targets(&capture->decoder, capture->control.workload.pid,
+						 err);
+}
+
+struct stream *capture__open(struct capture *capture, const struct stream_options *options,
+			     GError **err)
+{
+	AUTO(stream) *stream = NULL;
+
+	file__survive_shrinking();
+	if (!capture_control__take_signals(&capture->control, err) || !open_events(capture, err))
+		return NULL;
+	capture->recording = describe__recording(&capture->events, err);
+	if (!capture->recording)
+		return NULL;
+	stream = new_stream(capture, *options);
+	return connect_stream(capture, stream, options->flags, err) ? g_steal_pointer(&stream) :
+								      NULL;
+}
+
+void capture__finish(struct capture *capture, struct capture_stats *stats)
+{
+	capture->stats.exit_status = capture_control__end_workload(&capture->control);
+	*stats = capture->stats;
+	capture_presenter__release(&capture->presenter);
+	capture_decoder__release(&capture->decoder);
+	capture_control__release(&capture->control);
+	g_clear_pointer(&capture->recording, recording__free);
+	events__release(&capture->events);
+	g_clear_pointer(&capture->events.bpf, bpf_unwinder__free);
+	rings__release(&capture->rings);
+	plan__release(&capture->plan);
+	g_free(capture);
+}
+
+struct recording *capture__recording(const struct capture *capture)
+{
+	return capture->recording;
+}
+
+bool capture__was_signalled(const struct resolved *tick)
+{
+	return tick->record.raw->header.misc & TICK_SIGNALLED;
+}
+
+void capture__flush(struct capture *capture)
+{
+	capture_presenter__flush(&capture->presenter);
+}
+
+bool capture__describe_state(const struct capture *capture, record_sink *sink, void *context,
+			     GError **err)
+{
+	return capture_decoder__describe_state(&capture->decoder, sink, context, err);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/control.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "util/base/background.h"
+#include "util/capture/priority.h"
+
+#define TICK_INTERVAL (100 * NSEC_PER_MSEC)
+/* Beyond this backlog, records are left in the rings, where the kernel counts any loss. */
+#define MAX_BACKLOG (256 << 20)
+/* After Ctrl-C, the workload has this long to end by itself. */
+#define INTERRUPT_GRACE_MSEC 2000
+#define NEVER UINT64_MAX
+
+enum {
+	WATCH_SIGNALS,
+	WATCH_STOP,
+	WATCH_RINGS
+};
+
+void capture_control__init(struct capture_control *control, const struct capture_options *options,
+			   struct events *events, struct rings *rings)
+{
+	*control = (struct capture_control){ options, events, .drain = { rings, events },
+					     .signal_fd = -1, .stop_fd = -1 };
+}
+
+void capture_control__release(struct capture_control *control)
+{
+	if (control->signal_fd >= 0)
+		close(control->signal_fd);
+	if (control->stop_fd >= 0)
+		close(control->stop_fd);
+	vec__release(&control->watched);
+}
+
+bool capture_control__take_signals(struct capture_control *control, GError **err)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGUSR2);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	control->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return control->signal_fd >= 0 || fail_errno(err, "cannot watch for signals");
+}
+
+static void read_signals(struct capture_control *control)
+{
+	struct signalfd_siginfo info;
+
+	while (read(control->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGUSR2) {
+			control->tick_flags |= TICK_SIGNALLED;
+		} else if (info.ssi_signo == SIGCHLD) {
+			control->must_stop |=
+				control->workload.pid && workload__reap(&control->workload);
+		} else {
+			control->must_stop = true;
+			control->interrupted = info.ssi_code == SI_KERNEL;
+		}
+	}
+}
+
+static void begin_sampling(struct capture_control *control)
+{
+	events__enable(control->events);
+	control->tick_flags |= TICK_SAMPLING_BEGAN;
+}
+
+static bool start_target(struct capture_control *control, GError **err)
+{
+	const struct capture_options *options = control->options;
+	u64 now;
+
+	/* The events of a command are enabled by its exec. */
+	if (!capture_options__launch(options) && !options->delay)
+		begin_sampling(control);
+	if (control->workload.pid && !workload__start(&control->workload, err))
+		return false;
+	now = clock__now(CLOCK_MONOTONIC);
+	control->enable_at = options->delay ? now + options->delay : NEVER;
+	control->stop_at = options->duration ? now + options->delay + options->duration : NEVER;
+	return true;
+}
+
+/* Does what is due at @now, and returns the milliseconds until more is due. */
+static int keep_time(struct capture_control *control, u64 now)
+{
+	u64 next;
+
+	if (now >= control->enable_at) {
+		begin_sampling(control);
+		control->enable_at = NEVER;
+	}
+	if (now >= control->check_at) {
+		control->must_stop |= capture_options__attach(control->options) &&
+				      events__targets_ended(control->events);
+		control->check_at = now + TICK_INTERVAL;
+	}
+	control->must_stop |= now >= control->stop_at;
+	next = MIN(control->check_at, MIN(control->enable_at, control->stop_at));
+	return control->must_stop ? 0 : (int)((next - now) / NSEC_PER_MSEC + 1);
+}
+
+static void drain_rings(struct capture_control *control, bool is_tick_due)
+{
+	if (!ring_drain__copy(&control->drain) && !control->tick_flags && !is_tick_due)
+		return;
+	ring_drain__submit(&control->drain, control->tick_flags);
+	control->tick_flags = 0;
+}
+
+static void drain_until_stopped(struct capture_control *control)
+{
+	struct pollfd *watched = control->watched.at;
+
+	while (!control->must_stop && !control->drain.out_of_memory) {
+		u64 now = clock__now(CLOCK_MONOTONIC);
+		bool is_tick_due = now >= control->check_at;
+		bool has_room = batch_queue__backlog(control->drain.queue) <= MAX_BACKLOG;
+		int timeout = keep_time(control, now);
+
+		if (has_room)
+			drain_rings(control, is_tick_due);
+		poll(watched, has_room ? control->watched.nr : WATCH_RINGS, timeout);
+		if (watched[WATCH_SIGNALS].revents)
+			read_signals(control);
+		control->must_stop |= !!watched[WATCH_STOP].revents;
+	}
+}
+
+static void *run(void *argument)
+{
+	struct capture_control *control = argument;
+
+	pthread_setname_np(pthread_self(), "perf-sf-drain");
+	priority__raise();
+	if (start_target(control, &control->failure))
+		drain_until_stopped(control);
+	events__disable(control->events);
+	ring_drain__submit(&control->drain, TICK_LAST);
+	if (control->drain.out_of_memory && !control->failure)
+		fail_memory(&control->failure);
+	return NULL;
+}
+
+static bool list_descriptors(struct capture_control *control)
+{
+	if (!vec__push(&control->watched, (struct pollfd){ control->signal_fd, POLLIN }) ||
+	    !vec__push(&control->watched, (struct pollfd){ control->stop_fd, POLLIN }))
+		return false;
+	vec__for_each(ring, &control->drain.rings->all)
+		if (!vec__push(&control->watched, (struct pollfd){ ring->fd, POLLIN }))
+			return false;
+	return true;
+}
+
+bool capture_control__start(struct capture_control *control, struct batch_queue *queue,
+			    GError **err)
+{
+	control->drain.queue = queue;
+	control->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (!list_descriptors(control))
+		return fail_memory(err);
+	if (control->stop_fd < 0 || !background__start(&control->thread, run, control))
+		return fail_errno(err, "cannot start a thread");
+	control->is_running = true;
+	return true;
+}
+
+bool capture_control__stop(struct capture_control *control, GError **err)
+{
+	if (!control->is_running)
+		return true;
+	eventfd_write(control->stop_fd, 1);
+	pthread_join(control->thread, NULL);
+	control->is_running = false;
+	if (!control->failure)
+		return true;
+	g_propagate_error(err, g_steal_pointer(&control->failure));
+	return false;
+}
+
+/* False if the time ran out, or another signal came. */
+static bool await_workload(struct capture_control *control, int timeout)
+{
+	struct pollfd signals = { control->signal_fd, POLLIN };
+
+	control->must_stop = false;
+	while (!workload__reap(&control->workload) && !control->must_stop &&
+	       poll(&signals, 1, timeout))
+		read_signals(control);
+	return !control->workload.pid;
+}
+
+int capture_control__end_workload(struct capture_control *control)
+{
+	workload__release(&control->workload);
+	if (!await_workload(control, control->interrupted ? INTERRUPT_GRACE_MSEC : 0)) {
+		workload__terminate(&control->workload);
+		await_workload(control, -1);
+	}
+	return control->workload.exit_status;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/decoder.h"
+
+#include "util/base/text.h"
+#include "util/capture/blocked-thread.h"
+#include "util/capture/drain.h"
+#include "util/capture/target.h"
+
+void capture_decoder__release(struct capture_decoder *decoder)
+{
+	duplicate_filter__release(&decoder->duplicates);
+	vec__release(&decoder->ready);
+	arena__release(&decoder->arena);
+}
+
+static const struct capture_options *options_of(const struct capture_decoder *decoder)
+{
+	return decoder->events->plan->options;
+}
+
+static bool add(struct capture_decoder *decoder, const struct record *record, GError **err)
+{
+	return vec__push(&decoder->ready, *record) || fail_memory(err);
+}
+
+static bool add_copy(void *context, const struct record *record, GError **err)
+{
+	struct capture_decoder *decoder = context;
+	struct record copy = *record;
+
+	copy.raw = arena__copy(&decoder->arena, record->raw, record->raw->header.size);
+	return copy.raw ? add(decoder, &copy, err) : fail_memory(err);
+}
+
+static struct synthesizer synthesizer(const struct capture_decoder *decoder, record_sink *sink,
+				      void *context)
+{
+	return (struct synthesizer){
+		.sink = sink,
+		.context = context,
+		.objects = options_of(decoder)->no_build_ids ? NULL : decoder->objects,
+		.data_mappings = plan__tracking(decoder->events->plan)->mmap_data,
+	};
+}
+
+static bool describe_kernel(const struct capture_decoder *decoder, const struct synthesizer *to,
+			    GError **err)
+{
+	vec__for_each(event, &decoder->events->plan->events)
+		if (!event->attr.exclude_kernel)
+			return synthesize__kernel(to, err);
+	return true;
+}
+
+bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t workload,
+				       GError **err)
+{
+	const struct capture_options *options = options_of(decoder);
+	const struct synthesizer to = synthesizer(decoder, add_copy, decoder);
+	g_autoptr(GArray) pids = target__processes(options);
+
+	if (!describe_kernel(decoder, &to, err))
+		return false;
+	vec__for_each(thread, &decoder->events->attached)
+		if (!synthesize__name(&to, thread->pid, thread->tid, thread->name, err))
+			return false;
+	for (guint i = 0; i < pids->len; i++)
+		if (!synthesize__process(&to, g_array_index(pids, pid_t, i), err))
+			return false;
+	return !capture_options__launch(options) ||
+	       synthesize__name(&to, workload, workload, text__base_name(options->command[0]), err);
+}
+
+bool capture_decoder__describe_state(const struct capture_decoder *decoder, record_sink *sink,
+				     void *context, GError **err)
+{
+	const struct synthesizer to = synthesizer(decoder, sink, context);
+
+	return describe_kernel(decoder, &to, err) &&
+	       synthesize__machine(&to, decoder->machine, err);
+}
+
+/* The kernel writes no record when a process is moved into a cgroup, so we read it from /proc. */
+static bool describe_if_unknown(struct capture_decoder *decoder, const struct sample *sample,
+				GError **err)
+{
+	const struct thread *thread = machine__thread(decoder->machine, sample->pid, sample->tid);
+	struct synthesizer to = synthesizer(decoder, add_copy, decoder);
+
+	if (thread->comm_known || sample->pid <= 0)
+		return true;
+	to.time = sample->time;
+	/* The placeholder name keeps us from looking again for a process that has already gone. */
+	return synthesize__name(&to, sample->pid, sample->tid, thread->comm, err) &&
+	       synthesize__process(&to, sample->pid, err);
+}
+
+/* A thread without events of its own would seem to wait for ever. */
+static bool is_sure_to_have_events(const struct capture_options *options, pid_t tid)
+{
+	vec__for_each(named, &options->tids)
+		if (*named == tid)
+			return true;
+	return !options->tids.nr && !(options->no_inherit && options->delay);
+}
+
+struct blocked_search {
+	struct capture_decoder *decoder;
+	const struct event *event;
+	bool out_of_memory;
+};
+
+static void sample_if_blocked(const struct thread *thread, void *context)
+{
+	struct blocked_search *search = context;
+	struct capture_decoder *decoder = search->decoder;
+	struct blocked_thread *blocked;
+
+	if (search->out_of_memory || !is_sure_to_have_events(options_of(decoder), thread->tid))
+		return;
+	search->out_of_memory = !blocked_thread__sample(&blocked, &decoder->arena, search->event,
+							thread->process->pid, thread->tid) ||
+				(blocked && !add(decoder, &blocked->record, NULL));
+}
+
+static bool sample_blocked_threads(struct capture_decoder *decoder, GError **err)
+{
+	struct blocked_search search = { decoder };
+
+	vec__for_each(event, &decoder->events->opened->events) {
+		const struct planned_event *planned = events__planned(decoder->events, *event);
+
+		search.event = *event;
+		if (planned->role == ROLE_OFF_CPU && planned->unwound)
+			machine__for_each_thread(decoder->machine, sample_if_blocked, &search);
+	}
+	return !search.out_of_memory || fail_memory(err);
+}
+
+static bool decode_tick(struct capture_decoder *decoder, const union perf_event *raw, GError **err)
+{
+	const struct record record = {
+		raw,
+		{ .pid = -1, .tid = -1, .cpu = NO_CPU, .time = ((struct tick_record *)raw)->time },
+	};
+
+	return (!(raw->header.misc & TICK_SAMPLING_BEGAN) ||
+		sample_blocked_threads(decoder, err)) &&
+	       add(decoder, &record, err);
+}
+
+/* Undoes what the BPF unwinder and the copy out of the ring did to a sample. */
+static void restore_sample(struct capture_decoder *decoder, struct sample *sample, u64 stack_room)
+{
+	sample->stack_room = stack_room ?: sample->stack_room;
+	if (!bpf_unwinder__is_prepared(&sample->event->attr))
+		return;
+	if (bpf_unwinder__finish(sample, (u64 *)sample->callchain))
+		decoder->stats->unwound_in_kernel++;
+	else
+		decoder->stats->copied += !!sample->stack.size;
+}
+
+static bool decode(struct capture_decoder *decoder, struct drained_record *drained, GError **err)
+{
+	union perf_event *raw = &drained->raw;
+	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE, is_duplicate = false;
+	struct record record;
+
+	if (!record__parse(&record, decoder->events->opened, raw)) {
+		diag__warn(options_of(decoder)->diag,
+			   "left out records of type %u that could not be understood",
+			   raw->header.type);
+		return true;
+	}
+	if (is_sample)
+		restore_sample(decoder, &record.sample, drained->stack_room);
+	else if (record.sample.event)
+		raw->header.size -= OPENED_ID_SIZE;
+	if (decoder->events->may_duplicate &&
+	    !duplicate_filter__check(&decoder->duplicates, &record, &is_duplicate))
+		return fail_memory(err);
+	if (is_duplicate)
+		return true;
+	if (is_sample && options_of(decoder)->cgroup &&
+	    !describe_if_unknown(decoder, &record.sample, err))
+		return false;
+	return add(decoder, &record, err);
+}
+
+static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input, GError **err)
+{
+	struct drained_record *drained;
+
+	decoder->given = decoder->ready.nr = 0;
+	if (decoder->position == input->starts.nr) {
+		decoder->position = 0;
+		decoder->batch_ended = true;
+		return false;
+	}
+	drained = (struct drained_record *)&input->words.at[input->starts.at[decoder->position++]];
+	if (drained->raw.header.type == PERF_RECORD_FINISHED_ROUND)
+		return decode_tick(decoder, &drained->raw, err);
+	return decode(decoder, drained, err);
+}
+
+bool capture_decoder__next(void *context, struct raw_batch *input, struct record *record,
+			   GError **err)
+{
+	struct capture_decoder *decoder = context;
+
+	if (decoder->batch_ended)
+		arena__release(&decoder->arena);
+	decoder->batch_ended = false;
+	while (decoder->given == decoder->ready.nr)
+		if (!decode_next(decoder, input, err))
+			return false;
+	*record = decoder->ready.at[decoder->given++];
+	return true;
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/drain.h"
+
+#define ROOM_WORDS (1 + MAX_RECORD_SIZE / sizeof(u64) + 1)
+/* A smaller record is not worth parsing to look for a stack copy. */
+#define LARGE_RECORD 4096
+/* This is large enough to spread the cost of a wake-up, and small enough for the CPU's cache. */
+#define SUBMIT_SIZE (512 << 10)
+
+/* Room at the end of @batch for a record of any size. NULL when memory runs out. */
+static struct drained_record *room_in(struct raw_batch *batch)
+{
+	if (!vec__reserve(&batch->words, batch->words.nr + ROOM_WORDS))
+		return NULL;
+	return (struct drained_record *)&batch->words.at[batch->words.nr];
+}
+
+static u32 words_of(const struct drained_record *record)
+{
+	return 1 + (record->raw.header.size + sizeof(u64) - 1) / sizeof(u64);
+}
+
+/* Keeps the record that was put in the room, and returns its start. */
+static u32 keep_record(struct raw_batch *batch, const struct drained_record *record)
+{
+	u32 start = batch->words.nr;
+
+	batch->words.nr += words_of(record);
+	return start;
+}
+
+/* A batch moves as it grows, so the order holds starts. They count from 1, to differ from NULL. */
+static void *start_to_item(u32 start)
+{
+	return GUINT_TO_POINTER(start + 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+static u32 item_to_start(const void *item)
+{
+	return GPOINTER_TO_UINT(item) - 1;
+}
+
+/* The kernel stops at the end of the stack, so most of the room for a copy is never written. */
+static void copy_filled_part(union perf_event *to, const union perf_event *from,
+			     const struct sample *sample)
+{
+	size_t stack_at = sample->stack.data - (const u8 *)from;
+	size_t tail_at = stack_at + sample->stack_room, tail_size = from->header.size - tail_at;
+	u64 kept = (sample->stack.size + sizeof(u64) - 1) & ~(sizeof(u64) - 1);
+
+	memmove(to, from, stack_at + kept);
+	memmove((u8 *)to + stack_at + kept, (const u8 *)from + tail_at, tail_size);
+	memcpy((u8 *)to + stack_at - sizeof(kept), &kept, sizeof(kept));
+	to->header.size = stack_at + kept + tail_size;
+}
+
+/* @from may already be in @to. */
+static void copy_record(struct drained_record *to, const union perf_event *from,
+			const struct events *events)
+{
+	struct record record;
+
+	if (from->header.type == PERF_RECORD_SAMPLE && from->header.size >= LARGE_RECORD &&
+	    record__parse(&record, events->opened, from) && record.sample.stack.size &&
+	    events__planned(events, record.sample.event)->unwound) {
+		to->stack_room = record.sample.stack_room;
+		copy_filled_part(&to->raw, from, &record.sample);
+	} else {
+		to->stack_room = 0;
+		memmove(&to->raw, from, from->header.size);
+	}
+}
+
+static bool add_to_order(struct ring_drain *drain, const struct drained_record *record)
+{
+	u64 time;
+
+	if (!record__time(drain->events->opened, &record->raw, &time))
+		time = drain->order.newest;
+	drain->has_mapping |= record->raw.header.type == PERF_RECORD_MMAP2;
+	return order__push(&drain->order, time, start_to_item(keep_record(drain->batch, record)));
+}
+
+/* It reads at most one ring's worth, so that a fast writer cannot keep us from the other rings. */
+static bool copy_ring(struct ring_drain *drain, struct ring *ring)
+{
+	for (size_t taken = 0; taken < ring->size;) {
+		struct drained_record *room = room_in(drain->batch);
+		const union perf_event *record = room ? ring__read(ring, &room->raw) : NULL;
+
+		if (!record)
+			return room;
+		taken += record->header.size;
+		copy_record(room, record, drain->events);
+		ring__consume(ring);
+		if (!add_to_order(drain, room))
+			return false;
+	}
+	return true;
+}
+
+bool ring_drain__copy(struct ring_drain *drain)
+{
+	drain->batch = drain->batch ?: batch_queue__new_input(drain->queue);
+	vec__for_each(ring, &drain->rings->all)
+		if (!drain->out_of_memory && ring__start_reading(ring))
+			drain->out_of_memory = !copy_ring(drain, ring);
+	order__end_round(&drain->order);
+	/* A new mapping cannot wait: its file may be deleted, or its container may end. */
+	return drain->has_mapping || raw_batch__size(drain->batch) >= SUBMIT_SIZE;
+}
+
+static bool list_ordered_records(struct ring_drain *drain)
+{
+	for (const void *item; (item = order__pop(&drain->order));)
+		if (!vec__push(&drain->batch->starts, item_to_start(item)))
+			return false;
+	return true;
+}
+
+/* Copies the few records that the order still holds back into the next batch. */
+static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
+{
+	drain->has_mapping = false;
+	vec__for_each(entry, &drain->order.heap) {
+		const struct drained_record *record =
+			(const void *)&drain->batch->words.at[item_to_start(entry->item)];
+		struct drained_record *room = room_in(next);
+
+		if (!room)
+			return false;
+		memcpy(room, record, words_of(record) * sizeof(u64));
+		entry->item = start_to_item(keep_record(next, room));
+		drain->has_mapping |= room->raw.header.type == PERF_RECORD_MMAP2;
+	}
+	return true;
+}
+
+static bool add_tick(struct raw_batch *batch, unsigned int flags, u64 time)
+{
+	const struct tick_record tick = { { PERF_RECORD_FINISHED_ROUND, flags, sizeof(tick) },
+					  time };
+	struct drained_record *room = room_in(batch);
+
+	if (!room)
+		return false;
+	memcpy(&room->raw, &tick, sizeof(tick));
+	return vec__push(&batch->starts, keep_record(batch, room));
+}
+
+void ring_drain__submit(struct ring_drain *drain, unsigned int flags)
+{
+	u64 now = clock__now(drain->events->plan->options->clock);
+	struct raw_batch *next = flags & TICK_LAST ? NULL : batch_queue__new_input(drain->queue);
+
+	/* After one more round, the order lets out everything that was copied before it. */
+	ring_drain__copy(drain);
+	if (!next)
+		order__finish(&drain->order);
+	drain->out_of_memory = drain->out_of_memory || !list_ordered_records(drain) ||
+			       (next && !carry_over(drain, next)) ||
+			       !add_tick(drain->batch, flags, now);
+	drain->batch->is_last = !next;
+	if (!next)
+		order__release(&drain->order);
+	batch_queue__submit(drain->queue, drain->batch);
+	drain->batch = next;
+}

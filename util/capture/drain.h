@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Copies records out of the rings, puts them in time order, and submits them in raw batches. */
+#ifndef PERFSF_CAPTURE_DRAIN_H
+#define PERFSF_CAPTURE_DRAIN_H
+
+#include "util/capture/events.h"
+#include "util/perfdata/order.h"
+#include "util/stream/batch-queue.h"
+
+/* What each of a raw batch's starts points to. */
+struct drained_record {
+	/* If the unfilled end of a stack copy was left out, the size that the copy had. Else 0. */
+	u64 stack_room;
+	/* Only header.size bytes of it are there. */
+	union perf_event raw;
+};
+
+/* The last record of each raw batch. Its type is FINISHED_ROUND, and misc holds tick flags. */
+struct tick_record {
+	struct perf_event_header header;
+	/* When the rings were drained, by the clock of the records. */
+	u64 time;
+};
+
+enum tick_flag {
+	/* The events have just been enabled, on threads that were running before. */
+	TICK_SAMPLING_BEGAN = 1 << 0,
+	/* This process received SIGUSR2. */
+	TICK_SIGNALLED = 1 << 1,
+	TICK_LAST = 1 << 2,
+};
+
+/* Start with zeros, @rings, @events and @queue. */
+struct ring_drain {
+	struct rings *rings;
+	const struct events *events;
+	struct batch_queue *queue;
+	bool out_of_memory;
+
+	/* Private. */
+	struct raw_batch *batch;
+	struct order order;
+	bool has_mapping;
+};
+
+/* Copies what the rings hold now. Returns true if it should be submitted without delay. */
+bool ring_drain__copy(struct ring_drain *drain);
+/* Submits what has been copied, and a tick with @flags. With TICK_LAST, it releases @drain too. */
+void ring_drain__submit(struct ring_drain *drain, unsigned int flags);
+
+#endif

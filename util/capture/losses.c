@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/losses.h"
+
+/* Asking takes a system call for each event, thread and CPU. */
+#define ASK_INTERVAL (250 * NSEC_PER_MSEC)
+
+bool loss_counter__prepare(struct loss_counter *losses)
+{
+	while (losses->reported.nr < losses->events->opened->events.nr)
+		if (!vec__push(&losses->reported, 0))
+			return false;
+	return true;
+}
+
+void loss_counter__release(struct loss_counter *losses)
+{
+	vec__release(&losses->reported);
+}
+
+static bool is_tracking(const struct loss_counter *losses, const struct event *event)
+{
+	return !event || events__planned(losses->events, event)->role == ROLE_TRACKING;
+}
+
+bool loss_counter__note(struct loss_counter *losses, const struct record *record)
+{
+	const struct event *event = record->sample.event;
+	bool keeps_count = event && (event->attr.read_format & PERF_FORMAT_LOST);
+	u64 lost = record->raw->lost.lost;
+
+	losses->has_news |= keeps_count;
+	if (is_tracking(losses, event)) {
+		losses->stats->lost_tracking += keeps_count ? 0 : lost;
+		return false;
+	}
+	losses->stats->overflowed += lost;
+	losses->stats->lost += keeps_count ? 0 : lost;
+	return !keeps_count;
+}
+
+bool loss_counter__is_due(const struct loss_counter *losses, u64 now)
+{
+	return losses->has_news && now - losses->asked_at >= ASK_INTERVAL;
+}
+
+/* The records that @event has lost since it was last asked. */
+static u64 ask(struct loss_counter *losses, const struct event *event)
+{
+	u64 *reported = &losses->reported.at[event->index], before = *reported;
+
+	*reported = MAX(before, events__lost(losses->events, event->index));
+	return *reported - before;
+}
+
+bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *record)
+{
+	while (losses->position < losses->reported.nr) {
+		const struct event *event = losses->events->opened->events.at[losses->position++];
+		u64 lost = ask(losses, event);
+
+		if (is_tracking(losses, event)) {
+			losses->stats->lost_tracking += lost;
+		} else if (lost) {
+			losses->stats->lost += lost;
+			losses->raw = (struct perf_record_lost_samples){
+				{ PERF_RECORD_LOST_SAMPLES, 0, sizeof(losses->raw) }, lost
+			};
+			*record = (struct record){ (const union perf_event *)&losses->raw,
+						   { .event = event, .id = event->ids.at[0] } };
+			return true;
+		}
+	}
+	losses->position = 0;
+	losses->has_news = false;
+	losses->asked_at = now;
+	return false;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The step after the resolver. It makes live records look like those of a file: context switches
+ * become waits, losses become records, and each record has an event of the described recording.
+ */
+#ifndef PERFSF_CAPTURE_PRESENTER_H
+#define PERFSF_CAPTURE_PRESENTER_H
+
+#include "util/capture/losses.h"
+#include "util/capture/off-cpu.h"
+
+/* Start with zeros and the public fields. */
+struct capture_presenter {
+	const struct events *events;
+	const struct recording *recording;
+	struct capture_stats *stats;
+	/* Leave stack copies as they are, for the events that ask to have them stored. */
+	bool keep_copies;
+
+	/* Private. */
+	struct loss_counter losses;
+	struct off_cpu off_cpu;
+	bool keeps_ids;
+	/* The record that comes next, after any waits and losses that are due. */
+	const struct resolved *held;
+	const struct resolved *last_tick;
+	bool waits_due, losses_due;
+	/* The latest time of any record that was given out. */
+	u64 latest;
+	struct resolved current;
+};
+
+/* False when memory runs out. */
+bool capture_presenter__prepare(struct capture_presenter *presenter);
+void capture_presenter__release(struct capture_presenter *presenter);
+
+/* The next record, valid until the next call. NULL at the end, and on an error. */
+const struct resolved *capture_presenter__next(struct capture_presenter *presenter,
+					       struct resolver *resolver, GError **err);
+/* See capture__flush(). */
+void capture_presenter__flush(struct capture_presenter *presenter);
+
+#endif
