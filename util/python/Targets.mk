@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The perfsf module, and the host of handler scripts. Both are built for $(PYTHON).
 
-include util/python/host/Targets.mk
-
+python_variable = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_config_var("$(1)"))')
 # Python may be one of the packages that are yet to be installed.
 HAS_PYTHON := $(shell command -v $(PYTHON))
 PYTHON_INCLUDE := $(if $(HAS_PYTHON),$(call python_variable,INCLUDEPY))
@@ -10,7 +9,11 @@ PYTHON_MODULE := $(O)/python/perfsf$(if $(HAS_PYTHON),$(call python_variable,EXT
 PYTHON_STUB := util/python/module/perfsf.pyi
 # Each interpreter has its own objects, since pip may build for another than make's.
 PYTHON_OBJ_DIR := $(O)/python-objects/$(subst /,_,$(PYTHON_INCLUDE))
-MODULE_OBJS := $(patsubst util/python/%.c,$(PYTHON_OBJ_DIR)/%.o,$(wildcard util/python/module/*.c))
+python_objects = $(patsubst util/python/%.c,$(PYTHON_OBJ_DIR)/%.o, \
+	$(wildcard util/python/common/*.c util/python/$(1)/*.c))
+MODULE_OBJS := $(call python_objects,module)
+
+include util/python/host/Targets.mk
 
 $(PYTHON_OBJ_DIR)/%.o: util/python/%.c | prerequisites $(LIBPERF_READY) $(GENERATED)
 	$(call say,CC,$<)

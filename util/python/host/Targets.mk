@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What `perf-sf script` needs to run Python: the host, the helper modules and the shipped scripts.
 
-python_variable = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_config_var("$(1)"))')
-HOST_CFLAGS = -isystem $(call python_variable,INCLUDEPY) \
-	-DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"'
+HOST_CFLAGS = -DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"'
 HOST_LIBS = $(addsuffix $(call python_variable,LIBDIR),-L -Wl$(comma)-rpath=) \
 	-lpython$(call python_variable,LDVERSION)
 comma := ,
-HOST_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard util/python/host/*.c))
+HOST_OBJS := $(call python_objects,host)
+# A test gives another path, to build the host for a second Python.
+SCRIPT_HOST := $(O)/python/script-host.so
 HELPERS := scripts/python/Perf-Trace-Util/lib/Perf/Trace
 SHIPPED_PYTHON := $(addprefix $(O)/python/,$(wildcard scripts/python/*.py $(HELPERS)/*.py*) \
 	$(HELPERS)/SyscallNames.py)
 
-$(O)/util/python/host/%.o $(O)/tidy/util/python/host/%.ok: private ALL_CPPFLAGS += $(HOST_CFLAGS)
+$(PYTHON_OBJ_DIR)/host/%.o $(O)/tidy/util/python/host/%.ok: private ALL_CPPFLAGS += $(HOST_CFLAGS)
 
-$(O)/python/script-host.so: $(HOST_OBJS) $(LIB_OBJS)
+$(SCRIPT_HOST): $(HOST_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL $^ $(ALL_LIBS) $(HOST_LIBS) -o $@
@@ -30,6 +30,6 @@ $(O)/python/$(HELPERS)/SyscallNames.py: | prerequisites
 		$(CC) -E -P -include asm/unistd.h -x c - >$@
 
 .PHONY: script-host
-script-host: $(O)/python/script-host.so $(SHIPPED_PYTHON)
+script-host: $(SCRIPT_HOST) $(SHIPPED_PYTHON)
 
 -include $(HOST_OBJS:.o=.d)

@@ -26,7 +26,7 @@ static bool is_untouched(const struct lent_dict *lent)
 
 static bool renew(struct host *host, const struct chain_frame *frame, struct frame_copy *copy)
 {
-	OWNED *entry = PyDict_Copy(frame->pristine);
+	g_autoptr(PyObject) entry = PyDict_Copy(frame->pristine);
 	PyObject *symbol =
 		entry && frame->pristine_symbol ? PyDict_Copy(frame->pristine_symbol) : NULL;
 
@@ -76,9 +76,8 @@ static bool describe_function(struct host *host, struct chain_frame *frame,
 		names->function->binding, "name", host__string(source->name));
 	return frame->pristine_symbol &&
 	       !PyDict_SetItem(frame->pristine, host->keys.sym, Py_None) &&
-	       host__set_named(frame->pristine, "sym_off", host__number(names->offset)) &&
-	       (!position ||
-		host__set_named(frame->pristine, "sym_srcline", host__string(position)));
+	       python__set(frame->pristine, "sym_off", host__number(names->offset)) &&
+	       (!position || python__set(frame->pristine, "sym_srcline", host__string(position)));
 }
 
 static bool describe(struct host *host, struct chain_frames *frames)
@@ -98,7 +97,7 @@ static bool describe(struct host *host, struct chain_frames *frames)
 		frame->pristine = Py_BuildValue("{sK}", "ip", (unsigned long long)frames->ip);
 		if (!frame->pristine ||
 		    (names.function && !describe_function(host, frame, place, &names, i)) ||
-		    !host__set_named(frame->pristine, "dso", host__string(place__path(place))))
+		    !python__set(frame->pristine, "dso", host__string(place__path(place))))
 			return false;
 	}
 	return true;

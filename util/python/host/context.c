@@ -69,7 +69,7 @@ static PyObject *describe_source(PyObject *context, bool with_text)
 	const struct source_frame *frame;
 	struct place place;
 	struct bytes text;
-	OWNED *file = NULL;
+	g_autoptr(PyObject) file = NULL;
 
 	if (!host)
 		return NULL;

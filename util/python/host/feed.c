@@ -38,8 +38,8 @@ void host__release(struct host *host)
 bool host__call_hook(struct host *host, const char *name, PyObject *arguments)
 {
 	PyObject *hook = PyDict_GetItemString(host->globals, name);
-	OWNED *owned = arguments;
-	OWNED *result = NULL;
+	g_autoptr(PyObject) owned = arguments;
+	g_autoptr(PyObject) result = NULL;
 
 	if (!arguments || !hook || !PyCallable_Check(hook))
 		return arguments;
@@ -64,9 +64,9 @@ static bool meet_tracepoint(struct host *host, struct host_event *state, const s
 static bool call_process_event(struct host *host, struct host_event *event)
 {
 	PyObject *handler = PyDict_GetItem(host->globals, host->keys.process_event);
-	OWNED *call_chain = NULL;
-	OWNED *sample = NULL;
-	OWNED *result = NULL;
+	g_autoptr(PyObject) call_chain = NULL;
+	g_autoptr(PyObject) sample = NULL;
+	g_autoptr(PyObject) result = NULL;
 
 	if (!handler || !PyCallable_Check(handler))
 		return true;

@@ -1,22 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * What the parts of the handler host share. A function that gives an object gives a new reference;
- * NULL or false means that a Python exception is set.
- */
+/* What the parts of the handler host share. The rules of common.h for references apply. */
 #ifndef PERFSF_PYTHON_HOST_HOST_H
 #define PERFSF_PYTHON_HOST_HOST_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "util/python/common/common.h"
 
 #include "util/script/script.h"
-
-static inline void release_object(PyObject **object)
-{
-	Py_XDECREF(*object);
-}
-/* A reference that is dropped when it leaves scope. */
-#define OWNED __attribute__((cleanup(release_object), unused)) PyObject
 
 /* The dictionary keys that every sample needs, made once. */
 /* clang-format off */
@@ -97,10 +86,12 @@ struct host {
 	GString *scratch;
 };
 
-/* Names are arbitrary bytes; what is not UTF-8 becomes \xNN. */
+/* Names are arbitrary bytes. A byte that is not UTF-8 becomes \xNN. */
+#define HOST_TEXT_ERRORS "backslashreplace"
+
 static inline PyObject *host__text(const void *text, size_t length)
 {
-	return PyUnicode_DecodeUTF8(text, length, "backslashreplace");
+	return PyUnicode_DecodeUTF8(text, length, HOST_TEXT_ERRORS);
 }
 
 static inline PyObject *host__string(const char *text)
@@ -108,19 +99,12 @@ static inline PyObject *host__string(const char *text)
 	return host__text(text, strlen(text));
 }
 
-/* These two take over @value, which may be NULL. */
+/* Like python__set(), for a key that is an object already. */
 static inline bool host__set(PyObject *dict, PyObject *key, PyObject *value)
 {
-	OWNED *owned = value;
+	g_autoptr(PyObject) owned = value;
 
-	return value && !PyDict_SetItem(dict, key, value);
-}
-
-static inline bool host__set_named(PyObject *dict, const char *key, PyObject *value)
-{
-	OWNED *owned = value;
-
-	return value && !PyDict_SetItemString(dict, key, value);
+	return owned && !PyDict_SetItem(dict, key, owned);
 }
 
 #define host__number PyLong_FromUnsignedLongLong

@@ -36,7 +36,7 @@ static bool start_python(const struct python_job *job, GError **err)
 
 static bool search_first(const char *folder)
 {
-	OWNED *entry = PyUnicode_DecodeFSDefault(folder);
+	g_autoptr(PyObject) entry = PyUnicode_DecodeFSDefault(folder);
 
 	return entry && !PyList_Insert(PySys_GetObject("path"), 0, entry);
 }
@@ -53,23 +53,23 @@ static bool set_search_path(const struct python_job *job)
 static bool publish_context(struct host *host)
 {
 	const char *arch = stream__recording(script__stream(host->script))->arch;
-	OWNED *module = PyImport_ImportModule("perf_trace_context");
+	g_autoptr(PyObject) module = PyImport_ImportModule("perf_trace_context");
 	PyObject *names = module ? PyModule_GetDict(module) : NULL;
 
 	return names && host__init(host) &&
 	       !PyDict_SetItemString(names, "perf_script_context", host->context) &&
-	       host__set_named(names, "perf_recording_arch", host__string(arch ?: ""));
+	       python__set(names, "perf_recording_arch", host__string(arch ?: ""));
 }
 
 static bool run_file(struct host *host, const struct python_job *job, FILE *file)
 {
 	PyObject *main_module = PyImport_AddModule("__main__");
-	OWNED *result = NULL;
+	g_autoptr(PyObject) result = NULL;
 
 	if (!main_module || !set_search_path(job) || (host->script && !publish_context(host)))
 		return false;
 	host->globals = PyModule_GetDict(main_module);
-	if (!host__set_named(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->argv[0])))
+	if (!python__set(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->argv[0])))
 		return false;
 	result = PyRun_File(file, job->argv[0], Py_file_input, host->globals, host->globals);
 	return result;

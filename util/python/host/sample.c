@@ -7,7 +7,7 @@ static bool set_prefixed(PyObject *dict, const char *prefix, const char *name, P
 {
 	g_autofree char *key = g_strconcat(prefix, name, NULL);
 
-	return host__set_named(dict, key, value);
+	return python__set(dict, key, value);
 }
 
 static bool set_location(struct host *host, PyObject *dict, const char *prefix,
@@ -33,10 +33,10 @@ static bool set_location(struct host *host, PyObject *dict, const char *prefix,
 static PyObject *make_start(struct host *host, const struct event *event,
 			    const struct location *leaf)
 {
-	OWNED *dict = Py_BuildValue("{ONOy#OOOyOO}", host->keys.ev_name, host__string(event->name),
-				    host->keys.attr, &event->attr, (Py_ssize_t)sizeof(event->attr),
-				    host->keys.sample, Py_None, host->keys.raw_buf, "",
-				    host->keys.comm, Py_None);
+	g_autoptr(PyObject) dict = Py_BuildValue(
+		"{ONOy#OOOyOO}", host->keys.ev_name, host__string(event->name), host->keys.attr,
+		&event->attr, (Py_ssize_t)sizeof(event->attr), host->keys.sample, Py_None,
+		host->keys.raw_buf, "", host->keys.comm, Py_None);
 	PyObject *const later[] = { host->keys.callchain, host->keys.brstack, host->keys.brstacksym,
 				    host->keys.iregs, host->keys.uregs };
 
@@ -77,7 +77,7 @@ static PyObject *make_values(const struct sample *sample)
 {
 	bool has_lost = sample->event->attr.read_format & PERF_FORMAT_LOST;
 	u32 count = sample->read ? sample__nr_read_values(sample) : 1;
-	OWNED *list = PyList_New(count);
+	g_autoptr(PyObject) list = PyList_New(count);
 
 	for (u32 i = 0; list && i < count; i++) {
 		struct read_value read =
@@ -102,9 +102,8 @@ static bool set_counter_times(PyObject *dict, const struct sample *sample)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (!(sample->event->attr.read_format & (PERF_FORMAT_TOTAL_TIME_ENABLED << i)))
 			continue;
-		if (!host__set_named(
-			    dict, names[i],
-			    host__number(word < sample->read_words ? sample->read[word] : 0)))
+		if (!python__set(dict, names[i],
+				 host__number(word < sample->read_words ? sample->read[word] : 0)))
 			return false;
 		word++;
 	}
@@ -146,7 +145,8 @@ static PyObject *make_sample(struct host *host, struct host_event *event,
 			     const struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
-	OWNED *dict = event->blank_sample ? PyDict_Copy(event->blank_sample) : PyDict_New();
+	g_autoptr(PyObject) dict =
+		event->blank_sample ? PyDict_Copy(event->blank_sample) : PyDict_New();
 	struct location data;
 
 	if (!dict || !set_numbers(host, dict, sample, !event->blank_sample) ||
@@ -204,7 +204,7 @@ static PyObject *make_named_branch(struct host *host, const struct perf_branch_e
 static PyObject *make_branches(struct host *host, const struct sample *sample,
 			       PyObject *(*make)(struct host *, const struct perf_branch_entry *))
 {
-	OWNED *list = PyList_New(sample->nr_branches);
+	g_autoptr(PyObject) list = PyList_New(sample->nr_branches);
 
 	for (u32 i = 0; list && i < sample->nr_branches; i++) {
 		PyObject *branch = make(host, &sample->branches[i]);
@@ -227,7 +227,7 @@ PyObject *host__sample_dict(struct host *host, struct host_event *event, PyObjec
 {
 	const struct sample *sample = &host->resolved->record.sample;
 	const struct perf_event_attr *attr = &sample->event->attr;
-	OWNED *dict = copy_start(host, sample->event);
+	g_autoptr(PyObject) dict = copy_start(host, sample->event);
 
 	if (!dict || !SET(sample, make_sample(host, event, sample)) ||
 	    !SET(comm, host__string(host->resolved->comm)) ||

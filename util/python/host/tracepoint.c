@@ -6,44 +6,20 @@
 #define FIRST_COMMON 2
 #define NR_COMMON 6
 
-static PyObject *make_number(const struct trace_field *field, struct bytes raw, u32 index)
-{
-	u64 number = trace_field__number(field, raw, index);
-
-	return field->is_signed ? PyLong_FromLongLong(number) : host__number(number);
-}
-
-/* A bytearray, as scripts for perf expect, that has its elements in .values. */
-static PyObject *make_array(struct host *host, const struct trace_field *field, struct bytes raw,
-			    struct bytes value)
-{
-	OWNED *array =
-		PyObject_CallFunction(host->array_type, "y#", value.data, (Py_ssize_t)value.size);
-	OWNED *values = array ? PyList_New(value.size / field->element_size) : NULL;
-
-	for (Py_ssize_t i = 0; values && i < PyList_GET_SIZE(values); i++) {
-		PyObject *number = make_number(field, raw, i);
-
-		if (!number)
-			return NULL;
-		PyList_SET_ITEM(values, i, number);
-	}
-	return values && !PyObject_SetAttr(array, host->keys.values, values) ?
-		       g_steal_pointer(&array) :
-		       NULL;
-}
-
+/* Scripts for perf expect an array to be a bytearray. Ours also has its elements in .values. */
 static PyObject *make_field(struct host *host, const struct trace_field *field)
 {
-	struct bytes raw = host->resolved->record.sample.raw,
-		     value = trace_field__bytes(field, raw);
+	struct bytes raw = host->resolved->record.sample.raw, bytes;
+	g_autoptr(PyObject) value = python__field(field, raw, HOST_TEXT_ERRORS);
+	g_autoptr(PyObject) array = NULL;
 
-	if (!value.data)
-		Py_RETURN_NONE;
-	if (field->kind == FIELD_STRING)
-		return host__text(value.data, value.size);
-	return field->kind == FIELD_NUMBER ? make_number(field, raw, 0) :
-					     make_array(host, field, raw, value);
+	if (!value || !PyList_Check(value))
+		return g_steal_pointer(&value);
+	bytes = trace_field__bytes(field, raw);
+	array = PyObject_CallFunction(host->array_type, "y#", bytes.data, (Py_ssize_t)bytes.size);
+	if (!array || PyObject_SetAttr(array, host->keys.values, value))
+		return NULL;
+	return g_steal_pointer(&array);
 }
 
 /* The arguments that every handler starts with, in a list. */
@@ -66,7 +42,7 @@ static bool add_fields(struct host *host, const struct tracepoint *tracepoint, P
 {
 	for (u32 i = 0; i < tracepoint->nr_fields; i++) {
 		const struct trace_field *field = &tracepoint->fields[i];
-		OWNED *value = NULL;
+		g_autoptr(PyObject) value = NULL;
 
 		if (field->is_common)
 			continue;
@@ -85,7 +61,7 @@ static bool gather_fields(struct host *host, const struct tracepoint *tracepoint
 	static const char *const names[NR_COMMON] = { "common_cpu",  "common_s",
 						      "common_ns",   "common_pid",
 						      "common_comm", "common_callchain" };
-	OWNED *fields = PyDict_New();
+	g_autoptr(PyObject) fields = PyDict_New();
 
 	for (int i = 0; fields && i < NR_COMMON; i++)
 		if (PyDict_SetItemString(fields, names[i],
@@ -113,7 +89,7 @@ static bool fit_arguments(struct host *host, struct host_event *event, PyObject 
 			  PyObject *call_chain)
 {
 	Py_ssize_t count = PyList_GET_SIZE(arguments);
-	OWNED *sample = NULL;
+	g_autoptr(PyObject) sample = NULL;
 
 	if (event->parameters == count + 1) {
 		sample = host__sample_dict(host, event, call_chain);
@@ -132,9 +108,9 @@ bool host__handle_tracepoint(struct host *host, struct host_event *event)
 {
 	PyObject *own = PyDict_GetItem(host->globals, event->handler_name);
 	PyObject *handler = own ?: PyDict_GetItem(host->globals, host->keys.trace_unhandled);
-	OWNED *arguments = NULL;
-	OWNED *call_chain = NULL;
-	OWNED *result = NULL;
+	g_autoptr(PyObject) arguments = NULL;
+	g_autoptr(PyObject) call_chain = NULL;
+	g_autoptr(PyObject) result = NULL;
 
 	if (!handler || !PyCallable_Check(handler))
 		return true;
@@ -162,7 +138,7 @@ static void call_core(struct host *host, const char *name, PyObject *arguments)
 {
 	PyObject *core = PyDict_GetItemString(PyImport_GetModuleDict(), "Core");
 	PyObject *function = PyDict_GetItemString(host->globals, name);
-	OWNED *owned = arguments;
+	g_autoptr(PyObject) owned = arguments;
 
 	if (!function && core && PyModule_Check(core))
 		function = PyDict_GetItemString(PyModule_GetDict(core), name);

@@ -57,21 +57,6 @@ void module__end_reading(struct module *module)
 		sigaction(SIGBUS, &module->bus_action, NULL);
 }
 
-bool python__append(PyObject *list, PyObject *item)
-{
-	g_autoptr(PyObject) owned = item;
-
-	return owned && !PyList_Append(list, owned);
-}
-
-bool python__set(PyObject *dict, const char *key, PyObject *value)
-{
-	g_autoptr(PyObject) owned = value;
-	g_autoptr(PyObject) name = owned ? python__text(key) : NULL;
-
-	return name && !PyDict_SetItem(dict, name, owned);
-}
-
 PyObject *python__bytes(PyObject *text)
 {
 	if (!PyUnicode_Check(text))

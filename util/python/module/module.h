@@ -8,14 +8,11 @@
 #ifndef PERFSF_PYTHON_MODULE_H
 #define PERFSF_PYTHON_MODULE_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "util/python/common/common.h"
 
 #include "util/analyze/select/slice.h"
 #include "util/base/source.h"
 #include "util/sample/options.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PyObject, Py_DecRef)
 
 enum module_class {
 	CLASS_PROFILE,
@@ -78,17 +75,15 @@ void module__begin_reading(struct module *module);
 void module__end_reading(struct module *module);
 
 /* Bytes that are not UTF-8 become surrogates, as in os.fsdecode(). */
+#define MODULE_TEXT_ERRORS "surrogateescape"
+
 static inline PyObject *python__text(const char *text)
 {
-	return PyUnicode_DecodeUTF8(text, strlen(text), "surrogateescape");
+	return PyUnicode_DecodeUTF8(text, strlen(text), MODULE_TEXT_ERRORS);
 }
 
 /* The reverse, as a bytes object. */
 PyObject *python__bytes(PyObject *text);
-
-/* Takes over @item, which may be NULL after an error. */
-bool python__append(PyObject *list, PyObject *item);
-bool python__set(PyObject *dict, const char *key, PyObject *value);
 
 /* Keyword arguments that say how to read, and the strings that they point to. */
 struct python_options {

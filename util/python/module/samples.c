@@ -221,32 +221,6 @@ static PyObject *get_stack(struct python_sample *self, void *unused)
 	return stack ? PyList_AsTuple(stack) : NULL;
 }
 
-static PyObject *make_number(const struct trace_field *field, struct bytes raw, u32 index)
-{
-	u64 number = trace_field__number(field, raw, index);
-
-	return field->is_signed ? PyLong_FromLongLong(number) : PyLong_FromUnsignedLongLong(number);
-}
-
-static PyObject *make_field(const struct trace_field *field, struct bytes raw)
-{
-	struct bytes value = trace_field__bytes(field, raw);
-	g_autoptr(PyObject) numbers = NULL;
-
-	if (!value.data)
-		return Py_NewRef(Py_None);
-	if (field->kind == FIELD_NUMBER)
-		return make_number(field, raw, 0);
-	if (field->kind == FIELD_STRING)
-		return PyUnicode_DecodeUTF8((const char *)value.data, value.size,
-					    "surrogateescape");
-	numbers = PyList_New(0);
-	for (u32 i = 0; numbers && i < value.size / MAX(field->element_size, 1); i++)
-		if (!python__append(numbers, make_number(field, raw, i)))
-			return NULL;
-	return g_steal_pointer(&numbers);
-}
-
 static PyObject *get_fields(struct python_sample *self, void *unused)
 {
 	const struct perf_event_attr *attr = &self->event->attr;
@@ -262,7 +236,8 @@ static PyObject *get_fields(struct python_sample *self, void *unused)
 
 		if (!field->is_common &&
 		    !python__set(fields, field->name,
-				 make_field(field, (struct bytes){ self->raw, self->raw_size })))
+				 python__field(field, (struct bytes){ self->raw, self->raw_size },
+					       MODULE_TEXT_ERRORS)))
 			return NULL;
 	}
 	return g_steal_pointer(&fields);
