@@ -53,10 +53,13 @@ def rows():
         yield beside_perf(f"script with inlines, mt_inline, {size}", "-i", "copies")
         yield beside_perf(f"a handler that reads every call chain, mt_inline, {size}", "-i",
                           "copies", "-s", "chains.py")
+        yield beside_perf(f"the same without inlines, mt_inline, {size}", "-i", "copies",
+                          "--no-inline", "-s", "chains.py")
     yield beside_perf(f"script -F +srcline, mt_inline, {size}", "-i", "copies", "-F", "+srcline")
-    perf_sf("record", "-o", "chains", "-e", "cpu-clock", "-F", 10000, "--", "/usr/bin/python3",
-            WORKLOADS / "py_mix.py", 60)
-    yield beside_perf(f"the handler on {count_samples('chains'):,} unwound chains of python3",
-                      "-i", "chains", "--no-inline", "-s", "chains.py")
+    for rounds in 10, 60:
+        perf_sf("record", "-o", "chains", "-e", "cpu-clock", "-F", 10000, "--", "/usr/bin/python3",
+                WORKLOADS / "py_mix.py", rounds)
+        yield beside_perf(f"the handler on {count_samples('chains'):,} unwound chains of python3",
+                          "-i", "chains", "--no-inline", "-s", "chains.py")
     yield large_program("g++", need_tool("g++"), "-O2", "-c", WORKLOADS / "heavy_tmpl.cpp")
     yield large_program("node", need_tool("node"), "--perf-basic-prof", WORKLOADS / "jit.js")

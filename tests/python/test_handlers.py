@@ -1,5 +1,6 @@
 """perf-sf script -s: perf's interface for Python handlers."""
 import ast
+import os
 import re
 import shutil
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from harness import BUILD, PERF_SF, ROOT, perf, perf_sf, run, shared
+from harness import BUILD, CONDA, PERF_SF, ROOT, lacking, perf, perf_sf, run, shared
 from scripting import assert_same_as_perf, both, perfs_script, spinning, write_script
 
 DUMP = """
@@ -34,7 +35,7 @@ DUMP = """
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     path = tmp_path_factory.mktemp("handlers") / "perf.data"
-    perf("record", "-N", "-o", path, "-e", "cpu-clock:u", "-F", 1500, "--switch-events",
+    perf("record", "-N", "-o", path, "-e", "cpu-clock:u", "-F", 3000, "--switch-events",
          "--call-graph", "dwarf,2048", "--", spinning())
     return path
 
@@ -119,8 +120,86 @@ def test_the_helper_modules_answer_as_perfs_do(recording):
     assert ours == theirs
 
 
-def test_handlers_may_keep_and_change_what_they_get(recording):
-    result = handle(recording, """
+@pytest.fixture(scope="module", params=["default", "3.12"])
+def handle_in_each_python(request, recording, tmp_path_factory):
+    """A function that runs a script, under the usual Python and under a newer one."""
+    program = PERF_SF
+    if request.param != "default":
+        program = build_host(CONDA / f"bin/python{request.param}", tmp_path_factory.mktemp("host"))
+        version = Path(program).with_name("version.py")
+        version.write_text("import sys; print(sys.version)")
+        assert run(program, "script", "-i", recording, "-s", version).stdout.startswith("3.12")
+    return lambda text: run(program, "script", "-i", recording, "-s", write_script(text))
+
+
+def build_host(python, folder):
+    """Returns a copy of the program whose handler host is built for `python`."""
+    if not python.exists():
+        lacking(f"{python.name} is not installed")
+    host = folder / "python/script-host.so"
+    environment = {name: value for name, value in os.environ.items()
+                   if not name.startswith("MAKE") and name != "LD_PRELOAD"}
+    run("make", "-C", ROOT, f"O={os.path.relpath(BUILD, ROOT)}", f"PYTHON={python}",
+        f"SANITIZE={os.environ.get('PERF_SF_SANITIZE', '')}", f"SCRIPT_HOST={host}", host,
+        env=environment, timeout=600)
+    return shutil.copy(PERF_SF, folder)
+
+
+def test_frames_that_are_left_alone_are_not_made_again(handle_in_each_python):
+    result = handle_in_each_python("""
+        identities, count = {}, 0
+
+        def process_event(sample):
+            global count
+            for frame in sample["callchain"]:
+                if frame.get("sym", {}).get("name") == "main":
+                    assert identities.setdefault(frame["ip"], id(frame)) == id(frame)
+                    count += 1
+
+        def trace_end():
+            print(count - len(identities))
+    """)
+    assert int(result.stdout) > 10
+
+
+def test_no_change_to_a_frame_reaches_a_later_sample(handle_in_each_python):
+    script = """
+        class Holder:
+            pass
+
+        def last_key(part):
+            return list(part)[-1]
+
+        CHANGES = [
+            lambda part: part.update({last_key(part): "other"}),
+            lambda part: part.update({key: 0 for key in part}),
+            lambda part: part.update(renamed=part.pop(last_key(part))),
+            lambda part: part.update({key: part.pop(key) for key in list(part)[:1]}),
+            lambda part: part.update(dict.fromkeys(range(9))),
+            lambda part: "sym" in part and part.update(sym=[part.pop("sym").clear()]),
+            lambda part: "sym" in part and part.update(sym={**part["sym"], "name": ""}),
+            lambda part: setattr(holder := Holder(), "__dict__", part) or setattr(holder, "a", 1),
+            dict.popitem, dict.clear, len,
+        ]
+        count = 0
+
+        def process_event(sample):
+            global count
+            print(sample["callchain"])
+            if CHANGE:
+                for frame in sample["callchain"]:
+                    part = frame.get("sym", frame) if count % 2 else frame
+                    CHANGES[count // 2 % len(CHANGES)](part)
+                sample["callchain"].reverse()
+            count += 1
+    """
+    changed, untouched = (handle_in_each_python(script.replace("CHANGE:", f"{change}:")).stdout
+                          for change in (True, False))
+    assert changed == untouched and changed.count("\n") > 22
+
+
+def test_handlers_may_keep_and_change_what_they_get(handle_in_each_python):
+    result = handle_in_each_python("""
         kept = []
 
         def process_event(sample):

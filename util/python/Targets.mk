@@ -18,7 +18,7 @@ include util/python/host/Targets.mk
 $(PYTHON_OBJ_DIR)/%.o: util/python/%.c | prerequisites $(LIBPERF_READY) $(GENERATED)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(ALL_CFLAGS) -isystem $(PYTHON_INCLUDE) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(ALL_CFLAGS) -isystem $(PYTHON_INCLUDE) -fno-plt -MMD -MP -c $< -o $@
 
 $(PYTHON_MODULE): $(MODULE_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)

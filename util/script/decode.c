@@ -90,6 +90,7 @@ static const struct register_set {
 	const char *arch;
 	const char *prefix;
 	unsigned int numbered;
+	/* No name has more than five characters. */
 	const char *names[25];
 } register_sets[] = {
 	{ "aarch64", "x", 30, { "lr", "sp", "pc", [16] = "vg" } },
@@ -106,21 +107,39 @@ static const struct register_set {
 	{ "", "r", 64 },
 };
 
+/* Writes "%5s:0x%x ". A sample has dozens of registers, and printf() is too slow for that. */
+static char *put_register(char *at, const char *name, u64 value)
+{
+	size_t length = strlen(name);
+	int digits = (64 - __builtin_clzll(value | 1) + 3) / 4;
+
+	memcpy(at, "     :0x", 8);
+	for (size_t i = 0; i < length; i++)
+		at[5 - length + i] = name[i];
+	at += 8;
+	at[digits] = ' ';
+	for (int i = digits - 1; i >= 0; i--, value >>= 4)
+		at[i] = "0123456789abcdef"[value & 15];
+	return at + digits + 1;
+}
+
 void decode__registers(GString *out, const char *arch, u64 mask, const u64 *values)
 {
 	const struct register_set *set = register_sets;
+	char text[64 * sizeof("FLAGS:0x0123456789abcdef ")], *at = text;
 
 	while (!strstr(arch ?: "", set->arch))
 		set++;
 	for (; values && mask; mask &= mask - 1) {
 		unsigned int number = __builtin_ctzll(mask), named = number - set->numbered;
 		const char *name = named < ARRAY_SIZE(set->names) ? set->names[named] : NULL;
-		char numbered[8];
+		char numbered[4] = { *set->prefix ?: 'r', '0' + number / 10, '0' + number % 10 };
 
-		g_snprintf(numbered, sizeof(numbered), "%s%u", *set->prefix ? set->prefix : "r",
-			   number);
-		g_string_append_printf(out, "%5s:0x%" PRIx64 " ", name ?: numbered, *values++);
+		if (number < 10)
+			memmove(numbered + 1, numbered + 2, 2);
+		at = put_register(at, name ?: numbered, *values++);
 	}
+	g_string_append_len(out, text, at - text);
 }
 
 char decode__prediction(const struct perf_branch_entry *branch)

@@ -1,164 +1,267 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Building the dictionaries of a chain is most of a handler's cost, so each address gets them once.
- * A script cannot tell: one that it has kept or changed is never handed out again.
+ * The "callchain" list of a sample. Making a dictionary for every frame would be most of the cost
+ * of calling a handler, so the dictionaries are used again for later samples. A script cannot tell:
+ * one is used again only if the script has kept no reference to it, and it still holds exactly the
+ * keys and values that it was given. The values are numbers and strings, which cannot change.
  */
 #include "util/python/host/host.h"
 
-/* Deeper recursion gets new copies each time. */
-#define MAX_KEPT_COPIES 255
+#include "util/python/host/dict-snapshot.h"
 
-/* Changes whenever @dict does. 0 where Python does not keep track. */
-static u64 version_of(PyObject *dict)
+/* A frame that occurs more often than this in one chain gets new dictionaries for the rest. */
+#define MAX_KEPT_DICTS 256
+
+G_STATIC_ASSERT(NR_FRAME_KEYS <= MAX_SNAPSHOT_ITEMS && NR_SYMBOL_KEYS <= MAX_SNAPSHOT_ITEMS);
+
+struct kept_dict {
+	PyObject *dict;
+	/* The "sym" dictionary or NULL. It is @dict that holds the reference. */
+	PyObject *symbol;
+	/* A snapshot of @dict, and then one of @symbol. */
+	u8 snapshots[];
+};
+
+struct handler_frame {
+	/* Recursion puts a frame in a chain many times, and each time needs its own dictionary. */
+	struct kept_dict *first;
+	VEC(struct kept_dict *) more;
+	/* These are in the order of host.frame_keys. The key of a NULL value is left out. */
+	PyObject *values[NR_FRAME_KEYS];
+	/* Where the function is known, values[FRAME_SYM] is None and stands for these. */
+	PyObject *symbol[NR_SYMBOL_KEYS];
+};
+
+static bool is_unused_and_unchanged(PyObject *dict, const u8 *snapshot, size_t size)
 {
-#if PY_VERSION_HEX < 0x030c0000
-	return ((PyDictObject *)dict)->ma_version_tag;
-#else
-	return 0;
-#endif
+	return Py_REFCNT(dict) == 1 && dict_snapshot__matches(snapshot, size, dict);
 }
 
-static bool is_untouched(const struct lent_dict *lent)
+/* If the frame's dictionary has changed, its "sym" may have been freed, so the order matters. */
+static bool is_reusable(const struct kept_dict *kept, size_t size)
 {
-	return lent->dict && Py_REFCNT(lent->dict) == 1 && lent->version &&
-	       lent->version == version_of(lent->dict);
+	return kept->dict && is_unused_and_unchanged(kept->dict, kept->snapshots, size) &&
+	       (!kept->symbol ||
+		is_unused_and_unchanged(kept->symbol, kept->snapshots + size, size));
 }
 
-static bool renew(struct host *host, const struct chain_frame *frame, struct frame_copy *copy)
+static PyObject *make_dict(PyObject *const *keys, PyObject *const *values, u32 count)
 {
-	g_autoptr(PyObject) entry = PyDict_Copy(frame->pristine);
-	PyObject *symbol =
-		entry && frame->pristine_symbol ? PyDict_Copy(frame->pristine_symbol) : NULL;
+	g_autoptr(PyObject) dict = PyDict_New();
 
-	if (!entry || (frame->pristine_symbol && !host__set(entry, host->keys.sym, symbol)))
+	for (u32 i = 0; dict && i < count; i++)
+		if (values[i] && PyDict_SetItem(dict, keys[i], values[i]))
+			return NULL;
+	return g_steal_pointer(&dict);
+}
+
+static PyObject *make_frame_dict(const struct host *host, const struct handler_frame *frame)
+{
+	g_autoptr(PyObject) dict = make_dict(host->frame_keys, frame->values, NR_FRAME_KEYS);
+
+	if (dict && frame->values[FRAME_SYM] &&
+	    !host__set(dict, host->frame_keys[FRAME_SYM],
+		       make_dict(host->symbol_keys, frame->symbol, NR_SYMBOL_KEYS)))
+		return NULL;
+	return g_steal_pointer(&dict);
+}
+
+static bool renew(const struct host *host, const struct handler_frame *frame,
+		  struct kept_dict *kept)
+{
+	size_t size = host->snapshot_size;
+
+	Py_XSETREF(kept->dict, make_frame_dict(host, frame));
+	if (!kept->dict)
 		return false;
-	Py_XSETREF(copy->entry.dict, g_steal_pointer(&entry));
-	copy->entry.version = version_of(copy->entry.dict);
-	copy->symbol = (struct lent_dict){ symbol, symbol ? version_of(symbol) : 0 };
+	kept->symbol = PyDict_GetItem(kept->dict, host->keys.sym);
+	dict_snapshot__take(kept->snapshots, size, kept->dict);
+	if (kept->symbol)
+		dict_snapshot__take(kept->snapshots + size, size, kept->symbol);
 	return true;
 }
 
-/* Takes over @entry, which may be NULL. */
-static bool append(struct host *host, PyObject *entry)
+/* Returns NULL when memory runs out. */
+static struct kept_dict *find_kept(struct host *host, struct handler_frame *frame, u32 repeats)
 {
-	if (!entry || vec__push(&host->chain, entry))
-		return entry;
-	Py_DECREF(entry);
-	return PyErr_NoMemory();
+	struct kept_dict **kept;
+
+	while (frame->more.nr < repeats)
+		if (!vec__push(&frame->more, NULL))
+			return NULL;
+	kept = repeats ? &frame->more.at[repeats - 1] : &frame->first;
+	if (!*kept)
+		*kept = arena__alloc(&host->arena, sizeof(**kept) + 2 * host->snapshot_size);
+	return *kept;
 }
 
-/* A copy's symbol is borrowed from its entry, so it is looked at only if that is untouched. */
-static bool append_frame(struct host *host, struct chain_frame *frame, u32 use)
+/* Returns the dictionary for a frame that occurs @repeats times further out in the chain. */
+static PyObject *frame_dict(struct host *host, struct handler_frame *frame, u32 repeats)
 {
-	struct frame_copy *copy;
+	struct kept_dict *kept = repeats < MAX_KEPT_DICTS ? find_kept(host, frame, repeats) : NULL;
 
-	while (frame->copies.nr <= use)
-		if (!vec__push(&frame->copies, (struct frame_copy){}))
-			return PyErr_NoMemory();
-	copy = &frame->copies.at[use];
-	if ((!is_untouched(&copy->entry) || (copy->symbol.dict && !is_untouched(&copy->symbol))) &&
-	    !renew(host, frame, copy))
-		return false;
-	Py_INCREF(copy->entry.dict);
-	return append(host, copy->entry.dict);
+	if (!kept)
+		return make_frame_dict(host, frame);
+	if (!is_reusable(kept, host->snapshot_size) && !renew(host, frame, kept))
+		return NULL;
+	return Py_NewRef(kept->dict);
 }
 
 /* perf gives a function's bounds as offsets in its file, and the kernel's as addresses. */
-static bool describe_function(struct host *host, struct chain_frame *frame,
+static void describe_function(struct host *host, struct handler_frame *frame,
 			      const struct place *place, const struct place_names *names, u32 depth)
 {
 	const struct source_frame *source = &names->frames.at[depth];
 	g_autofree char *position = script__source_line(host->script, source);
-	unsigned long long start = place->offset - names->offset;
+	u64 start = place->offset - names->offset;
 
-	frame->pristine_symbol = Py_BuildValue(
-		"{sKsKsisN}", "start", start, "end", start + names->function->size, "binding",
-		names->function->binding, "name", host__string(source->name));
-	return frame->pristine_symbol &&
-	       !PyDict_SetItem(frame->pristine, host->keys.sym, Py_None) &&
-	       python__set(frame->pristine, "sym_off", host__number(names->offset)) &&
-	       (!position || python__set(frame->pristine, "sym_srcline", host__string(position)));
+	frame->symbol[SYMBOL_START] = host__number(start);
+	frame->symbol[SYMBOL_END] = host__number(start + names->function->size);
+	frame->symbol[SYMBOL_BINDING] = host__number(names->function->binding);
+	frame->symbol[SYMBOL_NAME] = host__name(host, source->name);
+	frame->values[FRAME_SYM] = Py_NewRef(Py_None);
+	frame->values[FRAME_SYM_OFF] = host__number(names->offset);
+	frame->values[FRAME_SYM_SRCLINE] = position ? host__string(position) : NULL;
 }
 
-static bool describe(struct host *host, struct chain_frames *frames)
+static bool describe(struct host *host, struct address_frames *address)
 {
-	const struct place *place = &frames->place;
+	const struct place *place = &address->key.place;
 	bool lines = !script__options(host->script)->read->no_inline;
 	struct place_names names =
 		script__names(host->script, place, lines ? SOURCE_INLINES | SOURCE_LINES : 0);
 
-	frames->at = g_try_new0(struct chain_frame, names.frames.nr);
-	if (!frames->at)
+	address->at = arena__alloc(&host->arena, names.frames.nr * sizeof(*address->at));
+	if (!address->at)
 		return PyErr_NoMemory();
-	frames->nr = names.frames.nr;
-	for (u32 i = 0; i < frames->nr; i++) {
-		struct chain_frame *frame = &frames->at[i];
+	address->nr = names.frames.nr;
+	for (u32 i = 0; i < address->nr; i++) {
+		struct handler_frame *frame = &address->at[i];
 
-		frame->pristine = Py_BuildValue("{sK}", "ip", (unsigned long long)frames->ip);
-		if (!frame->pristine ||
-		    (names.function && !describe_function(host, frame, place, &names, i)) ||
-		    !python__set(frame->pristine, "dso", host__string(place__path(place))))
-			return false;
+		frame->values[FRAME_IP] = host__number(address->key.ip);
+		frame->values[FRAME_DSO] = host__name(host, place__path(place));
+		if (names.function)
+			describe_function(host, frame, place, &names, i);
 	}
+	return !PyErr_Occurred();
+}
+
+/* An address that is in no mapping may be garbage, so nothing is kept for it. */
+static bool push_level(struct host *host, const struct location *location)
+{
+	struct chain_level level = { { script__place(host->script, location), location->ip },
+				     .id = NO_ID,
+				     .nr = 1 };
+	struct address_frames *address;
+
+	if (!vec__reserve(&host->chain, (u64)host->chain.nr + 1))
+		return PyErr_NoMemory();
+	if (location->map) {
+		level.id = intern_by(&host->addresses, at, &(struct address_frames){ level.key });
+		if (level.id == NO_ID)
+			return PyErr_NoMemory();
+		address = &host->addresses.at[level.id];
+		if (!address->at && !describe(host, address))
+			return false;
+		level.at = address->at;
+		level.nr = address->nr;
+		level.repeats = address->times_in_chain++;
+	}
+	host->chain.at[host->chain.nr++] = level;
+	host->chain_frames += level.nr;
 	return true;
 }
 
-static bool append_location(struct host *host, const struct location *location, u32 max_frames)
+static void pop_level(struct host *host)
 {
-	struct chain_frames *frames, key = { script__place(host->script, location), location->ip };
-	u32 id;
+	const struct chain_level *level = &host->chain.at[--host->chain.nr];
 
-	if (!location->map)
-		return append(host,
-			      Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)key.ip));
-	id = intern_by(&host->frames, at, &key);
-	if (id == NO_ID)
-		return PyErr_NoMemory();
-	frames = &host->frames.at[id];
-	if (!frames->at && !describe(host, frames))
-		return false;
-	frames->uses = frames->sample == host->samples ? MIN(frames->uses + 1, MAX_KEPT_COPIES) : 0;
-	frames->sample = host->samples;
-	for (u32 i = 0; i < frames->nr && host->chain.nr < max_frames; i++)
-		if (!append_frame(host, &frames->at[i], frames->uses))
+	if (level->id != NO_ID)
+		host->addresses.at[level->id].times_in_chain--;
+	host->chain_frames -= level->nr;
+}
+
+static bool is_at(struct host *host, const struct chain_level *level,
+		  const struct location *location)
+{
+	struct frame_address key = { script__place(host->script, location), location->ip };
+
+	return !memcmp(&level->key, &key, sizeof(key));
+}
+
+/* A chain usually has the same outer frames as the one before, so only the rest is looked up. */
+static bool update_chain(struct host *host, const struct location *chain, u32 depth)
+{
+	u32 same = 0;
+
+	while (same < MIN(depth, host->chain.nr) &&
+	       is_at(host, &host->chain.at[same], &chain[depth - 1 - same]))
+		same++;
+	while (host->chain.nr > same)
+		pop_level(host);
+	while (host->chain.nr < depth)
+		if (!push_level(host, &chain[depth - 1 - host->chain.nr]))
 			return false;
 	return true;
+}
+
+static PyObject *level_dict(struct host *host, const struct chain_level *level, u32 index)
+{
+	if (!level->at)
+		return Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)level->key.ip);
+	return frame_dict(host, &level->at[index], level->repeats);
+}
+
+static PyObject *make_list(struct host *host, u32 length)
+{
+	g_autoptr(PyObject) list = PyList_New(length);
+
+	for (u32 filled = 0, depth = host->chain.nr; list && filled < length;) {
+		const struct chain_level *level = &host->chain.at[--depth];
+
+		for (u32 i = 0; i < level->nr && filled < length; i++) {
+			PyObject *dict = level_dict(host, level, i);
+
+			if (!dict)
+				return NULL;
+			PyList_SET_ITEM(list, filled++, dict);
+		}
+	}
+	return g_steal_pointer(&list);
 }
 
 PyObject *host__call_chain(struct host *host)
 {
-	u32 depth = 0, max_frames = script__max_frames(host->script);
 	const struct location *chain = NULL;
-	bool going = true;
-	PyObject *list;
+	u32 depth = 0;
 
 	if (!script__options(host->script)->hide_call_graph)
 		chain = script__chain(host->script, &depth);
-	for (u32 i = 0; going && i < depth && host->chain.nr < max_frames; i++)
-		going = append_location(host, &chain[i], max_frames);
-	list = going ? PyList_New(host->chain.nr) : NULL;
-	for (u32 i = 0; i < host->chain.nr; i++) {
-		if (list)
-			PyList_SET_ITEM(list, i, host->chain.at[i]);
-		else
-			Py_DECREF(host->chain.at[i]);
-	}
-	host->chain.nr = 0;
-	return list;
+	if (!update_chain(host, chain, depth))
+		return NULL;
+	return make_list(host, MIN(host->chain_frames, script__max_frames(host->script)));
+}
+
+static void release_frame(struct handler_frame *frame)
+{
+	for (u32 i = 0; i < NR_FRAME_KEYS; i++)
+		Py_XDECREF(frame->values[i]);
+	for (u32 i = 0; i < NR_SYMBOL_KEYS; i++)
+		Py_XDECREF(frame->symbol[i]);
+	if (frame->first)
+		Py_XDECREF(frame->first->dict);
+	vec__for_each(kept, &frame->more)
+		if (*kept)
+			Py_XDECREF((*kept)->dict);
+	vec__release(&frame->more);
 }
 
 void host__release_frames(struct host *host)
 {
-	vec__for_each(frames, &host->frames) {
-		for (u32 i = 0; i < frames->nr; i++) {
-			Py_XDECREF(frames->at[i].pristine);
-			Py_XDECREF(frames->at[i].pristine_symbol);
-			vec__for_each(copy, &frames->at[i].copies)
-				Py_XDECREF(copy->entry.dict);
-			vec__release(&frames->at[i].copies);
-		}
-		g_free(frames->at);
-	}
-	intern__release(&host->frames);
+	vec__for_each(address, &host->addresses)
+		for (u32 i = 0; i < address->nr; i++)
+			release_frame(&address->at[i]);
+	intern__release(&host->addresses);
 	vec__release(&host->chain);
+	arena__release(&host->arena);
 }

@@ -1,7 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Giving each record to the script's handler for it. */
 #include "util/python/host/host.h"
+#include "util/python/host/dict-snapshot.h"
 #include "util/script/starter.h"
+
+static void list_frame_keys(struct host *host)
+{
+	PyObject *const frame[] = { host->keys.ip, host->keys.sym, host->keys.sym_off,
+				    host->keys.sym_srcline, host->keys.dso };
+	PyObject *const symbol[] = { host->keys.start, host->keys.end, host->keys.binding,
+				     host->keys.name };
+
+	memcpy(host->frame_keys, frame, sizeof(host->frame_keys));
+	memcpy(host->symbol_keys, symbol, sizeof(host->symbol_keys));
+}
 
 bool host__init(struct host *host)
 {
@@ -12,7 +24,22 @@ bool host__init(struct host *host)
 	host->array_type =
 		PyObject_CallFunction((PyObject *)&PyType_Type, "s(O){s(s)}", "bytearray",
 				      &PyByteArray_Type, "__slots__", "values");
-	return host->context && host->array_type FOR_EACH_KEY(MAKE_KEY);
+	if (!(host->context && host->array_type FOR_EACH_KEY(MAKE_KEY)))
+		return false;
+	list_frame_keys(host);
+	host->snapshot_size = dict_snapshot__size();
+	return host->snapshot_size > 0;
+}
+
+PyObject *host__name(struct host *host, const char *text)
+{
+	u32 id = intern_by(&host->names, object, &(struct python_name){ text });
+
+	if (id == NO_ID)
+		return PyErr_NoMemory();
+	if (!host->names.at[id].object)
+		host->names.at[id].object = host__string(text);
+	return Py_XNewRef(host->names.at[id].object);
 }
 
 void host__release(struct host *host)
@@ -21,13 +48,17 @@ void host__release(struct host *host)
 	FOR_EACH_KEY(RELEASE_KEY)
 	vec__for_each(event, &host->events) {
 		Py_XDECREF(event->blank_sample);
+		Py_XDECREF(event->zero_values);
 		Py_XDECREF(event->handler_name);
 		Py_XDECREF(event->handler);
 	}
-	vec__for_each(start, &host->starts)
-		Py_XDECREF(start->dict);
+	vec__for_each(template, &host->templates)
+		Py_XDECREF(template->dict);
+	vec__for_each(name, &host->names)
+		Py_XDECREF(name->object);
 	vec__release(&host->events);
-	intern__release(&host->starts);
+	intern__release(&host->templates);
+	intern__release(&host->names);
 	host__release_frames(host);
 	Py_XDECREF(host->array_type);
 	Py_XDECREF(host->context);

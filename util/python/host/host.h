@@ -12,48 +12,75 @@
 #define FOR_EACH_KEY(X) \
 	X(ev_name) X(attr) X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) \
 	X(iregs) X(uregs) X(pid) X(tid) X(cpu) X(ip) X(time) X(period) X(phys_addr) X(addr) \
-	X(values) X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(sym) \
+	X(values) X(weight) X(transaction) X(datasrc) X(datasrc_decode) X(cpumode) X(symoff) \
+	X(sym) X(sym_off) X(sym_srcline) X(dso) X(start) X(end) X(binding) X(name) \
 	X(process_event) X(trace_unhandled)
 /* clang-format on */
 
-/* A dictionary that a handler has had, and that serves again if it was left as it was. */
-struct lent_dict {
-	PyObject *dict;
-	u64 version;
+/* The keys of a frame's dictionary and of the "sym" dictionary in it, in perf's order. */
+enum frame_key {
+	FRAME_IP,
+	FRAME_SYM,
+	FRAME_SYM_OFF,
+	FRAME_SYM_SRCLINE,
+	FRAME_DSO,
+	NR_FRAME_KEYS
 };
 
-struct frame_copy {
-	struct lent_dict entry, symbol;
+enum symbol_key {
+	SYMBOL_START,
+	SYMBOL_END,
+	SYMBOL_BINDING,
+	SYMBOL_NAME,
+	NR_SYMBOL_KEYS
 };
 
-/* An entry of a call chain. Recursion puts one in a chain many times, and each needs a copy. */
-struct chain_frame {
-	PyObject *pristine, *pristine_symbol;
-	VEC(struct frame_copy) copies;
-};
-
-/* The entries for one address: one, and one more for each inlined function. */
-struct chain_frames {
+struct frame_address {
 	struct place place;
 	u64 ip;
-	struct chain_frame *at;
-	u32 nr;
-	/* How often the address has come up in the chain of sample number @sample. */
-	u32 uses;
-	u64 sample;
 };
 
-/* The start of a sample's dictionary: all that its event and its address decide. */
-struct sample_start {
-	struct place place;
+/* The frames at one address: its function, and each function that is inlined there. */
+struct address_frames {
+	struct frame_address key;
+
+	struct handler_frame *at;
+	u32 nr;
+	u32 times_in_chain;
+};
+
+/* One address of a call chain. */
+struct chain_level {
+	struct frame_address key;
+	/* Its index in host.addresses and its frames, or NO_ID and NULL if it is in no mapping. */
+	u32 id;
+	struct handler_frame *at;
+	u32 nr;
+	/* How many times the same address occurs further out in the chain. */
+	u32 repeats;
+};
+
+/* The part of a sample's dictionary that is the same for all samples in one function. */
+struct sample_template {
 	const struct event *event;
+	const struct object *object;
 	u64 map_start, map_end;
+	const struct symbol *function;
+
 	PyObject *dict;
+};
+
+struct python_name {
+	const char *text;
+
+	PyObject *object;
 };
 
 struct host_event {
 	/* The "sample" dictionary with all its keys. */
 	PyObject *blank_sample;
+	/* The one tuple in "values", for an event that records no counter values. */
+	PyObject *zero_values;
 	const struct tracepoint *tracepoint;
 	PyObject *handler_name;
 	/* The handler that was found last, and what it takes. */
@@ -76,13 +103,19 @@ struct host {
 	struct {
 		FOR_EACH_KEY(DECLARE_KEY)
 	} keys;
+	/* These refer to some of @keys again, by enum frame_key and enum symbol_key. */
+	PyObject *frame_keys[NR_FRAME_KEYS], *symbol_keys[NR_SYMBOL_KEYS];
 	PyObject *array_type;
+	Py_ssize_t snapshot_size;
 	/* By event index. */
 	VEC(struct host_event) events;
-	INTERN(struct chain_frames) frames;
-	INTERN(struct sample_start) starts;
-	/* The entries of the chain being made, each with a reference. */
-	VEC(PyObject *) chain;
+	INTERN(struct python_name) names;
+	INTERN(struct sample_template) templates;
+	INTERN(struct address_frames) addresses;
+	struct arena arena;
+	/* The latest call chain, outermost first, and how many frames it has with inlined ones. */
+	VEC(struct chain_level) chain;
+	u64 chain_frames;
 	GString *scratch;
 };
 
@@ -98,6 +131,9 @@ static inline PyObject *host__string(const char *text)
 {
 	return host__text(text, strlen(text));
 }
+
+/* Like host__string(), but converts each text once. @text must live as long as the host. */
+PyObject *host__name(struct host *host, const char *text);
 
 /* Like python__set(), for a key that is an object already. */
 static inline bool host__set(PyObject *dict, PyObject *key, PyObject *value)

@@ -30,8 +30,8 @@ static bool set_location(struct host *host, PyObject *dict, const char *prefix,
 		set_prefixed(dict, prefix, "symoff", host__number(names.offset)));
 }
 
-static PyObject *make_start(struct host *host, const struct event *event,
-			    const struct location *leaf)
+static PyObject *make_template(struct host *host, const struct event *event,
+			       const struct location *leaf)
 {
 	g_autoptr(PyObject) dict = Py_BuildValue(
 		"{ONOy#OOOyOO}", host->keys.ev_name, host__string(event->name), host->keys.attr,
@@ -48,22 +48,29 @@ static PyObject *make_start(struct host *host, const struct event *event,
 	return g_steal_pointer(&dict);
 }
 
-static PyObject *copy_start(struct host *host, const struct event *event)
+static PyObject *copy_template(struct host *host, const struct event *event)
 {
 	struct location leaf = script__leaf(host->script);
-	struct sample_start *start, key = { .event = event };
+	struct place place = script__place(host->script, &leaf);
+	struct place_names names = script__names(host->script, &place, 0);
+	struct sample_template *template, key = { event };
+	g_autoptr(PyObject) dict = NULL;
 	u32 id;
 
 	if (leaf.map)
-		key = (struct sample_start){ script__place(host->script, &leaf), event,
-					     leaf.map->start, leaf.map->end };
-	id = intern_by(&host->starts, dict, &key);
+		key = (struct sample_template){ event, place.object, leaf.map->start, leaf.map->end,
+						names.function };
+	id = intern_by(&host->templates, dict, &key);
 	if (id == NO_ID)
 		return PyErr_NoMemory();
-	start = &host->starts.at[id];
-	if (!start->dict)
-		start->dict = make_start(host, event, &leaf);
-	return start->dict ? PyDict_Copy(start->dict) : NULL;
+	template = &host->templates.at[id];
+	if (!template->dict)
+		template->dict = make_template(host, event, &leaf);
+	dict = template->dict ? PyDict_Copy(template->dict) : NULL;
+	if (dict && names.function &&
+	    !host__set(dict, host->keys.symoff, host__number(names.offset)))
+		return NULL;
+	return g_steal_pointer(&dict);
 }
 
 static PyObject *describe_data_source(struct host *host, u64 data_src)
@@ -72,19 +79,25 @@ static PyObject *describe_data_source(struct host *host, u64 data_src)
 	return host__string(host->scratch->str);
 }
 
-/* An (id, value) for each counter, with the number lost where that was recorded. */
-static PyObject *make_values(const struct sample *sample)
+static PyObject *make_value(const struct sample *sample, struct read_value read)
 {
 	bool has_lost = sample->event->attr.read_format & PERF_FORMAT_LOST;
+
+	return Py_BuildValue(has_lost ? "(KKK)" : "(KK)", (unsigned long long)read.id,
+			     (unsigned long long)read.value, (unsigned long long)read.lost);
+}
+
+/* Returns a list with an (id, value) for each counter, and the number lost if that was recorded. */
+static PyObject *make_values(struct host_event *event, const struct sample *sample)
+{
 	u32 count = sample->read ? sample__nr_read_values(sample) : 1;
 	g_autoptr(PyObject) list = PyList_New(count);
 
+	if (list && !event->zero_values)
+		event->zero_values = make_value(sample, (struct read_value){});
 	for (u32 i = 0; list && i < count; i++) {
-		struct read_value read =
-			sample->read ? sample__read_value(sample, i) : (struct read_value){};
-		PyObject *tuple = Py_BuildValue(
-			has_lost ? "(KKK)" : "(KK)", (unsigned long long)read.id,
-			(unsigned long long)read.value, (unsigned long long)read.lost);
+		PyObject *tuple = sample->read ? make_value(sample, sample__read_value(sample, i)) :
+						 Py_XNewRef(event->zero_values);
 
 		if (!tuple)
 			return NULL;
@@ -110,10 +123,11 @@ static bool set_counter_times(PyObject *dict, const struct sample *sample)
 	return true;
 }
 
-/* With @all false, @dict is the copy of an earlier one, and has what the event never records. */
-static bool set_numbers(struct host *host, PyObject *dict, const struct sample *sample, bool all)
+/* A copy of the event's blank sample already has the values that the event does not record. */
+static bool set_numbers(struct host *host, struct host_event *event, PyObject *dict,
+			const struct sample *sample)
 {
-	u64 recorded = all ? UINT64_MAX : sample->event->attr.sample_type;
+	u64 recorded = event->blank_sample ? sample->event->attr.sample_type : UINT64_MAX;
 
 #define SET(key, value) host__set(dict, host->keys.key, value)
 #define SET_IF(bit, key, value) (!(recorded & PERF_SAMPLE_##bit) || SET(key, value))
@@ -122,7 +136,7 @@ static bool set_numbers(struct host *host, PyObject *dict, const struct sample *
 	       SET(time, host__number(sample->time)) && SET(period, host__number(sample->period)) &&
 	       SET_IF(PHYS_ADDR, phys_addr, host__number(sample->phys_addr)) &&
 	       SET_IF(ADDR, addr, host__number(sample->addr)) && set_counter_times(dict, sample) &&
-	       SET(values, make_values(sample)) &&
+	       SET(values, make_values(event, sample)) &&
 	       SET_IF(WEIGHT_TYPE, weight, host__number(decode__weight(sample))) &&
 	       SET_IF(TRANSACTION, transaction, host__number(sample->transaction));
 }
@@ -149,7 +163,7 @@ static PyObject *make_sample(struct host *host, struct host_event *event,
 		event->blank_sample ? PyDict_Copy(event->blank_sample) : PyDict_New();
 	struct location data;
 
-	if (!dict || !set_numbers(host, dict, sample, !event->blank_sample) ||
+	if (!dict || !set_numbers(host, event, dict, sample) ||
 	    !set_data_source(host, dict, sample) || !SET(cpumode, host__number(sample->cpumode)))
 		return NULL;
 	if (!event->blank_sample && !(event->blank_sample = PyDict_Copy(dict)))
@@ -227,7 +241,7 @@ PyObject *host__sample_dict(struct host *host, struct host_event *event, PyObjec
 {
 	const struct sample *sample = &host->resolved->record.sample;
 	const struct perf_event_attr *attr = &sample->event->attr;
-	g_autoptr(PyObject) dict = copy_start(host, sample->event);
+	g_autoptr(PyObject) dict = copy_template(host, sample->event);
 
 	if (!dict || !SET(sample, make_sample(host, event, sample)) ||
 	    !SET(comm, host__string(host->resolved->comm)) ||
