@@ -71,11 +71,10 @@ def stacks(*arguments):
     return [re.findall(r"\t +\w+ (.*)", stack) for stack in text.split("\n\n") if stack.strip()]
 
 
-def test_inlined_frames_count_towards_the_depth(unwound):
+def test_inlined_frames_do_not_count_towards_the_depth(unwound):
     found = stacks("-i", unwound, "-S", "spin", "--max-stack", 2)
-    assert ["step (inlined)", "spin"] in found
-    assert {tuple(stack) for stack in found} <= {("step (inlined)", "spin"), ("spin", "descend")}
-    assert {len(stack) for stack in stacks("-i", unwound, "--max-stack", 1)} == {1}
+    assert ["step (inlined)", "spin", "descend"] in found
+    assert {sum("(inlined)" not in name for name in stack) for stack in found} == {2}
 
 
 def test_focus_and_ignore_divide_the_samples(unwound):

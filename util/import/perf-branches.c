@@ -9,7 +9,7 @@
 #define MAX_STRAIGHT_RUN (64 << 10)
 
 /* A branch of a history, which may stand for a whole loop. */
-struct step {
+struct branch_step {
 	const struct perf_branch_entry *entry;
 	u16 iterations;
 	u64 loop_cycles;
@@ -30,17 +30,17 @@ struct coverage_change {
 
 struct branch_reader {
 	struct profile *profile;
-	struct stack_builder *stacks;
+	struct sample_namer *namer;
 	INTERN(struct jump) jumps;
 	INTERN(struct coverage_change) changes;
 };
 
-struct branch_reader *branch_reader__new(struct profile *profile, struct stack_builder *stacks)
+struct branch_reader *branch_reader__new(struct profile *profile, struct sample_namer *namer)
 {
 	struct branch_reader *reader = g_new0(struct branch_reader, 1);
 
 	reader->profile = profile;
-	reader->stacks = stacks;
+	reader->namer = namer;
 	return reader;
 }
 
@@ -70,7 +70,7 @@ static u32 push(struct branch_reader *reader, const struct resolved *resolved, u
 {
 	struct location location = resolved__locate_any(resolved, address);
 
-	return stack_builder__push(reader->stacks, parent, &location, resolved->record.sample.time);
+	return sample_namer__push(reader->namer, parent, &location, resolved->record.sample.time);
 }
 
 static struct frame top_frame(const struct profile *profile, u32 stack)
@@ -111,11 +111,11 @@ u32 branch_reader__pair(struct branch_reader *reader, const struct resolved *res
 }
 
 /* The length of the shortest run that ends @steps and that @next, of @nr_next, repeats; or 0. */
-static u32 repeated_run(const struct step *steps, u32 nr, const struct perf_branch_entry *next,
-			u32 nr_next)
+static u32 repeated_run(const struct branch_step *steps, u32 nr,
+			const struct perf_branch_entry *next, u32 nr_next)
 {
 	for (u32 length = 1; length <= MIN(nr, nr_next); length++) {
-		const struct step *run = steps + nr - length;
+		const struct branch_step *run = steps + nr - length;
 		u32 same = 0;
 
 		while (same < length && run[same].entry->from == next[same].from &&
@@ -128,7 +128,7 @@ static u32 repeated_run(const struct step *steps, u32 nr, const struct perf_bran
 }
 
 /* Newest first. Repetitions are counted in the newest branch of their loop. */
-static u32 fold_loops(const struct sample *sample, struct step *steps)
+static u32 fold_loops(const struct sample *sample, struct branch_step *steps)
 {
 	const struct perf_branch_entry *next = sample->branches;
 	u32 nr = 0, left = MIN(sample->nr_branches, MAX_HISTORY);
@@ -142,7 +142,7 @@ static u32 fold_loops(const struct sample *sample, struct step *steps)
 		if (length)
 			steps[nr - length].iterations++;
 		else
-			steps[nr++] = (struct step){ next };
+			steps[nr++] = (struct branch_step){ next };
 		for (u32 i = 0; i < length; i++)
 			steps[nr - length].loop_cycles += next[i].cycles;
 		next += length ?: 1;
@@ -168,7 +168,7 @@ static u32 callers_of(const struct profile *profile, u32 stack)
 
 /* A caller whose call is among the branches would show twice. */
 static u32 callers_before(struct branch_reader *reader, const struct resolved *resolved,
-			  u32 callers, const struct step *steps, u32 nr)
+			  u32 callers, const struct branch_step *steps, u32 nr)
 {
 	const struct profile *profile = reader->profile;
 
@@ -188,7 +188,7 @@ u32 branch_reader__history(struct branch_reader *reader, const struct resolved *
 {
 	const struct sample *sample = &resolved->record.sample;
 	struct location ip = resolved__locate(resolved, sample->ip, sample->cpumode);
-	struct step steps[MAX_HISTORY];
+	struct branch_step steps[MAX_HISTORY];
 	u32 nr = fold_loops(sample, steps);
 
 	stack = callers_before(reader, resolved, callers_of(reader->profile, stack), steps, nr);
@@ -201,7 +201,7 @@ u32 branch_reader__history(struct branch_reader *reader, const struct resolved *
 		stack = push_end(reader, resolved, stack, entry->from, &departure);
 		stack = push_end(reader, resolved, stack, entry->to, &arrival);
 	}
-	return stack_builder__push(reader->stacks, stack, &ip, sample->time);
+	return sample_namer__push(reader->namer, stack, &ip, sample->time);
 }
 
 static struct code_point point_of(const struct profile *profile, u32 context, u32 frame)
@@ -252,7 +252,7 @@ static u32 frame_at(struct branch_reader *reader, const struct resolved *resolve
 {
 	struct location location = resolved__locate_any(resolved, address);
 
-	return stack_builder__frame(reader->stacks, &location, resolved->record.sample.time);
+	return sample_namer__frame(reader->namer, &location, resolved->record.sample.time);
 }
 
 void branch_reader__count_jumps(struct branch_reader *reader, const struct resolved *resolved,

@@ -3,11 +3,11 @@
 #ifndef PERFSF_IMPORT_PERF_BRANCHES_H
 #define PERFSF_IMPORT_PERF_BRANCHES_H
 
-#include "util/import/perf-stacks.h"
+#include "util/sample/namer.h"
 
 struct branch_reader;
 
-struct branch_reader *branch_reader__new(struct profile *profile, struct stack_builder *stacks);
+struct branch_reader *branch_reader__new(struct profile *profile, struct sample_namer *namer);
 void branch_reader__free(struct branch_reader *reader);
 DEFINE_AUTO(branch_reader)
 

@@ -4,8 +4,6 @@
 #include "util/base/text.h"
 #include "util/object/object.h"
 
-#define UNKNOWN_NAME "[unknown]"
-
 static u32 checked(struct profile *profile, u32 id)
 {
 	if (likely(id != NO_ID))
@@ -28,7 +26,7 @@ static void add_unknowns(struct profile *profile)
 						  .flags = FUNCTION_UNNAMED });
 	profile__add_branch(profile, &(struct branch_end){});
 	profile__add_frame(profile, &(struct frame){});
-	profile->out_of_memory |= !vec__push(&profile->stacks, (struct stack){});
+	profile->out_of_memory |= !stack_table__init(&profile->stacks);
 	profile__add_context(profile, &(struct context){ .pid = CONTEXT_UNKNOWN,
 							 .tid = CONTEXT_UNKNOWN,
 							 .cpu = CONTEXT_UNKNOWN });
@@ -62,8 +60,7 @@ void profile__free(struct profile *profile)
 	intern__release(&profile->dsos);
 	intern__release(&profile->functions);
 	intern__release(&profile->frames);
-	vec__release(&profile->stacks);
-	intern__release(&profile->branching_stacks);
+	stack_table__release(&profile->stacks);
 	intern__release(&profile->contexts);
 	intern__release(&profile->rows);
 	intern__release(&profile->edges);
@@ -178,26 +175,9 @@ u32 profile__add_branch(struct profile *profile, const struct branch_end *branch
 	return checked(profile, intern(&profile->branches, branch));
 }
 
-/* A new stack is mostly a run of new nodes, and those need no hashing to be found again. */
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame)
 {
-	struct branching_stack key = { { parent, frame }, profile->stacks.nr };
-	u32 next = parent + 1, found;
-
-	if (next < profile->stacks.nr && profile->stacks.at[next].parent == parent &&
-	    profile->stacks.at[next].frame == frame)
-		return next;
-	if (!vec__reserve(&profile->stacks, (u64)key.id + 1))
-		return checked(profile, NO_ID);
-	if (next != key.id) {
-		found = intern_by(&profile->branching_stacks, id, &key);
-		if (found == NO_ID)
-			return checked(profile, NO_ID);
-		if (profile->branching_stacks.at[found].id != key.id)
-			return profile->branching_stacks.at[found].id;
-	}
-	profile->stacks.at[profile->stacks.nr] = key.stack;
-	return profile->stacks.nr++;
+	return checked(profile, stack_table__add(&profile->stacks, parent, frame));
 }
 
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context)

@@ -15,10 +15,11 @@
 #include "util/base/error.h"
 #include "util/base/intern.h"
 #include "util/chain/walk.h"
+#include "util/profile/stack-table.h"
 
 /* Id 0 of each table: "[unknown]", the empty stack, the context of which nothing is known. */
 #define UNKNOWN_ID 0
-#define EMPTY_STACK 0
+#define UNKNOWN_NAME "[unknown]"
 
 struct object;
 struct object_set;
@@ -114,13 +115,6 @@ enum branch_view {
 	BRANCH_HISTORY,
 	/* Only to ask for: pairs where the recording has branch stacks. */
 	BRANCH_PAIRS_IF_ANY,
-};
-
-/* A parent's id is always less than its children's. */
-struct stack {
-	u32 parent;
-	/* The innermost frame. */
-	u32 frame;
 };
 
 #define CONTEXT_UNKNOWN (-1)
@@ -244,13 +238,7 @@ struct profile {
 	INTERN(struct dso) dsos;
 	INTERN(struct function) functions;
 	INTERN(struct frame) frames;
-	VEC(struct stack) stacks;
-	/* Private: the stacks that do not directly follow their parent in @stacks. */
-	INTERN(struct branching_stack {
-		struct stack stack;
-		u32 id;
-	})
-	branching_stacks;
+	struct stack_table stacks;
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
 	INTERN(struct edge) edges;

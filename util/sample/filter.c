@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sample/filter.h"
 
-enum mark {
+#include "util/sample/symbol-list.h"
+
+enum filter_mark {
 	IN_FOCUS = 1 << 0,
 	IGNORED = 1 << 1,
-	/* Of a function only. */
+	/* It passes --dsos and --symbols. Only functions have this mark. */
 	NAMED = 1 << 2,
 };
 
-/* An array is NULL where its criteria are not used. */
+/* An array stays empty where its criteria are not used. */
 struct filter {
 	const struct profile *profile;
-	bool *contexts;
-	u8 *function_marks;
+	bool by_context, by_function, by_stack, needs_focus;
+	struct symbol_list *symbols;
+	u32 nr_changes;
+	VEC(bool) contexts;
+	VEC(u8) function_marks;
 	/* The marks of all the functions in a stack. */
-	u8 *stack_marks;
-	bool needs_focus;
+	VEC(u8) stack_marks;
 };
 
 static bool context_passes(const struct context *context, const struct selection *selection)
@@ -29,56 +33,68 @@ static bool mark_contexts(struct filter *filter, const struct selection *selecti
 {
 	const struct profile *profile = filter->profile;
 
-	if (!selection__uses(selection, SELECT_COMMS) && !selection__uses(selection, SELECT_PIDS) &&
-	    !selection__uses(selection, SELECT_TIDS))
-		return true;
-	filter->contexts = calloc(profile->contexts.nr, sizeof(bool));
-	for (u32 i = 0; filter->contexts && i < profile->contexts.nr; i++)
-		filter->contexts[i] = context_passes(&profile->contexts.at[i], selection);
-	return filter->contexts;
+	for (u32 i = filter->contexts.nr; i < profile->contexts.nr; i++)
+		if (!vec__push(&filter->contexts,
+			       context_passes(&profile->contexts.at[i], selection)))
+			return false;
+	return true;
 }
 
-static u8 marks_of(const struct profile *profile, const struct function *function,
-		   const struct selection *selection)
+static u8 marks_of(const struct filter *filter, u32 id, const struct selection *selection)
 {
-	const struct dso *dso = &profile->dsos.at[function->dso];
+	const struct function *function = &filter->profile->functions.at[id];
+	const struct dso *dso = &filter->profile->dsos.at[function->dso];
 	bool named = (selection__has_name(selection, SELECT_DSOS, dso->name) ||
 		      selection__has_name(selection, SELECT_DSOS, dso->path)) &&
-		     selection__has_name(selection, SELECT_SYMBOLS, function->name);
+		     (!filter->symbols || symbol_list__has(filter->symbols, filter->profile, id));
 
 	return (named ? NAMED : 0) |
 	       (selection__matches(selection, SELECT_FOCUS, function->name) ? IN_FOCUS : 0) |
 	       (selection__matches(selection, SELECT_IGNORE, function->name) ? IGNORED : 0);
 }
 
+static bool mark_functions(struct filter *filter, const struct selection *selection)
+{
+	const struct profile *profile = filter->profile;
+	bool changed = false;
+
+	for (u32 i = filter->function_marks.nr; filter->symbols && i < profile->functions.nr; i++)
+		changed |= symbol_list__add(filter->symbols, profile, i);
+	if (changed) {
+		filter->nr_changes++;
+		filter->function_marks.nr = 0;
+	}
+	for (u32 i = filter->function_marks.nr; i < profile->functions.nr; i++)
+		if (!vec__push(&filter->function_marks, marks_of(filter, i, selection)))
+			return false;
+	return true;
+}
+
 static bool mark_stacks(struct filter *filter)
 {
 	const struct profile *profile = filter->profile;
-	u8 *marks = filter->stack_marks = calloc(profile->stacks.nr, 1);
+	u8 *marks;
 
-	for (u32 i = 1; marks && i < profile->stacks.nr; i++) {
+	if (!vec__reserve(&filter->stack_marks, profile->stacks.nr))
+		return false;
+	marks = filter->stack_marks.at;
+	marks[EMPTY_STACK] = 0;
+	for (u32 i = MAX(filter->stack_marks.nr, 1); i < profile->stacks.nr; i++) {
 		const struct stack *stack = &profile->stacks.at[i];
 
 		marks[i] = marks[stack->parent] |
-			   filter->function_marks[profile->frames.at[stack->frame].function];
+			   filter->function_marks.at[profile->frames.at[stack->frame].function];
 	}
-	return marks;
+	filter->stack_marks.nr = profile->stacks.nr;
+	return true;
 }
 
-static bool mark_code(struct filter *filter, const struct selection *selection)
+bool filter__update(struct filter *filter, const struct selection *selection, GError **err)
 {
-	const struct profile *profile = filter->profile;
-	bool by_stack = filter->needs_focus || selection__uses(selection, SELECT_IGNORE);
-
-	if (!by_stack && !selection__uses(selection, SELECT_DSOS) &&
-	    !selection__uses(selection, SELECT_SYMBOLS))
-		return true;
-	filter->function_marks = malloc(profile->functions.nr);
-	if (!filter->function_marks)
-		return false;
-	for (u32 i = 0; i < profile->functions.nr; i++)
-		filter->function_marks[i] = marks_of(profile, &profile->functions.at[i], selection);
-	return !by_stack || mark_stacks(filter);
+	return ((!filter->by_context || mark_contexts(filter, selection)) &&
+		(!filter->by_function || mark_functions(filter, selection)) &&
+		(!filter->by_stack || mark_stacks(filter))) ||
+	       fail_memory(err);
 }
 
 struct filter *filter__new(const struct profile *profile, const struct selection *selection,
@@ -87,34 +103,58 @@ struct filter *filter__new(const struct profile *profile, const struct selection
 	AUTO(filter) *filter = g_new0(struct filter, 1);
 
 	filter->profile = profile;
+	filter->by_context = selection__uses(selection, SELECT_COMMS) ||
+			     selection__uses(selection, SELECT_PIDS) ||
+			     selection__uses(selection, SELECT_TIDS);
+	filter->by_function =
+		selection__needs_functions(selection) || selection__uses(selection, SELECT_DSOS);
 	filter->needs_focus = selection__uses(selection, SELECT_FOCUS);
-	if (mark_contexts(filter, selection) && mark_code(filter, selection))
-		return g_steal_pointer(&filter);
-	fail_memory(err);
-	return NULL;
+	filter->by_stack = filter->needs_focus || selection__uses(selection, SELECT_IGNORE);
+	if (selection__uses(selection, SELECT_SYMBOLS) &&
+	    !(filter->symbols = symbol_list__new(selection))) {
+		fail_memory(err);
+		return NULL;
+	}
+	return filter__update(filter, selection, err) ? g_steal_pointer(&filter) : NULL;
 }
 
 void filter__free(struct filter *filter)
 {
-	free(filter->contexts);
-	free(filter->function_marks);
-	free(filter->stack_marks);
+	g_clear_pointer(&filter->symbols, symbol_list__free);
+	vec__release(&filter->contexts);
+	vec__release(&filter->function_marks);
+	vec__release(&filter->stack_marks);
 	g_free(filter);
+}
+
+bool filter__looks_at_code(const struct filter *filter)
+{
+	return filter->by_function;
+}
+
+bool filter__is_settled(const struct filter *filter)
+{
+	return !filter->symbols || symbol_list__is_settled(filter->symbols);
+}
+
+u32 filter__nr_changes(const struct filter *filter)
+{
+	return filter->nr_changes;
 }
 
 bool filter__has_context(const struct filter *filter, u32 context)
 {
-	return !filter->contexts || filter->contexts[context];
+	return !filter->by_context || filter->contexts.at[context];
 }
 
 bool filter__has_function(const struct filter *filter, u32 function)
 {
-	return !filter->function_marks || (filter->function_marks[function] & NAMED);
+	return !filter->by_function || (filter->function_marks.at[function] & NAMED);
 }
 
 bool filter__has_stack(const struct filter *filter, u32 stack)
 {
-	u8 marks = filter->stack_marks ? filter->stack_marks[stack] : 0;
+	u8 marks = filter->by_stack ? filter->stack_marks.at[stack] : 0;
 
 	return !(marks & IGNORED) && (!filter->needs_focus || (marks & IN_FOCUS));
 }
@@ -123,7 +163,7 @@ bool filter__has_leaf(const struct filter *filter, u32 stack)
 {
 	const struct profile *profile = filter->profile;
 
-	if (!filter->function_marks)
+	if (!filter->by_function)
 		return true;
 	for (;; stack = profile->stacks.at[stack].parent) {
 		const struct frame *frame = &profile->frames.at[profile->stacks.at[stack].frame];
@@ -135,12 +175,17 @@ bool filter__has_leaf(const struct filter *filter, u32 stack)
 	}
 }
 
+bool filter__has_sample(const struct filter *filter, u32 context, u32 stack)
+{
+	return filter__has_context(filter, context) && filter__has_stack(filter, stack) &&
+	       filter__has_leaf(filter, stack);
+}
+
 bool filter__has_row(const struct filter *filter, u32 row)
 {
 	const struct row *at = &filter->profile->rows.at[row];
 
-	return filter__has_context(filter, at->context) && filter__has_stack(filter, at->stack) &&
-	       filter__has_leaf(filter, at->stack);
+	return filter__has_sample(filter, at->context, at->stack);
 }
 
 bool filter__has_edge(const struct filter *filter, u32 edge)

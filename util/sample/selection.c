@@ -192,6 +192,20 @@ void selection__release(struct selection *selection)
 	}
 }
 
+static gboolean has_qualifier(void *name, void *value, void *unused)
+{
+	for (const char *colon = name; (colon = strchr(colon, ':')); colon += strspn(colon, ":"))
+		if (colon[1] != ':')
+			return true;
+	return false;
+}
+
+bool selection__needs_lines(const struct selection *selection)
+{
+	return selection__uses(selection, SELECT_SYMBOLS) &&
+	       g_hash_table_find(selection->names[SELECT_SYMBOLS], has_qualifier, NULL);
+}
+
 bool selection__has_name(const struct selection *selection, enum criterion criterion,
 			 const char *name)
 {

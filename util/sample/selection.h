@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the user asked to see. Zeroed selects everything. The sample stream applies CPUs and times;
- * the other criteria need names, and apply to a profile or to a script's samples.
+ * What the user asked to see. Zeroed selects everything. A sample reader applies the CPUs and
+ * times. The other criteria need names, and a filter applies them.
  */
 #ifndef PERFSF_SAMPLE_SELECTION_H
 #define PERFSF_SAMPLE_SELECTION_H
@@ -31,8 +31,7 @@ struct selection {
 	GHashTable *names[NR_CRITERIA];
 	GArray *ranges[NR_CRITERIA];
 	GRegex *patterns[NR_CRITERIA];
-	/* The time ranges are millionths of the recording, until selection__in_time() scales them.
-	 */
+	/* The time ranges are in millionths of the recording. */
 	bool relative_times;
 };
 
@@ -46,6 +45,16 @@ void selection__release(struct selection *selection);
 static inline bool selection__uses(const struct selection *selection, enum criterion criterion)
 {
 	return selection && selection->text[criterion];
+}
+
+/* A function may be spelled with its source file, which takes line tables to know. */
+bool selection__needs_lines(const struct selection *selection);
+/* It looks at the names of functions, and so at inlined ones too. */
+static inline bool selection__needs_functions(const struct selection *selection)
+{
+	return selection__uses(selection, SELECT_SYMBOLS) ||
+	       selection__uses(selection, SELECT_FOCUS) ||
+	       selection__uses(selection, SELECT_IGNORE);
 }
 
 /* These three are true when the criterion is not used. */

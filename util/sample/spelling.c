@@ -47,14 +47,6 @@ void frame__append_name(GString *out, const struct profile *profile, enum key_ki
 		g_string_append(out, INLINED_SUFFIX);
 }
 
-/* Lower is closer. */
-enum closeness {
-	EXACT,
-	WITHOUT_PARAMETERS,
-	WITHOUT_NAMESPACE,
-	NO_MATCH
-};
-
 static bool is_name_or_signature(const char *text, const char *wanted)
 {
 	size_t length = strlen(wanted);
@@ -67,11 +59,11 @@ static enum closeness match_name(const char *name, const char *wanted)
 	int depth = 0;
 
 	if (is_name_or_signature(name, wanted))
-		return name[strlen(wanted)] ? WITHOUT_PARAMETERS : EXACT;
+		return name[strlen(wanted)] ? MATCH_WITHOUT_PARAMETERS : MATCH_EXACT;
 	for (const char *at = name; *at; at++) {
 		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
 		if (!depth && at[0] == ':' && at[1] == ':' && is_name_or_signature(at + 2, wanted))
-			return WITHOUT_NAMESPACE;
+			return MATCH_WITHOUT_NAMESPACE;
 	}
 	return NO_MATCH;
 }
@@ -100,6 +92,21 @@ static const char *after_qualifiers(const struct profile *profile, const struct 
 	return wanted;
 }
 
+enum closeness function__closeness(const struct profile *profile, u32 id, const char *spelling)
+{
+	const struct function *function = &profile->functions.at[id];
+	g_autofree char *without_suffix = NULL;
+
+	if (g_str_has_suffix(spelling, INLINED_SUFFIX)) {
+		if (!is_inlined(function))
+			return NO_MATCH;
+		spelling = without_suffix =
+			g_strndup(spelling, strlen(spelling) - strlen(INLINED_SUFFIX));
+	}
+	return MIN(match_name(function->name, spelling),
+		   match_name(function->name, after_qualifiers(profile, function, spelling)));
+}
+
 static int compare_functions(const void *a, const void *b, void *profile)
 {
 	return function__compare(profile, *(const u32 *)a, *(const u32 *)b);
@@ -107,19 +114,13 @@ static int compare_functions(const void *a, const void *b, void *profile)
 
 bool functions__match(const struct profile *profile, const char *name, id_list *found)
 {
-	bool only_inlined = g_str_has_suffix(name, INLINED_SUFFIX);
-	g_autofree char *wanted =
-		g_strndup(name, strlen(name) - (only_inlined ? strlen(INLINED_SUFFIX) : 0));
 	u32 first = found->nr, best = 2 * NO_MATCH - 1;
 
 	for (u32 i = 0; i < profile->functions.nr; i++) {
-		const struct function *function = &profile->functions.at[i];
-		enum closeness closeness = MIN(
-			match_name(function->name, wanted),
-			match_name(function->name, after_qualifiers(profile, function, wanted)));
-		u32 rank = 2 * closeness + is_inlined(function);
+		u32 rank = 2 * function__closeness(profile, i, name) +
+			   is_inlined(&profile->functions.at[i]);
 
-		if (rank > best || (only_inlined && !is_inlined(function)))
+		if (rank > best)
 			continue;
 		if (rank < best)
 			found->nr = first;

@@ -12,13 +12,26 @@ void function__append_name(GString *out, const struct profile *profile, u32 func
 /* The function's name, and for other kinds than KEY_FUNCTION the position in it. */
 void frame__append_name(GString *out, const struct profile *profile, enum key_kind kind, u32 frame);
 
+/* How well a spelling fits a function. Lower is closer. */
+enum closeness {
+	MATCH_EXACT,
+	MATCH_WITHOUT_PARAMETERS,
+	MATCH_WITHOUT_NAMESPACE,
+	NO_MATCH
+};
+
+/*
+ * @spelling is a function's name, with or without its parameters and its namespaces, after any of
+ * "OBJECT:", "FILE:" and "0xSTART:". If it ends in " (inlined)", only inlined copies match.
+ */
+enum closeness function__closeness(const struct profile *profile, u32 function,
+				   const char *spelling);
+
 typedef VEC(u32) id_list;
 
 /*
- * Appends the functions that @name means, sorted by content. @name is a function's name, with or
- * without its parameters and its namespaces, after any of "OBJECT:", "FILE:" and "0xSTART:". Only
- * the closest kind of match counts, and inlined copies only when there is no other or @name ends
- * in " (inlined)". False when memory runs out.
+ * Appends the functions that @name means, sorted by content. Only the closest kind of match counts,
+ * and inlined copies only when there is no other. False when memory runs out.
  */
 bool functions__match(const struct profile *profile, const char *name, id_list *found);
 /* The only match. Otherwise NO_ID, and an error that lists any candidates, spelled apart. */

@@ -14,7 +14,6 @@ struct place_text {
 	u64 style;
 	const char *text;
 	u32 length;
-	u32 frames;
 	/* It holds a function of --stop-bt. */
 	bool stops;
 };

@@ -55,21 +55,19 @@ static void append_frame(struct line *line, const struct place *place,
 }
 
 static void append_chain_frames(struct line *line, struct place_text *entry,
-				const struct place_names *names, u32 max_frames)
+				const struct place_names *names)
 {
 	const char *const *stop_at = (const char *const *)line->options->stop_at;
 
-	while (entry->frames < MIN(names->frames.nr, max_frames) && !entry->stops) {
+	for (u32 i = 0; i < names->frames.nr && !entry->stops; i++) {
 		line__number(g_string_append_c(line->text, '\t'), entry->place.offset, 16, 16, ' ');
-		append_frame(line, &entry->place, names, entry->frames, entry->style);
+		append_frame(line, &entry->place, names, i, entry->style);
 		g_string_append_c(line->text, '\n');
-		entry->stops =
-			stop_at && g_strv_contains(stop_at, names->frames.at[entry->frames].name);
-		entry->frames++;
+		entry->stops = stop_at && g_strv_contains(stop_at, names->frames.at[i].name);
 	}
 }
 
-static void render(struct line *line, struct place_text *entry, u32 max_frames)
+static void render(struct line *line, struct place_text *entry)
 {
 	u64 style = entry->style;
 	unsigned int detail = (style & IN_CHAIN ? SOURCE_INLINES : 0) |
@@ -77,7 +75,7 @@ static void render(struct line *line, struct place_text *entry, u32 max_frames)
 	struct place_names names = script__names(line->script, &entry->place, detail);
 
 	if (style & IN_CHAIN) {
-		append_chain_frames(line, entry, &names, max_frames);
+		append_chain_frames(line, entry, &names);
 	} else if (style & IN_BRANCH) {
 		append_function(line->text, &names, 0, style);
 		if (style & COLUMN(DSO))
@@ -88,20 +86,19 @@ static void render(struct line *line, struct place_text *entry, u32 max_frames)
 }
 
 /* Unmapped addresses can be anything, and would fill the cache. */
-static struct place_text append_place(struct line *line, const struct location *location, u64 style,
-				      u32 max_frames)
+static struct place_text append_place(struct line *line, const struct location *location, u64 style)
 {
 	struct place_text fresh = { script__place(line->script, location), style };
 	u32 id = location->map ? intern_by(&line->places, text, &fresh) : NO_ID;
 	struct place_text *cached = id == NO_ID ? NULL : &line->places.at[id];
 	size_t start = line->text->len;
 
-	if (cached && cached->text && cached->frames <= max_frames) {
+	if (cached && cached->text) {
 		g_string_append_len(line->text, cached->text, cached->length);
 		return *cached;
 	}
-	render(line, &fresh, max_frames);
-	if (cached && fresh.frames < max_frames) {
+	render(line, &fresh);
+	if (cached) {
 		fresh.length = line->text->len - start;
 		fresh.text = arena__copy(&line->arena, line->text->str + start, fresh.length);
 		*cached = fresh;
@@ -115,20 +112,17 @@ void line__leaf(struct line *line)
 
 	line__number(line->text, line->sample->ip, 16, 16, ' ');
 	if (line->columns & NAME_COLUMNS)
-		append_place(line, &leaf, line->columns & NAME_COLUMNS, UINT32_MAX);
+		append_place(line, &leaf, line->columns & NAME_COLUMNS);
 }
 
 void line__chain(struct line *line)
 {
-	u32 depth, room = script__max_frames(line->script);
+	u32 depth;
 	const struct location *chain = script__chain(line->script, &depth);
 
-	for (u32 i = 0; i < depth && room; i++) {
-		struct place_text shown = append_place(
-			line, &chain[i], (line->columns & NAME_COLUMNS) | IN_CHAIN, room);
-
-		room = shown.stops ? 0 : room - shown.frames;
-	}
+	for (u32 i = 0; i < depth; i++)
+		if (append_place(line, &chain[i], (line->columns & NAME_COLUMNS) | IN_CHAIN).stops)
+			break;
 }
 
 void line__data_address(struct line *line)
@@ -139,7 +133,7 @@ void line__data_address(struct line *line)
 	if (!decode__address_has_symbol(&line->sample->event->attr))
 		return;
 	location = resolved__locate_any(line->resolved, line->sample->addr);
-	append_place(line, &location, line->columns & NAME_COLUMNS & ~COLUMN(SRCLINE), UINT32_MAX);
+	append_place(line, &location, line->columns & NAME_COLUMNS & ~COLUMN(SRCLINE));
 }
 
 static void append_branch_end(struct line *line, u64 address)
@@ -149,8 +143,7 @@ static void append_branch_end(struct line *line, u64 address)
 
 	if (!SHOWS(line, BRSTACK) && SHOWS(line, BRSTACKSYM)) {
 		append_place(line, &location,
-			     (line->columns & COLUMN(DSO)) | COLUMN(SYMOFF) | IN_BRANCH,
-			     UINT32_MAX);
+			     (line->columns & COLUMN(DSO)) | COLUMN(SYMOFF) | IN_BRANCH);
 		return;
 	}
 	place = script__place(line->script, &location);

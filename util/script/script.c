@@ -7,29 +7,23 @@
 
 #define MAX_INSTRUCTION_SIZE 16
 
-/* How one place fares under the selection. */
-struct verdict {
-	struct place place;
-	bool known;
-	bool selected_as_leaf, focused, ignored;
-};
-
 struct script {
 	const struct script_options *options;
-	const struct selection *selection;
 	struct source *source;
 	struct sample_reader *reader;
 	struct stream *stream;
+	struct selector *selector;
 	struct symbolizer *symbolizer;
 	struct source_files *files;
 	struct disassembler *disassembler;
 	u16 disassembler_machine;
 
-	INTERN(struct verdict) verdicts;
 	bool switched_off;
 	u64 samples, stops[NR_WALK_STOPS];
 
 	const struct resolved *current;
+	/* The frame of the last names that were asked for without details. */
+	struct source_frame plain_frame;
 	bool has_chain;
 	u32 depth;
 	struct location chain[MAX_STACK_DEPTH];
@@ -60,7 +54,6 @@ struct script *script__open(const struct script_options *options, GError **err)
 	AUTO(script) *script = g_new0(struct script, 1);
 
 	script->options = options;
-	script->selection = &options->read->selection;
 	script->files = source_files__new(NULL, options->read->symfs);
 	script->switched_off = options->switch_on;
 	script->source = source__open(options->path, err);
@@ -74,18 +67,20 @@ struct script *script__open(const struct script_options *options, GError **err)
 	if (!check_event_name(script, options->switch_on, err) ||
 	    !check_event_name(script, options->switch_off, err))
 		return NULL;
-	script->symbolizer = symbolizer__new(stream__objects(script->stream));
+	script->selector = selector__new(script->source, script->stream, options->read, err);
+	if (!script->selector)
+		return NULL;
+	script->symbolizer = selector__symbolizer(script->selector);
 	return g_steal_pointer(&script);
 }
 
 void script__free(struct script *script)
 {
 	g_clear_pointer(&script->disassembler, disassembler__free);
-	g_clear_pointer(&script->symbolizer, symbolizer__free);
+	g_clear_pointer(&script->selector, selector__free);
 	g_clear_pointer(&script->reader, sample_reader__free);
 	g_clear_pointer(&script->source, source__free);
 	source_files__free(script->files);
-	intern__release(&script->verdicts);
 	g_free(script);
 }
 
@@ -123,16 +118,12 @@ struct location script__leaf(const struct script *script)
 	return resolved__locate(script->current, sample->ip, sample->cpumode);
 }
 
-u32 script__max_frames(const struct script *script)
-{
-	return script->options->read->max_stack ?: UINT32_MAX;
-}
-
 const struct location *script__chain(struct script *script, u32 *nr)
 {
+	u32 max_stack = MIN(script->options->read->max_stack ?: MAX_STACK_DEPTH, MAX_STACK_DEPTH);
+
 	if (!script->has_chain)
-		script->depth = resolved__chain(script->current, script->chain,
-						MIN(script__max_frames(script), MAX_STACK_DEPTH));
+		script->depth = resolved__chain(script->current, script->chain, max_stack);
 	script->has_chain = true;
 	*nr = script->depth;
 	return script->chain;
@@ -140,19 +131,7 @@ const struct location *script__chain(struct script *script, u32 *nr)
 
 struct place script__place(struct script *script, const struct location *location)
 {
-	const struct mapping *map = location->map;
-	struct place place = { .offset = location->ip };
-
-	if (!map)
-		return place;
-	place.object = map->object;
-	place.offset = mapping__offset_of(map, location->ip);
-	place.lookup = mapping__offset_of(map, location->lookup);
-	if (map->object->kind == OBJECT_JIT)
-		place.jit_function =
-			symbolizer__function(script->symbolizer, map->object, place.lookup,
-					     script->current->record.sample.time);
-	return place;
+	return location__place(location, script->symbolizer, script->current->record.sample.time);
 }
 
 const char *place__path(const struct place *place)
@@ -169,22 +148,25 @@ struct place_names script__names(struct script *script, const struct place *plac
 				 unsigned int detail)
 {
 	static const struct source_frame unknown = { UNKNOWN_NAME, "", 0, "" };
-	struct place_names names = { .frames = { &unknown, 1 } };
 	u64 time = script->current->record.sample.time;
-	const struct symbol *function;
+	struct place_names names = place__names(place, script->symbolizer, time, 0);
+	bool is_shown =
+		names.function && (!names.function->unnamed || script->options->name_stripped);
 
-	if (!place->object)
-		return names;
-	function = symbolizer__function(script->symbolizer, place->object, place->lookup, time);
-	if (function && (!function->unnamed || script->options->name_stripped)) {
-		names.function = function;
-		names.offset = object__address(place->object, place->lookup) - function->start +
-			       (place->offset - place->lookup);
-	}
-	if (script->options->read->no_inline || !names.function)
+	if (script->options->read->no_inline || !is_shown)
 		detail &= ~SOURCE_INLINES;
-	names.frames =
-		symbolizer__source(script->symbolizer, place->object, place->lookup, time, detail);
+	if (detail)
+		names = place__names(place, script->symbolizer, time, detail);
+	if (!is_shown) {
+		names.function = NULL;
+		names.offset = 0;
+	}
+	if (!names.frames.nr) {
+		script->plain_frame = unknown;
+		if (names.function)
+			script->plain_frame.name = names.function->name;
+		names.frames = (struct source_frames){ &script->plain_frame, 1 };
+	}
 	return names;
 }
 
@@ -236,68 +218,6 @@ struct bytes script__instruction(struct script *script, const struct place *plac
 	return (struct bytes){ code.data, MAX(size, 0) };
 }
 
-static void judge(struct script *script, struct verdict *verdict, bool whole_stacks)
-{
-	const struct selection *selection = script->selection;
-	const struct object *object = verdict->place.object;
-	struct place_names names =
-		script__names(script, &verdict->place, whole_stacks ? SOURCE_INLINES : 0);
-
-	verdict->known = true;
-	verdict->selected_as_leaf =
-		(selection__has_name(selection, SELECT_DSOS, place__path(&verdict->place)) ||
-		 (object && selection__has_name(selection, SELECT_DSOS, object->name))) &&
-		selection__has_name(selection, SELECT_SYMBOLS,
-				    names.function ? names.function->name : UNKNOWN_NAME);
-	for (u32 i = 0; i < names.frames.nr; i++) {
-		verdict->focused |=
-			selection__matches(selection, SELECT_FOCUS, names.frames.at[i].name);
-		verdict->ignored |=
-			selection__matches(selection, SELECT_IGNORE, names.frames.at[i].name);
-	}
-}
-
-static bool looks_at_stacks(const struct selection *selection)
-{
-	return selection__uses(selection, SELECT_FOCUS) ||
-	       selection__uses(selection, SELECT_IGNORE);
-}
-
-static struct verdict verdict_of(struct script *script, const struct location *location)
-{
-	struct verdict uncached = { script__place(script, location) };
-	u32 id = intern_by(&script->verdicts, known, &uncached);
-	struct verdict *verdict = id == NO_ID ? &uncached : &script->verdicts.at[id];
-
-	if (!verdict->known)
-		judge(script, verdict, looks_at_stacks(script->selection));
-	return *verdict;
-}
-
-static bool code_is_selected(struct script *script)
-{
-	const struct selection *selection = script->selection;
-	const struct location *chain;
-	struct location leaf;
-	struct verdict all;
-	u32 depth = 0;
-
-	if (!looks_at_stacks(selection) && !selection__uses(selection, SELECT_DSOS) &&
-	    !selection__uses(selection, SELECT_SYMBOLS))
-		return true;
-	leaf = script__leaf(script);
-	all = verdict_of(script, &leaf);
-	chain = looks_at_stacks(selection) ? script__chain(script, &depth) : NULL;
-	for (u32 i = 0; i < depth; i++) {
-		struct verdict verdict = verdict_of(script, &chain[i]);
-
-		all.focused |= verdict.focused;
-		all.ignored |= verdict.ignored;
-	}
-	return all.selected_as_leaf && !all.ignored &&
-	       (all.focused || !selection__uses(selection, SELECT_FOCUS));
-}
-
 static bool is_switched_on(struct script *script, const struct event *event)
 {
 	const struct script_options *options = script->options;
@@ -308,20 +228,11 @@ static bool is_switched_on(struct script *script, const struct event *event)
 	return options->show_switching_events;
 }
 
-static bool sample_is_selected(struct script *script)
+static void count_sample(struct script *script, const struct sample *sample)
 {
-	const struct sample *sample = &script->current->record.sample;
-	const struct selection *selection = script->selection;
-
-	if (!selection__has_name(selection, SELECT_COMMS, script->current->comm) ||
-	    !selection__has_number(selection, SELECT_PIDS, (u32)sample->pid) ||
-	    !selection__has_number(selection, SELECT_TIDS, (u32)sample->tid) ||
-	    !code_is_selected(script) || !is_switched_on(script, sample->event))
-		return false;
 	script->samples++;
 	if (sample->walk.stop < NR_WALK_STOPS)
 		script->stops[sample->walk.stop]++;
-	return true;
 }
 
 static void warn_of_gaps(const struct script *script)
@@ -345,10 +256,18 @@ static void warn_of_gaps(const struct script *script)
 const struct resolved *script__next(struct script *script, GError **err)
 {
 	while ((script->current = sample_reader__next(script->reader, err))) {
+		const struct record *record = &script->current->record;
+		bool selected;
+
 		script->has_chain = false;
-		if (script->current->record.raw->header.type != PERF_RECORD_SAMPLE ||
-		    sample_is_selected(script))
+		if (record->raw->header.type != PERF_RECORD_SAMPLE)
 			return script->current;
+		if (!selector__test(script->selector, script->current, &selected, err))
+			return NULL;
+		if (selected && is_switched_on(script, record->sample.event)) {
+			count_sample(script, &record->sample);
+			return script->current;
+		}
 	}
 	if (!stream__failed(script->stream))
 		warn_of_gaps(script);

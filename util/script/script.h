@@ -5,10 +5,8 @@
 
 #include "util/base/limits.h"
 #include "util/sample/reader.h"
-#include "util/symbol/symbol.h"
+#include "util/sample/selector.h"
 #include "util/tracepoint/tracing-data.h"
-
-#define UNKNOWN_NAME "[unknown]"
 
 struct script_options {
 	const char *path;
@@ -22,27 +20,6 @@ struct script_options {
 	/* Names of events whose samples start and stop the output. May be NULL. */
 	const char *switch_on, *switch_off;
 	bool show_switching_events;
-};
-
-/* All that the names at an address depend on. It has no padding, so it can key a cache. */
-struct place {
-	/* NULL where nothing is mapped. */
-	struct object *object;
-	/* In the object; the address itself where there is none. */
-	u64 offset;
-	/* The offset to look up: less by one for a return address. */
-	u64 lookup;
-	/* JIT code reuses its addresses. */
-	const struct symbol *jit_function;
-};
-
-struct place_names {
-	/* NULL where it is not known. */
-	const struct symbol *function;
-	/* From the function's start. */
-	u64 offset;
-	/* Only the function itself, unless details were asked for. */
-	struct source_frames frames;
 };
 
 struct script;
@@ -63,13 +40,11 @@ const struct tracepoint *script__tracepoint(struct script *script, const struct 
 /* The rest is about the record that script__next() gave last. */
 
 struct location script__leaf(const struct script *script);
-/* Innermost first. Valid until the next record. */
+/* Innermost first, and as long as --max-stack allows. Valid until the next record. */
 const struct location *script__chain(struct script *script, u32 *nr);
-/* How many frames a chain may show, inlined ones included. */
-u32 script__max_frames(const struct script *script);
-
 struct place script__place(struct script *script, const struct location *location);
-/* @detail is a set of enum source_detail; --no-inline overrides it. */
+/* As place__names(), but with at least one frame, valid until the next call. --no-inline overrides
+ * @detail. */
 struct place_names script__names(struct script *script, const struct place *place,
 				 unsigned int detail);
 /* As "file.c:12", with the path that the options ask for; NULL if unknown. Free it. */

@@ -3,7 +3,7 @@
 
 #include "util/base/background.h"
 
-#define MAX_WORKERS 15
+#define MAX_WORKERS (MAX_STREAM_THREADS - 1)
 #define BATCHES_PER_THREAD 8
 /* Enough to go on working while the owner reads a large symbol table. */
 #define MAX_BATCHES 128
@@ -29,7 +29,11 @@ struct batch_queue {
 	u64 taken, claimed, filled;
 	bool filling, input_ended, stopping;
 	pthread_t workers[MAX_WORKERS];
-	u32 nr_workers;
+	u32 nr_workers, nr_running;
+	record_preparer *prepare;
+	void *prepare_context;
+	/* The number of batches that are being unwound and prepared. */
+	u32 nr_busy;
 
 	/* The submitted raw batches, oldest first, and the link that the next one goes into. */
 	struct raw_batch *inputs, **inputs_end;
@@ -102,8 +106,8 @@ static void *work(void *argument);
 static void append(struct batch_queue *queue, struct record_batch *batch)
 {
 	bool is_work =
-		batch->nr == BATCH_SIZE &&
-		(batch->nr_stack_copies || (queue->options.fill_anywhere && !queue->nr_workers));
+		batch->nr == BATCH_SIZE && (batch->nr_stack_copies || queue->prepare ||
+					    (queue->options.fill_anywhere && !queue->nr_workers));
 
 	*slot_at(queue, queue->filled++) = (struct slot){ batch };
 	if (!is_work || queue->stopping)
@@ -142,16 +146,24 @@ static void fill_next(struct batch_queue *queue)
 	append(queue, batch);
 }
 
-static void unwind_next(struct batch_queue *queue, struct unwinder **unwinder)
+static void unwind_next(struct batch_queue *queue, unsigned int thread, struct unwinder **unwinder)
 {
 	struct slot *slot = slot_at(queue, queue->claimed++);
+	struct record_batch *batch = slot->batch;
+	record_preparer *prepare = queue->prepare;
+	void *context = queue->prepare_context;
 
-	if (slot->batch->nr_stack_copies) {
+	if (batch->nr_stack_copies || prepare) {
+		queue->nr_busy++;
 		pthread_mutex_unlock(&queue->lock);
-		if (!*unwinder)
+		if (batch->nr_stack_copies && !*unwinder)
 			*unwinder = unwinder__new(queue->options.tables);
-		record_batch__unwind(slot->batch, *unwinder);
+		if (batch->nr_stack_copies)
+			record_batch__unwind(batch, *unwinder);
+		if (prepare)
+			prepare(context, thread, batch->records, batch->nr);
 		pthread_mutex_lock(&queue->lock);
+		queue->nr_busy--;
 	}
 	slot->unwound = true;
 	pthread_cond_signal(&queue->has_result);
@@ -161,15 +173,17 @@ static void *work(void *argument)
 {
 	struct batch_queue *queue = argument;
 	AUTO(unwinder) *unwinder = NULL;
+	unsigned int thread;
 
 	pthread_mutex_lock(&queue->lock);
+	thread = ++queue->nr_running;
 	while (!queue->stopping) {
 		u64 waiting = queue->filled - queue->claimed;
 
 		if (queue->options.fill_anywhere && can_fill(queue) && waiting < queue->nr_workers)
 			fill_next(queue);
 		else if (waiting)
-			unwind_next(queue, &unwinder);
+			unwind_next(queue, thread, &unwinder);
 		else
 			pthread_cond_wait(&queue->has_work, &queue->lock);
 	}
@@ -212,7 +226,7 @@ static bool prepare_oldest(struct batch_queue *queue)
 		if (can_fill(queue) && (supply || queue->claimed == queue->filled))
 			fill_next(queue);
 		else if (queue->claimed < queue->filled)
-			unwind_next(queue, &queue->unwinder);
+			unwind_next(queue, 0, &queue->unwinder);
 		else if (is_empty && queue->input_used_up)
 			retire_input(queue);
 		else if (is_empty && queue->input_ended)
@@ -221,6 +235,16 @@ static bool prepare_oldest(struct batch_queue *queue)
 			pthread_cond_wait(&queue->has_result, &queue->lock);
 	}
 	return true;
+}
+
+void batch_queue__prepare_with(struct batch_queue *queue, record_preparer *prepare, void *context)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->prepare = prepare;
+	queue->prepare_context = context;
+	while (queue->nr_busy)
+		pthread_cond_wait(&queue->has_result, &queue->lock);
+	pthread_mutex_unlock(&queue->lock);
 }
 
 const struct record_batch *batch_queue__take(struct batch_queue *queue)

@@ -41,6 +41,9 @@ struct batch_queue;
 struct batch_queue *batch_queue__new(const struct batch_queue_options *options);
 void batch_queue__free(struct batch_queue *queue);
 
+/* As stream__prepare_with(). */
+void batch_queue__prepare_with(struct batch_queue *queue, record_preparer *prepare, void *context);
+
 /* The oldest batch, valid until the next call. NULL at the end. */
 const struct record_batch *batch_queue__take(struct batch_queue *queue);
 

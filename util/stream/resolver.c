@@ -122,6 +122,11 @@ void resolver__free(struct resolver *resolver)
 	g_free(resolver);
 }
 
+void resolver__prepare_with(struct resolver *resolver, record_preparer *prepare, void *context)
+{
+	batch_queue__prepare_with(resolver->queue, prepare, context);
+}
+
 struct machine *resolver__machine(struct resolver *resolver)
 {
 	return resolver->machine;

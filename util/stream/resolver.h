@@ -14,6 +14,9 @@
 struct object_set;
 struct raw_batch;
 
+/* The most threads that work on one stream, the caller's included. */
+#define MAX_STREAM_THREADS 16
+
 /*
  * A sample's stack copy is already unwound: sample.callchain holds the kernel's frames and then the
  * user's, and sample.walk says how the walk ended. A sample's record.raw may be only a header.
@@ -25,7 +28,15 @@ struct resolved {
 	/* For a sample, its process's mappings and the kernel's at that time. */
 	const struct address_space *user;
 	const struct address_space *kernel;
+	/* What a record_preparer left here, or zeros. */
+	u32 prepared[3];
 };
+
+/*
+ * Does a consumer's share of the work on @nr records, right after they were unwound and on the same
+ * thread. @thread is below MAX_STREAM_THREADS, and is 0 for the thread that takes the records.
+ */
+typedef void record_preparer(void *context, unsigned int thread, struct resolved *records, u32 nr);
 
 /* One address of a sample. Relative to its object, it is mapping__offset_of(map, lookup). */
 struct location {
@@ -74,6 +85,9 @@ DEFINE_AUTO(resolver)
 
 /* The next record, valid until the next call. NULL at the end, and on an error. */
 const struct resolved *resolver__pull(struct resolver *resolver, GError **err);
+
+/* As stream__prepare_with(). */
+void resolver__prepare_with(struct resolver *resolver, record_preparer *prepare, void *context);
 
 /* The threads and mappings after the last record that the source gave. */
 struct machine *resolver__machine(struct resolver *resolver);

@@ -300,6 +300,11 @@ const struct resolved *stream__next(struct stream *stream, GError **err)
 	}
 }
 
+void stream__prepare_with(struct stream *stream, record_preparer *prepare, void *context)
+{
+	resolver__prepare_with(stream->resolver, prepare, context);
+}
+
 bool stream__failed(const struct stream *stream)
 {
 	return !stream->finished;

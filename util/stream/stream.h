@@ -39,6 +39,12 @@ struct stream *stream__open(struct source *source, const struct stream_options *
 void stream__free(struct stream *stream);
 DEFINE_AUTO(stream)
 
+/*
+ * Has @prepare called for the records that are unwound from now on. NULL ends that, once the calls
+ * under way have returned. A sample that is joined from two records is not prepared.
+ */
+void stream__prepare_with(struct stream *stream, record_preparer *prepare, void *context);
+
 /* Valid until the next call. NULL at the end, and on an error, which sets @err. */
 const struct resolved *stream__next(struct stream *stream, GError **err);
 

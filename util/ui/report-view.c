@@ -22,8 +22,7 @@ bool report_view__needs_inlines(const struct report_view *view)
 		     view->text.chains.mode == CHAIN_NONE;
 
 	return !plain || report_view__needs_lines(view) || view->parent ||
-	       selection__uses(selection, SELECT_FOCUS) ||
-	       selection__uses(selection, SELECT_IGNORE);
+	       selection__needs_functions(selection);
 }
 
 static bool has_objects(const struct profile *profile)

@@ -239,7 +239,7 @@ PyObject *host__call_chain(struct host *host)
 		chain = script__chain(host->script, &depth);
 	if (!update_chain(host, chain, depth))
 		return NULL;
-	return make_list(host, MIN(host->chain_frames, script__max_frames(host->script)));
+	return make_list(host, host->chain_frames);
 }
 
 static void release_frame(struct handler_frame *frame)

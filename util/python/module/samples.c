@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The SampleStream and Sample classes. A sample holds addresses; names are found when asked for. */
+/* The SampleStream and Sample classes. A sample's names are found when they are asked for. */
 #include "util/python/module/module.h"
 
 #include <structmember.h>
 
-#include "util/import/perf-frames.h"
+#include "util/sample/namer.h"
 #include "util/sample/reader.h"
 #include "util/tracepoint/tracing-data.h"
 
@@ -17,14 +17,13 @@ struct python_stream {
 	struct stream *stream;
 	/* Holds the frames that have been asked for. */
 	struct python_profile *names;
-	struct frame_namer *namer;
+	struct sample_namer *namer;
 	guint warnings_issued;
 	bool ended;
-	struct location chain[MAX_STACK_DEPTH];
 };
 
 struct python_sample {
-	PyObject_VAR_HEAD
+	PyObject_HEAD
 	struct python_stream *owner;
 	const struct event *event;
 	/* A GRefString. */
@@ -33,14 +32,12 @@ struct python_sample {
 	size_t raw_size;
 	unsigned long long time, period, ip, address;
 	int pid, tid, cpu;
-	u8 stop;
-	/* The ip, then the call chain. */
-	struct place places[];
+	struct raw_stack stack;
 };
 
 static void stream_dealloc(struct python_stream *self)
 {
-	g_clear_pointer(&self->namer, frame_namer__free);
+	g_clear_pointer(&self->namer, sample_namer__free);
 	sample_reader__free(self->reader);
 	source__free(self->source);
 	Py_XDECREF(self->names);
@@ -51,8 +48,6 @@ static void stream_dealloc(struct python_stream *self)
 
 static bool open_stream(struct python_stream *self, const char *path)
 {
-	struct import_options import = { .read = &self->options.read,
-					 .lines = self->options.lines };
 	g_autoptr(GError) err = NULL;
 	PyThreadState *thread = PyEval_SaveThread();
 
@@ -67,8 +62,8 @@ static bool open_stream(struct python_stream *self, const char *path)
 	self->stream = sample_reader__stream(self->reader);
 	self->names = python_profile__new(module__of(self), profile__new(), NULL);
 	if (self->names)
-		self->namer = frame_namer__new(self->names->profile, stream__objects(self->stream),
-					       &import);
+		self->namer = sample_namer__new(self->names->profile, self->stream,
+						&self->options.read, self->options.lines);
 	return self->namer;
 }
 
@@ -94,10 +89,7 @@ PyObject *python__samples(PyObject *target, PyObject *args, PyObject *kwargs)
 static PyObject *make_sample(struct python_stream *owner, const struct resolved *resolved)
 {
 	const struct sample *sample = &resolved->record.sample;
-	struct location ip = resolved__locate(resolved, sample->ip, sample->cpumode);
-	u32 nr = resolved__chain(resolved, owner->chain,
-				 MIN(owner->options.read.max_stack ?: UINT_MAX, MAX_STACK_DEPTH));
-	struct python_sample *self = module__instance(module__of(owner), CLASS_SAMPLE, 1 + nr);
+	struct python_sample *self = module__instance(module__of(owner), CLASS_SAMPLE, 0);
 
 	if (!self)
 		return NULL;
@@ -113,10 +105,7 @@ static PyObject *make_sample(struct python_stream *owner, const struct resolved 
 	self->pid = sample->pid;
 	self->tid = sample->tid;
 	self->cpu = sample->cpu;
-	self->stop = sample->walk.stop;
-	self->places[0] = location__place(&ip);
-	for (u32 i = 0; i < nr; i++)
-		self->places[1 + i] = location__place(&owner->chain[i]);
+	self->stack = sample_namer__intern(owner->namer, resolved);
 	return (PyObject *)self;
 }
 
@@ -183,42 +172,49 @@ static PyObject *get_event(struct python_sample *self, void *unused)
 
 static PyObject *get_cut(struct python_sample *self, void *unused)
 {
-	return walk_stop__is_cut(self->stop) ? python__text(walk_stop__name(self->stop)) :
-					       Py_NewRef(Py_None);
-}
-
-static struct frame_list frames_at(struct python_sample *self, Py_ssize_t index)
-{
-	return frame_namer__frames(self->owner->namer, self->places[index], self->time);
+	return walk_stop__is_cut(self->stack.stop) ?
+		       python__text(walk_stop__name(self->stack.stop)) :
+		       Py_NewRef(Py_None);
 }
 
 static PyObject *get_function(struct python_sample *self, void *unused)
 {
 	struct python_profile *names = self->owner->names;
-	u32 host = frames_at(self, 0).at[0];
+	const struct profile *profile = names->profile;
+	u32 host = stack__host(profile, sample_namer__leaf(self->owner->namer, self->stack));
 
-	return python_profile__function(names, names->profile->frames.at[host].function);
+	if (profile->out_of_memory)
+		return PyErr_NoMemory();
+	return python_profile__function(
+		names, profile->frames.at[profile->stacks.at[host].frame].function);
 }
 
 static PyObject *get_frame(struct python_sample *self, void *unused)
 {
-	struct frame_list frames = frames_at(self, 0);
+	struct python_profile *names = self->owner->names;
+	u32 leaf = sample_namer__leaf(self->owner->namer, self->stack);
 
-	return python_profile__frame(self->owner->names, frames.at[frames.nr - 1]);
+	if (names->profile->out_of_memory)
+		return PyErr_NoMemory();
+	return python_profile__frame(names, names->profile->stacks.at[leaf].frame);
 }
 
+/* The root [truncated] is left out, since the attribute cut says more. */
 static PyObject *get_stack(struct python_sample *self, void *unused)
 {
-	g_autoptr(PyObject) stack = PyList_New(0);
+	struct python_profile *names = self->owner->names;
+	const struct profile *profile = names->profile;
+	u32 stack = sample_namer__stack(self->owner->namer, self->stack);
+	g_autoptr(PyObject) frames = profile->out_of_memory ? PyErr_NoMemory() : PyList_New(0);
 
-	/* Without a call chain, the ip is the stack. */
-	for (Py_ssize_t i = Py_SIZE(self) > 1; stack && i < Py_SIZE(self); i++)
-		for (u32 level = frames_at(self, i).nr; level--;)
-			if (!python__append(stack,
-					    python_profile__frame(self->owner->names,
-								  frames_at(self, i).at[level])))
-				return NULL;
-	return stack ? PyList_AsTuple(stack) : NULL;
+	for (; frames && stack != EMPTY_STACK; stack = profile->stacks.at[stack].parent) {
+		u32 frame = profile->stacks.at[stack].frame;
+
+		if (!(profile__function_of(profile, frame)->flags & FUNCTION_SYNTHETIC) &&
+		    !python__append(frames, python_profile__frame(names, frame)))
+			return NULL;
+	}
+	return frames ? PyList_AsTuple(frames) : NULL;
 }
 
 static PyObject *get_fields(struct python_sample *self, void *unused)
@@ -270,7 +266,6 @@ static const PyGetSetDef sample_attributes[] = {
 const PyType_Spec sample_spec = {
 	.name = "perfsf.Sample",
 	.basicsize = sizeof(struct python_sample),
-	.itemsize = sizeof(struct place),
 	.flags = SEALED_CLASS,
 	.slots =
 		(PyType_Slot[]){

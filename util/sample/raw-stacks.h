@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The stacks of samples before they have names, each stored once. This file decides what a
+ * sample's stack is: where it starts, how deep it goes and whether it is cut.
+ */
+#ifndef PERFSF_SAMPLE_RAW_STACKS_H
+#define PERFSF_SAMPLE_RAW_STACKS_H
+
+#include "util/profile/stack-table.h"
+#include "util/sample/place.h"
+
+/* Beside EMPTY_STACK, the root of the stacks that are cut. */
+#define RAW_CUT_ROOT 1
+
+/* An address in the code, whichever process ran it. */
+struct raw_frame {
+	/* As in struct place. */
+	struct object *object;
+	u64 lookup;
+	const struct symbol *jit_function;
+	/* Not part of the key: a time at which @jit_function was there. */
+	u64 time;
+};
+
+/* One sample's stack. Its innermost frame is always the sample's ip. */
+struct raw_stack {
+	/* In the table's stacks. Never EMPTY_STACK, unless memory ran out. */
+	u32 id;
+	/* For a stack that is cut, the frame at which the walk ended. */
+	u32 last_frame;
+	/* The number of the table. */
+	u16 table;
+	/* An enum walk_stop. */
+	u8 stop;
+	/* The sample has a call chain, and not just an ip. */
+	bool has_chain;
+};
+
+/* One thread at a time uses a table. */
+struct raw_stack_table {
+	INTERN(struct raw_frame) frames;
+	struct stack_table stacks;
+	struct raw_stack_state *state;
+};
+
+/* @max_stack is the number of innermost addresses to keep; 0 for all. False without memory. */
+bool raw_stack_table__init(struct raw_stack_table *table, struct symbolizer *symbolizer,
+			   unsigned int max_stack);
+void raw_stack_table__release(struct raw_stack_table *table);
+
+/* Leaves the result's table number to the caller. */
+struct raw_stack raw_stack_table__add(struct raw_stack_table *table,
+				      const struct resolved *resolved);
+
+static inline struct raw_frame location__raw_frame(const struct location *location,
+						   struct symbolizer *symbolizer, u64 time)
+{
+	struct place place = location__place(location, symbolizer, time);
+
+	return (struct raw_frame){ place.object, place.lookup, place.jit_function, time };
+}
+
+#endif
