@@ -18,7 +18,7 @@ struct signal_frame {
 };
 
 /* Instructions at their link-time address. */
-struct code {
+struct machine_code {
 	struct bytes bytes;
 	u64 address;
 };
@@ -64,16 +64,16 @@ struct arch {
 	/* Ends with one that has no code. */
 	const struct signal_frame *signal_frames;
 	/* The CFA's distance from the stack pointer in a PLT section, or -1 for unknown code. */
-	int (*plt_cfa_offset)(const struct code *plt, u64 address);
+	int (*plt_cfa_offset)(const struct machine_code *plt, u64 address);
 	/* The size of the start-up code at an entry point; 0 if this is an ordinary function. */
 	u32 (*entry_size)(struct bytes code);
 	/*
 	 * Reads the code that runs from @address on; false if that settles nothing. This and the
 	 * next are NULL where code is not read.
 	 */
-	bool (*frame_shape)(const struct code *code, u64 address, bool after_call,
+	bool (*frame_shape)(const struct machine_code *code, u64 address, bool after_call,
 			    struct frame_shape *shape);
-	bool (*follows_call)(const struct code *code, u64 address);
+	bool (*follows_call)(const struct machine_code *code, u64 address);
 };
 
 extern const struct arch arch_x86_64, arch_arm64, arch_s390x;

@@ -36,7 +36,7 @@ static const struct argp archive_argp = {
 	archive_options,
 	parse_archive_option,
 	"[RECORDING]",
-	"Pack a recording with the programs and symbols that it needs, to read on another machine.",
+	"Save a recording with the programs and symbols that it needs, to read on another machine.",
 	(const struct argp_child[]){ { &input_argp, 0, "Input:" }, {} },
 };
 
@@ -76,4 +76,4 @@ static int archive(int argc, char **argv)
 	}
 	return EXIT_SUCCESS;
 }
-DEFINE_COMMAND(archive, "archive", "Pack a recording with the files that name its code");
+DEFINE_COMMAND(archive, "archive", "Save a recording with the files that name its code");

@@ -12,7 +12,7 @@ enum {
 	OPT_SUMMARY
 };
 
-struct arguments {
+struct coverage_request {
 	struct input *input;
 	/* By option, from OPT_OBJECT to OPT_EXCLUDE. */
 	GPtrArray *lists[3];
@@ -33,28 +33,28 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	struct arguments *arguments = state->input;
+	struct coverage_request *request = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = arguments->input;
+		state->child_inputs[0] = request->input;
 		break;
 	case ARGP_KEY_ARG:
-		input__add_path(arguments->input, arg);
+		input__add_path(request->input, arg);
 		break;
 	case OPT_OBJECT:
 	case OPT_INCLUDE:
 	case OPT_EXCLUDE:
-		g_ptr_array_add(arguments->lists[key - OPT_OBJECT], arg);
+		g_ptr_array_add(request->lists[key - OPT_OBJECT], arg);
 		break;
 	case OPT_LCOV:
-		arguments->lcov = true;
+		request->lcov = true;
 		break;
 	case OPT_SUMMARY:
-		arguments->summary = true;
+		request->summary = true;
 		break;
 	case 'o':
-		arguments->output = arg;
+		request->output = arg;
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -72,11 +72,11 @@ static bool add_run(struct coverage *coverage, const char *path, GError **err)
 	return profile && coverage__add_run(coverage, profile, path, err);
 }
 
-static bool cover(const struct arguments *arguments, const struct coverage_options *choices,
+static bool cover(const struct coverage_request *request, const struct coverage_options *choices,
 		  GError **err)
 {
-	const char *const *paths = input__paths(arguments->input);
-	AUTO(output) *output = output__open(arguments->output, 0666, paths, err);
+	const char *const *paths = input__paths(request->input);
+	AUTO(output) *output = output__open(request->output, 0666, paths, err);
 	AUTO(coverage) *coverage = coverage__new(choices);
 
 	if (!output)
@@ -86,8 +86,8 @@ static bool cover(const struct arguments *arguments, const struct coverage_optio
 			return false;
 	if (!coverage__finish(coverage, err))
 		return false;
-	if (!arguments->lcov)
-		coverage__print(coverage, arguments->summary, output->file);
+	if (!request->lcov)
+		coverage__print(coverage, request->summary, output->file);
 	else if (!coverage__print_lcov(coverage, output->file, err))
 		return false;
 	return output__commit(output, err);
@@ -111,18 +111,18 @@ static int coverage_main(int argc, char **argv)
 	g_autoptr(GPtrArray) include = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 	g_autoptr(GPtrArray) exclude = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 	AUTO(input) *input = input__new();
-	struct arguments arguments = { input, { objects, include, exclude }, "-" };
+	struct coverage_request request = { input, { objects, include, exclude }, "-" };
 	g_autoptr(GError) err = NULL;
 
-	command__parse(&argp, argc, argv, &arguments);
+	command__parse(&argp, argc, argv, &request);
 	if (!input->paths->len)
 		command__usage_error("name one or more callgrind files");
 	/* As gcov's are. genhtml --demangle-cpp shows them with their parameters. */
-	input->read.no_demangle |= arguments.lcov;
+	input->read.no_demangle |= request.lcov;
 
 	struct coverage_options choices = { &input->read, list_or_null(objects),
 					    list_or_null(include), list_or_null(exclude) };
 
-	return cover(&arguments, &choices, &err) ? EXIT_SUCCESS : command__fail(err);
+	return cover(&request, &choices, &err) ? EXIT_SUCCESS : command__fail(err);
 }
 DEFINE_COMMAND(coverage_main, "coverage", "Show what a program's runs under callgrind missed");

@@ -9,7 +9,7 @@ enum {
 	OPTION_HUMAN_READABLE
 };
 
-struct arguments {
+struct memprof_request {
 	const char *path;
 	struct memprof_print_options print;
 };
@@ -23,20 +23,20 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-	struct arguments *arguments = state->input;
+	struct memprof_request *request = state->input;
 
 	switch (key) {
 	case 'i':
 	case ARGP_KEY_ARG:
-		if (arguments->path)
+		if (request->path)
 			command__usage_error("memprof reads one file");
-		arguments->path = value;
+		request->path = value;
 		return 0;
 	case OPTION_LEAK_ONLY:
-		arguments->print.leak_only = true;
+		request->print.leak_only = true;
 		return 0;
 	case OPTION_HUMAN_READABLE:
-		arguments->print.human_readable = true;
+		request->print.human_readable = true;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -47,20 +47,20 @@ static int memprof_main(int argc, char **argv)
 {
 	static const struct argp argp = { options, parse_option, "-i FILE",
 					  "Show who allocates, frees and holds LuaJIT's memory." };
-	struct arguments arguments = {};
+	struct memprof_request request = {};
 	g_autoptr(GError) err = NULL;
 
-	command__parse(&argp, argc, argv, &arguments);
-	if (!arguments.path)
+	command__parse(&argp, argc, argv, &request);
+	if (!request.path)
 		command__usage_error("name the memprof file with -i FILE");
 
 	AUTO(diag) *diag = diag__new(true);
-	AUTO(source) *source = source__open(arguments.path, &err);
+	AUTO(source) *source = source__open(request.path, &err);
 	AUTO(memprof) *memprof = source ? memprof__load(source, diag, &err) : NULL;
 
 	if (!memprof)
 		return command__fail(err);
-	memprof__print(memprof, &arguments.print, stdout);
+	memprof__print(memprof, &request.print, stdout);
 	return EXIT_SUCCESS;
 }
 DEFINE_COMMAND(memprof_main, "memprof", "Show a Tarantool LuaJIT allocation profile");

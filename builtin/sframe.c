@@ -29,7 +29,7 @@ struct job {
 	const struct request *request;
 	const char *path;
 	char *name;
-	struct subject *subject;
+	struct inspected_file *input;
 	struct symbolizer *symbolizer;
 	struct findings findings;
 };
@@ -45,12 +45,12 @@ struct action {
 /* Free the result with g_free(). */
 static char *function_name(const struct job *job, u64 address)
 {
-	struct object *object = job->subject->object;
+	struct object *object = job->input->object;
 	const struct symbol *symbol =
 		symbolizer__function(job->symbolizer, object, object__offset(object, address), 0);
 
-	for (u32 i = 0; i < job->subject->image->nr_sections; i++) {
-		const struct section *section = &job->subject->image->sections[i];
+	for (u32 i = 0; i < job->input->image->nr_sections; i++) {
+		const struct section *section = &job->input->image->sections[i];
 
 		/* All of a PLT's stubs count as one function. */
 		if (section->address == address && (section->flags & SHF_EXECINSTR) &&
@@ -71,24 +71,24 @@ static void print_findings(const struct job *job, FILE *out)
 			finding_kind__name(finding->kind), finding->start, finding->end, function);
 		if (finding->sframe.text[0])
 			fprintf(out, ": %s, should be %s", finding->sframe.text,
-				finding->truth.text);
-		else if (finding->truth.text[0])
-			fprintf(out, ": %s", finding->truth.text);
+				finding->reference.text);
+		else if (finding->reference.text[0])
+			fprintf(out, ": %s", finding->reference.text);
 		fputc('\n', out);
 	}
 }
 
 static bool dump(struct job *job, GError **err)
 {
-	return subject__need_sframe(job->subject, err) &&
-	       sframe__dump(job->subject->sframe, stdout, err);
+	return inspected_file__need_sframe(job->input, err) &&
+	       sframe__dump(job->input->sframe, stdout, err);
 }
 
 static bool lookup(struct job *job, GError **err)
 {
 	AUTO(diag) *diag = diag__new(true);
 	AUTO(unwind_tables) *all = unwind_tables__new(diag);
-	struct object_tables *tables = unwind_tables__get(all, job->subject->object);
+	struct object_tables *tables = unwind_tables__get(all, job->input->object);
 	u64 address = job->request->address;
 	g_autofree char *function = NULL;
 	struct lookup found;
@@ -110,8 +110,8 @@ static bool stats(struct job *job, GError **err)
 {
 	struct sframe_stats gathered;
 
-	if (!subject__read_sframe(job->subject, err) ||
-	    !sframe_stats__gather(&gathered, job->subject, err))
+	if (!inspected_file__read_sframe(job->input, err) ||
+	    !sframe_stats__gather(&gathered, job->input, err))
 		return false;
 	if (job->request->wants_json)
 		sframe_stats__write_json(&gathered, job->name, job->request->json);
@@ -124,7 +124,7 @@ static bool verify(struct job *job, GError **err)
 {
 	const u64 *bytes = job->findings.bytes;
 
-	if (!subject__verify(job->subject, &job->findings, err))
+	if (!inspected_file__verify(job->input, &job->findings, err))
 		return false;
 	print_findings(job, stdout);
 	printf("%s: %" PRIu64 " bytes right", job->name, job->findings.good_bytes);
@@ -143,8 +143,8 @@ static bool generate(struct job *job, GError **err)
 	FILE *report = strcmp(request->output, "-") ? stdout : stderr;
 
 	if (!output ||
-	    !subject__generate(job->subject, request->version ?: 3, output->file, &job->findings,
-			       err) ||
+	    !inspected_file__generate(job->input, request->version ?: 3, output->file,
+				      &job->findings, err) ||
 	    !output__commit(output, err))
 		return false;
 	print_findings(job, report);
@@ -219,10 +219,10 @@ static bool run_on_file(const struct request *request, const char *path, GError 
 	AUTO(object_set) *objects = object_set__new(NULL, NULL);
 	AUTO(symbolizer) *symbolizer = symbolizer__new(objects);
 	struct object *object = object_set__open(objects, path, err);
-	AUTO(subject) *subject = object ? subject__new(object, err) : NULL;
+	AUTO(inspected_file) *input = object ? inspected_file__new(object, err) : NULL;
 	g_autofree char *name = text__printable(path);
-	struct job job = { request, path, name, subject, symbolizer };
-	bool ok = subject && request->action->run(&job, err);
+	struct job job = { request, path, name, input, symbolizer };
+	bool ok = input && request->action->run(&job, err);
 
 	vec__release(&job.findings.list);
 	if (!ok && object)

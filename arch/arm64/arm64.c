@@ -41,7 +41,7 @@ static struct cursor instructions(struct bytes code)
 }
 
 /* Only the header, which a static program lacks, moves the stack pointer. */
-static int plt_cfa_offset(const struct code *plt, u64 address)
+static int plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
 	struct cursor cursor = instructions(plt->bytes);
 	u64 offset = address - plt->address, pushed_at = 4;

@@ -38,7 +38,7 @@ static const struct signal_frame signal_frames[] = {
 	{},
 };
 
-static int plt_cfa_offset(const struct code *plt, u64 address)
+static int plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
 	return SAVE_AREA;
 }

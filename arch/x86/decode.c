@@ -48,13 +48,13 @@ static const char two_byte[] = "mmmmx.....x.xm.x"
 			       "mmmmmmmmmmmmmmmm"
 			       "mmmmmmmmmmmmmmmm";
 
-struct prefixes {
+struct x86_prefixes {
 	u8 rex;
 	bool short_operand, short_address;
 };
 
 /* Returns the first byte that is none. */
-static u8 read_prefixes(struct cursor *bytes, struct prefixes *prefixes)
+static u8 read_prefixes(struct cursor *bytes, struct x86_prefixes *prefixes)
 {
 	u8 byte;
 
@@ -67,7 +67,7 @@ static u8 read_prefixes(struct cursor *bytes, struct prefixes *prefixes)
 }
 
 /* Behind a VEX or EVEX @escape, whose register extension bits are inverted. */
-static char read_vector_opcode(struct cursor *bytes, u8 escape, struct prefixes *prefixes)
+static char read_vector_opcode(struct cursor *bytes, u8 escape, struct x86_prefixes *prefixes)
 {
 	u8 first = cursor__u8(bytes), map = escape == 0xc5 ? 1 : first & 7, opcode;
 
@@ -80,7 +80,7 @@ static char read_vector_opcode(struct cursor *bytes, u8 escape, struct prefixes 
 }
 
 /* Returns what follows the opcode. */
-static char read_opcode(struct cursor *bytes, struct prefixes *prefixes, u16 *opcode)
+static char read_opcode(struct cursor *bytes, struct x86_prefixes *prefixes, u16 *opcode)
 {
 	u8 byte = read_prefixes(bytes, prefixes);
 
@@ -122,7 +122,7 @@ static void read_modrm(struct cursor *bytes, u8 rex, struct x86_instruction *ins
 			mode == 1 ? (s8)cursor__u8(bytes) : (s32)cursor__u32(bytes);
 }
 
-static s64 read_immediate(struct cursor *bytes, char kind, const struct prefixes *prefixes)
+static s64 read_immediate(struct cursor *bytes, char kind, const struct x86_prefixes *prefixes)
 {
 	if ((kind == 'v' && (prefixes->rex & REX_W)) || (kind == 'a' && !prefixes->short_address))
 		return cursor__u64(bytes);
@@ -166,10 +166,10 @@ static enum x86_flow flow_of(const struct x86_instruction *instruction)
 	}
 }
 
-bool x86__decode(const struct code *code, u64 address, struct x86_instruction *instruction)
+bool x86__decode(const struct machine_code *code, u64 address, struct x86_instruction *instruction)
 {
 	struct cursor bytes = cursor__make(code->bytes.data, code->bytes.size, HOST_BIG_ENDIAN);
-	struct prefixes prefixes = {};
+	struct x86_prefixes prefixes = {};
 	const u8 *start;
 	char kind;
 

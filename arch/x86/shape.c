@@ -18,14 +18,14 @@ enum fp_state {
 	FP_LOADED,
 	FP_LOST
 };
-enum outcome {
+enum shape_outcome {
 	GO_ON,
 	GIVE_UP,
-	SETTLED
+	FOUND
 };
 
 /* Places on the stack count from the stack pointer at the path's start. */
-struct path {
+struct code_path {
 	u64 address;
 	s64 sp;
 	enum fp_state fp;
@@ -35,16 +35,17 @@ struct path {
 	s64 pushed_at, called_at;
 };
 
-struct search {
-	const struct code *code;
-	struct path pending[MAX_PATHS];
+struct shape_search {
+	const struct machine_code *code;
+	struct code_path pending[MAX_PATHS];
 	u32 nr_pending;
 	/* The branches and jumps that some path has passed. */
 	u64 seen[MAX_INSTRUCTIONS];
 	u32 nr_seen, budget;
 };
 
-static enum outcome settle(const struct path *path, s64 cfa, struct frame_shape *shape)
+static enum shape_outcome found_cfa(const struct code_path *path, s64 cfa,
+				    struct frame_shape *shape)
 {
 	s64 fp_offset = path->fp == FP_LOADED ? path->loaded_from - cfa : 0;
 
@@ -57,26 +58,26 @@ static enum outcome settle(const struct path *path, s64 cfa, struct frame_shape 
 	*shape = (struct frame_shape){ .cfa_offset = cfa,
 				       .fp_offset = fp_offset,
 				       .tentative = path->called_at != NOWHERE };
-	return SETTLED;
+	return FOUND;
 }
 
 /* The stack pointer is set from the frame pointer, which must then have been one. */
-static enum outcome leave(const struct path *path, struct frame_shape *shape)
+static enum shape_outcome leave(const struct code_path *path, struct frame_shape *shape)
 {
 	if (path->fp != FP_KEPT)
 		return GIVE_UP;
 	*shape = (struct frame_shape){ RECORD_SIZE, .from_fp = true, .fp_offset = -RECORD_SIZE,
 				       .tentative = true };
-	return SETTLED;
+	return FOUND;
 }
 
-static void store_fp(struct path *path, s64 place)
+static void store_fp(struct code_path *path, s64 place)
 {
 	if (path->fp == FP_KEPT)
 		path->stored_at = place;
 }
 
-static void load_fp(struct path *path, s64 place)
+static void load_fp(struct code_path *path, s64 place)
 {
 	if (place == path->stored_at)
 		path->fp = FP_KEPT;
@@ -91,7 +92,7 @@ static bool is_on_stack(const struct x86_instruction *instruction)
 }
 
 /* Whether the instruction before @address stores rbp at @offset from the stack pointer. */
-static bool just_saved_fp(const struct code *code, u64 address, s32 offset)
+static bool just_saved_fp(const struct machine_code *code, u64 address, s32 offset)
 {
 	u8 size = !offset ? 4 : offset == (s8)offset ? 5 : 8;
 	struct x86_instruction before;
@@ -106,11 +107,11 @@ static bool just_saved_fp(const struct code *code, u64 address, s32 offset)
 }
 
 /* rbp = rsp + @offset: a prologue, if that is where rbp was saved. */
-static enum outcome point_fp(const struct code *code, struct path *path, s32 offset,
-			     struct frame_shape *shape)
+static enum shape_outcome point_fp(const struct machine_code *code, struct code_path *path,
+				   s32 offset, struct frame_shape *shape)
 {
 	if (path->stored_at == path->sp + offset || just_saved_fp(code, path->address, offset))
-		return settle(path, path->sp + offset + RECORD_SIZE, shape);
+		return found_cfa(path, path->sp + offset + RECORD_SIZE, shape);
 	path->fp = FP_LOST;
 	return GO_ON;
 }
@@ -153,7 +154,8 @@ static bool may_write(const struct x86_instruction *instruction, u8 reg)
 	}
 }
 
-static enum outcome run_other(const struct x86_instruction *instruction, struct path *path)
+static enum shape_outcome run_other(const struct x86_instruction *instruction,
+				    struct code_path *path)
 {
 	if (may_write(instruction, X86_RBP))
 		path->fp = FP_LOST;
@@ -161,8 +163,9 @@ static enum outcome run_other(const struct x86_instruction *instruction, struct 
 }
 
 /* A 64-bit mov or lea. */
-static enum outcome run_move(const struct code *code, const struct x86_instruction *instruction,
-			     struct path *path, struct frame_shape *shape)
+static enum shape_outcome run_move(const struct machine_code *code,
+				   const struct x86_instruction *instruction,
+				   struct code_path *path, struct frame_shape *shape)
 {
 	bool to_rm = instruction->opcode == 0x89, is_lea = instruction->opcode == 0x8d;
 	u8 to = to_rm ? instruction->base : instruction->reg;
@@ -187,7 +190,7 @@ static enum outcome run_move(const struct code *code, const struct x86_instructi
 	return GO_ON;
 }
 
-static enum outcome push(struct path *path, bool fp)
+static enum shape_outcome push(struct code_path *path, bool fp)
 {
 	path->sp -= WORD;
 	path->pushed_at = MAX(path->pushed_at, path->sp);
@@ -196,9 +199,9 @@ static enum outcome push(struct path *path, bool fp)
 	return GO_ON;
 }
 
-static enum outcome pop(const struct x86_instruction *instruction, struct path *path)
+static enum shape_outcome pop(const struct x86_instruction *instruction, struct code_path *path)
 {
-	enum outcome outcome = run_other(instruction, path);
+	enum shape_outcome outcome = run_other(instruction, path);
 
 	if (instruction->opcode == 0x5d && instruction->reg == X86_RBP)
 		load_fp(path, path->sp);
@@ -206,7 +209,8 @@ static enum outcome pop(const struct x86_instruction *instruction, struct path *
 	return outcome;
 }
 
-static enum outcome run_arithmetic(const struct x86_instruction *instruction, struct path *path)
+static enum shape_outcome run_arithmetic(const struct x86_instruction *instruction,
+					 struct code_path *path)
 {
 	enum {
 		ADD = 0,
@@ -220,8 +224,9 @@ static enum outcome run_arithmetic(const struct x86_instruction *instruction, st
 	return GO_ON;
 }
 
-static enum outcome run_plain(const struct code *code, const struct x86_instruction *instruction,
-			      struct path *path, struct frame_shape *shape)
+static enum shape_outcome run_plain(const struct machine_code *code,
+				    const struct x86_instruction *instruction,
+				    struct code_path *path, struct frame_shape *shape)
 {
 	switch (instruction->opcode) {
 	case 0x50 ... 0x57:
@@ -252,10 +257,11 @@ static enum outcome run_plain(const struct code *code, const struct x86_instruct
 }
 
 /* Follows a jump, or keeps a branch's target for later. Each is passed once. */
-static enum outcome run_jump(struct search *search, const struct x86_instruction *instruction,
-			     struct path *path)
+static enum shape_outcome run_jump(struct shape_search *search,
+				   const struct x86_instruction *instruction,
+				   struct code_path *path)
 {
-	struct path taken = *path;
+	struct code_path taken = *path;
 
 	for (u32 i = 0; i < search->nr_seen; i++)
 		if (search->seen[i] == path->address)
@@ -269,9 +275,9 @@ static enum outcome run_jump(struct search *search, const struct x86_instruction
 	return GO_ON;
 }
 
-static enum outcome run_instruction(struct search *search,
-				    const struct x86_instruction *instruction, struct path *path,
-				    struct frame_shape *shape)
+static enum shape_outcome run_instruction(struct shape_search *search,
+					  const struct x86_instruction *instruction,
+					  struct code_path *path, struct frame_shape *shape)
 {
 	switch (instruction->flow) {
 	case X86_NEXT:
@@ -280,7 +286,7 @@ static enum outcome run_instruction(struct search *search,
 		path->called_at = path->sp;
 		return GO_ON;
 	case X86_RETURN:
-		return settle(path, path->sp + WORD, shape);
+		return found_cfa(path, path->sp + WORD, shape);
 	case X86_JUMP:
 	case X86_BRANCH:
 		return run_jump(search, instruction, path);
@@ -289,42 +295,42 @@ static enum outcome run_instruction(struct search *search,
 	}
 }
 
-static bool follow(struct search *search, struct path path, struct frame_shape *shape)
+static bool follow(struct shape_search *search, struct code_path path, struct frame_shape *shape)
 {
 	struct x86_instruction instruction;
 
 	while (search->budget && x86__decode(search->code, path.address, &instruction)) {
-		enum outcome outcome = run_instruction(search, &instruction, &path, shape);
+		enum shape_outcome outcome = run_instruction(search, &instruction, &path, shape);
 
 		search->budget--;
 		if (outcome != GO_ON || ABS(path.sp) > MAX_DISTANCE ||
 		    (path.fp == FP_LOADED && path.loaded_from > MAX_DISTANCE))
-			return outcome == SETTLED;
+			return outcome == FOUND;
 		path.address += instruction.size;
 	}
 	return false;
 }
 
-bool x86__frame_shape(const struct code *code, u64 address, bool after_call,
+bool x86__frame_shape(const struct machine_code *code, u64 address, bool after_call,
 		      struct frame_shape *shape)
 {
-	struct search search = { .code = code, .nr_pending = 1, .budget = MAX_INSTRUCTIONS };
-	bool settled = false;
+	struct shape_search search = { .code = code, .nr_pending = 1, .budget = MAX_INSTRUCTIONS };
+	bool has_shape = false;
 
-	search.pending[0] = (struct path){ .address = address,
-					   .stored_at = NOWHERE,
-					   .pushed_at = NOWHERE,
-					   .called_at = after_call ? 0 : NOWHERE };
+	search.pending[0] = (struct code_path){ .address = address,
+						.stored_at = NOWHERE,
+						.pushed_at = NOWHERE,
+						.called_at = after_call ? 0 : NOWHERE };
 	while (search.nr_pending) {
 		struct frame_shape found = {};
 
 		if (!follow(&search, search.pending[--search.nr_pending], &found))
 			continue;
-		if (!settled || !found.tentative)
+		if (!has_shape || !found.tentative)
 			*shape = found;
-		settled = true;
+		has_shape = true;
 		if (after_call || !found.tentative || found.from_fp)
 			break;
 	}
-	return settled;
+	return has_shape;
 }

@@ -26,7 +26,8 @@ static u64 operand_address(const struct x86_instruction *instruction, u64 addres
  * The words that lie on the return address when the stub leaves by @jump. The lazy resolver takes
  * two, and its address is in the GOT right behind the word that is pushed last.
  */
-static int words_at_exit(const struct code *plt, const struct x86_instruction *jump, u64 address)
+static int words_at_exit(const struct machine_code *plt, const struct x86_instruction *jump,
+			 u64 address)
 {
 	struct x86_instruction push;
 
@@ -37,7 +38,7 @@ static int words_at_exit(const struct code *plt, const struct x86_instruction *j
 }
 
 /* The instruction that holds @address, or the jump that it is padding behind. */
-static bool find_instruction(const struct code *plt, u64 *address)
+static bool find_instruction(const struct machine_code *plt, u64 *address)
 {
 	u64 offset = *address - plt->address, found = 0;
 	u64 at = plt->address + (offset < MAX_PLT_HEADER_SIZE ? 0 : offset & -STUB_ALIGN);
@@ -55,7 +56,7 @@ static bool find_instruction(const struct code *plt, u64 *address)
 }
 
 /* Runs the stub to its end, and takes away what it pushes on the way. */
-int x86__plt_cfa_offset(const struct code *plt, u64 address)
+int x86__plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
 	struct x86_instruction instruction;
 	int pushes = 0, words;
@@ -79,7 +80,7 @@ int x86__plt_cfa_offset(const struct code *plt, u64 address)
 /* Start-up code runs straight to a jump or a halt. */
 u32 x86__entry_size(struct bytes bytes)
 {
-	const struct code code = { bytes };
+	const struct machine_code code = { bytes };
 	struct x86_instruction instruction;
 
 	for (u32 size = 0; size < MAX_ENTRY_SIZE && x86__decode(&code, size, &instruction);) {
@@ -92,7 +93,7 @@ u32 x86__entry_size(struct bytes bytes)
 	return 0;
 }
 
-bool x86__follows_call(const struct code *code, u64 address)
+bool x86__follows_call(const struct machine_code *code, u64 address)
 {
 	struct x86_instruction call;
 

@@ -43,12 +43,12 @@ struct x86_instruction {
 };
 
 /* False outside @code, and for what is no instruction. */
-bool x86__decode(const struct code *code, u64 address, struct x86_instruction *instruction);
+bool x86__decode(const struct machine_code *code, u64 address, struct x86_instruction *instruction);
 
-int x86__plt_cfa_offset(const struct code *plt, u64 address);
+int x86__plt_cfa_offset(const struct machine_code *plt, u64 address);
 u32 x86__entry_size(struct bytes code);
-bool x86__follows_call(const struct code *code, u64 address);
-bool x86__frame_shape(const struct code *code, u64 address, bool after_call,
+bool x86__follows_call(const struct machine_code *code, u64 address);
+bool x86__frame_shape(const struct machine_code *code, u64 address, bool after_call,
 		      struct frame_shape *shape);
 
 #endif

@@ -4,7 +4,30 @@
 
 #include "util/base/cursor.h"
 #include "util/base/file.h"
+#include "util/base/sorted-set.h"
 #include "util/base/text.h"
+
+Test(sorted_set, finds_what_a_scan_finds_between_additions)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct sorted_set set = {};
+	s64 added[3000];
+
+	for (u32 nr = 0; nr < ARRAY_SIZE(added);) {
+		s64 limit = g_rand_int_range(random, 0, 100000), expected = -1;
+		u64 found;
+
+		for (u32 i = 0; i < nr; i++)
+			if (added[i] <= limit)
+				expected = MAX(expected, added[i]);
+		cr_assert_eq(sorted_set__floor(&set, limit, &found) ? (s64)found : -1, expected);
+		while (nr < ARRAY_SIZE(added) && g_rand_boolean(random)) {
+			added[nr] = g_rand_boolean(random) ? limit : limit / 2;
+			cr_assert(sorted_set__add(&set, added[nr++]));
+		}
+	}
+	sorted_set__release(&set);
+}
 
 Test(text, keeps_unicode_and_escapes_the_rest)
 {

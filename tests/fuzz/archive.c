@@ -37,22 +37,22 @@ static struct archive *open_bytes(struct bytes bytes)
 	return archive__open(source, NULL);
 }
 
-static void pack_and_look_up(struct bytes program)
+static void archive_and_look_up(struct bytes program)
 {
 	AUTO(image) *image = image__new("program", program, IMAGE_BORROWED, NULL);
 	struct build_id id = image ? image->build_id : (struct build_id){};
 	struct build_id_text text = build_id__text(&id);
 	g_autofree char *name = g_strdup_printf(".build-id/%.2s/%s/elf", text.hex, text.hex + 2);
-	g_autofree char *packed = NULL;
+	g_autofree char *archived = NULL;
 	AUTO(archive) *archive = NULL;
 	size_t size;
-	FILE *out = open_memstream(&packed, &size);
+	FILE *out = open_memstream(&archived, &size);
 
 	archive__write_start(out, program);
 	archive__write_entry(out, name, program);
 	archive__write_end(out);
 	fclose(out);
-	archive = open_bytes((struct bytes){ (const u8 *)packed, size });
+	archive = open_bytes((struct bytes){ (const u8 *)archived, size });
 	g_assert(archive && archive__find(archive, name).size == program.size);
 	look_up(archive, id);
 }
@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		g_assert(recording.data >= data && recording.data + recording.size <= data + size);
 		look_up(archive, build_id__parse("abcd"));
 	} else if (size) {
-		pack_and_look_up(input);
+		archive_and_look_up(input);
 	}
 	return 0;
 }

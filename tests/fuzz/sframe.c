@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The input is a .sframe section. Scans and indexes must agree, and so must its re-encoding. */
 #include "util/sframe-tools/dump.h"
-#include "util/sframe-tools/subject.h"
+#include "util/sframe-tools/inspected-file.h"
 #include "util/sframe/writer.h"
 
 #define ADDRESS 0x100000

@@ -22,18 +22,18 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void inspect(struct object *object)
 {
-	AUTO(subject) *subject = subject__new(object, NULL);
+	AUTO(inspected_file) *input = inspected_file__new(object, NULL);
 	struct findings findings = {};
 	struct sframe_stats stats;
 	FILE *out;
 
-	if (!subject)
+	if (!input)
 		return;
-	subject__verify(subject, &findings, NULL);
-	if (subject->sframe)
-		sframe_stats__gather(&stats, subject, NULL);
+	inspected_file__verify(input, &findings, NULL);
+	if (input->sframe)
+		sframe_stats__gather(&stats, input, NULL);
 	out = fopen("/dev/null", "we");
-	subject__generate(subject, 2 + subject->image->file.size % 2, out, &findings, NULL);
+	inspected_file__generate(input, 2 + input->image->file.size % 2, out, &findings, NULL);
 	fclose(out);
 	vec__release(&findings.list);
 }

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-struct machine {
+struct cfi_evaluator {
 	const struct cfi_context *context;
 	struct cursor code;
 	const u8 *start;
@@ -14,32 +14,32 @@ struct machine {
 };
 
 /* The first fault is the cause. */
-static void fault(struct machine *machine, enum cfi_value state)
+static void fault(struct cfi_evaluator *evaluator, enum cfi_value state)
 {
-	machine->state = machine->state ?: state;
+	evaluator->state = evaluator->state ?: state;
 }
 
-static void push(struct machine *machine, u64 value)
+static void push(struct cfi_evaluator *evaluator, u64 value)
 {
-	if (machine->depth == CFI_MAX_OPERANDS)
-		fault(machine, CFI_BAD_RULE);
+	if (evaluator->depth == CFI_MAX_OPERANDS)
+		fault(evaluator, CFI_BAD_RULE);
 	else
-		machine->stack[machine->depth++] = value;
+		evaluator->stack[evaluator->depth++] = value;
 }
 
-static u64 peek(struct machine *machine, u32 below_top)
+static u64 peek(struct cfi_evaluator *evaluator, u32 below_top)
 {
-	if (below_top < machine->depth)
-		return machine->stack[machine->depth - 1 - below_top];
-	fault(machine, CFI_BAD_RULE);
+	if (below_top < evaluator->depth)
+		return evaluator->stack[evaluator->depth - 1 - below_top];
+	fault(evaluator, CFI_BAD_RULE);
 	return 0;
 }
 
-static u64 pop(struct machine *machine)
+static u64 pop(struct cfi_evaluator *evaluator)
 {
-	u64 value = peek(machine, 0);
+	u64 value = peek(evaluator, 0);
 
-	machine->depth -= machine->depth > 0;
+	evaluator->depth -= evaluator->depth > 0;
 	return value;
 }
 
@@ -55,55 +55,55 @@ static enum cfi_value register_plus(const struct cfi_context *context, u64 reg, 
 	return CFI_KNOWN;
 }
 
-static void push_register(struct machine *machine, u64 reg)
+static void push_register(struct cfi_evaluator *evaluator, u64 reg)
 {
 	u64 value = 0;
 
-	fault(machine,
-	      register_plus(machine->context, reg, cursor__sleb128(&machine->code), &value));
-	push(machine, value);
+	fault(evaluator,
+	      register_plus(evaluator->context, reg, cursor__sleb128(&evaluator->code), &value));
+	push(evaluator, value);
 }
 
-static void load(struct machine *machine, u8 size)
+static void load(struct cfi_evaluator *evaluator, u8 size)
 {
-	const struct memory *memory = machine->context->memory;
+	const struct memory *memory = evaluator->context->memory;
 	unsigned int unused = 64 - 8 * size;
-	u64 address = pop(machine), word;
+	u64 address = pop(evaluator), word;
 
 	if (!size || size > sizeof(word)) {
-		fault(machine, CFI_BAD_RULE);
+		fault(evaluator, CFI_BAD_RULE);
 	} else if (!memory__read(memory, address, &word)) {
-		machine->unreadable = address;
-		fault(machine, CFI_UNREADABLE);
+		evaluator->unreadable = address;
+		fault(evaluator, CFI_UNREADABLE);
 	} else if (memory->swap != HOST_BIG_ENDIAN) {
-		push(machine, word >> unused);
+		push(evaluator, word >> unused);
 	} else {
-		push(machine, word << unused >> unused);
+		push(evaluator, word << unused >> unused);
 	}
 }
 
-static void jump(struct machine *machine, bool taken)
+static void jump(struct cfi_evaluator *evaluator, bool taken)
 {
-	s16 distance = cursor__u16(&machine->code);
+	s16 distance = cursor__u16(&evaluator->code);
 
 	if (!taken)
 		return;
-	if (distance < machine->start - machine->code.at ||
-	    distance > machine->code.end - machine->code.at)
-		fault(machine, CFI_BAD_RULE);
+	if (distance < evaluator->start - evaluator->code.at ||
+	    distance > evaluator->code.end - evaluator->code.at)
+		fault(evaluator, CFI_BAD_RULE);
 	else
-		machine->code.at += distance;
+		evaluator->code.at += distance;
 }
 
 /* Moves the top value below the @count - 1 that follow it. */
-static void rotate(struct machine *machine, u32 count)
+static void rotate(struct cfi_evaluator *evaluator, u32 count)
 {
-	u64 top = peek(machine, 0), *lowest;
+	u64 top = peek(evaluator, 0), *lowest;
 
-	peek(machine, count - 1);
-	if (machine->state)
+	peek(evaluator, count - 1);
+	if (evaluator->state)
 		return;
-	lowest = &machine->stack[machine->depth - count];
+	lowest = &evaluator->stack[evaluator->depth - count];
 	memmove(lowest + 1, lowest, (count - 1) * sizeof(top));
 	*lowest = top;
 }
@@ -150,14 +150,14 @@ static bool combine(u8 opcode, u64 a, u64 b, u64 *result)
 	}
 }
 
-static void run_binary(struct machine *machine, u8 opcode)
+static void run_binary(struct cfi_evaluator *evaluator, u8 opcode)
 {
-	u64 b = pop(machine), a = pop(machine), result;
+	u64 b = pop(evaluator), a = pop(evaluator), result;
 
 	if (combine(opcode, a, b, &result))
-		push(machine, result);
+		push(evaluator, result);
 	else
-		fault(machine, CFI_BAD_RULE);
+		fault(evaluator, CFI_BAD_RULE);
 }
 
 static u64 read_constant(struct cursor *code, u8 opcode)
@@ -189,51 +189,51 @@ static u64 magnitude(u64 value)
 	return (s64)value < 0 ? -value : value;
 }
 
-static void run_operation(struct machine *machine, u8 opcode)
+static void run_operation(struct cfi_evaluator *evaluator, u8 opcode)
 {
-	struct cursor *code = &machine->code;
+	struct cursor *code = &evaluator->code;
 
 	switch (opcode) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(machine, opcode - DW_OP_lit0);
+		return push(evaluator, opcode - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_consts:
-		return push(machine, read_constant(code, opcode));
+		return push(evaluator, read_constant(code, opcode));
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(machine, opcode - DW_OP_breg0);
+		return push_register(evaluator, opcode - DW_OP_breg0);
 	case DW_OP_bregx:
-		return push_register(machine, cursor__uleb128(code));
+		return push_register(evaluator, cursor__uleb128(code));
 	case DW_OP_deref:
-		return load(machine, sizeof(u64));
+		return load(evaluator, sizeof(u64));
 	case DW_OP_deref_size:
-		return load(machine, cursor__u8(code));
+		return load(evaluator, cursor__u8(code));
 	case DW_OP_dup:
-		return push(machine, peek(machine, 0));
+		return push(evaluator, peek(evaluator, 0));
 	case DW_OP_over:
-		return push(machine, peek(machine, 1));
+		return push(evaluator, peek(evaluator, 1));
 	case DW_OP_pick:
-		return push(machine, peek(machine, cursor__u8(code)));
+		return push(evaluator, peek(evaluator, cursor__u8(code)));
 	case DW_OP_drop:
-		return (void)pop(machine);
+		return (void)pop(evaluator);
 	case DW_OP_swap:
-		return rotate(machine, 2);
+		return rotate(evaluator, 2);
 	case DW_OP_rot:
-		return rotate(machine, 3);
+		return rotate(evaluator, 3);
 	case DW_OP_plus_uconst:
-		return push(machine, pop(machine) + cursor__uleb128(code));
+		return push(evaluator, pop(evaluator) + cursor__uleb128(code));
 	case DW_OP_abs:
-		return push(machine, magnitude(pop(machine)));
+		return push(evaluator, magnitude(pop(evaluator)));
 	case DW_OP_neg:
-		return push(machine, -pop(machine));
+		return push(evaluator, -pop(evaluator));
 	case DW_OP_not:
-		return push(machine, ~pop(machine));
+		return push(evaluator, ~pop(evaluator));
 	case DW_OP_skip:
-		return jump(machine, true);
+		return jump(evaluator, true);
 	case DW_OP_bra:
-		return jump(machine, pop(machine));
+		return jump(evaluator, pop(evaluator));
 	case DW_OP_nop:
 		return;
 	default:
-		return run_binary(machine, opcode);
+		return run_binary(evaluator, opcode);
 	}
 }
 
@@ -244,20 +244,20 @@ static enum cfi_value evaluate(const struct cfi_context *context, s32 place, boo
 	const struct cfi_sections *sections = context->sections;
 	struct cursor frames =
 		cursor__make(sections->frames.data, sections->frames.size, sections->swap);
-	struct machine machine = { .context = context,
-				   .stack = { context->cfa },
-				   .depth = with_cfa };
+	struct cfi_evaluator evaluator = { .context = context,
+					   .stack = { context->cfa },
+					   .depth = with_cfa };
 
 	cursor__take(&frames, place);
-	machine.code = cursor__split(&frames, cursor__uleb128(&frames));
-	machine.start = machine.code.at;
-	for (u32 count = 0; cursor__left(&machine.code) && !machine.state; count++) {
-		run_operation(&machine, cursor__u8(&machine.code));
-		if (machine.code.overrun || count == CFI_MAX_OPERATIONS)
+	evaluator.code = cursor__split(&frames, cursor__uleb128(&frames));
+	evaluator.start = evaluator.code.at;
+	for (u32 count = 0; cursor__left(&evaluator.code) && !evaluator.state; count++) {
+		run_operation(&evaluator, cursor__u8(&evaluator.code));
+		if (evaluator.code.overrun || count == CFI_MAX_OPERATIONS)
 			return CFI_BAD_RULE;
 	}
-	*value = machine.state == CFI_UNREADABLE ? machine.unreadable : pop(&machine);
-	return machine.state;
+	*value = evaluator.state == CFI_UNREADABLE ? evaluator.unreadable : pop(&evaluator);
+	return evaluator.state;
 }
 
 static enum cfi_value apply(const struct cfi_context *context, struct cfi_rule rule, bool with_cfa,

@@ -9,7 +9,7 @@
 #define SEARCH_ENCODING (DW_EH_PE_datarel | DW_EH_PE_sdata4)
 #define MAX_AUGMENTATION 16
 
-struct indexed_entry {
+struct cfi_indexed_entry {
 	u64 start;
 	u64 offset;
 };
@@ -18,12 +18,12 @@ struct cfi_table {
 	struct cfi_sections sections;
 	/* The linker's search table, or else @index. */
 	const u8 *pairs;
-	VEC(struct indexed_entry) index;
+	VEC(struct cfi_indexed_entry) index;
 	u32 nr_entries;
 };
 
 /* The part that CIEs and FDEs share. */
-struct record {
+struct cfi_record {
 	struct cursor body;
 	u64 next;
 	bool is_cie;
@@ -68,7 +68,7 @@ u64 cfi__read_pointer(struct cursor *cursor, u8 encoding, const u8 *base, u64 ba
 }
 
 /* False at a terminator, and for a record that does not fit. */
-static bool read_record(const struct cfi_sections *sections, u64 offset, struct record *record)
+static bool read_record(const struct cfi_sections *sections, u64 offset, struct cfi_record *record)
 {
 	struct cursor cursor =
 		cursor__make(sections->frames.data, sections->frames.size, sections->swap);
@@ -123,7 +123,7 @@ static bool read_letters(struct cursor *body, char letters[MAX_AUGMENTATION])
 static bool read_cie(u64 offset, struct cfi_entry *entry, bool *has_data)
 {
 	char letters[MAX_AUGMENTATION];
-	struct record cie;
+	struct cfi_record cie;
 	struct cursor *body = &cie.body;
 	u8 version;
 
@@ -147,7 +147,7 @@ static bool read_cie(u64 offset, struct cfi_entry *entry, bool *has_data)
 	return !body->overrun;
 }
 
-static bool read_fde(const struct cfi_sections *sections, const struct record *fde,
+static bool read_fde(const struct cfi_sections *sections, const struct cfi_record *fde,
 		     struct cfi_entry *entry)
 {
 	struct cursor body = fde->body;
@@ -186,7 +186,7 @@ static bool use_search_table(struct cfi_table *table)
 
 static int compare_entries(const void *left, const void *right, void *context)
 {
-	const struct indexed_entry *a = left, *b = right;
+	const struct cfi_indexed_entry *a = left, *b = right;
 
 	return COMPARE(a->start, b->start) ?: COMPARE(a->offset, b->offset);
 }
@@ -194,14 +194,14 @@ static int compare_entries(const void *left, const void *right, void *context)
 static bool build_index(struct cfi_table *table)
 {
 	struct cfi_entry entry;
-	struct record record;
+	struct cfi_record record;
 
 	for (u64 offset = 0; read_record(&table->sections, offset, &record); offset = record.next) {
 		/* The linker gives discarded functions the address 0. */
 		if (!read_fde(&table->sections, &record, &entry) || !entry.start ||
 		    entry.start == entry.end)
 			continue;
-		if (!vec__push(&table->index, (struct indexed_entry){ entry.start, offset }))
+		if (!vec__push(&table->index, (struct cfi_indexed_entry){ entry.start, offset }))
 			return false;
 	}
 	vec__sort(&table->index, compare_entries, NULL);
@@ -265,7 +265,7 @@ static u32 count_below(const struct cfi_table *table, u64 address)
 static enum cfi_result read_entry(const struct cfi_table *table, u32 index, u64 address,
 				  struct cfi_entry *entry)
 {
-	struct record record;
+	struct cfi_record record;
 
 	if (!read_record(&table->sections, offset_of(table, index), &record) ||
 	    !read_fde(&table->sections, &record, entry) || entry->start != start_of(table, index))

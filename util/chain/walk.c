@@ -63,7 +63,7 @@ const char *walk_source__name(enum walk_source source)
 	return names[source];
 }
 
-u64 walk_status__pack(const struct walk_status *status)
+u64 walk_status__encode(const struct walk_status *status)
 {
 	u64 word = status->stop;
 
@@ -73,7 +73,7 @@ u64 walk_status__pack(const struct walk_status *status)
 	return word;
 }
 
-struct walk_status walk_status__unpack(u64 word)
+struct walk_status walk_status__decode(u64 word)
 {
 	/* A cause from a later release is still a cut. */
 	struct walk_status status = { .stop = (u8)word < NR_WALK_STOPS ? (u8)word :

@@ -58,7 +58,7 @@ const char *walk_stop__remedy(enum walk_stop stop);
 const char *walk_source__name(enum walk_source source);
 
 /* The form stored in a recording: the stop in bits 0-7, then 14 bits for each source. */
-u64 walk_status__pack(const struct walk_status *status);
-struct walk_status walk_status__unpack(u64 word);
+u64 walk_status__encode(const struct walk_status *status);
+struct walk_status walk_status__decode(u64 word);
 
 #endif

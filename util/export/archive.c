@@ -45,18 +45,19 @@ static bool find_touched(struct sample_reader *reader, struct touched_objects *t
 
 static void write_objects(struct object_set *objects, struct touched_objects *touched, FILE *out)
 {
-	g_autoptr(GHashTable) written =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct string_pool written = {};
 
 	for (u32 i = 0; i < object_set__count(objects); i++) {
 		struct object *object = object_set__at(objects, i);
 
 		if (intern__find(&touched->set, &object) != NO_ID && object->kind != OBJECT_OTHER &&
-		    object->kind != OBJECT_KERNEL_SYMBOL && !cache__pack(object, out, written))
+		    object->kind != OBJECT_KERNEL_SYMBOL &&
+		    !cache__write_to_archive(object, out, &written))
 			diag__warn(object_set__options(objects)->diag,
 				   "%s was not found, so the archive cannot name its code",
 				   object->path);
 	}
+	string_pool__release(&written);
 }
 
 static bool write_archive(struct source *source, const struct read_options *options,

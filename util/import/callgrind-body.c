@@ -3,7 +3,8 @@
 #include "util/base/text.h"
 #include "util/import/callgrind-parser.h"
 
-static const char *intern_name(struct parser *parser, enum name_kind kind, const char *text)
+static const char *intern_name(struct callgrind_parser *parser, enum name_kind kind,
+			       const char *text)
 {
 	bool unknown = kind != NAME_FUNCTION && !strcmp(text, "???");
 
@@ -11,7 +12,7 @@ static const char *intern_name(struct parser *parser, enum name_kind kind, const
 }
 
 /* "name", "(id) name" or "(id)". */
-static bool parse_name(struct parser *parser, enum name_kind kind, const char *text,
+static bool parse_name(struct callgrind_parser *parser, enum name_kind kind, const char *text,
 		       const char **name, GError **err)
 {
 	struct compressed_name entry = {};
@@ -34,7 +35,7 @@ static bool parse_name(struct parser *parser, enum name_kind kind, const char *t
 	return *name || fail(err, "the name (%" PRIu64 ") was never defined", entry.id);
 }
 
-static u32 add_dso(struct parser *parser, const char *path)
+static u32 add_dso(struct callgrind_parser *parser, const char *path)
 {
 	if (!path || !*path)
 		return UNKNOWN_ID;
@@ -42,14 +43,15 @@ static u32 add_dso(struct parser *parser, const char *path)
 				&(struct dso){ .path = path, .name = text__base_name(path) });
 }
 
-static u32 current_dso(struct parser *parser)
+static u32 current_dso(struct callgrind_parser *parser)
 {
 	if (parser->dso == NO_ID)
 		parser->dso = add_dso(parser, parser->object);
 	return parser->dso;
 }
 
-static u32 add_function(struct parser *parser, u32 dso, const char *file, const char *name)
+static u32 add_function(struct callgrind_parser *parser, u32 dso, const char *file,
+			const char *name)
 {
 	struct function function = { .name = name, .file = file, .dso = dso };
 
@@ -58,7 +60,7 @@ static u32 add_function(struct parser *parser, u32 dso, const char *file, const 
 	return profile__add_function(parser->profile, &function);
 }
 
-static u32 current_function(struct parser *parser)
+static u32 current_function(struct callgrind_parser *parser)
 {
 	if (unlikely(parser->function == NO_ID))
 		parser->function = add_function(parser, current_dso(parser), parser->function_file,
@@ -66,7 +68,7 @@ static u32 current_function(struct parser *parser)
 	return parser->function;
 }
 
-static u32 target_function(struct parser *parser, const struct target *target)
+static u32 target_function(struct callgrind_parser *parser, const struct callgrind_target *target)
 {
 	const char *object = target->names[NAME_OBJECT];
 
@@ -74,8 +76,8 @@ static u32 target_function(struct parser *parser, const struct target *target)
 			    target->names[NAME_FILE] ?: parser->file, target->names[NAME_FUNCTION]);
 }
 
-static u32 add_frame(struct parser *parser, u32 function, const char *file,
-		     const struct position *position)
+static u32 add_frame(struct callgrind_parser *parser, u32 function, const char *file,
+		     const struct callgrind_position *position)
 {
 	struct frame frame = { .function = function };
 	u64 line = position->of[POSITION_LINE];
@@ -89,12 +91,12 @@ static u32 add_frame(struct parser *parser, u32 function, const char *file,
 	return profile__add_frame(parser->profile, &frame);
 }
 
-static u32 current_frame(struct parser *parser)
+static u32 current_frame(struct callgrind_parser *parser)
 {
 	return add_frame(parser, current_function(parser), parser->file, &parser->position);
 }
 
-static u32 current_row(struct parser *parser)
+static u32 current_row(struct callgrind_parser *parser)
 {
 	struct profile *profile = parser->profile;
 
@@ -123,8 +125,8 @@ static inline const char *parse_subposition(const char *text, u64 *value)
 }
 
 /* Producers leave out parts of a target, or add to them, and all are read. */
-static bool parse_target(const struct parser *parser, const char *text, struct position *target,
-			 GError **err)
+static bool parse_target(const struct callgrind_parser *parser, const char *text,
+			 struct callgrind_position *target, GError **err)
 {
 	*target = parser->position;
 	for (u32 i = 0; i < parser->nr_subpositions; i++) {
@@ -139,7 +141,7 @@ static bool parse_target(const struct parser *parser, const char *text, struct p
 }
 
 /* Cachegrind writes "." for nothing; Xdebug and cg_diff write negative costs. */
-static const char *parse_unusual_cost(struct parser *parser, const char *text, u64 *value)
+static const char *parse_unusual_cost(struct callgrind_parser *parser, const char *text, u64 *value)
 {
 	const char *rest = NULL;
 
@@ -157,7 +159,8 @@ static const char *parse_unusual_cost(struct parser *parser, const char *text, u
 }
 
 /* Into the columns' @cost, so that a line counts whole or not at all. */
-static bool parse_costs(struct parser *parser, const char *text, u32 *nr_costs, GError **err)
+static bool parse_costs(struct callgrind_parser *parser, const char *text, u32 *nr_costs,
+			GError **err)
 {
 	u32 nr;
 
@@ -177,7 +180,7 @@ static bool parse_costs(struct parser *parser, const char *text, u32 *nr_costs, 
 	return true;
 }
 
-static bool add_self_costs(struct parser *parser, u32 nr_costs, GError **err)
+static bool add_self_costs(struct callgrind_parser *parser, u32 nr_costs, GError **err)
 {
 	struct profile *profile = parser->profile;
 	u32 row = current_row(parser);
@@ -193,7 +196,7 @@ static bool add_self_costs(struct parser *parser, u32 nr_costs, GError **err)
 	return true;
 }
 
-static void add_call(struct parser *parser, const struct edge *call,
+static void add_call(struct callgrind_parser *parser, const struct edge *call,
 		     const struct event_column *costs, u32 start, u32 end)
 {
 	u32 edge = profile__add_edge(parser->profile, call);
@@ -204,26 +207,27 @@ static void add_call(struct parser *parser, const struct edge *call,
 					       costs[i].cost);
 }
 
-static bool finish_call(struct parser *parser, u32 nr_costs, GError **err)
+static bool finish_call(struct callgrind_parser *parser, u32 nr_costs, GError **err)
 {
-	struct vague_call *vague = &parser->pending_vague;
+	struct unplaced_call *unplaced = &parser->pending_unplaced;
 
 	parser->pending = PENDING_NOTHING;
 	parser->pending_call.site = current_frame(parser);
 	parser->pending_call.context = parser->context_id;
-	if (!vague->callee.name) {
+	if (!unplaced->callee.name) {
 		add_call(parser, &parser->pending_call, parser->columns.at, 0, nr_costs);
 		return true;
 	}
 	for (u32 i = 0; i < nr_costs; i++)
-		if (!vec__push(&parser->vague_costs, parser->columns.at[i]))
+		if (!vec__push(&parser->unplaced_costs, parser->columns.at[i]))
 			return fail_memory(err);
-	vague->edge = parser->pending_call;
-	vague->costs_end = parser->vague_costs.nr;
-	return vec__push(&parser->vague_calls, *vague) || fail_memory(err);
+	unplaced->edge = parser->pending_call;
+	unplaced->costs_end = parser->unplaced_costs.nr;
+	return vec__push(&parser->unplaced_calls, *unplaced) || fail_memory(err);
 }
 
-static u32 add_entry_point(struct parser *parser, u32 function, const struct position *target)
+static u32 add_entry_point(struct callgrind_parser *parser, u32 function,
+			   const struct callgrind_position *target)
 {
 	struct function *callee = &parser->profile->functions.at[function];
 
@@ -232,7 +236,7 @@ static u32 add_entry_point(struct parser *parser, u32 function, const struct pos
 	return add_frame(parser, function, callee->file, target);
 }
 
-struct owner {
+struct function_object {
 	const char *name;
 	const char *file;
 
@@ -241,38 +245,40 @@ struct owner {
 };
 
 /* A callee is in the only object that has a function of its name and file, or else the caller's. */
-bool parser__place_vague_calls(struct parser *parser)
+bool callgrind_parser__place_calls(struct callgrind_parser *parser)
 {
-	INTERN(struct owner) owners = {};
+	INTERN(struct function_object) owners = {};
 	u32 start = 0, id = 0;
 
-	for (u32 i = 1; parser->vague_calls.nr && id != NO_ID && i < parser->profile->functions.nr;
-	     i++) {
+	for (u32 i = 1;
+	     parser->unplaced_calls.nr && id != NO_ID && i < parser->profile->functions.nr; i++) {
 		const struct function *function = &parser->profile->functions.at[i];
 		u32 known = owners.nr;
 
-		id = intern_by(&owners, dso,
-			       &(struct owner){ function->name, function->file, function->dso });
+		id = intern_by(
+			&owners, dso,
+			&(struct function_object){ function->name, function->file, function->dso });
 		if (id < known)
 			owners.at[id].dso = NO_ID;
 	}
-	vec__for_each(call, &parser->vague_calls) {
+	vec__for_each(call, &parser->unplaced_calls) {
 		u32 owner = intern__find_by(
-			&owners, dso, &(struct owner){ call->callee.name, call->callee.file });
+			&owners, dso,
+			&(struct function_object){ call->callee.name, call->callee.file });
 
 		if (owner != NO_ID && owners.at[owner].dso != NO_ID)
 			call->callee.dso = owners.at[owner].dso;
 		call->edge.target = add_entry_point(
 			parser, profile__add_function(parser->profile, &call->callee),
 			&call->target);
-		add_call(parser, &call->edge, parser->vague_costs.at, start, call->costs_end);
+		add_call(parser, &call->edge, parser->unplaced_costs.at, start, call->costs_end);
 		start = call->costs_end;
 	}
 	intern__release(&owners);
 	return id != NO_ID;
 }
 
-void parser__finish_jump(struct parser *parser)
+void callgrind_parser__finish_jump(struct callgrind_parser *parser)
 {
 	if (parser->pending != PENDING_JUMP)
 		return;
@@ -284,7 +290,7 @@ void parser__finish_jump(struct parser *parser)
 	profile__add_jump(parser->profile, &parser->pending_jump);
 }
 
-static void warn_of_line(struct parser *parser)
+static void warn_of_line(struct callgrind_parser *parser)
 {
 	if (!parser->warned_line)
 		diag__warn(parser->diag,
@@ -293,9 +299,9 @@ static void warn_of_line(struct parser *parser)
 	parser->warned_line = true;
 }
 
-static bool cost_line(struct parser *parser, const char *text, GError **err)
+static bool cost_line(struct callgrind_parser *parser, const char *text, GError **err)
 {
-	enum pending pending = parser->pending;
+	enum pending_line pending = parser->pending;
 	u32 nr_costs;
 
 	for (u32 i = 0; i < parser->nr_subpositions; i++)
@@ -308,7 +314,7 @@ static bool cost_line(struct parser *parser, const char *text, GError **err)
 		return false;
 	if (pending == PENDING_CALL)
 		return finish_call(parser, nr_costs, err);
-	parser__finish_jump(parser);
+	callgrind_parser__finish_jump(parser);
 	return (pending == PENDING_JUMP && !nr_costs) || add_self_costs(parser, nr_costs, err);
 }
 
@@ -322,29 +328,29 @@ static bool parse_count(const char **text, u64 *count, GError **err)
 	return true;
 }
 
-static bool call_line(struct parser *parser, const char *text, GError **err)
+static bool call_line(struct callgrind_parser *parser, const char *text, GError **err)
 {
 	const char *const *names = parser->call.names;
 	struct edge *call = &parser->pending_call;
-	struct vague_call *vague = &parser->pending_vague;
+	struct unplaced_call *unplaced = &parser->pending_unplaced;
 
 	if (!parse_count(&text, &call->calls, err) ||
-	    !parse_target(parser, text, &vague->target, err))
+	    !parse_target(parser, text, &unplaced->target, err))
 		return false;
 	if (!names[NAME_FUNCTION] && parser->last_callee == NO_ID)
 		return fail(err, "calls= has no cfn= before it");
-	vague->callee = (struct function){};
+	unplaced->callee = (struct function){};
 	if (!call->calls && !names[NAME_OBJECT] && names[NAME_FUNCTION] && *names[NAME_FUNCTION]) {
-		vague->callee = (struct function){ .name = names[NAME_FUNCTION],
-						   .file = names[NAME_FILE] ?: parser->file,
-						   .dso = current_dso(parser) };
+		unplaced->callee = (struct function){ .name = names[NAME_FUNCTION],
+						      .file = names[NAME_FILE] ?: parser->file,
+						      .dso = current_dso(parser) };
 		parser->last_callee = NO_ID;
 	} else {
 		if (names[NAME_FUNCTION])
 			parser->last_callee = target_function(parser, &parser->call);
-		call->target = add_entry_point(parser, parser->last_callee, &vague->target);
+		call->target = add_entry_point(parser, parser->last_callee, &unplaced->target);
 	}
-	parser->call = (struct target){};
+	parser->call = (struct callgrind_target){};
 	parser->pending = PENDING_CALL;
 	return true;
 }
@@ -363,11 +369,12 @@ static bool parse_jump_counts(const char **text, struct jump *jump, GError **err
 	return parse_count(text, &jump->executed, err);
 }
 
-static bool jump_line(struct parser *parser, const char *text, bool conditional, GError **err)
+static bool jump_line(struct callgrind_parser *parser, const char *text, bool conditional,
+		      GError **err)
 {
 	struct jump *jump = &parser->pending_jump;
-	struct target names = parser->jump;
-	struct position target;
+	struct callgrind_target names = parser->jump;
+	struct callgrind_position target;
 
 	jump->conditional = conditional;
 	if (!parse_jump_counts(&text, jump, err) || !parse_target(parser, text, &target, err))
@@ -377,7 +384,7 @@ static bool jump_line(struct parser *parser, const char *text, bool conditional,
 				     names.names[NAME_FUNCTION] ? target_function(parser, &names) :
 								  current_function(parser),
 				     names.names[NAME_FILE] ?: parser->file, &target);
-	parser->jump = (struct target){};
+	parser->jump = (struct callgrind_target){};
 	parser->pending = PENDING_JUMP;
 	return true;
 }
@@ -389,7 +396,7 @@ static const char *after(const char *line, const char *key)
 	return strncmp(line, key, length) ? NULL : line + length;
 }
 
-static bool place_line(struct parser *parser, const char *line, GError **err)
+static bool place_line(struct callgrind_parser *parser, const char *line, GError **err)
 {
 	const char *text, *ignored;
 
@@ -418,9 +425,9 @@ static bool place_line(struct parser *parser, const char *line, GError **err)
 	return true;
 }
 
-static bool association_line(struct parser *parser, const char *line, GError **err)
+static bool association_line(struct callgrind_parser *parser, const char *line, GError **err)
 {
-	struct target *target = *line == 'c' ? &parser->call : &parser->jump;
+	struct callgrind_target *target = *line == 'c' ? &parser->call : &parser->jump;
 	const char *text;
 
 	if ((text = after(line, "calls=")))
@@ -436,12 +443,12 @@ static bool association_line(struct parser *parser, const char *line, GError **e
 	return fail(err, "not a callgrind line");
 }
 
-bool parser__body_line(struct parser *parser, const char *line, GError **err)
+bool callgrind_parser__body_line(struct callgrind_parser *parser, const char *line, GError **err)
 {
 	if (!g_ascii_isalpha(*line))
 		return cost_line(parser, line, err);
 	if (parser->pending == PENDING_CALL)
 		return fail(err, "a cost line must follow calls=");
-	parser__finish_jump(parser);
+	callgrind_parser__finish_jump(parser);
 	return (*line == 'c' || *line == 'j' ? association_line : place_line)(parser, line, err);
 }

@@ -5,12 +5,13 @@
 
 #define BLANKS " \t"
 
-static u32 find_metric(const struct parser *parser, const char *name)
+static u32 find_metric(const struct callgrind_parser *parser, const char *name)
 {
 	return intern__find(&parser->metric_names, &name);
 }
 
-static u32 add_metric(struct parser *parser, const char *name, const char *formula, GError **err)
+static u32 add_metric(struct callgrind_parser *parser, const char *name, const char *formula,
+		      GError **err)
 {
 	struct profile *profile = parser->profile;
 	struct metric metric = { .name = name, .formula = formula };
@@ -25,10 +26,10 @@ static u32 add_metric(struct parser *parser, const char *name, const char *formu
 		fail_memory(err);
 		return NO_ID;
 	}
-	return parser__check_size(parser, err) ? id : NO_ID;
+	return callgrind_parser__check_size(parser, err) ? id : NO_ID;
 }
 
-static bool events_line(struct parser *parser, char *text, GError **err)
+static bool events_line(struct callgrind_parser *parser, char *text, GError **err)
 {
 	bool listed[MAX_METRICS] = {};
 	char *rest = NULL;
@@ -51,7 +52,7 @@ static bool events_line(struct parser *parser, char *text, GError **err)
 }
 
 /* Ends @text at its first @separator, and returns what follows that. */
-static const char *split_off(struct parser *parser, char *text, char separator)
+static const char *split_off(struct callgrind_parser *parser, char *text, char separator)
 {
 	char *rest = strchr(text, separator);
 
@@ -62,7 +63,7 @@ static const char *split_off(struct parser *parser, char *text, char separator)
 }
 
 /* NAME [= FORMULA] [: DESCRIPTION] */
-static bool event_line(struct parser *parser, char *text, GError **err)
+static bool event_line(struct callgrind_parser *parser, char *text, GError **err)
 {
 	struct event_definition event = { .description = split_off(parser, text, ':') };
 
@@ -75,7 +76,7 @@ static bool event_line(struct parser *parser, char *text, GError **err)
 	return intern_by(&parser->definitions, formula, &event) != NO_ID || fail_memory(err);
 }
 
-static bool positions_line(struct parser *parser, char *text, GError **err)
+static bool positions_line(struct callgrind_parser *parser, char *text, GError **err)
 {
 	static const char *const names[NR_SUBPOSITIONS] = { "instr", "bb", "line" };
 	char *rest = NULL, *word = strtok_r(text, BLANKS, &rest);
@@ -93,7 +94,7 @@ static bool positions_line(struct parser *parser, char *text, GError **err)
 }
 
 /* The part's sums, as a totals: line without trailing zeros would give them. */
-static char *format_sums(const struct parser *parser)
+static char *format_sums(const struct callgrind_parser *parser)
 {
 	GString *text = g_string_new(NULL);
 	u32 nr = parser->columns.nr;
@@ -105,7 +106,7 @@ static char *format_sums(const struct parser *parser)
 	return g_string_free(text, FALSE);
 }
 
-static void check_totals(struct parser *parser, const char *text)
+static void check_totals(struct callgrind_parser *parser, const char *text)
 {
 	parser->has_totals = true;
 	vec__for_each(event, &parser->columns) {
@@ -123,16 +124,17 @@ static void check_totals(struct parser *parser, const char *text)
 	}
 }
 
-static void add_part_property(struct parser *parser, const char *suffix, const char *value)
+static void add_part_property(struct callgrind_parser *parser, const char *suffix,
+			      const char *value)
 {
 	g_autofree char *key = g_strconcat(parser->context.label, suffix, NULL);
 
 	profile__add_property(parser->profile, key, value);
 }
 
-void parser__end_part(struct parser *parser)
+void callgrind_parser__end_part(struct callgrind_parser *parser)
 {
-	parser__finish_jump(parser);
+	callgrind_parser__finish_jump(parser);
 	if (!parser->in_body)
 		return;
 
@@ -149,7 +151,7 @@ void parser__end_part(struct parser *parser)
 	parser->in_body = false;
 }
 
-bool parser__begin_body(struct parser *parser, GError **err)
+bool callgrind_parser__begin_body(struct callgrind_parser *parser, GError **err)
 {
 	char label[32];
 
@@ -161,13 +163,13 @@ bool parser__begin_body(struct parser *parser, GError **err)
 	parser->context.label = profile__string(parser->profile, label);
 	parser->context_id = profile__add_context(parser->profile, &parser->context);
 	parser->function_row = NO_ID;
-	parser->position = (struct position){};
+	parser->position = (struct callgrind_position){};
 	parser->in_body = true;
 	parser->has_totals = false;
 	return true;
 }
 
-static void set_command(struct parser *parser, const char *command)
+static void set_command(struct callgrind_parser *parser, const char *command)
 {
 	g_autofree char *program = g_strndup(command, strcspn(command, BLANKS));
 
@@ -176,7 +178,7 @@ static void set_command(struct parser *parser, const char *command)
 		profile__add_property(parser->profile, "cmdline", command);
 }
 
-static void set_creator(struct parser *parser, const char *creator)
+static void set_creator(struct callgrind_parser *parser, const char *creator)
 {
 	parser->expects_totals =
 		g_str_has_prefix(creator, "callgrind-") || g_str_has_prefix(creator, "perf-sf");
@@ -192,7 +194,8 @@ static s32 parse_id(const char *text)
 }
 
 /* Any other line describes the run, and is kept for the writer. */
-static bool describe_part(struct parser *parser, const char *key, const char *value, GError **err)
+static bool describe_part(struct callgrind_parser *parser, const char *key, const char *value,
+			  GError **err)
 {
 	if (!strcmp(key, "cmd"))
 		set_command(parser, value);
@@ -208,7 +211,7 @@ static bool describe_part(struct parser *parser, const char *key, const char *va
 	       fail(err, "the header is longer than %d bytes", CALLGRIND_MAX_HEADER_SIZE);
 }
 
-bool parser__header_line(struct parser *parser, char *line, GError **err)
+bool callgrind_parser__header_line(struct callgrind_parser *parser, char *line, GError **err)
 {
 	char *colon = strchr(line, ':');
 	char *value = colon + 1 + strspn(colon + 1, BLANKS);
@@ -220,14 +223,14 @@ bool parser__header_line(struct parser *parser, char *line, GError **err)
 		return true;
 	}
 	if (!strcmp(line, "totals")) {
-		if (!parser->in_body && !parser__begin_body(parser, err))
+		if (!parser->in_body && !callgrind_parser__begin_body(parser, err))
 			return false;
 		check_totals(parser, value);
 		return true;
 	}
 	if (!strcmp(line, "event"))
 		return event_line(parser, value, err);
-	parser__end_part(parser);
+	callgrind_parser__end_part(parser);
 	parser->has_totals = false;
 	if (!strcmp(line, "events"))
 		return events_line(parser, value, err);
@@ -241,8 +244,8 @@ bool parser__header_line(struct parser *parser, char *line, GError **err)
 	return true;
 }
 
-struct formula {
-	struct term {
+struct event_formula {
+	struct formula_term {
 		u64 factor;
 		u32 metric;
 	} terms[CALLGRIND_MAX_FORMULA_TERMS];
@@ -250,10 +253,11 @@ struct formula {
 };
 
 /* Terms of the form [FACTOR [*]] NAME, with + between. False if a name is not known yet. */
-static bool parse_formula(const struct parser *parser, const char *text, struct formula *formula)
+static bool parse_formula(const struct callgrind_parser *parser, const char *text,
+			  struct event_formula *formula)
 {
 	for (formula->nr = 0; formula->nr < ARRAY_SIZE(formula->terms); text++) {
-		struct term *term = &formula->terms[formula->nr++];
+		struct formula_term *term = &formula->terms[formula->nr++];
 		const char *name = parse_number(text = skip_blanks(text), &term->factor);
 		size_t length;
 
@@ -270,7 +274,7 @@ static bool parse_formula(const struct parser *parser, const char *text, struct 
 	return false;
 }
 
-static bool add_term(struct profile *profile, u32 derived, const struct term *term)
+static bool add_term(struct profile *profile, u32 derived, const struct formula_term *term)
 {
 	const struct metric *base = &profile->metrics.at[term->metric];
 	u64 value;
@@ -291,9 +295,10 @@ static bool add_term(struct profile *profile, u32 derived, const struct term *te
 	return true;
 }
 
-static bool derive(struct parser *parser, const struct event_definition *event, GError **err)
+static bool derive(struct callgrind_parser *parser, const struct event_definition *event,
+		   GError **err)
 {
-	struct formula formula;
+	struct event_formula formula;
 	u32 metric;
 
 	if (!event->formula || find_metric(parser, event->name) != NO_ID ||
@@ -308,7 +313,7 @@ static bool derive(struct parser *parser, const struct event_definition *event, 
 	return true;
 }
 
-bool parser__derive_events(struct parser *parser, GError **err)
+bool callgrind_parser__derive_events(struct callgrind_parser *parser, GError **err)
 {
 	struct profile *profile = parser->profile;
 

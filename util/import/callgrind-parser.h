@@ -21,7 +21,7 @@ enum subposition {
 	NR_SUBPOSITIONS
 };
 
-struct position {
+struct callgrind_position {
 	u64 of[NR_SUBPOSITIONS];
 };
 
@@ -52,27 +52,27 @@ struct event_column {
 };
 
 /* What a cfn= or jfn= line and its companions say. NULL means the current one. */
-struct target {
+struct callgrind_target {
 	const char *names[NR_NAME_KINDS];
 };
 
 /* pprof writes calls=0 and no cob=, so the callee's object is known only at the end. */
-struct vague_call {
+struct unplaced_call {
 	struct edge edge;
 	/* With the caller's object. */
 	struct function callee;
-	struct position target;
+	struct callgrind_position target;
 	/* Its costs end here, and start where those of the one before end. */
 	u32 costs_end;
 };
 
-enum pending {
+enum pending_line {
 	PENDING_NOTHING,
 	PENDING_CALL,
 	PENDING_JUMP
 };
 
-struct parser {
+struct callgrind_parser {
 	struct profile *profile;
 	const struct import_options *options;
 	const char *source_name;
@@ -110,28 +110,28 @@ struct parser {
 	u32 function;
 	u32 function_row;
 	u32 last_callee;
-	struct position position;
-	struct target call;
-	struct target jump;
+	struct callgrind_position position;
+	struct callgrind_target call;
+	struct callgrind_target jump;
 	/* A calls=, jump= or jcnd= line waits for the next line to say where it stands. */
-	enum pending pending;
+	enum pending_line pending;
 	struct edge pending_call;
-	/* Has a callee's name if the pending call is vague. */
-	struct vague_call pending_vague;
+	/* Has a callee's name if the pending call is unplaced. */
+	struct unplaced_call pending_unplaced;
 	struct jump pending_jump;
-	VEC(struct vague_call) vague_calls;
-	VEC(struct event_column) vague_costs;
+	VEC(struct unplaced_call) unplaced_calls;
+	VEC(struct event_column) unplaced_costs;
 };
 
-bool parser__header_line(struct parser *parser, char *line, GError **err);
-bool parser__begin_body(struct parser *parser, GError **err);
-void parser__end_part(struct parser *parser);
-bool parser__derive_events(struct parser *parser, GError **err);
-bool parser__check_size(const struct parser *parser, GError **err);
-bool parser__body_line(struct parser *parser, const char *line, GError **err);
-bool parser__place_vague_calls(struct parser *parser);
+bool callgrind_parser__header_line(struct callgrind_parser *parser, char *line, GError **err);
+bool callgrind_parser__begin_body(struct callgrind_parser *parser, GError **err);
+void callgrind_parser__end_part(struct callgrind_parser *parser);
+bool callgrind_parser__derive_events(struct callgrind_parser *parser, GError **err);
+bool callgrind_parser__check_size(const struct callgrind_parser *parser, GError **err);
+bool callgrind_parser__body_line(struct callgrind_parser *parser, const char *line, GError **err);
+bool callgrind_parser__place_calls(struct callgrind_parser *parser);
 /* Places a pending jump at the current position. */
-void parser__finish_jump(struct parser *parser);
+void callgrind_parser__finish_jump(struct callgrind_parser *parser);
 
 static inline const char *skip_blanks(const char *text)
 {

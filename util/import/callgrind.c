@@ -55,7 +55,7 @@ static bool recognise(struct bytes head)
 	return is_gzip(head) || is_callgrind_text(head);
 }
 
-bool parser__check_size(const struct parser *parser, GError **err)
+bool callgrind_parser__check_size(const struct callgrind_parser *parser, GError **err)
 {
 	const struct profile *profile = parser->profile;
 	u64 costs = ((u64)profile->rows.nr + profile->edges.nr) * profile->metrics.nr;
@@ -75,7 +75,7 @@ static bool is_header_line(const char *line)
 	return end > line && *end == ':';
 }
 
-static bool parse_line(struct parser *parser, char *line, GError **err)
+static bool parse_line(struct callgrind_parser *parser, char *line, GError **err)
 {
 	if (unlikely(*line == *BOM) && g_str_has_prefix(line, BOM))
 		line += strlen(BOM);
@@ -85,17 +85,17 @@ static bool parse_line(struct parser *parser, char *line, GError **err)
 	if (unlikely(is_header_line(line))) {
 		if (parser->pending == PENDING_CALL)
 			return fail(err, "a cost line must follow calls=");
-		return parser__header_line(parser, line, err);
+		return callgrind_parser__header_line(parser, line, err);
 	}
-	if (unlikely(!parser->in_body) && !parser__begin_body(parser, err))
+	if (unlikely(!parser->in_body) && !callgrind_parser__begin_body(parser, err))
 		return false;
 	parser->has_totals = false;
-	return parser__body_line(parser, line, err) &&
-	       (parser->lines->number % 256 || parser__check_size(parser, err));
+	return callgrind_parser__body_line(parser, line, err) &&
+	       (parser->lines->number % 256 || callgrind_parser__check_size(parser, err));
 }
 
 /* A last line with no line end may have lost digits. Returns whether the file may be cut. */
-static bool parse_unterminated_line(struct parser *parser, char *line)
+static bool parse_unterminated_line(struct callgrind_parser *parser, char *line)
 {
 	bool closing = g_str_has_prefix(line, "totals:") || g_str_has_prefix(line, "summary:");
 
@@ -104,7 +104,7 @@ static bool parse_unterminated_line(struct parser *parser, char *line)
 	return !parse_line(parser, line, NULL) || !closing;
 }
 
-static bool parse_lines(struct parser *parser, GError **err)
+static bool parse_lines(struct callgrind_parser *parser, GError **err)
 {
 	struct line_reader *lines = parser->lines;
 	bool doubtful = false;
@@ -135,27 +135,28 @@ static bool parse_lines(struct parser *parser, GError **err)
 	return true;
 }
 
-static bool parse(struct parser *parser, GError **err)
+static bool parse(struct callgrind_parser *parser, GError **err)
 {
 	if (!is_callgrind_text(line_reader__head(parser->lines)))
 		return fail(err, "it is compressed, and holds no callgrind data");
 	if (!parse_lines(parser, err))
 		return false;
-	parser__end_part(parser);
-	if (!parser__place_vague_calls(parser))
+	callgrind_parser__end_part(parser);
+	if (!callgrind_parser__place_calls(parser))
 		return fail_memory(err);
-	return parser__derive_events(parser, err) && parser__check_size(parser, err);
+	return callgrind_parser__derive_events(parser, err) &&
+	       callgrind_parser__check_size(parser, err);
 }
 
-static void parser__release(struct parser *parser)
+static void callgrind_parser__release(struct callgrind_parser *parser)
 {
 	for (u32 kind = 0; kind < NR_NAME_KINDS; kind++)
 		intern__release(&parser->names[kind]);
 	intern__release(&parser->metric_names);
 	intern__release(&parser->definitions);
 	vec__release(&parser->columns);
-	vec__release(&parser->vague_calls);
-	vec__release(&parser->vague_costs);
+	vec__release(&parser->unplaced_calls);
+	vec__release(&parser->unplaced_costs);
 	g_string_free(parser->part_header, TRUE);
 }
 
@@ -164,7 +165,7 @@ static bool load(struct profile *profile, struct source *source,
 {
 	struct diag *diag = options->read->diag;
 	AUTO(line_reader) *lines = line_reader__new(source, diag, err);
-	struct parser parser = {
+	struct callgrind_parser parser = {
 		.profile = profile,
 		.options = options,
 		.source_name = source->name,
@@ -182,7 +183,7 @@ static bool load(struct profile *profile, struct source *source,
 	};
 	bool ok = lines && parse(&parser, err);
 
-	parser__release(&parser);
+	callgrind_parser__release(&parser);
 	if (!ok)
 		g_prefix_error(err, "%s: ", source->name);
 	return ok;

@@ -14,7 +14,7 @@ enum event_code {
 	EVENT_REALLOC
 };
 
-struct event {
+struct memprof_event {
 	enum memprof_kind kind;
 	u32 location;
 	u64 old_address;
@@ -23,7 +23,7 @@ struct event {
 	u64 new_size;
 };
 
-struct block {
+struct live_block {
 	/* 0 in a free slot. */
 	u64 address;
 	u64 size;
@@ -32,13 +32,13 @@ struct block {
 
 /* Open addressing that can remove, so its size follows the live blocks. */
 struct block_map {
-	struct block *slots;
+	struct live_block *slots;
 	size_t nr;
 	size_t mask;
 	unsigned int bits;
 };
 
-struct account {
+struct location_totals {
 	struct memprof_counts counts[NR_MEMPROF_KINDS];
 	u64 live;
 	u64 allocs;
@@ -48,20 +48,20 @@ struct account {
 	u64 peak_event;
 };
 
-struct replay {
+struct memprof_replay {
 	struct lua_reader *reader;
 	struct memprof *result;
 	struct block_map blocks;
 	/* By location. */
-	VEC(struct account) accounts;
+	VEC(struct location_totals) totals;
 	INTERN(struct memprof_override) overrides;
 	u64 all_bytes;
 	/* Events wait here while their slots in @blocks are fetched into the cache. */
-	struct event batch[BATCH_SIZE];
+	struct memprof_event batch[BATCH_SIZE];
 	u64 nr_applied;
 };
 
-static size_t home_of(const struct block_map *map, u64 address)
+static size_t first_slot_of(const struct block_map *map, u64 address)
 {
 	return hash__mix(address, 0) * 0x9e3779b97f4a7c15 >> (64 - map->bits);
 }
@@ -70,15 +70,15 @@ static size_t home_of(const struct block_map *map, u64 address)
 static inline __attribute__((always_inline)) void prefetch_run(const struct block_map *map,
 							       u64 address)
 {
-	size_t home = home_of(map, address);
+	size_t first = first_slot_of(map, address);
 
-	__builtin_prefetch(&map->slots[home]);
-	__builtin_prefetch(&map->slots[(home + 2) & map->mask]);
+	__builtin_prefetch(&map->slots[first]);
+	__builtin_prefetch(&map->slots[(first + 2) & map->mask]);
 }
 
-static struct block *find_slot(const struct block_map *map, u64 address)
+static struct live_block *find_slot(const struct block_map *map, u64 address)
 {
-	size_t i = home_of(map, address);
+	size_t i = first_slot_of(map, address);
 
 	while (map->slots[i].address && map->slots[i].address != address)
 		i = (i + 1) & map->mask;
@@ -89,7 +89,7 @@ static bool grow_map(struct block_map *map)
 {
 	struct block_map old = *map;
 	unsigned int bits = old.slots ? old.bits + 1 : FIRST_MAP_BITS;
-	struct block *slots = g_try_new0(struct block, (size_t)1 << bits);
+	struct live_block *slots = g_try_new0(struct live_block, (size_t)1 << bits);
 
 	if (!slots)
 		return false;
@@ -102,12 +102,12 @@ static bool grow_map(struct block_map *map)
 }
 
 /* Later blocks of the same run move up, so no search meets a hole. */
-static void remove_block(struct block_map *map, const struct block *block)
+static void remove_block(struct block_map *map, const struct live_block *block)
 {
 	size_t hole = block - map->slots;
 
 	for (size_t i = (hole + 1) & map->mask; map->slots[i].address; i = (i + 1) & map->mask) {
-		size_t displacement = (i - home_of(map, map->slots[i].address)) & map->mask;
+		size_t displacement = (i - first_slot_of(map, map->slots[i].address)) & map->mask;
 
 		if (displacement >= ((i - hole) & map->mask)) {
 			map->slots[hole] = map->slots[i];
@@ -119,23 +119,23 @@ static void remove_block(struct block_map *map, const struct block *block)
 }
 
 /* Notes what it held at the last peak, as that is about to change. */
-static struct account *open_account(struct replay *replay, u32 location)
+static struct location_totals *totals_to_change(struct memprof_replay *replay, u32 location)
 {
-	struct account *account = &replay->accounts.at[location];
+	struct location_totals *totals = &replay->totals.at[location];
 
-	if (account->peak_event != replay->result->peak_event) {
-		account->peak_event = replay->result->peak_event;
-		account->at_peak = account->live;
+	if (totals->peak_event != replay->result->peak_event) {
+		totals->peak_event = replay->result->peak_event;
+		totals->at_peak = totals->live;
 	}
-	return account;
+	return totals;
 }
 
-static void debit(struct replay *replay, const struct block *block)
+static void subtract_block(struct memprof_replay *replay, const struct live_block *block)
 {
-	struct account *account = open_account(replay, block->owner);
+	struct location_totals *totals = totals_to_change(replay, block->owner);
 
-	account->live -= block->size;
-	account->frees++;
+	totals->live -= block->size;
+	totals->frees++;
 	replay->result->heap_bytes -= block->size;
 }
 
@@ -146,9 +146,9 @@ static void count(struct memprof_counts *counts, u64 added, u64 removed)
 	counts->removed += removed;
 }
 
-static bool release_block(struct replay *replay, const struct event *event)
+static bool release_block(struct memprof_replay *replay, const struct memprof_event *event)
 {
-	struct block *block = find_slot(&replay->blocks, event->old_address);
+	struct live_block *block = find_slot(&replay->blocks, event->old_address);
 	u32 id;
 
 	if (!block->address)
@@ -158,29 +158,29 @@ static bool release_block(struct replay *replay, const struct event *event)
 	if (id == NO_ID)
 		return false;
 	count(&replay->overrides.at[id].counts, event->new_size, block->size);
-	debit(replay, block);
+	subtract_block(replay, block);
 	remove_block(&replay->blocks, block);
 	return true;
 }
 
-static bool acquire_block(struct replay *replay, const struct event *event)
+static bool acquire_block(struct memprof_replay *replay, const struct memprof_event *event)
 {
 	struct memprof *result = replay->result;
 	struct block_map *map = &replay->blocks;
-	struct account *account;
-	struct block *block;
+	struct location_totals *totals;
+	struct live_block *block;
 
 	if (unlikely(map->nr > map->mask / 2) && !grow_map(map))
 		return false;
 	block = find_slot(map, event->new_address);
 	if (unlikely(block->address))
-		debit(replay, block);
+		subtract_block(replay, block);
 	else
 		map->nr++;
-	*block = (struct block){ event->new_address, event->new_size, event->location };
-	account = open_account(replay, event->location);
-	account->live += event->new_size;
-	account->allocs++;
+	*block = (struct live_block){ event->new_address, event->new_size, event->location };
+	totals = totals_to_change(replay, event->location);
+	totals->live += event->new_size;
+	totals->allocs++;
 	result->heap_bytes += event->new_size;
 	if (result->heap_bytes > result->peak_bytes) {
 		result->peak_bytes = result->heap_bytes;
@@ -189,15 +189,15 @@ static bool acquire_block(struct replay *replay, const struct event *event)
 	return true;
 }
 
-static bool apply(struct replay *replay, const struct event *event)
+static bool apply(struct memprof_replay *replay, const struct memprof_event *event)
 {
 	struct memprof_counts *counts;
 
-	if (event->location == replay->accounts.nr &&
-	    !vec__push(&replay->accounts, (struct account){}))
+	if (event->location == replay->totals.nr &&
+	    !vec__push(&replay->totals, (struct location_totals){}))
 		return false;
 	replay->nr_applied++;
-	counts = &replay->accounts.at[event->location].counts[event->kind];
+	counts = &replay->totals.at[event->location].counts[event->kind];
 	/* A request that failed changed nothing. */
 	if (unlikely(event->kind != MEMPROF_FREE && !event->new_address)) {
 		count(counts, 0, 0);
@@ -208,7 +208,7 @@ static bool apply(struct replay *replay, const struct event *event)
 	       (event->kind == MEMPROF_FREE || acquire_block(replay, event));
 }
 
-static bool apply_batch(struct replay *replay, GError **err)
+static bool apply_batch(struct memprof_replay *replay, GError **err)
 {
 	while (replay->nr_applied < replay->result->nr_events)
 		if (!apply(replay, &replay->batch[replay->nr_applied % BATCH_SIZE]))
@@ -216,7 +216,8 @@ static bool apply_batch(struct replay *replay, GError **err)
 	return true;
 }
 
-static inline bool add_to_batch(struct replay *replay, const struct event *event, GError **err)
+static inline bool add_to_batch(struct memprof_replay *replay, const struct memprof_event *event,
+				GError **err)
 {
 	const struct block_map *map = &replay->blocks;
 
@@ -250,7 +251,8 @@ static inline __attribute__((always_inline)) u64 take_number(struct cursor *curs
 	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
-static bool is_misplaced_symbol(const struct replay *replay, u8 header, struct cursor *cursor)
+static bool is_misplaced_symbol(const struct memprof_replay *replay, u8 header,
+				struct cursor *cursor)
 {
 	struct cursor ahead = *cursor;
 
@@ -261,8 +263,8 @@ static bool is_misplaced_symbol(const struct replay *replay, u8 header, struct c
 	return cursor__u8(&ahead) == '/' || ahead.overrun;
 }
 
-static enum record_status unusual_event(struct replay *replay, u8 header, struct cursor *cursor,
-					GError **err)
+static enum record_status unusual_event(struct memprof_replay *replay, u8 header,
+					struct cursor *cursor, GError **err)
 {
 	u8 version = replay->result->events_version, source = header >> 2;
 
@@ -286,10 +288,10 @@ parse_event(void *context, struct cursor *cursor, GError **err)
 	static const u8 kinds[] = { [EVENT_ALLOC] = MEMPROF_ALLOC,
 				    [EVENT_FREE] = MEMPROF_FREE,
 				    [EVENT_REALLOC] = MEMPROF_REALLOC };
-	struct replay *replay = context;
+	struct memprof_replay *replay = context;
 	u8 header = cursor__u8(cursor), code = header & 3;
-	struct resolved at = { .source = header >> 2 };
-	struct event event = { .kind = kinds[code] };
+	struct lua_location_fields at = { .source = header >> 2 };
+	struct memprof_event event = { .kind = kinds[code] };
 	u8 last_source = replay->result->events_version > 1 ? LUA_TRACE : LUA_C_FUNCTION;
 
 	if (unlikely(code == EVENT_SYMBOL || !at.source || at.source > last_source))
@@ -337,7 +339,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 		       compare_locations(context, a->location, b->location);
 }
 
-static bool make_tables(struct replay *replay)
+static bool make_tables(struct memprof_replay *replay)
 {
 	struct memprof *result = replay->result;
 	u32 next = 0;
@@ -346,10 +348,10 @@ static bool make_tables(struct replay *replay)
 		if (!vec__push(&result->overrides, *override))
 			return false;
 	vec__sort(&result->overrides, compare_overrides, result);
-	for (u32 location = 0; location < replay->accounts.nr; location++) {
+	for (u32 location = 0; location < replay->totals.nr; location++) {
 		for (u32 kind = 0; kind < NR_MEMPROF_KINDS; kind++) {
 			struct memprof_row row = { location,
-						   replay->accounts.at[location].counts[kind] };
+						   replay->totals.at[location].counts[kind] };
 
 			for (; next < result->overrides.nr &&
 			       result->overrides.at[next].location == location &&
@@ -372,22 +374,22 @@ static int compare_holders(const void *left, const void *right, void *context)
 	return COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
 }
 
-static bool list_holders(struct replay *replay, bool at_peak, memprof_holders *holders)
+static bool list_holders(struct memprof_replay *replay, bool at_peak, memprof_holders *holders)
 {
 	INTERN(struct memprof_holder) by_name = {};
 	bool ok = true;
 
-	for (u32 location = 0; ok && location < replay->accounts.nr; location++) {
-		const struct account *account = open_account(replay, location);
+	for (u32 location = 0; ok && location < replay->totals.nr; location++) {
+		const struct location_totals *totals = totals_to_change(replay, location);
 		struct memprof_holder holder = { replay->result->locations.at[location].name };
 		u32 id = intern_by(&by_name, bytes, &holder);
 
 		ok = id != NO_ID;
 		if (!ok)
 			break;
-		by_name.at[id].bytes += at_peak ? account->at_peak : account->live;
-		by_name.at[id].allocs += account->allocs;
-		by_name.at[id].frees += account->frees;
+		by_name.at[id].bytes += at_peak ? totals->at_peak : totals->live;
+		by_name.at[id].allocs += totals->allocs;
+		by_name.at[id].frees += totals->frees;
 	}
 	vec__for_each(holder, &by_name)
 		ok = ok && (!holder->bytes || vec__push(holders, *holder));
@@ -396,10 +398,10 @@ static bool list_holders(struct replay *replay, bool at_peak, memprof_holders *h
 	return ok;
 }
 
-static bool summarise(struct replay *replay)
+static bool summarise(struct memprof_replay *replay)
 {
-	vec__for_each(account, &replay->accounts)
-		if (!vec__push(&replay->result->live_bytes, account->live))
+	vec__for_each(totals, &replay->totals)
+		if (!vec__push(&replay->result->live_bytes, totals->live))
 			return false;
 	return make_tables(replay) && list_holders(replay, false, &replay->result->heap) &&
 	       list_holders(replay, true, &replay->result->peak);
@@ -407,14 +409,14 @@ static bool summarise(struct replay *replay)
 
 bool memprof__read_events(struct lua_reader *reader, GError **err)
 {
-	struct replay replay = { .reader = reader, .result = reader->result };
+	struct memprof_replay replay = { .reader = reader, .result = reader->result };
 	bool ok = (grow_map(&replay.blocks) || fail_memory(err)) &&
-		  record_stream__parse(&reader->stream, parse_event, &replay, err) &&
+		  lua_stream__parse(&reader->stream, parse_event, &replay, err) &&
 		  apply_batch(&replay, err) && lua_reader__finish(reader, err) &&
 		  (summarise(&replay) || fail_memory(err));
 
 	g_free(replay.blocks.slots);
-	vec__release(&replay.accounts);
+	vec__release(&replay.totals);
 	intern__release(&replay.overrides);
 	return ok;
 }

@@ -6,12 +6,12 @@
 #define PROLOGUE_SIZE 7
 #define MAGIC_SIZE 3
 
-static u64 offset_of(const struct record_stream *stream)
+static u64 offset_of(const struct lua_stream *stream)
 {
 	return stream->offset + stream->position;
 }
 
-bool record_stream__fail(const struct record_stream *stream, bool overlong, GError **err)
+bool lua_stream__fail(const struct lua_stream *stream, bool overlong, GError **err)
 {
 	if (overlong)
 		fail(err, "a number has more than 64 bits");
@@ -20,7 +20,7 @@ bool record_stream__fail(const struct record_stream *stream, bool overlong, GErr
 }
 
 /* A long record doubles the window, so that parsing it again and again stays linear. */
-bool record_stream__refill(struct record_stream *stream, GError **err)
+bool lua_stream__refill(struct lua_stream *stream, GError **err)
 {
 	u32 kept = stream->window.nr - stream->position, wanted = MAX(kept, CHUNK_SIZE);
 	ssize_t size;
@@ -82,7 +82,7 @@ static bool ends_at_old_events(struct cursor *cursor)
 /* Traces lost a field with no new version of the table: only what follows the table tells. */
 static bool detect_trace_layout(struct lua_reader *reader, GError **err)
 {
-	struct record_stream *stream = &reader->stream;
+	struct lua_stream *stream = &reader->stream;
 
 	while (reader->result->symbols_version == 2 && !stream->cut) {
 		u32 size = stream->window.nr - stream->position;
@@ -92,7 +92,7 @@ static bool detect_trace_layout(struct lua_reader *reader, GError **err)
 		reader->traces_have_code = ends_at_old_events(&cursor);
 		if (!cursor.overrun || stream->at_end || size > LUAJIT_MAX_RECORD_SIZE)
 			break;
-		if (!record_stream__refill(stream, err))
+		if (!lua_stream__refill(stream, err))
 			return false;
 	}
 	return true;
@@ -133,34 +133,28 @@ static enum record_status events_prologue(void *context, struct cursor *cursor, 
 	return RECORD_LAST;
 }
 
-static gint compare_addresses(gconstpointer a, gconstpointer b)
-{
-	return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
-}
-
 struct lua_reader *lua_reader__open(struct source *source, struct diag *diag, GError **err)
 {
 	AUTO(lua_reader) *reader = g_new0(struct lua_reader, 1);
-	struct record_stream *stream = &reader->stream;
+	struct lua_stream *stream = &reader->stream;
 
-	*stream = (struct record_stream){ .source = source, .diag = diag };
+	*stream = (struct lua_stream){ .source = source, .diag = diag };
 	reader->result = g_new0(struct memprof, 1);
-	reader->c_addresses = g_tree_new(compare_addresses);
 	reader->epoch = 1;
-	if (!record_stream__parse(stream, symbols_prologue, reader, err) ||
+	if (!lua_stream__parse(stream, symbols_prologue, reader, err) ||
 	    !detect_trace_layout(reader, err) ||
-	    !record_stream__parse(stream, table_entry, reader, err) ||
-	    !record_stream__parse(stream, events_prologue, reader, err))
+	    !lua_stream__parse(stream, table_entry, reader, err) ||
+	    !lua_stream__parse(stream, events_prologue, reader, err))
 		return NULL;
 	return g_steal_pointer(&reader);
 }
 
 bool lua_reader__finish(struct lua_reader *reader, GError **err)
 {
-	struct record_stream *stream = &reader->stream;
+	struct lua_stream *stream = &reader->stream;
 
 	reader->result->complete = !stream->cut;
-	if (!record_stream__refill(stream, err))
+	if (!lua_stream__refill(stream, err))
 		return false;
 	if (stream->cut)
 		diag__warn(stream->diag,
@@ -183,7 +177,7 @@ void lua_reader__free(struct lua_reader *reader)
 	intern__release(&reader->c_symbols);
 	intern__release(&reader->alias_texts);
 	intern__release(&reader->resolved);
-	g_tree_destroy(reader->c_addresses);
+	sorted_set__release(&reader->c_addresses);
 	if (reader->result)
 		memprof__free(reader->result);
 	g_free(reader);

@@ -4,6 +4,7 @@
 #define PERFSF_IMPORT_LUAJIT_READER_H
 
 #include "util/base/cursor.h"
+#include "util/base/sorted-set.h"
 #include "util/import/import.h"
 #include "util/import/luajit.h"
 
@@ -22,7 +23,7 @@ enum record_status {
 typedef enum record_status (*record_parser)(void *context, struct cursor *cursor, GError **err);
 
 /* A window on the source, so that memory does not follow its size. */
-struct record_stream {
+struct lua_stream {
 	struct source *source;
 	struct diag *diag;
 	VEC(u8) window;
@@ -59,7 +60,7 @@ struct c_symbol {
 };
 
 /* The location that a record's fields meant when the symbols were last at @epoch. */
-struct resolved {
+struct lua_location_fields {
 	u64 address;
 	u64 line;
 	u64 trace;
@@ -76,7 +77,7 @@ enum lua_symbol_kind {
 };
 
 struct lua_reader {
-	struct record_stream stream;
+	struct lua_stream stream;
 	/* Holds the locations, the aliases and the strings, for either kind of profile. */
 	struct memprof *result;
 	/* 'm' or 'p'; 0 if the file ends before its events. */
@@ -88,9 +89,9 @@ struct lua_reader {
 	INTERN(struct lua_prototype) prototypes;
 	INTERN(struct lua_trace) traces;
 	INTERN(struct c_symbol) c_symbols;
-	GTree *c_addresses;
+	struct sorted_set c_addresses;
 	INTERN(const char *) alias_texts;
-	INTERN(struct resolved) resolved;
+	INTERN(struct lua_location_fields) resolved;
 };
 
 static inline enum record_status record__checked(bool ok)
@@ -98,12 +99,12 @@ static inline enum record_status record__checked(bool ok)
 	return ok ? RECORD_DONE : RECORD_FAILED;
 }
 
-bool record_stream__refill(struct record_stream *stream, GError **err);
-bool record_stream__fail(const struct record_stream *stream, bool overlong, GError **err);
+bool lua_stream__refill(struct lua_stream *stream, GError **err);
+bool lua_stream__fail(const struct lua_stream *stream, bool overlong, GError **err);
 
 /* Parses records up to the last one, or sets @cut. Errors gain the record's offset. */
 static inline __attribute__((always_inline)) bool
-record_stream__parse(struct record_stream *stream, record_parser parse, void *context, GError **err)
+lua_stream__parse(struct lua_stream *stream, record_parser parse, void *context, GError **err)
 {
 	while (!stream->cut) {
 		struct cursor cursor = cursor__make(stream->window.at, stream->window.nr, false);
@@ -118,9 +119,9 @@ record_stream__parse(struct record_stream *stream, record_parser parse, void *co
 			break;
 		}
 		if (status == RECORD_FAILED || cursor__left(&cursor))
-			return record_stream__fail(stream, status == RECORD_SHORT, err);
+			return lua_stream__fail(stream, status == RECORD_SHORT, err);
 		stream->cut = stream->at_end;
-		if (!record_stream__refill(stream, err))
+		if (!lua_stream__refill(stream, err))
 			return false;
 	}
 	return true;
@@ -136,10 +137,11 @@ DEFINE_AUTO(lua_reader)
 /* The body of a symbol's entry or event. */
 enum record_status lua_reader__symbol(struct lua_reader *reader, enum lua_symbol_kind kind,
 				      struct cursor *cursor, GError **err);
-u32 lua_reader__resolve(struct lua_reader *reader, struct resolved *fields);
+u32 lua_reader__resolve(struct lua_reader *reader, struct lua_location_fields *fields);
 
 /* The index of the location that @fields mean now. NO_ID when memory runs out. */
-static inline u32 lua_reader__locate(struct lua_reader *reader, const struct resolved *fields)
+static inline u32 lua_reader__locate(struct lua_reader *reader,
+				     const struct lua_location_fields *fields)
 {
 	u32 id = intern_by(&reader->resolved, epoch, fields);
 

@@ -82,9 +82,8 @@ static enum record_status c_symbol(struct lua_reader *reader, struct cursor *cur
 		return record__checked(fail_memory(err));
 	if (id == LUAJIT_MAX_C_SYMBOLS)
 		return record__checked(fail(err, "more than %d C symbols", LUAJIT_MAX_C_SYMBOLS));
-	if (id == known)
-		g_tree_insert(reader->c_addresses, GSIZE_TO_POINTER(symbol.address),
-			      GUINT_TO_POINTER(id));
+	if (id == known && !sorted_set__add(&reader->c_addresses, symbol.address))
+		return record__checked(fail_memory(err));
 	reader->c_symbols.at[id].name = keep(reader, name.data, MIN(name.size, MAX_SYMBOL_LENGTH));
 	return RECORD_DONE;
 }
@@ -132,13 +131,13 @@ static const struct lua_trace *find_trace(const struct lua_reader *reader, u64 n
 }
 
 /* C symbols have no sizes: this is the nearest at or below @address. */
-static const struct c_symbol *find_c_symbol(const struct lua_reader *reader, u64 address)
+static const struct c_symbol *find_c_symbol(struct lua_reader *reader, u64 address)
 {
-	GTreeNode *above = g_tree_upper_bound(reader->c_addresses, GSIZE_TO_POINTER(address));
-	GTreeNode *node =
-		above ? g_tree_node_previous(above) : g_tree_node_last(reader->c_addresses);
+	struct c_symbol key = {};
 
-	return node ? &reader->c_symbols.at[GPOINTER_TO_UINT(g_tree_node_value(node))] : NULL;
+	if (!sorted_set__floor(&reader->c_addresses, address, &key.address))
+		return NULL;
+	return &reader->c_symbols.at[intern__find_by(&reader->c_symbols, name, &key)];
 }
 
 static void name_unknown(struct lua_reader *reader, u64 address, struct lua_location *location)
@@ -194,7 +193,7 @@ static void name_c_function(struct lua_reader *reader, struct lua_location *loca
 }
 
 /* Whether the symbols now give the fields of @last another meaning, and if so its generation. */
-static bool is_redefined(const struct lua_reader *reader, const struct lua_location *last,
+static bool is_redefined(struct lua_reader *reader, const struct lua_location *last,
 			 struct lua_location *location)
 {
 	const struct lua_prototype *prototype = find_prototype(reader, location->address);
@@ -228,7 +227,7 @@ static const char *format_id(struct lua_reader *reader, const struct lua_locatio
 	return keep(reader, id->str, id->len);
 }
 
-u32 lua_reader__resolve(struct lua_reader *reader, struct resolved *fields)
+u32 lua_reader__resolve(struct lua_reader *reader, struct lua_location_fields *fields)
 {
 	struct memprof *result = reader->result;
 	const struct lua_location *last =

@@ -28,7 +28,7 @@ struct tar_header {
 	char unused[247];
 };
 
-struct entry {
+struct archive_member {
 	const struct tar_header *header;
 	struct bytes content;
 };
@@ -36,7 +36,7 @@ struct entry {
 struct archive {
 	struct source *source;
 	/* Sorted by name. */
-	VEC(struct entry) entries;
+	VEC(struct archive_member) entries;
 };
 
 static u64 parse_number(const char *field, size_t size)
@@ -73,14 +73,14 @@ bool archive__recognise(struct bytes head)
 
 static int compare_name(const void *name, const void *entry)
 {
-	const struct tar_header *header = ((const struct entry *)entry)->header;
+	const struct tar_header *header = ((const struct archive_member *)entry)->header;
 
 	return strncmp(name, header->name, sizeof(header->name));
 }
 
 static int compare_entries(const void *a, const void *b, void *unused)
 {
-	return compare_name(((const struct entry *)a)->header->name, b);
+	return compare_name(((const struct archive_member *)a)->header->name, b);
 }
 
 static bool read_entries(struct archive *archive, struct bytes bytes, GError **err)
@@ -90,7 +90,7 @@ static bool read_entries(struct archive *archive, struct bytes bytes, GError **e
 
 	while ((header = cursor__take(&cursor, BLOCK_SIZE)) && header->name[0]) {
 		u64 size = parse_number(header->size, sizeof(header->size));
-		struct entry entry = { header, { cursor__take(&cursor, size), size } };
+		struct archive_member entry = { header, { cursor__take(&cursor, size), size } };
 
 		if (parse_number(header->checksum, sizeof(header->checksum)) !=
 		    checksum_of(*header))
@@ -154,7 +154,7 @@ void archive__trim(struct archive *archive)
 
 struct bytes archive__find(const struct archive *archive, const char *name)
 {
-	const struct entry *entry = NULL;
+	const struct archive_member *entry = NULL;
 
 	if (archive->entries.nr)
 		entry = bsearch(name, archive->entries.at, archive->entries.nr, sizeof(*entry),

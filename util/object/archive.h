@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recording packed with the files that it needs: an uncompressed tar file, read in place. It
+ * A recording compressed with the files that it needs: an uncompressed tar file, read in place. It
  * holds a marker, perf.data, and entries named as in the build-id cache.
  */
 #ifndef PERFSF_OBJECT_ARCHIVE_H

@@ -16,7 +16,7 @@
 #define DIRECTORY_MODE 0700
 #define MAX_ENTRIES_PER_OBJECT 3
 
-struct entry {
+struct stored_file {
 	/* The path that it is filed under. */
 	const char *origin;
 	struct build_id id;
@@ -28,19 +28,18 @@ struct entry {
 	struct timespec modified;
 };
 
-struct entries {
-	struct entry at[MAX_ENTRIES_PER_OBJECT];
+struct stored_files {
+	struct stored_file at[MAX_ENTRIES_PER_OBJECT];
 	u32 nr;
-	GString *text;
+	struct bytes kallsyms;
 };
 
-static void entries__release(struct entries *entries)
+static void stored_files__release(struct stored_files *entries)
 {
-	if (entries->text)
-		g_string_free(entries->text, true);
+	free((void *)entries->kallsyms.data);
 }
 
-static void add_entry(struct entries *entries, struct entry entry)
+static void add_entry(struct stored_files *entries, struct stored_file entry)
 {
 	if (entry.image)
 		entry.content = entry.image->file;
@@ -48,22 +47,20 @@ static void add_entry(struct entries *entries, struct entry entry)
 		entries->at[entries->nr++] = entry;
 }
 
-static void list_kallsyms(struct entries *entries, struct object_state *state, struct build_id id)
+static void list_kallsyms(struct stored_files *entries, struct object_state *state,
+			  struct build_id id)
 {
-	GString *text = entries->text = object__kallsyms_to_store(state);
-
-	if (text)
-		add_entry(entries, (struct entry){ state->object.path,
-						   id,
-						   "kallsyms",
-						   { (const u8 *)text->str, text->len } });
+	entries->kallsyms = object__kallsyms_to_store(state);
+	add_entry(entries,
+		  (struct stored_file){ state->object.path, id, "kallsyms", entries->kallsyms });
 }
 
-static void list_images(struct entries *entries, struct object_state *state, struct build_id id)
+static void list_images(struct stored_files *entries, struct object_state *state,
+			struct build_id id)
 {
 	struct object *object = &state->object;
 	const struct image *image = object__image(object), *supplement;
-	struct entry entry = { .origin = state->file_path };
+	struct stored_file entry = { .origin = state->file_path };
 
 	if (!image)
 		return;
@@ -78,8 +75,8 @@ static void list_images(struct entries *entries, struct object_state *state, str
 	add_entry(entries, entry);
 	supplement = object__dwarf_supplement(object);
 	if (supplement)
-		add_entry(entries, (struct entry){ supplement->path, supplement->build_id, "debug",
-						   .image = supplement });
+		add_entry(entries, (struct stored_file){ supplement->path, supplement->build_id,
+							 "debug", .image = supplement });
 }
 
 static bool make_directory(const char *path, GError **err)
@@ -89,7 +86,7 @@ static bool make_directory(const char *path, GError **err)
 }
 
 /* Under sudo, $HOME may be the user's, who could then lead root's writes anywhere by a link. */
-static bool is_within_others_reach(const char *directory)
+static bool passes_through_users_directory(const char *directory)
 {
 	g_autofree char *path = g_canonicalize_filename(directory, NULL);
 	struct stat status;
@@ -107,15 +104,15 @@ static bool prepare_cache(const struct object_set *set, GError **err)
 	const char *directory = set->cache_directory;
 	struct stat status;
 
-	if ((!geteuid() && is_within_others_reach(directory)) ||
+	if ((!geteuid() && passes_through_users_directory(directory)) ||
 	    (!stat(directory, &status) && status.st_uid != geteuid()))
 		return fail(err, "the cache %s belongs to another user", directory);
 	return make_directory(directory, err);
 }
 
 /* Makes the directory that the entry's link leads to, unless there is one. */
-static bool make_place(const struct object_set *set, const struct entry *entry, const char *link,
-		       GError **err)
+static bool make_entry_directory(const struct object_set *set, const struct stored_file *entry,
+				 const char *link, GError **err)
 {
 	/* Being canonical, it cannot lead out of the cache. */
 	g_autofree char *origin = g_canonicalize_filename(entry->origin, "/");
@@ -142,7 +139,7 @@ static bool holds_build(const char *path, const struct build_id *id)
 }
 
 /* Packages replace files and never overwrite them, so a second name keeps one without a copy. */
-static bool link_packaged_file(const struct entry *entry, const char *path)
+static bool link_packaged_file(const struct stored_file *entry, const char *path)
 {
 	const struct image *image = entry->image;
 	struct stat status;
@@ -158,7 +155,7 @@ static bool link_packaged_file(const struct entry *entry, const char *path)
 	return false;
 }
 
-static bool write_copy(const struct entry *entry, const char *path, GError **err)
+static bool write_copy(const struct stored_file *entry, const char *path, GError **err)
 {
 	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
 	int fd = mkostemp(temporary, O_CLOEXEC);
@@ -187,7 +184,7 @@ static char *cache_path(const struct object_set *set, const struct build_id *id,
 	return g_build_filename(set->cache_directory, name, NULL);
 }
 
-static bool is_stored(const struct entry *entry, const char *path)
+static bool is_stored(const struct stored_file *entry, const char *path)
 {
 	struct stat status;
 
@@ -201,19 +198,19 @@ static bool is_stored(const struct entry *entry, const char *path)
 	return holds_build(path, &entry->image->build_id);
 }
 
-static bool store_entry(const struct object_set *set, const struct entry *entry, GError **err)
+static bool store_entry(const struct object_set *set, const struct stored_file *entry, GError **err)
 {
 	g_autofree char *path = cache_path(set, &entry->id, entry->kind);
 	g_autofree char *link = g_path_get_dirname(path);
 
 	return is_stored(entry, path) ||
-	       (make_place(set, entry, link, err) &&
+	       (make_entry_directory(set, entry, link, err) &&
 		(link_packaged_file(entry, path) || write_copy(entry, path, err)));
 }
 
 bool cache__store(struct object *object, GError **err)
 {
-	__attribute__((cleanup(entries__release))) struct entries entries = {};
+	__attribute__((cleanup(stored_files__release))) struct stored_files entries = {};
 	struct object_state *state = state_of(object);
 	struct build_id id = object__build_id(object);
 	g_autofree char *kallsyms = cache_path(state->set, &id, "kallsyms");
@@ -228,20 +225,20 @@ bool cache__store(struct object *object, GError **err)
 	return true;
 }
 
-struct jit_sink {
+struct jit_file_listener {
 	void (*stored)(const char *path, struct build_id id, void *context);
 	void *context;
 };
 
-static bool store_jit_file(struct object_set *set, struct found *found, const char *origin,
-			   const char *kind, const struct jit_sink *sink, GError **err)
+static bool store_jit_file(struct object_set *set, struct found_file *found, const char *origin,
+			   const char *kind, const struct jit_file_listener *listener, GError **err)
 {
-	struct entry entry = { origin, build_id__digest(found->bytes), kind, found->bytes };
+	struct stored_file entry = { origin, build_id__digest(found->bytes), kind, found->bytes };
 	bool stored = !entry.content.size || store_entry(set, &entry, err);
 
 	if (stored && entry.content.size)
-		sink->stored(origin, entry.id, sink->context);
-	found__release(found);
+		listener->stored(origin, entry.id, listener->context);
+	found_file__release(found);
 	return stored;
 }
 
@@ -249,33 +246,33 @@ bool cache__store_jit_files(struct object_set *set,
 			    void (*stored)(const char *path, struct build_id id, void *context),
 			    void *context, GError **err)
 {
-	struct jit_sink sink = { stored, context };
+	struct jit_file_listener listener = { stored, context };
 
 	vec__for_each(process, &set->jit_processes) {
 		g_autofree char *map_path = jit__map_path(process->pid);
-		struct found found = {};
+		struct found_file found = {};
 
 		if (jit__open_map(set, process, &found) &&
-		    !store_jit_file(set, &found, map_path, "jitmap", &sink, err))
+		    !store_jit_file(set, &found, map_path, "jitmap", &listener, err))
 			return false;
 		if (jit__open_dump(set, process, &found) &&
-		    !store_jit_file(set, &found, process->dump_path, "jitdump", &sink, err))
+		    !store_jit_file(set, &found, process->dump_path, "jitdump", &listener, err))
 			return false;
 	}
 	return true;
 }
 
-static void list_jit_file(struct entries *entries, struct object_state *state, const char *path,
-			  const char *kind, struct bytes content)
+static void list_jit_file(struct stored_files *entries, struct object_state *state,
+			  const char *path, const char *kind, struct bytes content)
 {
 	if (path)
 		add_entry(entries,
-			  (struct entry){ path, jit__file_id(state, path), kind, content });
+			  (struct stored_file){ path, jit__file_id(state, path), kind, content });
 }
 
-bool cache__pack(struct object *object, FILE *archive, GHashTable *written)
+bool cache__write_to_archive(struct object *object, FILE *archive, struct string_pool *written)
 {
-	__attribute__((cleanup(entries__release))) struct entries entries = {};
+	__attribute__((cleanup(stored_files__release))) struct stored_files entries = {};
 	struct object_state *state = state_of(object);
 	struct build_id id = object__recorded_build_id(state);
 
@@ -291,9 +288,12 @@ bool cache__pack(struct object *object, FILE *archive, GHashTable *written)
 		list_images(&entries, state, id);
 	}
 	for (u32 i = 0; i < entries.nr; i++) {
-		char *name = cache__entry_name(&entries.at[i].id, entries.at[i].kind);
+		g_autofree char *name = cache__entry_name(&entries.at[i].id, entries.at[i].kind);
+		u32 nr_written = written->strings.nr;
 
-		if (g_hash_table_add(written, name))
+		/* If the name cannot be kept, the worst result is a second copy of the entry. */
+		if (!string_pool__add(written, name, strlen(name)) ||
+		    written->strings.nr > nr_written)
 			archive__write_entry(archive, name, entries.at[i].content);
 	}
 	return entries.nr;

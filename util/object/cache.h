@@ -3,6 +3,7 @@
 #ifndef PERFSF_OBJECT_CACHE_H
 #define PERFSF_OBJECT_CACHE_H
 
+#include "util/base/intern.h"
 #include "util/object/object.h"
 
 /*
@@ -24,6 +25,6 @@ bool cache__store_jit_files(struct object_set *set,
  * Writes what names the code of @object to an archive, except entries that are in @written, a set
  * of strings for g_free(). False if nothing was found for it.
  */
-bool cache__pack(struct object *object, FILE *archive, GHashTable *written);
+bool cache__write_to_archive(struct object *object, FILE *archive, struct string_pool *written);
 
 #endif

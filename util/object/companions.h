@@ -11,7 +11,7 @@ const struct image *object__fetch_debug_image(struct object *object);
 const struct image *object__dwarf_image(struct object *object);
 /* The file that dwz moved part of that DWARF to. */
 const struct image *object__dwarf_supplement(struct object *object);
-/* The symbols packed in .gnu_debugdata. */
+/* The symbols compressed in .gnu_debugdata. */
 const struct image *object__mini_debug_image(struct object *object);
 
 /* The symbol that the recording places the kernel by, in the terms of object__address(). */

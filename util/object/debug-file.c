@@ -15,9 +15,9 @@ static const char *symfs_of(const struct object_state *state)
 
 static struct image *open_with_id(const char *path, const struct build_id *id)
 {
-	struct found found = {};
+	struct found_file found = {};
 
-	return found__open(&found, path) ? found__take_image(&found, id) : NULL;
+	return found_file__open(&found, path) ? found_file__take_image(&found, id) : NULL;
 }
 
 static struct image *find_by_id(const struct object_state *state, const struct build_id *id)
@@ -26,10 +26,10 @@ static struct image *find_by_id(const struct object_state *state, const struct b
 	g_autofree char *path = g_strdup_printf("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
 						symfs_of(state), text.hex, text.hex + 2);
 	struct image *image = id->size ? open_with_id(path, id) : NULL;
-	struct found found = {};
+	struct found_file found = {};
 
 	if (!image && object_set__find_stored(state->set, id, "debug", &found))
-		image = found__take_image(&found, id);
+		image = found_file__take_image(&found, id);
 	return image;
 }
 
@@ -40,10 +40,10 @@ static struct cursor section_cursor(const struct image *image, const char *name)
 	return cursor__make(bytes.data, bytes.data ? bytes.size : 0, image->swap);
 }
 
-static struct image *take_linked(struct found *found, const struct image *image, u32 crc)
+static struct image *take_linked(struct found_file *found, const struct image *image, u32 crc)
 {
 	AUTO(image) *debug =
-		found__take_image(found, image->build_id.size ? &image->build_id : NULL);
+		found_file__take_image(found, image->build_id.size ? &image->build_id : NULL);
 
 	/* A link may carry the name of the stripped file itself. */
 	if (!debug || !(image__section(debug, ".symtab") || image__section(debug, ".debug_info")))
@@ -62,7 +62,7 @@ static struct image *find_by_link(const struct object_state *state, const struct
 	g_autofree char *directory = g_path_get_dirname(state->file_path);
 	struct build_id id = object__inode_id(state);
 	struct image *debug = NULL;
-	struct found found = {};
+	struct found_file found = {};
 	u32 crc;
 
 	cursor__take(&link, -(strlen(name) + 1) % 4);
@@ -71,7 +71,7 @@ static struct image *find_by_link(const struct object_state *state, const struct
 		g_autofree char *path =
 			g_strdup_printf(places[i], symfs_of(state), directory, name);
 
-		if (found__open(&found, path))
+		if (found_file__open(&found, path))
 			debug = take_linked(&found, image, crc);
 	}
 	if (*name && !debug && object_set__find_stored(state->set, &id, "debug", &found))
@@ -94,17 +94,17 @@ static void find_debug(struct object_state *state)
 
 const struct image *object__debug_image(struct object *object)
 {
-	object__settle(state_of(object), PART_DEBUG, find_debug);
+	object__find_once(state_of(object), PART_DEBUG, find_debug);
 	return state_of(object)->images[PART_DEBUG];
 }
 
 static struct image *fetch(const struct object_state *state, const struct build_id *id)
 {
-	struct found found = {};
+	struct found_file found = {};
 
 	if (state->set->live || !debuginfod__fetch(id, "debuginfo", &found))
 		return NULL;
-	return found__take_image(&found, id);
+	return found_file__take_image(&found, id);
 }
 
 static void fetch_debug(struct object_state *state)
@@ -119,7 +119,7 @@ const struct image *object__fetch_debug_image(struct object *object)
 {
 	if (object__debug_image(object))
 		return object__debug_image(object);
-	object__settle(state_of(object), PART_FETCHED_DEBUG, fetch_debug);
+	object__find_once(state_of(object), PART_FETCHED_DEBUG, fetch_debug);
 	return state_of(object)->images[PART_FETCHED_DEBUG];
 }
 
@@ -164,22 +164,22 @@ static void find_supplement(struct object_state *state)
 
 const struct image *object__dwarf_supplement(struct object *object)
 {
-	object__settle(state_of(object), PART_SUPPLEMENT, find_supplement);
+	object__find_once(state_of(object), PART_SUPPLEMENT, find_supplement);
 	return state_of(object)->images[PART_SUPPLEMENT];
 }
 
-static void unpack_mini_debug(struct object_state *state)
+static void decompress_mini_debug(struct object_state *state)
 {
 	const struct image *image = object__image(&state->object);
-	const struct section *packed = image ? image__section(image, ".gnu_debugdata") : NULL;
+	const struct section *compressed = image ? image__section(image, ".gnu_debugdata") : NULL;
 
-	if (packed)
+	if (compressed)
 		state->images[PART_MINI_DEBUG] = image__new(
-			image->path, decompress__xz(packed->stored), IMAGE_ALLOCATED, NULL);
+			image->path, decompress__xz(compressed->stored), IMAGE_ALLOCATED, NULL);
 }
 
 const struct image *object__mini_debug_image(struct object *object)
 {
-	object__settle(state_of(object), PART_MINI_DEBUG, unpack_mini_debug);
+	object__find_once(state_of(object), PART_MINI_DEBUG, decompress_mini_debug);
 	return state_of(object)->images[PART_MINI_DEBUG];
 }

@@ -5,8 +5,8 @@
 
 #include "util/base/types.h"
 
-struct bytes decompress__zlib(struct bytes packed, u64 size);
-struct bytes decompress__zstd(struct bytes packed, u64 size);
-struct bytes decompress__xz(struct bytes packed);
+struct bytes decompress__zlib(struct bytes compressed, u64 size);
+struct bytes decompress__zstd(struct bytes compressed, u64 size);
+struct bytes decompress__xz(struct bytes compressed);
 
 #endif

@@ -79,13 +79,13 @@ static void find_identity(struct object_state *state)
 
 struct build_id object__build_id(struct object *object)
 {
-	object__settle(state_of(object), PART_IDENTITY, find_identity);
+	object__find_once(state_of(object), PART_IDENTITY, find_identity);
 	return state_of(object)->build_id;
 }
 
 const char *object__identity(struct object *object)
 {
-	object__settle(state_of(object), PART_IDENTITY, find_identity);
+	object__find_once(state_of(object), PART_IDENTITY, find_identity);
 	return state_of(object)->identity;
 }
 

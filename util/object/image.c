@@ -203,7 +203,7 @@ static struct bytes inflate_section(const struct image *image, const struct sect
 	struct cursor cursor =
 		cursor__make(section->stored.data, section->stored.size, image->swap);
 	u32 method = cursor__u32(&cursor);
-	struct bytes packed;
+	struct bytes compressed;
 	u64 size;
 
 	if (has_gnu_compression(section)) {
@@ -218,9 +218,9 @@ static struct bytes inflate_section(const struct image *image, const struct sect
 		size = cursor__u32(&cursor);
 		cursor__u32(&cursor);
 	}
-	packed = (struct bytes){ cursor.at, cursor__left(&cursor) };
-	return method == ELFCOMPRESS_ZSTD ? decompress__zstd(packed, size) :
-					    decompress__zlib(packed, size);
+	compressed = (struct bytes){ cursor.at, cursor__left(&cursor) };
+	return method == ELFCOMPRESS_ZSTD ? decompress__zstd(compressed, size) :
+					    decompress__zlib(compressed, size);
 }
 
 struct bytes image__section_bytes(const struct image *image, const struct section *section)

@@ -17,7 +17,7 @@
 #define ARM64_KERNEL_TEXT UINT64_C(0xffff800080000000)
 
 /* The content of a file that was found. Zeroed is none. */
-struct found {
+struct found_file {
 	char *path;
 	struct bytes bytes;
 	enum image_storage storage;
@@ -27,7 +27,7 @@ struct found {
 };
 
 /* The parts of an object that are looked for once. */
-enum part {
+enum object_part {
 	PART_IMAGE,
 	PART_IDENTITY,
 	PART_DEBUG,
@@ -51,14 +51,14 @@ struct object_state {
 	/* Recursive, as one part may need another. */
 	pthread_mutex_t lock;
 	/* A bit for each part that has been looked for. */
-	u32 settled;
+	u32 searched;
 	struct image *images[NR_PARTS];
 	struct timespec image_modified;
 	struct build_id build_id;
 	char *identity;
 	/* Its own kallsyms or JIT map. */
-	struct found names;
-	struct found jit_dump;
+	struct found_file names;
+	struct found_file jit_dump;
 	struct kallsyms kallsyms;
 };
 
@@ -88,6 +88,12 @@ struct jit_process {
 	const char *dump_path;
 };
 
+struct path_build_id {
+	const char *path;
+
+	struct build_id id;
+};
+
 struct object_set {
 	struct object_options options;
 	bool live;
@@ -102,10 +108,12 @@ struct object_set {
 	struct string_pool strings;
 	struct object_facts facts;
 	/* Path to struct build_id; none where the header gives a path several. */
-	GHashTable *build_ids;
+	INTERN(struct path_build_id) build_ids;
+	/* A build-id could not be kept, so no more objects are added. */
+	bool out_of_memory;
 	INTERN(struct jit_process) jit_processes;
 	u32 held_directories;
-	struct found running_kallsyms;
+	struct found_file running_kallsyms;
 	/* Reading @running_kallsyms is slow, so it has a lock of its own. */
 	pthread_mutex_t kallsyms_lock;
 };
@@ -121,8 +129,8 @@ static inline u64 nanoseconds(struct timespec time)
 }
 
 /* Runs @find unless @part is settled. */
-void object__settle(struct object_state *state, enum part part,
-		    void (*find)(struct object_state *state));
+void object__find_once(struct object_state *state, enum object_part part,
+		       void (*find)(struct object_state *state));
 /* From its mapping or else the header. */
 struct build_id object__recorded_build_id(const struct object_state *state);
 /* Stands in for the build-id of a file that has none. */
@@ -136,24 +144,24 @@ bool object_set__is_of_running_kernel(struct object_set *set);
 void object__find_image(struct object_state *state, const struct object_description *where);
 
 /* found.c */
-bool found__open(struct found *found, const char *path);
+bool found_file__open(struct found_file *found, const char *path);
 /* For files that cannot be mapped, as in /proc. */
-bool found__read(struct found *found, const char *path);
+bool found_file__read(struct found_file *found, const char *path);
 /* Empties @found. NULL unless it was an ELF file, and has @id if that is not NULL. */
-struct image *found__take_image(struct found *found, const struct build_id *id);
-void found__release(struct found *found);
+struct image *found_file__take_image(struct found_file *found, const struct build_id *id);
+void found_file__release(struct found_file *found);
 /* Warns of a file or directory that belongs to neither this user nor root. */
 bool object_set__trusts(const struct object_set *set, const char *path, const struct stat *status);
 /* Relative to the cache or an archive. @kind is "elf", "debug", "kallsyms" and so on. */
 char *cache__entry_name(const struct build_id *id, const char *kind);
 /* From an archive, else the cache. */
 bool object_set__find_stored(struct object_set *set, const struct build_id *id, const char *kind,
-			     struct found *found);
+			     struct found_file *found);
 /* @kind is "executable" or "debuginfo". */
-bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found *found);
+bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found_file *found);
 
 /* kernel.c. The lines of kallsyms that name the object, in the form that the cache keeps. */
-GString *object__kallsyms_to_store(struct object_state *state);
+struct bytes object__kallsyms_to_store(struct object_state *state);
 
 /* jit-files.c */
 bool jit__is_dump_path(const char *path);
@@ -162,8 +170,10 @@ bool jit__note_process(struct object_set *set, s32 pid, const char *dump_path);
 void jit__release(struct object_set *set);
 char *jit__map_path(s32 pid);
 /* From where the process wrote them. */
-bool jit__open_map(struct object_set *set, const struct jit_process *process, struct found *found);
-bool jit__open_dump(struct object_set *set, const struct jit_process *process, struct found *found);
+bool jit__open_map(struct object_set *set, const struct jit_process *process,
+		   struct found_file *found);
+bool jit__open_dump(struct object_set *set, const struct jit_process *process,
+		    struct found_file *found);
 /* NULL where the object's process had no jitdump. */
 const char *jit__dump_path(struct object_state *state);
 /* What the file at @path is stored under. */

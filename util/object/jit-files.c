@@ -93,7 +93,7 @@ void jit__release(struct object_set *set)
 
 /* Anyone may write to /tmp, so a link's owner counts as well as its target's. */
 static bool open_trusted(struct object_set *set, int directory, const char *name,
-			 struct found *found)
+			 struct found_file *found)
 {
 	g_autofree char *path = directory < 0 ? g_strconcat(set->options.symfs ?: "", name, NULL) :
 						g_strdup_printf("/proc/self/fd/%d/%s", directory,
@@ -101,20 +101,22 @@ static bool open_trusted(struct object_set *set, int directory, const char *name
 	struct stat link;
 
 	if (!lstat(path, &link) && object_set__trusts(set, name, &link) &&
-	    found__open(found, path) && object_set__trusts(set, name, &found->status))
+	    found_file__open(found, path) && object_set__trusts(set, name, &found->status))
 		return true;
-	found__release(found);
+	found_file__release(found);
 	return false;
 }
 
-bool jit__open_map(struct object_set *set, const struct jit_process *process, struct found *found)
+bool jit__open_map(struct object_set *set, const struct jit_process *process,
+		   struct found_file *found)
 {
 	g_autofree char *path = jit__map_path(process->own_pid ?: process->pid);
 
 	return open_trusted(set, process->map_directory, path, found);
 }
 
-bool jit__open_dump(struct object_set *set, const struct jit_process *process, struct found *found)
+bool jit__open_dump(struct object_set *set, const struct jit_process *process,
+		    struct found_file *found)
 {
 	return process->dump_path &&
 	       open_trusted(set, process->dump_directory, process->dump_path, found);
@@ -148,7 +150,7 @@ struct build_id jit__file_id(const struct object_state *state, const char *path)
 
 /* True if the search is over. A pid means nothing on another machine. */
 static bool find_stored(struct object_state *state, const char *path, const char *kind,
-			struct found *found)
+			struct found_file *found)
 {
 	struct object_set *set = state->set;
 	struct build_id id = jit__file_id(state, path);
@@ -177,12 +179,12 @@ static void find_dump(struct object_state *state)
 
 struct bytes object__jit_map(struct object *object)
 {
-	object__settle(state_of(object), PART_JIT_MAP, find_map);
+	object__find_once(state_of(object), PART_JIT_MAP, find_map);
 	return state_of(object)->names.bytes;
 }
 
 struct bytes object__jit_dump(struct object *object)
 {
-	object__settle(state_of(object), PART_JIT_DUMP, find_dump);
+	object__find_once(state_of(object), PART_JIT_DUMP, find_dump);
 	return state_of(object)->jit_dump.bytes;
 }

@@ -20,11 +20,11 @@ static bool hides_addresses(struct bytes text)
 static struct bytes shared_kallsyms(struct object_set *set)
 {
 	const char *path = set->options.kallsyms ?: "/proc/kallsyms";
-	struct found *found = &set->running_kallsyms;
+	struct found_file *found = &set->running_kallsyms;
 	struct bytes text;
 
 	pthread_mutex_lock(&set->kallsyms_lock);
-	if (!found->path && !found__read(found, path) && set->options.kallsyms)
+	if (!found->path && !found_file__read(found, path) && set->options.kallsyms)
 		diag__warn(set->options.diag, "cannot read %s: kernel code is shown by address",
 			   path);
 	text = found->bytes;
@@ -44,13 +44,14 @@ static bool recorded_in_this_boot(struct object_set *set)
 
 static struct bytes kernel_kallsyms(struct object_state *state)
 {
-	struct build_id id = object__build_id(&state->object), stand_in = object__inode_id(state);
+	struct build_id id = object__build_id(&state->object),
+			substitute_id = object__inode_id(state);
 	struct object_set *set = state->set;
 	bool relocatable = object__kernel_anchor(&state->object).symbol;
 
 	if (set->options.kallsyms)
 		return shared_kallsyms(set);
-	if (object_set__find_stored(set, &stand_in, "kallsyms", &state->names) ||
+	if (object_set__find_stored(set, &substitute_id, "kallsyms", &state->names) ||
 	    (relocatable && object_set__find_stored(set, &id, "kallsyms", &state->names)))
 		return state->names.bytes;
 	if (object_set__is_of_running_kernel(set) && (relocatable || recorded_in_this_boot(set)))
@@ -71,15 +72,15 @@ static u64 running_module_start(const char *name)
 
 static bool find_stored_module(struct object_state *state, const struct build_id *id)
 {
-	struct build_id stand_in = object__inode_id(state);
+	struct build_id substitute_id = object__inode_id(state);
 	const struct bytes *text = &state->names.bytes;
 
-	if (!object_set__find_stored(state->set, id->size ? id : &stand_in, "kallsyms",
+	if (!object_set__find_stored(state->set, id->size ? id : &substitute_id, "kallsyms",
 				     &state->names))
 		return false;
 	if (text->size < ADDRESS_DIGITS + strlen(MODULE_START_LINE) ||
 	    memcmp(text->data + ADDRESS_DIGITS, MODULE_START_LINE, strlen(MODULE_START_LINE))) {
-		found__release(&state->names);
+		found_file__release(&state->names);
 		return false;
 	}
 	state->kallsyms = (struct kallsyms){ *text, strtoull((const char *)text->data, NULL, 16) };
@@ -129,26 +130,35 @@ static void find_kallsyms(struct object_state *state)
 
 struct kallsyms object__kallsyms(struct object *object)
 {
-	object__settle(state_of(object), PART_KALLSYMS, find_kallsyms);
+	object__find_once(state_of(object), PART_KALLSYMS, find_kallsyms);
 	return state_of(object)->kallsyms;
 }
 
-GString *object__kallsyms_to_store(struct object_state *state)
+/* Returns the end of what it wrote. */
+static char *copy_module_lines(char *out, struct kallsyms kallsyms, const char *name)
+{
+	const char *line = (const char *)kallsyms.text.data, *end = line + kallsyms.text.size;
+	g_autofree char *tag = g_strconcat("\t", name, NULL);
+
+	out += sprintf(out, "%016" PRIx64 MODULE_START_LINE, kallsyms.module_start);
+	for (const char *next; (next = memchr(line, '\n', end - line)); line = next + 1)
+		if (memmem(line, next - line, tag, strlen(tag)))
+			out = mempcpy(out, line, next + 1 - line);
+	return out;
+}
+
+struct bytes object__kallsyms_to_store(struct object_state *state)
 {
 	struct kallsyms kallsyms = object__kallsyms(&state->object);
-	const char *line = (const char *)kallsyms.text.data, *end, *next;
-	g_autofree char *tag = g_strconcat("\t", state->object.name, NULL);
-	GString *text;
+	char *text = NULL, *end;
 
-	if (!kallsyms.text.size || kallsyms.module_start_is_guess)
-		return NULL;
+	if (kallsyms.text.size && !kallsyms.module_start_is_guess)
+		text = malloc(ADDRESS_DIGITS + sizeof(MODULE_START_LINE) + kallsyms.text.size);
+	if (!text)
+		return (struct bytes){};
 	if (state->object.kind == OBJECT_KERNEL)
-		return g_string_new_len(line, kallsyms.text.size);
-	text = g_string_new(NULL);
-	g_string_printf(text, "%016" PRIx64 MODULE_START_LINE, kallsyms.module_start);
-	for (end = line + kallsyms.text.size; (next = memchr(line, '\n', end - line));
-	     line = next + 1)
-		if (memmem(line, next - line, tag, strlen(tag)))
-			g_string_append_len(text, line, next + 1 - line);
-	return text;
+		end = mempcpy(text, kallsyms.text.data, kallsyms.text.size);
+	else
+		end = copy_module_lines(text, kallsyms, state->object.name);
+	return (struct bytes){ (const u8 *)text, end - text };
 }

@@ -7,7 +7,7 @@
 
 #include "util/object/internal.h"
 
-struct search {
+struct image_search {
 	struct object_state *state;
 	struct object_facts facts;
 	struct build_id id;
@@ -19,21 +19,24 @@ struct search {
 	bool id_is_stale;
 };
 
-static bool changed_after_recording(const struct search *search, const struct found *found)
+static bool changed_after_recording(const struct image_search *search,
+				    const struct found_file *found)
 {
 	return search->facts.end_time &&
 	       nanoseconds(found->status.st_mtim) > search->facts.end_time;
 }
 
 /* Overlays and btrfs give stat() another device than the mapping's, so devices prove nothing. */
-static bool is_recorded_inode(const struct object_description *described, const struct found *found)
+static bool is_recorded_inode(const struct object_description *described,
+			      const struct found_file *found)
 {
 	return found->status.st_ino == described->inode &&
 	       (!found->generation || !described->generation ||
 		found->generation == described->generation);
 }
 
-static bool is_recorded_without_id(const struct search *search, const struct found *found)
+static bool is_recorded_without_id(const struct image_search *search,
+				   const struct found_file *found)
 {
 	const struct object_description *described = &search->state->described;
 
@@ -48,7 +51,8 @@ static bool is_recorded_without_id(const struct search *search, const struct fou
 }
 
 /* perf reads the header's ids from the paths as it ends, whatever lay there when the code ran. */
-static bool replaced_during_recording(const struct search *search, const struct found *found)
+static bool replaced_during_recording(const struct image_search *search,
+				      const struct found_file *found)
 {
 	const struct object_description *described = &search->state->described;
 
@@ -59,28 +63,28 @@ static bool replaced_during_recording(const struct search *search, const struct 
 	       object_set__is_of_running_kernel(search->state->set);
 }
 
-static bool take(struct search *search, struct found *found)
+static bool take(struct image_search *search, struct found_file *found)
 {
 	search->state->image_modified = found->status.st_mtim;
-	search->image = found__take_image(found, search->id.size ? &search->id : NULL);
+	search->image = found_file__take_image(found, search->id.size ? &search->id : NULL);
 	return search->image;
 }
 
-static bool __printf(2, 3) try_path(struct search *search, const char *format, ...)
+static bool __printf(2, 3) try_path(struct image_search *search, const char *format, ...)
 {
 	g_autofree char *path = NULL;
-	struct found found = {};
+	struct found_file found = {};
 	va_list arguments;
 	bool replaced;
 
 	va_start(arguments, format);
 	path = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	if (search->id_is_stale || !found__open(&found, path))
+	if (search->id_is_stale || !found_file__open(&found, path))
 		return false;
 	if (!search->id.size && !is_recorded_without_id(search, &found)) {
 		search->saw_other_build = true;
-		found__release(&found);
+		found_file__release(&found);
 		return false;
 	}
 	replaced = replaced_during_recording(search, &found);
@@ -92,21 +96,21 @@ static bool __printf(2, 3) try_path(struct search *search, const char *format, .
 	return search->image;
 }
 
-static bool try_stored(struct search *search, const char *kind)
+static bool try_stored(struct image_search *search, const char *kind)
 {
 	struct build_id id = search->id.size ? search->id : object__inode_id(search->state);
-	struct found found = {};
+	struct found_file found = {};
 
 	if (search->id_is_stale || !object_set__find_stored(search->state->set, &id, kind, &found))
 		return false;
 	if (search->id.size || !changed_after_recording(search, &found))
 		return take(search, &found);
-	found__release(&found);
+	found_file__release(&found);
 	return false;
 }
 
 /* A short process may be gone already, while its parent still has the same mounts. */
-static bool try_neighbours(struct search *search)
+static bool try_recent_processes(struct image_search *search)
 {
 	const struct object_set *set = search->state->set;
 
@@ -118,7 +122,7 @@ static bool try_neighbours(struct search *search)
 }
 
 /* Reaches files that are deleted, or in another mount namespace. */
-static bool try_process(struct search *search, const struct object_description *where)
+static bool try_process(struct image_search *search, const struct object_description *where)
 {
 	bool saw_other_build = search->saw_other_build;
 
@@ -128,21 +132,21 @@ static bool try_process(struct search *search, const struct object_description *
 	    try_path(search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, where->pid, where->start,
 		     where->start + where->size) ||
 	    ((search->id.size || where->inode) && try_path(search, "/proc/%d/exe", where->pid)) ||
-	    try_neighbours(search))
+	    try_recent_processes(search))
 		return true;
 	search->saw_other_build = saw_other_build;
 	return false;
 }
 
-static bool try_debuginfod(struct search *search, const char *kind)
+static bool try_debuginfod(struct image_search *search, const char *kind)
 {
-	struct found found = {};
+	struct found_file found = {};
 
 	return !search->state->set->live && !search->id_is_stale &&
 	       debuginfod__fetch(&search->id, kind, &found) && take(search, &found);
 }
 
-static void find_file(struct search *search, const struct object_description *where)
+static void find_file(struct image_search *search, const struct object_description *where)
 {
 	struct object_state *state = search->state;
 
@@ -167,7 +171,7 @@ static struct bytes own_vdso(void)
 			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
 }
 
-static void find_vdso(struct search *search)
+static void find_vdso(struct image_search *search)
 {
 	u64 start = search->state->described.start;
 	bool is_32_bit = start && start <= UINT32_MAX;
@@ -175,13 +179,13 @@ static void find_vdso(struct search *search)
 	if (search->id.size || (is_32_bit == (sizeof(long) == 4) &&
 				object_set__is_of_running_kernel(search->state->set)))
 		if (take(search,
-			 &(struct found){ .path = g_strdup("[vdso]"), .bytes = own_vdso() }))
+			 &(struct found_file){ .path = g_strdup("[vdso]"), .bytes = own_vdso() }))
 			return;
 	if (!try_stored(search, "vdso") && search->symfs)
 		try_path(search, "%s/[vdso]", search->symfs);
 }
 
-static void find_vmlinux(struct search *search)
+static void find_vmlinux(struct image_search *search)
 {
 	static const char *const places[] = { "%s/usr/lib/debug/boot/vmlinux-%s",
 					      "%s/usr/lib/debug/lib/modules/%s/vmlinux",
@@ -200,7 +204,7 @@ static void find_vmlinux(struct search *search)
 void object__find_image(struct object_state *state, const struct object_description *where)
 {
 	const char *symfs = state->set->options.symfs;
-	struct search search = {
+	struct image_search search = {
 		.state = state,
 		.facts = object_set__facts(state->set),
 		.id = object__recorded_build_id(state),

@@ -58,7 +58,6 @@ struct object_set *object_set__new(const struct object_options *options,
 	if (options)
 		set->options = copy_options(options);
 	set->cache_directory = cache_directory_for(&set->options);
-	set->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_init(&set->kallsyms_lock, NULL);
 	if (facts) {
@@ -70,10 +69,10 @@ struct object_set *object_set__new(const struct object_options *options,
 
 static void free_state(struct object_state *state)
 {
-	for (enum part part = 0; part < NR_PARTS; part++)
+	for (enum object_part part = 0; part < NR_PARTS; part++)
 		image__free(state->images[NR_PARTS - 1 - part]);
-	found__release(&state->names);
-	found__release(&state->jit_dump);
+	found_file__release(&state->names);
+	found_file__release(&state->jit_dump);
 	pthread_mutex_destroy(&state->lock);
 	g_free(state->identity);
 	free(state);
@@ -88,9 +87,9 @@ static void release_set(void *pointer)
 	intern__release(&set->objects);
 	archive__free(set->archive);
 	jit__release(set);
-	found__release(&set->running_kallsyms);
+	found_file__release(&set->running_kallsyms);
 	string_pool__release(&set->strings);
-	g_hash_table_unref(set->build_ids);
+	intern__release(&set->build_ids);
 	pthread_mutex_destroy(&set->lock);
 	pthread_mutex_destroy(&set->kallsyms_lock);
 	release_options(&set->options);
@@ -111,7 +110,7 @@ void object_set__free(struct object_set *set)
 void object_set__trim(struct object_set *set)
 {
 	vec__for_each(key, &set->objects)
-		for (enum part part = 0; part < NR_PARTS; part++)
+		for (enum object_part part = 0; part < NR_PARTS; part++)
 			if (key->state->images[part])
 				image__trim(key->state->images[part]);
 	if (set->archive)
@@ -159,33 +158,35 @@ void object_set__use_archive(struct object_set *set, struct archive *archive)
 
 void object_set__add_build_id(struct object_set *set, const char *path, struct build_id id)
 {
-	struct build_id *known;
+	struct path_build_id entry = { .id = id };
+	u32 index;
 
 	if (!id.size)
 		return;
 	/* Where perf found the kernel's image, it lists the kernel under that file's path. */
 	if (g_str_has_prefix(text__base_name(path), "vmlinux"))
 		path = KERNEL_NAME;
+	entry.path = keep_string(set, path);
 	pthread_mutex_lock(&set->lock);
-	known = g_hash_table_lookup(set->build_ids, path);
-	if (!known)
-		g_hash_table_insert(set->build_ids, g_strdup(path), g_memdup2(&id, sizeof(id)));
-	else if (!build_id__equal(known, &id))
-		*known = (struct build_id){};
+	index = entry.path ? intern_by(&set->build_ids, id, &entry) : NO_ID;
+	if (index == NO_ID)
+		set->out_of_memory = true;
+	else if (!build_id__equal(&set->build_ids.at[index].id, &id))
+		set->build_ids.at[index].id = (struct build_id){};
 	pthread_mutex_unlock(&set->lock);
 }
 
 struct build_id object_set__header_build_id(struct object_set *set, const char *path)
 {
-	struct build_id id = {};
-	const struct build_id *known;
+	struct path_build_id entry = { keep_string(set, path) };
+	u32 index;
 
 	pthread_mutex_lock(&set->lock);
-	known = g_hash_table_lookup(set->build_ids, path);
-	if (known)
-		id = *known;
+	index = intern__find_by(&set->build_ids, id, &entry);
+	if (index != NO_ID)
+		entry = set->build_ids.at[index];
 	pthread_mutex_unlock(&set->lock);
-	return id;
+	return entry.id;
 }
 
 bool object_set__is_of_running_kernel(struct object_set *set)
@@ -351,7 +352,7 @@ static void open_while_live(struct object_state *state, const struct object_desc
 	pthread_mutex_lock(&state->lock);
 	if (!state->images[PART_IMAGE])
 		object__find_image(state, where);
-	__atomic_or_fetch(&state->settled, 1 << PART_IMAGE, __ATOMIC_RELEASE);
+	__atomic_or_fetch(&state->searched, 1 << PART_IMAGE, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&state->lock);
 }
 
@@ -362,7 +363,7 @@ struct object *object_set__add(struct object_set *set, const struct object_descr
 	bool is_dump = key.kind == OBJECT_OTHER && jit__is_dump_path(description->path);
 	struct object_state *state;
 
-	if (!key.path)
+	if (!key.path || set->out_of_memory)
 		return NULL;
 	if ((is_dump || (key.kind == OBJECT_JIT && set->live)) &&
 	    !jit__note_process(set, description->pid, is_dump ? key.path : NULL))
@@ -397,7 +398,7 @@ struct object *object_set__open(struct object_set *set, const char *path, GError
 		return NULL;
 	}
 	state->images[PART_IMAGE] = g_steal_pointer(&image);
-	state->settled = 1 << PART_IMAGE;
+	state->searched = 1 << PART_IMAGE;
 	return &state->object;
 }
 

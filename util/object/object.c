@@ -2,15 +2,15 @@
 /* An object's image, and its addresses. */
 #include "util/object/internal.h"
 
-void object__settle(struct object_state *state, enum part part,
-		    void (*find)(struct object_state *state))
+void object__find_once(struct object_state *state, enum object_part part,
+		       void (*find)(struct object_state *state))
 {
-	if (likely(__atomic_load_n(&state->settled, __ATOMIC_ACQUIRE) & 1 << part))
+	if (likely(__atomic_load_n(&state->searched, __ATOMIC_ACQUIRE) & 1 << part))
 		return;
 	pthread_mutex_lock(&state->lock);
-	if (!(__atomic_load_n(&state->settled, __ATOMIC_RELAXED) & 1 << part)) {
+	if (!(__atomic_load_n(&state->searched, __ATOMIC_RELAXED) & 1 << part)) {
 		find(state);
-		__atomic_or_fetch(&state->settled, 1 << part, __ATOMIC_RELEASE);
+		__atomic_or_fetch(&state->searched, 1 << part, __ATOMIC_RELEASE);
 	}
 	pthread_mutex_unlock(&state->lock);
 }
@@ -22,7 +22,7 @@ static void find_image(struct object_state *state)
 
 const struct image *object__image(struct object *object)
 {
-	object__settle(state_of(object), PART_IMAGE, find_image);
+	object__find_once(state_of(object), PART_IMAGE, find_image);
 	return __atomic_load_n(&state_of(object)->images[PART_IMAGE], __ATOMIC_ACQUIRE);
 }
 

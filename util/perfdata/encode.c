@@ -95,7 +95,7 @@ static void put_details(struct encoder *out, const struct sample *sample,
 	put_if(out, type & PERF_SAMPLE_WEIGHT_TYPE, sample->weight);
 	put_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_src);
 	put_if(out, type & PERF_SAMPLE_TRANSACTION,
-	       walk_status__pack(&sample->walk) ?: sample->transaction);
+	       walk_status__encode(&sample->walk) ?: sample->transaction);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		put_registers(out, sample->intr_abi, sample->intr_regs, attr->sample_regs_intr);
 	put_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->phys_addr);

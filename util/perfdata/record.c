@@ -202,7 +202,7 @@ bool record__parse(struct record *record, const struct recording *recording,
 	if (!sample->event || !sample__parse(sample, raw))
 		return false;
 	if (chains__holds_walk(recording, &sample->event->attr)) {
-		sample->walk = walk_status__unpack(sample->transaction);
+		sample->walk = walk_status__decode(sample->transaction);
 		sample->transaction = 0;
 	}
 	return true;

@@ -2,14 +2,14 @@
 #include "util/profile/profile.h"
 
 /* For each table of @from, the ids that its entries have in @into. */
-struct merge {
+struct profile_merge {
 	struct profile *into;
 	const struct profile *from;
 	u32 *dsos, *functions, *frames, *stacks, *contexts, *rows, *edges;
 	u32 metrics[MAX_METRICS];
 };
 
-static void merge_code(struct merge *merge)
+static void merge_code(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
 	struct profile *into = merge->into;
@@ -35,7 +35,7 @@ static void merge_code(struct merge *merge)
 	}
 }
 
-static void merge_rows(struct merge *merge)
+static void merge_rows(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
 	struct profile *into = merge->into;
@@ -57,7 +57,7 @@ static void merge_rows(struct merge *merge)
 						  merge->contexts[from->rows.at[i].context]);
 }
 
-static void merge_transfers(struct merge *merge)
+static void merge_transfers(struct profile_merge *merge)
 {
 	for (u32 i = 0; i < merge->from->edges.nr; i++) {
 		struct edge edge = merge->from->edges.at[i];
@@ -78,7 +78,7 @@ static void merge_transfers(struct merge *merge)
 }
 
 /* Two events of one recording may share a name: the Nth of a name matches the Nth. */
-static u32 match_metric(struct merge *merge, u32 index)
+static u32 match_metric(struct profile_merge *merge, u32 index)
 {
 	const struct metric *metric = &merge->from->metrics.at[index];
 	u32 earlier = 0, added;
@@ -94,7 +94,7 @@ static u32 match_metric(struct merge *merge, u32 index)
 	return added;
 }
 
-static void merge_costs(struct merge *merge)
+static void merge_costs(struct profile_merge *merge)
 {
 	for (u32 i = 0; i < merge->from->metrics.nr; i++) {
 		const struct metric *metric = &merge->from->metrics.at[i];
@@ -111,7 +111,7 @@ static void merge_costs(struct merge *merge)
 	}
 }
 
-static void merge_times(struct merge *merge)
+static void merge_times(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
 	struct profile *into = merge->into;
@@ -130,7 +130,7 @@ static void merge_times(struct merge *merge)
 	into->written_at = MAX(into->written_at, from->written_at);
 }
 
-static void merge_facts(struct merge *merge)
+static void merge_facts(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
 	struct profile *into = merge->into;
@@ -149,7 +149,7 @@ static void merge_facts(struct merge *merge)
 	into->merged = true;
 }
 
-static u32 *carve(u32 **ids, u32 count)
+static u32 *take_ids(u32 **ids, u32 count)
 {
 	*ids += count;
 	return *ids - count;
@@ -157,7 +157,7 @@ static u32 *carve(u32 **ids, u32 count)
 
 bool profile__merge(struct profile *into, const struct profile *from, GError **err)
 {
-	struct merge merge = { into, from };
+	struct profile_merge merge = { into, from };
 	g_autofree u32 *all_ids = NULL;
 	u32 *ids;
 
@@ -175,13 +175,13 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 	if (!all_ids)
 		return fail_memory(err);
 	ids = all_ids;
-	merge.dsos = carve(&ids, from->dsos.nr);
-	merge.functions = carve(&ids, from->functions.nr);
-	merge.frames = carve(&ids, from->frames.nr);
-	merge.stacks = carve(&ids, from->stacks.nr);
-	merge.contexts = carve(&ids, from->contexts.nr);
-	merge.rows = carve(&ids, from->rows.nr);
-	merge.edges = carve(&ids, from->edges.nr);
+	merge.dsos = take_ids(&ids, from->dsos.nr);
+	merge.functions = take_ids(&ids, from->functions.nr);
+	merge.frames = take_ids(&ids, from->frames.nr);
+	merge.stacks = take_ids(&ids, from->stacks.nr);
+	merge.contexts = take_ids(&ids, from->contexts.nr);
+	merge.rows = take_ids(&ids, from->rows.nr);
+	merge.edges = take_ids(&ids, from->edges.nr);
 
 	merge_code(&merge);
 	merge_rows(&merge);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sframe-tools/dump.h"
 
-#include "util/sframe-tools/subject.h"
+#include "util/sframe-tools/inspected-file.h"
 
 struct rule_text {
 	char text[28];

@@ -5,7 +5,7 @@ static bool continues(const struct finding *last, const struct finding *next)
 {
 	return last->end == next->start && last->kind == next->kind &&
 	       last->function == next->function && !strcmp(last->sframe.text, next->sframe.text) &&
-	       !strcmp(last->truth.text, next->truth.text);
+	       !strcmp(last->reference.text, next->reference.text);
 }
 
 bool findings__add(struct findings *findings, const struct finding *finding)

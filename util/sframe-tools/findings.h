@@ -4,7 +4,7 @@
 #define PERFSF_SFRAME_TOOLS_FINDINGS_H
 
 #include "util/sframe-tools/dump.h"
-#include "util/sframe-tools/subject.h"
+#include "util/sframe-tools/inspected-file.h"
 
 enum finding_kind {
 	/* SFrame and .eh_frame disagree. */
@@ -24,7 +24,7 @@ struct finding {
 	enum finding_kind kind;
 	u64 start, end, function;
 	/* Empty where the kind has no use for it. */
-	struct row_text sframe, truth;
+	struct row_text sframe, reference;
 };
 
 /* Zeroed is empty. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sframe-tools/generate.h"
 
-#include "util/sframe-tools/graft.h"
+#include "util/sframe-tools/add-section.h"
 #include "util/sframe/writer.h"
 
-struct generation {
+struct sframe_generation {
 	const struct arch *arch;
 	struct sframe_writer writer;
 	struct findings *findings;
@@ -23,7 +23,7 @@ static bool translate_rule(struct cfi_rule rule, struct sframe_rule *result)
 	return from_reg ? rule.reg != ARCH_NO_REG : rule.form == CFI_AT_CFA;
 }
 
-static bool translate_row(const struct generation *generation, const struct cfi_row *row,
+static bool translate_row(const struct sframe_generation *generation, const struct cfi_row *row,
 			  struct sframe_row *result)
 {
 	const struct arch *arch = generation->arch;
@@ -42,49 +42,49 @@ static bool translate_row(const struct generation *generation, const struct cfi_
 	       translate_rule(cfi_rule__simplify(row->regs[arch->fp], arch->fp), &result->fp);
 }
 
-static bool add_range(const struct true_range *truth, void *context)
+static bool add_range(const struct reference_range *reference, void *context)
 {
-	struct generation *generation = context;
-	struct sframe_range range = { truth->start, truth->end,
-				      .starts_function = truth->start == truth->function,
-				      .signal = truth->row && truth->row->signal,
-				      .key_b = truth->key_b };
-	struct finding omission = { FINDING_OMITTED, truth->start, truth->end, truth->function,
-				    .truth = { "damaged" } };
+	struct sframe_generation *generation = context;
+	struct sframe_range range = { reference->start, reference->end,
+				      .starts_function = reference->start == reference->function,
+				      .signal = reference->row && reference->row->signal,
+				      .key_b = reference->key_b };
+	struct finding omission = { FINDING_OMITTED, reference->start, reference->end,
+				    reference->function, .reference = { "damaged" } };
 
-	if (!truth->row)
-		return !truth->damaged || findings__add(generation->findings, &omission);
-	if (translate_row(generation, truth->row, &range.row) &&
+	if (!reference->row)
+		return !reference->damaged || findings__add(generation->findings, &omission);
+	if (translate_row(generation, reference->row, &range.row) &&
 	    sframe_writer__can_express(&generation->writer, &range)) {
 		generation->findings->good_bytes += range.end - range.start;
 		return sframe_writer__add(&generation->writer, &range);
 	}
-	omission.truth = cfi_row__describe(truth->row, generation->arch);
+	omission.reference = cfi_row__describe(reference->row, generation->arch);
 	return findings__add(generation->findings, &omission);
 }
 
-static bool generate(const struct subject *subject, struct generation *generation, FILE *out,
-		     GError **err)
+static bool generate(const struct inspected_file *input, struct sframe_generation *generation,
+		     FILE *out, GError **err)
 {
 	struct sframe_writer *writer = &generation->writer;
-	AUTO(graft) *graft = graft__plan(subject->image, err);
+	AUTO(file_layout) *layout = file_layout__plan(input->image, err);
 
-	if (!graft)
+	if (!layout)
 		return false;
-	if (!subject__for_each_range(subject, add_range, generation))
+	if (!inspected_file__for_each_range(input, add_range, generation))
 		return fail_memory(err);
-	if (!sframe_writer__finish(writer, graft__address(graft), err))
+	if (!sframe_writer__finish(writer, file_layout__table_address(layout), err))
 		return false;
-	graft__write(graft, (struct bytes){ writer->out.at, writer->out.nr }, out);
+	file_layout__write(layout, (struct bytes){ writer->out.at, writer->out.nr }, out);
 	return true;
 }
 
-bool subject__generate(const struct subject *subject, u8 version, FILE *out,
-		       struct findings *findings, GError **err)
+bool inspected_file__generate(const struct inspected_file *input, u8 version, FILE *out,
+			      struct findings *findings, GError **err)
 {
-	const struct image *image = subject->image;
-	struct generation generation = {
-		.arch = subject->dwarf->arch,
+	const struct image *image = input->image;
+	struct sframe_generation generation = {
+		.arch = input->dwarf->arch,
 		.writer = { sframe_abi__from_elf(image->machine, image->big_endian), version },
 		.findings = findings,
 	};
@@ -92,7 +92,7 @@ bool subject__generate(const struct subject *subject, u8 version, FILE *out,
 
 	if (!generation.writer.abi)
 		return fail(err, "SFrame has no ABI for this CPU in this byte order");
-	ok = subject__need_eh_frame(subject, err) && generate(subject, &generation, out, err);
+	ok = inspected_file__need_eh_frame(input, err) && generate(input, &generation, out, err);
 	sframe_writer__release(&generation.writer);
 	return ok;
 }

@@ -5,10 +5,10 @@
 #include "util/sframe-tools/findings.h"
 
 /*
- * Writes a copy of the subject with an SFrame table of @version made from its true rows, in place
+ * Writes a copy of the input with an SFrame table of @version made from its true rows, in place
  * of any that it has. What is left out goes to @findings. Write errors are left in @out.
  */
-bool subject__generate(const struct subject *subject, u8 version, FILE *out,
-		       struct findings *findings, GError **err);
+bool inspected_file__generate(const struct inspected_file *input, u8 version, FILE *out,
+			      struct findings *findings, GError **err);
 
 #endif

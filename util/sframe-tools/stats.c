@@ -5,7 +5,7 @@
 
 #define BAR_WIDTH 40
 
-struct gathering {
+struct stats_gatherer {
 	struct sframe_stats *stats;
 	const struct image *image;
 	/* Has room for every function. */
@@ -24,7 +24,7 @@ static u64 bucket_bottom(int bucket)
 
 static void count_table(const struct sframe_table *table, void *context)
 {
-	struct sframe_stats *stats = ((struct gathering *)context)->stats;
+	struct sframe_stats *stats = ((struct stats_gatherer *)context)->stats;
 
 	stats->version = stats->version ?: table->version;
 	stats->sframe_bytes += table->size;
@@ -33,8 +33,8 @@ static void count_table(const struct sframe_table *table, void *context)
 
 static void count_function(const struct sframe_function *function, u32 index, void *context)
 {
-	struct gathering *gathering = context;
-	struct sframe_stats *stats = gathering->stats;
+	struct stats_gatherer *gatherer = context;
+	struct sframe_stats *stats = gatherer->stats;
 	int bucket = 0;
 
 	while (bucket_top(bucket) < function->nr_rows)
@@ -42,16 +42,16 @@ static void count_function(const struct sframe_function *function, u32 index, vo
 	stats->histogram[bucket]++;
 	stats->functions++;
 	stats->flexible_functions += function->flexible;
-	if (gathering->image->type == ET_REL ||
-	    (function->start && image__code(gathering->image, function->start).bytes.size))
+	if (gatherer->image->type == ET_REL ||
+	    (function->start && image__code(gatherer->image, function->start).bytes.size))
 		stats->covered_bytes += function->size;
-	gathering->row_counts.at[gathering->row_counts.nr++] = function->nr_rows;
+	gatherer->row_counts.at[gatherer->row_counts.nr++] = function->nr_rows;
 }
 
 static void count_row(const struct sframe_function *function, const struct sframe_row *row,
 		      void *context)
 {
-	struct sframe_stats *stats = ((struct gathering *)context)->stats;
+	struct sframe_stats *stats = ((struct stats_gatherer *)context)->stats;
 
 	stats->rows++;
 	stats->offset_widths[row->word_size / 2]++;
@@ -63,18 +63,18 @@ static int compare_counts(const void *a, const void *b, void *context)
 	return COMPARE(*(const u32 *)a, *(const u32 *)b);
 }
 
-static void find_percentiles(struct gathering *gathering)
+static void find_percentiles(struct stats_gatherer *gatherer)
 {
-	struct sframe_stats *stats = gathering->stats;
-	u64 count = gathering->row_counts.nr;
+	struct sframe_stats *stats = gatherer->stats;
+	u64 count = gatherer->row_counts.nr;
 
 	if (!count)
 		return;
-	vec__sort(&gathering->row_counts, compare_counts, NULL);
+	vec__sort(&gatherer->row_counts, compare_counts, NULL);
 	stats->mean = (double)stats->rows / count;
-	stats->median = gathering->row_counts.at[(count - 1) / 2];
-	stats->p99 = gathering->row_counts.at[(count * 99 - 1) / 100];
-	stats->max = gathering->row_counts.at[count - 1];
+	stats->median = gatherer->row_counts.at[(count - 1) / 2];
+	stats->p99 = gatherer->row_counts.at[(count * 99 - 1) / 100];
+	stats->max = gatherer->row_counts.at[count - 1];
 }
 
 /* Sections say it best, since a segment may hold constants too. */
@@ -98,25 +98,26 @@ static u64 section_size(const struct image *image, const char *name)
 	return section ? section->stored.size : 0;
 }
 
-bool sframe_stats__gather(struct sframe_stats *stats, const struct subject *subject, GError **err)
+bool sframe_stats__gather(struct sframe_stats *stats, const struct inspected_file *input,
+			  GError **err)
 {
 	static const struct sframe_visitor visitor = { count_table, count_function, count_row };
-	struct gathering gathering = { stats, subject->image };
+	struct stats_gatherer gatherer = { stats, input->image };
 	u64 functions = 0;
 	bool ok;
 
 	*stats = (struct sframe_stats){
-		.eh_frame_bytes = section_size(subject->image, ".eh_frame"),
-		.eh_frame_hdr_bytes = section_size(subject->image, ".eh_frame_hdr"),
-		.code_bytes = code_size(subject->image),
+		.eh_frame_bytes = section_size(input->image, ".eh_frame"),
+		.eh_frame_hdr_bytes = section_size(input->image, ".eh_frame_hdr"),
+		.code_bytes = code_size(input->image),
 	};
-	vec__for_each(table, &subject->sframe->tables)
+	vec__for_each(table, &input->sframe->tables)
 		functions += table->nr_functions;
-	if (!vec__reserve(&gathering.row_counts, functions))
+	if (!vec__reserve(&gatherer.row_counts, functions))
 		return fail_memory(err);
-	ok = sframe__visit(subject->sframe, &visitor, &gathering, err);
-	find_percentiles(&gathering);
-	vec__release(&gathering.row_counts);
+	ok = sframe__visit(input->sframe, &visitor, &gatherer, err);
+	find_percentiles(&gatherer);
+	vec__release(&gatherer.row_counts);
 	return ok;
 }
 

@@ -3,7 +3,7 @@
 #define PERFSF_SFRAME_TOOLS_STATS_H
 
 #include "util/base/json.h"
-#include "util/sframe-tools/subject.h"
+#include "util/sframe-tools/inspected-file.h"
 
 #define SFRAME_BUCKETS 34
 #define SFRAME_WIDTHS 3
@@ -22,8 +22,9 @@ struct sframe_stats {
 	u64 sframe_bytes, eh_frame_bytes, eh_frame_hdr_bytes, code_bytes, covered_bytes;
 };
 
-/* The subject's section must have been read. */
-bool sframe_stats__gather(struct sframe_stats *stats, const struct subject *subject, GError **err);
+/* The input's section must have been read. */
+bool sframe_stats__gather(struct sframe_stats *stats, const struct inspected_file *input,
+			  GError **err);
 /* @name must be printable. */
 void sframe_stats__write(const struct sframe_stats *stats, const char *name, FILE *out);
 void sframe_stats__write_json(const struct sframe_stats *stats, const char *name,

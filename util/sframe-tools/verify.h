@@ -5,6 +5,6 @@
 #include "util/sframe-tools/findings.h"
 
 /* Compares .sframe with the true rows over all code. Fails only where it cannot compare. */
-bool subject__verify(struct subject *subject, struct findings *findings, GError **err);
+bool inspected_file__verify(struct inspected_file *input, struct findings *findings, GError **err);
 
 #endif

@@ -7,13 +7,13 @@
 #define MAX_ROW_SIZE (5 + 4 * MAX_WORDS)
 #define MAX_FUNCTION_OVERHEAD 24
 
-struct sframe_draft {
+struct sframe_pending_function {
 	u64 start;
 	u32 size, first_row, nr_rows;
 	bool flexible, signal, key_b;
 };
 
-struct words {
+struct row_words {
 	s64 values[MAX_WORDS];
 	u8 count;
 	/* log2 of the bytes that the widest needs. */
@@ -21,15 +21,15 @@ struct words {
 };
 
 /* Writes to room that is already reserved. */
-struct pen {
+struct sframe_output {
 	u8 *at;
 	bool big_endian;
 };
 
-static void put(struct pen *pen, u64 value, unsigned int size)
+static void put(struct sframe_output *output, u64 value, unsigned int size)
 {
 	for (unsigned int i = 0; i < size; i++)
-		*pen->at++ = value >> 8 * (pen->big_endian ? size - 1 - i : i);
+		*output->at++ = value >> 8 * (output->big_endian ? size - 1 - i : i);
 }
 
 static u8 unsigned_width(u32 value)
@@ -37,7 +37,7 @@ static u8 unsigned_width(u32 value)
 	return value <= UINT8_MAX ? 0 : value <= UINT16_MAX ? 1 : 2;
 }
 
-static void add_offset(struct words *words, s64 value)
+static void add_offset(struct row_words *words, s64 value)
 {
 	words->values[words->count++] = value;
 	words->width = MAX(words->width, value == (s8)value ? 0 : value == (s16)value ? 1 : 2);
@@ -105,14 +105,16 @@ static bool same_rules(const struct sframe_row *a, const struct sframe_row *b)
 	       same_rule(&a->fp, &b->fp) && a->ra_signed == b->ra_signed;
 }
 
-static struct sframe_draft *function_for(struct sframe_writer *writer,
-					 const struct sframe_range *range)
+static struct sframe_pending_function *function_for(struct sframe_writer *writer,
+						    const struct sframe_range *range)
 {
-	const struct sframe_draft fresh = { range->start, .first_row = writer->rows.nr,
-					    .signal = range->signal, .key_b = range->key_b };
+	const struct sframe_pending_function fresh = { range->start, .first_row = writer->rows.nr,
+						       .signal = range->signal,
+						       .key_b = range->key_b };
 
 	if (writer->functions.nr && !range->starts_function) {
-		struct sframe_draft *last = &writer->functions.at[writer->functions.nr - 1];
+		struct sframe_pending_function *last =
+			&writer->functions.at[writer->functions.nr - 1];
 
 		if (last->start + last->size == range->start && last->nr_rows < UINT16_MAX &&
 		    range->end - last->start <= UINT32_MAX)
@@ -125,7 +127,7 @@ static struct sframe_draft *function_for(struct sframe_writer *writer,
 
 bool sframe_writer__add(struct sframe_writer *writer, const struct sframe_range *range)
 {
-	struct sframe_draft *function = function_for(writer, range);
+	struct sframe_pending_function *function = function_for(writer, range);
 	struct sframe_row row = range->row;
 
 	if (!function)
@@ -139,12 +141,12 @@ bool sframe_writer__add(struct sframe_writer *writer, const struct sframe_range 
 	return vec__push(&writer->rows, row);
 }
 
-static void add_plain_slot(struct words *words, const struct sframe_rule *rule)
+static void add_plain_slot(struct row_words *words, const struct sframe_rule *rule)
 {
 	add_offset(words, rule->base == SFRAME_FROM_REG ? rule->reg * 2 + 1 : (s64)rule->offset);
 }
 
-static void add_flexible_rule(struct words *words, const struct sframe_rule *rule, s64 offset)
+static void add_flexible_rule(struct row_words *words, const struct sframe_rule *rule, s64 offset)
 {
 	u32 control = rule->loads ? SFRAME_LOADS : 0;
 
@@ -156,12 +158,12 @@ static void add_flexible_rule(struct words *words, const struct sframe_rule *rul
 		add_offset(words, offset);
 }
 
-static struct words make_words(const struct sframe_writer *writer, const struct sframe_row *row,
-			       bool flexible)
+static struct row_words make_words(const struct sframe_writer *writer, const struct sframe_row *row,
+				   bool flexible)
 {
 	bool has_fp = sframe_rule__is_set(&row->fp);
 	bool needs_ra = has_fp || sframe_rule__is_set(&row->ra);
-	struct words words = {};
+	struct row_words words = {};
 
 	if (!sframe_rule__is_set(&row->cfa))
 		return words;
@@ -181,54 +183,55 @@ static struct words make_words(const struct sframe_writer *writer, const struct 
 	return words;
 }
 
-static void put_row(const struct sframe_writer *writer, struct pen *pen,
-		    const struct sframe_draft *function, const struct sframe_row *row)
+static void put_row(const struct sframe_writer *writer, struct sframe_output *output,
+		    const struct sframe_pending_function *function, const struct sframe_row *row)
 {
-	struct words words = make_words(writer, row, function->flexible);
+	struct row_words words = make_words(writer, row, function->flexible);
 	u8 info = words.count << SFRAME_COUNT_SHIFT | words.width << SFRAME_WIDTH_SHIFT;
 
 	if (words.count && !function->flexible && row->cfa.reg == writer->abi->sp)
 		info |= SFRAME_CFA_FROM_SP;
-	put(pen, row->start, 1 << unsigned_width(function->size));
-	put(pen, info | (row->ra_signed ? SFRAME_RA_SIGNED : 0), 1);
+	put(output, row->start, 1 << unsigned_width(function->size));
+	put(output, info | (row->ra_signed ? SFRAME_RA_SIGNED : 0), 1);
 	for (u8 i = 0; i < words.count; i++)
-		put(pen, words.values[i], 1 << words.width);
+		put(output, words.values[i], 1 << words.width);
 }
 
-static void put_attributes(struct pen *pen, u8 version, const struct sframe_draft *function)
+static void put_attributes(struct sframe_output *output, u8 version,
+			   const struct sframe_pending_function *function)
 {
-	put(pen, function->nr_rows, version == 3 ? 2 : 4);
-	put(pen,
+	put(output, function->nr_rows, version == 3 ? 2 : 4);
+	put(output,
 	    unsigned_width(function->size) | (function->key_b ? SFRAME_KEY_B : 0) |
 		    (function->signal ? SFRAME_SIGNAL : 0),
 	    1);
 	if (version == 3)
-		put(pen, function->flexible ? SFRAME_TYPE_FLEXIBLE : 0, 1);
-	put(pen, 0, version == 3 ? 1 : 3);
+		put(output, function->flexible ? SFRAME_TYPE_FLEXIBLE : 0, 1);
+	put(output, 0, version == 3 ? 1 : 3);
 }
 
 static void put_header(const struct sframe_writer *writer, u32 entries_size, u32 rows_size)
 {
-	struct pen pen = { writer->out.at, writer->abi->big_endian };
+	struct sframe_output output = { writer->out.at, writer->abi->big_endian };
 
-	put(&pen, SFRAME_MAGIC, 2);
-	put(&pen, writer->version, 1);
-	put(&pen, SFRAME_SORTED | SFRAME_PCREL, 1);
-	put(&pen, writer->abi->id, 1);
-	put(&pen, 0, 1);
-	put(&pen, writer->abi->fixed_ra, 1);
-	put(&pen, 0, 1);
-	put(&pen, writer->functions.nr, 4);
-	put(&pen, writer->rows.nr, 4);
-	put(&pen, rows_size, 4);
-	put(&pen, 0, 4);
-	put(&pen, entries_size, 4);
+	put(&output, SFRAME_MAGIC, 2);
+	put(&output, writer->version, 1);
+	put(&output, SFRAME_SORTED | SFRAME_PCREL, 1);
+	put(&output, writer->abi->id, 1);
+	put(&output, 0, 1);
+	put(&output, writer->abi->fixed_ra, 1);
+	put(&output, 0, 1);
+	put(&output, writer->functions.nr, 4);
+	put(&output, writer->rows.nr, 4);
+	put(&output, rows_size, 4);
+	put(&output, 0, 4);
+	put(&output, entries_size, 4);
 }
 
 bool sframe_writer__finish(struct sframe_writer *writer, u64 address, GError **err)
 {
 	u64 entries_size = (u64)writer->functions.nr * sframe__entry_size(writer->version);
-	struct pen entries = { .big_endian = writer->abi->big_endian }, rows = entries;
+	struct sframe_output entries = { .big_endian = writer->abi->big_endian }, rows = entries;
 	const u8 *first_row;
 
 	if (!vec__reserve(&writer->out, SFRAME_HEADER_SIZE + (u64)writer->rows.nr * MAX_ROW_SIZE +

@@ -20,7 +20,7 @@ struct sframe_range {
 struct sframe_writer {
 	const struct sframe_abi *abi;
 	u8 version;
-	VEC(struct sframe_draft) functions;
+	VEC(struct sframe_pending_function) functions;
 	VEC(struct sframe_row) rows;
 	VEC(u8) out;
 };

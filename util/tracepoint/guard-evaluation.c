@@ -24,23 +24,23 @@ static bool is_array(const struct tep_print_arg *arg)
 	return arg && (arg->type == TEP_PRINT_FIELD || arg->type == TEP_PRINT_DYNAMIC_ARRAY);
 }
 
-static bool is_safe(const struct tep_print_arg *arg, GPtrArray *lengths);
+static bool is_safe(const struct tep_print_arg *arg, field_names *lengths);
 
 /* Whether @arg is from 0 to MAX_FORMAT_LENGTH. */
-static bool is_length(const struct tep_print_arg *arg, GPtrArray *lengths)
+static bool is_length(const struct tep_print_arg *arg, field_names *lengths)
 {
 	if (!is_safe(arg, lengths))
 		return false;
 	if (arg->type == TEP_PRINT_FIELD)
-		g_ptr_array_add(lengths, arg->field.name);
-	if (arg->type == TEP_PRINT_FIELD || arg->type == TEP_PRINT_DYNAMIC_ARRAY_LEN)
+		return vec__push(lengths, arg->field.name);
+	if (arg->type == TEP_PRINT_DYNAMIC_ARRAY_LEN)
 		return true;
 	if (is_operator(arg, "/"))
 		return is_length(arg->op.left, lengths);
 	return is_constant(arg, 0, MAX_FORMAT_LENGTH);
 }
 
-static bool is_safe_operation(const struct tep_print_arg *arg, GPtrArray *lengths)
+static bool is_safe_operation(const struct tep_print_arg *arg, field_names *lengths)
 {
 	const struct tep_print_arg *left = arg->op.left, *right = arg->op.right;
 
@@ -53,7 +53,7 @@ static bool is_safe_operation(const struct tep_print_arg *arg, GPtrArray *length
 	return (!is_operator(arg, "?") || is_operator(right, ":")) && is_safe(right, lengths);
 }
 
-static bool is_safe(const struct tep_print_arg *arg, GPtrArray *lengths)
+static bool is_safe(const struct tep_print_arg *arg, field_names *lengths)
 {
 	if (!arg)
 		return false;
@@ -82,7 +82,7 @@ static bool is_safe(const struct tep_print_arg *arg, GPtrArray *lengths)
 
 /* A number of three digits at most, or a star that takes an argument. */
 static bool take_width(const char **format, const struct tep_print_arg **arg, unsigned int *stars,
-		       GPtrArray *lengths)
+		       field_names *lengths)
 {
 	size_t digits = strspn(*format, G_CSET_DIGITS);
 
@@ -98,7 +98,7 @@ static bool take_width(const char **format, const struct tep_print_arg **arg, un
 
 /* The library hands the conversion after a percent sign to printf() as it stands. */
 static bool take_conversion(const char **format, const struct tep_print_arg **arg,
-			    GPtrArray *lengths)
+			    field_names *lengths)
 {
 	size_t flags = strspn(*format, "#-0"), sizes;
 	unsigned int stars = 0;
@@ -118,7 +118,7 @@ static bool take_conversion(const char **format, const struct tep_print_arg **ar
 	return true;
 }
 
-bool guard__evaluation(const struct tep_event *event, GPtrArray *lengths)
+bool guard__evaluation(const struct tep_event *event, field_names *lengths)
 {
 	const struct tep_print_arg *arg = event->print_fmt.args;
 

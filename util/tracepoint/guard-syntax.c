@@ -6,7 +6,7 @@
 
 #define MAX_TOKEN_LENGTH 4000
 
-struct scanner {
+struct format_scanner {
 	const struct tracepoint *tracepoint;
 	const char *at;
 	unsigned int tokens, depth, operators;
@@ -16,7 +16,7 @@ struct scanner {
 	bool no_index;
 };
 
-static bool advance(struct scanner *scan, size_t length)
+static bool advance(struct format_scanner *scan, size_t length)
 {
 	scan->at += length;
 	scan->at += strspn(scan->at, " \t");
@@ -40,17 +40,17 @@ static size_t token_length(const char *text)
 	return 1 + (strchr("-+|&<>!=", *text) && text[1] == '=');
 }
 
-static bool sees(const struct scanner *scan, const char *token)
+static bool sees(const struct format_scanner *scan, const char *token)
 {
 	return g_str_has_prefix(scan->at, token) && token_length(scan->at) == strlen(token);
 }
 
-static bool take(struct scanner *scan, const char *token)
+static bool take(struct format_scanner *scan, const char *token)
 {
 	return sees(scan, token) && advance(scan, strlen(token));
 }
 
-static bool take_any(struct scanner *scan, const char *const *tokens)
+static bool take_any(struct format_scanner *scan, const char *const *tokens)
 {
 	for (; *tokens; tokens++)
 		if (take(scan, *tokens))
@@ -59,7 +59,7 @@ static bool take_any(struct scanner *scan, const char *const *tokens)
 }
 #define TAKE_ANY(scan, ...) take_any(scan, (const char *const[]){ __VA_ARGS__, NULL })
 
-static bool quoted(struct scanner *scan, char quote)
+static bool quoted(struct format_scanner *scan, char quote)
 {
 	const char *end = scan->at + 1;
 
@@ -73,7 +73,7 @@ static bool quoted(struct scanner *scan, char quote)
 	return advance(scan, end + 1 - scan->at);
 }
 
-static bool string(struct scanner *scan)
+static bool string(struct format_scanner *scan)
 {
 	do {
 		if (!quoted(scan, '"'))
@@ -83,7 +83,7 @@ static bool string(struct scanner *scan)
 }
 
 /* A number, an enumerator or a word of a type. The library expands three names of macros. */
-static bool word(struct scanner *scan)
+static bool word(struct format_scanner *scan)
 {
 	size_t length = word_length(scan->at);
 
@@ -91,7 +91,7 @@ static bool word(struct scanner *scan)
 	       advance(scan, length);
 }
 
-static const struct trace_field *field(struct scanner *scan)
+static const struct trace_field *field(struct format_scanner *scan)
 {
 	g_autofree char *name = g_strndup(scan->at, word_length(scan->at));
 	const struct trace_field *found = tracepoint__field(scan->tracepoint, name);
@@ -99,17 +99,17 @@ static const struct trace_field *field(struct scanner *scan)
 	return !scan->in_key && word(scan) ? found : NULL;
 }
 
-static bool expression(struct scanner *scan);
-static bool operand(struct scanner *scan);
+static bool expression(struct format_scanner *scan);
+static bool operand(struct format_scanner *scan);
 
-static bool argument(struct scanner *scan)
+static bool argument(struct format_scanner *scan)
 {
 	scan->no_index = true;
 	return operand(scan);
 }
 
 /* A list of labels may end with a null one. */
-static bool label_text(struct scanner *scan)
+static bool label_text(struct format_scanner *scan)
 {
 	static const char null[] = "((void *)0)";
 
@@ -118,7 +118,7 @@ static bool label_text(struct scanner *scan)
 	return *scan->at == '"' ? string(scan) : word(scan);
 }
 
-static bool label(struct scanner *scan)
+static bool label(struct format_scanner *scan)
 {
 	bool good;
 
@@ -130,7 +130,7 @@ static bool label(struct scanner *scan)
 	return good;
 }
 
-static bool labels(struct scanner *scan)
+static bool labels(struct format_scanner *scan)
 {
 	unsigned int operators = scan->operators;
 
@@ -142,7 +142,7 @@ static bool labels(struct scanner *scan)
 	return true;
 }
 
-static bool type_name(struct scanner *scan)
+static bool type_name(struct format_scanner *scan)
 {
 	if (!word(scan))
 		return false;
@@ -152,7 +152,7 @@ static bool type_name(struct scanner *scan)
 	return true;
 }
 
-static bool call(struct scanner *scan)
+static bool call(struct format_scanner *scan)
 {
 	const struct trace_field *array;
 
@@ -179,9 +179,9 @@ static bool call(struct scanner *scan)
 }
 
 /* After the opening parenthesis: a cast with its operand, or an expression. */
-static bool parenthesis(struct scanner *scan)
+static bool parenthesis(struct format_scanner *scan)
 {
-	struct scanner cast = *scan;
+	struct format_scanner cast = *scan;
 
 	if (type_name(&cast) && take(&cast, ")") &&
 	    (word_length(cast.at) || *cast.at == '(' || !g_ascii_isdigit(*scan->at))) {
@@ -191,7 +191,7 @@ static bool parenthesis(struct scanner *scan)
 	return expression(scan) && take(scan, ")");
 }
 
-static bool primary(struct scanner *scan)
+static bool primary(struct format_scanner *scan)
 {
 	const char *after = scan->at + word_length(scan->at);
 
@@ -211,7 +211,7 @@ static bool primary(struct scanner *scan)
 	return word(scan);
 }
 
-static bool operand(struct scanner *scan)
+static bool operand(struct format_scanner *scan)
 {
 	bool good = ++scan->depth <= MAX_FORMAT_DEPTH &&
 		    ++scan->operators <= MAX_FORMAT_OPERATORS && primary(scan);
@@ -221,15 +221,15 @@ static bool operand(struct scanner *scan)
 }
 
 /* The library divides constants as it parses, and takes a / b * c for a / (b * c). */
-static bool sees_divisor(const struct scanner *scan)
+static bool sees_divisor(const struct format_scanner *scan)
 {
-	struct scanner after = *scan;
+	struct format_scanner after = *scan;
 	u64 value = g_ascii_strtoull(scan->at, NULL, 0);
 
 	return value && value <= INT32_MAX && word(&after) && !TAKE_ANY(&after, "*", "/", "%", "(");
 }
 
-static bool binary_operator(struct scanner *scan)
+static bool binary_operator(struct format_scanner *scan)
 {
 	if (scan->in_key)
 		return TAKE_ANY(scan, "|", "&", "<<", ">>", "+", "-");
@@ -239,7 +239,7 @@ static bool binary_operator(struct scanner *scan)
 			"<=", ">=", "*");
 }
 
-static bool expression(struct scanner *scan)
+static bool expression(struct format_scanner *scan)
 {
 	unsigned int open_conditions = 0;
 
@@ -258,7 +258,7 @@ static bool expression(struct scanner *scan)
 
 bool guard__syntax(const struct tracepoint *tracepoint, const char *text)
 {
-	struct scanner scan = { .tracepoint = tracepoint, .at = text };
+	struct format_scanner scan = { .tracepoint = tracepoint, .at = text };
 
 	if (!string(&scan))
 		return false;

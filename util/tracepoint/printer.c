@@ -10,10 +10,10 @@
 /* Beyond any read: a field's offset, a dynamic offset from there, and the longest array. */
 #define PADDED_SIZE (1 << 20)
 
-struct printer {
+struct format_printer {
 	struct tep_handle *tep;
 	struct trace_abi abi;
-	GPtrArray *formats;
+	VEC(struct print_format *) formats;
 	struct trace_seq text;
 	/* A sample, then zeros. */
 	u8 *padded;
@@ -22,28 +22,20 @@ struct printer {
 };
 
 struct print_format {
-	struct printer *printer;
+	struct format_printer *printer;
 	const struct tracepoint *tracepoint;
 	struct tep_event *event;
 	/* The names of the fields that serve as a count or a width. */
-	GPtrArray *lengths;
+	field_names lengths;
 };
 
 /* The library's parser keeps its state in globals. */
 G_LOCK_DEFINE_STATIC(parser);
 
-static void free_format(void *pointer)
-{
-	struct print_format *format = pointer;
-
-	g_ptr_array_unref(format->lengths);
-	g_free(format);
-}
-
 /* Lines are like: 0xffffffff82a1 : "text". The library reads before the start of a short text. */
-static void add_strings(struct printer *printer, struct bytes strings)
+static void add_strings(struct format_printer *printer, struct bytes strings)
 {
-	g_autofree char *copy = g_strndup((const char *)strings.data ?: "", strings.size);
+	g_autofree char *copy = strndup((const char *)strings.data ?: "", strings.size);
 	char *rest = copy, *line, *text;
 
 	while ((line = strsep(&rest, "\n"))) {
@@ -56,7 +48,7 @@ static void add_strings(struct printer *printer, struct bytes strings)
 
 static char *name_function(void *context, unsigned long long *address, char **module)
 {
-	struct printer *printer = context;
+	struct format_printer *printer = context;
 	u64 start = *address;
 	const char *name = printer->namer ? printer->namer(printer->namer_context, &start) : NULL;
 
@@ -65,17 +57,16 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 	return (char *)name;
 }
 
-struct printer *printer__new(struct trace_abi abi, struct bytes strings)
+struct format_printer *format_printer__new(struct trace_abi abi, struct bytes strings)
 {
-	struct printer *printer = g_new0(struct printer, 1);
+	struct format_printer *printer = g_new0(struct format_printer, 1);
 
 	printer->abi = abi;
-	printer->formats = g_ptr_array_new_with_free_func(free_format);
 	trace_seq_init(&printer->text);
 	printer->padded = calloc(1, PADDED_SIZE);
 	printer->tep = tep_alloc();
 	if (!printer->padded || !printer->tep) {
-		printer__free(printer);
+		format_printer__free(printer);
 		return NULL;
 	}
 	tep_set_loglevel(TEP_LOG_NONE);
@@ -87,16 +78,20 @@ struct printer *printer__new(struct trace_abi abi, struct bytes strings)
 	return printer;
 }
 
-void printer__free(struct printer *printer)
+void format_printer__free(struct format_printer *printer)
 {
 	tep_free(printer->tep);
 	trace_seq_destroy(&printer->text);
-	g_ptr_array_unref(printer->formats);
+	vec__for_each(format, &printer->formats) {
+		vec__release(&(*format)->lengths);
+		free(*format);
+	}
+	vec__release(&printer->formats);
 	free(printer->padded);
 	g_free(printer);
 }
 
-void printer__set_namer(struct printer *printer, kernel_namer *namer, void *context)
+void format_printer__set_namer(struct format_printer *printer, kernel_namer *namer, void *context)
 {
 	printer->namer = namer;
 	printer->namer_context = context;
@@ -146,25 +141,28 @@ static GString *resolve_sizes(const char *text)
 	return resolved;
 }
 
-struct print_format *printer__compile(struct printer *printer, const struct tracepoint *tracepoint,
-				      const char *text)
+struct print_format *format_printer__compile(struct format_printer *printer,
+					     const struct tracepoint *tracepoint, const char *text)
 {
 	g_autoptr(GString) resolved = resolve_sizes(text);
 	g_autoptr(GString) description = NULL;
 	struct print_format *format;
 	enum tep_errno result;
 
-	if (printer->formats->len == UINT16_MAX || !guard__syntax(tracepoint, resolved->str))
+	if (printer->formats.nr == UINT16_MAX || !guard__syntax(tracepoint, resolved->str))
 		return NULL;
-	format = g_new(struct print_format, 1);
-	*format = (struct print_format){ printer, tracepoint, .lengths = g_ptr_array_new() };
-	g_ptr_array_add(printer->formats, format);
-	description = describe(tracepoint, printer->formats->len, resolved->str);
+	format = malloc(sizeof(*format));
+	if (!format || !vec__push(&printer->formats, format)) {
+		free(format);
+		return NULL;
+	}
+	*format = (struct print_format){ printer, tracepoint };
+	description = describe(tracepoint, printer->formats.nr, resolved->str);
 	G_LOCK(parser);
 	result = tep_parse_format(printer->tep, &format->event, description->str, description->len,
 				  "system");
 	G_UNLOCK(parser);
-	return !result && guard__evaluation(format->event, format->lengths) ? format : NULL;
+	return !result && guard__evaluation(format->event, &format->lengths) ? format : NULL;
 }
 
 static bool fits(const struct print_format *format, struct bytes raw)
@@ -181,9 +179,8 @@ static bool fits(const struct print_format *format, struct bytes raw)
 		    (field->offset < sizeof(u16) && (field->is_dynamic || !field->size)))
 			return false;
 	}
-	for (unsigned int i = 0; i < format->lengths->len; i++) {
-		const struct trace_field *field =
-			tracepoint__field(tracepoint, format->lengths->pdata[i]);
+	vec__for_each(name, &format->lengths) {
+		const struct trace_field *field = tracepoint__field(tracepoint, *name);
 
 		if (!field || field->kind != FIELD_NUMBER || field->offset < sizeof(u16) ||
 		    trace_field__number(field, raw, 0) > MAX_FORMAT_LENGTH)
@@ -194,7 +191,7 @@ static bool fits(const struct print_format *format, struct bytes raw)
 
 bool print_format__print(const struct print_format *format, struct bytes raw, GString *out)
 {
-	struct printer *printer = format->printer;
+	struct format_printer *printer = format->printer;
 	struct tep_record record = { .data = printer->padded, .size = raw.size };
 	u16 id = printer->abi.swap ? __builtin_bswap16(format->event->id) : format->event->id;
 
@@ -211,7 +208,7 @@ bool print_format__print(const struct print_format *format, struct bytes raw, GS
 	return true;
 }
 
-struct label_walk {
+struct label_visitor {
 	void (*visit)(const struct field_label *label, void *context);
 	void *context;
 };
@@ -226,7 +223,7 @@ static const char *field_of(const struct tep_print_arg *arg)
 	return arg->type == TEP_PRINT_FIELD ? arg->field.name : NULL;
 }
 
-static void visit_labels(const struct label_walk *walk, const struct tep_print_arg *value,
+static void visit_labels(const struct label_visitor *walk, const struct tep_print_arg *value,
 			 const char *delimiter, const struct tep_print_flag_sym *entry)
 {
 	struct field_label label = { .field = field_of(value), .delimiter = delimiter };
@@ -240,7 +237,7 @@ static void visit_labels(const struct label_walk *walk, const struct tep_print_a
 	}
 }
 
-static void walk_labels(const struct label_walk *walk, const struct tep_print_arg *arg)
+static void walk_labels(const struct label_visitor *walk, const struct tep_print_arg *arg)
 {
 	const struct tep_print_arg *left, *right;
 
@@ -265,5 +262,5 @@ void print_format__for_each_label(const struct print_format *format,
 				  void *context)
 {
 	for (const struct tep_print_arg *arg = format->event->print_fmt.args; arg; arg = arg->next)
-		walk_labels(&(struct label_walk){ visit, context }, arg);
+		walk_labels(&(struct label_visitor){ visit, context }, arg);
 }

@@ -8,17 +8,17 @@
 
 #include "util/tracepoint/tracing-data.h"
 
-struct printer;
+struct format_printer;
 struct print_format;
 
 /* @strings is the kernel's printk_formats file. */
-struct printer *printer__new(struct trace_abi abi, struct bytes strings);
-void printer__free(struct printer *printer);
-void printer__set_namer(struct printer *printer, kernel_namer *namer, void *context);
+struct format_printer *format_printer__new(struct trace_abi abi, struct bytes strings);
+void format_printer__free(struct format_printer *printer);
+void format_printer__set_namer(struct format_printer *printer, kernel_namer *namer, void *context);
 
 /* @text follows "print fmt: ". NULL where it is refused. The result belongs to @printer. */
-struct print_format *printer__compile(struct printer *printer, const struct tracepoint *tracepoint,
-				      const char *text);
+struct print_format *format_printer__compile(struct format_printer *printer,
+					     const struct tracepoint *tracepoint, const char *text);
 /* False, with nothing appended, where @raw does not fit the format. */
 bool print_format__print(const struct print_format *format, struct bytes raw, GString *out);
 void print_format__for_each_label(const struct print_format *format,

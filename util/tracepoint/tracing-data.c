@@ -11,7 +11,7 @@
 #define MAX_TRACEPOINT_FIELDS 1024
 #define MAX_TRACEPOINT_NAME 255
 
-struct entry {
+struct tracepoint_entry {
 	struct tracepoint tracepoint;
 	struct tracing_data *data;
 	/* The format file. */
@@ -25,13 +25,13 @@ struct tracing_data {
 	struct trace_abi abi;
 	struct bytes strings;
 	struct arena arena;
-	INTERN(struct entry_by_id {
+	INTERN(struct tracepoint_by_id {
 		u64 id;
-		struct entry *entry;
+		struct tracepoint_entry *entry;
 	})
 	entries;
 	/* Made on need. */
-	struct printer *printer;
+	struct format_printer *printer;
 	kernel_namer *namer;
 	void *namer_context;
 };
@@ -48,7 +48,7 @@ static bool add_format(struct tracing_data *data, const char *system, struct byt
 {
 	char head[MAX_TRACEPOINT_NAME + 64] = "", name[MAX_TRACEPOINT_NAME + 1], id[21];
 	g_autofree char *full_name = NULL;
-	struct entry *entry;
+	struct tracepoint_entry *entry;
 
 	if (text.size)
 		memcpy(head, text.data, MIN(text.size, sizeof(head) - 1));
@@ -60,7 +60,7 @@ static bool add_format(struct tracing_data *data, const char *system, struct byt
 	if (!entry)
 		return false;
 	full_name = g_strconcat(system, ":", name, NULL);
-	*entry = (struct entry){ .data = data, .text = text };
+	*entry = (struct tracepoint_entry){ .data = data, .text = text };
 	entry->tracepoint.id = g_ascii_strtoull(id, NULL, 10);
 	entry->tracepoint.system = system;
 	entry->tracepoint.full_name = arena__copy(&data->arena, full_name, strlen(full_name));
@@ -68,7 +68,7 @@ static bool add_format(struct tracing_data *data, const char *system, struct byt
 		return false;
 	entry->tracepoint.name = entry->tracepoint.full_name + strlen(system) + 1;
 	return intern_by(&data->entries, entry,
-			 &(struct entry_by_id){ entry->tracepoint.id, entry }) != NO_ID;
+			 &(struct tracepoint_by_id){ entry->tracepoint.id, entry }) != NO_ID;
 }
 
 static bool add_system(struct tracing_data *data, const char *system, struct cursor *cursor,
@@ -121,23 +121,24 @@ struct tracing_data *tracing_data__parse(struct bytes feature, GError **err)
 void tracing_data__free(struct tracing_data *data)
 {
 	if (data->printer)
-		printer__free(data->printer);
+		format_printer__free(data->printer);
 	intern__release(&data->entries);
 	arena__release(&data->arena);
 	g_free(data);
 }
 
-static struct entry *find_entry(const struct tracing_data *data, u64 id)
+static struct tracepoint_entry *find_entry(const struct tracing_data *data, u64 id)
 {
 	u32 index =
-		data ? intern__find_by(&data->entries, entry, &(struct entry_by_id){ id }) : NO_ID;
+		data ? intern__find_by(&data->entries, entry, &(struct tracepoint_by_id){ id }) :
+		       NO_ID;
 
 	return index == NO_ID ? NULL : data->entries.at[index].entry;
 }
 
 const char *tracing_data__name(const struct tracing_data *data, u64 id)
 {
-	const struct entry *entry = find_entry(data, id);
+	const struct tracepoint_entry *entry = find_entry(data, id);
 
 	return entry ? entry->tracepoint.full_name : NULL;
 }
@@ -152,7 +153,7 @@ static u32 count_fields(const char *text)
 }
 
 /* A blank line ends the common fields. Leaves no fields if any is damaged. */
-static void parse_format(struct entry *entry)
+static void parse_format(struct tracepoint_entry *entry)
 {
 	struct arena *arena = &entry->data->arena;
 	char *rest = arena__copy(arena, entry->text.data, entry->text.size), *line;
@@ -179,7 +180,7 @@ static void parse_format(struct entry *entry)
 
 const struct tracepoint *tracing_data__find(struct tracing_data *data, u64 id)
 {
-	struct entry *entry = find_entry(data, id);
+	struct tracepoint_entry *entry = find_entry(data, id);
 
 	if (!entry)
 		return NULL;
@@ -205,16 +206,17 @@ const struct trace_field *tracepoint__field(const struct tracepoint *tracepoint,
 
 static const struct print_format *print_format(const struct tracepoint *tracepoint)
 {
-	struct entry *entry = (struct entry *)tracepoint;
+	struct tracepoint_entry *entry = (struct tracepoint_entry *)tracepoint;
 	struct tracing_data *data = entry->data;
 
 	if (!data->printer)
-		data->printer = printer__new(data->abi, data->strings);
+		data->printer = format_printer__new(data->abi, data->strings);
 	if (!data->printer)
 		return NULL;
-	printer__set_namer(data->printer, data->namer, data->namer_context);
+	format_printer__set_namer(data->printer, data->namer, data->namer_context);
 	if (!entry->compiled && entry->print_text)
-		entry->format = printer__compile(data->printer, tracepoint, entry->print_text);
+		entry->format =
+			format_printer__compile(data->printer, tracepoint, entry->print_text);
 	entry->compiled = true;
 	return entry->format;
 }

@@ -91,7 +91,7 @@ static void read_shape(const struct object_tables *tables, bool after_call,
 		       struct cached_shape *slot)
 {
 	const struct arch *arch = tables->arch;
-	struct code code;
+	struct machine_code code;
 	u64 address;
 
 	if (!arch->frame_shape || !image__address_of(tables->image, slot->key.offset, &address))

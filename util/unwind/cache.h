@@ -9,8 +9,8 @@
 #define ROW_CACHE_BITS 9
 #define SHAPE_CACHE_BITS 10
 #define TABLES_CACHE_SIZE 64
-#define NR_TRAILS 31
-#define TRAIL_LENGTH 64
+#define NR_HISTORIES 31
+#define HISTORY_LENGTH 64
 
 struct cache_key {
 	struct object *object;
@@ -42,10 +42,10 @@ struct cached_shape {
 
 /* Where a walk found its return addresses. A thread's next stack has mostly the same outer frames.
  */
-struct trail {
+struct slot_history {
 	u32 nr;
 	/* The low halves of the addresses. */
-	u32 places[TRAIL_LENGTH];
+	u32 places[HISTORY_LENGTH];
 };
 
 struct unwinder {
@@ -55,7 +55,7 @@ struct unwinder {
 	/* By whether the offset is a return address. */
 	struct cached_shape shapes[2][1 << SHAPE_CACHE_BITS];
 	struct object_tables *recent_tables[TABLES_CACHE_SIZE];
-	struct trail trails[NR_TRAILS];
+	struct slot_history histories[NR_HISTORIES];
 	struct unwind_tables *tables;
 	/* The CPU that the entries are for. */
 	const struct arch *arch;

@@ -150,7 +150,8 @@ static bool from_plt(struct lookup *lookup)
 {
 	const struct object_tables *tables = lookup->tables;
 
-	for (const struct code *plt = tables->plts; plt < tables->plts + tables->nr_plts; plt++) {
+	for (const struct machine_code *plt = tables->plts; plt < tables->plts + tables->nr_plts;
+	     plt++) {
 		int offset;
 
 		if (!within(lookup, plt->address, plt->address + plt->bytes.size))
@@ -173,7 +174,8 @@ static bool from_entry_point(struct lookup *lookup)
 }
 
 /* From the byte before it, where a return to it is looked up, to the pc during its system call. */
-static bool is_at_trampoline(struct lookup *lookup, const struct code *code, struct bytes pattern)
+static bool is_at_trampoline(struct lookup *lookup, const struct machine_code *code,
+			     struct bytes pattern)
 {
 	u64 offset = lookup->address - code->address;
 	u64 first = offset - MIN(offset, pattern.size);
@@ -208,7 +210,7 @@ static void make_signal_row(struct lookup *lookup, const u16 *slots)
 static void from_trampoline(struct lookup *lookup)
 {
 	const struct signal_frame *frames = lookup->tables->arch->signal_frames;
-	struct code code = image__code(lookup->tables->image, lookup->address);
+	struct machine_code code = image__code(lookup->tables->image, lookup->address);
 
 	for (u8 i = 0; code.bytes.size && frames[i].code.size; i++) {
 		if (!is_at_trampoline(lookup, &code, frames[i].code))

@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/tables.h"
 
+#include "util/base/intern.h"
+
+struct tables_by_object {
+	struct object *object;
+
+	struct object_tables *tables;
+};
+
 struct unwind_tables {
 	struct diag *diag;
 	/* A bit for each enum walk_source. */
 	unsigned int ignored;
 	GMutex lock;
-	GHashTable *by_object;
+	INTERN(struct tables_by_object) by_object;
+	/* Serves for every object whose own tables could not be allocated. */
+	struct object_tables fallback;
 };
 
-static void free_object_tables(void *data)
+static void free_object_tables(struct object_tables *tables)
 {
-	struct object_tables *tables = data;
-
 	if (tables->sframe)
 		sframe__free(tables->sframe);
 	cfi_table__free(tables->eh_frame);
 	cfi_table__free(tables->debug_frame);
-	g_free(tables);
+	free(tables);
 }
 
 struct unwind_tables *unwind_tables__new(struct diag *diag)
@@ -26,7 +34,7 @@ struct unwind_tables *unwind_tables__new(struct diag *diag)
 
 	tables->diag = diag;
 	g_mutex_init(&tables->lock);
-	tables->by_object = g_hash_table_new_full(NULL, NULL, NULL, free_object_tables);
+	tables->fallback = (struct object_tables){ .unusable = WALK_NO_FILE, .opened = true };
 	return tables;
 }
 
@@ -37,20 +45,22 @@ void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source
 
 void unwind_tables__free(struct unwind_tables *tables)
 {
-	g_hash_table_destroy(tables->by_object);
+	vec__for_each(entry, &tables->by_object)
+		free_object_tables(entry->tables);
+	intern__release(&tables->by_object);
 	g_mutex_clear(&tables->lock);
 	g_free(tables);
 }
 
-struct code image__code(const struct image *image, u64 address)
+struct machine_code image__code(const struct image *image, u64 address)
 {
 	for (u32 i = 0; i < image->nr_segments; i++) {
 		const struct segment *segment = &image->segments[i];
 
 		if (segment__is_code(segment) && address - segment->address < segment->bytes.size)
-			return (struct code){ segment->bytes, segment->address };
+			return (struct machine_code){ segment->bytes, segment->address };
 	}
-	return (struct code){};
+	return (struct machine_code){};
 }
 
 struct sframe_source image__sframe_source(const struct image *image)
@@ -131,7 +141,7 @@ static void find_plts(struct object_tables *tables)
 
 		if (plt && (plt->flags & SHF_EXECINSTR))
 			tables->plts[tables->nr_plts++] =
-				(struct code){ plt->stored, plt->address };
+				(struct machine_code){ plt->stored, plt->address };
 	}
 }
 
@@ -174,19 +184,27 @@ static enum walk_stop open_object(struct object_tables *tables)
 	return 0;
 }
 
+static struct object_tables *add_object(struct unwind_tables *all, struct object *object)
+{
+	struct tables_by_object entry = { object, malloc(sizeof(*entry.tables)) };
+
+	if (!entry.tables || intern_by(&all->by_object, tables, &entry) == NO_ID) {
+		free(entry.tables);
+		diag__warn(all->diag, "out of memory: some stacks are cut");
+		return &all->fallback;
+	}
+	*entry.tables = (struct object_tables){ object, all->diag, .ignored = all->ignored };
+	return entry.tables;
+}
+
 struct object_tables *unwind_tables__get(struct unwind_tables *all, struct object *object)
 {
 	struct object_tables *tables;
+	u32 index;
 
 	g_mutex_lock(&all->lock);
-	tables = g_hash_table_lookup(all->by_object, object);
-	if (!tables) {
-		tables = g_new0(struct object_tables, 1);
-		tables->object = object;
-		tables->diag = all->diag;
-		tables->ignored = all->ignored;
-		g_hash_table_insert(all->by_object, object, tables);
-	}
+	index = intern__find_by(&all->by_object, tables, &(struct tables_by_object){ object });
+	tables = index == NO_ID ? add_object(all, object) : all->by_object.at[index].tables;
 	g_mutex_unlock(&all->lock);
 
 	/* Outside the lock, so that one slow object holds up no walk through the others. */

@@ -24,7 +24,7 @@ struct object_tables {
 
 	struct sframe *sframe;
 	struct cfi_table *eh_frame;
-	struct code plts[MAX_PLTS];
+	struct machine_code plts[MAX_PLTS];
 	u32 nr_plts;
 	/* The start-up code at the entry point. */
 	u64 entry_start, entry_end;
@@ -44,7 +44,7 @@ const struct cfi_table *object_tables__debug_frame(struct object_tables *tables)
 struct sframe_source image__sframe_source(const struct image *image);
 struct cfi_sections image__eh_frame(const struct image *image);
 /* The executable segment around @address; empty if there is none. */
-struct code image__code(const struct image *image, u64 address);
+struct machine_code image__code(const struct image *image, u64 address);
 
 static inline bool segment__is_code(const struct segment *segment)
 {

@@ -17,7 +17,7 @@
 
 #define BIT(n) (UINT64_C(1) << (n))
 
-struct walk {
+struct stack_walk {
 	struct unwinder *unwinder;
 	const struct unwind_sample *sample;
 	const struct arch *arch;
@@ -32,18 +32,18 @@ struct walk {
 	/* That rule was read from code, so the return address must show that it is one. */
 	bool unproven;
 	bool on_other_stack;
-	struct trail *trail;
+	struct slot_history *history;
 	/* The results. @frames is NULL if the caller wants only addresses. */
 	u64 *chain;
 	struct unwound_frame *frames;
 };
 
-static inline u64 sp_of(const struct walk *walk)
+static inline u64 sp_of(const struct stack_walk *walk)
 {
 	return walk->regs.values[walk->arch->sp];
 }
 
-static inline u64 lookup_address(const struct walk *walk)
+static inline u64 lookup_address(const struct stack_walk *walk)
 {
 	return walk->regs.values[ARCH_PC] - !walk->exact;
 }
@@ -58,7 +58,7 @@ static inline bool contains(const struct mapping *map, u64 address)
 	return map && address - map->start < map->end - map->start;
 }
 
-static inline bool find_mapping(struct walk *walk, u64 address)
+static inline bool find_mapping(struct stack_walk *walk, u64 address)
 {
 	const struct mapping *map = walk->other_map;
 
@@ -74,7 +74,7 @@ static inline bool find_mapping(struct walk *walk, u64 address)
 }
 
 /* A recording does not say how many bits an address has: try each size, the largest first. */
-static bool strip_signature(struct walk *walk)
+static bool strip_signature(struct stack_walk *walk)
 {
 	for (const u64 *mask = walk->arch->signature_masks; *mask && !walk->exact; mask++) {
 		walk->regs.values[ARCH_PC] &= ~*mask;
@@ -84,7 +84,7 @@ static bool strip_signature(struct walk *walk)
 	return false;
 }
 
-static enum walk_stop why_unreadable(const struct walk *walk, u64 address)
+static enum walk_stop why_unreadable(const struct stack_walk *walk, u64 address)
 {
 	if (walk->on_other_stack)
 		return WALK_OTHER_STACK;
@@ -95,7 +95,7 @@ static enum walk_stop why_unreadable(const struct walk *walk, u64 address)
 }
 
 /* Follows only the pc, the stack pointer and the frame pointer. */
-static enum walk_stop step_by_rule(struct walk *walk, const struct unwind_rule *rule)
+static enum walk_stop step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *regs = &walk->regs;
@@ -127,13 +127,13 @@ static enum walk_stop step_by_rule(struct walk *walk, const struct unwind_rule *
 	return WALK_ON;
 }
 
-static void note_signal(struct walk *walk, u64 handler_sp)
+static void note_signal(struct stack_walk *walk, u64 handler_sp)
 {
 	walk->on_other_stack |= sp_of(walk) - handler_sp > MAX_SIGNAL_FRAME_SIZE;
 	walk->exact = true;
 }
 
-static enum walk_stop step_over_signal(struct walk *walk, const struct unwind_rule *rule)
+static enum walk_stop step_over_signal(struct stack_walk *walk, const struct unwind_rule *rule)
 {
 	const u16 *slots = walk->arch->signal_frames[rule->signal_frame].slots;
 	struct registers interrupted = {};
@@ -151,14 +151,14 @@ static enum walk_stop step_over_signal(struct walk *walk, const struct unwind_ru
 	return WALK_ON;
 }
 
-static enum walk_stop why_unknown(const struct walk *walk, enum cfi_value state, u64 address)
+static enum walk_stop why_unknown(const struct stack_walk *walk, enum cfi_value state, u64 address)
 {
 	return state == CFI_UNREADABLE	  ? why_unreadable(walk, address) :
 	       state == CFI_LOST_REGISTER ? WALK_LOST_REGISTER :
 					    WALK_BAD_RULE;
 }
 
-static void recover_registers(const struct walk *walk, const struct cfi_context *context,
+static void recover_registers(const struct stack_walk *walk, const struct cfi_context *context,
 			      const struct cfi_row *row, struct registers *caller)
 {
 	for (u8 reg = 0; reg < ARCH_PC; reg++) {
@@ -179,7 +179,7 @@ static void recover_registers(const struct walk *walk, const struct cfi_context 
 }
 
 /* Follows every register that the row describes. */
-static enum walk_stop step_by_row(struct walk *walk, const struct cached_row *cached)
+static enum walk_stop step_by_row(struct stack_walk *walk, const struct cached_row *cached)
 {
 	const struct arch *arch = walk->arch;
 	const struct cfi_row *row = &cached->row;
@@ -210,7 +210,7 @@ static enum walk_stop step_by_row(struct walk *walk, const struct cached_row *ca
 	return WALK_ON;
 }
 
-static enum walk_stop step_by_shape(struct walk *walk, const struct cached_shape *code)
+static enum walk_stop step_by_shape(struct stack_walk *walk, const struct cached_shape *code)
 {
 	const struct unwind_rule rule = { .kind = code->shape.from_fp ? RULE_FROM_FP : RULE_FROM_SP,
 					  .cfa_offset = code->shape.cfa_offset,
@@ -222,7 +222,7 @@ static enum walk_stop step_by_shape(struct walk *walk, const struct cached_shape
 	return step_by_rule(walk, &rule);
 }
 
-static enum walk_stop follow_frame_pointer(struct walk *walk, bool is_go)
+static enum walk_stop follow_frame_pointer(struct stack_walk *walk, bool is_go)
 {
 	static const struct unwind_rule record = { .kind = RULE_FROM_FP,
 						   .cfa_offset = FRAME_RECORD_SIZE,
@@ -237,7 +237,7 @@ static enum walk_stop follow_frame_pointer(struct walk *walk, bool is_go)
 	return step_by_rule(walk, &record);
 }
 
-static bool may_be_return_address(struct walk *walk, u64 address)
+static bool may_be_return_address(struct stack_walk *walk, u64 address)
 {
 	const struct mapping *map = address_space__find(walk->sample->space, address - 1);
 
@@ -245,7 +245,7 @@ static bool may_be_return_address(struct walk *walk, u64 address)
 }
 
 /* Whether there is a sign that the frame pointer is not this frame's own. */
-static bool doubts_frame_pointer(struct walk *walk, const struct cached_shape *code, u64 fp)
+static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_shape *code, u64 fp)
 {
 	u64 top;
 
@@ -261,7 +261,7 @@ static bool doubts_frame_pointer(struct walk *walk, const struct cached_shape *c
  * The frame pointer is the caller's in a prologue, in an epilogue and in code that keeps none, and
  * following it there would drop a frame. So the instructions are asked first, where we have them.
  */
-static enum walk_stop step_without_table(struct walk *walk)
+static enum walk_stop step_without_table(struct stack_walk *walk)
 {
 	const struct cached_shape *code = unwinder__shape(
 		walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]), !walk->exact);
@@ -276,7 +276,7 @@ static enum walk_stop step_without_table(struct walk *walk)
 	return follow_frame_pointer(walk, code->is_go);
 }
 
-static bool is_proven(struct walk *walk)
+static bool is_proven(struct stack_walk *walk)
 {
 	u64 pc = walk->regs.values[ARCH_PC];
 
@@ -286,7 +286,7 @@ static bool is_proven(struct walk *walk)
 }
 
 /* @frame is the frame's place in the chain. */
-static enum walk_stop step(struct walk *walk, const struct unwind_rule *rule,
+static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *rule,
 			   enum table_order order, u64 *frame)
 {
 	switch (rule->kind) {
@@ -309,7 +309,7 @@ static enum walk_stop step(struct walk *walk, const struct unwind_rule *rule,
 }
 
 /* A caller that lies in no mapping is more likely made up than real, so it is left out. */
-static inline enum walk_stop enter_caller(struct walk *walk)
+static inline enum walk_stop enter_caller(struct stack_walk *walk)
 {
 	if (unlikely(!find_mapping(walk, lookup_address(walk))) && !strip_signature(walk)) {
 		if (walk->source == WALK_FRAME_POINTER)
@@ -319,14 +319,14 @@ static inline enum walk_stop enter_caller(struct walk *walk)
 	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
 }
 
-static inline void describe_frame(struct walk *walk, const u64 *frame, u64 sp)
+static inline void describe_frame(struct stack_walk *walk, const u64 *frame, u64 sp)
 {
 	walk->frames[frame - walk->chain] =
 		(struct unwound_frame){ sp, walk->exact ? FRAME_INTERRUPTED : FRAME_CALLER,
 					walk->source };
 }
 
-static enum walk_stop describe_and_step(struct walk *walk, const struct unwind_rule *rule,
+static enum walk_stop describe_and_step(struct stack_walk *walk, const struct unwind_rule *rule,
 					enum table_order order, u64 *frame)
 {
 	bool is_trampoline = rule->kind == RULE_SIGNAL;
@@ -354,7 +354,7 @@ static inline u64 word_at(struct bytes stack, u64 offset)
  * those two. Returns the end of what it wrote.
  */
 static inline __attribute__((always_inline)) u64 *
-take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps, bool describe)
+take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *steps, bool describe)
 {
 	const struct bytes stack = walk->stack.bytes;
 	const u64 base = walk->stack.address, last_word = stack.size - sizeof(u64);
@@ -381,7 +381,7 @@ take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps, boo
 		if (!find_mapping(walk, caller))
 			break;
 		fp = rule->fp_offset && fp_slot >= sp ? word_at(stack, fp_slot) : fp;
-		walk->trail->places[walk->trail->nr++ % TRAIL_LENGTH] = base + ra_slot;
+		walk->history->places[walk->history->nr++ % HISTORY_LENGTH] = base + ra_slot;
 		if (describe) {
 			describe_frame(walk, frame, base + sp);
 			walk->exact = false;
@@ -402,7 +402,7 @@ take_usual_steps(struct walk *walk, u64 *frame, const u64 *last, u16 *steps, boo
 }
 
 /* With DWARF first, every register is followed. */
-static u32 run(struct walk *walk, enum table_order order, u32 max, struct walk_status *status)
+static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct walk_status *status)
 {
 	for (u64 *frame = walk->chain, *last = frame + max - 1;; frame++) {
 		const struct unwind_rule *rule;
@@ -431,23 +431,25 @@ static u32 run(struct walk *walk, enum table_order order, u32 max, struct walk_s
 }
 
 /* Each frame's place depends on the one before, so a cache miss would otherwise be waited out. */
-static void fetch_ahead(struct walk *walk)
+static void prefetch_stack(struct stack_walk *walk)
 {
-	struct trail *trail = &walk->unwinder->trails[(walk->stack.address >> 20) % NR_TRAILS];
+	struct slot_history *history =
+		&walk->unwinder->histories[(walk->stack.address >> 20) % NR_HISTORIES];
 
 	for (u32 at = 0; at < MIN(INNER_FRAMES_SIZE, walk->stack.bytes.size); at += CACHE_LINE)
 		__builtin_prefetch(walk->stack.bytes.data + at, 0, 0);
-	for (u32 i = 0; i < MIN(trail->nr, TRAIL_LENGTH); i++) {
-		u32 offset = trail->places[i] - walk->stack.address;
+	for (u32 i = 0; i < MIN(history->nr, HISTORY_LENGTH); i++) {
+		u32 offset = history->places[i] - walk->stack.address;
 
 		if (offset < walk->stack.bytes.size)
 			__builtin_prefetch(walk->stack.bytes.data + offset, 0, 0);
 	}
-	trail->nr = 0;
-	walk->trail = trail;
+	history->nr = 0;
+	walk->history = history;
 }
 
-static void start(struct walk *walk, struct unwinder *unwinder, const struct unwind_sample *sample)
+static void start(struct stack_walk *walk, struct unwinder *unwinder,
+		  const struct unwind_sample *sample)
 {
 	const u64 *value = sample->regs;
 
@@ -468,10 +470,10 @@ static void start(struct walk *walk, struct unwinder *unwinder, const struct unw
 			registers__set(&walk->regs, reg, *value);
 	}
 	walk->stack = (struct memory){ sample->stack, sp_of(walk), sample->swap };
-	fetch_ahead(walk);
+	prefetch_stack(walk);
 }
 
-static enum walk_stop enter_leaf(struct walk *walk)
+static enum walk_stop enter_leaf(struct stack_walk *walk)
 {
 	u64 pc = lookup_address(walk);
 
@@ -489,7 +491,7 @@ static enum walk_stop enter_leaf(struct walk *walk)
 }
 
 /* Assemblers have written wrong SFrame rows, and the fast walk forgets most registers. */
-static bool may_do_better(const struct walk *walk, const struct walk_status *status)
+static bool may_do_better(const struct stack_walk *walk, const struct walk_status *status)
 {
 	return status->stop != WALK_WHOLE &&
 	       (status->stop == WALK_LOST_REGISTER || status->steps[WALK_SFRAME] ||
@@ -499,7 +501,7 @@ static bool may_do_better(const struct walk *walk, const struct walk_status *sta
 u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 			  struct unwound_frame *frames, u32 max, struct walk_status *status)
 {
-	struct walk walk;
+	struct stack_walk walk;
 	u32 nr;
 
 	*status = (struct walk_status){ .stop = WALK_NO_USER_STATE };

@@ -84,7 +84,7 @@ static void compare(struct comparison *run, const struct resolved *resolved)
 	if (!kernel->nr_callchain) {
 		run->only_user++;
 	} else if (is_prefix && user->nr_callchain == kernel->nr_callchain &&
-		   walk_status__pack(&user->walk) == walk_status__pack(&kernel->walk)) {
+		   walk_status__encode(&user->walk) == walk_status__encode(&kernel->walk)) {
 		run->same++;
 	} else if (is_prefix && !user->stack.size) {
 		run->no_copy++;

@@ -10,7 +10,7 @@
 #include "arch/x86/x86.h"
 #include "util/unwind/lookup.h"
 
-static const char *judge(const struct code *code, u64 address, struct unwind_rule rule)
+static const char *judge(const struct machine_code *code, u64 address, struct unwind_rule rule)
 {
 	struct frame_shape shape;
 
@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 	struct object_tables *tables;
 	const struct section *text;
 	struct lookup lookup;
-	struct code code;
+	struct machine_code code;
 
 	if (!object)
 		errx(1, "cannot open %s", argv[1]);

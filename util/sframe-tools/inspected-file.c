@@ -1,30 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/sframe-tools/subject.h"
+#include "util/sframe-tools/inspected-file.h"
 
 #include <elf.h>
 
-struct subject *subject__new(struct object *object, GError **err)
+struct inspected_file *inspected_file__new(struct object *object, GError **err)
 {
-	AUTO(subject) *subject = g_new0(struct subject, 1);
+	AUTO(inspected_file) *input = g_new0(struct inspected_file, 1);
 
-	subject->object = object;
-	subject->tables = unwind_tables__new(NULL);
-	unwind_tables__ignore(subject->tables, WALK_SFRAME);
-	subject->dwarf = unwind_tables__get(subject->tables, object);
-	subject->image = subject->dwarf->image;
-	if (subject->image)
-		return g_steal_pointer(&subject);
+	input->object = object;
+	input->tables = unwind_tables__new(NULL);
+	unwind_tables__ignore(input->tables, WALK_SFRAME);
+	input->dwarf = unwind_tables__get(input->tables, object);
+	input->image = input->dwarf->image;
+	if (input->image)
+		return g_steal_pointer(&input);
 	fail(err, "SFrame is only for 64-bit x86-64, AArch64 and s390x files");
 	return NULL;
 }
 
-void subject__free(struct subject *subject)
+void inspected_file__free(struct inspected_file *input)
 {
-	if (subject->sframe)
-		sframe__free(subject->sframe);
-	unwind_tables__free(subject->tables);
-	free(subject->relocated);
-	g_free(subject);
+	if (input->sframe)
+		sframe__free(input->sframe);
+	unwind_tables__free(input->tables);
+	free(input->relocated);
+	g_free(input);
 }
 
 static u64 symbol_value(const struct image *image, u32 table, u32 index)
@@ -55,34 +55,33 @@ static void relocate(const struct image *image, const struct section *relocation
 	}
 }
 
-bool subject__read_sframe(struct subject *subject, GError **err)
+bool inspected_file__read_sframe(struct inspected_file *input, GError **err)
 {
-	const struct section *relocations = image__section(subject->image, ".rela.sframe");
-	struct sframe_source source = image__sframe_source(subject->image);
+	const struct section *relocations = image__section(input->image, ".rela.sframe");
+	struct sframe_source source = image__sframe_source(input->image);
 
-	if (subject->image->type == ET_REL && relocations && source.bytes.size) {
-		subject->relocated = malloc(source.bytes.size);
-		if (!subject->relocated)
+	if (input->image->type == ET_REL && relocations && source.bytes.size) {
+		input->relocated = malloc(source.bytes.size);
+		if (!input->relocated)
 			return fail_memory(err);
-		source.bytes.data =
-			memcpy(subject->relocated, source.bytes.data, source.bytes.size);
-		relocate(subject->image, relocations, subject->relocated, source.bytes.size);
+		source.bytes.data = memcpy(input->relocated, source.bytes.data, source.bytes.size);
+		relocate(input->image, relocations, input->relocated, source.bytes.size);
 	}
-	subject->sframe = sframe__open(&source, err);
-	return subject->sframe;
+	input->sframe = sframe__open(&source, err);
+	return input->sframe;
 }
 
-bool subject__need_sframe(struct subject *subject, GError **err)
+bool inspected_file__need_sframe(struct inspected_file *input, GError **err)
 {
-	return subject__read_sframe(subject, err) &&
-	       (subject->sframe->tables.nr || fail(err, "no SFrame data"));
+	return inspected_file__read_sframe(input, err) &&
+	       (input->sframe->tables.nr || fail(err, "no SFrame data"));
 }
 
-bool subject__need_eh_frame(const struct subject *subject, GError **err)
+bool inspected_file__need_eh_frame(const struct inspected_file *input, GError **err)
 {
-	if (subject->image->type != ET_EXEC && subject->image->type != ET_DYN)
+	if (input->image->type != ET_EXEC && input->image->type != ET_DYN)
 		return fail(err, "not a linked program or library");
-	return subject->dwarf->eh_frame || fail(err, "no .eh_frame");
+	return input->dwarf->eh_frame || fail(err, "no .eh_frame");
 }
 
 static bool visit_rows(const struct sframe_function *function, const struct sframe_visitor *visitor,
@@ -137,11 +136,11 @@ bool sframe__visit(const struct sframe *sframe, const struct sframe_visitor *vis
 	return true;
 }
 
-static struct true_range find_range(const struct subject *subject, struct lookup *lookup,
-				    u64 address, u64 limit)
+static struct reference_range find_range(const struct inspected_file *input, struct lookup *lookup,
+					 u64 address, u64 limit)
 {
-	lookup__find(lookup, subject->dwarf, address, PLT_AND_EH_FRAME);
-	return (struct true_range){
+	lookup__find(lookup, input->dwarf, address, PLT_AND_EH_FRAME);
+	return (struct reference_range){
 		.start = address,
 		.end = MIN(lookup->end, limit),
 		.function = lookup->row ? lookup->function_start : address,
@@ -151,22 +150,23 @@ static struct true_range find_range(const struct subject *subject, struct lookup
 	};
 }
 
-bool subject__for_each_range(const struct subject *subject,
-			     bool (*visit)(const struct true_range *range, void *context),
-			     void *context)
+bool inspected_file__for_each_range(const struct inspected_file *input,
+				    bool (*visit)(const struct reference_range *range,
+						  void *context),
+				    void *context)
 {
-	struct true_range range = {};
+	struct reference_range range = {};
 	struct lookup lookup;
 
 	lookup__init(&lookup);
-	for (u32 i = 0; i < subject->image->nr_segments; i++) {
-		const struct segment *segment = &subject->image->segments[i];
+	for (u32 i = 0; i < input->image->nr_segments; i++) {
+		const struct segment *segment = &input->image->segments[i];
 		u64 end = segment->address + segment->bytes.size;
 
 		if (!segment__is_code(segment))
 			continue;
 		for (u64 at = MAX(range.end, segment->address); at < end; at = range.end) {
-			range = find_range(subject, &lookup, at, end);
+			range = find_range(input, &lookup, at, end);
 			if (!visit(&range, context))
 				return false;
 		}

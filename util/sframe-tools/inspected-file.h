@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An ELF file under inspection, with its SFrame section and the rows to judge that by. */
-#ifndef PERFSF_SFRAME_TOOLS_SUBJECT_H
-#define PERFSF_SFRAME_TOOLS_SUBJECT_H
+/* An ELF file under inspection, with its SFrame section and the rows to classify that by. */
+#ifndef PERFSF_SFRAME_TOOLS_INSPECTED_FILE_H
+#define PERFSF_SFRAME_TOOLS_INSPECTED_FILE_H
 
 #include "util/unwind/lookup.h"
 
-struct subject {
+struct inspected_file {
 	struct object *object;
 	const struct image *image;
 	/* Its tables as a walk has them, but for SFrame. */
@@ -18,16 +18,16 @@ struct subject {
 	u8 *relocated;
 };
 
-/* Errors here and in the functions that take a subject do not name the file. */
-struct subject *subject__new(struct object *object, GError **err);
-void subject__free(struct subject *subject);
-DEFINE_AUTO(subject)
+/* Errors here and in the functions that take a input do not name the file. */
+struct inspected_file *inspected_file__new(struct object *object, GError **err);
+void inspected_file__free(struct inspected_file *input);
+DEFINE_AUTO(inspected_file)
 
 /* A file without the section gets one that has no tables. */
-bool subject__read_sframe(struct subject *subject, GError **err);
-bool subject__need_sframe(struct subject *subject, GError **err);
+bool inspected_file__read_sframe(struct inspected_file *input, GError **err);
+bool inspected_file__need_sframe(struct inspected_file *input, GError **err);
 /* Fails unless the file is linked and has .eh_frame. */
-bool subject__need_eh_frame(const struct subject *subject, GError **err);
+bool inspected_file__need_eh_frame(const struct inspected_file *input, GError **err);
 
 /* Any may be NULL. */
 struct sframe_visitor {
@@ -42,7 +42,7 @@ bool sframe__visit(const struct sframe *sframe, const struct sframe_visitor *vis
 		   GError **err);
 
 /* A stretch of code with one true row: from the PLT's instructions, or else from .eh_frame. */
-struct true_range {
+struct reference_range {
 	u64 start, end;
 	/* The function's or the PLT's start. */
 	u64 function;
@@ -52,8 +52,9 @@ struct true_range {
 };
 
 /* Covers the executable segments in ascending order. False if @visit said so. */
-bool subject__for_each_range(const struct subject *subject,
-			     bool (*visit)(const struct true_range *range, void *context),
-			     void *context);
+bool inspected_file__for_each_range(const struct inspected_file *input,
+				    bool (*visit)(const struct reference_range *range,
+						  void *context),
+				    void *context);
 
 #endif

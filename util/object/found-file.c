@@ -12,7 +12,7 @@
 /* A copy of this much costs less than a mapping, and cannot change under us. */
 #define MAX_COPIED_SIZE (64 << 10)
 
-static bool take_content(struct found *found, int fd, const char *path)
+static bool take_content(struct found_file *found, int fd, const char *path)
 {
 	size_t size = found->status.st_size;
 	ssize_t got;
@@ -22,16 +22,18 @@ static bool take_content(struct found *found, int fd, const char *path)
 		found->storage = IMAGE_MAPPED;
 		return file__map_fd(fd, path, &found->bytes, NULL);
 	}
-	copy = g_malloc(size);
+	copy = malloc(size);
+	if (!copy)
+		return false;
 	got = read(fd, copy, size);
 	found->bytes = (struct bytes){ copy, MAX(got, 0) };
 	found->storage = IMAGE_ALLOCATED;
 	if (got < 0)
-		found__release(found);
+		found_file__release(found);
 	return got >= 0;
 }
 
-bool found__open(struct found *found, const char *path)
+bool found_file__open(struct found_file *found, const char *path)
 {
 	int fd = file__open_regular(path, &found->status, NULL);
 	long generation = 0;
@@ -46,7 +48,7 @@ bool found__open(struct found *found, const char *path)
 	return found->path;
 }
 
-bool found__read(struct found *found, const char *path)
+bool found_file__read(struct found_file *found, const char *path)
 {
 	if (!g_file_get_contents(path, (char **)&found->bytes.data, &found->bytes.size, NULL))
 		return false;
@@ -55,26 +57,26 @@ bool found__read(struct found *found, const char *path)
 	return true;
 }
 
-struct image *found__take_image(struct found *found, const struct build_id *id)
+struct image *found_file__take_image(struct found_file *found, const struct build_id *id)
 {
 	AUTO(image) *image =
 		found->path ? image__new(found->path, found->bytes, found->storage, NULL) : NULL;
 
 	g_free(found->path);
-	*found = (struct found){};
+	*found = (struct found_file){};
 	if (image && id && !build_id__equal(&image->build_id, id))
 		return NULL;
 	return g_steal_pointer(&image);
 }
 
-void found__release(struct found *found)
+void found_file__release(struct found_file *found)
 {
 	if (found->storage == IMAGE_MAPPED)
 		file__unmap(&found->bytes);
 	else if (found->storage == IMAGE_ALLOCATED)
 		free((void *)found->bytes.data);
 	g_free(found->path);
-	*found = (struct found){};
+	*found = (struct found_file){};
 }
 
 bool object_set__trusts(const struct object_set *set, const char *path, const struct stat *status)
@@ -93,21 +95,21 @@ char *cache__entry_name(const struct build_id *id, const char *kind)
 	return g_strdup_printf(".build-id/%.2s/%s/%s", text.hex, text.hex + 2, kind);
 }
 
-static bool find_cached(const struct object_set *set, const char *name, struct found *found)
+static bool find_cached(const struct object_set *set, const char *name, struct found_file *found)
 {
 	g_autofree char *path = g_build_filename(set->cache_directory, name, NULL);
 	struct stat directory;
 
-	if (found__open(found, path) && !stat(set->cache_directory, &directory) &&
+	if (found_file__open(found, path) && !stat(set->cache_directory, &directory) &&
 	    object_set__trusts(set, set->cache_directory, &directory) &&
 	    object_set__trusts(set, path, &found->status))
 		return true;
-	found__release(found);
+	found_file__release(found);
 	return false;
 }
 
 bool object_set__find_stored(struct object_set *set, const struct build_id *id, const char *kind,
-			     struct found *found)
+			     struct found_file *found)
 {
 	g_autofree char *name = cache__entry_name(id, kind);
 	struct bytes archived = set->archive ? archive__find(set->archive, name) : (struct bytes){};
@@ -116,13 +118,13 @@ bool object_set__find_stored(struct object_set *set, const struct build_id *id, 
 		return false;
 	if (!archived.data)
 		return find_cached(set, name, found);
-	*found = (struct found){ .path = g_steal_pointer(&name), .bytes = archived };
+	*found = (struct found_file){ .path = g_steal_pointer(&name), .bytes = archived };
 	return true;
 }
 
 #define CLIENT_FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))
 
-bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found *found)
+bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found_file *found)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	g_autofree char *function = g_strconcat("debuginfod_find_", kind, NULL), *path = NULL;
@@ -141,5 +143,5 @@ bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found
 	if (fd < 0)
 		return false;
 	close(fd);
-	return found__open(found, path);
+	return found_file__open(found, path);
 }
