@@ -212,14 +212,14 @@ static PyObject *level_dict(struct host *host, const struct chain_level *level, 
 	return frame_dict(host, &level->at[index], level->repeats);
 }
 
-static PyObject *make_list(struct host *host, u32 length)
+static PyObject *make_list(struct host *host)
 {
-	g_autoptr(PyObject) list = PyList_New(length);
+	g_autoptr(PyObject) list = PyList_New(host->chain_frames);
 
-	for (u32 filled = 0, depth = host->chain.nr; list && filled < length;) {
+	for (u32 filled = 0, depth = host->chain.nr; list && depth;) {
 		const struct chain_level *level = &host->chain.at[--depth];
 
-		for (u32 i = 0; i < level->nr && filled < length; i++) {
+		for (u32 i = 0; i < level->nr; i++) {
 			PyObject *dict = level_dict(host, level, i);
 
 			if (!dict)
@@ -239,7 +239,7 @@ PyObject *host__call_chain(struct host *host)
 		chain = script__chain(host->script, &depth);
 	if (!update_chain(host, chain, depth))
 		return NULL;
-	return make_list(host, host->chain_frames);
+	return make_list(host);
 }
 
 static void release_frame(struct handler_frame *frame)
