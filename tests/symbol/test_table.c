@@ -74,8 +74,9 @@ Test(symbol_ranges, agree_with_a_scan)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
-	for (u32 count = 0; count < 300; count += 7) {
+	for (u32 count = 0; count < 900; count += 7) {
 		range_index index = {}, unsorted = {};
+		struct range_directory directory = {};
 		unsigned int shift = count % 50;
 
 		for (u32 i = 0; i < count; i++) {
@@ -87,12 +88,16 @@ Test(symbol_ranges, agree_with_a_scan)
 		}
 		range_index__sort(&index);
 		range_index__seal(&index);
+		range_directory__build(&directory, &index);
 		for (u64 step = 0; step < 7000; step += 13) {
 			const struct range *found = range_index__innermost(&index, step << shift);
 
 			cr_assert_eq(found ? found->item : UINT32_MAX,
 				     innermost_by_scan(&unsorted, step << shift));
+			cr_assert_eq(range_directory__innermost(&directory, &index, step << shift),
+				     found);
 		}
+		free(directory.firsts);
 		vec__release(&index);
 		vec__release(&unsorted);
 	}

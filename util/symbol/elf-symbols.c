@@ -82,6 +82,7 @@ bool symbol_table__add_elf(struct symbol_table *table, const struct image *image
 	if (!image)
 		return false;
 	symbols = elf_symbols__open(image, image__section(image, section_name));
+	symbol_table__reserve(table, symbols.nr);
 	for (size_t i = 1; i < symbols.nr; i++) {
 		struct elf_symbol symbol = elf_symbols__get(&symbols, i);
 		const struct section *section = code_section(image, &symbol);

@@ -8,6 +8,9 @@
 #include "util/symbol/names.h"
 #include "util/symbol/once.h"
 
+/* A prime, because the starts of functions are aligned. */
+#define NR_UNNAMED_MAPS 1021
+
 struct unnamed_function {
 	struct shared_map_node node;
 	struct found_function function;
@@ -201,7 +204,7 @@ static struct found_function *stub_at(struct object_functions *functions, u64 ad
 		symbol_table__seal(&functions->stubs);
 		once__end(&functions->has_stubs, &functions->lock);
 	}
-	range = range_index__innermost(&functions->stubs.ranges, address);
+	range = symbol_table__find(&functions->stubs, address);
 	return range ? function_for(functions, &functions->stubs, range) : NULL;
 }
 
@@ -212,6 +215,10 @@ static void load_frames(struct object_functions *functions)
 	struct cfi_sections eh = {}, debug = { .is_debug_frame = true };
 
 	if (!image || !image->is_64_bit)
+		return;
+	functions->unnamed =
+		arena__alloc(&functions->arena, NR_UNNAMED_MAPS * sizeof(struct shared_map));
+	if (!functions->unnamed)
 		return;
 	eh.swap = debug.swap = image->swap;
 	eh.frames = object__section(object, ".eh_frame", &eh.frames_address);
@@ -231,18 +238,23 @@ static bool unwind_entry_at(struct object_functions *functions, u64 address, u64
 	       cfi_table__bounds(functions->frames[1], address, start, end);
 }
 
+static struct shared_map *unnamed_map(const struct object_functions *functions, u64 start)
+{
+	return &functions->unnamed[start % NR_UNNAMED_MAPS];
+}
+
 static struct unnamed_function *add_unnamed(struct object_functions *functions, u64 start, u64 end)
 {
 	g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, functions->object->name, start);
 	struct unnamed_function *unnamed;
 
 	pthread_mutex_lock(&functions->lock);
-	unnamed = shared_map__find(&functions->unnamed, start);
+	unnamed = shared_map__find(unnamed_map(functions, start), start);
 	if (!unnamed && (unnamed = arena__alloc(&functions->arena, sizeof(*unnamed)))) {
 		fill_function(functions, &unnamed->function,
 			      (struct symbol){ name, start, end - start, STB_LOCAL, true },
 			      strlen(name));
-		shared_map__add(&functions->unnamed, start, &unnamed->node);
+		shared_map__add(unnamed_map(functions, start), start, &unnamed->node);
 	}
 	pthread_mutex_unlock(&functions->lock);
 	return unnamed;
@@ -251,8 +263,8 @@ static struct unnamed_function *add_unnamed(struct object_functions *functions, 
 static struct found_function *unnamed_function(struct object_functions *functions, u64 start,
 					       u64 end)
 {
-	struct unnamed_function *unnamed =
-		shared_map__find(&functions->unnamed, start) ?: add_unnamed(functions, start, end);
+	struct unnamed_function *unnamed = shared_map__find(unnamed_map(functions, start), start) ?:
+						   add_unnamed(functions, start, end);
 
 	return unnamed ? &unnamed->function : NULL;
 }
@@ -263,7 +275,7 @@ static struct found_function *function_at(struct object_functions *functions, u6
 	struct symbol_table *table =
 		kernel->pieces.nr ? kernel_symbols__around(kernel, address, &functions->lock) :
 				    &functions->table;
-	const struct range *range = range_index__innermost(&table->ranges, address);
+	const struct range *range = symbol_table__find(table, address);
 	struct found_function *stub;
 	u64 start, end;
 

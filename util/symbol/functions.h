@@ -38,8 +38,8 @@ struct object_functions {
 	struct jit_table jit;
 	/* The unwind tables, which give the bounds of functions that have no symbol. */
 	struct cfi_table *frames[2];
-	/* Those functions, by their start. */
-	struct shared_map unnamed;
+	/* Those functions by their start, spread over many maps to keep each one shallow. */
+	struct shared_map *unnamed;
 	struct arena arena;
 };
 

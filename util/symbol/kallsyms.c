@@ -12,6 +12,7 @@
 #define MAX_MODULE_PADDING 64
 /* Bytes of text. A profile touches few of a kernel's hundred thousand functions. */
 #define PIECE_SIZE 4096
+#define USUAL_LINE_SIZE 32
 
 struct kallsyms_line {
 	u64 address;
@@ -92,6 +93,10 @@ static bool next_boundary(struct cursor *text, u64 *address)
 	struct cursor before;
 
 	cursor__take(text, PIECE_SIZE);
+	/* Each piece starts on a page that is not in the cache, so fetch the next one early. */
+	for (size_t ahead = 0; ahead < 256 && cursor__left(text) > PIECE_SIZE + 256;
+	     ahead += CACHE_LINE)
+		__builtin_prefetch(text->at + PIECE_SIZE + ahead);
 	scan__line(text);
 	if (!next_kernel_code(text, &first))
 		return false;
@@ -139,6 +144,8 @@ struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 in
 	if (!once__begin(&piece->parsed, lock))
 		return &piece->table;
 	text.end = next ? next->text.at : text.end;
+	symbol_table__reserve(&piece->table,
+			      MIN(cursor__left(&text), PIECE_SIZE) / USUAL_LINE_SIZE);
 	while (next_kernel_code(&text, &line)) {
 		/* The marks at the ends of sections bound the last function, and hold no code. */
 		bool is_end = is_text(line.name, "_etext") || is_text(line.name, "_einittext");

@@ -31,6 +31,7 @@ struct plt {
 	const struct image *image;
 	const struct symbol_table *functions;
 	struct symbol_table indirect;
+	bool has_indirect;
 	VEC(struct stub) stubs;
 	INTERN(struct slot) slots;
 };
@@ -179,18 +180,21 @@ static void find_indirect_functions(struct plt *plt)
 							       .sized = true });
 	}
 	symbol_table__seal(&plt->indirect);
+	plt->has_indirect = true;
 }
 
 static const char *name_at(const struct symbol_table *table, u64 address)
 {
-	const struct range *range = range_index__innermost(&table->ranges, address);
+	const struct range *range = symbol_table__find(table, address);
 
 	return range && range->start == address ? table->symbols.at[range->item].name : NULL;
 }
 
 /* An indirect function's relocation has no symbol, but the address of its resolver. */
-static const char *resolved_by(const struct plt *plt, u64 resolver)
+static const char *resolved_by(struct plt *plt, u64 resolver)
 {
+	if (!plt->has_indirect)
+		find_indirect_functions(plt);
 	return name_at(&plt->indirect, resolver) ?: name_at(plt->functions, resolver);
 }
 
@@ -224,7 +228,6 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 {
 	struct plt plt = { .image = image, .functions = functions };
 
-	find_indirect_functions(&plt);
 	for (u32 i = 0; i < image->nr_sections; i++)
 		if (is_plt(&image->sections[i]))
 			find_stubs(&plt, &image->sections[i]);

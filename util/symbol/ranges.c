@@ -4,6 +4,8 @@
 #define DIGIT_BITS 11
 #define NR_DIGITS (1 << DIGIT_BITS)
 #define RADIX_SORT_THRESHOLD 64
+#define DIRECTORY_THRESHOLD 256
+#define RANGES_PER_BLOCK 2
 
 static void insertion_sort(range_index *index)
 {
@@ -83,6 +85,12 @@ static u64 compute_reach(struct range *ranges, u32 count)
 
 void range_index__seal(range_index *index)
 {
+	u64 end = 0;
+
+	vec__for_each(range, index) {
+		range->is_nested = end > range->end;
+		end = MAX(end, range->end);
+	}
 	compute_reach(index->at, index->nr);
 }
 
@@ -111,7 +119,59 @@ const struct range *range_index__search(const range_index *index, u64 address,
 	return search(index->at, index->nr, address, visit, context);
 }
 
+/*
+ * The last range that starts at or before @address is among the @count from @first on. Few ranges
+ * are nested, so that range usually decides.
+ */
+static const struct range *innermost(const range_index *index, u32 first, u32 count, u64 address)
+{
+	const struct range *last;
+
+	if (!count || index->at[first].start > address)
+		return NULL;
+	for (last = &index->at[first]; count > 1; count -= count / 2)
+		last += last[count / 2].start <= address ? count / 2 : 0;
+	if (last->end > address)
+		return last;
+	return last->is_nested ? search(index->at, index->nr, address, NULL, NULL) : NULL;
+}
+
 const struct range *range_index__innermost(const range_index *index, u64 address)
 {
-	return search(index->at, index->nr, address, NULL, NULL);
+	return innermost(index, 0, index->nr, address);
+}
+
+void range_directory__build(struct range_directory *directory, const range_index *index)
+{
+	u32 last = 0;
+	u64 span;
+
+	if (index->nr < DIRECTORY_THRESHOLD)
+		return;
+	span = index->at[index->nr - 1].start - index->at[0].start;
+	while (span >> directory->shift > index->nr / RANGES_PER_BLOCK)
+		directory->shift++;
+	directory->firsts = calloc((span >> directory->shift) + 1, sizeof(u32));
+	if (!directory->firsts)
+		return;
+	directory->nr_blocks = span >> directory->shift;
+	for (u64 block = 0; block <= directory->nr_blocks; block++) {
+		u64 start = index->at[0].start + (block << directory->shift);
+
+		while (last + 1 < index->nr && index->at[last + 1].start <= start)
+			last++;
+		directory->firsts[block] = last;
+	}
+}
+
+const struct range *range_directory__innermost(const struct range_directory *directory,
+					       const range_index *index, u64 address)
+{
+	u64 block = directory->firsts ? (address - index->at[0].start) >> directory->shift : 0;
+	const u32 *firsts;
+
+	if (block >= directory->nr_blocks)
+		return range_index__innermost(index, address);
+	firsts = &directory->firsts[block];
+	return innermost(index, firsts[0], firsts[1] - firsts[0] + 1, address);
 }

@@ -11,6 +11,8 @@ struct range {
 	/* The highest end in its subtree: the sorted array is read as a balanced tree. */
 	u64 reach;
 	u32 item;
+	/* An earlier range ends after this one does. */
+	bool is_nested;
 };
 
 typedef VEC(struct range) range_index;
@@ -29,7 +31,25 @@ void range_index__seal(range_index *index);
 const struct range *range_index__search(const range_index *index, u64 address,
 					bool (*visit)(const struct range *range, void *context),
 					void *context);
-/* The range that holds @address and starts last. */
+/* Returns the range that holds @address and starts last, or NULL. */
 const struct range *range_index__innermost(const range_index *index, u64 address);
+
+/*
+ * A search of a large index misses the cache at most of its steps. A directory divides the
+ * addresses into equal blocks, and says which few ranges start in each. Zeroed is none.
+ */
+struct range_directory {
+	/* For each block and one more, the last range that starts at or before the block's start.
+	 */
+	u32 *firsts;
+	u32 nr_blocks;
+	u8 shift;
+};
+
+/* @index must be sealed. A small one gets no directory. Release it with free(@firsts). */
+void range_directory__build(struct range_directory *directory, const range_index *index);
+/* Gives the same result as range_index__innermost(). */
+const struct range *range_directory__innermost(const struct range_directory *directory,
+					       const range_index *index, u64 address);
 
 #endif

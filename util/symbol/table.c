@@ -3,6 +3,12 @@
 
 #include <elf.h>
 
+void symbol_table__reserve(struct symbol_table *table, size_t count)
+{
+	(void)(vec__reserve(&table->symbols, table->symbols.nr + count) &&
+	       vec__reserve(&table->ranges, table->ranges.nr + count));
+}
+
 void symbol_table__add(struct symbol_table *table, u64 start, u64 end, struct raw_symbol symbol)
 {
 	if (start < end && vec__push(&table->symbols, symbol))
@@ -72,10 +78,13 @@ void symbol_table__seal(struct symbol_table *table)
 	drop_aliases(table);
 	bound_labels(table);
 	range_index__seal(&table->ranges);
+	range_directory__build(&table->directory, &table->ranges);
 }
 
 void symbol_table__release(struct symbol_table *table)
 {
 	vec__release(&table->ranges);
 	vec__release(&table->symbols);
+	free(table->directory.firsts);
+	table->directory = (struct range_directory){};
 }

@@ -23,14 +23,23 @@ struct raw_symbol {
 struct symbol_table {
 	/* Their items index @symbols. */
 	range_index ranges;
+	struct range_directory directory;
 	VEC(struct raw_symbol) symbols;
 };
 
+/* Makes room for @count more symbols. It only saves time, so a failure is ignored. */
+void symbol_table__reserve(struct symbol_table *table, size_t count);
 /* For a symbol of no size, @end is the furthest that it could reach. */
 void symbol_table__add(struct symbol_table *table, u64 start, u64 end, struct raw_symbol symbol);
 /* Keeps one name for each address, the one that perf shows. */
 void symbol_table__seal(struct symbol_table *table);
 void symbol_table__release(struct symbol_table *table);
+
+/* Returns the range of the innermost symbol at @address in a sealed table, or NULL. */
+static inline const struct range *symbol_table__find(const struct symbol_table *table, u64 address)
+{
+	return range_directory__innermost(&table->directory, &table->ranges, address);
+}
 
 static inline size_t raw_symbol__length(const struct raw_symbol *symbol)
 {
