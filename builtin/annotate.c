@@ -97,13 +97,13 @@ static const struct argp annotate_argp = {
 		{ &input_argp, 0, "Input:" }, { &selection_argp, 0, "Selection:" }, {} },
 };
 
-static bool show_functions(const struct annotate_request *request, u32 metric,
-			   const id_list *functions, GError **err)
+static bool show_functions(const struct annotate_request *request, struct profile *profile,
+			   u32 metric, const id_list *functions, GError **err)
 {
 	const struct annotation_view *view = &request->view;
 	struct annotate_options options = { &request->input->read,
 					    (const char *const *)request->prefix_maps->pdata };
-	AUTO(annotator) *annotator = annotator__new(view->profile, &options);
+	AUTO(annotator) *annotator = annotator__new(profile, &options);
 	AUTO(pager) *pager = pager__start();
 
 	return annotations__print(annotator, functions, metric, view, stdout, err);
@@ -122,7 +122,7 @@ static bool run_request(struct annotate_request *request, GError **err)
 		request->view.profile = profile;
 		request->view.metric = &profile->metrics.at[metric];
 		request->view.colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR");
-		shown = show_functions(request, metric, &functions, err);
+		shown = show_functions(request, profile, metric, &functions, err);
 	}
 	vec__release(&functions);
 	return shown;

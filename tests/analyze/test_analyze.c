@@ -299,7 +299,7 @@ Test(analyze, trees_hold_the_costs_and_branch_counts_of_their_paths)
 			struct expected_node expected = expect_node(slice, tree, id);
 
 			cr_assert_eq(tree->nodes.at[id].total.value, expected.total);
-			cr_assert_eq(tree->nodes.at[id].self.value, expected.self);
+			cr_assert_eq(tree->nodes.at[id].ending.value, expected.self);
 			cr_assert_eq(call_tree__branch_counts(tree, id).cycles, expected.cycles);
 		}
 	}

@@ -74,7 +74,7 @@ def test_inlined_code_has_its_own_lines(program):
     assert costs(hot["instructions"], "address") == {hex(inlined): (3, 3), hex(code[0]): (4, 4)}
 
     stir, = annotate("stir")
-    assert stir["inlined"] and costs(stir["lines"], "line") == {line_of("inlined line"): (3, 3)}
+    assert stir["inlined"] and costs(stir["lines"], "line") == {line_of("inlined line"): (0, 3)}
     assert {row["line"] for row in stir["instructions"]} == {line_of("inlined line")}
     flat, = annotate("hot", "--no-inline")
     assert costs(flat["lines"], "line")[line_of("inlined line")] == (3, 3)

@@ -39,14 +39,23 @@ def test_one_function_made_slower_is_the_only_change():
     result = compare("--percent-limit", "10")
     assert list(changes(result)) == ["changing"]
     assert changes(result)["changing"] == pytest.approx(150 * MS, rel=0.4)
-    assert {"kernel_of_steady", "second_thread"} < {entry["name"] for entry in result["functions"]}
+    assert {"steady", "second_thread"} < {entry["name"] for entry in result["functions"]}
+    inclusive = compare("--percent-limit", "10", "--children")
+    assert "kernel_of_steady" in {entry["name"] for entry in inclusive["functions"]}
 
 
 def test_a_recording_equals_its_callgrind_export():
-    perf_sf("export", "-i", profiles.record("perf.data", profiles.phases()), "-o", "callgrind.out")
-    result = compare("perf.data", "callgrind.out")
-    assert result["unit"] == "nanoseconds"
-    assert {entry["self"]["change"] for entry in result["functions"]} == {0}
+    def changed(kind, *options):
+        perf_sf("export", *options, "-o", "callgrind.out")
+        result = compare(*options, "perf.data", "callgrind.out")
+        assert result["unit"] == "nanoseconds"
+        return {entry["name"] for entry in result["functions"] if entry[kind]["change"]}
+
+    profiles.record("perf.data", profiles.phases())
+    assert changed("self", "--no-inline") == set()
+    assert changed("inclusive") == {"[all]"}
+    # A callgrind file gives an inlined function a self cost of its own.
+    assert changed("self") == {"steady", "kernel_of_steady"}
 
 
 def test_costs_are_compared_and_noise_is_marked(pair):

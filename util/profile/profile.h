@@ -332,7 +332,10 @@ static inline const struct dso *profile__dso_of(const struct profile *profile, u
 	return &profile->dsos.at[profile__function_of(profile, frame)->dso];
 }
 
-/* The part of @stack that ends in the function that holds the machine code. */
+/*
+ * Returns the part of @stack that ends in the function that holds the machine code. This defines
+ * self cost for every view: that function gets it, and the functions inlined into it get none.
+ */
 static inline u32 stack__host(const struct profile *profile, u32 stack)
 {
 	const struct stack *stacks = profile->stacks.at;

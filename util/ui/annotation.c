@@ -51,7 +51,7 @@ static void append_cost(struct annotation_printer *printer, u64 cost)
 /* Not where the row's text names it, nor for the odd interrupt. */
 static void append_callee(struct annotation_printer *printer, const struct annotation_row *row)
 {
-	if (row->callee == NO_ID || row->self > row->inclusive / 2 ||
+	if (row->callee == NO_ID || row->innermost > row->inclusive / 2 ||
 	    (row->kind == ANNOTATION_INSTRUCTION && g_str_has_suffix(row->text, ">")))
 		return;
 	g_string_append(printer->line, "  => ");

@@ -112,7 +112,7 @@ static u32 sole_child(struct chain_drawing *drawing, u32 node)
 {
 	const struct tree_node *at = &drawing->tree->nodes.at[node];
 
-	if (!cost__is_zero(at->self))
+	if (!cost__is_zero(at->ending))
 		return NO_ID;
 	at = expanded(drawing, node);
 	return at->nr_children == 1 ? at->first_child : NO_ID;
@@ -143,21 +143,29 @@ static u32 draw_run(struct chain_drawing *drawing, u32 node)
 	return node;
 }
 
+static void choose_children(struct chain_drawing *drawing, struct chain_level *level)
+{
+	const struct tree_node *at = expanded(drawing, level->node);
+
+	for (; level->nr_shown < at->nr_children; level->nr_shown++) {
+		struct cost cost = drawing->tree->nodes.at[at->first_child + level->nr_shown].total;
+
+		if (!reaches_threshold(drawing, cost, level->whole) ||
+		    (drawing->options.limit && level->nr_shown == drawing->options.limit))
+			break;
+		level->rest = cost__less(level->rest, cost);
+	}
+}
+
 static void open_level(struct chain_drawing *drawing, u32 node)
 {
-	const struct tree_node *at = expanded(drawing, node);
-	struct chain_level level = { node, .rest = cost__less(at->total, at->self),
+	const struct tree_node *at = &drawing->tree->nodes.at[node];
+	struct chain_level level = { node, .rest = cost__less(at->total, at->ending),
 				     .margin_length = drawing->margin->len };
 
 	level.whole = drawing->options.mode == CHAIN_FRACTAL ? level.rest : drawing->whole;
-	for (; level.nr_shown < at->nr_children; level.nr_shown++) {
-		struct cost cost = drawing->tree->nodes.at[at->first_child + level.nr_shown].total;
-
-		if (!reaches_threshold(drawing, cost, level.whole) ||
-		    (drawing->options.limit && level.nr_shown == drawing->options.limit))
-			break;
-		level.rest = cost__less(level.rest, cost);
-	}
+	if (!cost__is_zero(level.rest) && reaches_threshold(drawing, level.rest, level.whole))
+		choose_children(drawing, &level);
 	if (drawing->options.mode != CHAIN_FRACTAL || !level.nr_shown)
 		level.rest = (struct cost){};
 	drawing->out_of_memory |= !vec__push(&drawing->levels, level);
@@ -246,7 +254,7 @@ static int compare_ends(const void *a, const void *b, void *context)
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
 	/* Nodes were made level by level, with siblings in order: their indices are by content. */
-	return cost__compare(tree->nodes.at[x].self, tree->nodes.at[y].self) ?: COMPARE(x, y);
+	return cost__compare(tree->nodes.at[x].ending, tree->nodes.at[y].ending) ?: COMPARE(x, y);
 }
 
 static void draw_chain(struct chain_drawing *drawing, u32 end)
@@ -255,12 +263,16 @@ static void draw_chain(struct chain_drawing *drawing, u32 end)
 	struct table_printer *printer = drawing->printer;
 	bool folded = drawing->options.mode == CHAIN_FOLDED;
 	u32 depth = tree->nodes.at[end].depth;
-	g_autofree u32 *chain = g_new0(u32, depth);
+	g_autofree u32 *chain = calloc(depth, sizeof(u32));
 
+	if (!chain) {
+		drawing->out_of_memory = true;
+		return;
+	}
 	for (u32 node = end; node != TREE_ROOT; node = tree->nodes.at[node].parent)
 		chain[tree->nodes.at[node].depth - 1] = node;
 	g_string_append(printer->line, folded ? "" : CLOSED_BRANCH);
-	append_value(drawing, 0, tree->nodes.at[end].self, drawing->whole);
+	append_value(drawing, 0, tree->nodes.at[end].ending, drawing->whole);
 	for (u32 i = 0; i < depth; i++) {
 		if (!folded)
 			table_printer__end_line(printer);
@@ -286,8 +298,8 @@ static void draw_whole_chains(struct chain_drawing *drawing)
 		if (!reaches_threshold(drawing, node->total, drawing->whole))
 			continue;
 		node = expanded(drawing, i);
-		if (!cost__is_zero(node->self) &&
-		    reaches_threshold(drawing, node->self, drawing->whole))
+		if (!cost__is_zero(node->ending) &&
+		    reaches_threshold(drawing, node->ending, drawing->whole))
 			drawing->out_of_memory |= !vec__push(ends, i);
 	}
 	vec__sort(ends, compare_ends, drawing->tree);
@@ -371,26 +383,25 @@ static void draw_within(struct chain_drawing *drawing, u32 max_lines)
 	draw(drawing);
 }
 
-bool table_printer__draw_chains(struct table_printer *printer, u32 entry, u32 max_lines,
-				GError **err)
+bool table_printer__draw_chains(struct table_printer *printer, u32 entry, struct call_tree **tree,
+				u32 max_lines, GError **err)
 {
 	const struct chain_options *options = &printer->options->chains;
 	struct chain_drawing drawing = { printer, *options, entry,
 					 text__whole(printer->table, printer->options, 0) };
-	AUTO(call_tree) *tree = NULL;
 
 	if (options->mode == CHAIN_NONE ||
 	    (options->mode != CHAIN_FRACTAL && options->mode != CHAIN_CALLS &&
 	     !reaches_threshold(&drawing, report_table__weight(printer->table, 0, entry),
 				drawing.whole)))
 		return true;
-	if (options->mode != CHAIN_CALLS) {
-		tree = report_table__tree(printer->table, entry, printer->keys, options->bottom_up,
-					  err);
-		if (!tree)
+	if (options->mode != CHAIN_CALLS && !*tree) {
+		*tree = report_table__tree(printer->table, entry, printer->keys, options->bottom_up,
+					   err);
+		if (!*tree)
 			return false;
 	}
-	drawing.tree = tree;
+	drawing.tree = *tree;
 	drawing.margin = g_string_new(NULL);
 	if (max_lines)
 		draw_within(&drawing, max_lines);

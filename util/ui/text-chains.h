@@ -23,8 +23,11 @@ void table_printer__end_line(struct table_printer *printer);
 /* Right-aligned in @width, and coloured by size if the options say so. */
 void table_printer__append_percent(struct table_printer *printer, int width, double percent);
 
-/* In at most about @max_lines lines, with a higher threshold if need be; 0 for no bound. */
-bool table_printer__draw_chains(struct table_printer *printer, u32 entry, u32 max_lines,
-				GError **err);
+/*
+ * Draws the chains of @entry in about @max_lines lines, raising the threshold if necessary; 0 means
+ * no bound. The entry's tree is made in *@tree unless it is there already, and the caller frees it.
+ */
+bool table_printer__draw_chains(struct table_printer *printer, u32 entry, struct call_tree **tree,
+				u32 max_lines, GError **err);
 
 #endif

@@ -57,7 +57,7 @@ static void write_node(const struct table_json *writer, const struct call_tree *
 	write_function(writer, frame->function);
 	json__count(json, "depth", node->depth - 1);
 	write_cost(writer, "total", node->total);
-	write_cost(writer, "self", node->self);
+	write_cost(writer, "self", node->ending);
 	if (writer->keys->kind == KEY_ADDRESS)
 		json__address(json, "address", frame->address);
 	if (writer->keys->kind != KEY_FUNCTION && frame->line) {

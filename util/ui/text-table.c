@@ -36,6 +36,8 @@ struct table_layout {
 	struct table_printer printer;
 	VEC(struct shown_entry) entries;
 	bool abridged;
+	/* The first entry has the largest tree, so it is kept from the trial for the printing. */
+	struct call_tree *first_tree;
 	/* NULL for a figure that is not shown. Widths are of one metric's part. */
 	const char *figure_headers[NR_FIGURES];
 	int figure_widths[NR_FIGURES];
@@ -260,6 +262,17 @@ static void print_heading(struct table_layout *layout)
 	table_printer__end_line(printer);
 }
 
+static bool draw_chains(struct table_layout *layout, struct table_printer *printer, u32 index,
+			GError **err)
+{
+	struct shown_entry shown = layout->entries.at[index];
+	AUTO(call_tree) *tree = NULL;
+
+	return shown.tree_lines == NO_ID ||
+	       table_printer__draw_chains(printer, shown.entry, index ? &tree : &layout->first_tree,
+					  shown.tree_lines, err);
+}
+
 static bool is_too_long(struct table_layout *layout, bool *too_long, GError **err)
 {
 	struct table_printer trial = layout->printer;
@@ -268,7 +281,7 @@ static bool is_too_long(struct table_layout *layout, bool *too_long, GError **er
 	trial.nr_lines = layout->entries.nr;
 	trial.max_lines = SHORT_REPORT_LINES;
 	for (u32 i = 0; i < layout->entries.nr && trial.nr_lines < trial.max_lines; i++)
-		if (!table_printer__draw_chains(&trial, layout->entries.at[i].entry, 0, err))
+		if (!draw_chains(layout, &trial, i, err))
 			return false;
 	*too_long = trial.nr_lines >= trial.max_lines;
 	return true;
@@ -361,11 +374,8 @@ static bool print_table(struct table_layout *layout, GError **err)
 	if (!printer->options->quiet)
 		print_heading(layout);
 	for (u32 i = 0; i < layout->entries.nr && !ferror(printer->out); i++) {
-		struct shown_entry shown = layout->entries.at[i];
-
-		print_entry(layout, shown.entry);
-		if (shown.tree_lines != NO_ID &&
-		    !table_printer__draw_chains(printer, shown.entry, shown.tree_lines, err))
+		print_entry(layout, layout->entries.at[i].entry);
+		if (!draw_chains(layout, printer, i, err))
 			return false;
 	}
 	note_cycles(printer);
@@ -393,6 +403,7 @@ bool text__print_table(FILE *out, const struct report_table *table,
 			return false;
 	}
 	ok = print_table(&layout, err);
+	g_clear_pointer(&layout.first_tree, call_tree__free);
 	vec__release(&layout.entries);
 	return ok;
 }

@@ -56,11 +56,12 @@ static struct annotation_row take_costs(struct instruction_listing *listing, u64
 		if (spot->number >= address && spot->number - address >= size)
 			break;
 		/* A callgrind file has no build-ids, so this is the only sign of another build. */
-		if (spot->self && spot->number != address)
+		if (spot->innermost && spot->number != address)
 			annotating__note(
 				listing->work,
 				"costs fall between instructions: this may not be the build that ran");
 		row.self += spot->self;
+		row.innermost += spot->innermost;
 		row.inclusive += spot->inclusive;
 		if (spot->callee_cost > callee_cost) {
 			row.callee = spot->callee;

@@ -2,18 +2,7 @@
 /* A function's cost at each of its lines and addresses. Under recursion a sample counts once. */
 #include "util/analyze/annotate/annotate-internal.h"
 
-#include "util/sample/filter.h"
-
-/* A stack, by id. It is inside when it ends in the function or in code inlined into that. */
-struct annotated_stack {
-	u64 self;
-	u64 total;
-	/* The nearest stack that is inside: this one or an ancestor. 0 for none. */
-	u32 nearest;
-	/* Spots, for a stack that is inside. */
-	u32 line;
-	u32 address;
-};
+#include "util/sample/spelling.h"
 
 static u32 add_spot(struct annotating *work, const char *file, u64 number)
 {
@@ -47,72 +36,91 @@ static void add_call(struct annotating *work, u32 spot, u32 callee, u64 cost)
 		work->calls.at[call].cost += cost;
 }
 
-static void sum_stacks(struct annotating *work, const struct filter *filter,
-		       struct annotated_stack *nodes)
+/*
+ * Lists @node and the nodes of the code that is inlined into it. It skips further copies of the
+ * function itself, because each of those is listed on its own.
+ */
+static bool list_with_inlined(const struct forest *forest, u32 node, id_list *nodes)
 {
-	const struct profile *profile = work->annotator->profile;
+	u32 function = forest__frame(forest, node)->function;
 
-	for (u32 id = 0; id < profile->rows.nr; id++) {
-		const struct row *row = &profile->rows.at[id];
+	for (u32 at = node; at < forest->nodes.at[node].end;) {
+		const struct frame *frame = forest__frame(forest, at);
 
-		if (filter__has_context(filter, row->context) &&
-		    filter__has_stack(filter, row->stack))
-			nodes[row->stack].self += column__get(&work->metric->values, id);
+		if (at != node && (!frame->inline_depth || frame->function == function))
+			at = forest->nodes.at[at].end;
+		else if (!vec__push(nodes, at++))
+			return false;
 	}
-	for (u32 id = profile->stacks.nr - 1; id != EMPTY_STACK; id--) {
-		nodes[id].total += nodes[id].self;
-		nodes[profile->stacks.at[id].parent].total += nodes[id].total;
+	return true;
+}
+
+static void count_calls(struct annotating *work, u32 node, u32 line, u32 address)
+{
+	const struct forest *forest = work->annotator->index->forest;
+
+	for (u32 child = node + 1; child < forest->nodes.at[node].end;
+	     child = forest->nodes.at[child].end) {
+		const struct frame *callee = forest__frame(forest, child);
+		u64 cost = forest__total(forest, child).value;
+
+		if (cost)
+			add_call(work, line, callee->function, cost);
+		if (cost && !callee->inline_depth)
+			add_call(work, address, callee->function, cost);
 	}
 }
 
-static bool occurs_above(const struct annotating *work, const struct annotated_stack *nodes, u32 id,
-			 u32 spot)
+static void count_node(struct annotating *work, u32 node)
 {
-	const struct stack *stacks = work->annotator->profile->stacks.at;
-
-	while ((id = nodes[stacks[id].parent].nearest))
-		if (nodes[id].line == spot || nodes[id].address == spot)
-			return true;
-	return false;
-}
-
-static void count_inside(struct annotating *work, struct annotated_stack *nodes, u32 id,
-			 const struct frame *frame)
-{
-	u32 parent = work->annotator->profile->stacks.at[id].parent;
-	struct annotated_stack *node = &nodes[id];
+	const struct forest *forest = work->annotator->index->forest;
+	const struct frame *frame = forest__frame(forest, node);
 	u32 spots[] = { line_spot(work, frame), add_spot(work, NULL, frame->address) };
+	u64 innermost = forest__ending(forest, node).value, self = 0;
 
 	if (work->out_of_memory)
 		return;
-	node->nearest = id;
-	node->line = spots[0];
-	node->address = spots[1];
-	work->result->self += node->self;
-	if (!nodes[parent].nearest)
-		work->result->inclusive += node->total;
+	if (innermost &&
+	    forest__frame(forest, forest__host(forest, node))->function == work->result->function)
+		self = innermost;
+	work->result->self += self;
 	for (size_t i = 0; i < ARRAY_SIZE(spots); i++) {
-		work->spots.at[spots[i]].self += node->self;
-		if (!occurs_above(work, nodes, id, spots[i]))
-			work->spots.at[spots[i]].inclusive += node->total;
+		struct position_cost *spot = &work->spots.at[spots[i]];
+
+		spot->self += self;
+		spot->innermost += innermost;
+		if (node >= spot->counted_until) {
+			spot->inclusive += forest__total(forest, node).value;
+			spot->counted_until = forest->nodes.at[node].end;
+		}
 	}
+	count_calls(work, node, spots[0], spots[1]);
 }
 
-static void count_stack(struct annotating *work, struct annotated_stack *nodes, u32 id)
+static int compare_ids(const void *a, const void *b, void *unused)
 {
-	const struct profile *profile = work->annotator->profile;
-	const struct stack *stack = &profile->stacks.at[id];
-	const struct frame *frame = &profile->frames.at[stack->frame];
-	const struct annotated_stack *parent = &nodes[stack->parent];
-	bool from_inside = stack->parent && parent->nearest == stack->parent;
+	return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
 
-	nodes[id].nearest = parent->nearest;
-	if (from_inside)
-		add_call(work, parent->line, frame->function, nodes[id].total);
-	if (from_inside && !frame->inline_depth)
-		add_call(work, parent->address, frame->function, nodes[id].total);
-	if (frame->function == work->result->function || (from_inside && frame->inline_depth))
-		count_inside(work, nodes, id, frame);
+static void count_stacks(struct annotating *work)
+{
+	const struct function_index *index = work->annotator->index;
+	struct id_range own = buckets__get(&index->nodes, work->result->function);
+	const struct forest *forest = index->forest;
+	id_list nodes = {};
+
+	for (u32 i = 0, counted_until = 0; i < own.nr; i++) {
+		work->out_of_memory |= !list_with_inlined(forest, own.at[i], &nodes);
+		if (own.at[i] < counted_until)
+			continue;
+		work->result->inclusive += forest__total(forest, own.at[i]).value;
+		counted_until = forest->nodes.at[own.at[i]].end;
+	}
+	vec__sort(&nodes, compare_ids, NULL);
+	vec__for_each(node, &nodes)
+		if (forest__total(forest, *node).value)
+			count_node(work, *node);
+	vec__release(&nodes);
 }
 
 static void count_edge(struct annotating *work, const struct edge *edge, u64 cost)
@@ -130,17 +138,17 @@ static void count_edge(struct annotating *work, const struct edge *edge, u64 cos
 	}
 }
 
-static void count_edges(struct annotating *work, const struct filter *filter)
+static void count_edges(struct annotating *work)
 {
-	const struct profile *profile = work->annotator->profile;
+	const struct function_index *index = work->annotator->index;
+	struct id_range own = buckets__get(&index->edges, work->result->function);
 
-	for (u32 id = 0; id < profile->edges.nr; id++) {
-		const struct edge *edge = &profile->edges.at[id];
+	for (u32 i = 0; i < own.nr; i++) {
+		u32 id = index->slice->edges.at[own.at[i]];
 		u64 cost = column__get(&work->metric->edge_values, id);
 
-		if (cost && profile->frames.at[edge->site].function == work->result->function &&
-		    filter__has_context(filter, edge->context))
-			count_edge(work, edge, cost);
+		if (cost)
+			count_edge(work, &work->annotator->profile->edges.at[id], cost);
 	}
 	/* The edges of a recursion each hold the cost of all levels below. */
 	work->result->inclusive = MIN(work->result->inclusive, work->metric->total_value);
@@ -166,19 +174,9 @@ static void choose_callees(struct annotating *work)
 
 bool annotating__count(struct annotating *work, GError **err)
 {
-	const struct profile *profile = work->annotator->profile;
-	AUTO(filter) *filter = filter__new(profile, &work->annotator->read->selection, err);
-	g_autofree struct annotated_stack *nodes =
-		filter ? g_try_new0(struct annotated_stack, profile->stacks.nr) : NULL;
-
-	if (!nodes)
-		return filter && fail_memory(err);
-	sum_stacks(work, filter, nodes);
-	for (u32 id = 1; id < profile->stacks.nr; id++)
-		if (nodes[id].total)
-			count_stack(work, nodes, id);
-	if (!profile->has_stacks)
-		count_edges(work, filter);
+	count_stacks(work);
+	if (!work->annotator->profile->has_stacks)
+		count_edges(work);
 	choose_callees(work);
 	return !work->out_of_memory || fail_memory(err);
 }

@@ -5,6 +5,7 @@
 
 #include "util/symbol/source-files.h"
 #include "util/analyze/annotate/annotate.h"
+#include "util/analyze/annotate/function-index.h"
 #include "util/symbol/symbol.h"
 
 struct set_symbolizer {
@@ -14,7 +15,9 @@ struct set_symbolizer {
 };
 
 struct annotator {
-	const struct profile *profile;
+	struct profile *profile;
+	/* This is for the metric that was last annotated. */
+	struct function_index *index;
 	const struct read_options *read;
 	/* A merged profile has a set of objects for each of its inputs. */
 	INTERN(struct set_symbolizer) symbolizers;
@@ -30,8 +33,11 @@ struct position_cost {
 
 	u64 self;
 	u64 inclusive;
+	u64 innermost;
 	u64 callee_cost;
 	u32 callee;
+	/* Nodes before this one lie within a node that @inclusive has already counted. */
+	u32 counted_until;
 };
 
 struct position_call {

@@ -5,8 +5,7 @@
 #include "util/object/companions.h"
 #include "util/profile/objects.h"
 
-struct annotator *annotator__new(const struct profile *profile,
-				 const struct annotate_options *options)
+struct annotator *annotator__new(struct profile *profile, const struct annotate_options *options)
 {
 	struct annotator *annotator = g_new0(struct annotator, 1);
 
@@ -20,6 +19,7 @@ void annotator__free(struct annotator *annotator)
 {
 	if (!annotator)
 		return;
+	function_index__free(annotator->index);
 	source_files__free(annotator->files);
 	vec__for_each(entry, &annotator->symbolizers)
 		symbolizer__free(entry->symbolizer);
@@ -113,10 +113,10 @@ void annotating__add_line(struct annotating *work, annotation_rows *rows, const 
 		g_string_append(work->text, text);
 	}
 	annotating__add_row(work, rows,
-			    (struct annotation_row){ ANNOTATION_SOURCE, .file = line->file,
-						     .line = line->number, .self = line->self,
-						     .inclusive = line->inclusive,
-						     .callee = line->callee });
+			    (struct annotation_row){
+				    ANNOTATION_SOURCE, .file = line->file, .line = line->number,
+				    .self = line->self, .innermost = line->innermost,
+				    .inclusive = line->inclusive, .callee = line->callee });
 }
 
 static bool find_object(struct annotating *work, GError **err)
@@ -138,8 +138,8 @@ static bool find_object(struct annotating *work, GError **err)
 	return true;
 }
 
-struct annotation *annotator__annotate(struct annotator *annotator, u32 function, u32 metric,
-				       GError **err)
+static struct annotation *annotate(struct annotator *annotator, u32 function, u32 metric,
+				   GError **err)
 {
 	AUTO(annotation) *result = g_new0(struct annotation, 1);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -158,6 +158,19 @@ struct annotation *annotator__annotate(struct annotator *annotator, u32 function
 	if (!counted || (work.out_of_memory && !fail_memory(err)))
 		return NULL;
 	return g_steal_pointer(&result);
+}
+
+struct annotation *annotator__annotate(struct annotator *annotator, u32 function, u32 metric,
+				       GError **err)
+{
+	struct profile *profile = annotator->profile;
+
+	if (!annotator->index || annotator->index->slice->metric != &profile->metrics.at[metric]) {
+		function_index__free(annotator->index);
+		annotator->index =
+			function_index__new(profile, metric, &annotator->read->selection, err);
+	}
+	return annotator->index ? annotate(annotator, function, metric, err) : NULL;
 }
 
 void annotation__free(struct annotation *annotation)

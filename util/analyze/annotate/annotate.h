@@ -28,6 +28,8 @@ struct annotation_row {
 	/* Spent here, and here or in what is called from here. In the metric's unit. */
 	u64 self;
 	u64 inclusive;
+	/* This is the cost of the code here. It equals @self, except in an inlined function. */
+	u64 innermost;
 	/* The costliest function called from here, or NO_ID. */
 	u32 callee;
 	/* For a jump within the function, the index of its target's row; else NO_ID. */
@@ -61,8 +63,7 @@ struct annotate_options {
 struct annotator;
 
 /* The arguments' targets must outlive it. The profile need not have been loaded with lines. */
-struct annotator *annotator__new(const struct profile *profile,
-				 const struct annotate_options *options);
+struct annotator *annotator__new(struct profile *profile, const struct annotate_options *options);
 void annotator__free(struct annotator *annotator);
 DEFINE_AUTO(annotator)
 

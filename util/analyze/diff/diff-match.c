@@ -8,11 +8,14 @@
 struct diff_matcher {
 	struct profile *into;
 	const struct slice *slice;
-	const struct profile *other;
+	/* These are the identities and the names of the other side's objects, as strings of @into.
+	 */
+	INTERN(const char *) other_identities, other_names;
 	enum diff_side side;
 	u32 context;
 	/* By the ids of the slice's profile. */
-	u32 *frame_of_function;
+	u32 *function_of;
+	u32 *frame_of;
 	u32 *stack_of;
 };
 
@@ -37,17 +40,27 @@ static size_t plain_length(const char *name)
 	return length;
 }
 
-/* @other has an object of this name, and only of other builds. */
-static bool was_rebuilt(const struct dso *dso, const struct profile *other)
+static bool index_other_side(struct diff_matcher *matcher, const struct profile *other)
 {
-	bool named = false;
+	vec__for_each(dso, &other->dsos) {
+		const char *identity = profile__string(matcher->into, dso->identity);
+		const char *name = profile__string(matcher->into, dso->name);
 
-	vec__for_each(candidate, &other->dsos) {
-		if (!strcmp(candidate->identity, dso->identity))
+		if (intern(&matcher->other_identities, &identity) == NO_ID ||
+		    intern(&matcher->other_names, &name) == NO_ID)
 			return false;
-		named |= !strcmp(candidate->name, dso->name);
 	}
-	return named;
+	return true;
+}
+
+/* An object was rebuilt if the other side has an object of its name, but not the same build. */
+static bool was_rebuilt(const struct diff_matcher *matcher, const struct dso *dso)
+{
+	const char *identity = profile__string(matcher->into, dso->identity);
+	const char *name = profile__string(matcher->into, dso->name);
+
+	return intern__find(&matcher->other_identities, &identity) == NO_ID &&
+	       intern__find(&matcher->other_names, &name) != NO_ID;
 }
 
 static u32 match_dso(struct profile *into, const struct dso *dso)
@@ -68,8 +81,7 @@ static u32 match_function(struct profile *into, const struct function *function,
 		plain.name = profile__string(into, "[unnamed]");
 	else
 		plain.name = profile__string_n(into, function->name, plain_length(function->name));
-	return profile__add_frame(
-		into, &(struct frame){ .function = profile__add_function(into, &plain) });
+	return profile__add_function(into, &plain);
 }
 
 static bool match_functions(struct diff_matcher *matcher)
@@ -82,20 +94,29 @@ static bool match_functions(struct diff_matcher *matcher)
 		return false;
 	for (u32 id = UNKNOWN_ID + 1; id < from->dsos.nr; id++) {
 		dso_of[id] = match_dso(matcher->into, &from->dsos.at[id]);
-		rebuilt[id] = was_rebuilt(&from->dsos.at[id], matcher->other);
+		rebuilt[id] = was_rebuilt(matcher, &from->dsos.at[id]);
 	}
 	for (u32 id = UNKNOWN_ID + 1; id < from->functions.nr; id++) {
 		const struct function *function = &from->functions.at[id];
 
-		matcher->frame_of_function[id] = match_function(
+		matcher->function_of[id] = match_function(
 			matcher->into, function, dso_of[function->dso], rebuilt[function->dso]);
 	}
 	return true;
 }
 
-static u32 matched_frame(const struct diff_matcher *matcher, u32 frame)
+/* A frame keeps its depth of inlining, which decides where self cost goes. */
+static void match_frames(struct diff_matcher *matcher)
 {
-	return matcher->frame_of_function[matcher->slice->profile->frames.at[frame].function];
+	const struct profile *from = matcher->slice->profile;
+
+	for (u32 id = 0; id < from->frames.nr; id++) {
+		struct frame frame = { .function =
+					       matcher->function_of[from->frames.at[id].function],
+				       .inline_depth = from->frames.at[id].inline_depth };
+
+		matcher->frame_of[id] = profile__add_frame(matcher->into, &frame);
+	}
 }
 
 static void copy_rows(struct diff_matcher *matcher)
@@ -106,7 +127,7 @@ static void copy_rows(struct diff_matcher *matcher)
 	for (u32 id = EMPTY_STACK + 1; id < from->stacks.nr; id++)
 		matcher->stack_of[id] =
 			profile__add_stack(into, matcher->stack_of[from->stacks.at[id].parent],
-					   matched_frame(matcher, from->stacks.at[id].frame));
+					   matcher->frame_of[from->stacks.at[id].frame]);
 	vec__for_each(row, &matcher->slice->rows)
 		profile__add_cost(
 			into, matcher->side,
@@ -120,9 +141,8 @@ static void copy_edges(struct diff_matcher *matcher)
 
 	vec__for_each(id, &slice->edges) {
 		const struct edge *edge = &slice->profile->edges.at[*id];
-		struct edge copy = { matched_frame(matcher, edge->site),
-				     matched_frame(matcher, edge->target), matcher->context,
-				     edge->calls };
+		struct edge copy = { matcher->frame_of[edge->site], matcher->frame_of[edge->target],
+				     matcher->context, edge->calls };
 
 		profile__add_edge_cost(matcher->into, matcher->side,
 				       profile__add_edge(matcher->into, &copy),
@@ -137,21 +157,25 @@ static bool add_side(struct profile *into, enum diff_side side, const struct sli
 	const struct context context = { .pid = CONTEXT_UNKNOWN,
 					 .tid = side,
 					 .cpu = CONTEXT_UNKNOWN };
-	g_autofree u32 *frame_of_function = g_try_new0(u32, slice->profile->functions.nr);
+	const struct metric copy = { metric->name, .unit = metric->unit, .sampled = metric->sampled,
+				     .leader = side };
+	g_autofree u32 *function_of = g_try_new0(u32, slice->profile->functions.nr);
+	g_autofree u32 *frame_of = g_try_new0(u32, slice->profile->frames.nr);
 	g_autofree u32 *stack_of = g_try_new0(u32, slice->profile->stacks.nr);
-	struct diff_matcher matcher = { into,
-					slice,
-					other,
-					side,
-					profile__add_context(into, &context),
-					frame_of_function,
-					stack_of };
+	struct diff_matcher matcher = {
+		into,	      slice,
+		.side = side, .context = profile__add_context(into, &context),
+		function_of,  frame_of,
+		stack_of
+	};
+	bool ok = function_of && frame_of && stack_of && index_other_side(&matcher, other) &&
+		  match_functions(&matcher);
 
-	if (!frame_of_function || !stack_of || !match_functions(&matcher) ||
-	    profile__add_metric(into, &(struct metric){ metric->name, .unit = metric->unit,
-							.sampled = metric->sampled,
-							.leader = side }) == NO_ID)
+	intern__release(&matcher.other_identities);
+	intern__release(&matcher.other_names);
+	if (!ok || profile__add_metric(into, &copy) == NO_ID)
 		return false;
+	match_frames(&matcher);
 	copy_rows(&matcher);
 	copy_edges(&matcher);
 	into->has_stacks |= slice->profile->has_stacks || slice->estimated;

@@ -57,7 +57,7 @@ static bool add_entries(struct diff *diff, const struct cost_graph *before,
 		struct diff_entry entry = {
 			.object = profile->dsos.at[function->dso].name,
 			.name = function->name,
-			.self = compare_costs(diff, was->innermost, is->innermost, diff->shares),
+			.self = compare_costs(diff, was->self, is->self, diff->shares),
 			.inclusive =
 				compare_costs(diff, was->inclusive, is->inclusive, diff->shares),
 		};

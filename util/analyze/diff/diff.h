@@ -38,7 +38,6 @@ struct diff_entry {
 	/* These belong to the diff. */
 	const char *object;
 	const char *name;
-	/* Inlined code is the inlined function's own. */
 	struct diff_cost self;
 	struct diff_cost inclusive;
 };

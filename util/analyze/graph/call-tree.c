@@ -59,39 +59,59 @@ static bool add_step(struct call_tree *tree, u32 node, bool diverted, struct cos
 
 static bool step_into(struct call_tree *tree, u32 node, bool diverted)
 {
-	const struct forest_node *at = &tree->forest->nodes.at[node];
+	struct cost total = forest__total(tree->forest, node);
 
-	return add_step(tree, node, diverted, part_of(tree, at->total, node, at->end, diverted));
+	return add_step(tree, node, diverted,
+			part_of(tree, total, node, tree->forest->nodes.at[node].end, diverted));
+}
+
+/* A member that has all of its node's cost has all of every descendant's, which saves a search. */
+static bool has_whole_subtree(const struct call_tree *tree, const struct tree_member *member)
+{
+	return !cost__compare(member->cost, forest__total(tree->forest, member->node));
 }
 
 static bool step_from(struct call_tree *tree, const struct tree_member *member)
 {
 	const struct forest *forest = tree->forest;
 	u32 parent = forest->nodes.at[member->node].parent;
+	bool whole;
 
 	if (tree->options.bottom_up)
 		return forest__is_root(forest, parent) ||
 		       add_step(tree, parent, false, member->cost);
+	whole = has_whole_subtree(tree, member);
 	for (u32 child = member->node + 1; child < forest->nodes.at[member->node].end;
 	     child = forest->nodes.at[child].end)
-		if (!step_into(tree, child, member->diverted))
+		if (whole ? !add_step(tree, child, member->diverted, forest__total(forest, child)) :
+			    !step_into(tree, child, member->diverted))
 			return false;
 	return true;
+}
+
+static struct cost ending_of(const struct call_tree *tree, const struct tree_member *member)
+{
+	const struct forest *forest = tree->forest;
+	u32 node = member->node;
+
+	if (tree->options.bottom_up)
+		return forest__is_root(forest, forest->nodes.at[node].parent) ? member->cost :
+										(struct cost){};
+	if (has_whole_subtree(tree, member))
+		return forest__ending(forest, node);
+	return part_of(tree, forest__ending(forest, node), node, node + 1, member->diverted);
 }
 
 static void merge_member(const struct call_tree *tree, struct tree_node *node,
 			 const struct tree_member *member)
 {
-	const struct forest_node *at = &tree->forest->nodes.at[member->node];
+	u32 frame = tree->forest->nodes.at[member->node].frame;
 
-	if (!node->nr_members++ || frame__compare(tree->keys->profile, at->frame, node->frame) < 0)
-		node->frame = at->frame;
+	if (!node->nr_members++ || (tree->keys->kind != KEY_FUNCTION &&
+				    frame__compare(tree->keys->profile, frame, node->frame) < 0))
+		node->frame = frame;
 	cost__add(&node->total, member->cost);
-	if (!tree->options.bottom_up)
-		cost__add(&node->self, part_of(tree, at->self, member->node, member->node + 1,
-					       member->diverted));
-	else if (forest__is_root(tree->forest, at->parent))
-		cost__add(&node->self, member->cost);
+	cost__add(&node->ending, ending_of(tree, member));
 }
 
 /* Appends one node for each distinct key among the steps. */
@@ -120,13 +140,32 @@ static bool match_steps(struct call_tree *tree, u32 parent)
 	return ok;
 }
 
-static bool place_members(struct call_tree *tree, u32 first_child)
+/*
+ * Bottom-up, the children have no more members than their parent, and can take the place of its
+ * members. That keeps the memory for a deep recursion linear. The members of an expanded node
+ * are needed only to count branches, and branch 0 stands for none.
+ */
+static bool reuses_members(const struct call_tree *tree, u32 parent)
 {
-	if (!vec__reserve(&tree->members, (u64)tree->members.nr + tree->steps.nr))
+	return tree->options.bottom_up && parent != TREE_ROOT &&
+	       tree->forest->profile->branches.nr <= 1;
+}
+
+static bool place_members(struct call_tree *tree, u32 parent, u32 first_child)
+{
+	u32 next = tree->members.nr;
+
+	if (reuses_members(tree, parent)) {
+		next = tree->nodes.at[parent].first_member;
+		tree->nodes.at[parent].nr_members = 0;
+	} else if (vec__reserve(&tree->members, (u64)next + tree->steps.nr)) {
+		tree->members.nr += tree->steps.nr;
+	} else {
 		return false;
+	}
 	for (u32 i = first_child; i < tree->nodes.nr; i++) {
-		tree->members.nr += tree->nodes.at[i].nr_members;
-		tree->nodes.at[i].first_member = tree->members.nr;
+		next += tree->nodes.at[i].nr_members;
+		tree->nodes.at[i].first_member = next;
 	}
 	for (u32 i = tree->steps.nr; i--;) {
 		const struct pending_member *step = &tree->steps.at[i];
@@ -155,7 +194,7 @@ static bool add_children(struct call_tree *tree, u32 parent)
 	u32 first = tree->nodes.nr;
 	struct tree_node *node;
 
-	if (!match_steps(tree, parent) || !place_members(tree, first)) {
+	if (!match_steps(tree, parent) || !place_members(tree, parent, first)) {
 		tree->nodes.nr = first;
 		return false;
 	}
@@ -205,6 +244,17 @@ u32 call_tree__next(const struct call_tree *tree, u32 node)
 	return TREE_ROOT;
 }
 
+struct cost call_tree__self(const struct call_tree *tree, u32 node)
+{
+	const struct tree_node *at = &tree->nodes.at[node];
+	struct cost self = {};
+
+	for (u32 i = 0; i < at->nr_members; i++)
+		cost__add(&self,
+			  forest__self(tree->forest, tree->members.at[at->first_member + i].node));
+	return self;
+}
+
 static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 			  struct id_range leaves)
 {
@@ -213,7 +263,7 @@ static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 	u32 covered = 0;
 
 	for (u32 i = 0; i < leaves.nr; i++) {
-		cost__add(&so_far, forest->nodes.at[leaves.at[i]].self);
+		cost__add(&so_far, forest__ending(forest, leaves.at[i]));
 		if (!vec__push(&tree->diversions, (struct leaf_sum){ leaves.at[i], so_far }))
 			return false;
 	}
@@ -279,7 +329,7 @@ static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 
 		seeds[i].node = node;
 		seeds[i].cost =
-			is_leaf ? forest->nodes.at[node].self : forest->nodes.at[node].total;
+			is_leaf ? forest__ending(forest, node) : forest__total(forest, node);
 		take_from_enclosing(forest, seeds, &open, node, seeds[i].cost);
 		if (!is_leaf)
 			open.at[open.nr++] = i;
@@ -292,9 +342,9 @@ static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 	return true;
 }
 
-static struct call_tree *plant(struct forest *forest, const struct keys *keys,
-			       const struct tree_options *options, struct id_range activations,
-			       struct id_range leaves, GError **err)
+static struct call_tree *start_tree(struct forest *forest, const struct keys *keys,
+				    const struct tree_options *options, struct id_range activations,
+				    struct id_range leaves, GError **err)
 {
 	AUTO(call_tree) *tree = g_new0(struct call_tree, 1);
 
@@ -314,8 +364,8 @@ struct call_tree *call_tree__new_for_entry(struct forest *forest, const struct k
 					   bool bottom_up, struct id_range activations,
 					   struct id_range leaves, GError **err)
 {
-	return plant(forest, keys, &(struct tree_options){ bottom_up, NO_ID }, activations, leaves,
-		     err);
+	return start_tree(forest, keys, &(struct tree_options){ bottom_up, NO_ID }, activations,
+			  leaves, err);
 }
 
 /* Of everything, every node is an activation: the outermost, or the innermost, then count. */
@@ -336,7 +386,7 @@ struct call_tree *call_tree__new(struct forest *forest, const struct keys *keys,
 		    (options->function == NO_ID || options->function == function))
 			nodes[activations.nr++] = i;
 	}
-	return plant(forest, keys, options, activations, (struct id_range){}, err);
+	return start_tree(forest, keys, options, activations, (struct id_range){}, err);
 }
 
 void call_tree__free(struct call_tree *tree)

@@ -37,11 +37,12 @@ struct tree_node {
 	u32 parent;
 	/* 0 in the root. */
 	u32 depth;
-	/* The least of the frames that were merged here, to show the node by. */
+	/* The node is shown by this frame. Unless keys are functions, it is the least one merged.
+	 */
 	u32 frame;
 	struct cost total;
-	/* The part of @total whose stacks end here. Where it is all of it, there is no child. */
-	struct cost self;
+	/* This is the part of @total that no child has. For self cost, see call_tree__self(). */
+	struct cost ending;
 
 	/* Once expanded: the children are consecutive nodes. */
 	bool expanded;
@@ -95,5 +96,7 @@ bool call_tree__expand(struct call_tree *tree, u32 node, GError **err);
 bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err);
 /* Returns the node after @node in preorder, among those made so far, or TREE_ROOT at the end. */
 u32 call_tree__next(const struct call_tree *tree, u32 node);
+/* Returns the self cost of a node, in a top-down tree that call_tree__new() made. */
+struct cost call_tree__self(const struct call_tree *tree, u32 node);
 
 #endif

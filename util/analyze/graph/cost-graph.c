@@ -35,7 +35,7 @@ static void count_once(struct cost *sum, u32 *counted_until, const struct forest
 {
 	if (node < *counted_until)
 		return;
-	cost__add(sum, forest->nodes.at[node].total);
+	cost__add(sum, forest__total(forest, node));
 	*counted_until = forest->nodes.at[node].end;
 }
 

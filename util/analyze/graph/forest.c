@@ -3,128 +3,137 @@
 
 #include "util/analyze/graph/buckets.h"
 
-/* A node of the group being built, before it has its place. Parents come first. */
-struct pending_node {
-	u32 stack;
-	u32 size;
-	u32 node;
-	u32 next_child_node;
-};
-
 struct forest_builder {
 	struct forest *forest;
 	const struct slice *slice;
-	VEC(struct pending_node) drafts;
-	/* By stack. Draft 0 is the root, so 0 also means none yet. */
-	u32 *draft_of;
+	const struct stack *stacks;
+	/* These are the stacks of the group that is being added, each after its parent. */
+	VEC(u32) order;
+	/*
+	 * Each stack has one number here. It is 0 outside the group. For a stack in the group it is
+	 * first the size of its subtree, and later its node.
+	 */
+	u32 *numbers;
 };
 
-static bool draft_stack(struct forest_builder *builder, u32 leaf)
+static void list_stack(struct forest_builder *builder, u32 stack)
 {
-	const struct stack *stacks = builder->slice->profile->stacks.at;
-	u32 missing = 0, stack;
+	u32 *first = builder->order.at + builder->order.nr, *last = first;
 
-	for (stack = leaf; stack && !builder->draft_of[stack]; stack = stacks[stack].parent)
-		missing++;
-	if (!vec__reserve(&builder->drafts, (u64)builder->drafts.nr + missing))
-		return false;
-	builder->drafts.nr += missing;
-	stack = leaf;
-	for (u32 i = builder->drafts.nr - 1; missing--; i--, stack = stacks[stack].parent) {
-		builder->drafts.at[i] = (struct pending_node){ .stack = stack, .size = 1 };
-		builder->draft_of[stack] = i;
+	for (; stack && !builder->numbers[stack]; stack = builder->stacks[stack].parent) {
+		builder->numbers[stack] = 1;
+		*last++ = stack;
 	}
-	return true;
+	builder->order.nr += last - first;
+	for (; first + 1 < last; first++) {
+		stack = *--last;
+		*last = *first;
+		*first = stack;
+	}
 }
 
-static struct pending_node *parent_of(const struct forest_builder *builder,
-				      const struct pending_node *draft)
+/* Until all of a node's children are placed, its @end is where the next one goes. */
+static void place_stacks(struct forest_builder *builder)
 {
-	u32 parent = builder->slice->profile->stacks.at[draft->stack].parent;
+	struct forest_node *nodes = builder->forest->nodes.at;
+	const struct stack *stacks = builder->stacks;
+	u32 root = builder->forest->nodes.nr, *numbers = builder->numbers;
 
-	return &builder->drafts.at[builder->draft_of[parent]];
+	for (u32 i = builder->order.nr; i--;)
+		numbers[stacks[builder->order.at[i]].parent] += numbers[builder->order.at[i]];
+	numbers[EMPTY_STACK] = root;
+	nodes[root] = (struct forest_node){ .parent = NO_ID, .end = root + 1 };
+	vec__for_each(stack, &builder->order) {
+		u32 parent = numbers[stacks[*stack].parent], node = nodes[parent].end;
+
+		nodes[parent].end += numbers[*stack];
+		nodes[node] = (struct forest_node){ parent, stacks[*stack].frame, node + 1 };
+		numbers[*stack] = node;
+	}
+	builder->forest->nodes.nr = nodes[root].end;
 }
 
-static bool place_drafts(struct forest_builder *builder)
+/* Each new leaf holds its own cost in @before, until add_up() runs. */
+static void add_leaves(struct forest_builder *builder, struct id_range rows)
 {
 	struct forest *forest = builder->forest;
-	struct pending_node *drafts = builder->drafts.at;
-	u32 root = forest->nodes.nr, count = builder->drafts.nr;
+	struct forest_node *nodes = forest->nodes.at;
 
-	if (!vec__reserve(&forest->nodes, (u64)root + count))
-		return false;
-	forest->nodes.nr += count;
-	for (u32 i = count - 1; i > 0; i--)
-		parent_of(builder, &drafts[i])->size += drafts[i].size;
-	drafts[0].node = root;
-	drafts[0].next_child_node = root + 1;
-	forest->nodes.at[root] = (struct forest_node){ .parent = NO_ID, .end = root + count };
-	for (struct pending_node *draft = drafts + 1; draft < drafts + count; draft++) {
-		struct pending_node *parent = parent_of(builder, draft);
+	for (u32 i = 0; i < rows.nr; i++)
+		nodes[builder->numbers[builder->slice->rows.at[rows.at[i]].stack]].first_leaf = 1;
+	for (u32 node = builder->numbers[EMPTY_STACK]; node < forest->nodes.nr; node++) {
+		bool is_leaf = nodes[node].first_leaf;
 
-		draft->node = parent->next_child_node;
-		draft->next_child_node = draft->node + 1;
-		parent->next_child_node += draft->size;
-		forest->nodes.at[draft->node] = (struct forest_node){
-			.parent = parent->node,
-			.frame = forest->profile->stacks.at[draft->stack].frame,
-			.end = draft->node + draft->size,
-		};
+		nodes[node].first_leaf = forest->leaves.nr;
+		forest->leaves.at[forest->leaves.nr] = (struct forest_leaf){ node };
+		forest->leaves.nr += is_leaf;
 	}
-	return true;
+	for (u32 i = 0; i < rows.nr; i++) {
+		const struct slice_row *row = &builder->slice->rows.at[rows.at[i]];
+		struct forest_leaf *leaf =
+			&forest->leaves.at[nodes[builder->numbers[row->stack]].first_leaf];
+
+		leaf->host = builder->numbers[stack__host(forest->profile, row->stack)];
+		cost__add(&leaf->before, row->cost);
+	}
 }
 
 static bool add_group(struct forest_builder *builder, struct id_range rows)
 {
-	builder->drafts.nr = 0;
-	if (!vec__push(&builder->drafts, (struct pending_node){ .size = 1 }))
-		return false;
-	for (u32 i = 0; i < rows.nr; i++)
-		if (!draft_stack(builder, builder->slice->rows.at[rows.at[i]].stack))
-			return false;
-	if (!place_drafts(builder))
-		return false;
-	for (u32 i = 0; i < rows.nr; i++) {
-		const struct slice_row *row = &builder->slice->rows.at[rows.at[i]];
-		u32 node = builder->drafts.at[builder->draft_of[row->stack]].node;
+	struct forest *forest = builder->forest;
 
-		cost__add(&builder->forest->nodes.at[node].self, row->cost);
-	}
-	vec__for_each(draft, &builder->drafts)
-		builder->draft_of[draft->stack] = 0;
+	vec__for_each(stack, &builder->order)
+		builder->numbers[*stack] = 0;
+	builder->order.nr = 0;
+	for (u32 i = 0; i < rows.nr; i++)
+		list_stack(builder, builder->slice->rows.at[rows.at[i]].stack);
+	if (!vec__reserve(&forest->nodes, (u64)forest->nodes.nr + builder->order.nr + 2))
+		return false;
+	place_stacks(builder);
+	add_leaves(builder, rows);
 	return true;
 }
 
 static void add_up(struct forest *forest)
 {
-	for (u32 i = forest->nodes.nr; i--;) {
-		struct forest_node *node = &forest->nodes.at[i];
+	struct cost sum = {};
 
-		cost__add(&node->total, node->self);
-		if (node->parent != NO_ID)
-			cost__add(&forest->nodes.at[node->parent].total, node->total);
+	vec__for_each(leaf, &forest->leaves) {
+		struct cost own = leaf->before;
+
+		leaf->before = sum;
+		cost__add(&sum, own);
 	}
+	forest->leaves.at[forest->leaves.nr].before = sum;
+	forest->nodes.at[forest->nodes.nr].first_leaf = forest->leaves.nr;
+}
+
+/* The lists are reserved at their likely size, because pages that stay untouched cost nothing. */
+static bool reserve(struct forest_builder *builder, u32 nr_groups)
+{
+	u32 nr_stacks = builder->slice->profile->stacks.nr;
+
+	builder->numbers = calloc(nr_stacks, sizeof(u32));
+	return builder->numbers && vec__reserve(&builder->order, nr_stacks) &&
+	       vec__reserve(&builder->forest->nodes, (u64)nr_stacks + nr_groups + 1) &&
+	       vec__reserve(&builder->forest->leaves, (u64)builder->slice->rows.nr + 1);
 }
 
 struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups, u32 nr_groups,
 				   GError **err)
 {
 	AUTO(forest) *forest = g_new0(struct forest, 1);
-	struct forest_builder builder = { forest, slice };
+	struct forest_builder builder = { forest, slice, slice->profile->stacks.at };
 	struct buckets rows = {};
-	bool ok;
+	bool ok = reserve(&builder, nr_groups) &&
+		  buckets__fill(&rows, nr_groups, groups, slice->rows.nr);
 
 	forest->profile = slice->profile;
-	builder.draft_of = calloc(slice->profile->stacks.nr, sizeof(u32));
-	/* Growing would copy, while pages that are never touched cost nothing. */
-	ok = builder.draft_of && vec__reserve(&builder.drafts, slice->profile->stacks.nr) &&
-	     vec__reserve(&forest->nodes, (u64)slice->profile->stacks.nr + nr_groups) &&
-	     buckets__fill(&rows, nr_groups, groups, slice->rows.nr);
 	for (u32 group = 0; ok && group < nr_groups; group++)
 		ok = add_group(&builder, buckets__get(&rows, group));
 	buckets__release(&rows);
-	vec__release(&builder.drafts);
-	free(builder.draft_of);
+	vec__release(&builder.order);
+	free(builder.numbers);
 	if (!ok) {
 		fail_memory(err);
 		return NULL;
@@ -146,5 +155,20 @@ struct forest *forest__new(const struct slice *slice, GError **err)
 void forest__free(struct forest *forest)
 {
 	vec__release(&forest->nodes);
+	vec__release(&forest->leaves);
 	g_free(forest);
+}
+
+struct cost forest__self(const struct forest *forest, u32 node)
+{
+	struct cost self = {};
+
+	for (u32 at = node; at < forest->nodes.at[node].end;) {
+		if (forest__is_leaf(forest, at) && forest__host(forest, at) == node)
+			cost__add(&self, forest__ending(forest, at));
+		at = at == node || forest__frame(forest, at)->inline_depth ?
+			     at + 1 :
+			     forest->nodes.at[at].end;
+	}
+	return self;
 }

@@ -85,48 +85,49 @@ GPtrArray *slice__notes(const struct slice *slice)
 struct unnamed_code {
 	u32 dso;
 	u64 self;
-	bool in_callers;
 };
 
-static struct unnamed_code *nameless_of(const struct profile *profile, struct unnamed_code *objects,
-					u32 stack)
+/* Gives each frame its object if the frame has no name for lack of symbols, and otherwise 0. */
+static bool mark_frames(const struct profile *profile, u32 *dso_of)
 {
-	const struct function *function =
-		profile__function_of(profile, profile->stacks.at[stack].frame);
+	bool any = false;
 
-	if (function->dso == UNKNOWN_ID || !(function->flags & FUNCTION_UNNAMED) ||
-	    !profile->dsos.at[function->dso].lacks_symbols)
-		return NULL;
-	objects[function->dso].dso = function->dso;
-	return &objects[function->dso];
+	for (u32 frame = 0; frame < profile->frames.nr; frame++) {
+		const struct function *function = profile__function_of(profile, frame);
+
+		if (function->dso != UNKNOWN_ID && (function->flags & FUNCTION_UNNAMED) &&
+		    profile->dsos.at[function->dso].lacks_symbols) {
+			dso_of[frame] = function->dso;
+			any = true;
+		}
+	}
+	return any;
 }
 
-static void find_nameless(const struct slice *slice, struct unnamed_code *objects, bool *selected)
+/* Frames that have a name count for objects[0], which is cleared at the end. */
+static void find_nameless(const struct slice *slice, const u32 *dso_of,
+			  struct unnamed_code *objects, bool *selected)
 {
-	const struct profile *profile = slice->profile;
-	struct unnamed_code *object;
+	const struct stack *stacks = slice->profile->stacks.at;
 
-	for (u32 i = 0; i < slice->rows.nr; i++) {
-		object = nameless_of(profile, objects, slice->rows.at[i].stack);
-		if (object)
-			object->self += slice->rows.at[i].cost.value;
-		selected[slice->rows.at[i].stack] = true;
+	vec__for_each(row, &slice->rows) {
+		objects[dso_of[stacks[row->stack].frame]].self += row->cost.value;
+		selected[row->stack] = true;
 	}
-	for (u32 stack = profile->stacks.nr - 1; stack > 0; stack--) {
+	for (u32 stack = slice->profile->stacks.nr - 1; stack > 0; stack--) {
 		if (!selected[stack])
 			continue;
-		selected[profile->stacks.at[stack].parent] = true;
-		object = nameless_of(profile, objects, stack);
-		if (object)
-			object->in_callers = true;
+		selected[stacks[stack].parent] = true;
+		objects[dso_of[stacks[stack].frame]].dso = dso_of[stacks[stack].frame];
 	}
+	objects[UNKNOWN_ID] = (struct unnamed_code){};
 }
 
 static int compare_nameless(const void *a, const void *b, void *profile)
 {
 	const struct unnamed_code *x = a, *y = b;
 
-	return FIRST_DIFFERENCE(COMPARE(y->self, x->self), COMPARE(y->in_callers, x->in_callers),
+	return FIRST_DIFFERENCE(COMPARE(y->self, x->self), COMPARE(!x->dso, !y->dso),
 				dso__compare(profile, x->dso, y->dso));
 }
 
@@ -163,12 +164,14 @@ GPtrArray *slice__symbol_notes(const struct slice *slice, GError **err)
 	const struct profile *profile = slice->profile;
 	g_autofree struct unnamed_code *objects = calloc(profile->dsos.nr, sizeof(*objects));
 	g_autofree bool *selected = calloc(profile->stacks.nr, sizeof(bool));
+	g_autofree u32 *dso_of = calloc(profile->frames.nr, sizeof(u32));
 
-	if (!objects || !selected) {
+	if (!objects || !selected || !dso_of) {
 		fail_memory(err);
 		return NULL;
 	}
-	find_nameless(slice, objects, selected);
+	if (mark_frames(profile, dso_of))
+		find_nameless(slice, dso_of, objects, selected);
 	qsort_r(objects, profile->dsos.nr, sizeof(*objects), compare_nameless, (void *)profile);
 	return describe_nameless(slice, objects);
 }

@@ -153,3 +153,9 @@ bool slice__zoom(struct slice *slice, const struct zoom *zoom, GError **err)
 	add_up(slice);
 	return true;
 }
+
+void slice__end_at_hosts(struct slice *slice)
+{
+	vec__for_each(row, &slice->rows)
+		row->stack = stack__host(slice->profile, row->stack);
+}

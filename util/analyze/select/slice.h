@@ -53,6 +53,8 @@ struct zoom {
 #define NO_ZOOM ((struct zoom){ CONTEXT_UNKNOWN, NO_ID, NO_ID })
 
 bool slice__zoom(struct slice *slice, const struct zoom *zoom, GError **err);
+/* Shortens each stack so that it ends in the function that gets its self cost. */
+void slice__end_at_hosts(struct slice *slice);
 
 static inline void cost__add(struct cost *sum, struct cost cost)
 {

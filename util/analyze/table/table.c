@@ -32,7 +32,10 @@ struct table_builder {
 	INTERN(struct value_list) groups, places;
 	/* The rest is for one column at a time. */
 	struct table_column *column;
+	/* A place is looked up once for each frame, or once for each function if that decides it.
+	 */
 	u32 *place_of_frame;
+	u32 *place_of_function;
 	VEC(struct place_visit) visits;
 	/* A bare failure would be taken for a frame that is filtered out. */
 	bool out_of_memory;
@@ -63,13 +66,24 @@ static bool is_shown(const struct table_builder *builder, u32 frame)
 		 (profile__function_of(builder->profile, frame)->flags & FUNCTION_UNNAMED));
 }
 
-static u32 place_of(struct table_builder *builder, u32 frame)
+static u32 find_place(struct table_builder *builder, u32 frame)
 {
-	u32 *place = &builder->place_of_frame[frame];
 	struct sort_input subject = { .frame = frame, .position = frame };
+	u32 unshared = NOT_YET, *place = &unshared;
 
+	if (builder->place_of_function)
+		place = &builder->place_of_function[builder->profile->frames.at[frame].function];
 	if (*place == NOT_YET)
 		*place = is_shown(builder, frame) ? intern_values(builder, &subject, true) : NO_ID;
+	return *place;
+}
+
+static inline u32 place_of(struct table_builder *builder, u32 frame)
+{
+	u32 *place = &builder->place_of_frame[frame];
+
+	if (unlikely(*place == NOT_YET))
+		*place = find_place(builder, frame);
 	return *place;
 }
 
@@ -84,99 +98,111 @@ static u32 self_place_of(struct table_builder *builder, const struct forest *for
 		subject.from = forest->nodes.at[leaf->parent].frame;
 		if (!is_shown(builder, subject.from) && !is_shown(builder, subject.frame))
 			return NO_ID;
-	} else if (subject.frame == leaf->frame) {
-		return place_of(builder, leaf->frame);
+	} else if (subject.frame == leaf->frame || builder->place_of_function) {
+		return place_of(builder, subject.frame);
 	} else if (!is_shown(builder, subject.frame)) {
 		return NO_ID;
 	}
 	return intern_values(builder, &subject, true);
 }
 
-static struct place_visit *visit_entry(struct table_builder *builder, u32 group, u32 place,
-				       u32 depth)
+static bool enter_group(struct table_builder *builder, u32 group, u32 place)
 {
-	struct report_table *table = builder->table;
-	struct place_visit *visit;
+	struct report_entry entry = { group, place, NO_ID, NO_ID };
+	u32 id = intern_by(&builder->table->entries, depth, &entry);
 
-	if (place == NO_ID || builder->out_of_memory)
-		return NULL;
-	builder->out_of_memory = true;
+	if (id == NO_ID)
+		return false;
 	while (builder->visits.nr <= place)
 		if (!vec__push(&builder->visits, (struct place_visit){ .group = NO_ID }))
-			return NULL;
-	visit = &builder->visits.at[place];
-	if (visit->group != group) {
-		struct report_entry entry = { group, place, depth, NO_ID };
-
-		*visit = (struct place_visit){ group, intern_by(&table->entries, depth, &entry) };
-		while (builder->column->costs.nr <= visit->entry)
-			if (visit->entry == NO_ID ||
-			    !vec__push(&builder->column->costs, (struct entry_cost){}))
-				return NULL;
-	}
-	builder->out_of_memory = false;
-	table->entries.at[visit->entry].depth = MIN(table->entries.at[visit->entry].depth, depth);
-	return visit;
+			return false;
+	while (builder->column->costs.nr <= id)
+		if (!vec__push(&builder->column->costs, (struct entry_cost){}))
+			return false;
+	builder->visits.at[place] = (struct place_visit){ group, id };
+	return true;
 }
 
-/* These two return the entry, or NO_ID. */
-static u32 count_activation(struct table_builder *builder, const struct forest *forest, u32 node,
-			    u32 group, u32 depth)
+static inline struct place_visit *visit_entry(struct table_builder *builder, u32 group, u32 place,
+					      u32 depth)
+{
+	struct report_entry *entry;
+
+	if (place == NO_ID)
+		return NULL;
+	if (unlikely(place >= builder->visits.nr || builder->visits.at[place].group != group) &&
+	    !enter_group(builder, group, place)) {
+		builder->out_of_memory = true;
+		return NULL;
+	}
+	entry = &builder->table->entries.at[builder->visits.at[place].entry];
+	entry->depth = MIN(entry->depth, depth);
+	return &builder->visits.at[place];
+}
+
+static void count_activation(struct table_builder *builder, const struct forest *forest, u32 node,
+			     u32 group, u32 depth)
 {
 	const struct forest_node *at = &forest->nodes.at[node];
 	struct place_visit *visit =
 		visit_entry(builder, group, place_of(builder, at->frame), depth);
+	struct report_table *table = builder->table;
 
 	if (!visit)
-		return NO_ID;
+		return;
 	if (node >= visit->counted_until) {
-		cost__add(&builder->column->costs.at[visit->entry].children, at->total);
+		cost__add(&builder->column->costs.at[visit->entry].children,
+			  forest__total(forest, node));
 		visit->counted_until = at->end;
 	}
-	return visit->entry;
+	if (forest == table->forest) {
+		table->earlier_node[node] = table->entries.at[visit->entry].last_node;
+		table->entries.at[visit->entry].last_node = node;
+	}
 }
 
-static u32 count_self(struct table_builder *builder, const struct forest *forest, u32 node,
-		      u32 group, u32 depth)
+static void count_self(struct table_builder *builder, const struct forest *forest, u32 node,
+		       u32 group, u32 depth)
 {
 	struct place_visit *visit =
 		visit_entry(builder, group, self_place_of(builder, forest, node), depth);
-	struct cost self = forest->nodes.at[node].self;
+	struct cost self = forest__ending(forest, node);
+	struct report_table *table = builder->table;
 
 	if (!visit)
-		return NO_ID;
+		return;
 	cost__add(&builder->column->selected, self);
 	cost__add(&builder->column->costs.at[visit->entry].self, self);
 	if (node >= visit->counted_until)
 		cost__add(&builder->column->costs.at[visit->entry].children, self);
-	return visit->entry;
+	if (forest == table->forest) {
+		table->earlier_leaf[forest->nodes.at[node].first_leaf] =
+			table->entries.at[visit->entry].last_leaf;
+		table->entries.at[visit->entry].last_leaf = node;
+	}
 }
 
-static bool count_forest(struct table_builder *builder, const struct forest *forest, bool for_trees)
+static bool count_forest(struct table_builder *builder, const struct forest *forest)
 {
-	struct report_table *table = builder->table;
-	u32 nr = forest->nodes.nr, group = NO_ID;
-	g_autofree u32 *depths = calloc(nr, sizeof(u32));
-	g_autofree u32 *activations = calloc(nr, sizeof(u32));
-	g_autofree u32 *leaves = calloc(nr, sizeof(u32));
+	/* This holds the current node's ancestors from the root down, and is mostly untouched. */
+	g_autofree u32 *path = calloc(forest->nodes.nr, sizeof(u32));
+	u32 group = NO_ID, depth = 0;
 
-	if (!depths || !activations || !leaves)
-		return false;
-	for (u32 i = 0; i < nr; i++) {
-		activations[i] = leaves[i] = NO_ID;
+	for (u32 i = 0; path && i < forest->nodes.nr; i++) {
 		if (forest__is_root(forest, i)) {
 			group++;
+			path[depth = 0] = i;
 			continue;
 		}
-		depths[i] = depths[forest->nodes.at[i].parent] + 1;
+		while (path[depth] != forest->nodes.at[i].parent)
+			depth--;
+		path[++depth] = i;
 		if (builder->options->children)
-			activations[i] = count_activation(builder, forest, i, group, depths[i]);
-		if (!cost__is_zero(forest->nodes.at[i].self))
-			leaves[i] = count_self(builder, forest, i, group, depths[i]);
+			count_activation(builder, forest, i, group, depth);
+		if (!cost__is_zero(forest__ending(forest, i)))
+			count_self(builder, forest, i, group, depth);
 	}
-	return !for_trees ||
-	       (buckets__fill(&table->activations, table->entries.nr, activations, nr) &&
-		buckets__fill(&table->leaves, table->entries.nr, leaves, nr));
+	return path;
 }
 
 /* For each stack, the innermost of its functions that matches, or NO_ID. */
@@ -198,7 +224,7 @@ static u32 *find_parents(const struct profile *profile, GRegex *pattern)
 	return parents;
 }
 
-static struct forest *grow_forest(struct table_builder *builder)
+static struct forest *make_forest(struct table_builder *builder)
 {
 	const struct slice *slice = builder->column->slice;
 	GRegex *pattern = builder->options->parent;
@@ -226,15 +252,14 @@ static bool fill_from_stacks(struct table_builder *builder)
 {
 	struct report_table *table = builder->table;
 	bool for_trees = builder->options->trees && builder->column == table->columns;
-	AUTO(forest) *forest = grow_forest(builder);
+	AUTO(forest) *forest = make_forest(builder);
 
-	if (!forest || !count_forest(builder, forest, for_trees))
-		return false;
-	if (for_trees) {
-		table->forest = g_steal_pointer(&forest);
-		table->nr_tree_entries = table->entries.nr;
-	}
-	return true;
+	if (!forest || !for_trees)
+		return forest && count_forest(builder, forest);
+	table->earlier_node = calloc(forest->nodes.nr, sizeof(u32));
+	table->earlier_leaf = calloc(forest->leaves.nr + 1, sizeof(u32));
+	table->forest = g_steal_pointer(&forest);
+	return table->earlier_node && table->earlier_leaf && count_forest(builder, table->forest);
 }
 
 static bool fill_from_edges(struct table_builder *builder)
@@ -262,6 +287,44 @@ static bool fill_from_edges(struct table_builder *builder)
 	return true;
 }
 
+static u32 *new_place_cache(u32 nr)
+{
+	u32 *places = calloc(nr, sizeof(u32));
+
+	for (u32 i = 0; places && i < nr; i++)
+		places[i] = NOT_YET;
+	return places;
+}
+
+static bool function_decides_place(const struct sort_order *order)
+{
+	for (u32 i = 0; i < order->nr; i++)
+		if ((order->at[i].traits & SORT_OF_FRAME) &&
+		    !(order->at[i].traits & SORT_OF_FUNCTION))
+			return false;
+	return true;
+}
+
+static bool start_column(struct table_builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	bool by_function = function_decides_place(builder->options->order);
+
+	builder->visits.nr = 0;
+	builder->filter = filter__new(profile, builder->options->selection, NULL);
+	builder->place_of_frame = new_place_cache(profile->frames.nr);
+	builder->place_of_function = by_function ? new_place_cache(profile->functions.nr) : NULL;
+	return builder->filter && builder->place_of_frame &&
+	       (builder->place_of_function || !by_function);
+}
+
+static void end_column(struct table_builder *builder)
+{
+	g_clear_pointer(&builder->filter, filter__free);
+	g_clear_pointer(&builder->place_of_frame, free);
+	g_clear_pointer(&builder->place_of_function, free);
+}
+
 static bool fill_column(struct table_builder *builder, u32 metric, GError **err)
 {
 	const struct table_options *options = builder->options;
@@ -270,25 +333,19 @@ static bool fill_column(struct table_builder *builder, u32 metric, GError **err)
 	bool stacks = options->trees || options->parent || (options->children && !by_function);
 	struct slice *slice = slice__new(profile, metric, options->selection,
 					 SLICE_ANY_LEAF | (stacks ? SLICE_STACKS : 0), err);
-	g_autofree u32 *place_of_frame = NULL;
+	bool ok;
 
 	builder->column->slice = slice;
 	if (!slice)
 		return false;
-	builder->visits.nr = 0;
-	builder->place_of_frame = place_of_frame = calloc(profile->frames.nr, sizeof(u32));
-	for (u32 i = 0; place_of_frame && i < profile->frames.nr; i++)
-		place_of_frame[i] = NOT_YET;
-	g_clear_pointer(&builder->filter, filter__free);
-	builder->filter = filter__new(profile, options->selection, NULL);
-	return (place_of_frame && builder->filter &&
-		(by_function && slice->edges.nr ? fill_from_edges : fill_from_stacks)(builder) &&
-		!builder->out_of_memory) ||
-	       fail_memory(err);
+	ok = start_column(builder) &&
+	     (by_function && slice->edges.nr ? fill_from_edges : fill_from_stacks)(builder);
+	end_column(builder);
+	return (ok && !builder->out_of_memory) || fail_memory(err);
 }
 
-static void unfold_entry(const struct table_builder *builder, const struct thread_names *names,
-			 u32 id)
+static void fill_values(const struct table_builder *builder, const struct thread_names *names,
+			u32 id)
 {
 	const struct sort_order *order = builder->options->order;
 	struct sort_value *values = &builder->table->values[(size_t)id * order->nr];
@@ -341,7 +398,7 @@ static bool finish(struct table_builder *builder)
 	if (!names || !table->values || !vec__reserve(&table->order, table->entries.nr))
 		return false;
 	for (u32 i = 0; i < table->entries.nr; i++) {
-		unfold_entry(builder, names, i);
+		fill_values(builder, names, i);
 		table->order.at[table->order.nr++] = i;
 	}
 	vec__sort(&table->order, compare_entries, table);
@@ -355,16 +412,15 @@ struct report_table *report_table__new(struct profile *profile, struct id_range 
 {
 	AUTO(report_table) *table = g_new0(struct report_table, 1);
 	struct table_builder builder = { table, profile, options };
-	bool ok = true;
+	struct table_column *columns = calloc(metrics.nr, sizeof(*columns));
+	bool ok = columns || fail_memory(err);
 
-	*table = (struct report_table){ profile, *options, g_new0(struct table_column, metrics.nr),
-					metrics.nr };
+	*table = (struct report_table){ profile, *options, columns, ok ? metrics.nr : 0 };
 	for (u32 i = 0; ok && i < metrics.nr; i++) {
 		builder.column = &table->columns[i];
 		ok = fill_column(&builder, metrics.at[i], err);
 	}
 	ok = ok && (finish(&builder) || fail_memory(err));
-	g_clear_pointer(&builder.filter, filter__free);
 	intern__release(&builder.groups);
 	intern__release(&builder.places);
 	vec__release(&builder.visits);
@@ -377,25 +433,55 @@ void report_table__free(struct report_table *table)
 		g_clear_pointer(&table->columns[i].slice, slice__free);
 		vec__release(&table->columns[i].costs);
 	}
-	g_free(table->columns);
+	free(table->columns);
 	intern__release(&table->entries);
 	vec__release(&table->order);
 	g_clear_pointer(&table->graph, cost_graph__free);
 	free(table->values);
 	g_clear_pointer(&table->forest, forest__free);
-	buckets__release(&table->activations);
-	buckets__release(&table->leaves);
+	free(table->earlier_node);
+	free(table->earlier_leaf);
 	g_free(table);
+}
+
+static void reverse(id_list *ids)
+{
+	for (u32 i = 0; i < ids->nr / 2; i++) {
+		u32 first = ids->at[i];
+
+		ids->at[i] = ids->at[ids->nr - 1 - i];
+		ids->at[ids->nr - 1 - i] = first;
+	}
+}
+
+static bool list_nodes(const struct report_table *table, u32 entry, id_list *activations,
+		       id_list *leaves)
+{
+	const struct forest_node *nodes = table->forest->nodes.at;
+
+	for (u32 node = table->entries.at[entry].last_node; node; node = table->earlier_node[node])
+		if (!vec__push(activations, node))
+			return false;
+	for (u32 node = table->entries.at[entry].last_leaf; node;
+	     node = table->earlier_leaf[nodes[node].first_leaf])
+		if (!vec__push(leaves, node))
+			return false;
+	reverse(activations);
+	reverse(leaves);
+	return true;
 }
 
 struct call_tree *report_table__tree(const struct report_table *table, u32 entry,
 				     const struct keys *keys, bool bottom_up, GError **err)
 {
-	struct id_range activations = {}, leaves = {};
+	id_list activations = {}, leaves = {};
+	struct call_tree *tree = NULL;
 
-	if (entry < table->nr_tree_entries) {
-		activations = buckets__get(&table->activations, entry);
-		leaves = buckets__get(&table->leaves, entry);
-	}
-	return call_tree__new_for_entry(table->forest, keys, bottom_up, activations, leaves, err);
+	if (list_nodes(table, entry, &activations, &leaves) || fail_memory(err))
+		tree = call_tree__new_for_entry(table->forest, keys, bottom_up,
+						(struct id_range){ activations.at, activations.nr },
+						(struct id_range){ leaves.at, leaves.nr }, err);
+	vec__release(&activations);
+	vec__release(&leaves);
+	return tree;
 }

@@ -31,6 +31,9 @@ struct report_entry {
 	u32 depth;
 	/* Where the keys name a function; else NO_ID. */
 	u32 function;
+	/* These are private. They are nodes, and start the lists in struct report_table. */
+	u32 last_node;
+	u32 last_leaf;
 };
 
 struct entry_cost {
@@ -62,8 +65,12 @@ struct report_table {
 	/* Private. */
 	struct sort_value *values;
 	struct forest *forest;
-	struct buckets activations, leaves;
-	u32 nr_tree_entries;
+	/*
+	 * Each entry has a list of its nodes and a list of its leaves, from the last to the first.
+	 * These give the next item for each node and for each leaf, and 0 ends a list.
+	 */
+	u32 *earlier_node;
+	u32 *earlier_leaf;
 };
 
 /* Where @profile has only edges and the options need stacks, they are estimated. */

@@ -4,6 +4,7 @@
 
 #include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff.h"
+#include "util/analyze/table/line-costs.h"
 
 static bool parse_event(PyObject *args, PyObject *kwargs, const char **event)
 {
@@ -11,57 +12,68 @@ static bool parse_event(PyObject *args, PyObject *kwargs, const char **event)
 	return PyArg_ParseTupleAndKeywords(args, kwargs, "|z", (char *[]){ "event", NULL }, event);
 }
 
-static struct cost_graph *graph_of(struct python_profile *self, const char *event,
-				   enum key_kind kind)
+static struct cost_graph *graph_of(struct python_profile *self, const char *event)
 {
 	AUTO(slice) *slice = python_profile__slice(self, event, 0);
 	g_autoptr(GError) err = NULL;
-	struct cost_graph *graph = slice ? cost_graph__new(slice, kind, &err) : NULL;
+	struct cost_graph *graph = slice ? cost_graph__new(slice, KEY_FUNCTION, &err) : NULL;
 
 	if (err)
 		module__raise(module__of(self), err);
 	return graph;
 }
 
-static PyObject *make_cost(struct python_profile *self, const struct cost_graph *graph, u32 key)
+static PyObject *make_function_cost(struct python_profile *self, const struct cost_graph *graph,
+				    u32 id)
 {
-	const struct graph_node *node = &graph->nodes[key];
-	struct frame frame = self->profile->frames.at[graph->keys->frames[key]];
-	PyObject *function = python_profile__function(self, keys__function(graph->keys, key));
+	const struct graph_node *node = &graph->nodes[id];
+	PyObject *function = python_profile__function(self, id);
 
 	if (!function)
 		return NULL;
-	if (graph->keys->kind == KEY_FUNCTION)
-		return module__tuple(module__of(self), CLASS_FUNCTION_COST, "NKKKKK", function,
-				     node->self.value, node->inclusive.value, node->self.samples,
-				     node->inclusive.samples, node->calls);
-	return module__tuple(module__of(self), CLASS_LINE_COST, "NO&IKKKK", function, python__text,
-			     frame.file, frame.line, node->innermost.value, node->inclusive.value,
-			     node->innermost.samples, node->inclusive.samples);
-}
-
-static PyObject *list_costs(struct python_profile *self, PyObject *args, PyObject *kwargs,
-			    enum key_kind kind)
-{
-	const char *event;
-	AUTO(cost_graph) *graph =
-		parse_event(args, kwargs, &event) ? graph_of(self, event, kind) : NULL;
-	g_autoptr(PyObject) costs = graph ? PyList_New(0) : NULL;
-
-	for (u32 i = 0; costs && i < graph->order.nr; i++)
-		if (!python__append(costs, make_cost(self, graph, graph->order.at[i])))
-			return NULL;
-	return g_steal_pointer(&costs);
+	return module__tuple(module__of(self), CLASS_FUNCTION_COST, "NKKKKK", function,
+			     node->self.value, node->inclusive.value, node->self.samples,
+			     node->inclusive.samples, node->calls);
 }
 
 PyObject *python_profile__functions(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	return list_costs(self, args, kwargs, KEY_FUNCTION);
+	const char *event;
+	AUTO(cost_graph) *graph = parse_event(args, kwargs, &event) ? graph_of(self, event) : NULL;
+	g_autoptr(PyObject) costs = graph ? PyList_New(0) : NULL;
+
+	for (u32 i = 0; costs && i < graph->order.nr; i++)
+		if (!python__append(costs, make_function_cost(self, graph, graph->order.at[i])))
+			return NULL;
+	return g_steal_pointer(&costs);
+}
+
+static PyObject *make_line_cost(struct python_profile *self, const struct function_line *line)
+{
+	PyObject *function = python_profile__function(self, line->function);
+
+	if (!function)
+		return NULL;
+	return module__tuple(module__of(self), CLASS_LINE_COST, "NO&IKKKK", function, python__text,
+			     line->file, line->line, line->self.value, line->inclusive.value,
+			     line->self.samples, line->inclusive.samples);
 }
 
 PyObject *python_profile__lines(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	return list_costs(self, args, kwargs, KEY_FUNCTION_LINE);
+	const char *event;
+	AUTO(slice) *slice =
+		parse_event(args, kwargs, &event) ? python_profile__slice(self, event, 0) : NULL;
+	g_autoptr(GError) err = NULL;
+	AUTO(line_costs) *costs = slice ? line_costs__new(slice, &err) : NULL;
+	g_autoptr(PyObject) lines = costs ? PyList_New(0) : NULL;
+
+	if (err)
+		return module__raise(module__of(self), err);
+	for (u32 i = 0; lines && i < costs->lines.nr; i++)
+		if (!python__append(lines, make_line_cost(self, &costs->lines.at[i])))
+			return NULL;
+	return g_steal_pointer(&lines);
 }
 
 static PyObject *make_call(struct python_profile *self, const struct graph_call *call)
@@ -89,7 +101,7 @@ static PyObject *list_calls(struct python_profile *self, PyObject *args, PyObjec
 					 &event) ||
 	    (id = python_profile__find_function(self, function)) == NO_ID)
 		return NULL;
-	graph = graph_of(self, event, KEY_FUNCTION);
+	graph = graph_of(self, event);
 	if (!graph)
 		return NULL;
 	list = neighbours(graph, id);

@@ -131,7 +131,7 @@ static const PyGetSetDef attributes[] = {
 	{ "samples", (getter)get_number, NULL, "The same in samples.",
 	  (void *)offsetof(struct tree_node, total.samples) },
 	{ "self", (getter)get_number, NULL, "The part of `value` that no child has.",
-	  (void *)offsetof(struct tree_node, self.value) },
+	  (void *)offsetof(struct tree_node, ending.value) },
 	{ "children", (getter)get_children, NULL, "Callees, or callers; the costliest first." },
 	{},
 };

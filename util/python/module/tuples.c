@@ -19,7 +19,8 @@ static const struct tuple_class {
 				  "holds it. `calls` is known for callgrind files only." },
 	[CLASS_LINE_COST] = { "LineCost",
 			      "function file line self inclusive self_samples inclusive_samples",
-			      "The cost of a source line. Inlined code counts for its own lines." },
+			      "The cost of a source line. Inlined code is self cost at its own line,\n"
+			      "under the function that holds it." },
 	[CLASS_STACK] = { "Stack", "frames comm pid tid value samples",
 			  "A distinct stack of one thread, innermost frame first." },
 	[CLASS_CALL] = { "Call", "caller callee value samples calls",

@@ -12,7 +12,7 @@ struct menu_item {
 struct menu {
 	struct screen screen;
 	const char *title;
-	GArray *items;
+	VEC(struct menu_item) items;
 	/* Called once the menu has gone. NULL where there is nothing to choose. */
 	void (*choose)(struct tui *tui, int value);
 };
@@ -50,12 +50,12 @@ static const char *const help_lines[] = {
 
 static const struct menu_item *item_at(const struct screen *screen, u32 index)
 {
-	return &g_array_index(((const struct menu *)screen)->items, struct menu_item, index);
+	return &((const struct menu *)screen)->items.at[index];
 }
 
 static bool load_menu(struct screen *screen, GError **err)
 {
-	screen->nr_lines = ((struct menu *)screen)->items->len;
+	screen->nr_lines = ((struct menu *)screen)->items.nr;
 	return true;
 }
 
@@ -87,7 +87,11 @@ static bool menu_key(struct screen *screen, int key)
 
 static void release_menu(struct screen *screen)
 {
-	g_array_unref(((struct menu *)screen)->items);
+	struct menu *menu = (struct menu *)screen;
+
+	vec__for_each(item, &menu->items)
+		g_free(item->text);
+	vec__release(&menu->items);
 }
 
 static const struct screen_type menu_screen = {
@@ -99,19 +103,12 @@ static const struct screen_type menu_screen = {
 	.release = release_menu,
 };
 
-static void clear_item(void *item)
-{
-	g_free(((struct menu_item *)item)->text);
-}
-
 static struct menu *push_menu(struct tui *tui, const char *title, void (*choose)(struct tui *, int))
 {
 	struct menu *menu = tui__push(tui, &menu_screen, sizeof(*menu));
 
 	menu->title = title;
 	menu->choose = choose;
-	menu->items = g_array_new(FALSE, FALSE, sizeof(struct menu_item));
-	g_array_set_clear_func(menu->items, clear_item);
 	return menu;
 }
 
@@ -120,7 +117,11 @@ static void add_item(struct menu *menu, int value, const char *start, const char
 	g_autofree char *text = g_strconcat(start, rest, NULL);
 	struct menu_item item = { text__printable(text), value };
 
-	g_array_append_val(menu->items, item);
+	if (vec__push(&menu->items, item))
+		return;
+	g_free(item.text);
+	if (!menu->screen.tui->error)
+		fail_memory(&menu->screen.tui->error);
 }
 
 void tui__show_help(struct tui *tui)
@@ -162,7 +163,7 @@ void tui__show_information(struct tui *tui)
 	if (tui->options->read->diag)
 		add_paragraphs(menu, diag__warnings(tui->options->read->diag));
 	add_paragraphs(menu, diag__warnings(tui->read.diag));
-	if (menu->items->len)
+	if (menu->items.nr)
 		add_item(menu, 0, "", NULL);
 	vec__for_each(property, &tui->profile->properties) {
 		g_autofree char *text = g_strconcat(property->key, ": ", property->value, NULL);

@@ -41,7 +41,9 @@ static bool list_functions(struct outline *outline, GError **err)
 
 static void forget(struct outline *outline)
 {
-	g_ptr_array_set_size(outline->trees, 0);
+	vec__for_each(tree, &outline->trees)
+		call_tree__free(*tree);
+	vec__release(&outline->trees);
 	g_clear_pointer(&outline->forest, forest__free);
 	g_clear_pointer(&outline->keys, keys__free);
 	vec__release(&outline->lines);
@@ -95,7 +97,7 @@ static void append_indent(const struct outline *outline, GString *out, u32 depth
 
 static bool can_open(const struct outline_line *line)
 {
-	return !line->tree || cost__compare(node_of(line)->total, node_of(line)->self);
+	return !line->tree || cost__compare(node_of(line)->total, node_of(line)->ending);
 }
 
 static enum style outline_line(struct screen *screen, u32 index, GString *out)
@@ -109,7 +111,7 @@ static enum style outline_line(struct screen *screen, u32 index, GString *out)
 	if (is_listed(outline, line))
 		self = tui->graph->nodes[line->function].self.value;
 	else
-		self = outline->bottom_up ? total : node_of(line)->self.value;
+		self = outline->bottom_up ? total : call_tree__self(line->tree, line->node).value;
 	/* Above the sampled function, a bottom-up line is only a way of reaching it. */
 	if (outline->bottom_up && line->depth)
 		g_string_append_printf(out, "%*s", (int)out->len, "");
@@ -170,7 +172,6 @@ static void release_outline(struct screen *screen)
 	struct outline *outline = (struct outline *)screen;
 
 	forget(outline);
-	g_ptr_array_unref(outline->trees);
 	g_free(outline->name_filter);
 }
 
@@ -189,7 +190,6 @@ static struct outline *push_outline(struct tui *tui, bool bottom_up)
 	struct outline *outline = tui__push(tui, &outline_screen, sizeof(*outline));
 
 	outline->bottom_up = bottom_up;
-	outline->trees = g_ptr_array_new_with_free_func((GDestroyNotify)call_tree__free);
 	return outline;
 }
 

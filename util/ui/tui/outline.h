@@ -26,7 +26,7 @@ struct outline {
 	double least_percent;
 	char *name_filter;
 	outline_lines lines;
-	GPtrArray *trees;
+	VEC(struct call_tree *) trees;
 	/* Made when the first tree is. */
 	struct forest *forest;
 	struct keys *keys;

@@ -15,6 +15,9 @@ static bool make_forest(struct outline *outline, GError **err)
 
 	if (!slice)
 		return false;
+	/* The first level of the whole bottom-up tree is then the list of self costs. */
+	if (outline->whole && outline->bottom_up)
+		slice__end_at_hosts(slice);
 	outline->estimated = slice->estimated;
 	outline->keys = keys__new(tui->profile, KEY_FUNCTION, err);
 	outline->forest = outline->keys ? forest__new(slice, err) : NULL;
@@ -22,7 +25,7 @@ static bool make_forest(struct outline *outline, GError **err)
 }
 
 /* Gives @line the tree of its function, or of everything for NO_ID. */
-static bool plant(struct outline *outline, struct outline_line *line, GError **err)
+static bool make_tree(struct outline *outline, struct outline_line *line, GError **err)
 {
 	const struct tree_options options = { outline->bottom_up, line->function };
 
@@ -31,7 +34,10 @@ static bool plant(struct outline *outline, struct outline_line *line, GError **e
 	line->tree = call_tree__new(outline->forest, outline->keys, &options, err);
 	if (!line->tree)
 		return false;
-	g_ptr_array_add(outline->trees, line->tree);
+	if (!vec__push(&outline->trees, line->tree)) {
+		g_clear_pointer(&line->tree, call_tree__free);
+		return fail_memory(err);
+	}
 	if (!call_tree__expand(line->tree, TREE_ROOT, err))
 		return false;
 	if (line->function != NO_ID && node_of(line)->nr_children)
@@ -43,7 +49,7 @@ static bool plant(struct outline *outline, struct outline_line *line, GError **e
 static bool push_children(struct outline *outline, struct outline_line *line,
 			  outline_lines *pending, GError **err)
 {
-	if ((!line->tree && !plant(outline, line, err)) ||
+	if ((!line->tree && !make_tree(outline, line, err)) ||
 	    !call_tree__expand(line->tree, line->node, err))
 		return false;
 	line->open = node_of(line)->nr_children;
@@ -173,18 +179,25 @@ static void close_all(struct outline *outline)
 static void open_all(struct outline *outline)
 {
 	struct screen *screen = &outline->screen;
+	GError **err = &screen->tui->error;
+	outline_lines all = {};
+	u32 cursor = 0;
 
 	close_all(outline);
-	for (u32 index = outline->lines.nr; index--;) {
-		u64 total = total_of(outline, &outline->lines.at[index]);
-		u32 before = screen->nr_lines;
+	for (u32 i = 0; i < outline->lines.nr && !*err; i++) {
+		const struct outline_line *line = &outline->lines.at[i];
 
-		if (tui__percent(screen->tui, total) >= LEAST_PERCENT_OPENED &&
-		    !open_line(outline, index, REACH_ALL))
-			return;
-		if (index < screen->cursor)
-			screen->cursor += screen->nr_lines - before;
+		if (i == screen->cursor)
+			cursor = all.nr;
+		if (tui__percent(screen->tui, total_of(outline, line)) >= LEAST_PERCENT_OPENED)
+			unfold(outline, *line, REACH_ALL, &all, err);
+		else if (!vec__push(&all, *line))
+			fail_memory(err);
 	}
+	vec__release(&outline->lines);
+	outline->lines = all;
+	screen->nr_lines = all.nr;
+	screen->cursor = cursor;
 }
 
 /* The node after @node in preorder, going round to the root after the last. NO_ID on failure. */
@@ -196,20 +209,19 @@ static u32 next_node(struct call_tree *tree, u32 node, GError **err)
 /* Opens the whole tree as far as @node, and puts the cursor there. */
 static void reveal(struct outline *outline, const struct call_tree *tree, u32 node)
 {
-	u32 index = 0;
+	id_list path = {};
+	bool ok = true;
 
-	for (u32 depth = 1;; depth++) {
-		u32 step = node;
-
-		while (tree->nodes.at[step].depth > depth)
-			step = tree->nodes.at[step].parent;
-		while (outline->lines.at[index].node != step)
+	for (; ok && node != TREE_ROOT; node = tree->nodes.at[node].parent)
+		ok = vec__push(&path, node) || fail_memory(&outline->screen.tui->error);
+	for (u32 index = 0; ok && path.nr--;) {
+		while (outline->lines.at[index].node != path.at[path.nr])
 			index++;
 		outline->screen.cursor = index;
-		if (step == node ||
-		    (!outline->lines.at[index].open && !open_line(outline, index, REACH_CHILDREN)))
-			return;
+		ok = !path.nr || outline->lines.at[index].open ||
+		     open_line(outline, index, REACH_CHILDREN);
 	}
+	vec__release(&path);
 }
 
 static bool function_matches(const struct tui *tui, u32 function)
@@ -249,7 +261,7 @@ bool outline__list_roots(struct outline *outline, GError **err)
 {
 	struct outline_line root = { NO_ID };
 
-	if (!plant(outline, &root, err))
+	if (!make_tree(outline, &root, err))
 		return false;
 	for (u32 i = 0; i < node_of(&root)->nr_children; i++) {
 		u32 node = node_of(&root)->first_child + i;
