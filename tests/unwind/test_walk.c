@@ -134,6 +134,8 @@ Test(unwind, a_sample_without_a_usable_state_says_why)
 	cr_assert(ends(8, 1, WALK_NO_MAPPING));
 	sample.stack.size = 0;
 	cr_assert(ends(8, 1, WALK_NO_USER_STATE));
+	sample.in_kernel = true;
+	cr_assert(ends(8, 0, WALK_NO_USER_STATE));
 	sample.regs_mask = MASK & ~0x100;
 	cr_assert(ends(8, 0, WALK_LOST_REGISTER));
 	sample.arch = NULL;

@@ -36,13 +36,6 @@ static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
 	return nr;
 }
 
-/* During exec the saved registers still belong to the program that is gone. */
-static bool is_in_exec(const struct resolved *resolved, u64 pc)
-{
-	return resolved->record.sample.cpumode == PERF_RECORD_MISC_KERNEL &&
-	       !resolved->record.sample.stack.size && !address_space__find(resolved->user, pc);
-}
-
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		      struct unwind_sample *input, u64 *chain)
 {
@@ -60,12 +53,9 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 	input->regs = sample->user_regs;
 	input->stack = sample->stack;
 	input->stack_room = sample->stack_room;
+	input->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
 	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
 				 &sample->walk);
-	if (nr_user == 1 && is_in_exec(resolved, chain[nr + 1])) {
-		sample->walk.stop = WALK_NO_USER_STATE;
-		return nr;
-	}
 	chain[nr] = PERF_CONTEXT_USER;
 	return nr_user ? nr + 1 + nr_user : nr;
 }

@@ -34,6 +34,8 @@ struct unwind_sample {
 	u64 stack_room;
 	/* The copy's byte order is not the host's. */
 	bool swap;
+	/* The thread was running in the kernel. */
+	bool in_kernel;
 };
 
 /* One thread's cache of rules. */
@@ -47,7 +49,7 @@ DEFINE_AUTO(unwinder)
  * Writes at most @max lookup addresses to @chain, innermost first, and returns their number. They
  * are return addresses less one, but exact for the leaf, for a signal trampoline and for the code
  * that the signal interrupted. Only the leaf may lie outside the mappings. There are none if the
- * sample has no pc.
+ * sample has no pc, or if its pc belongs to a program that exec has replaced.
  */
 u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 		   u32 max, struct walk_status *status);

@@ -473,6 +473,12 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 	prefetch_stack(walk);
 }
 
+/* During exec the old program's registers outlast its stack, and then its mappings. */
+static bool has_lost_its_program(struct stack_walk *walk)
+{
+	return !walk->stack.bytes.size && !find_mapping(walk, lookup_address(walk));
+}
+
 static enum walk_stop enter_leaf(struct stack_walk *walk)
 {
 	u64 pc = lookup_address(walk);
@@ -481,10 +487,11 @@ static enum walk_stop enter_leaf(struct stack_walk *walk)
 		return WALK_32_BIT;
 	if (!registers__has(&walk->regs, walk->arch->sp))
 		return WALK_LOST_REGISTER;
-	if (walk->stack.bytes.size)
-		return find_mapping(walk, pc) ? WALK_ON : WALK_NO_MAPPING;
-	/* During exec the old program's registers outlast its stack, and then its mappings. */
-	if (!find_mapping(walk, pc) ||
+	if (has_lost_its_program(walk))
+		return WALK_NO_USER_STATE;
+	if (!find_mapping(walk, pc))
+		return WALK_NO_MAPPING;
+	if (!walk->stack.bytes.size &&
 	    unwinder__may_be_in_exec(walk->unwinder, key_of(walk->map, pc)))
 		return WALK_NO_USER_STATE;
 	return WALK_ON;
@@ -518,6 +525,10 @@ u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample 
 	status->stop = max ? WALK_LOST_REGISTER : WALK_TOO_DEEP;
 	if (!max || !registers__has(&walk.regs, ARCH_PC))
 		return 0;
+	if (sample->in_kernel && has_lost_its_program(&walk)) {
+		status->stop = WALK_NO_USER_STATE;
+		return 0;
+	}
 	walk.chain = chain;
 	walk.frames = frames;
 	chain[0] = lookup_address(&walk);
