@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# libperf: the system's if there is one, else built from the distribution's kernel source.
+# libperf is built from the kernel's source, because its internal headers compile only there.
 
-ifeq ($(shell $(PKG_CONFIG) --exists libperf 2>/dev/null && echo yes),yes)
-PKGS += libperf
-else
 KERNEL_SOURCE ?= $(firstword $(wildcard /usr/src/linux-source-*.tar.xz))
 TARGET_MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null | cut -d- -f1)
 # One build serves every O= that has the same target machine.
 LIBPERF_DIR ?= build/libperf/$(TARGET_MACHINE)
 LIBPERF_READY := $(LIBPERF_DIR)/libperf.a
 LIBPERF_CFLAGS := -isystem $(LIBPERF_DIR)/tools/lib/perf/include
+KERNEL_ARCH := $(subst aarch64,arm64,$(subst s390x,s390,$(TARGET_MACHINE)))
+LIBPERF_INTERNAL_CFLAGS := -isystem $(LIBPERF_DIR)/tools/include \
+	-isystem $(LIBPERF_DIR)/tools/arch/$(patsubst i%86,x86,$(KERNEL_ARCH:x86_64=x86))/include
 LIBPERF_LIBS := $(LIBPERF_DIR)/libperf.a $(LIBPERF_DIR)/libapi.a
 LIBPERF_PARTS := build scripts include arch lib/perf lib/api lib/zalloc.c lib/str_error_r.c
 LIBPERF_MAKE = env -u MAKEFLAGS -u CFLAGS -u O $(MAKE) -s CC="$(CC)" AR="$(AR)" WERROR=0 \
 	LD="$(shell $(CC) -print-prog-name=ld 2>/dev/null)" EXTRA_CFLAGS="-O2 -w" \
-	ARCH=$(subst aarch64,arm64,$(subst s390x,s390,$(TARGET_MACHINE))) \
+	ARCH=$(KERNEL_ARCH) \
 	OUTPUT=$(abspath $(LIBPERF_DIR))/ -C $(LIBPERF_DIR)/tools/lib
 
 $(LIBPERF_READY): | prerequisites
@@ -24,4 +24,3 @@ $(LIBPERF_READY): | prerequisites
 		--no-wildcards-match-slash $(LIBPERF_PARTS:%='*/tools/%')
 	$(Q)$(LIBPERF_MAKE)/api $(abspath $(@D))/libapi.a >/dev/null
 	$(Q)$(LIBPERF_MAKE)/perf $(abspath $@) >/dev/null
-endif

@@ -8,7 +8,7 @@
 #include <perf/threadmap.h>
 #include <unistd.h>
 
-#include "util/event/counter.h"
+#include "util/event/libperf.h"
 #include "util/event/refusal.h"
 
 #define MIN_SAMPLE_RING (128 << 10)

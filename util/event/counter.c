@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* libperf has no public way to an event's descriptors. Only this file looks inside it. */
 #include "util/event/counter.h"
 
 #include <errno.h>
@@ -10,34 +9,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* internal/evsel.h needs these of the kernel's own headers, which are not installed with it. */
-#define __LIBPERF_INTERNAL_CPUMAP_H // NOLINT
-struct list_head {
-	void *next, *previous;
-};
-
-struct hlist_node {
-	void *next, *previous;
-};
-
-struct xyarray {
-	size_t row_size, entry_size, entries, rows, columns;
-	int descriptors[] __attribute__((aligned(8)));
-};
-
-#include <internal/evsel.h>
-
-int evsel__descriptor(const struct perf_evsel *evsel, int cpu_index)
-{
-	return evsel->fd->descriptors[cpu_index];
-}
+#include "util/event/libperf.h"
 
 static int open_evsel(struct perf_evsel *evsel, struct counter_place place)
 {
 	g_autofree char *cpu = g_strdup_printf("%d", place.cpu);
-	struct perf_cpu_map *cpus = perf_cpu_map__new(cpu);
+	struct perf_cpu_map *cpus = place.cpu < 0 ? NULL : perf_cpu_map__new(cpu);
 	struct perf_thread_map *threads = perf_thread_map__new_array(1, &place.tid);
-	int result = cpus && threads ? perf_evsel__open(evsel, cpus, threads) : -ENOMEM;
+	bool has_maps = threads && (cpus || place.cpu < 0);
+	int result = has_maps ? perf_evsel__open(evsel, cpus, threads) : -ENOMEM;
 
 	perf_cpu_map__put(cpus);
 	perf_thread_map__put(threads);
@@ -59,7 +39,7 @@ static int open_descriptor(struct counter *counter, struct perf_event_attr attr,
 	if (!counter->evsel)
 		return -ENOMEM;
 	if (leader)
-		counter->evsel->leader = leader->evsel;
+		evsel__set_leader(counter->evsel, leader->evsel);
 	return open_evsel(counter->evsel, place);
 }
 

@@ -13,6 +13,7 @@ struct perf_evsel;
 struct counter_place {
 	/* -1 for all threads. */
 	pid_t tid;
+	/* -1 for any CPU. */
 	int cpu;
 	/* A descriptor of a cgroup's folder, or -1. */
 	int cgroup_fd;
@@ -30,8 +31,5 @@ bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
 void counter__close(struct counter *counter);
 /* The records that the kernel could not put in the ring; 0 without PERF_FORMAT_LOST. */
 u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr);
-
-/* The descriptor of an event that is open for one thread, on the CPU at @cpu_index of its map. */
-int evsel__descriptor(const struct perf_evsel *evsel, int cpu_index);
 
 #endif
