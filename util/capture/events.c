@@ -14,12 +14,12 @@
 #define ATTACH_PAUSE_USEC 2000
 
 static const struct planned_event *planned(const struct events *events,
-					   const struct open_counter *open)
+					   const struct event_counter *open)
 {
 	return &events->plan->events.at[open->event];
 }
 
-static bool connect_counter(struct events *events, const struct open_counter *open, int cpu,
+static bool connect_counter(struct events *events, const struct event_counter *open, int cpu,
 			    GError **err)
 {
 	const struct planned_event *event = planned(events, open);
@@ -53,7 +53,7 @@ static bool open_on_cpu(struct events *events, struct counter_place place, GErro
 		return fail_memory(err);
 	for (u32 i = 0; i < plan->events.nr; i++) {
 		const struct planned_event *event = &plan->events.at[i];
-		struct open_counter *open = &events->counters.at[events->counters.nr];
+		struct event_counter *open = &events->counters.at[events->counters.nr];
 
 		if (!plan__runs_on(plan, event, place.cpu))
 			continue;

@@ -11,12 +11,6 @@ struct attached_thread {
 	char *name;
 };
 
-struct open_counter {
-	struct counter counter;
-	/* Its index in the plan. */
-	u32 event;
-};
-
 struct events {
 	const struct plan *plan;
 	const struct rings *rings;
@@ -30,7 +24,7 @@ struct events {
 	bool may_duplicate;
 
 	/* Private. */
-	VEC(struct open_counter) counters;
+	VEC(struct event_counter) counters;
 	u32 watched;
 };
 

@@ -25,6 +25,12 @@ struct counter {
 	u64 id;
 };
 
+/* A counter, and the index of its event in the caller's list of events. */
+struct event_counter {
+	struct counter counter;
+	u32 event;
+};
+
 /* @leader is NULL outside a group. False with errno set. */
 bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
 		   struct counter_place place, const struct counter *leader);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "util/event/names.h"
+#include "util/event/pmu.h"
 #include "util/tracepoint/tracefs.h"
 
 #define NAME_WIDTH 50

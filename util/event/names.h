@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The events that have a name: the kernel's generic ones, and those of the PMUs in sysfs. */
+/* The names of the generic events, which every kernel knows by number. */
 #ifndef PERFSF_EVENT_NAMES_H
 #define PERFSF_EVENT_NAMES_H
 
@@ -14,14 +14,7 @@ char **generic_event__names(u32 type);
 /* An event's other name, or NULL. */
 const char *generic_event__alias(const char *name);
 
-/* Sorted and NULL-terminated. $SYSFS_PATH stands for /sys, as it does for perf. */
-char **pmu__names(void);
-char **pmu__aliases(const char *pmu);
-/* One of the PMU's files without its newline, or NULL. @folder may be NULL. */
-char *pmu__read(const char *pmu, const char *folder, const char *file);
-bool pmu__type(const char *pmu, u32 *type);
-/* Puts @value into the bits of @attr that the PMU's format gives to @term. */
-bool pmu__set_term(const char *pmu, const char *term, u64 value, struct perf_event_attr *attr,
-		   GError **err);
+/* Sorts @names and frees the array. Returns its strings as a list that ends with NULL. */
+char **event_names__finish(GPtrArray *names);
 
 #endif

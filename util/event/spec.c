@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "util/event/names.h"
+#include "util/event/pmu.h"
 #include "util/perfdata/recording.h"
 #include "util/tracepoint/tracefs.h"
 
