@@ -88,19 +88,21 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 	return true;
 }
 
-static void preload_tables(const struct capture *capture)
+static bool preload_tables(const struct capture *capture, GError **err)
 {
 	const struct capture_options *options = capture->options;
-	g_autoptr(GArray) pids = NULL;
+	AUTO_PID_SET pids = {};
 
 	if (!capture_options__attach(options)) {
 		if (options->command)
 			bpf_unwinder__preload_command(capture->events.bpf, options->command[0]);
-		return;
+		return true;
 	}
-	pids = target__processes(options);
-	for (guint i = 0; i < pids->len; i++)
-		bpf_unwinder__preload_process(capture->events.bpf, g_array_index(pids, pid_t, i));
+	if (!target__add_processes(&pids, options, err))
+		return false;
+	vec__for_each(pid, &pids.ids)
+		bpf_unwinder__preload_process(capture->events.bpf, *pid);
+	return true;
 }
 
 static bool open_events(struct capture *capture, GError **err)
@@ -117,8 +119,8 @@ static bool open_events(struct capture *capture, GError **err)
 	    !choose_unwinder(capture, err))
 		return false;
 	capture->stats.kernel_denied = plan->kernel_denied;
-	if (capture->events.bpf)
-		preload_tables(capture);
+	if (capture->events.bpf && !preload_tables(capture, err))
+		return false;
 	return events__open(&capture->events, capture->control.workload.pid, err);
 }
 

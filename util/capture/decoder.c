@@ -57,15 +57,15 @@ bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t wo
 {
 	const struct capture_options *options = options_of(decoder);
 	const struct synthesizer to = synthesizer(decoder, add_copy, decoder);
-	g_autoptr(GArray) pids = target__processes(options);
+	AUTO_PID_SET pids = {};
 
-	if (!describe_kernel(decoder, &to, err))
+	if (!target__add_processes(&pids, options, err) || !describe_kernel(decoder, &to, err))
 		return false;
 	vec__for_each(thread, &decoder->events->attached)
 		if (!synthesize__name(&to, thread->pid, thread->tid, thread->name, err))
 			return false;
-	for (guint i = 0; i < pids->len; i++)
-		if (!synthesize__process(&to, g_array_index(pids, pid_t, i), err))
+	vec__for_each(pid, &pids.ids)
+		if (!synthesize__process(&to, *pid, err))
 			return false;
 	return !capture_options__launch(options) ||
 	       synthesize__name(&to, workload, workload, text__base_name(options->command[0]), err);

@@ -61,15 +61,18 @@ static bool describe_clock(struct recording *recording, clockid_t clock)
 
 static bool describe_tracepoints(struct recording *recording, GError **err)
 {
-	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(u64));
+	u64 *ids = arena__alloc(&recording->arena, recording->events.nr * sizeof(u64));
 	g_autoptr(GBytes) data = NULL;
+	u32 nr_ids = 0;
 
+	if (!ids)
+		return fail_memory(err);
 	vec__for_each(event, &recording->events)
 		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
-			g_array_append_val(ids, (*event)->attr.config);
-	if (!ids->len)
+			ids[nr_ids++] = (*event)->attr.config;
+	if (!nr_ids)
 		return true;
-	data = tracefs__tracing_data((const u64 *)ids->data, ids->len, err);
+	data = tracefs__tracing_data(ids, nr_ids, err);
 	return data &&
 	       (recording__set_feature(recording, FEATURE_TRACING_DATA,
 				       g_bytes_get_data(data, NULL), g_bytes_get_size(data)) ||

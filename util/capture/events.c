@@ -81,13 +81,11 @@ static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError
 }
 
 /* A thread that has just ended is no error. */
-static bool attach_thread(struct events *events, pid_t tid, GHashTable *seen, GError **err)
+static bool attach_thread(struct events *events, pid_t tid, GError **err)
 {
 	g_autoptr(GError) failure = NULL;
 	struct attached_thread thread;
 
-	if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)))
-		return true;
 	if (!vec__reserve(&events->attached, events->attached.nr + 1))
 		return fail_memory(err);
 	thread = (struct attached_thread){ target__process_of(tid), tid, target__name_of(tid) };
@@ -101,37 +99,38 @@ static bool attach_thread(struct events *events, pid_t tid, GHashTable *seen, GE
 	return false;
 }
 
-static bool attach_round(struct events *events, GHashTable *seen, GError **err)
+/* Attaches to the target's threads that are not in @seen yet, and adds them to it. */
+static bool attach_round(struct events *events, struct pid_set *seen, GError **err)
 {
 	const struct capture_options *options = events->plan->options;
-	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
+	u32 first_new = seen->ids.nr;
 
-	g_array_append_vals(tids, options->tids.at, options->tids.nr);
-	vec__for_each(pid, &options->pids) {
-		g_autoptr(GArray) threads = target__threads_of(*pid);
-
-		g_array_append_vals(tids, threads->data, threads->len);
-	}
-	for (guint i = 0; i < tids->len; i++)
-		if (!attach_thread(events, g_array_index(tids, pid_t, i), seen, err))
+	vec__for_each(tid, &options->tids)
+		if (!pid_set__add(seen, *tid))
+			return fail_memory(err);
+	vec__for_each(pid, &options->pids)
+		if (!target__add_threads(seen, *pid, err))
+			return false;
+	for (u32 i = first_new; i < seen->ids.nr; i++)
+		if (!attach_thread(events, seen->ids.at[i], err))
 			return false;
 	return true;
 }
 
 /*
  * A new thread inherits events only if its creator had them by then, and nothing says whether it
- * did. So later rounds attach to every thread that is new, and repeated records are dropped.
+ * did. So later rounds attach to every thread that is new, and duplicate records are dropped.
  */
 static bool attach(struct events *events, GError **err)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	AUTO_PID_SET seen = {};
 
 	for (int round = 0; round < MAX_ATTACH_ROUNDS; round++) {
-		guint known = g_hash_table_size(seen);
+		u32 known = seen.ids.nr;
 
-		if (!attach_round(events, seen, err))
+		if (!attach_round(events, &seen, err))
 			return false;
-		if (g_hash_table_size(seen) == known)
+		if (seen.ids.nr == known)
 			break;
 		events->may_duplicate = round > 0;
 		g_usleep(ATTACH_PAUSE_USEC);

@@ -189,11 +189,13 @@ static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t 
 
 bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 {
-	g_autoptr(GArray) threads = target__threads_of(pid);
+	AUTO_PID_SET threads = {};
 	bool listed = false;
 
-	for (guint i = 0; i < threads->len; i++) {
-		pid_t tid = g_array_index(threads, pid_t, i);
+	if (!target__add_threads(&threads, pid, err))
+		return false;
+	for (u32 i = 0; i < threads.ids.nr; i++) {
+		pid_t tid = threads.ids.at[i];
 		g_autofree char *name = target__name_of(tid);
 
 		if ((name && !synthesize__name(to, pid, tid, name, err)) ||
@@ -203,16 +205,17 @@ bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 	return true;
 }
 
-struct replay {
+struct machine_replay {
 	const struct synthesizer *to;
-	GHashTable *processes;
+	/* The processes whose mappings have been given. */
+	struct pid_set processes;
 	pid_t pid;
 	GError *failure;
 };
 
 static void replay_mapping(const struct mapping *known, void *context)
 {
-	struct replay *replay = context;
+	struct machine_replay *replay = context;
 	struct object *object = known->object;
 	struct object_description mapping = {
 		.path = object->kind == OBJECT_JIT ? "//anon" : object->path,
@@ -230,14 +233,16 @@ static void replay_mapping(const struct mapping *known, void *context)
 
 static void replay_thread(const struct thread *thread, void *context)
 {
-	struct replay *replay = context;
+	struct machine_replay *replay = context;
 	pid_t pid = thread->process->pid;
 
 	replay->pid = pid;
 	if (!replay->failure && thread->comm_known)
 		synthesize__name(replay->to, pid, thread->tid, thread->comm, &replay->failure);
-	if (!g_hash_table_add(replay->processes, GINT_TO_POINTER(pid)))
+	if (replay->failure || intern__find(&replay->processes.ids, &pid) != NO_ID)
 		return;
+	if (!pid_set__add(&replay->processes, pid))
+		fail_memory(&replay->failure);
 	/* The machine holds only code. */
 	if (!replay->failure && replay->to->data_mappings)
 		emit_listed_mappings(replay->to, pid, thread->tid, &(bool){ false },
@@ -247,10 +252,10 @@ static void replay_thread(const struct thread *thread, void *context)
 
 bool synthesize__machine(const struct synthesizer *to, struct machine *machine, GError **err)
 {
-	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
-	struct replay replay = { to, processes };
+	struct machine_replay replay = { to };
 
 	machine__for_each_thread(machine, replay_thread, &replay);
+	pid_set__release(&replay.processes);
 	if (replay.failure)
 		g_propagate_error(err, replay.failure);
 	return !replay.failure;

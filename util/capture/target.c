@@ -5,25 +5,24 @@
 #include <mntent.h>
 #include <stdio.h>
 
-static GArray *numbers_in(const char *folder)
+static bool add_numbers_in(struct pid_set *set, const char *folder, GError **err)
 {
-	GArray *numbers = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
 
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		pid_t number = (pid_t)g_ascii_strtoll(name, NULL, 10);
 
-		if (number > 0)
-			g_array_append_val(numbers, number);
+		if (number > 0 && !pid_set__add(set, number))
+			return fail_memory(err);
 	}
-	return numbers;
+	return true;
 }
 
-GArray *target__threads_of(pid_t pid)
+bool target__add_threads(struct pid_set *tids, pid_t pid, GError **err)
 {
 	g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
 
-	return numbers_in(folder);
+	return add_numbers_in(tids, folder, err);
 }
 
 pid_t target__process_of(pid_t tid)
@@ -60,15 +59,11 @@ bool target__check(const struct capture_options *options, GError **err)
 	return true;
 }
 
-static void add_process_of(GArray *pids, pid_t tid)
+static bool add_process_of(struct pid_set *pids, pid_t tid, GError **err)
 {
 	pid_t pid = target__process_of(tid);
 
-	for (guint i = 0; i < pids->len; i++)
-		if (g_array_index(pids, pid_t, i) == pid)
-			return;
-	if (pid)
-		g_array_append_val(pids, pid);
+	return !pid || pid_set__add(pids, pid) || fail_memory(err);
 }
 
 /* The perf_event controller is in the unified hierarchy, unless an older one has claimed it. */
@@ -111,37 +106,41 @@ int target__open_cgroup(const char *name, GError **err)
 	return fd;
 }
 
-/* Those of the cgroups below it too. */
-static void add_members(GArray *pids, const char *folder)
+/* Adds the processes of a cgroup, and of the cgroups below it. */
+static bool add_members(struct pid_set *pids, const char *folder, GError **err)
 {
 	g_autofree char *list = g_build_filename(folder, "cgroup.procs", NULL);
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
 	g_autofree char *text = NULL;
 
 	if (!dir || !g_file_get_contents(list, &text, NULL, NULL))
-		return;
+		return true;
 	for (char *at = text; g_ascii_isdigit(*at); at += *at == '\n')
-		g_array_append_vals(pids, &(pid_t){ (pid_t)g_ascii_strtoll(at, &at, 10) }, 1);
+		if (!pid_set__add(pids, (pid_t)g_ascii_strtoll(at, &at, 10)))
+			return fail_memory(err);
 	for (const char *name; (name = g_dir_read_name(dir));) {
 		g_autofree char *child = g_build_filename(folder, name, NULL);
 
-		add_members(pids, child);
+		if (!add_members(pids, child, err))
+			return false;
 	}
+	return true;
 }
 
-GArray *target__processes(const struct capture_options *options)
+bool target__add_processes(struct pid_set *pids, const struct capture_options *options,
+			   GError **err)
 {
 	g_autofree char *cgroup = options->cgroup ? cgroup_folder(options->cgroup) : NULL;
-	GArray *pids;
 
 	if (capture_options__cpu_wide(options) && !options->cgroup)
-		return numbers_in("/proc");
-	pids = g_array_new(false, false, sizeof(pid_t));
-	if (cgroup)
-		add_members(pids, cgroup);
+		return add_numbers_in(pids, "/proc", err);
+	if (cgroup && !add_members(pids, cgroup, err))
+		return false;
 	vec__for_each(pid, &options->pids)
-		add_process_of(pids, *pid);
+		if (!add_process_of(pids, *pid, err))
+			return false;
 	vec__for_each(tid, &options->tids)
-		add_process_of(pids, *tid);
-	return pids;
+		if (!add_process_of(pids, *tid, err))
+			return false;
+	return true;
 }

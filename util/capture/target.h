@@ -3,12 +3,31 @@
 #ifndef PERFSF_CAPTURE_TARGET_H
 #define PERFSF_CAPTURE_TARGET_H
 
+#include "util/base/intern.h"
 #include "util/capture/options.h"
 
-/* The threads of @pid, as pid_t; none if it has gone. */
-GArray *target__threads_of(pid_t pid);
-/* The running processes that @options cover, as pid_t, each once. */
-GArray *target__processes(const struct capture_options *options);
+/* A set of process or thread ids, in the order in which they were added. Zeroed is empty. */
+struct pid_set {
+	INTERN(pid_t) ids;
+};
+
+static inline bool pid_set__add(struct pid_set *set, pid_t id)
+{
+	return intern(&set->ids, &id) != NO_ID;
+}
+
+static inline void pid_set__release(struct pid_set *set)
+{
+	intern__release(&set->ids);
+}
+
+#define AUTO_PID_SET __attribute__((cleanup(pid_set__release))) struct pid_set
+
+/* Adds the threads of @pid. A process that has gone has none. */
+bool target__add_threads(struct pid_set *tids, pid_t pid, GError **err);
+/* Adds the running processes that @options cover. */
+bool target__add_processes(struct pid_set *pids, const struct capture_options *options,
+			   GError **err);
 /* False if a process or thread that @options name does not exist. */
 bool target__check(const struct capture_options *options, GError **err);
 /* The process of a thread; 0 if it has gone. */

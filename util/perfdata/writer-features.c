@@ -20,21 +20,21 @@ static size_t padded_size(size_t length)
 	return (length + sizeof(u64)) & ~(sizeof(u64) - 1);
 }
 
-static void put_padded(GByteArray *out, const char *text, size_t length)
+static void put_padded(struct write_buffer *out, const char *text, size_t length)
 {
-	bytes__put(out, text, length);
-	bytes__put(out, &(u64){ 0 }, padded_size(length) - length);
+	write_buffer__put(out, text, length);
+	write_buffer__put(out, &(u64){ 0 }, padded_size(length) - length);
 }
 
-static void put_string(GByteArray *out, const char *text)
+static void put_string(struct write_buffer *out, const char *text)
 {
 	if (!text)
 		return;
-	bytes__put_value(out, u32, padded_size(strlen(text)));
+	write_buffer__put_value(out, u32, padded_size(strlen(text)));
 	put_padded(out, text, strlen(text));
 }
 
-static void put_build_ids(GByteArray *out, const struct recording *recording)
+static void put_build_ids(struct write_buffer *out, const struct recording *recording)
 {
 	vec__for_each(id, &recording->build_ids) {
 		size_t length = strnlen(id->path, PATH_MAX - sizeof(u64));
@@ -46,30 +46,30 @@ static void put_build_ids(GByteArray *out, const struct recording *recording)
 		};
 
 		memcpy(entry.data, id->bytes, sizeof(entry.data));
-		bytes__put(out, &entry, sizeof(entry));
+		write_buffer__put(out, &entry, sizeof(entry));
 		put_padded(out, id->path, length);
 	}
 }
 
-static void put_command_line(GByteArray *out, const struct recording *recording)
+static void put_command_line(struct write_buffer *out, const struct recording *recording)
 {
 	if (recording->command_line.nr)
-		bytes__put_value(out, u32, recording->command_line.nr);
+		write_buffer__put_value(out, u32, recording->command_line.nr);
 	vec__for_each(word, &recording->command_line)
 		put_string(out, *word);
 }
 
-static void put_events(GByteArray *out, const struct recording *recording)
+static void put_events(struct write_buffer *out, const struct recording *recording)
 {
-	bytes__put_value(out, u32, recording->events.nr);
-	bytes__put_value(out, u32, sizeof(struct perf_event_attr));
+	write_buffer__put_value(out, u32, recording->events.nr);
+	write_buffer__put_value(out, u32, sizeof(struct perf_event_attr));
 	vec__for_each(event, &recording->events) {
 		struct perf_event_attr attr = feature__sized_attr(&(*event)->attr);
 
-		bytes__put(out, &attr, sizeof(attr));
-		bytes__put_value(out, u32, (*event)->ids.nr);
+		write_buffer__put(out, &attr, sizeof(attr));
+		write_buffer__put_value(out, u32, (*event)->ids.nr);
 		put_string(out, (*event)->name);
-		bytes__put(out, (*event)->ids.at, (*event)->ids.nr * sizeof(u64));
+		write_buffer__put(out, (*event)->ids.at, (*event)->ids.nr * sizeof(u64));
 	}
 }
 
@@ -83,32 +83,34 @@ static u32 group_size(const struct recording *recording, u32 leader)
 	return end - leader;
 }
 
-static void put_groups(GByteArray *out, const struct recording *recording)
+static void put_groups(struct write_buffer *out, const struct recording *recording)
 {
 	u32 nr_groups = 0;
 
 	for (u32 i = 0; i < recording->events.nr; i++)
 		nr_groups += group_size(recording, i) > 1;
 	if (nr_groups)
-		bytes__put_value(out, u32, nr_groups);
+		write_buffer__put_value(out, u32, nr_groups);
 	for (u32 i = 0; i < recording->events.nr; i++) {
 		if (group_size(recording, i) < 2)
 			continue;
 		put_string(out, recording->events.at[i]->group_name ?: "{anon_group}");
-		bytes__put_value(out, u32, i);
-		bytes__put_value(out, u32, group_size(recording, i));
+		write_buffer__put_value(out, u32, i);
+		write_buffer__put_value(out, u32, group_size(recording, i));
 	}
 }
 
-static void put_copy(GByteArray *out, const struct recording *recording, enum feature feature)
+static void put_copy(struct write_buffer *out, const struct recording *recording,
+		     enum feature feature)
 {
 	/* Tracing data alone states its own byte order. */
 	if (!recording->swapped || feature == FEATURE_TRACING_DATA)
-		bytes__put(out, recording->features[feature].data,
-			   recording->features[feature].size);
+		write_buffer__put(out, recording->features[feature].data,
+				  recording->features[feature].size);
 }
 
-void feature__encode(const struct recording *recording, enum feature feature, GByteArray *out)
+void feature__encode(const struct recording *recording, enum feature feature,
+		     struct write_buffer *out)
 {
 	switch (feature) {
 	case FEATURE_BUILD_ID:
@@ -133,18 +135,18 @@ void feature__encode(const struct recording *recording, enum feature feature, GB
 		return put_groups(out, recording);
 	case FEATURE_NRCPUS:
 		if (recording->cpus_available) {
-			bytes__put_value(out, u32, recording->cpus_available);
-			bytes__put_value(out, u32, recording->cpus_online);
+			write_buffer__put_value(out, u32, recording->cpus_available);
+			write_buffer__put_value(out, u32, recording->cpus_online);
 		}
 		return;
 	case FEATURE_TOTAL_MEM:
 		if (recording->total_memory_kb)
-			bytes__put_value(out, u64, recording->total_memory_kb);
+			write_buffer__put_value(out, u64, recording->total_memory_kb);
 		return;
 	case FEATURE_SAMPLE_TIME:
 		if (recording->last_sample_time) {
-			bytes__put_value(out, u64, recording->first_sample_time);
-			bytes__put_value(out, u64, recording->last_sample_time);
+			write_buffer__put_value(out, u64, recording->first_sample_time);
+			write_buffer__put_value(out, u64, recording->last_sample_time);
 		}
 		return;
 	/* These describe the layout of the file that the recording came from. */

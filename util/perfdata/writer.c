@@ -33,52 +33,51 @@ struct writer {
 	/* As the file has it. In a pipe, only data.size counts. */
 	struct file_header header;
 	/* The table that follows the data. */
-	GByteArray *table;
+	struct write_buffer table;
 	/* Records as they will be written, and those that are still to be compressed. */
-	GByteArray *ready, *plain;
+	struct write_buffer ready, plain;
 	ZSTD_CCtx *zstd;
 	u64 plain_total, compressed_total;
 	/* Bytes of records since the last flush, before compression. */
 	size_t unflushed;
 };
 
-static void encode_feature(const struct writer *writer, enum feature feature, GByteArray *out)
+static void encode_feature(const struct writer *writer, enum feature feature,
+			   struct write_buffer *out)
 {
 	u32 ratio = writer->plain_total / MAX(writer->compressed_total, 1);
 	const u32 compression[] = { 0, COMPRESSION_ZSTD, writer->options.compression_level, ratio,
 				    2 * MAX_RECORD_SIZE + 2 };
 
 	if (feature == FEATURE_COMPRESSED && writer->zstd)
-		bytes__put(out, compression, sizeof(compression));
+		write_buffer__put(out, compression, sizeof(compression));
 	else
 		feature__encode(writer->recording, feature, out);
 }
 
-/* The features, with a table of offsets that count from their start. */
-static GByteArray *encode_features(struct writer *writer, GByteArray *table, u64 *present)
+/* The offsets that go into @table count from the start of @features. */
+static void encode_features(struct writer *writer, struct write_buffer *features,
+			    struct write_buffer *table, u64 *present)
 {
-	GByteArray *features = g_byte_array_new();
-
 	for (unsigned int feature = FEATURE_TRACING_DATA; feature < NR_FEATURES; feature++) {
-		size_t start = features->len;
+		size_t start = features->nr;
 
 		encode_feature(writer, feature, features);
 		/* The flag for branch stacks has no content. */
-		if (features->len == start &&
+		if (features->nr == start &&
 		    (feature != FEATURE_BRANCH_STACK || !writer->recording->features[feature].data))
 			continue;
 		present[feature / 64] |= UINT64_C(1) << (feature % 64);
-		bytes__put_value(table, struct file_section, start, features->len - start);
-		bytes__pad(features, 0);
+		write_buffer__put_value(table, struct file_section, start, features->nr - start);
+		write_buffer__pad(features, 0);
 	}
-	return features;
 }
 
-static void relocate(GByteArray *table, u64 offset)
+static void relocate(struct write_buffer *table, u64 offset)
 {
-	struct file_section *sections = (struct file_section *)table->data;
+	struct file_section *sections = (struct file_section *)table->at;
 
-	for (size_t i = 0; i < table->len / sizeof(*sections); i++)
+	for (size_t i = 0; i < table->nr / sizeof(*sections); i++)
 		sections[i].offset += offset;
 }
 
@@ -93,41 +92,44 @@ static bool fail_write(const struct writer *writer, GError **err)
 	return fail_errno(err, "cannot write %s", writer->options.name);
 }
 
-static void put_attrs(struct writer *writer, GByteArray *out)
+static void put_attrs(struct writer *writer, struct write_buffer *out)
 {
-	u64 ids_offset = out->len;
+	u64 ids_offset = out->nr;
 
 	vec__for_each(event, &writer->recording->events)
-		bytes__put(out, (*event)->ids.at, (*event)->ids.nr * sizeof(u64));
-	writer->header.attrs.offset = out->len;
+		write_buffer__put(out, (*event)->ids.at, (*event)->ids.nr * sizeof(u64));
+	writer->header.attrs.offset = out->nr;
 	vec__for_each(event, &writer->recording->events) {
 		struct perf_event_attr attr = feature__sized_attr(&(*event)->attr);
 		u64 ids_size = (*event)->ids.nr * sizeof(u64);
 
-		bytes__put(out, &attr, sizeof(attr));
-		bytes__put_value(out, struct file_section, ids_offset, ids_size);
+		write_buffer__put(out, &attr, sizeof(attr));
+		write_buffer__put_value(out, struct file_section, ids_offset, ids_size);
 		ids_offset += ids_size;
 	}
-	writer->header.attrs.size = out->len - writer->header.attrs.offset;
+	writer->header.attrs.size = out->nr - writer->header.attrs.offset;
 }
 
 static bool start_file(struct writer *writer, GError **err)
 {
 	struct file_header *header = &writer->header;
-	g_autoptr(GByteArray) features = encode_features(writer, writer->table, header->features);
-	g_autoptr(GByteArray) out = g_byte_array_new();
+	AUTO_WRITE_BUFFER features = {};
+	AUTO_WRITE_BUFFER out = {};
 
+	encode_features(writer, &features, &writer->table, header->features);
 	header->magic = PERF_DATA_MAGIC;
 	header->size = sizeof(*header);
 	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct file_section);
-	g_byte_array_set_size(out, sizeof(*header));
-	put_attrs(writer, out);
-	relocate(writer->table, out->len);
-	bytes__put(out, features->data, features->len);
-	header->data.offset = out->len;
-	bytes__put(out, writer->table->data, writer->table->len);
-	memcpy(out->data, header, sizeof(*header));
-	return write_at(writer, 0, out->data, out->len) || fail_write(writer, err);
+	write_buffer__put(&out, header, sizeof(*header));
+	put_attrs(writer, &out);
+	relocate(&writer->table, out.nr);
+	write_buffer__append(&out, &features);
+	header->data.offset = out.nr;
+	write_buffer__append(&out, &writer->table);
+	if (out.failed)
+		return fail_memory(err);
+	memcpy(out.at, header, sizeof(*header));
+	return write_at(writer, 0, out.at, out.nr) || fail_write(writer, err);
 }
 
 /*
@@ -138,13 +140,15 @@ static bool start_file(struct writer *writer, GError **err)
 static bool commit(struct writer *writer, const struct file_header *header, GError **err)
 {
 	u64 end = writer->header.data.offset + writer->header.data.size;
-	size_t overlap = MIN(writer->table->len, writer->ready->len);
+	size_t overlap = MIN(writer->table.nr, writer->ready.nr);
 	struct file_header bare = writer->header;
-	const u8 *bytes = writer->ready->data;
+	const u8 *bytes = writer->ready.at;
 
-	if (!write_at(writer, end + overlap, bytes + overlap, writer->ready->len - overlap)) {
+	if (writer->ready.failed)
+		return fail_memory(err);
+	if (!write_at(writer, end + overlap, bytes + overlap, writer->ready.nr - overlap)) {
 		fail_write(writer, err);
-		(void)!ftruncate(writer->options.fd, end + writer->table->len);
+		(void)!ftruncate(writer->options.fd, end + writer->table.nr);
 		return false;
 	}
 	memset(bare.features, 0, sizeof(bare.features));
@@ -152,7 +156,7 @@ static bool commit(struct writer *writer, const struct file_header *header, GErr
 	    !write_at(writer, 0, header, sizeof(*header)))
 		return fail_write(writer, err);
 	writer->header = *header;
-	g_byte_array_set_size(writer->ready, 0);
+	writer->ready.nr = 0;
 	return true;
 }
 
@@ -160,29 +164,31 @@ static bool flush_file(struct writer *writer, GError **err)
 {
 	struct file_header header = writer->header;
 
-	header.data.size += writer->ready->len;
-	bytes__put(writer->ready, writer->table->data, writer->table->len);
+	header.data.size += writer->ready.nr;
+	write_buffer__put(&writer->ready, writer->table.at, writer->table.nr);
 	return commit(writer, &header, err);
 }
 
 static bool finish_file(struct writer *writer, GError **err)
 {
 	struct file_header header = writer->header;
-	g_autoptr(GByteArray) features = NULL;
+	AUTO_WRITE_BUFFER features = {};
 
 	memset(header.features, 0, sizeof(header.features));
-	features = encode_features(writer, writer->ready, header.features);
-	relocate(writer->ready, header.data.offset + header.data.size + writer->ready->len);
-	bytes__put(writer->ready, features->data, features->len);
+	encode_features(writer, &features, &writer->ready, header.features);
+	relocate(&writer->ready, header.data.offset + header.data.size + writer->ready.nr);
+	write_buffer__append(&writer->ready, &features);
 	return commit(writer, &header, err);
 }
 
 static bool flush_pipe(struct writer *writer, GError **err)
 {
-	if (!file__write_all(writer->options.fd, writer->ready->data, writer->ready->len))
+	if (writer->ready.failed)
+		return fail_memory(err);
+	if (!file__write_all(writer->options.fd, writer->ready.at, writer->ready.nr))
 		return fail_write(writer, err);
-	writer->header.data.size += writer->ready->len;
-	g_byte_array_set_size(writer->ready, 0);
+	writer->header.data.size += writer->ready.nr;
+	writer->ready.nr = 0;
 	return true;
 }
 
@@ -190,16 +196,16 @@ static bool flush_pipe(struct writer *writer, GError **err)
 static bool put_record(struct writer *writer, struct perf_event_header header, struct bytes head,
 		       struct bytes tail)
 {
-	size_t size = sizeof(header) + head.size + tail.size, start = writer->ready->len;
+	size_t size = sizeof(header) + head.size + tail.size, start = writer->ready.nr;
 
 	size += -size % sizeof(u64);
 	if (size > MAX_RECORD_SIZE)
 		return false;
 	header.size = size;
-	bytes__put(writer->ready, &header, sizeof(header));
-	bytes__put(writer->ready, head.data, head.size);
-	bytes__put(writer->ready, tail.data, tail.size);
-	bytes__pad(writer->ready, start);
+	write_buffer__put(&writer->ready, &header, sizeof(header));
+	write_buffer__put(&writer->ready, head.data, head.size);
+	write_buffer__put(&writer->ready, tail.data, tail.size);
+	write_buffer__pad(&writer->ready, start);
 	return true;
 }
 
@@ -228,12 +234,13 @@ static void put_pipe_name(struct writer *writer, const struct event *event)
 
 static void put_pipe_feature(struct writer *writer, u64 feature)
 {
-	g_autoptr(GByteArray) content = g_byte_array_new();
+	AUTO_WRITE_BUFFER content = {};
 
-	encode_feature(writer, feature, content);
-	if (content->len)
+	encode_feature(writer, feature, &content);
+	writer->ready.failed |= content.failed;
+	if (content.nr)
 		put_record(writer, HEADER(HEADER_FEATURE), BYTES(&feature, sizeof(feature)),
-			   BYTES(content->data, content->len));
+			   BYTES(content.at, content.nr));
 }
 
 static void put_pipe_tracing_data(struct writer *writer, struct bytes data)
@@ -243,21 +250,22 @@ static void put_pipe_tracing_data(struct writer *writer, struct bytes data)
 	if (!data.size)
 		return;
 	put_record(writer, HEADER(HEADER_TRACING_DATA), BYTES(size, sizeof(size)), BYTES(NULL, 0));
-	bytes__put(writer->ready, data.data, data.size);
-	bytes__pad(writer->ready, 0);
+	write_buffer__put(&writer->ready, data.data, data.size);
+	write_buffer__pad(&writer->ready, 0);
 }
 
 static void put_pipe_build_ids(struct writer *writer)
 {
-	g_autoptr(GByteArray) entries = g_byte_array_new();
+	AUTO_WRITE_BUFFER entries = {};
 	struct perf_event_header header;
 
-	encode_feature(writer, FEATURE_BUILD_ID, entries);
-	for (size_t at = 0; at < entries->len; at += header.size) {
-		memcpy(&header, entries->data + at, sizeof(header));
+	encode_feature(writer, FEATURE_BUILD_ID, &entries);
+	writer->ready.failed |= entries.failed;
+	for (size_t at = 0; !entries.failed && at < entries.nr; at += header.size) {
+		memcpy(&header, entries.at + at, sizeof(header));
 		header.type = PERF_RECORD_HEADER_BUILD_ID;
 		put_record(writer, header,
-			   BYTES(entries->data + at + sizeof(header), header.size - sizeof(header)),
+			   BYTES(entries.at + at + sizeof(header), header.size - sizeof(header)),
 			   BYTES(NULL, 0));
 	}
 }
@@ -266,7 +274,7 @@ static bool start_pipe(struct writer *writer, GError **err)
 {
 	const u64 header[] = { PERF_DATA_MAGIC, PIPE_HEADER_SIZE };
 
-	bytes__put(writer->ready, header, sizeof(header));
+	write_buffer__put(&writer->ready, header, sizeof(header));
 	vec__for_each(event, &writer->recording->events)
 		if (!put_pipe_event(writer, *event, err))
 			return false;
@@ -300,9 +308,6 @@ struct writer *writer__new(const struct recording *recording, const struct write
 	writer->recording = recording;
 	writer->options = *options;
 	writer->options.name = g_strdup(options->name);
-	writer->table = g_byte_array_new();
-	writer->ready = g_byte_array_new();
-	writer->plain = g_byte_array_new();
 	if (!start_compression(writer, err) ||
 	    !(options->pipe ? start_pipe(writer, err) : start_file(writer, err)))
 		return NULL;
@@ -312,9 +317,9 @@ struct writer *writer__new(const struct recording *recording, const struct write
 void writer__free(struct writer *writer)
 {
 	ZSTD_freeCCtx(writer->zstd);
-	g_byte_array_unref(writer->table);
-	g_byte_array_unref(writer->ready);
-	g_byte_array_unref(writer->plain);
+	write_buffer__release(&writer->table);
+	write_buffer__release(&writer->ready);
+	write_buffer__release(&writer->plain);
 	g_free((char *)writer->options.name);
 	g_free(writer);
 }
@@ -323,8 +328,8 @@ void writer__free(struct writer *writer)
 static bool compress_piece(struct writer *writer, const u8 *data, size_t size, GError **err)
 {
 	struct perf_event_header header = HEADER(COMPRESSED);
-	u8 packed[MAX_RECORD_SIZE - sizeof(header)];
-	ZSTD_outBuffer out = { packed, sizeof(packed) };
+	u8 compressed[MAX_RECORD_SIZE - sizeof(header)];
+	ZSTD_outBuffer out = { compressed, sizeof(compressed) };
 	ZSTD_inBuffer in = { data, size };
 	size_t left = ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_flush);
 
@@ -332,8 +337,8 @@ static bool compress_piece(struct writer *writer, const u8 *data, size_t size, G
 		return fail(err, "cannot compress %s: %s", writer->options.name,
 			    ZSTD_getErrorName(left));
 	header.size = sizeof(header) + out.pos;
-	bytes__put(writer->ready, &header, sizeof(header));
-	bytes__put(writer->ready, packed, out.pos);
+	write_buffer__put(&writer->ready, &header, sizeof(header));
+	write_buffer__put(&writer->ready, compressed, out.pos);
 	writer->plain_total += size;
 	writer->compressed_total += header.size;
 	return true;
@@ -341,13 +346,15 @@ static bool compress_piece(struct writer *writer, const u8 *data, size_t size, G
 
 static bool compress(struct writer *writer, GError **err)
 {
-	GByteArray *plain = writer->plain;
+	struct write_buffer *plain = &writer->plain;
 
-	for (size_t at = 0; at < plain->len; at += COMPRESSED_PIECE)
-		if (!compress_piece(writer, plain->data + at,
-				    MIN(COMPRESSED_PIECE, plain->len - at), err))
+	if (plain->failed)
+		return fail_memory(err);
+	for (size_t at = 0; at < plain->nr; at += COMPRESSED_PIECE)
+		if (!compress_piece(writer, plain->at + at, MIN(COMPRESSED_PIECE, plain->nr - at),
+				    err))
 			return false;
-	g_byte_array_set_size(plain, 0);
+	plain->nr = 0;
 	return true;
 }
 
@@ -356,10 +363,11 @@ bool writer__add(struct writer *writer, const union perf_event *record, GError *
 	/* As in perf's files, only the kernel's records are compressed. */
 	bool compressed = writer->zstd && record->header.type < PERF_RECORD_USER_TYPE_START;
 
-	if ((!compressed || writer->plain->len + record->header.size > COMPRESSED_PIECE) &&
+	if ((!compressed || writer->plain.nr + record->header.size > COMPRESSED_PIECE) &&
 	    !compress(writer, err))
 		return false;
-	bytes__put(compressed ? writer->plain : writer->ready, record, record->header.size);
+	write_buffer__put(compressed ? &writer->plain : &writer->ready, record,
+			  record->header.size);
 	writer->unflushed += record->header.size;
 	return writer->unflushed < FLUSH_SIZE || writer__flush(writer, err);
 }
@@ -387,6 +395,6 @@ bool writer__finish(struct writer *writer, GError **err)
 
 u64 writer__size(const struct writer *writer)
 {
-	return writer->header.data.offset + writer->header.data.size + writer->ready->len +
-	       writer->plain->len;
+	return writer->header.data.offset + writer->header.data.size + writer->ready.nr +
+	       writer->plain.nr;
 }

@@ -67,7 +67,9 @@ void destination__free(struct destination *destination)
 		close(destination->fd);
 	if (destination->temporary)
 		unlink(destination->temporary);
-	g_queue_clear_full(&destination->finished, g_free);
+	vec__for_each(name, &destination->finished)
+		g_free(*name);
+	vec__release(&destination->finished);
 	g_free(destination->temporary);
 	g_free(destination->path);
 	g_free(destination);
@@ -100,6 +102,16 @@ static char *stamped_name(struct destination *destination)
 			       (int)(stamp % STAMPS_A_SECOND));
 }
 
+static void forget_oldest(struct destination *destination, bool delete_it)
+{
+	char **names = destination->finished.at;
+
+	if (delete_it)
+		unlink(names[0]);
+	g_free(names[0]);
+	memmove(names, names + 1, --destination->finished.nr * sizeof(*names));
+}
+
 const char *destination__set_aside(struct destination *destination, u32 max_files, GError **err)
 {
 	g_autofree char *name = stamped_name(destination);
@@ -112,12 +124,11 @@ const char *destination__set_aside(struct destination *destination, u32 max_file
 		fail_errno(err, "cannot move %s to %s", destination->name, name);
 		return NULL;
 	}
-	g_queue_push_tail(&destination->finished, g_steal_pointer(&name));
-	if (destination->finished.length > MAX(max_files, 1)) {
-		g_autofree char *oldest = g_queue_pop_head(&destination->finished);
-
-		if (max_files)
-			unlink(oldest);
+	if (destination->finished.nr == MAX(max_files, 1))
+		forget_oldest(destination, max_files);
+	if (!vec__push(&destination->finished, name)) {
+		fail_memory(err);
+		return NULL;
 	}
-	return g_queue_peek_tail(&destination->finished);
+	return g_steal_pointer(&name);
 }

@@ -4,6 +4,7 @@
 #define PERFSF_RECORD_DESTINATION_H
 
 #include "util/base/error.h"
+#include "util/base/vec.h"
 
 struct destination {
 	int fd;
@@ -13,7 +14,8 @@ struct destination {
 
 	/* Private. */
 	char *path, *temporary;
-	GQueue finished;
+	/* The names of the files that were set aside and may still be deleted, oldest first. */
+	VEC(char *) finished;
 	s64 last_stamp;
 };
 

@@ -4,11 +4,13 @@
 /* A thread that dies in the kernel never answers. */
 #define MAX_WAITING (1 << 20)
 
-struct waiting {
+struct deferred_sample {
 	struct resolved resolved;
 	u64 cookie;
-	/* In the queue of all that wait, and then in that of the ready ones. */
+	/* Links it into the queue of waiting samples, and later into the queue of ready ones. */
 	GList link;
+	/* Links it into its thread's queue while it waits. */
+	GList thread_link;
 	u64 *joined;
 	u64 raw[];
 };
@@ -16,9 +18,13 @@ struct waiting {
 struct deferred {
 	const struct recording *recording;
 	GQueue waiting, ready;
-	/* From a tid to a GQueue of its samples, oldest first. */
-	GHashTable *by_thread;
-	struct waiting *given;
+	/* The waiting samples of each thread, oldest first. */
+	INTERN(struct deferred_thread {
+		s64 tid;
+		GQueue samples;
+	})
+	threads;
+	struct deferred_sample *given;
 };
 
 struct deferred *deferred__new(const struct recording *recording)
@@ -26,11 +32,10 @@ struct deferred *deferred__new(const struct recording *recording)
 	struct deferred *deferred = g_new0(struct deferred, 1);
 
 	deferred->recording = recording;
-	deferred->by_thread = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
 	return deferred;
 }
 
-static void free_waiting(struct waiting *waiting)
+static void free_waiting(struct deferred_sample *waiting)
 {
 	resolved__put(&waiting->resolved);
 	g_free(waiting->joined);
@@ -44,7 +49,7 @@ void deferred__free(struct deferred *deferred)
 	deferred__give_up(deferred);
 	while (deferred__next(deferred))
 		continue;
-	g_hash_table_unref(deferred->by_thread);
+	intern__release(&deferred->threads);
 	g_free(deferred);
 }
 
@@ -54,30 +59,29 @@ bool deferred__must_wait(const struct sample *sample)
 	       sample->callchain[sample->nr_callchain - 2] == CONTEXT_USER_DEFERRED;
 }
 
-/* @waiting is the oldest of its thread. */
-static void make_ready(struct deferred *deferred, struct waiting *waiting)
+/* NULL if no sample of @tid has ever waited. */
+static GQueue *samples_of(struct deferred *deferred, s32 tid)
 {
-	void *tid = GINT_TO_POINTER(waiting->resolved.record.sample.tid);
-	GQueue *queue = g_hash_table_lookup(deferred->by_thread, tid);
+	u32 index = intern__find_by(&deferred->threads, samples, &(struct deferred_thread){ tid });
 
-	g_queue_pop_head(queue);
-	if (!queue->length)
-		g_hash_table_remove(deferred->by_thread, tid);
+	return index == NO_ID ? NULL : &deferred->threads.at[index].samples;
+}
+
+static void make_ready(struct deferred *deferred, struct deferred_sample *waiting)
+{
+	g_queue_unlink(samples_of(deferred, waiting->resolved.record.sample.tid),
+		       &waiting->thread_link);
 	if (!waiting->joined)
 		waiting->resolved.record.sample.walk.stop = WALK_NO_USER_STATE;
 	g_queue_unlink(&deferred->waiting, &waiting->link);
 	g_queue_push_tail_link(&deferred->ready, &waiting->link);
 }
 
-static void enqueue(struct deferred *deferred, struct waiting *waiting)
+static void enqueue(struct deferred *deferred, struct deferred_sample *waiting)
 {
-	void *tid = GINT_TO_POINTER(waiting->resolved.record.sample.tid);
-	GQueue *queue = g_hash_table_lookup(deferred->by_thread, tid);
-
-	if (!queue)
-		g_hash_table_insert(deferred->by_thread, tid, queue = g_queue_new());
-	g_queue_push_tail(queue, waiting);
-	waiting->link.data = waiting;
+	waiting->link.data = waiting->thread_link.data = waiting;
+	g_queue_push_tail_link(samples_of(deferred, waiting->resolved.record.sample.tid),
+			       &waiting->thread_link);
 	g_queue_push_tail_link(&deferred->waiting, &waiting->link);
 	if (deferred->waiting.length > MAX_WAITING)
 		make_ready(deferred, deferred->waiting.head->data);
@@ -85,10 +89,14 @@ static void enqueue(struct deferred *deferred, struct waiting *waiting)
 
 bool deferred__add(struct deferred *deferred, const struct resolved *resolved)
 {
+	const struct deferred_thread thread = { resolved->record.sample.tid };
 	u16 size = resolved->record.raw->header.size;
-	struct waiting *waiting = g_try_malloc0(sizeof(*waiting) + size);
+	struct deferred_sample *waiting;
 	struct sample *sample;
 
+	if (intern_by(&deferred->threads, samples, &thread) == NO_ID)
+		return false;
+	waiting = g_try_malloc0(sizeof(*waiting) + size);
 	if (!waiting)
 		return false;
 	sample = &waiting->resolved.record.sample;
@@ -108,7 +116,7 @@ bool deferred__add(struct deferred *deferred, const struct resolved *resolved)
 	return true;
 }
 
-static bool join(struct waiting *waiting, const struct resolved *user_part)
+static bool join(struct deferred_sample *waiting, const struct resolved *user_part)
 {
 	const struct sample *user = &user_part->record.sample;
 	struct sample *sample = &waiting->resolved.record.sample;
@@ -130,13 +138,12 @@ static bool join(struct waiting *waiting, const struct resolved *user_part)
 
 bool deferred__complete(struct deferred *deferred, const struct resolved *user_part)
 {
-	void *tid = GINT_TO_POINTER(user_part->record.sample.tid);
 	u64 cookie = user_part->record.raw->sample.array[0];
-	GQueue *queue;
+	const GQueue *queue = samples_of(deferred, user_part->record.sample.tid);
 
 	/* Samples with another cookie are from an earlier entry, whose answer was lost. */
-	while ((queue = g_hash_table_lookup(deferred->by_thread, tid))) {
-		struct waiting *waiting = queue->head->data;
+	while (queue && queue->head) {
+		struct deferred_sample *waiting = queue->head->data;
 
 		if (waiting->cookie == cookie && !join(waiting, user_part))
 			return false;
