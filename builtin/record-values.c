@@ -9,32 +9,32 @@
 #define MAX_QUANTITY 0x1p62
 #define MAX_RING_SIZE (1 << 30)
 
-/* A NULL name ends a table. */
-struct named {
+/* A table of these ends with a NULL name. */
+struct named_value {
 	const char *name;
 	u64 value;
 };
 
-static const struct named time_units[] = {
+static const struct named_value time_units[] = {
 	{ "ms", NSEC_PER_MSEC },      { "s", NSEC_PER_SEC },	     { "m", 60 * NSEC_PER_SEC },
 	{ "h", 3600 * NSEC_PER_SEC }, { "d", 86400 * NSEC_PER_SEC }, {},
 };
 
-static const struct named size_units[] = {
+static const struct named_value size_units[] = {
 	{ "B", 1 }, { "K", 1 << 10 }, { "M", 1 << 20 }, { "G", 1 << 30 }, {},
 };
 
-static const struct named *find(const struct named *table, const char *name)
+static const struct named_value *find(const struct named_value *table, const char *name)
 {
 	while (table->name && strcmp(table->name, name) != 0)
 		table++;
 	return table->name ? table : NULL;
 }
 
-static u64 choose(const char *option, const struct named *table, const char *name)
+static u64 choose(const char *option, const struct named_value *table, const char *name)
 {
 	g_autofree char *lower = g_ascii_strdown(name, -1);
-	const struct named *found = find(table, lower);
+	const struct named_value *found = find(table, lower);
 	GString *names;
 
 	if (found)
@@ -45,12 +45,12 @@ static u64 choose(const char *option, const struct named *table, const char *nam
 	command__usage_error("%s takes one of %s, not '%s'", option, names->str, name);
 }
 
-/* A number and a unit; or a number of @bare_unit, if that is not 0. False if it is neither. */
-static bool quantity(const char *text, const struct named *units, u64 bare_unit, u64 *result)
+/* Parses a number and its unit. Unless @bare_unit is 0, a number without a unit has that one. */
+static bool quantity(const char *text, const struct named_value *units, u64 bare_unit, u64 *result)
 {
 	char *suffix;
 	double value = g_ascii_strtod(text, &suffix);
-	const struct named *unit = find(units, suffix);
+	const struct named_value *unit = find(units, suffix);
 
 	if (!g_ascii_isdigit(*text) || !(unit || (bare_unit && !*suffix)))
 		return false;
@@ -85,7 +85,7 @@ u64 parse_ring_size(const char *text)
 
 clockid_t parse_clock(const char *text)
 {
-	static const struct named clocks[] = {
+	static const struct named_value clocks[] = {
 		{ "monotonic", CLOCK_MONOTONIC },
 		{ "mono", CLOCK_MONOTONIC },
 		{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
@@ -99,7 +99,7 @@ clockid_t parse_clock(const char *text)
 	};
 
 	if (g_ascii_isdigit(*text))
-		for (const struct named *clock = clocks; clock->name; clock++)
+		for (const struct named_value *clock = clocks; clock->name; clock++)
 			if (clock->value == command__number("-k", text, 0, INT_MAX))
 				return (clockid_t)clock->value;
 	if (!g_ascii_strncasecmp(text, "clock_", strlen("clock_")))
@@ -109,7 +109,7 @@ clockid_t parse_clock(const char *text)
 
 enum unwinder_choice parse_unwinder(const char *text)
 {
-	static const struct named unwinders[] = {
+	static const struct named_value unwinders[] = {
 		{ "auto", UNWINDER_AUTO }, { "bpf", UNWINDER_BPF }, { "user", UNWINDER_USER }, {}
 	};
 
@@ -118,7 +118,7 @@ enum unwinder_choice parse_unwinder(const char *text)
 
 u64 parse_branch_filter(const char *text)
 {
-	static const struct named filters[] = {
+	static const struct named_value filters[] = {
 		{ "any", PERF_SAMPLE_BRANCH_ANY },
 		{ "any_call", PERF_SAMPLE_BRANCH_ANY_CALL },
 		{ "any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN },

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The values of perf-sf record's options. A bad one is a usage error. */
+/* Parses the values of perf-sf record's options. A bad value is a usage error. */
 #ifndef PERFSF_BUILTIN_RECORD_VALUES_H
 #define PERFSF_BUILTIN_RECORD_VALUES_H
 
 #include "util/record/options.h"
 
-/* In nanoseconds. A bare number is in units of @unit nanoseconds. */
+/* Returns nanoseconds. A number without a unit is multiplied by @unit. */
 u64 parse_duration(const char *option, const char *text, u64 unit);
 u64 parse_ring_size(const char *text);
 clockid_t parse_clock(const char *text);

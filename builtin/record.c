@@ -331,7 +331,7 @@ static int run(const struct record_request *request)
 	return recorded ? summary.capture.exit_status : command__fail(err);
 }
 
-/* argv[0] holds two words. */
+/* argv[0] holds both the program's name and the subcommand's, so it is stored as two words. */
 static char **command_line(int argc, char **argv)
 {
 	char **words = g_new(char *, argc + 2);

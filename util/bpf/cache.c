@@ -11,7 +11,7 @@
 
 #define MAX_CACHE_BYTES (512 << 20)
 
-struct entry {
+struct cache_entry {
 	char name[NAME_MAX + 1];
 	time_t used;
 	off_t size;
@@ -22,7 +22,7 @@ static bool is_private(const struct stat *status)
 	return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* Under sudo the home may be another user's: make nothing there. */
+/* Under sudo the home directory may be another user's, and we must create nothing in it. */
 static bool make_own_directory(const char *path)
 {
 	g_autofree char *parent = g_path_get_dirname(path);
@@ -60,7 +60,7 @@ char *bpf_cache__name(const struct keyed_file *file)
 			       hash__bytes(facts, sizeof(facts)));
 }
 
-/* An entry is this sum, then the leaves. */
+/* A cache entry holds this checksum, followed by the leaves of the table. */
 static u64 checksum(const char *name, const void *leaves, size_t size)
 {
 	static const char version[] = PERFSF_VERSION;
@@ -102,13 +102,14 @@ bool bpf_cache__read(int cache, const char *name, struct bpf_rows *rows)
 
 static int compare_newest_first(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct entry *)b)->used, ((const struct entry *)a)->used);
+	return COMPARE(((const struct cache_entry *)b)->used,
+		       ((const struct cache_entry *)a)->used);
 }
 
 static void prune(int cache)
 {
 	DIR *directory = fdopendir(openat(cache, ".", O_DIRECTORY | O_CLOEXEC));
-	VEC(struct entry) entries = {};
+	VEC(struct cache_entry) entries = {};
 	struct dirent *file;
 	struct stat status;
 	u64 total = 0;
@@ -116,12 +117,12 @@ static void prune(int cache)
 	if (!directory)
 		return;
 	while ((file = readdir(directory))) {
-		struct entry entry;
+		struct cache_entry entry;
 
 		if (fstatat(cache, file->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		entry = (struct entry){ .used = status.st_atime, .size = status.st_size };
+		entry = (struct cache_entry){ .used = status.st_atime, .size = status.st_size };
 		g_strlcpy(entry.name, file->d_name, sizeof(entry.name));
 		if (!vec__push(&entries, entry))
 			break;

@@ -3,7 +3,7 @@
 
 #include <sys/auxv.h>
 
-/* Each has an object set of its own, so that nothing stays behind when it is closed. */
+/* Each file has an object set of its own, so that closing it frees everything. */
 static struct keyed_file *new_file(const struct bpf_code *code)
 {
 	struct keyed_file *file = g_new0(struct keyed_file, 1);
@@ -43,8 +43,8 @@ struct keyed_file *keyed_file__open_vdso(const struct bpf_code *code)
 }
 
 /*
- * By its path first, because a debug file may lie beside it. The link itself also reaches a file
- * that is deleted or hidden by a mount, but takes CAP_SYS_ADMIN.
+ * Tries the file's path first, because a debug file may lie beside it. The link in map_files also
+ * reaches a file that is deleted or hidden by a mount, but opening it needs CAP_SYS_ADMIN.
  */
 static struct keyed_file *open_mapping(const struct bpf_code *code, pid_t pid, u64 start, u64 end,
 				       const struct file_key *wanted)
@@ -71,7 +71,7 @@ struct keyed_file *keyed_file__open_mapping(const struct bpf_code *code, pid_t p
 }
 
 struct keyed_file *keyed_file__open_requested(const struct bpf_code *code,
-					      const struct request *request)
+					      const struct bpf_request *request)
 {
 	AUTO(keyed_file) *vdso = NULL;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An ELF file, open, with the key by which the BPF program knows it. */
+/* An open ELF file, and the key by which the BPF program knows it. */
 #ifndef PERFSF_BPF_FILE_H
 #define PERFSF_BPF_FILE_H
 
@@ -10,7 +10,7 @@
 
 struct keyed_file {
 	struct file_key key;
-	/* It has an image. */
+	/* object__image() of this object is never NULL. */
 	struct object *object;
 	const struct bpf_code *code;
 
@@ -19,15 +19,15 @@ struct keyed_file {
 	const void *mapped;
 };
 
-/* Each gives NULL where the file cannot be read, or is no ELF file. */
+/* Each of these returns NULL if the file cannot be read, or is not an ELF file. */
 struct keyed_file *keyed_file__open(const struct bpf_code *code, const char *path);
 struct keyed_file *keyed_file__open_vdso(const struct bpf_code *code);
-/* What a process has mapped from @start to @end, in whatever mount namespace. */
+/* Opens the file that a process has mapped from @start to @end, in any mount namespace. */
 struct keyed_file *keyed_file__open_mapping(const struct bpf_code *code, pid_t pid, u64 start,
 					    u64 end);
-/* Only ever the file that was asked for. */
+/* Opens the file that the BPF program asked for, and no other version of it. */
 struct keyed_file *keyed_file__open_requested(const struct bpf_code *code,
-					      const struct request *request);
+					      const struct bpf_request *request);
 void keyed_file__free(struct keyed_file *file);
 DEFINE_AUTO(keyed_file)
 
@@ -37,7 +37,7 @@ static inline bool file_key__equal(const struct file_key *a, const struct file_k
 	       a->device == b->device && a->generation == b->generation && a->owner == b->owner;
 }
 
-/* Ask after reading the file: if it has been written to since, what was read is worthless. */
+/* Call this after reading the file. If it has changed, what was read must not be used. */
 bool keyed_file__is_unchanged(const struct keyed_file *file);
 
 #endif

@@ -10,7 +10,7 @@
 #include "util/object/image.h"
 
 #define MAX_NEEDED_FILES 1024
-/* As much of a #! line as the kernel reads. */
+/* The kernel reads this much of a #! line. */
 #define SCRIPT_HEAD_SIZE 256
 
 static bool add_file(GPtrArray *files, const char *path)
@@ -45,7 +45,7 @@ static void add_interpreters(GPtrArray *files, struct bytes script)
 		add_program(files, word);
 }
 
-/* LD_LIBRARY_PATH and the system's directories, as our own loader has them. */
+/* The directories that our own loader searches: LD_LIBRARY_PATH and those of the system. */
 static char *default_library_path(void)
 {
 	void *self = dlopen(NULL, RTLD_LAZY);

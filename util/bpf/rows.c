@@ -76,7 +76,7 @@ static bool add_rule(u64 start, u64 end, const struct unwind_rule *rule, void *c
 
 bool bpf_rows__compile(struct bpf_rows *rows, struct object *object)
 {
-	/* The recorder's own unwinder warns of damage, where a sample meets it. */
+	/* No warnings are given here: the user-space unwinder warns if a sample meets damage. */
 	AUTO(unwind_tables) *tables = unwind_tables__new(NULL);
 	struct compilation compilation = { .rows = rows };
 

@@ -13,7 +13,7 @@ static void close_reader(struct shape_reader *reader)
 }
 
 static struct shape_reader *get_reader(struct bpf_shapes *shapes, const struct bpf_code *code,
-				       const struct request *request)
+				       const struct bpf_request *request)
 {
 	struct shape_reader *reader;
 	struct keyed_file *file;
@@ -50,7 +50,7 @@ static union code_shape narrow(const struct cached_shape *code)
 }
 
 void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
-		       const struct request *request)
+		       const struct bpf_request *request)
 {
 	struct shape_reader *reader = get_reader(shapes, code, request);
 	struct shape_entry entry = { .key = request->shape };

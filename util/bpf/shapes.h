@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Where no table covers a file's code, as in Go programs and V8's builtins, a walk goes by what the
- * instructions say of their frame. The BPF program asks for that one address at a time.
+ * Some code has no unwind table, as in Go programs and V8's builtins. There a walk works out the
+ * frame's layout, its shape, from the instructions. The BPF program asks for one shape at a time.
  */
 #ifndef PERFSF_BPF_SHAPES_H
 #define PERFSF_BPF_SHAPES_H
@@ -10,7 +10,7 @@
 
 #define OPEN_SHAPE_FILES 16
 
-/* The files that were asked about last. Zeroed is empty. */
+/* The files that were asked about most recently. Zeroed is empty. */
 struct bpf_shapes {
 	struct shape_reader {
 		struct keyed_file *file;
@@ -21,7 +21,7 @@ struct bpf_shapes {
 };
 
 void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
-		       const struct request *request);
+		       const struct bpf_request *request);
 void bpf_shapes__release(struct bpf_shapes *shapes);
 
 #endif

@@ -12,9 +12,9 @@
 #include "util/bpf/cache.h"
 #include "util/bpf/shapes.h"
 
-/* Far longer than any walk, which nothing can preempt. */
+/* Every walk has ended after this time, because a walk is short and cannot be preempted. */
 #define WALKS_ENDED_US 100000
-/* The kernel refills its stock of nodes in the background. */
+/* An allocation may fail for a moment, until the kernel refills its free list. */
 #define ALLOCATION_ATTEMPTS 100
 
 struct bpf_tables {
@@ -27,10 +27,10 @@ struct bpf_tables {
 	bool thread_started;
 	struct bpf_shapes shapes;
 
-	/* Guards the rest, and all changes to the maps. */
+	/* The lock guards the fields below, and all changes to the maps. */
 	GMutex lock;
 	u32 nr_files;
-	/* The nodes that are loaded. */
+	/* The nodes from @first_node up to @next_node are loaded. */
 	u32 first_node, next_node;
 };
 
@@ -51,8 +51,7 @@ static void unload_all(struct bpf_tables *tables)
 	tables->nr_files = 0;
 	for (; tables->first_node != tables->next_node; tables->first_node++)
 		bpf_map_delete_elem(tables->code->nodes, &tables->first_node);
-	/* The kernel would reuse a deleted element at once, even under a walk that is reading it.
-	 */
+	/* The kernel reuses a deleted element at once, even if a walk is still reading it. */
 	g_usleep(WALKS_ENDED_US);
 }
 
@@ -87,7 +86,7 @@ static bool upload_tree(struct bpf_tables *tables, const struct bpf_rows *level,
 	return ok;
 }
 
-/* Without @leaves, it records that the file has no table, so that the program stops asking. */
+/* If @leaves is NULL, this notes that the file has no table, so that the program stops asking. */
 static void publish(struct bpf_tables *tables, const struct file_key *key,
 		    const struct bpf_rows *leaves)
 {
@@ -122,7 +121,7 @@ static void build_table(struct bpf_tables *tables, const struct keyed_file *file
 	bpf_rows__release(&rows);
 }
 
-/* Takes over @file, which may be NULL. */
+/* Loads the table of @file, and frees @file. It may be NULL. */
 static void load(struct bpf_tables *tables, struct keyed_file *file)
 {
 	if (!file)
@@ -157,7 +156,7 @@ void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid)
 
 static int serve_request(void *context, void *data, size_t size)
 {
-	const struct request *request = data;
+	const struct bpf_request *request = data;
 	struct bpf_tables *tables = context;
 
 	if (request->shape.bits)
@@ -199,7 +198,7 @@ struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *dia
 {
 	AUTO(bpf_tables) *tables = g_new(struct bpf_tables, 1);
 
-	/* Node 0 does not exist: a search that fails stays failed. */
+	/* There is no node 0, so a search that has failed at one level fails at the next too. */
 	*tables = (struct bpf_tables){ .code = code,
 				       .diag = diag,
 				       .cache = bpf_cache__open(),

@@ -13,12 +13,12 @@
 
 struct bpf_tables;
 
-/* @code must outlive them. */
+/* @code must outlive the tables. */
 struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *diag, GError **err);
 void bpf_tables__free(struct bpf_tables *tables);
 DEFINE_AUTO(bpf_tables)
 
-/* These return once the tables are in the kernel. What cannot be read is passed over. */
+/* These return once the tables are in the kernel. Files that cannot be read are skipped. */
 void bpf_tables__load_file(struct bpf_tables *tables, const char *path);
 void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid);
 

@@ -9,7 +9,7 @@
 #include "util/bpf/needed.h"
 #include "util/bpf/tables.h"
 
-/* The kernel fills these alike for any event, or the program passes them on. */
+/* The kernel fills these fields in the same way for any event, or the program passes them on. */
 #define REPRODUCIBLE_FIELDS                                                                        \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |                \
@@ -24,7 +24,7 @@ _Static_assert(BPF_WALK_WHOLE == WALK_WHOLE && BPF_WALK_TOO_DEEP == WALK_TOO_DEE
 struct bpf_unwinder {
 	struct bpf_code *code;
 	struct bpf_tables *tables;
-	/* By event, then by CPU: the events that finished samples are written through, or -1. */
+	/* For each event and CPU, the descriptor that finished samples are written to, or -1. */
 	int *outputs;
 	u32 nr_outputs;
 	u32 nr_prepared;
@@ -105,7 +105,7 @@ bool bpf_unwinder__is_prepared(const struct perf_event_attr *attr)
 	return !attr->sigtrap && (attr->sig_data & EVENT_PREPARED);
 }
 
-/* It takes no samples of its own, whatever runs on @cpu. */
+/* Opens the event that the program writes to. It takes no samples of its own. */
 static int open_output(const struct perf_event_attr *sampled, int cpu)
 {
 	struct perf_event_attr attr = {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Unwinding in the kernel: Documentation/bpf.md. A program on each sampling event walks the user
- * stack. Where it gets to the end, it drops the kernel's sample and writes one of the same layout
- * to the same ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample
- * stands. The program reads the kernel's own mappings, so it needs no word of mmap, fork or exec.
+ * Unwinds in the kernel; see Documentation/bpf.md. A program on each sampling event walks the user
+ * stack. If it gets to the end, it drops the kernel's sample and writes a finished one to the same
+ * ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample is kept. The
+ * program reads the kernel's own mappings, so it need not be told of mmap, fork or exec.
  *
  * For each event: prepare its attr, open it, map its rings, add each ring, attach each descriptor.
  */
@@ -15,7 +15,7 @@
 
 struct bpf_unwinder;
 
-/* Why an event that asks for a stack copy must be unwound in user space; NULL if it need not. */
+/* Why an event with @attr must be unwound in user space, or NULL if BPF can unwind it. */
 const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr);
 
 /*
@@ -26,37 +26,38 @@ struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, struct diag *diag, GError 
 void bpf_unwinder__free(struct bpf_unwinder *unwinder);
 DEFINE_AUTO(bpf_unwinder)
 
-/* Marks @attr, which has no obstacle, before it is opened. */
+/* Marks @attr for the program before the event is opened. @attr must have no obstacle. */
 void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr *attr);
 /* Removes the marks, if any, from a copy of an attr that is to be stored. */
 void bpf_unwinder__unprepare(struct perf_event_attr *attr);
 bool bpf_unwinder__is_prepared(const struct perf_event_attr *attr);
 
 /*
- * Sends the finished samples that the event opened with @attr takes on @cpu to the mapped ring of
- * @ring_fd. They, and LOST records, may bear *@id: make it one of the event's ids.
+ * Sends the finished samples that the event with @attr takes on @cpu to the ring of @ring_fd. Those
+ * samples and LOST records may carry *@id, so the caller must add it to the event's ids.
  */
 bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
 			    int cpu, int ring_fd, u64 *id, GError **err);
-/* For each descriptor of a prepared event. Children inherit the program. */
+/* Call this for each descriptor of a prepared event. Children inherit the program. */
 bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err);
 
 /*
- * Load tables now, and not at the first sample that needs them: those of a program, as execvp()
- * would find it, with its libraries, or those that a process has mapped.
+ * These load tables now, and not at the first sample that needs them. One loads those of a program
+ * that execvp() would find and of its libraries, the other those of a running process.
  */
 void bpf_unwinder__preload_command(struct bpf_unwinder *unwinder, const char *program);
 void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid);
 
 /*
- * For every sample of a prepared event; empties its raw data. If it was unwound in the kernel,
- * returns true and sets the sampling event's id, the period, the walk and the call chain: kernel
- * frames, PERF_CONTEXT_USER, lookup addresses. The chain goes to @room, which holds as many bytes
- * as the record. Where the record is writable, @room may be sample->callchain.
+ * Call this for every sample of a prepared event. It empties the sample's raw data. If the sample
+ * was unwound in the kernel, it returns true and sets the id, the period, the walk and the call
+ * chain, which holds the kernel's frames, PERF_CONTEXT_USER and then lookup addresses. The chain
+ * goes to @room, which must be as large as the record. If the record is writable, @room may be
+ * sample->callchain.
  */
 bool bpf_unwinder__finish(struct sample *sample, u64 *room);
 
-/* The event's finished samples that found a ring full: add them to its PERF_FORMAT_LOST. */
+/* The number of finished samples that found a ring full. The event's own count leaves them out. */
 u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_event_attr *attr);
 
 #endif

@@ -70,7 +70,7 @@ static bool set_rate(struct perf_event_attr *attr, const struct capture_options 
 		attr->freq = 1;
 		attr->sample_freq = options->frequency ?: DEFAULT_FREQUENCY;
 	}
-	/* With this field, the kernel samples every software event, whatever the fixed period. */
+	/* This field makes the kernel sample every software event, even if the period is longer. */
 	if (attr->freq || attr->sample_period == 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	return limit_frequency(attr, options, err);
@@ -146,7 +146,7 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 
 	*attr = spec->attr;
 	set_common(attr, options);
-	/* Readers take differences of the values by id, which inherited copies would share. */
+	/* Readers subtract successive values of an id, and inherited events would share that id. */
 	attr->inherit &= !spec->no_inherit && !spec->sample_read;
 	attr->disabled = !is_member;
 	attr->enable_on_exec &= !is_member && !options->delay;

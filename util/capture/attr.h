@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From options to the attrs that ask the kernel for them. */
+/* Turns the user's options into the attrs that the kernel is given. */
 #ifndef PERFSF_CAPTURE_ATTR_H
 #define PERFSF_CAPTURE_ATTR_H
 
 #include "util/capture/plan.h"
 
-/* NR_CALL_GRAPHS for an unknown name. */
+/* Returns NR_CALL_GRAPHS for an unknown name. */
 enum call_graph call_graph__parse(const char *name);
 
-/* These fill in @event's attr and @unwound. A copy of no given size is left at 0 bytes. */
+/* These set @event's attr and unwound. If no stack size was given, the attr's stays 0. */
 bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, bool is_member,
 		    const struct capture_options *options, GError **err);
 bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,

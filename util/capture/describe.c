@@ -44,7 +44,7 @@ static void describe_machine(struct recording *recording)
 	recording->total_memory_kb = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize() >> 10;
 }
 
-/* Lets a reader turn sample times into the time of day. */
+/* With these features, a reader can turn sample times into the time of day. */
 static bool describe_clock(struct recording *recording, clockid_t clock)
 {
 	struct timespec step = {};
@@ -79,7 +79,7 @@ static bool describe_tracepoints(struct recording *recording, GError **err)
 		fail_memory(err));
 }
 
-/* One id stands for all threads and CPUs, where it can: a pipe has no room for thousands. */
+/* If possible, one id stands for all threads and CPUs: a pipe has no room for thousands. */
 static bool describe_event(struct recording *recording, const struct events *events, u32 index,
 			   GError **err)
 {

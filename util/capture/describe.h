@@ -5,7 +5,7 @@
 
 #include "util/capture/events.h"
 
-/* Its events have the indices that they have in the plan. */
+/* The events of the result have the same indices as in the plan. */
 struct recording *describe__recording(const struct events *events, GError **err);
 
 #endif

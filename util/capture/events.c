@@ -10,7 +10,7 @@
 #include "util/capture/target.h"
 
 #define MAX_ATTACH_ROUNDS 6
-/* Lets a clone() that began before its caller was attached show up in /proc. */
+/* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
 
 static const struct planned_event *planned(const struct events *events,
@@ -80,7 +80,7 @@ static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError
 	return true;
 }
 
-/* A thread that has just ended is no error. */
+/* It is not an error if the thread has just ended. */
 static bool attach_thread(struct events *events, pid_t tid, GError **err)
 {
 	g_autoptr(GError) failure = NULL;
@@ -237,7 +237,7 @@ u64 events__lost(const struct events *events, u32 index)
 	const struct perf_event_attr *attr = &events->plan->events.at[index].attr;
 	u64 lost = 0;
 
-	/* With leader sampling, a member takes no samples, and reads as its leader. */
+	/* With leader sampling, a member takes no samples, and would report its leader's loss. */
 	if (!attr->sample_period || !(attr->read_format & PERF_FORMAT_LOST))
 		return 0;
 	vec__for_each(open, &events->counters)

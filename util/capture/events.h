@@ -14,11 +14,11 @@ struct attached_thread {
 struct events {
 	const struct plan *plan;
 	const struct rings *rings;
-	/* NULL where all unwinding is in user space. */
+	/* NULL if all unwinding is done in user space. */
 	struct bpf_unwinder *bpf;
-	/* The plan's events with their ids: it parses what the rings hold. */
+	/* The plan's events with their ids, which is what parsing the rings' records needs. */
 	struct recording *opened;
-	/* The threads that we attached to, as they were then: their heirs take their names. */
+	/* The threads that we attached to, with their names then. Their children inherit those. */
 	VEC(struct attached_thread) attached;
 	/* A thread that began while we attached may have each event twice. */
 	bool may_duplicate;
@@ -28,7 +28,7 @@ struct events {
 	u32 watched;
 };
 
-/* Start with zeros, @plan, @rings and @bpf. @workload is 0 where there is none. */
+/* Start with zeros, and set plan, rings and bpf. @workload is 0 if there is none. */
 bool events__open(struct events *events, pid_t workload, GError **err);
 void events__release(struct events *events);
 
@@ -42,9 +42,9 @@ static inline const struct planned_event *events__planned(const struct events *e
 /* Starts the events that sample. */
 void events__enable(const struct events *events);
 void events__disable(const struct events *events);
-/* Every thread that we attached to has ended, and all that they started. */
+/* Whether every thread that we attached to has ended, with all the threads that it started. */
 bool events__targets_ended(struct events *events);
-/* The records of the event at @index that found no room so far. Any thread may ask. */
+/* The number of records that the event at @index has lost so far. Any thread may call this. */
 u64 events__lost(const struct events *events, u32 index);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What to record, and where to put it: Documentation/perf-sf-record.md. */
+/* What to sample, in which targets, and for how long. See Documentation/perf-sf-record.md. */
 #ifndef PERFSF_CAPTURE_OPTIONS_H
 #define PERFSF_CAPTURE_OPTIONS_H
 
@@ -28,12 +28,12 @@ enum unwinder_choice {
 	UNWINDER_USER,
 };
 
-/* Sizes, counts and times are 0 where the user gave none. Times are in nanoseconds. */
+/* Sizes, counts and times are 0 if the user gave none. Times are in nanoseconds. */
 struct capture_options {
 	struct diag *diag;
 
 	struct event_specs specs;
-	/* By index in @specs; NULL for no filter. */
+	/* The filter of each event in @specs, or NULL if it has none. */
 	VEC(char *) filters;
 	u64 frequency, period;
 	bool strict_frequency;
@@ -42,7 +42,7 @@ struct capture_options {
 
 	enum call_graph call_graph;
 	u32 stack_size;
-	/* For frame pointers. */
+	/* The limit on a chain that the kernel walks by frame pointers. */
 	u16 max_frames;
 	bool user_frames_only, kernel_frames_only;
 	enum unwinder_choice unwinder;
@@ -52,7 +52,7 @@ struct capture_options {
 	clockid_t clock;
 	u64 ring_size;
 
-	/* NULL for none. With another target it only sets how long to record. */
+	/* NULL if there is none. If there is another target, the command only sets the duration. */
 	char **command;
 	/* Send the command's standard output to standard error. */
 	bool spare_stdout;
@@ -71,14 +71,14 @@ static inline bool capture_options__attach(const struct capture_options *options
 	return options->pids.nr || options->tids.nr;
 }
 
-/* Events belong to CPUs, and not to tasks. */
+/* Whether the events are opened on CPUs, and not on threads. */
 static inline bool capture_options__cpu_wide(const struct capture_options *options)
 {
 	return !capture_options__attach(options) &&
 	       (options->all_cpus || options->cpus || options->cgroup);
 }
 
-/* The command is the target. */
+/* Whether the command is the target. */
 static inline bool capture_options__launch(const struct capture_options *options)
 {
 	return !capture_options__attach(options) && !capture_options__cpu_wide(options);

@@ -10,13 +10,13 @@
 #include "util/event/refusal.h"
 
 #define SMALL_STACK_COPY (32 << 10)
-/* A ring takes copies of the full size if it holds this many. */
+/* Stack copies get the largest size only if a ring holds this many of them. */
 #define FULL_COPIES_A_RING 32
 #define PLAIN_RING (512 << 10)
 #define MIN_STACK_RING (4 << 20)
 #define MAX_RING (32 << 20)
 #define MAX_RINGS_TOTAL (512 << 20)
-/* Rings bridge a 40th of a second in which the recorder does not run. */
+/* A ring should hold what arrives in a 40th of a second, in case we are not scheduled. */
 #define DRAINS_A_SECOND 40
 
 static struct planned_event *add_event(struct plan *plan, enum event_role role, const char *name)
@@ -28,7 +28,7 @@ static struct planned_event *add_event(struct plan *plan, enum event_role role, 
 		.probe.fd = -1,
 	};
 
-	/* Room was reserved. */
+	/* add_events() has reserved the room. */
 	plan->events.at[plan->events.nr] = event;
 	return &plan->events.at[plan->events.nr++];
 }
@@ -98,7 +98,7 @@ static void keep_to_user_space(struct plan *plan, struct planned_event *event)
 	plan->kernel_denied = true;
 }
 
-/* Gives up one thing that may be the cause of @code. False when nothing is left to give up. */
+/* Drops one setting that may have caused the error @code. False if there is none left to drop. */
 static bool concede(struct plan *plan, struct planned_event *event, int code)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -124,7 +124,10 @@ static bool concede(struct plan *plan, struct planned_event *event, int code)
 	return true;
 }
 
-/* Probes stay open: the last close of a tracepoint takes the kernel tens of milliseconds. */
+/*
+ * Tries to open the event. It stays open, because closing a tracepoint for the last time takes the
+ * kernel tens of milliseconds.
+ */
 static bool probe(struct plan *plan, struct planned_event *event)
 {
 	struct planned_event *leader = &plan->events.at[event->leader];
@@ -186,7 +189,7 @@ static bool plan_default(struct plan *plan, const char *event, GError **err)
 	       plan_specs(plan, &plan->defaults, err);
 }
 
-/* libperf prints a complaint about a large number, and takes long over a large range. */
+/* libperf prints a complaint about a large number, and is slow to expand a large range. */
 static bool has_plausible_numbers(const char *list)
 {
 	for (; list && *list; list++)
@@ -307,7 +310,7 @@ static bool stores_cpu(const struct plan *plan)
 	       (plan->options->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_RAW));
 }
 
-/* The first event of a file answers for the records of mappings and threads. */
+/* A file has no tracking event, so its first event is marked as the source of those records. */
 static void claim_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracking)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;

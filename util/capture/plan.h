@@ -7,16 +7,16 @@
 #include "util/capture/options.h"
 #include "util/capture/rings.h"
 
-/* What every record ends with, as it comes from the kernel. */
+/* The kernel ends each record that is not a sample with these fields. */
 #define OPENED_ID_FIELDS                                                                           \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define OPENED_ID_SIZE (4 * sizeof(u64))
 
 enum event_role {
 	ROLE_SAMPLING,
-	/* Samples each context switch, and reports when the thread runs again. */
+	/* This event samples each context switch, and reports when the thread runs again. */
 	ROLE_OFF_CPU,
-	/* Reports mappings and threads. The file has no such event. */
+	/* This event reports mappings and threads. It is not listed in the file. */
 	ROLE_TRACKING,
 };
 
@@ -26,9 +26,9 @@ struct planned_event {
 	struct perf_event_attr attr;
 	u32 leader;
 	const char *group_name, *filter;
-	/* NULL for all. */
+	/* The CPUs that its PMU serves. NULL means all. */
 	struct perf_cpu_map *cpus;
-	/* Its stack copies become call chains. */
+	/* Its stack copies are unwound, and only the call chains are stored. */
 	bool unwound;
 	/* Private. */
 	const struct event_spec *spec;
@@ -37,9 +37,9 @@ struct planned_event {
 
 struct plan {
 	const struct capture_options *options;
-	/* The tracking event is the last. */
+	/* The tracking event comes last. */
 	VEC(struct planned_event) events;
-	/* The kernel allowed user space only. */
+	/* The kernel allowed only user space to be sampled. */
 	bool kernel_denied;
 	/* Private. */
 	struct event_specs defaults;
@@ -57,13 +57,13 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 
 /* The size of ring that suits the events. */
 size_t plan__ring_size(const struct plan *plan);
-/* Settles how much stack to copy. */
+/* Chooses how much stack to copy, now that the size of the rings is known. */
 bool plan__fit_rings(struct plan *plan, size_t ring_size, GError **err);
 bool plan__runs_on(const struct plan *plan, const struct planned_event *event, int cpu);
-/* The attr that the file gives for @event. */
+/* The attr to store in the file for @event. */
 struct perf_event_attr plan__stored_attr(const struct plan *plan,
 					 const struct planned_event *event);
-/* Samples or other records hold ids in their bodies, so the file must list them all. */
+/* Whether records hold event ids in their bodies, in which case the file must list every id. */
 bool plan__keeps_ids(const struct plan *plan);
 
 #endif

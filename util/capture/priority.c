@@ -11,7 +11,10 @@
 #define SHORTEST_SLICE_NSEC 100000
 #define FLAG_RESET_ON_FORK 1
 
-/* Any user may ask for one. Kernels before 6.12 ignore it. */
+/*
+ * A short time slice gets a thread scheduled sooner, and needs no privilege. Kernels before 6.12
+ * ignore it.
+ */
 static void shorten_slice(int niceness)
 {
 	struct {

@@ -73,14 +73,14 @@ static bool list_rings(struct rings *rings, enum ring_kind kind, size_t size)
 	return true;
 }
 
-enum outcome {
+enum map_outcome {
 	MAPPED,
 	TOO_LARGE,
 	FAILED
 };
 
-static enum outcome map_kind(struct rings *rings, enum ring_kind kind, size_t size, clockid_t clock,
-			     GError **err)
+static enum map_outcome map_kind(struct rings *rings, enum ring_kind kind, size_t size,
+				 clockid_t clock, GError **err)
 {
 	struct perf_event_attr attr = owner_attr(kind, size, clock);
 	int result;
@@ -96,10 +96,10 @@ static enum outcome map_kind(struct rings *rings, enum ring_kind kind, size_t si
 	return list_rings(rings, kind, size) || fail_memory(err) ? MAPPED : FAILED;
 }
 
-static enum outcome map_both(struct rings *rings, size_t size, clockid_t clock, GError **err)
+static enum map_outcome map_both(struct rings *rings, size_t size, clockid_t clock, GError **err)
 {
 	size_t tracking = CLAMP(size / 16, MIN_TRACKING_RING, MAX_TRACKING_RING);
-	enum outcome outcome = map_kind(rings, RING_SAMPLES, size, clock, err);
+	enum map_outcome outcome = map_kind(rings, RING_SAMPLES, size, clock, err);
 
 	if (outcome == MAPPED)
 		outcome = map_kind(rings, RING_TRACKING, MAX(tracking, (size_t)getpagesize()),
@@ -116,7 +116,7 @@ static int stay_silent(enum libperf_print_level level, const char *format, va_li
 
 bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, GError **err)
 {
-	enum outcome outcome;
+	enum map_outcome outcome;
 
 	libperf_init(stay_silent);
 	while ((outcome = map_both(rings, size, clock, err)) == TOO_LARGE) {
@@ -138,7 +138,7 @@ void rings__release(struct rings *rings)
 
 		if (!evsel)
 			continue;
-		/* Deleting an event keeps its references to the maps. */
+		/* libperf does not drop an event's references to its maps when it deletes it. */
 		perf_cpu_map__put(perf_evsel__cpus(evsel));
 		perf_thread_map__put(perf_evsel__threads(evsel));
 		perf_evlist__delete(owner);
@@ -171,7 +171,7 @@ const union perf_event *ring__read(struct ring *ring, void *spare)
 	ring->position += record->header.size;
 	if (record->header.size <= before_end)
 		return (const union perf_event *)(ring->data + offset);
-	/* libperf's own copy stops after sizeof(union perf_event), far short of a stack. */
+	/* libperf's own copy stops at sizeof(union perf_event), which is too short for a stack. */
 	memcpy(spare, ring->data + offset, before_end);
 	memcpy((u8 *)spare + before_end, ring->data, record->header.size - before_end);
 	return spare;

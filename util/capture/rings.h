@@ -29,13 +29,13 @@ struct ring {
 };
 
 struct rings {
-	/* Those for samples come first. */
+	/* The rings for samples come first. */
 	VEC(struct ring) all;
 	/* Private. */
 	struct perf_evlist *owners[NR_RING_KINDS];
 };
 
-/* Unless @exact, the rings are made smaller than @size until the kernel allows them. */
+/* Unless @exact is set, the size is halved until the kernel allows it. */
 bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, GError **err);
 void rings__release(struct rings *rings);
 /* NULL for a CPU that is not online. */
@@ -44,8 +44,8 @@ const struct ring *rings__find(const struct rings *rings, enum ring_kind kind, i
 /* False if the ring is empty. */
 bool ring__start_reading(struct ring *ring);
 /*
- * The next record, valid until ring__consume(), or NULL. One that wraps round the ring's end is
- * put together in @spare, which holds MAX_RECORD_SIZE bytes.
+ * Returns the next record, valid until ring__consume(), or NULL. A record that wraps around the end
+ * of the ring is put together in @spare, which must hold MAX_RECORD_SIZE bytes.
  */
 const union perf_event *ring__read(struct ring *ring, void *spare);
 void ring__consume(struct ring *ring);

@@ -10,7 +10,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-/* @name is the zeroed array that ends @raw. */
+/* Copies @text to @name, the zeroed array at the end of @raw, and gives the record to the sink. */
 static bool emit(const struct synthesizer *to, union perf_event *raw, char *name, size_t room,
 		 const char *text, GError **err)
 {
@@ -97,7 +97,7 @@ static bool emit_kernel_code(const struct synthesizer *to, const char *module, u
 	return emit_code(to, &mapping, err);
 }
 
-/* It is among the first symbols, and the whole list is slow to read. */
+/* The start symbol is among the first in the list, and the whole list is slow to read. */
 static u64 kernel_start(void)
 {
 	g_autoptr(FILE) symbols = fopen("/proc/kallsyms", "re");
@@ -115,7 +115,7 @@ static bool emit_modules(const struct synthesizer *to, GError **err)
 	g_autofree char *line = NULL;
 
 	for (size_t room = 0; modules && getline(&line, &room, modules) > 0;) {
-		/* Name, size, use count, users, state, address. */
+		/* The fields are the name, size, use count, users, state and address. */
 		g_auto(GStrv) fields = g_strsplit(line, " ", 0);
 		u64 start = g_strv_length(fields) > 5 ? g_ascii_strtoull(fields[5], NULL, 16) : 0;
 
@@ -130,7 +130,7 @@ bool synthesize__kernel(const struct synthesizer *to, GError **err)
 {
 	u64 start = kernel_start();
 
-	/* Modules hide their parts of this range. */
+	/* The mappings of modules come later, and replace their parts of this range. */
 	return !start || (emit_kernel_code(to, NULL, start, UINT64_MAX - start, err) &&
 			  emit_modules(to, err));
 }
@@ -173,7 +173,7 @@ static bool emit_listed_mapping(const struct synthesizer *to, pid_t pid, char *l
 	return emit_mapping(to, &mapping, protection, flags, err);
 }
 
-/* A first thread that has ended before the others lists no mappings. */
+/* A main thread that has ended before the others lists no mappings, so *@listed stays false. */
 static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t tid, bool *listed,
 				 GError **err)
 {
@@ -243,7 +243,7 @@ static void replay_thread(const struct thread *thread, void *context)
 		return;
 	if (!pid_set__add(&replay->processes, pid))
 		fail_memory(&replay->failure);
-	/* The machine holds only code. */
+	/* The machine holds only the mappings of code, so those of data come from /proc. */
 	if (!replay->failure && replay->to->data_mappings)
 		emit_listed_mappings(replay->to, pid, thread->tid, &(bool){ false },
 				     &replay->failure);

@@ -66,7 +66,7 @@ static bool add_process_of(struct pid_set *pids, pid_t tid, GError **err)
 	return !pid || pid_set__add(pids, pid) || fail_memory(err);
 }
 
-/* The perf_event controller is in the unified hierarchy, unless an older one has claimed it. */
+/* The perf_event controller is in the cgroup2 hierarchy, unless a version 1 mount has it. */
 static char *cgroup_root(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding the threads, processes and cgroups that the user named. */
+/* Finds the threads, processes and cgroups that the user named. */
 #ifndef PERFSF_CAPTURE_TARGET_H
 #define PERFSF_CAPTURE_TARGET_H
 
@@ -30,9 +30,9 @@ bool target__add_processes(struct pid_set *pids, const struct capture_options *o
 			   GError **err);
 /* False if a process or thread that @options name does not exist. */
 bool target__check(const struct capture_options *options, GError **err);
-/* The process of a thread; 0 if it has gone. */
+/* The process of a thread, or 0 if the thread has gone. */
 pid_t target__process_of(pid_t tid);
-/* NULL if the thread has gone. */
+/* The name of a thread, or NULL if it has gone. Free it with g_free(). */
 char *target__name_of(pid_t tid);
 /* A descriptor of the cgroup's folder, or -1. */
 int target__open_cgroup(const char *name, GError **err);

@@ -38,7 +38,7 @@ bool workload__fork(struct workload *workload, char **command, bool spare_stdout
 		close(ends[0]);
 		return fail_errno(err, "cannot start %s", command[0]);
 	}
-	/* If this was inherited as ignored, there would be no status to wait for. */
+	/* If we inherited SIGCHLD as ignored, the child would leave no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	*workload = (struct workload){
 		.pid = pid, .program = command[0], .channel = ends[0], .waiting = true

@@ -7,11 +7,11 @@
 
 #include "util/base/error.h"
 
-/* Zeroed is none. */
+/* Zeroed means that there is no workload. */
 struct workload {
-	/* 0 once it has been reaped. */
+	/* It is 0 once the process has been reaped. */
 	pid_t pid;
-	/* As a shell gives it; 0 where workload__terminate() killed it. */
+	/* The status as a shell would give it, or 0 if workload__terminate() killed it. */
 	int exit_status;
 
 	/* Private. */
@@ -27,7 +27,7 @@ bool workload__start(struct workload *workload, GError **err);
 /* Reaps it if it has ended, and says whether it has. */
 bool workload__reap(struct workload *workload);
 void workload__terminate(struct workload *workload);
-/* Dismisses a workload that was never started. */
+/* Ends a workload that was never started. */
 void workload__release(struct workload *workload);
 
 #endif

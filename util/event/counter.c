@@ -24,7 +24,7 @@ static int open_evsel(struct perf_evsel *evsel, struct counter_place place)
 	return result ?: evsel__descriptor(evsel, 0);
 }
 
-/* A descriptor, or minus an errno value. */
+/* Returns a descriptor, or a negative errno value. */
 static int open_descriptor(struct counter *counter, struct perf_event_attr attr,
 			   struct counter_place place, const struct counter *leader)
 {
@@ -71,7 +71,7 @@ void counter__close(struct counter *counter)
 
 u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr)
 {
-	/* A group starts with its size. Then come a value, an id and the loss, leader first. */
+	/* A group's data starts with its size. Each event then has a value, an id and a loss. */
 	size_t index = attr->read_format & PERF_FORMAT_GROUP ? 3 : 2;
 	u64 words[2048];
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One event, open on one CPU for one thread, one cgroup or everything. */
+/* One event that is open for one thread, one cgroup or all threads. */
 #ifndef PERFSF_EVENT_COUNTER_H
 #define PERFSF_EVENT_COUNTER_H
 
@@ -31,11 +31,11 @@ struct event_counter {
 	u32 event;
 };
 
-/* @leader is NULL outside a group. False with errno set. */
+/* @leader is NULL for an event that joins no group. Returns false with errno set. */
 bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
 		   struct counter_place place, const struct counter *leader);
 void counter__close(struct counter *counter);
-/* The records that the kernel could not put in the ring; 0 without PERF_FORMAT_LOST. */
+/* The number of records that did not fit in the ring. It is 0 without PERF_FORMAT_LOST. */
 u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr);
 
 #endif

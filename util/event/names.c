@@ -23,7 +23,7 @@ const char *generic_event__alias(const char *name)
 	return NULL;
 }
 
-/* Each row holds the spellings of one number in the kernel's enum; the first is the usual one. */
+/* Each row holds the spellings of one value of the kernel's enum. The usual one is first. */
 #define MAX_SPELLINGS 5
 typedef const char *const spellings[MAX_SPELLINGS];
 
@@ -53,7 +53,7 @@ static bool cache_has_operation(int cache, int operation)
 	return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
 }
 
-/* The row of the word at *@text, which moves past it and its dash; -1 if there is none. */
+/* Returns the row of the word at *@text, and moves past the word and its dash. -1 if none. */
 static int take_word(const char **text, spellings *rows, size_t nr_rows)
 {
 	for (size_t row = 0; row < nr_rows; row++) {

@@ -6,14 +6,14 @@
 
 #include "util/event/names.h"
 
-/* The path ends at the first NULL. */
+/* The first argument that is NULL ends the path. */
 static char *pmu_path(const char *pmu, const char *folder, const char *file)
 {
 	return g_build_filename(getenv("SYSFS_PATH") ?: "/sys", "bus/event_source/devices", pmu,
 				folder, file, NULL);
 }
 
-/* An alias may have companions such as NAME.unit and NAME.scale. */
+/* An alias may come with more files, such as NAME.unit and NAME.scale. */
 static bool is_companion(const char *name)
 {
 	static const char *const suffixes[] = { ".unit", ".scale", ".per-pkg", ".snapshot" };
@@ -65,7 +65,7 @@ bool pmu__type(const char *pmu, u32 *type)
 	return true;
 }
 
-/* A format is like "config1:0-7,32-35". NULL if it names a word that attr lacks. */
+/* Parses a format such as "config1:0-7,32-35". NULL if @attr has no such config field. */
 static __u64 *parse_format(const char *format, struct perf_event_attr *attr, u64 *mask)
 {
 	const char *bits = strchr(format, ':');

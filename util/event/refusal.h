@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Why the kernel would not open an event, and what to do about it. */
+/* Explains why the kernel would not open an event, and what to do about it. */
 #ifndef PERFSF_EVENT_REFUSAL_H
 #define PERFSF_EVENT_REFUSAL_H
 
@@ -17,7 +17,7 @@ enum refused_target {
 bool refusal__explain(GError **err, const char *event, const struct perf_event_attr *attr,
 		      enum refused_target target, int code);
 
-/* The value of kernel.@name, or @fallback where it cannot be read. */
+/* The value of the sysctl kernel.@name, or @fallback if it cannot be read. */
 s64 kernel_setting(const char *name, s64 fallback);
 
 #endif

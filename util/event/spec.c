@@ -13,12 +13,12 @@
 
 #define MODIFIERS "ukhGHIpPSDeW"
 
-/* HEAD[/TERMS/][:MODIFIERS]. The strings point into @copy, but for @whole. */
+/* The parts of HEAD[/TERMS/][:MODIFIERS]. All strings except @whole point into @copy. */
 struct event_text {
 	const char *whole;
 	char *copy;
 	const char *head;
-	/* NULL where there are no slashes. */
+	/* NULL if the text has no slashes. */
 	const char *terms;
 	const char *modifiers;
 	bool in_group;
@@ -43,7 +43,7 @@ static char **split_list(const char *text)
 		in_quotes ^= *at == '\'';
 		if (in_quotes)
 			continue;
-		/* The slash of mem:ADDRESS/LENGTH opens no terms. */
+		/* The slash in mem:ADDRESS/LENGTH does not begin a list of terms. */
 		is_breakpoint = *at != ',' && (is_breakpoint || g_str_has_prefix(at, "mem:"));
 		in_terms ^= *at == '/' && !is_breakpoint;
 		in_group = *at == '{' || (in_group && *at != '}');
@@ -117,7 +117,9 @@ static bool set_number(struct event_spec *spec, const char *pmu, const char *ter
 static bool apply_terms(struct event_spec *spec, const char *pmu, const char *terms, bool in_alias,
 			GError **err);
 
-/* A word alone is an alias, a generic event or a raw code of the PMU, else a term set to 1. */
+/*
+ * A word without a value is an alias, a generic event or a raw code. Any other is a term set to 1.
+ */
 static bool apply_word(struct event_spec *spec, const char *pmu, const char *word, GError **err)
 {
 	g_autofree char *lower = g_ascii_strdown(word, -1);
@@ -153,7 +155,7 @@ static bool apply_term(struct event_spec *spec, const char *pmu, char *term, boo
 		return set_name(spec, value, err);
 	if (!strcmp(term, "call-graph"))
 		return set_call_graph(spec, value, err);
-	/* An alias leaves such a term to the user. */
+	/* In an alias, "?" marks a term that the user must set. */
 	if (in_alias && !strcmp(value, "?"))
 		return true;
 	return set_number(spec, pmu, term, value, err);
@@ -212,7 +214,7 @@ static bool apply_modifiers(struct event_spec *spec, const char *modifiers, bool
 	return true;
 }
 
-/* @pmu may be NULL. @attr gives the type and the configs. */
+/* Adds an event with the type and the configs of @attr. @pmu may be NULL. */
 static bool add_event(struct event_specs *specs, const struct event_text *text, const char *name,
 		      const char *pmu, struct perf_event_attr attr, GError **err)
 {
@@ -220,7 +222,7 @@ static bool add_event(struct event_specs *specs, const struct event_text *text, 
 	struct event_spec *spec;
 
 	attr.size = sizeof(attr);
-	/* Precise sampling needs this bit, and some PMUs that are no CPU's refuse it. */
+	/* Precise sampling needs this bit, but some PMUs outside the CPU refuse it. */
 	attr.exclude_guest = !pmu || strpbrk(text->modifiers, "pP") || g_str_has_prefix(pmu, "cpu");
 	if (index == MAX_EVENTS)
 		return fail(err, "more than %d events", MAX_EVENTS);
@@ -234,7 +236,7 @@ static bool add_event(struct event_specs *specs, const struct event_text *text, 
 	       apply_modifiers(spec, text->modifiers, true, err);
 }
 
-/* Adds HEAD/TERMS/ for the PMU @pmu alone, under the name that says so. */
+/* Adds HEAD/TERMS/ for @pmu alone, with the PMU in the event's name. */
 static bool add_on_pmu(struct event_specs *specs, const struct event_text *text, const char *pmu,
 		       const char *name, GError **err)
 {
@@ -271,7 +273,7 @@ static bool pmu_matches(const char *pattern, const char *pmu)
 	return g_str_has_prefix(pmu, "uncore_") && pmu_matches(pattern, pmu + strlen("uncore_"));
 }
 
-/* PMU/TERMS/, or an alias without its PMU. */
+/* Adds PMU/TERMS/, or an alias that is given without its PMU. */
 static bool add_from_sysfs(struct event_specs *specs, const struct event_text *text, GError **err)
 {
 	g_auto(GStrv) pmus = pmu__names();
@@ -319,7 +321,7 @@ static bool add_tracepoints(struct event_specs *specs, const struct event_text *
 	return true;
 }
 
-/* mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
+/* Adds an event of the form mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS]. */
 static bool add_breakpoint(struct event_specs *specs, const char *whole, GError **err)
 {
 	g_auto(GStrv) parts = g_regex_split_simple(
@@ -343,7 +345,7 @@ static bool add_breakpoint(struct event_specs *specs, const char *whole, GError 
 			 err);
 }
 
-/* Whether NAME:WORD is an event with a modifier that is wrong, rather than a tracepoint. */
+/* Whether NAME:WORD is a generic event with a wrong modifier, and not a tracepoint. */
 static bool names_generic_event(const char *head, const char *colon)
 {
 	g_autofree char *name = g_strndup(head, colon - head);
@@ -393,7 +395,7 @@ static bool add_named(struct event_specs *specs, const char *whole, bool in_grou
 
 static bool add_list(struct event_specs *specs, const char *text, bool in_group, GError **err);
 
-/* [NAME]{EVENTS}[:MODIFIERS] */
+/* Adds a group of the form [NAME]{EVENTS}[:MODIFIERS]. */
 static bool add_group(struct event_specs *specs, const char *text, GError **err)
 {
 	const char *open = strchr(text, '{'), *close = strchr(open, '}');

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The argument of -e, in perf's spelling: Documentation/perf-sf-list.md. */
+/* Parses the argument of -e, which is spelled as for perf. See Documentation/perf-sf-list.md. */
 #ifndef PERFSF_EVENT_SPEC_H
 #define PERFSF_EVENT_SPEC_H
 
@@ -9,18 +9,18 @@
 #include "util/base/vec.h"
 
 struct event_spec {
-	/* As perf names it in a recording. */
+	/* The name that perf would give it in a recording. */
 	char *name;
 	/*
-	 * Only what the text decides: size, type, the configs, exclude_*, precise_ip, pinned,
-	 * exclusive, sample_max_stack; and sample_period or freq and sample_freq, else 0.
+	 * Only the fields that the text decides are set: size, type, the configs, exclude_*,
+	 * precise_ip, pinned, exclusive, sample_max_stack, and the period or frequency if given.
 	 */
 	struct perf_event_attr attr;
-	/* The index of its group's first event; its own where it has no group. */
+	/* The index of its group's first event, or its own index if it is in no group. */
 	u32 leader;
-	/* Set on the first event of a {group}, and NULL elsewhere. */
+	/* The first event of a {group} has this name. For other events it is NULL. */
 	char *group_name;
-	/* The CPUs that its PMU serves, as a list such as 0-7; NULL for all. */
+	/* The CPUs that its PMU serves, as a list such as 0-7. NULL means all. */
 	char *cpus;
 
 	/* It has :u, :k or :h, so the recorder should not change the exclude_* bits. */
@@ -31,11 +31,13 @@ struct event_spec {
 	bool precise_max;
 	/* :W. If the group cannot be opened, open its events one by one. */
 	bool weak_group;
-	/* /no-inherit/ */
+	/* The /no-inherit/ term was given. */
 	bool no_inherit;
-	/* /call-graph=MODE/ is "sframe", "dwarf", "fp", "lbr" or "no"; NULL where not given. */
+	/*
+	 * The MODE of /call-graph=MODE/: "sframe", "dwarf", "fp", "lbr" or "no". NULL if not given.
+	 */
 	const char *call_graph;
-	/* /stack-size=N/; 0 where not given. */
+	/* The N of /stack-size=N/, or 0 if not given. */
 	u32 stack_size;
 };
 
@@ -44,7 +46,7 @@ struct event_specs {
 	VEC(struct event_spec) events;
 };
 
-/* Appends the events that @text names: one at least. After a failure, only release @specs. */
+/* Appends the one or more events that @text names. After a failure, @specs may only be released. */
 bool event_specs__parse(struct event_specs *specs, const char *text, GError **err);
 void event_specs__release(struct event_specs *specs);
 

@@ -3,7 +3,7 @@
 
 #define MARKER_NAME "perf-sf call chains"
 
-/* Every perf skips this obsolete record, while one of an unknown type ends its reading. */
+/* Every version of perf skips this obsolete record, but stops at one of an unknown type. */
 struct perf_record_header_event_type chains__marker(void)
 {
 	return (struct perf_record_header_event_type){

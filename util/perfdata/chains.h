@@ -14,8 +14,7 @@ u32 chains__marker_version(const union perf_event *raw);
 
 /* Whether the samples of an event with @attr hold what unwinding needs. */
 bool chains__copies_stack(const struct perf_event_attr *attr);
-/* The attr to store for an event that was opened with a stack copy, once its samples are unwound.
- */
+/* The attr to store for an event whose stack copies have been unwound. */
 struct perf_event_attr chains__stored_attr(const struct perf_event_attr *opened);
 /* Whether the samples of an event with @attr carry a walk status. */
 bool chains__holds_walk(const struct recording *recording, const struct perf_event_attr *attr);

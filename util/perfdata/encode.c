@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Encoding a sample, and the sample_id_all fields of other records. */
+/* Encodes a sample, and the sample_id_all fields of other records. */
 #include "util/perfdata/layout.h"
 
 struct encoder {
 	u8 *record;
-	/* Goes on counting once the record is too long. */
+	/* The size keeps growing even after the record has become too long to store. */
 	size_t size;
 };
 
-/* @size bytes of @data, then zeros up to @room. */
+/* Appends @size bytes of @data, then zeros up to @room bytes in all. */
 static inline void put_padded(struct encoder *out, const void *data, size_t size, size_t room)
 {
 	if (out->size + room <= MAX_RECORD_SIZE) {

@@ -48,7 +48,7 @@ bool event_name__append_generic(GString *name, u32 type, u64 config)
 static void append_modifiers(GString *name, const struct perf_event_attr *attr)
 {
 	bool some_levels = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
-	/* perf leaves guests out by default only where it was given no other modifier. */
+	/* perf excludes guests by default only if the event has no other modifier. */
 	bool guests_unusual = attr->exclude_guest == (some_levels || attr->precise_ip);
 	size_t bare = name->len;
 

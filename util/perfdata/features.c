@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decoding the header features that readers use. */
+/* Decodes the header features that readers use. */
 #include "util/base/cursor.h"
 #include "util/perfdata/record.h"
 
 #define BUILD_ID_FIELD_SIZE 24
 
-/* A length, then that many bytes with a NUL among them. */
+/* A string is stored as a length, and then that many bytes, one of which is a NUL. */
 static const char *take_string(struct cursor *cursor)
 {
 	struct cursor field = cursor__split(cursor, cursor__u32(cursor));
@@ -141,6 +141,6 @@ bool recording__set_feature(struct recording *recording, enum feature feature, c
 	if (!copy)
 		return false;
 	recording->features[feature] = (struct bytes){ copy, size };
-	/* Old perfs announce features that they then leave empty. */
+	/* Old versions of perf announce features that they then leave empty. */
 	return !size || (decode(recording, feature, &cursor) && !cursor.overrun);
 }

@@ -7,15 +7,18 @@
 #define FEATURE_WORDS (NR_FEATURES / 64)
 #define SECTION_SIZE 16
 
-struct file {
+struct header_input {
 	const struct source *source;
 	struct recording *recording;
 	struct diag *diag;
-	/* Sections may overlap: without a budget, a small file could be read over and over. */
+	/*
+	 * The bytes that may still be read. Sections can overlap, so without this limit a small
+	 * file could be read over and over.
+	 */
 	u64 unread;
 };
 
-static struct cursor part_of(const struct file *file, u64 offset, u64 size)
+static struct cursor part_of(const struct header_input *file, u64 offset, u64 size)
 {
 	struct cursor whole = cursor__make(file->source->all.data, file->source->all.size,
 					   file->recording->swapped);
@@ -24,8 +27,8 @@ static struct cursor part_of(const struct file *file, u64 offset, u64 size)
 	return whole.overrun ? whole : cursor__split(&whole, size);
 }
 
-/* Follows an offset and a size. */
-static struct cursor take_section(struct file *file, struct cursor *cursor)
+/* Reads an offset and a size, and returns a cursor over that part of the file. */
+static struct cursor take_section(struct header_input *file, struct cursor *cursor)
 {
 	u64 offset = cursor__u64(cursor), size = cursor__u64(cursor);
 	struct cursor section = part_of(file, offset, size <= file->unread ? size : UINT64_MAX);
@@ -51,7 +54,8 @@ static bool add_event(struct recording *recording, struct cursor attr_bytes, str
 	return event;
 }
 
-static bool read_events(struct file *file, struct cursor table, u64 entry_size, GError **err)
+static bool read_events(struct header_input *file, struct cursor table, u64 entry_size,
+			GError **err)
 {
 	if (table.overrun || entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE ||
 	    cursor__left(&table) < entry_size)
@@ -77,7 +81,7 @@ static void take_feature_bits(struct cursor *header, u64 bits[FEATURE_WORDS])
 		bits[i] = bits[i] << 32 | bits[i] >> 32;
 }
 
-static void read_features(struct file *file, const u64 *bits, u64 table_offset)
+static void read_features(struct header_input *file, const u64 *bits, u64 table_offset)
 {
 	struct cursor table = part_of(file, table_offset, file->source->all.size - table_offset);
 
@@ -99,7 +103,7 @@ static void read_features(struct file *file, const u64 *bits, u64 table_offset)
 bool header__read(struct recording *recording, const struct source *source, struct diag *diag,
 		  struct data_section *data, GError **err)
 {
-	struct file file = { source, recording, diag, source->all.size };
+	struct header_input file = { source, recording, diag, source->all.size };
 	struct cursor header = part_of(&file, sizeof(u64), source->all.size - sizeof(u64)), events;
 	u64 header_size = cursor__u64(&header), entry_size = cursor__u64(&header), available;
 	u64 bits[FEATURE_WORDS] = {};
@@ -119,8 +123,7 @@ bool header__read(struct recording *recording, const struct source *source, stru
 		return false;
 
 	available = source->all.size - data->offset;
-	/* A recorder that was killed may have written on after it last brought the size up to date.
-	 */
+	/* A recorder that was killed may have written more data after it last stored the size. */
 	data->unfinished = data->size > available || (!data->size && available) ||
 			   (!bits[0] && data->size < available);
 	if (data->unfinished)
@@ -161,7 +164,7 @@ static void apply_feature(struct recording *recording, struct cursor body)
 		recording__set_feature(recording, feature, body.at, cursor__left(&body));
 }
 
-/* The feature is a run of these very records, headers included. */
+/* The build-id feature consists of these same records, with their headers. */
 static void apply_build_id(struct recording *recording, const union perf_event *raw)
 {
 	g_autofree struct perf_event_header *original = g_memdup2(raw, raw->header.size);

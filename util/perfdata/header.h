@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Filling a recording from a file's header, or from the records that stand for one in a pipe. */
+/* Fills a recording from a file's header, or from the records that replace the header in a pipe. */
 #ifndef PERFSF_PERFDATA_HEADER_H
 #define PERFSF_PERFDATA_HEADER_H
 
@@ -17,10 +17,10 @@ struct data_section {
 	bool unfinished;
 };
 
-/* From a whole file that is not in pipe form. */
+/* Reads the header of a file that is all in memory, and is not in pipe form. */
 bool header__read(struct recording *recording, const struct source *source, struct diag *diag,
 		  struct data_section *data, GError **err);
-/* Takes what @raw says about the recording, if anything. @payload follows some records. */
+/* Applies what @raw says about the recording, if anything. @payload is the data after it. */
 bool header__apply_record(struct recording *recording, const union perf_event *raw,
 			  struct bytes payload, GError **err);
 

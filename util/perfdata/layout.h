@@ -6,7 +6,7 @@
 #include "util/base/cursor.h"
 #include "util/perfdata/record.h"
 
-/* PERF_SAMPLE_BRANCH_COUNTERS: a word for each branch follows the entries. */
+/* With PERF_SAMPLE_BRANCH_COUNTERS, the branch entries are followed by a word for each. */
 #define BRANCH_HAS_COUNTERS (1 << 19)
 
 /* The fields that sample_id_all adds to other records, one word each. */
@@ -25,15 +25,17 @@ static inline size_t round_to_words(u64 size)
 }
 
 /*
- * The fixed fields of a record after its header, as a digit for each field's size in bytes, then
- * 's' if a string follows. NULL for a type whose fields no reader uses.
+ * Describes the fixed fields after a record's header: one digit for each field's size in bytes,
+ * then 's' if a string follows. NULL for a type whose fields no reader uses.
  */
 const char *layout__fields(u32 type, u16 misc);
 
-/* These two reverse @raw's bytes in place, past its header. False if it is damaged. */
+/* These two change the byte order of @raw after its header, in place. False if it is damaged. */
 bool record__swap(const struct recording *recording, union perf_event *raw);
 bool sample__swap(const struct event *event, union perf_event *raw);
-/* The event of a record whose body is in the other byte order if @swap. NULL if unknown. */
+/*
+ * The event of a record, or NULL if unknown. @swap says that its body is in the other byte order.
+ */
 const struct event *record__event(const struct recording *recording, const union perf_event *raw,
 				  bool swap);
 bool sample__parse(struct sample *sample, const union perf_event *raw);

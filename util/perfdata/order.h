@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Puts records from several rings in time order. After a round, in which every ring was drained
- * once, nothing older than the newest record of the round before can still arrive. Zeroed is empty.
+ * Puts records from several rings in time order. In a round, every ring is drained once. When a
+ * round ends, no record can still arrive that is older than the newest one of the round before. A
+ * zeroed order is empty.
  */
 #ifndef PERFSF_PERFDATA_ORDER_H
 #define PERFSF_PERFDATA_ORDER_H
@@ -10,7 +11,7 @@
 
 struct ordered {
 	u64 time;
-	/* Of arrival, which breaks ties. */
+	/* The order of arrival, which decides between equal times. */
 	u64 sequence;
 	void *item;
 };
@@ -20,16 +21,16 @@ struct order {
 	u64 arrivals;
 	u64 newest;
 	u64 newest_at_last_round;
-	/* Items up to this time may leave. */
+	/* Items up to this time may be popped. */
 	u64 safe_time;
 };
 
-/* An item of time 0 leaves at once. False when memory runs out. */
+/* An item with time 0 can be popped at once. False when memory runs out. */
 bool order__push(struct order *order, u64 time, void *item);
-/* The oldest item if it may leave, else NULL. */
+/* Returns the oldest item, or NULL if an older one may still arrive. */
 void *order__pop(struct order *order);
 void order__end_round(struct order *order);
-/* Lets everything leave. */
+/* Says that nothing more will arrive, so that every item can be popped. */
 void order__finish(struct order *order);
 void order__release(struct order *order);
 

@@ -5,9 +5,9 @@
 #include "util/perfdata/order.h"
 #include "util/perfdata/scanner.h"
 
-/* Pages are given back each time that records of this many bytes have been touched. */
+/* Pages are given back to the kernel each time that this many bytes have been read. */
 #define RELEASE_STEP (16 << 20)
-/* Records that were given out earlier bring pages back when they are used. */
+/* Pages this far back are given back again, because using an older record reloads its page. */
 #define RELEASE_BEHIND (64 << 20)
 #define PROGRESS_INTERVAL 4096
 
@@ -22,10 +22,10 @@ struct reader {
 	bool started;
 	bool ended;
 
-	/* Records that were given out, from @first_held on. */
+	/* The records from @first_held on have been given out, and are not released yet. */
 	VEC(union perf_event *) held;
 	u32 first_held;
-	/* Since pages were last given back. */
+	/* The amount and the range that were read since pages were last given back. */
 	size_t touched, lowest_touched, highest_touched;
 };
 
@@ -48,7 +48,7 @@ static void discard(struct reader *reader, union perf_event *raw)
 		free(raw);
 }
 
-/* Samples, the bulk of a file, stay where they are if they can. */
+/* Samples are most of a file, so they are used in place if possible. The rest is copied. */
 static union perf_event *keep(struct reader *reader, const struct scanned *record)
 {
 	union perf_event *copy;
@@ -64,7 +64,7 @@ static union perf_event *keep(struct reader *reader, const struct scanned *recor
 	return copy;
 }
 
-/* Without times on mappings, sorting the samples would move them past their own mappings. */
+/* If mappings have no times, sorting the samples would separate them from their mappings. */
 static u64 time_for_order(const struct recording *recording, const union perf_event *raw)
 {
 	u64 time;
@@ -74,7 +74,7 @@ static u64 time_for_order(const struct recording *recording, const union perf_ev
 		       0;
 }
 
-/* Once a file's samples have begun, its events are settled. */
+/* Once the samples of a file have begun, no record may change its events. */
 static bool describes_recording(const struct reader *reader, u32 type)
 {
 	if (reader->started && !reader->stats.is_pipe)
@@ -192,7 +192,7 @@ static bool open_data(struct reader *reader, GError **err)
 	return true;
 }
 
-/* Whatever describes the recording comes before its first sample. */
+/* Reads up to the first sample. Everything that describes the recording comes before that. */
 static bool read_preamble(struct reader *reader, GError **err)
 {
 	while (!reader->started && !reader->ended)

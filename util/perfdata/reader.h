@@ -10,9 +10,9 @@
 #define NR_RECORD_TYPES 128
 
 struct reader_stats {
-	/* By type, after decompression. */
+	/* The number of records of each type, after decompression. */
 	u64 records[NR_RECORD_TYPES];
-	/* Where the data section lies in a file; 0 for a pipe. */
+	/* Where the data section lies in a file. Both are 0 for a pipe. */
 	u64 data_offset, data_size;
 	bool is_pipe;
 };
@@ -27,7 +27,7 @@ DEFINE_AUTO(reader)
 
 struct recording *reader__recording(const struct reader *reader);
 const struct reader_stats *reader__stats(const struct reader *reader);
-/* Reading never blocks, changes no event, and makes no copy of a sample. */
+/* Whether reading never blocks, never changes an event, and never copies a sample. */
 bool reader__is_plain_file(const struct reader *reader);
 
 /*

@@ -66,7 +66,7 @@ const char *layout__fields(u32 type, u16 misc)
 	return type < ARRAY_SIZE(types) ? types[type].fields : NULL;
 }
 
-/* Counting from the start of the body, or from its end if negative; 0 if out of bounds. */
+/* A word of the body. A negative index counts from the end. The result is 0 if out of bounds. */
 static u64 word_at(const union perf_event *raw, ssize_t index, bool swap)
 {
 	struct cursor body =
@@ -76,7 +76,7 @@ static u64 word_at(const union perf_event *raw, ssize_t index, bool swap)
 	return cursor__u64(&body);
 }
 
-/* perf makes all events of a recording keep their ids in the same place. */
+/* perf puts the id at the same place in the records of every event of a recording. */
 static u64 id_of(const struct perf_event_attr *attr, const union perf_event *raw, bool swap)
 {
 	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE;
@@ -109,7 +109,7 @@ const struct event *record__event(const struct recording *recording, const union
 	if (recording->events.nr == 1)
 		return first;
 	id = id_of(&first->attr, raw, swap);
-	/* Records that perf made up have id 0. */
+	/* Records that perf itself wrote, and not the kernel, have id 0. */
 	return recording__event_by_id(recording, id) ?: (id && is_sample ? NULL : first);
 }
 

@@ -8,7 +8,7 @@
 #include "util/chain/walk.h"
 #include "util/perfdata/recording.h"
 
-/* Newer than the oldest kernel headers and libperf that we build with. */
+/* These are missing from the oldest kernel headers and libperf that we build with. */
 #define RECORD_CALLCHAIN_DEFERRED 22
 #define RECORD_COMPRESSED2 83
 #define CONTEXT_USER_DEFERRED ((u64)-640)
@@ -16,25 +16,25 @@
 #define MAX_RECORD_SIZE 65535
 #define NO_CPU UINT32_MAX
 
-/* Pointers are into the record, and are aligned. Absent fields are 0 unless it says otherwise. */
+/* Pointers are aligned, and point into the record. A missing field is 0 unless noted below. */
 struct sample {
-	/* For a record that is no sample, NULL where it is not known. */
+	/* In a record that is not a sample, it is NULL if the event is not known. */
 	const struct event *event;
 	/* PERF_RECORD_MISC_KERNEL, _USER and so on. */
 	u8 cpumode;
-	/* -1 where absent. */
+	/* These are -1 if missing. */
 	s32 pid, tid;
-	/* NO_CPU where absent. */
+	/* It is NO_CPU if missing. */
 	u32 cpu;
 	u64 ip, time, addr, id, stream_id;
-	/* The event's fixed period where absent. */
+	/* If the record has no period, this is the event's fixed period. */
 	u64 period;
-	/* As attr.read_format lays it out: see sample__read_value(). */
+	/* Counter values, laid out by attr.read_format. Use sample__read_value() to read them. */
 	const u64 *read;
 	u32 read_words;
 
 	u32 nr_callchain;
-	/* With PERF_CONTEXT_* markers. */
+	/* The chain includes the PERF_CONTEXT_* markers. */
 	const u64 *callchain;
 	struct bytes raw;
 	u32 nr_branches;
@@ -50,23 +50,27 @@ struct sample {
 
 	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	struct bytes aux;
-	/* In a perf-sf recording, how @callchain was made; it then holds lookup addresses. */
+	/* How perf-sf unwound @callchain. If it did, the chain holds lookup addresses. */
 	struct walk_status walk;
 };
 
 struct record {
-	/* In host byte order, aligned, and long enough for its type. Its strings are terminated. */
+	/*
+	 * It is aligned, in host byte order, and long enough for its type. Its strings end in NUL.
+	 */
 	const union perf_event *raw;
-	/* For other records than samples, what sample_id_all adds: pid, tid, time, id and cpu. */
+	/*
+	 * A record that is not a sample has only the sample_id_all fields: pid, tid, time, id, cpu.
+	 */
 	struct sample sample;
 };
 
 /* Fills @record from @raw. False if @raw is damaged or belongs to no event of @recording. */
 bool record__parse(struct record *record, const struct recording *recording,
 		   const union perf_event *raw);
-/* Only the time, which is quicker. False where the record has none. */
+/* Reads only the time, which is quicker than parsing. False if the record has no time. */
 bool record__time(const struct recording *recording, const union perf_event *raw, u64 *time);
-/* As perf spells it ("MMAP2"), or NULL. */
+/* The name of a record type as perf spells it ("MMAP2"), or NULL. */
 const char *record__type_name(u32 type);
 
 struct read_value {
@@ -82,7 +86,7 @@ struct read_value sample__read_value(const struct sample *sample, u32 index);
  */
 size_t sample__encode(const struct sample *sample, const struct perf_event_attr *attr, u16 misc,
 		      union perf_event *out);
-/* Appends to @out, a record that is no sample, the sample_id_all fields that @attr asks for. */
+/* Appends the sample_id_all fields that @attr asks for to @out, which is not a sample. */
 void sample__append_id(const struct sample *sample, const struct perf_event_attr *attr,
 		       union perf_event *out);
 

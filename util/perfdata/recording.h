@@ -50,16 +50,16 @@ enum feature {
 #define OFF_CPU_EVENT "offcpu-time"
 
 struct event {
-	/* In host byte order; fields that the file lacks are 0. */
+	/* It is in host byte order. Fields that the file lacks are 0. */
 	struct perf_event_attr attr;
-	/* Never NULL: made from @attr where the file gives none. */
+	/* It is never NULL. If the file gives no name, one is made from @attr. */
 	const char *name;
-	/* @name was given, and not made. */
+	/* @name was given, and was not made from @attr. */
 	bool named;
 	u32 index;
-	/* The index of its group's leader; its own where it has no group. */
+	/* The index of its group's leader, or its own index if it is in no group. */
 	u32 leader;
-	/* Set on the leader of a group. */
+	/* Only the leader of a group has this name. */
 	const char *group_name;
 	VEC(u64) ids;
 };
@@ -77,12 +77,12 @@ struct recording {
 	VEC(struct event *) events;
 	/* The producer's byte order is not the host's. Raw fields and stack copies stay in it. */
 	bool swapped;
-	/* From perf-sf's marker; 0 in any other recording. */
+	/* The version in perf-sf's marker record, or 0 if another program made the recording. */
 	u32 chains_version;
 
-	/* Each feature's bytes, in the producer's order; data is NULL where it is absent. */
+	/* Each feature's bytes, in the producer's byte order. A missing one has NULL data. */
 	struct bytes features[NR_FEATURES];
-	/* Decoded from @features; NULL or 0 where absent. */
+	/* These are decoded from @features, and are NULL or 0 if missing. */
 	const char *hostname, *os_release, *version, *arch, *cpu_description, *cpuid;
 	u32 cpus_available, cpus_online;
 	u64 total_memory_kb;
@@ -111,7 +111,7 @@ bool recording__name_event(struct recording *recording, struct event *event, con
 bool recording__add_id(struct recording *recording, struct event *event, u64 id, GError **err);
 /* NULL for an unknown id. */
 const struct event *recording__event_by_id(const struct recording *recording, u64 id);
-/* Copies @data to features[@feature], and decodes it; build-ids add up. False if damaged. */
+/* Copies @data to features[@feature], and decodes it. Build-ids are appended. False if damaged. */
 bool recording__set_feature(struct recording *recording, enum feature feature, const void *data,
 			    size_t size);
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decoding a sample. The same walk, swapping as it goes, brings one to the host's byte order. */
+/*
+ * Decodes a sample. The same code converts one to the host's byte order, by swapping as it reads.
+ */
 #include "util/perfdata/layout.h"
 
 #define always_inline static inline __attribute__((always_inline))
 
-/* The cursor's @swap means: reverse each field in place as it is taken. */
+/* If the cursor's swap is set, each field is converted in place as it is taken. */
 always_inline const u64 *take_words(struct cursor *cursor, u64 count)
 {
 	u64 *words = (u64 *)cursor__take_array(cursor, count, sizeof(u64));
@@ -60,7 +62,9 @@ always_inline void take_read(struct sample *sample, struct cursor *cursor, u64 f
 
 always_inline void take_branches(struct sample *sample, struct cursor *cursor, u64 branch_type)
 {
-	/* mispred, predicted, in_tx, abort, cycles, type, spec, new_type, priv */
+	/*
+	 * The fields are mispred, predicted, in_tx, abort, cycles, type, spec, new_type and priv.
+	 */
 	static const u8 flag_widths[] = { 1, 1, 1, 1, 16, 4, 2, 4, 3, 0 };
 	u64 count = take_word(cursor);
 	u64 *words;
@@ -194,7 +198,7 @@ struct read_value sample__read_value(const struct sample *sample, u32 index)
 	const u64 *word = sample->read;
 	struct read_value value = {};
 
-	/* The times stand before a group's values, but after a single value. */
+	/* The times come before a group's values, but after a single value. */
 	if (format & PERF_FORMAT_GROUP)
 		word += 1 + time_words(format) + index * words_per_value(format);
 	value.value = *word++;

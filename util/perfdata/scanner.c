@@ -17,7 +17,7 @@ struct scanner {
 	bool swapped;
 	bool streaming;
 	u64 offset, next_offset, end;
-	/* For a pipe: the record last read, then what followed it. */
+	/* When reading a pipe, this holds the last record and any data that follows it. */
 	VEC(u8) buffer;
 
 	ZSTD_DStream *zstd;
@@ -144,7 +144,10 @@ static enum scan_result begin_unpacking(struct scanner *scanner, const struct sc
 	return body.overrun || !scanner->zstd ? SCAN_DAMAGED : SCAN_RECORD;
 }
 
-/* Stack copies lie pages apart, where the CPU would not look ahead; most have the same size. */
+/*
+ * Stack copies lie pages apart, which is too far for the CPU to prefetch by itself. Most have the
+ * same size, so the next ones can be predicted.
+ */
 static void prefetch_ahead(const struct scanner *scanner, size_t size)
 {
 	u64 guess = scanner->offset + PREFETCH_RECORDS * size;
@@ -165,7 +168,7 @@ static enum scan_result next_outer(struct scanner *scanner, struct scanned *reco
 	record->header = decode_header(scanner, record->bytes);
 	if (record->header.size < HEADER_SIZE)
 		return SCAN_DAMAGED;
-	/* Were the file rewritten now, a record near its end could claim bytes past the mapping. */
+	/* If the file were rewritten now, a record near its end could reach past the mapping. */
 	record->in_place = !scanner->streaming &&
 			   scanner->offset + MAX_RECORD_SIZE < scanner->source->all.size;
 	if (record->in_place && record->header.size > PREFETCH_LINES * CACHE_LINE * 2)
@@ -188,7 +191,7 @@ static enum scan_result next_outer(struct scanner *scanner, struct scanned *reco
 }
 
 /* One zstd stream runs across the compressed records, and a record may span two of them. */
-static enum scan_result unpack(struct scanner *scanner, GError **err)
+static enum scan_result decompress(struct scanner *scanner, GError **err)
 {
 	size_t kept = scanner->plain_end - scanner->plain_start;
 	ZSTD_outBuffer out = { scanner->plain, PLAIN_SIZE, kept };
@@ -207,7 +210,7 @@ static enum scan_result unpack(struct scanner *scanner, GError **err)
 	return SCAN_ERROR;
 }
 
-/* SCAN_END when the compressed record in hand is used up. */
+/* Returns SCAN_END when the current compressed record is used up. */
 static enum scan_result next_inner(struct scanner *scanner, struct scanned *record, GError **err)
 {
 	for (;;) {
@@ -226,7 +229,7 @@ static enum scan_result next_inner(struct scanner *scanner, struct scanned *reco
 		}
 		if (scanner->packed.pos == scanner->packed.size && !scanner->more_plain)
 			return SCAN_END;
-		result = unpack(scanner, err);
+		result = decompress(scanner, err);
 		if (result != SCAN_RECORD)
 			return result;
 	}

@@ -6,20 +6,22 @@
 #include "util/perfdata/header.h"
 
 struct scanned {
-	/* In host byte order. */
+	/* The header is in host byte order. */
 	struct perf_event_header header;
 	/* The whole record as the producer wrote it, perhaps not aligned. */
 	const u8 *bytes;
 	/* The tracing data that follows a TRACING_DATA record. */
 	struct bytes payload;
-	/* @bytes lasts as long as the source; otherwise until the next scan. */
+	/*
+	 * @bytes stays valid as long as the source does. Otherwise it is valid until the next scan.
+	 */
 	bool in_place;
 };
 
 enum scan_result {
 	SCAN_RECORD,
 	SCAN_END,
-	/* These two end the data too. */
+	/* These two results also end the data. */
 	SCAN_CUT_SHORT,
 	SCAN_DAMAGED,
 	SCAN_ERROR,
@@ -27,12 +29,12 @@ enum scan_result {
 
 struct scanner;
 
-/* @data is NULL to read on from a pipe. */
+/* If @data is NULL, the scanner reads on from a pipe. */
 struct scanner *scanner__new(struct source *source, const struct data_section *data, bool swapped);
 void scanner__free(struct scanner *scanner);
-/* A compressed record is given itself, and then the records in it. */
+/* A compressed record is returned first, and then each of the records in it. */
 enum scan_result scanner__next(struct scanner *scanner, struct scanned *record, GError **err);
-/* In the source, where the record last scanned begins. */
+/* The offset in the source of the record that was scanned last. */
 u64 scanner__offset(const struct scanner *scanner);
 
 #endif

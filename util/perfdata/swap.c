@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Recordings from a machine of the other byte order. */
+/* Converts the records of a machine that has the other byte order. */
 #include "util/perfdata/layout.h"
 
 /* The sizes of the fields of struct perf_event_attr. */

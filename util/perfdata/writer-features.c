@@ -103,7 +103,7 @@ static void put_groups(struct write_buffer *out, const struct recording *recordi
 static void put_copy(struct write_buffer *out, const struct recording *recording,
 		     enum feature feature)
 {
-	/* Tracing data alone states its own byte order. */
+	/* Tracing data is the only feature that states its own byte order. */
 	if (!recording->swapped || feature == FEATURE_TRACING_DATA)
 		write_buffer__put(out, recording->features[feature].data,
 				  recording->features[feature].size);

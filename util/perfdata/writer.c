@@ -30,7 +30,7 @@ struct file_header {
 struct writer {
 	const struct recording *recording;
 	struct writer_options options;
-	/* As the file has it. In a pipe, only data.size counts. */
+	/* The header as it is in the file now. For a pipe, only data.size is used. */
 	struct file_header header;
 	/* The table that follows the data. */
 	struct write_buffer table;
@@ -133,9 +133,9 @@ static bool start_file(struct writer *writer, GError **err)
 }
 
 /*
- * Writes the ready bytes, which end with a table, over the old table, and then @header. All that
- * can fail for want of space goes first. While the old table is overwritten, no header refers to
- * it.
+ * Writes the ready bytes, which end with a table, over the old table, and then writes @header. The
+ * part that makes the file longer goes first, because it may fail on a full disk. While the old
+ * table is being overwritten, the header lists no features.
  */
 static bool commit(struct writer *writer, const struct file_header *header, GError **err)
 {
@@ -324,7 +324,7 @@ void writer__free(struct writer *writer)
 	g_free(writer);
 }
 
-/* One stream runs across all pieces. Unlike other records, these cannot be padded. */
+/* One zstd stream runs across all pieces. Unlike other records, these cannot be padded. */
 static bool compress_piece(struct writer *writer, const u8 *data, size_t size, GError **err)
 {
 	struct perf_event_header header = HEADER(COMPRESSED);

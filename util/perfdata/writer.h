@@ -11,21 +11,21 @@
 #define MAX_COMPRESSION_LEVEL 22
 
 struct writer_options {
-	/* Stays the caller's. Unless @pipe is set, an empty file that can seek. */
+	/* The caller closes it. Unless @pipe is set, it must be an empty file that can seek. */
 	int fd;
-	/* For messages. */
+	/* The name to use in messages. */
 	const char *name;
-	/* Pipe mode: events and features go first, as records. */
+	/* Write in pipe form, where the events and features go first, as records. */
 	bool pipe;
-	/* For zstd; 0 for none. */
+	/* The level for zstd, or 0 not to compress. */
 	int compression_level;
 };
 
 struct writer;
 
 /*
- * @recording must outlive the writer, and have all its events and ids. Features that it has decoded
- * fields for, and those that describe events, are made from the fields; others are copied.
+ * @recording must outlive the writer, and must already have all its events and ids. A feature is
+ * encoded from the recording's fields if there are fields for it. Other features are copied.
  */
 struct writer *writer__new(const struct recording *recording, const struct writer_options *options,
 			   GError **err);

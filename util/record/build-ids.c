@@ -85,7 +85,7 @@ static void list_jit_file(const char *path, struct build_id id, void *context)
 static bool is_wanted(const struct build_ids *ids, const struct object *object)
 {
 	const struct record_options *options = ids->options;
-	/* Which objects a stack copy leads through is not known before it is unwound. */
+	/* A stack copy that is stored as it is may lead through any object. */
 	bool all = options->all_build_ids ||
 		   (options->capture.call_graph == CALL_GRAPH_DWARF && !object->kernel);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The objects that a file's samples touch, for its header and the build-id cache. */
+/* Collects the objects that samples touch, for the file's header and the build-id cache. */
 #ifndef PERFSF_RECORD_BUILD_IDS_H
 #define PERFSF_RECORD_BUILD_IDS_H
 
@@ -13,7 +13,7 @@ void build_ids__free(struct build_ids *ids);
 
 /* Notes the objects that the sample touches. False when memory runs out. */
 bool build_ids__note_sample(struct build_ids *ids, const struct resolved *resolved);
-/* Replaces the build-ids of @recording, and fills the cache. Trouble there is only a warning. */
+/* Replaces the build-ids of @recording, and fills the cache. A failure gives only a warning. */
 void build_ids__store(struct build_ids *ids, struct recording *recording);
 
 #endif

@@ -41,7 +41,7 @@ static bool open_stream(struct destination *destination, const char *path, GErro
 
 static bool open_file(struct destination *destination, const char *path, GError **err)
 {
-	/* Through a symbolic link, it is the target that is replaced. */
+	/* If the path is a symbolic link, its target is replaced and the link stays. */
 	g_autofree char *target = realpath(path, NULL);
 
 	destination->name = path;
@@ -90,7 +90,7 @@ bool destination__claim(struct destination *destination, GError **err)
 	return true;
 }
 
-/* As perf names them: local time, to a hundredth of a second. */
+/* The name ends as perf's do: with the local time, to a hundredth of a second. */
 static char *stamped_name(struct destination *destination)
 {
 	s64 stamp = MAX(g_get_real_time() / USEC_PER_STAMP, destination->last_stamp + 1);

@@ -9,7 +9,7 @@
 struct destination {
 	int fd;
 	bool is_pipe;
-	/* For messages. */
+	/* The name to use in messages. */
 	const char *name;
 
 	/* Private. */
@@ -27,8 +27,8 @@ DEFINE_AUTO(destination)
 /* Puts the new file in place, and keeps the one that was there as PATH.old. */
 bool destination__claim(struct destination *destination, GError **err);
 /*
- * Moves the file to PATH.TIMESTAMP, and deletes this run's oldest beyond @max_files, if that is
- * not 0. Returns the new name, or NULL.
+ * Moves the file to PATH.TIMESTAMP, and returns that name, or NULL on failure. Unless @max_files is
+ * 0, only that many of the files that were moved are kept.
  */
 const char *destination__set_aside(struct destination *destination, u32 max_files, GError **err);
 /* Opens the next file, after destination__set_aside(). It too must be claimed. */

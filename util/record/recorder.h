@@ -7,8 +7,8 @@
 #include "util/record/summary.h"
 
 /*
- * Records until the target ends, the time is up or a signal says so. It takes over the process's
- * signals and limits, and must be called before there are threads. Free @summary's name.
+ * Records until the target ends, the time is up or a signal arrives. It takes over the process's
+ * signals and limits, and must be called before there are threads. The caller frees summary->name.
  */
 bool recorder__run(const struct record_options *options, struct record_summary *summary,
 		   GError **err);

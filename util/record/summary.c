@@ -3,10 +3,10 @@
 
 #include "util/base/text.h"
 
-/* Rarer causes than this are left out, once the commonest has been named. */
+/* The commonest cause of cut stacks is always named. Others must reach this share. */
 #define NOTABLE_PERCENT 1.0
 
-/* Never 0 or 100 unless it is exactly so. */
+/* The result is not shown as 0 or 100 unless it is exactly that. */
 static double percent(u64 part, u64 all)
 {
 	if (!part || part == all)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How a recording went. */
+/* The figures and advice that are printed after a recording. */
 #ifndef PERFSF_RECORD_SUMMARY_H
 #define PERFSF_RECORD_SUMMARY_H
 

@@ -15,7 +15,7 @@ void counters__start(struct counters *counters, const struct resolved *leader)
 static u64 movement(struct counters *counters, const struct sample *sample, struct read_value value)
 {
 	/* Inherited counters share an id, and each thread has its own value. */
-	struct counter key = { value.id, sample->event->attr.inherit ? sample->tid : -1 };
+	struct last_count key = { value.id, sample->event->attr.inherit ? sample->tid : -1 };
 	u32 index = intern_by(&counters->seen, last_value, &key);
 	u64 before;
 

@@ -7,7 +7,7 @@
 
 /* Zeroed is ready for use. */
 struct counters {
-	INTERN(struct counter {
+	INTERN(struct last_count {
 		u64 id;
 		s64 tid;
 		u64 last_value;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the current task has mapped at an address, read from the kernel's own tree. A copy kept by
+ * Finds what the current task has mapped at an address, in the kernel's own tree. A copy kept by
  * the recorder would lag behind exec and dlopen, and bpf_find_vma() works only once a sample.
  *
- * No lock is held, so another thread may be changing the tree. A search that goes astray ends at
- * something that is no area of this process around the address, and fails.
+ * No lock is held, so another thread may be changing the tree. A search that goes wrong is caught
+ * at its end: the result must be an area of this process that contains the address.
  */
 #ifndef PERFSF_BPF_KERNEL_MAPPINGS_H
 #define PERFSF_BPF_KERNEL_MAPPINGS_H
@@ -16,7 +16,7 @@
 #define MAPLE_TYPE_SHIFT 3
 #define MAPLE_TYPE_MASK 15
 #define MAPLE_MAX_PIVOTS 15
-/* Enough for a million areas. */
+/* This height is enough for a million areas. */
 #define MAPLE_MAX_HEIGHT 8
 
 struct area {
@@ -30,12 +30,14 @@ struct area {
 };
 
 struct mappings_version {
-	/* Never used twice. 0 where the kernel does not count changes. */
+	/*
+	 * It identifies the address space and is never reused. 0 if the kernel counts no changes.
+	 */
 	__u64 space;
 	__u32 changes;
 };
 
-/* The count rises before any system call that has changed the mappings returns. */
+/* The kernel raises the count before a system call that has changed the mappings returns. */
 static __always_inline struct mappings_version mappings_version(void)
 {
 	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
@@ -48,7 +50,7 @@ static __always_inline struct mappings_version mappings_version(void)
 	return (struct mappings_version){};
 }
 
-/* The slot of the inner node or leaf @entry that covers @address. A pivot is a slot's last. */
+/* The child of the node @entry that covers @address. Each pivot is the last address of a slot. */
 __noinline __u64 maple_child(__u64 entry, __u64 address)
 {
 	__u64 node = entry & ~(__u64)(MAPLE_NODE_SIZE - 1);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From a file and an offset to a rule. */
+/* Finds the unwind rule for an offset in a file. */
 #ifndef PERFSF_BPF_KERNEL_RULES_H
 #define PERFSF_BPF_KERNEL_RULES_H
 
@@ -53,12 +53,12 @@ static __always_inline __u32 tid_for_recorder(void)
 	return tid;
 }
 
-/* Asks the recorder for a shape in @area, or with no key for its table. */
+/* Asks the recorder for a shape in @area, or for the area's table if the key is empty. */
 static __always_inline void ask(const struct area *area, union shape_key shape)
 {
 	__u64 *last = &requested_at[(area->file.inode + shape.offset) % REQUEST_SLOTS];
 	__u64 now = bpf_ktime_get_ns();
-	struct request *request;
+	struct bpf_request *request;
 
 	if (now - *last < REQUEST_INTERVAL_NS)
 		return;
@@ -82,7 +82,7 @@ static __always_inline union code_shape search_shapes(union shape_key key)
 	return entry && entry->key.bits == key.bits ? shape : (union code_shape){ .bits = 0 };
 }
 
-/* The last row that starts at or before @offset. The first row of a node always does. */
+/* Finds the last row that starts at or before @offset. A node's first row always does. */
 __noinline __u64 search_node(__u32 number, __u32 offset)
 {
 	const struct node *node = bpf_map_lookup_elem(&nodes, &number);
@@ -90,7 +90,7 @@ __noinline __u64 search_node(__u32 number, __u32 offset)
 
 	if (!node)
 		return 0;
-		/* Without branches, which the verifier would follow one by one. */
+		/* The search has no branches, because the verifier would follow each of them. */
 #pragma unroll
 	for (__u64 left = NODE_ROWS; left > 1; left -= left / 2) {
 		__u64 is_after = ((__u64)offset - node->starts[row + left / 2]) >> 63;

@@ -5,28 +5,29 @@
 
 #include <linux/types.h>
 
-/* They leave 4 KiB of a record for the kernel's frames and the sample's other fields. */
+/* These limits leave 4 KiB of a record for the sample's other fields and kernel frames. */
 #define BPF_MAX_FRAMES 7680
 #define BPF_MAX_KERNEL_FRAMES 256
 
 /* A node fills one of the kernel's 4 KiB allocations. */
 #define NODE_ROWS 320
 #define MAX_TABLE_LEVELS 3
-/* Beyond these, all tables are dropped, and those still in use come back. */
+/* At these limits all tables are dropped, and those still in use are loaded again. */
 #define MAX_LOADED_NODES 65536
 #define MAX_LOADED_FILES 4096
-/* Of these, the least recently used go. */
+/* At this limit the least recently used shapes are dropped. */
 #define MAX_LOADED_SHAPES 32768
 
-/* Mirrors of util/chain/walk.h, which cannot be compiled for BPF. */
+/* These repeat values from util/chain/walk.h, which cannot be compiled for BPF. */
 #define BPF_WALK_WHOLE 1
 #define BPF_WALK_TOO_DEEP 11
 #define BPF_WALK_FRAME_POINTER 3
 #define BPF_WALK_SOURCES 4
 
 /*
- * attr.sig_data means nothing without attr.sigtrap, and unlike a BPF cookie it is inherited. Its
- * low half is the index of the event's first output, and these are its flags.
+ * An event passes data to the program in attr.sig_data. The kernel ignores that field without
+ * attr.sigtrap, and children inherit it, which they do not do with a BPF cookie. Its low half is
+ * the index of the event's first output, and its high half holds these flags.
  */
 #define EVENT_PREPARED (1ull << 32)
 /* Keep the kernel's sample after each finished one, so that the two unwinders can be compared. */
@@ -42,14 +43,14 @@ struct file_key {
 	__u64 owner;
 };
 
-/* Node numbers are never used twice, so the root also names the table. */
+/* Node numbers are never reused, so the number of the root also identifies the table. */
 struct table {
 	__u32 root;
 	/* 0 for a file that has no usable rules. */
 	__u32 levels;
 };
 
-/* As in util/unwind/rule.h. */
+/* These match the kinds of rule in util/unwind/rule.h. */
 enum step_kind {
 	STEP_IN_USER_SPACE,
 	STEP_NO_TABLE,
@@ -63,23 +64,23 @@ union row_value {
 	struct {
 		__s32 cfa_offset;
 		__s16 fp_offset;
-		/* In units of eight bytes. */
+		/* The slots count in units of eight bytes. */
 		__s8 ra_slot;
 		__u8 kind : 4;
 		__u8 source : 4;
 	};
-	/* In an inner node. */
+	/* An inner node holds the number of a child here. */
 	__u64 child;
 };
 
-/* A table is a tree of these. A row holds from its file offset up to the next row's. */
+/* A table is a tree of nodes. A row applies from its file offset up to that of the next row. */
 #define NO_ROW 0xffffffffu
 struct node {
 	__u32 starts[NODE_ROWS];
 	union row_value values[NODE_ROWS];
 };
 
-/* An address in a file that no table covers, or that such code returns to. */
+/* An address in code that no table covers, or an address that such code returns to. */
 union shape_key {
 	struct {
 		__u32 offset;
@@ -89,7 +90,7 @@ union shape_key {
 	__u64 bits;
 };
 
-/* As struct cached_shape in util/unwind/cache.h. */
+/* This matches struct cached_shape in util/unwind/cache.h. */
 union code_shape {
 	struct {
 		__s32 cfa_offset;
@@ -105,20 +106,20 @@ union code_shape {
 	__u64 bits;
 };
 
-/* The kernel may reuse an entry while it is being read, and the key shows that. */
+/* The kernel may reuse an entry while it is being read. A changed key shows that it did. */
 struct shape_entry {
 	union shape_key key;
 	union code_shape shape;
 };
 
-/* A walk came to a file that has no table yet, or to an address that has no shape yet. */
-struct request {
-	/* 0 for a table. */
+/* The program sends this when a walk needs a table or a shape that is not loaded yet. */
+struct bpf_request {
+	/* It is 0 if the file's table is wanted. */
 	union shape_key shape;
 	struct file_key file;
 	__u64 start;
 	__u64 end;
-	/* In the recorder's pid namespace; 0 where it has none. */
+	/* The thread's id in the recorder's pid namespace, or 0 if it has none there. */
 	__u32 tid;
 };
 
@@ -128,7 +129,7 @@ struct identity_query {
 	struct file_key file;
 };
 
-/* The raw data of a finished sample: this, then the frames. */
+/* The raw data of a finished sample holds this structure, followed by the frames. */
 struct finished_walk {
 	__u64 id;
 	__u64 period;

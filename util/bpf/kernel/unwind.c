@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The walk of util/unwind, step for step, over the live stack. It keeps only a walk that gets to
- * the end: any other is done again in user space, which knows more rules and names the cause.
+ * Does the walk of util/unwind, step for step, over the live stack. Only a walk that gets to the
+ * end is kept. Any other is done again in user space, which knows more rules and names the cause.
  */
 #include "util/bpf/kernel/rules.h"
 
@@ -21,26 +21,28 @@ struct known_area {
 	__u64 start;
 	__u64 size;
 	__u64 offset;
-	/* No root for anonymous memory. */
+	/* For anonymous memory, the table has no root. */
 	struct table table;
 };
 
-struct walk {
+struct kernel_walk {
 	__u64 pc, sp, fp;
 	/* @pc is an instruction that was about to run, and not a return address. */
 	bool exact;
 	bool followed_fp;
-	/* The last rule was read from code, so @pc must show that it is a return address. */
+	/* The last rule was guessed from code, so @pc must be checked to be a return address. */
 	bool unproven;
-	/* The current area, and others that were met while the mappings had this version. */
+	/* The current area, and others that were found since the mappings last changed. */
 	struct known_area area;
 	struct mappings_version version;
 	__u32 nr_areas;
 	struct known_area areas[KNOWN_AREAS];
-	/* Kept here because all the functions share 512 bytes of stack. */
+	/* This is not a local variable, because all the functions share 512 bytes of stack. */
 	struct area found;
 	struct user_registers saved;
-	/* The stack up to the end of a page: the next may be absent. Words start in @window_size.
+	/*
+	 * The window is a copy of the stack up to the end of a page, since the next page may be
+	 * absent. A word may start in its first @window_size bytes.
 	 */
 	__u64 window_start, window_size;
 	__u8 window[PAGE_SIZE + WORD];
@@ -52,11 +54,14 @@ struct walk {
 	} rules[1 << RULE_CACHE_BITS];
 };
 
-/* One for each CPU: a per-CPU map's values are too small. The recorder sizes both maps. */
+/*
+ * This map has a walk for each CPU, because the values of a per-CPU map are too small for one. The
+ * recorder sets the size of both maps.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct walk));
+	__uint(value_size, sizeof(struct kernel_walk));
 } walks SEC(".maps");
 
 struct {
@@ -66,7 +71,7 @@ struct {
 } outputs SEC(".maps");
 
 /* Nonzero if the window now starts with the word at @address. */
-__noinline int move_window(struct walk *walk, __u64 address)
+__noinline int move_window(struct kernel_walk *walk, __u64 address)
 {
 	__u64 size = ((-address - WORD) & (PAGE_SIZE - 1)) + WORD;
 
@@ -77,7 +82,7 @@ __noinline int move_window(struct walk *walk, __u64 address)
 	return !bpf_probe_read_user(walk->window, size, (void *)address);
 }
 
-static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
+static __always_inline bool read_stack(struct kernel_walk *walk, __u64 address, __u64 *value)
 {
 	if (address - walk->window_start >= walk->window_size && !move_window(walk, address))
 		return false;
@@ -85,13 +90,13 @@ static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *
 	return true;
 }
 
-static __always_inline void forget_areas(struct walk *walk)
+static __always_inline void forget_areas(struct kernel_walk *walk)
 {
 	walk->nr_areas = 0;
 	walk->area.size = 0;
 }
 
-static __always_inline void check_areas(struct walk *walk)
+static __always_inline void check_areas(struct kernel_walk *walk)
 {
 	struct mappings_version now = mappings_version();
 
@@ -101,7 +106,7 @@ static __always_inline void check_areas(struct walk *walk)
 }
 
 /* Makes the area around @address the walk's current one. Nonzero if its rules are known. */
-__noinline int enter_area(struct walk *walk, __u64 address)
+__noinline int enter_area(struct kernel_walk *walk, __u64 address)
 {
 	const struct table *table = NULL;
 	struct area *area;
@@ -133,7 +138,7 @@ __noinline int enter_area(struct walk *walk, __u64 address)
 	return true;
 }
 
-static __always_inline union row_value find_rule(struct walk *walk, __u64 address)
+static __always_inline union row_value find_rule(struct kernel_walk *walk, __u64 address)
 {
 	__u64 offset, key, slot;
 
@@ -154,8 +159,8 @@ static __always_inline union row_value find_rule(struct walk *walk, __u64 addres
 	return walk->rules[slot].rule;
 }
 
-/* Of the code at the pc, which is in the current area. */
-__noinline __u64 find_shape(struct walk *walk)
+/* Finds the shape of the code at the pc, which must be in the current area. */
+__noinline __u64 find_shape(struct kernel_walk *walk)
 {
 	union code_shape shape = { .bits = 0 };
 	union shape_key key;
@@ -175,7 +180,7 @@ __noinline __u64 find_shape(struct walk *walk)
 	return shape.bits;
 }
 
-static __always_inline bool step_by_table(struct walk *walk, union row_value rule)
+static __always_inline bool step_by_table(struct kernel_walk *walk, union row_value rule)
 {
 	__u64 cfa = (rule.kind == STEP_FROM_SP ? walk->sp : walk->fp) + rule.cfa_offset;
 	__u64 fp_slot = cfa + rule.fp_offset;
@@ -187,7 +192,7 @@ static __always_inline bool step_by_table(struct walk *walk, union row_value rul
 	return read_stack(walk, cfa + rule.ra_slot * WORD, &walk->pc);
 }
 
-static __always_inline bool step_over_signal(struct walk *walk, union row_value rule)
+static __always_inline bool step_over_signal(struct kernel_walk *walk, union row_value rule)
 {
 	__u64 frame = walk->sp;
 
@@ -196,13 +201,13 @@ static __always_inline bool step_over_signal(struct walk *walk, union row_value 
 	       read_stack(walk, frame + rule.ra_slot * WORD, &walk->pc);
 }
 
-static __always_inline bool end_walk(struct walk *walk, __u32 stop)
+static __always_inline bool end_walk(struct kernel_walk *walk, __u32 stop)
 {
 	walk->result.stop = stop;
 	return false;
 }
 
-static __always_inline bool follow_frame_pointer(struct walk *walk)
+static __always_inline bool follow_frame_pointer(struct kernel_walk *walk)
 {
 	__u64 record = walk->fp;
 
@@ -214,8 +219,8 @@ static __always_inline bool follow_frame_pointer(struct walk *walk)
 	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
 }
 
-/* User space looks closer at a word on top of the stack that points into code. */
-static __always_inline bool doubts_frame_pointer(struct walk *walk, union code_shape code)
+/* If the word on top of the stack points into code, the walk is left to user space. */
+static __always_inline bool doubts_frame_pointer(struct kernel_walk *walk, union code_shape code)
 {
 	__u64 top;
 
@@ -228,7 +233,7 @@ static __always_inline bool doubts_frame_pointer(struct walk *walk, union code_s
 	       (find_area(&walk->found, top - 1) && walk->found.executable);
 }
 
-static __always_inline bool step_without_table(struct walk *walk)
+static __always_inline bool step_without_table(struct kernel_walk *walk)
 {
 	union code_shape code = { .bits = find_shape(walk) };
 
@@ -245,7 +250,7 @@ static __always_inline bool step_without_table(struct walk *walk)
 	return !doubts_frame_pointer(walk, code) && follow_frame_pointer(walk);
 }
 
-__noinline int step_rarely(struct walk *walk, __u64 bits)
+__noinline int step_rarely(struct kernel_walk *walk, __u64 bits)
 {
 	union row_value rule = { .child = bits };
 
@@ -258,20 +263,20 @@ __noinline int step_rarely(struct walk *walk, __u64 bits)
 	return end_walk(walk, BPF_WALK_WHOLE);
 }
 
-static __always_inline bool step(struct walk *walk, union row_value rule)
+static __always_inline bool step(struct kernel_walk *walk, union row_value rule)
 {
 	if (rule.kind == STEP_FROM_SP || rule.kind == STEP_FROM_FP)
 		return step_by_table(walk, rule);
 	return step_rarely(walk, rule.child);
 }
 
-static __always_inline bool may_follow_call(struct walk *walk)
+static __always_inline bool may_follow_call(struct kernel_walk *walk)
 {
 	return (union code_shape){ .bits = find_shape(walk) }.may_follow_call;
 }
 
 /* Adds a frame and moves to its caller. False ends the walk. */
-static __always_inline bool next_frame(struct walk *walk)
+static __always_inline bool next_frame(struct kernel_walk *walk)
 {
 	__u64 lookup = walk->pc - !walk->exact;
 	union row_value rule = find_rule(walk, lookup);
@@ -294,12 +299,13 @@ static __always_inline bool next_frame(struct walk *walk)
 	return true;
 }
 
-static long loop_body(__u32 index, struct walk **walk)
+static long loop_body(__u32 index, struct kernel_walk **walk)
 {
 	return !next_frame(*walk);
 }
 
-static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_data *context)
+static __always_inline bool start_walk(struct kernel_walk *walk,
+				       struct bpf_perf_event_data *context)
 {
 	struct user_registers *saved = &walk->saved;
 	__u64 cs = context->regs.cs;
@@ -325,7 +331,7 @@ static __always_inline bool start_walk(struct walk *walk, struct bpf_perf_event_
 	return (__u16)cs == USER_CS_64_BIT;
 }
 
-/* The event that was opened, of which a child's is a copy. */
+/* The event that the recorder opened. A child's event is a copy of it. */
 static __always_inline struct perf_event *opened_event(void *context)
 {
 	struct perf_event *event = NULL;
@@ -337,7 +343,7 @@ static __always_inline struct perf_event *opened_event(void *context)
 }
 
 /* True if the kernel's sample is not needed any more. */
-static __always_inline bool submit(struct walk *walk, struct bpf_perf_event_data *context,
+static __always_inline bool submit(struct kernel_walk *walk, struct bpf_perf_event_data *context,
 				   __u32 cpu)
 {
 	struct perf_event *event = opened_event(context);
@@ -352,7 +358,7 @@ static __always_inline bool submit(struct walk *walk, struct bpf_perf_event_data
 	walk->result.addr = context->addr;
 	error = bpf_perf_event_output(context, &outputs, (__u32)marks + cpu, &walk->result,
 				      sizeof(walk->result) + depth * WORD);
-	/* A full ring has counted this sample as lost, and would count the kernel's again. */
+	/* A full ring has already counted this sample as lost, so drop the kernel's sample too. */
 	return (!error || error == -ENOSPC) && !(marks & EVENT_KEEPS_COPIES);
 }
 
@@ -360,22 +366,22 @@ SEC("perf_event")
 int perfsf_unwind(struct bpf_perf_event_data *context)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct walk *walk = bpf_map_lookup_elem(&walks, &cpu);
-	struct walk *argument = walk;
+	struct kernel_walk *walk = bpf_map_lookup_elem(&walks, &cpu);
+	struct kernel_walk *argument = walk;
 
 	if (!walk || !start_walk(walk, context))
 		return KEEP_KERNEL_SAMPLE;
 	bpf_loop(BPF_MAX_FRAMES, loop_body, &argument, 0);
 	if (walk->result.stop)
 		return submit(walk, context, cpu) ? DROP_KERNEL_SAMPLE : KEEP_KERNEL_SAMPLE;
-	/* One of them may have lost its table. */
+	/* A remembered area may refer to a table that has been unloaded. */
 	forget_areas(walk);
 	return KEEP_KERNEL_SAMPLE;
 }
 
 /*
- * The recorder runs this on itself. stat() would not do: on overlayfs and btrfs its numbers are
- * not those of the inode that is mapped.
+ * The recorder runs this on itself to learn the key of a file. stat() cannot give the key, because
+ * on overlayfs and btrfs its numbers are not those of the inode that is mapped.
  */
 SEC("syscall")
 int perfsf_identify(struct identity_query *query)
