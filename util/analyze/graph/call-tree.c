@@ -8,7 +8,7 @@ struct pending_member {
 };
 
 /*
- * Top-down, an entry's own samples are drawn from the outermost frame, and so are diverted from
+ * Top-down, an entry's own samples are drawn from the outermost frame, and so are own from
  * the subtrees of its activations. A subtree is a range of nodes: running sums give its share.
  */
 struct leaf_sum {
@@ -16,53 +16,64 @@ struct leaf_sum {
 	struct cost so_far;
 };
 
-static struct cost diverted_before(const struct call_tree *tree, u32 node)
+/* Calls mostly come in ascending order of @node, so the search starts where the last one ended. */
+static struct cost own_cost_before(struct call_tree *tree, u32 node)
 {
-	u32 low = 0, high = tree->diversions.nr;
+	const struct leaf_sum *sums = tree->own_leaves.at;
+	u32 low = tree->last_search, high;
 
+	if (low && sums[low - 1].node >= node)
+		low = 0;
+	high = low;
+	for (u32 step = 1; high < tree->own_leaves.nr && sums[high].node < node; step *= 2) {
+		low = high + 1;
+		high = MIN(high + step, tree->own_leaves.nr);
+	}
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
 
-		if (tree->diversions.at[middle].node < node)
+		if (sums[middle].node < node)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? tree->diversions.at[low - 1].so_far : (struct cost){};
+	tree->last_search = low;
+	return low ? sums[low - 1].so_far : (struct cost){};
 }
 
-/* The diverted part of @whole, or the rest. @whole is the cost of the nodes @first to @end. */
-static struct cost part_of(const struct call_tree *tree, struct cost whole, u32 first, u32 end,
-			   bool diverted)
+/* The own part of @whole, or the rest. @whole is the cost of the nodes @first to @end. */
+static struct cost part_of(struct call_tree *tree, struct cost whole, u32 first, u32 end, bool own)
 {
 	struct cost part = {};
 
-	if (tree->diversions.nr && !cost__is_zero(whole))
-		part = cost__less(diverted_before(tree, end), diverted_before(tree, first));
+	if (tree->own_leaves.nr && !cost__is_zero(whole)) {
+		struct cost before = own_cost_before(tree, first);
 
-	return diverted ? part : cost__less(whole, part);
+		part = cost__less(own_cost_before(tree, end), before);
+	}
+	return own ? part : cost__less(whole, part);
 }
 
-static bool add_step(struct call_tree *tree, u32 node, bool diverted, struct cost cost)
+static bool add_step(struct call_tree *tree, u32 node, bool own, struct cost cost)
 {
 	struct tree_member *last =
 		tree->steps.nr ? &tree->steps.at[tree->steps.nr - 1].member : NULL;
 
 	if (cost__is_zero(cost))
 		return true;
-	if (tree->steps.nr && last->node == node && last->diverted == diverted) {
+	if (tree->steps.nr && last->node == node && last->own == own) {
 		cost__add(&last->cost, cost);
 		return true;
 	}
-	return vec__push(&tree->steps, (struct pending_member){ { node, diverted, cost } });
+	return vec__push(&tree->steps, (struct pending_member){ { node, own, cost } });
 }
 
-static bool step_into(struct call_tree *tree, u32 node, bool diverted)
+static bool step_into(struct call_tree *tree, u32 node, bool own)
 {
 	struct cost total = forest__total(tree->forest, node);
 
-	return add_step(tree, node, diverted,
-			part_of(tree, total, node, tree->forest->nodes.at[node].end, diverted));
+	return add_step(tree, node, own,
+			part_of(tree, total, node, tree->forest->nodes.at[node].end, own));
 }
 
 /* A member that has all of its node's cost has all of every descendant's, which saves a search. */
@@ -83,13 +94,13 @@ static bool step_from(struct call_tree *tree, const struct tree_member *member)
 	whole = has_whole_subtree(tree, member);
 	for (u32 child = member->node + 1; child < forest->nodes.at[member->node].end;
 	     child = forest->nodes.at[child].end)
-		if (whole ? !add_step(tree, child, member->diverted, forest__total(forest, child)) :
-			    !step_into(tree, child, member->diverted))
+		if (whole ? !add_step(tree, child, member->own, forest__total(forest, child)) :
+			    !step_into(tree, child, member->own))
 			return false;
 	return true;
 }
 
-static struct cost ending_of(const struct call_tree *tree, const struct tree_member *member)
+static struct cost ending_of(struct call_tree *tree, const struct tree_member *member)
 {
 	const struct forest *forest = tree->forest;
 	u32 node = member->node;
@@ -99,10 +110,10 @@ static struct cost ending_of(const struct call_tree *tree, const struct tree_mem
 										(struct cost){};
 	if (has_whole_subtree(tree, member))
 		return forest__ending(forest, node);
-	return part_of(tree, forest__ending(forest, node), node, node + 1, member->diverted);
+	return part_of(tree, forest__ending(forest, node), node, node + 1, member->own);
 }
 
-static void merge_member(const struct call_tree *tree, struct tree_node *node,
+static void merge_member(struct call_tree *tree, struct tree_node *node,
 			 const struct tree_member *member)
 {
 	u32 frame = tree->forest->nodes.at[member->node].frame;
@@ -255,8 +266,8 @@ struct cost call_tree__self(const struct call_tree *tree, u32 node)
 	return self;
 }
 
-static bool seed_top_down(struct call_tree *tree, struct id_range activations,
-			  struct id_range leaves)
+static bool start_top_down(struct call_tree *tree, struct id_range activations,
+			   struct id_range leaves)
 {
 	const struct forest *forest = tree->forest;
 	struct cost so_far = {};
@@ -264,7 +275,7 @@ static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 
 	for (u32 i = 0; i < leaves.nr; i++) {
 		cost__add(&so_far, forest__ending(forest, leaves.at[i]));
-		if (!vec__push(&tree->diversions, (struct leaf_sum){ leaves.at[i], so_far }))
+		if (!vec__push(&tree->own_leaves, (struct leaf_sum){ leaves.at[i], so_far }))
 			return false;
 	}
 	for (u32 i = 0; i < leaves.nr; i++) {
@@ -290,13 +301,13 @@ static bool seed_top_down(struct call_tree *tree, struct id_range activations,
 }
 
 /* Takes @cost, which lies at @node, from the innermost of the @open activations around it. */
-static void take_from_enclosing(const struct forest *forest, struct tree_member *seeds,
+static void take_from_enclosing(const struct forest *forest, struct tree_member *starts,
 				struct id_range *open, u32 node, struct cost cost)
 {
-	while (open->nr && forest->nodes.at[seeds[open->at[open->nr - 1]].node].end <= node)
+	while (open->nr && forest->nodes.at[starts[open->at[open->nr - 1]].node].end <= node)
 		open->nr--;
 	if (open->nr) {
-		struct tree_member *enclosing = &seeds[open->at[open->nr - 1]];
+		struct tree_member *enclosing = &starts[open->at[open->nr - 1]];
 
 		enclosing->cost = cost__less(enclosing->cost, cost);
 	}
@@ -310,16 +321,16 @@ static u32 last_branch(const struct forest *forest, u32 leaf)
 	return forest__is_root(forest, before) ? leaf : before;
 }
 
-static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
-			   struct id_range leaves)
+static bool start_bottom_up(struct call_tree *tree, struct id_range activations,
+			    struct id_range leaves)
 {
 	const struct forest *forest = tree->forest;
 	u32 total = activations.nr + leaves.nr, next = 0, next_leaf = 0;
-	g_autofree struct tree_member *seeds = calloc(total + 1, sizeof(*seeds));
+	g_autofree struct tree_member *starts = calloc(total + 1, sizeof(*starts));
 	g_autofree u32 *nesting = calloc(activations.nr + 1, sizeof(u32));
 	struct id_range open = { nesting };
 
-	if (!seeds || !nesting)
+	if (!starts || !nesting)
 		return false;
 	for (u32 i = 0; i < total; i++) {
 		bool is_leaf =
@@ -327,17 +338,17 @@ static bool seed_bottom_up(struct call_tree *tree, struct id_range activations,
 			(next_leaf < leaves.nr && leaves.at[next_leaf] < activations.at[next]);
 		u32 node = is_leaf ? leaves.at[next_leaf++] : activations.at[next++];
 
-		seeds[i].node = node;
-		seeds[i].cost =
+		starts[i].node = node;
+		starts[i].cost =
 			is_leaf ? forest__ending(forest, node) : forest__total(forest, node);
-		take_from_enclosing(forest, seeds, &open, node, seeds[i].cost);
+		take_from_enclosing(forest, starts, &open, node, starts[i].cost);
 		if (!is_leaf)
 			open.at[open.nr++] = i;
 		else if (forest->profile->branch_view == BRANCH_HISTORY)
-			seeds[i].node = last_branch(forest, node);
+			starts[i].node = last_branch(forest, node);
 	}
 	for (u32 i = 0; i < total; i++)
-		if (!add_step(tree, seeds[i].node, false, seeds[i].cost))
+		if (!add_step(tree, starts[i].node, false, starts[i].cost))
 			return false;
 	return true;
 }
@@ -350,7 +361,7 @@ static struct call_tree *start_tree(struct forest *forest, const struct keys *ke
 
 	*tree = (struct call_tree){ .forest = forest, .keys = keys, .options = *options };
 	if (!vec__push(&tree->nodes, (struct tree_node){ .key = NO_ID, .parent = NO_ID }) ||
-	    !(options->bottom_up ? seed_bottom_up : seed_top_down)(tree, activations, leaves) ||
+	    !(options->bottom_up ? start_bottom_up : start_top_down)(tree, activations, leaves) ||
 	    !add_children(tree, TREE_ROOT)) {
 		fail_memory(err);
 		return NULL;
@@ -394,6 +405,6 @@ void call_tree__free(struct call_tree *tree)
 	vec__release(&tree->nodes);
 	vec__release(&tree->members);
 	vec__release(&tree->steps);
-	vec__release(&tree->diversions);
+	vec__release(&tree->own_leaves);
 	g_free(tree);
 }

@@ -58,7 +58,7 @@ struct tree_node {
 struct tree_member {
 	u32 node;
 	/* Private. */
-	bool diverted;
+	bool own;
 	struct cost cost;
 };
 
@@ -72,7 +72,8 @@ struct call_tree {
 	struct tree_options options;
 	VEC(struct tree_member) members;
 	VEC(struct pending_member) steps;
-	VEC(struct leaf_sum) diversions;
+	VEC(struct leaf_sum) own_leaves;
+	u32 last_search;
 };
 
 /* @forest and @keys must outlive the tree. */

@@ -32,10 +32,9 @@ struct table_builder {
 	INTERN(struct value_list) groups, places;
 	/* The rest is for one column at a time. */
 	struct table_column *column;
-	/* A place is looked up once for each frame, or once for each function if that decides it.
-	 */
 	u32 *place_of_frame;
-	u32 *place_of_function;
+	/* The function of a frame decides its place, whatever its line. */
+	bool function_decides;
 	VEC(struct place_visit) visits;
 	/* A bare failure would be taken for a frame that is filtered out. */
 	bool out_of_memory;
@@ -69,13 +68,8 @@ static bool is_shown(const struct table_builder *builder, u32 frame)
 static u32 find_place(struct table_builder *builder, u32 frame)
 {
 	struct sort_input subject = { .frame = frame, .position = frame };
-	u32 unshared = NOT_YET, *place = &unshared;
 
-	if (builder->place_of_function)
-		place = &builder->place_of_function[builder->profile->frames.at[frame].function];
-	if (*place == NOT_YET)
-		*place = is_shown(builder, frame) ? intern_values(builder, &subject, true) : NO_ID;
-	return *place;
+	return is_shown(builder, frame) ? intern_values(builder, &subject, true) : NO_ID;
 }
 
 static inline u32 place_of(struct table_builder *builder, u32 frame)
@@ -98,7 +92,7 @@ static u32 self_place_of(struct table_builder *builder, const struct forest *for
 		subject.from = forest->nodes.at[leaf->parent].frame;
 		if (!is_shown(builder, subject.from) && !is_shown(builder, subject.frame))
 			return NO_ID;
-	} else if (subject.frame == leaf->frame || builder->place_of_function) {
+	} else if (subject.frame == leaf->frame || builder->function_decides) {
 		return place_of(builder, subject.frame);
 	} else if (!is_shown(builder, subject.frame)) {
 		return NO_ID;
@@ -305,24 +299,36 @@ static bool function_decides_place(const struct sort_order *order)
 	return true;
 }
 
-static bool start_column(struct table_builder *builder)
+/* Reading all frames in order is much faster than reading each as the forest reaches it. */
+static bool find_places_by_function(struct table_builder *builder)
 {
 	const struct profile *profile = builder->profile;
-	bool by_function = function_decides_place(builder->options->order);
+	g_autofree u32 *places = new_place_cache(profile->functions.nr);
 
+	for (u32 frame = 0; places && frame < profile->frames.nr; frame++) {
+		u32 *place = &places[profile->frames.at[frame].function];
+
+		if (*place == NOT_YET)
+			*place = find_place(builder, frame);
+		builder->place_of_frame[frame] = *place;
+	}
+	return places;
+}
+
+static bool start_column(struct table_builder *builder)
+{
 	builder->visits.nr = 0;
-	builder->filter = filter__new(profile, builder->options->selection, NULL);
-	builder->place_of_frame = new_place_cache(profile->frames.nr);
-	builder->place_of_function = by_function ? new_place_cache(profile->functions.nr) : NULL;
+	builder->filter = filter__new(builder->profile, builder->options->selection, NULL);
+	builder->place_of_frame = new_place_cache(builder->profile->frames.nr);
+	builder->function_decides = function_decides_place(builder->options->order);
 	return builder->filter && builder->place_of_frame &&
-	       (builder->place_of_function || !by_function);
+	       (!builder->function_decides || find_places_by_function(builder));
 }
 
 static void end_column(struct table_builder *builder)
 {
 	g_clear_pointer(&builder->filter, filter__free);
 	g_clear_pointer(&builder->place_of_frame, free);
-	g_clear_pointer(&builder->place_of_function, free);
 }
 
 static bool fill_column(struct table_builder *builder, u32 metric, GError **err)
