@@ -50,7 +50,7 @@ double command__percent(const char *option, const char *text)
 	return percent;
 }
 
-/* getopt names a bad option in one line; with no error stream, argp adds no second one. */
+/* getopt reports a bad option in one line. Without an error stream, argp does not add a second. */
 static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 {
 	if (key != ARGP_KEY_INIT)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What subcommands share: registration, option parsing and the way they end. */
+/* Subcommands use these to register themselves, to parse options and to report failure. */
 #ifndef PERFSF_BUILTIN_BUILTIN_H
 #define PERFSF_BUILTIN_BUILTIN_H
 
@@ -28,11 +28,11 @@ struct command {
  * must be spelled in full or be an unambiguous prefix, as in perf.
  */
 void command__parse(const struct argp *argp, int argc, char **argv, void *input);
-/* For an argp parser: one line, then exit with EXIT_USAGE. */
+/* Prints one line and exits with EXIT_USAGE. */
 void command__usage_error(const char *format, ...) __printf(1, 2) G_GNUC_NORETURN;
-/* The value of @option as a number within bounds, or a usage error. */
+/* Parses the value of @option as a number from @min to @max, or exits with a usage error. */
 u64 command__number(const char *option, const char *text, u64 min, u64 max);
-/* Likewise, from 0 to 100. */
+/* Does the same for a percentage from 0 to 100. */
 double command__percent(const char *option, const char *text);
 
 /* Prints @err as one line, and returns EXIT_FAILURE. */

@@ -14,7 +14,7 @@ enum {
 
 struct coverage_request {
 	struct input *input;
-	/* By option, from OPT_OBJECT to OPT_EXCLUDE. */
+	/* There is a list for each option from OPT_OBJECT to OPT_EXCLUDE. */
 	GPtrArray *lists[3];
 	const char *output;
 	bool lcov;
@@ -117,7 +117,10 @@ static int coverage_main(int argc, char **argv)
 	command__parse(&argp, argc, argv, &request);
 	if (!input->paths->len)
 		command__usage_error("name one or more callgrind files");
-	/* As gcov's are. genhtml --demangle-cpp shows them with their parameters. */
+	/*
+	 * Keep names mangled, as gcov does. genhtml --demangle-cpp shows them with their
+	 * parameters.
+	 */
 	input->read.no_demangle |= request.lcov;
 
 	struct coverage_options choices = { &input->read, list_or_null(objects),

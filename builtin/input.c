@@ -85,7 +85,7 @@ static error_t parse_input_option(int key, char *arg, struct argp_state *state)
 
 const struct argp input_argp = { input_options, parse_input_option };
 
-/* In the order of enum criterion. */
+/* The options are in the order of enum criterion. */
 static const struct argp_option selection_options[NR_CRITERIA + 1] = {
 	{ "comms", 'c', "LIST", 0, "Only threads with these names" },
 	{ "dsos", 'd', "LIST", 0, "Only these objects" },

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The options of every command that reads a profile, as argp children whose input is a struct
- * input. Their keys are 0x1000 and up; a command's own long options should use 0x100 to 0xfff.
+ * Every command that reads a profile shares these options. They are argp children whose input is a
+ * struct input. Their keys start at 0x1000, so a command's own long options use 0x100 to 0xfff.
  */
 #ifndef PERFSF_BUILTIN_INPUT_H
 #define PERFSF_BUILTIN_INPUT_H
@@ -15,10 +15,9 @@ struct input {
 	struct read_options read;
 };
 
-/* -i, -f, --symfs, --kallsyms, --buildid-dir, --[no-]inline, --[no-]demangle, --short-names,
- * --max-stack and --jobs. */
+/* Parses the options that say what to read and how to name code, such as -i and --symfs. */
 extern const struct argp input_argp;
-/* -c/--comms, -d/--dsos, -S/--symbols, --pid, --tid, -C/--cpu, --time, --focus and --ignore. */
+/* Parses the options that select samples, such as --comms and --time. */
 extern const struct argp selection_argp;
 
 /* Warnings go to standard error. */
@@ -27,7 +26,10 @@ void input__free(struct input *input);
 DEFINE_AUTO(input)
 
 void input__add_path(struct input *input, const char *path);
-/* NULL-terminated. Without -i: standard input if that is a pipe with data, else perf.data. */
+/*
+ * Returns a NULL-terminated list. The default is a pipe with data on standard input, or else
+ * perf.data.
+ */
 const char *const *input__paths(struct input *input);
 
 #endif

@@ -39,7 +39,7 @@ static int help(int argc, char **argv)
 }
 DEFINE_COMMAND(help, "help", "Show this list, or the options of a command");
 
-/* A result that did not reach standard output is a failure, whatever the command thought. */
+/* A command has failed if its output could not be written, even if it returned success. */
 static int check_output(int status)
 {
 	g_autoptr(GError) err = NULL;

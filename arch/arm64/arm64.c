@@ -19,7 +19,7 @@ static const u8 from_perf[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10,
 				11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
 				22, 23, 24, 25, 26, 27, 28, FP, LR, SP, ARCH_PC };
 
-/* A siginfo_t, then a ucontext_t in which x0 to x30, sp and pc follow each other. */
+/* The signal frame holds a siginfo_t, and then a ucontext_t with x0 to x30, sp and pc in order. */
 #define SLOT(reg) (312 + 8 * (reg))
 #define FOUR_SLOTS(reg) SLOT(reg), SLOT((reg) + 1), SLOT((reg) + 2), SLOT((reg) + 3)
 
@@ -28,7 +28,7 @@ static const u16 slots[ARCH_NR_REGS] = {
 	FOUR_SLOTS(20), FOUR_SLOTS(24), FOUR_SLOTS(28), SLOT(ARCH_PC),
 };
 
-/* mov x8, #139; svc #0 */
+/* The trampoline is "mov x8, #139; svc #0". */
 static const struct signal_frame signal_frames[] = {
 	{ { (const u8 *)"\x68\x11\x80\xd2\x01\0\0\xd4", 8 }, slots },
 	{},
@@ -40,7 +40,7 @@ static struct cursor instructions(struct bytes code)
 	return cursor__make(code.data, code.size, HOST_BIG_ENDIAN);
 }
 
-/* Only the header, which a static program lacks, moves the stack pointer. */
+/* Only the PLT's header moves the stack pointer, and a static program has no header. */
 static int plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
 	struct cursor cursor = instructions(plt->bytes);
@@ -60,7 +60,7 @@ static bool returns_or_decides(u32 word)
 	       (word & 0x7c000000) == 0x34000000;
 }
 
-/* Start-up code runs straight to a jump, or to the call of abort() behind another call. */
+/* Start-up code has no branches. It ends with a jump, or with two calls, the second to abort(). */
 static u32 entry_size(struct bytes code)
 {
 	struct cursor cursor = instructions(code);
@@ -89,7 +89,7 @@ const struct arch arch_arm64 = {
 	.fp = FP,
 	.ra = LR,
 	.has_link_register = true,
-	/* x19 to x29 */
+	/* A call preserves x19 to x29. */
 	.callee_saved = 0x3ff80000,
 	.has_frame_records = true,
 	.signature_masks = (const u64[]){ UINT64_MAX << 52, UINT64_MAX << 48, UINT64_MAX << 47,

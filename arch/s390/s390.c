@@ -9,7 +9,7 @@ enum {
 	SP
 };
 
-/* The area at the bottom of every frame in which the callee saves registers. */
+/* The size of the area at the bottom of every frame in which the callee saves registers. */
 #define SAVE_AREA 160
 #define MAX_ENTRY_SIZE 256
 
@@ -18,7 +18,7 @@ static const u8 from_perf[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,	     9,	     10, 
 				12, 13, 14, 15, 16, 20, 17, 21, 18,	     22,     19, 23,
 				24, 28, 25, 29, 26, 30, 27, 31, ARCH_NO_REG, ARCH_PC };
 
-/* The program status word, whose second half is the pc, and then r0 to r15. */
+/* The kernel saves the program status word, whose second half is the pc, and then r0 to r15. */
 #define FOUR_SLOTS(first) (first), (first) + 8, (first) + 16, (first) + 24
 #define SLOTS(psw)                                                                                 \
 	{                                                                                          \
@@ -26,12 +26,14 @@ static const u8 from_perf[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,	     9,	     10, 
 			FOUR_SLOTS((psw) + 112), [ARCH_PC] = (psw) + 8                             \
 	}
 
-/* Behind a struct sigcontext, or behind the trampoline, a siginfo_t and the head of a ucontext_t.
+/*
+ * In the old frame, the registers follow a struct sigcontext. In the rt frame, they follow the
+ * trampoline, a siginfo_t and the start of a ucontext_t.
  */
 static const u16 slots[ARCH_NR_REGS] = SLOTS(SAVE_AREA + 16);
 static const u16 rt_slots[ARCH_NR_REGS] = SLOTS(SAVE_AREA + 8 + 128 + 40);
 
-/* svc 119 and svc 173 */
+/* The trampolines are "svc 119" and "svc 173". */
 static const struct signal_frame signal_frames[] = {
 	{ { (const u8 *)"\x0a\x77", 2 }, slots },
 	{ { (const u8 *)"\x0a\xad", 2 }, rt_slots },
@@ -43,7 +45,10 @@ static int plt_cfa_offset(const struct machine_code *plt, u64 address)
 	return SAVE_AREA;
 }
 
-/* Start-up code runs straight to an illegal instruction, or to a jump that is no return. */
+/*
+ * Start-up code has no branches. It ends with an illegal instruction, or with a jump other than a
+ * return.
+ */
 static u32 entry_size(struct bytes code)
 {
 	static const u8 lengths[] = { 2, 4, 4, 6 };
@@ -72,7 +77,7 @@ const struct arch arch_s390x = {
 	.ra = LR,
 	.has_link_register = true,
 	.cfa_bias = SAVE_AREA,
-	/* r6 to r13 and f8 to f15 */
+	/* A call preserves r6 to r13 and f8 to f15. */
 	.callee_saved = 0xff003fc0,
 	.signature_masks = (const u64[]){ 0 },
 	.instruction_align = 2,

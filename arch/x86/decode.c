@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A walk cannot wait for a disassembler to load, and needs little more than lengths. */
+/*
+ * A small instruction decoder. A walk needs little more than the lengths of instructions, and
+ * cannot wait for a disassembler to load.
+ */
 #include "arch/x86/x86.h"
 #include "util/base/cursor.h"
 
@@ -10,9 +13,16 @@
 #define REX_B 1
 
 /*
- * What follows each opcode. '.': nothing; 'm': a ModRM byte; 'b', 'w', 'z', 'v', 'e', 'a': an
- * immediate of 1, 2, up to 4, up to 8, 3 or an address's bytes; 'B', 'Z': ModRM and such an
- * immediate; 'p': it is a prefix; 'x': it is an escape or invalid.
+ * Each character says what follows the opcode at its position:
+ *
+ *	.	nothing
+ *	m	a ModRM byte
+ *	b w e	an immediate of 1, 2 or 3 bytes
+ *	z v	an immediate of up to 4 or up to 8 bytes
+ *	a	an address
+ *	B Z	a ModRM byte, and then an immediate as for b or z
+ *	p	the byte is a prefix
+ *	x	the byte is an escape, or is invalid
  */
 static const char one_byte[] = "mmmmbzxxmmmmbzxx"
 			       "mmmmbzxxmmmmbzxx"
@@ -53,7 +63,7 @@ struct x86_prefixes {
 	bool short_operand, short_address;
 };
 
-/* Returns the first byte that is none. */
+/* Returns the first byte that is not a prefix. */
 static u8 read_prefixes(struct cursor *bytes, struct x86_prefixes *prefixes)
 {
 	u8 byte;
@@ -66,7 +76,7 @@ static u8 read_prefixes(struct cursor *bytes, struct x86_prefixes *prefixes)
 	return byte;
 }
 
-/* Behind a VEX or EVEX @escape, whose register extension bits are inverted. */
+/* Reads what follows a VEX or EVEX @escape, in which the register extension bits are inverted. */
 static char read_vector_opcode(struct cursor *bytes, u8 escape, struct x86_prefixes *prefixes)
 {
 	u8 first = cursor__u8(bytes), map = escape == 0xc5 ? 1 : first & 7, opcode;
@@ -79,7 +89,7 @@ static char read_vector_opcode(struct cursor *bytes, u8 escape, struct x86_prefi
 	return map == 3 ? 'B' : map == 1 || map == 2 ? 'm' : 'x';
 }
 
-/* Returns what follows the opcode. */
+/* Returns the character of the tables above that describes the operands. */
 static char read_opcode(struct cursor *bytes, struct x86_prefixes *prefixes, u16 *opcode)
 {
 	u8 byte = read_prefixes(bytes, prefixes);
@@ -182,7 +192,7 @@ bool x86__decode(const struct machine_code *code, u64 address, struct x86_instru
 	instruction->reg = (instruction->opcode & 7) | (prefixes.rex & REX_B ? 8 : 0);
 	if (kind == 'm' || kind == 'B' || kind == 'Z')
 		read_modrm(&bytes, prefixes.rex, instruction);
-	/* Of this group, only test has an immediate. */
+	/* In this group of opcodes, only the test instruction has an immediate. */
 	if ((instruction->opcode | 1) == 0xf7 && (instruction->reg & 7) < 2)
 		kind = instruction->opcode & 1 ? 'Z' : 'B';
 	instruction->immediate = read_immediate(&bytes, kind, &prefixes);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the frame of code that has no table, by following its paths until one returns or sets up a
- * frame pointer. A path is given up at any instruction that might move the stack pointer in a way
- * that is not known here.
+ * Works out the frame of code that has no unwind table, by following its paths until one returns or
+ * sets up a frame pointer. A path is abandoned at any instruction that might move the stack pointer
+ * in a way that this file does not model.
  */
 #include "arch/x86/x86.h"
 
@@ -24,14 +24,16 @@ enum shape_outcome {
 	FOUND
 };
 
-/* Places on the stack count from the stack pointer at the path's start. */
+/* Positions on the stack are relative to the stack pointer at the start of the path. */
 struct code_path {
 	u64 address;
 	s64 sp;
 	enum fp_state fp;
-	/* Where rbp was loaded from, and where the path has stored its first value. */
+	/*
+	 * The position that rbp was loaded from, and the one where its original value was stored.
+	 */
 	s64 loaded_from, stored_at;
-	/* The highest place that the path has pushed to, and the stack pointer at its last call. */
+	/* The highest position that the path pushed to, and the stack pointer at its last call. */
 	s64 pushed_at, called_at;
 };
 
@@ -51,8 +53,10 @@ static enum shape_outcome found_cfa(const struct code_path *path, s64 cfa,
 
 	if (path->fp == FP_LOST || cfa < WORD || fp_offset > 0 || path->pushed_at >= cfa - WORD)
 		return GIVE_UP;
-	/* A function that calls has a frame: this is the next one, behind a call that never
-	 * returns. */
+	/*
+	 * A function that makes a call has a frame. If there seems to be none, the call never
+	 * returns and the path has run into the next function.
+	 */
 	if (path->called_at != NOWHERE && cfa - path->called_at < RECORD_SIZE)
 		return GIVE_UP;
 	*shape = (struct frame_shape){ .cfa_offset = cfa,
@@ -61,7 +65,7 @@ static enum shape_outcome found_cfa(const struct code_path *path, s64 cfa,
 	return FOUND;
 }
 
-/* The stack pointer is set from the frame pointer, which must then have been one. */
+/* The code sets the stack pointer from rbp, so rbp must be a frame pointer. */
 static enum shape_outcome leave(const struct code_path *path, struct frame_shape *shape)
 {
 	if (path->fp != FP_KEPT)
@@ -91,7 +95,7 @@ static bool is_on_stack(const struct x86_instruction *instruction)
 	return instruction->in_memory && instruction->base == X86_RSP && !instruction->indexed;
 }
 
-/* Whether the instruction before @address stores rbp at @offset from the stack pointer. */
+/* Tells whether the instruction before @address stores rbp at @offset from the stack pointer. */
 static bool just_saved_fp(const struct machine_code *code, u64 address, s32 offset)
 {
 	u8 size = !offset ? 4 : offset == (s8)offset ? 5 : 8;
@@ -100,13 +104,13 @@ static bool just_saved_fp(const struct machine_code *code, u64 address, s32 offs
 	if (x86__decode(code, address - size, &before) && before.opcode == 0x89 && before.wide &&
 	    before.reg == X86_RBP && is_on_stack(&before) && before.displacement == offset)
 		return true;
-	/* With this prefix, it would push r13. */
+	/* With a prefix before it, the same opcode pushes r13. */
 	if (x86__decode(code, address - 2, &before) && before.size == 2 && before.opcode == 0x55)
 		return false;
 	return !offset && x86__decode(code, address - 1, &before) && before.opcode == 0x55;
 }
 
-/* rbp = rsp + @offset: a prologue, if that is where rbp was saved. */
+/* Handles rbp = rsp + @offset, which is a prologue if rbp was saved at that position. */
 static enum shape_outcome point_fp(const struct machine_code *code, struct code_path *path,
 				   s32 offset, struct frame_shape *shape)
 {
@@ -116,7 +120,10 @@ static enum shape_outcome point_fp(const struct machine_code *code, struct code_
 	return GO_ON;
 }
 
-/* Whether it may write @reg. Doubt counts as yes, and so do the vector registers of that number. */
+/*
+ * Tells whether the instruction may write @reg. The answer is yes when in doubt, and also for a
+ * vector register with the same number.
+ */
 static bool may_write(const struct x86_instruction *instruction, u8 reg)
 {
 	u16 opcode = instruction->opcode;
@@ -162,7 +169,7 @@ static enum shape_outcome run_other(const struct x86_instruction *instruction,
 	return may_write(instruction, X86_RSP) ? GIVE_UP : GO_ON;
 }
 
-/* A 64-bit mov or lea. */
+/* Handles a 64-bit mov or lea. */
 static enum shape_outcome run_move(const struct machine_code *code,
 				   const struct x86_instruction *instruction,
 				   struct code_path *path, struct frame_shape *shape)
@@ -256,7 +263,7 @@ static enum shape_outcome run_plain(const struct machine_code *code,
 	}
 }
 
-/* Follows a jump, or keeps a branch's target for later. Each is passed once. */
+/* Follows a jump, or keeps a branch's target for later. Each is followed only once. */
 static enum shape_outcome run_jump(struct shape_search *search,
 				   const struct x86_instruction *instruction,
 				   struct code_path *path)

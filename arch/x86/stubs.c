@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Short, stereotyped code that has no table or a wrong one: PLT stubs and entry points. */
+/* Recognises PLT stubs and entry points, which often have no unwind table or a wrong one. */
 #include "arch/x86/x86.h"
 
-/* Every linker starts an instruction at each multiple of this, once past the PLT's header. */
+/* After the PLT's header, every linker starts an instruction at each multiple of this. */
 #define STUB_ALIGN 16
 #define MAX_PLT_HEADER_SIZE 32
 #define MAX_STUB_INSTRUCTIONS 10
@@ -23,8 +23,8 @@ static u64 operand_address(const struct x86_instruction *instruction, u64 addres
 }
 
 /*
- * The words that lie on the return address when the stub leaves by @jump. The lazy resolver takes
- * two, and its address is in the GOT right behind the word that is pushed last.
+ * Returns how many words lie on top of the return address when the stub leaves through @jump. The
+ * lazy resolver takes two. It is recognised by its GOT slot, which follows the slot pushed last.
  */
 static int words_at_exit(const struct machine_code *plt, const struct x86_instruction *jump,
 			 u64 address)
@@ -37,7 +37,7 @@ static int words_at_exit(const struct machine_code *plt, const struct x86_instru
 	return operand_address(jump, address) == address + push.displacement + WORD ? 2 : 1;
 }
 
-/* The instruction that holds @address, or the jump that it is padding behind. */
+/* Moves @address to the start of its instruction or, from padding, to the jump before that. */
 static bool find_instruction(const struct machine_code *plt, u64 *address)
 {
 	u64 offset = *address - plt->address, found = 0;
@@ -55,7 +55,7 @@ static bool find_instruction(const struct machine_code *plt, u64 *address)
 	return true;
 }
 
-/* Runs the stub to its end, and takes away what it pushes on the way. */
+/* Follows the stub to its end, and subtracts the words that it has yet to push. */
 int x86__plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
 	struct x86_instruction instruction;
@@ -77,7 +77,7 @@ int x86__plt_cfa_offset(const struct machine_code *plt, u64 address)
 	return -1;
 }
 
-/* Start-up code runs straight to a jump or a halt. */
+/* Start-up code has no branches, and ends with a jump or a halt. */
 u32 x86__entry_size(struct bytes bytes)
 {
 	const struct machine_code code = { bytes };

@@ -30,14 +30,14 @@ static const u8 from_perf[] = { RAX,	 RBX,  RCX,  RDX,  RSI,	 RDI,  RBP,  RSP,
 				ARCH_PC, NONE, NONE, NONE, NONE, NONE, NONE, NONE,
 				R8,	 R9,   R10,  R11,  R12,	 R13,  R14,  R15 };
 
-/* The stack pointer is at a ucontext_t. */
+/* In a trampoline, the stack pointer points at a ucontext_t. */
 static const u16 slots[ARCH_NR_REGS] = {
 	[R8] = 40,   [R9] = 48,	  [R10] = 56,  [R11] = 64,  [R12] = 72,	     [R13] = 80,
 	[R14] = 88,  [R15] = 96,  [RDI] = 104, [RSI] = 112, [RBP] = 120,     [RBX] = 128,
 	[RDX] = 136, [RAX] = 144, [RCX] = 152, [RSP] = 160, [ARCH_PC] = 168,
 };
 
-/* rt_sigreturn, with its number loaded into rax or eax. */
+/* The trampolines call rt_sigreturn, and load its number into either rax or eax. */
 static const struct signal_frame signal_frames[] = {
 	{ { (const u8 *)"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9 }, slots },
 	{ { (const u8 *)"\xb8\x0f\0\0\0\x0f\x05", 7 }, slots },

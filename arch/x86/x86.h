@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Enough of x86-64 machine code to follow the stack pointer where no table does. */
+/* Decodes enough x86-64 machine code to follow the stack pointer without an unwind table. */
 #ifndef PERFSF_ARCH_X86_H
 #define PERFSF_ARCH_X86_H
 
 #include "arch/arch.h"
 
-/* As instructions number them. */
+/* These are the register numbers that instructions use, which differ from DWARF's. */
 #define X86_RSP 4
 #define X86_RBP 5
 #define X86_RIP 16
 #define X86_NO_REG 17
 
-/* Added to the opcode: the escape that it came behind. VEX and EVEX count as the last. */
+/*
+ * One of these is added to an opcode that follows an escape. VEX and EVEX count as X86_OTHER_MAP.
+ */
 #define X86_0F 0x100
 #define X86_OTHER_MAP 0x200
 
@@ -29,20 +31,20 @@ struct x86_instruction {
 	u16 opcode;
 	u8 size;
 	u8 flow;
-	/* Its operands have 64 bits. */
+	/* The operands have 64 bits. */
 	bool wide;
 	bool has_modrm;
 	/* The ModRM byte's middle field, or the register in the opcode. */
 	u8 reg;
-	/* The other operand: this register, or if @in_memory the base of its address. */
+	/* The register of the other operand. If @in_memory, it is the base of the address. */
 	u8 base;
 	bool in_memory, indexed;
 	s32 displacement;
-	/* For a direct jump or call, the distance from the next instruction. */
+	/* For a direct jump or call, this is the distance from the next instruction. */
 	s64 immediate;
 };
 
-/* False outside @code, and for what is no instruction. */
+/* Returns false if @address is outside @code, or if the bytes there are not an instruction. */
 bool x86__decode(const struct machine_code *code, u64 address, struct x86_instruction *instruction);
 
 int x86__plt_cfa_offset(const struct machine_code *plt, u64 address);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Many small allocations that are freed together. Zeroed is empty. */
+/* Makes many small allocations that are freed together. A zeroed arena is empty. */
 #ifndef PERFSF_BASE_ARENA_H
 #define PERFSF_BASE_ARENA_H
 
@@ -11,9 +11,9 @@ struct arena {
 	size_t left;
 };
 
-/* Zeroed and 8-byte aligned; NULL when memory runs out. */
+/* Returns zeroed memory that is aligned to 8 bytes, or NULL when memory runs out. */
 void *arena__alloc(struct arena *arena, size_t size);
-/* A copy of @size bytes, with a NUL after them. */
+/* Returns a copy of @size bytes with a NUL after them, or NULL when memory runs out. */
 void *arena__copy(struct arena *arena, const void *data, size_t size);
 void arena__release(struct arena *arena);
 

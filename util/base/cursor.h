@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Bounds-checked reading of untrusted bytes. A read past the end yields zeros and sets @overrun,
- * which stays set: read a whole structure, then check once.
+ * Reads untrusted bytes with bounds checks. A read past the end gives zeros and sets @overrun,
+ * which stays set. So a caller can read a whole structure and check once.
  */
 #ifndef PERFSF_BASE_CURSOR_H
 #define PERFSF_BASE_CURSOR_H
@@ -30,7 +30,7 @@ static inline size_t cursor__left(const struct cursor *cursor)
 	return cursor->end - cursor->at;
 }
 
-/* The next @size bytes, or NULL. */
+/* Consumes and returns the next @size bytes, or returns NULL if there are fewer. */
 static inline const void *cursor__take(struct cursor *cursor, u64 size)
 {
 	const u8 *start = cursor->at;
@@ -52,7 +52,7 @@ static inline const void *cursor__take_array(struct cursor *cursor, u64 count, s
 			    __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
 }
 
-/* A cursor over the next @size bytes. */
+/* Consumes the next @size bytes, and returns a cursor over them. */
 static inline struct cursor cursor__split(struct cursor *cursor, u64 size)
 {
 	const void *start = cursor__take(cursor, size);
@@ -112,7 +112,7 @@ static inline s64 cursor__sleb128(struct cursor *cursor)
 	return cursor__leb128(cursor, true);
 }
 
-/* A NUL-terminated string; "" on an overrun. */
+/* Reads a NUL-terminated string. Returns "" on an overrun. */
 static inline const char *cursor__string(struct cursor *cursor)
 {
 	size_t length = strnlen((const char *)cursor->at, cursor__left(cursor));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where warnings and progress go. Any thread may use one; a NULL diag drops everything. */
+/* Collects warnings and shows progress. Any thread may use a diag. A NULL diag drops everything. */
 #ifndef PERFSF_BASE_DIAG_H
 #define PERFSF_BASE_DIAG_H
 
@@ -14,12 +14,14 @@ struct diag *diag__get(struct diag *diag);
 void diag__free(struct diag *diag);
 DEFINE_AUTO(diag)
 
-/* One line. The same text is reported once, however often it is given. */
+/* Reports a warning of one line. The same text is reported only once. */
 void diag__warn(struct diag *diag, const char *format, ...) __printf(2, 3);
-/* The distinct warnings so far, in order. Call while no other thread warns. */
+/* Returns the distinct warnings so far, in order. No other thread may be adding one. */
 const GPtrArray *diag__warnings(const struct diag *diag);
 
-/* Shows a bar once the work has taken a second. @total is 0 when unknown. Costs a clock read. */
+/*
+ * Shows a bar once the work has taken a second. @total is 0 if unknown. Each call reads the clock.
+ */
 void diag__progress(struct diag *diag, const char *what, u64 done, u64 total);
 void diag__progress_end(struct diag *diag);
 

@@ -8,16 +8,16 @@
 
 #include "util/base/types.h"
 
-/* Bad input or a bad request. */
+/* The input or the request is at fault. */
 #define INPUT_ERROR g_quark_from_static_string("perf-sf-input")
-/* A refusal by the system: the code is an errno value. */
+/* The system refused an operation. The code is an errno value. */
 #define SYSTEM_ERROR g_quark_from_static_string("perf-sf-system")
 
 void error__set_input(GError **err, const char *format, ...) __printf(2, 3);
 void error__set_system(GError **err, const char *format, ...) __printf(2, 3);
 void error__set_memory(GError **err);
 
-/* Macros, so that compilers and analysers see the result. */
+/* These are macros so that compilers and analysers can see that the result is false. */
 #define fail(err, ...) (error__set_input(err, __VA_ARGS__), error__result())
 /* Appends ": " and the text of errno. */
 #define fail_errno(err, ...) (error__set_system(err, __VA_ARGS__), error__result())

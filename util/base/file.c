@@ -13,7 +13,10 @@ int file__open_regular(const char *path, struct stat *status, GError **err)
 {
 	int fd = -1;
 
-	/* Merely opening a device can act on it, so look first; and again, as the path may move. */
+	/*
+	 * Opening a device can have side effects, so check the type first. Check it again
+	 * afterwards, because the path may have changed in between.
+	 */
 	if (stat(path, status) ||
 	    (S_ISREG(status->st_mode) &&
 	     ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) < 0 ||

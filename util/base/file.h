@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading files whose paths are not trusted, or that may change while they are read. */
+/* Reads files whose paths are not trusted, or that may change while they are read. */
 #ifndef PERFSF_BASE_FILE_H
 #define PERFSF_BASE_FILE_H
 
@@ -7,7 +7,7 @@
 
 #include "util/base/error.h"
 
-/* Opens a regular file for reading, and never a FIFO or a device. -1 on failure. */
+/* Opens a regular file for reading, but never a FIFO or a device. Returns -1 on failure. */
 int file__open_regular(const char *path, struct stat *status, GError **err);
 
 /* Maps a whole file. An empty file gives empty bytes. @fd may be closed afterwards. */
@@ -18,13 +18,13 @@ void file__unmap(struct bytes *mapping);
 void file__release_pages(const u8 *start, const u8 *end);
 
 /*
- * From now on, the lost part of a mapped file that shrinks reads as zeros and does not raise
- * SIGBUS. file__shrank() says whether that has happened since it was last asked.
+ * After this call, if a mapped file shrinks, the lost part reads as zeros and does not raise
+ * SIGBUS. file__shrank() tells whether that has happened since it was last called.
  */
 void file__survive_shrinking(void);
 bool file__shrank(void);
 
-/* Writes all of @data, across short writes and signals. False with errno set. */
+/* Writes all of @data, despite short writes and signals. On failure, errno is set. */
 bool file__write_all(int fd, const void *data, size_t size);
 
 #endif

@@ -7,7 +7,7 @@
 #include "util/base/types.h"
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
-/* Higher levels take several times as long on profiles, and save little. */
+/* Higher levels take several times as long, and save little. */
 #define GZIP_LEVEL 3
 
 struct gzip {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Interning: equal values get one small id, or one pointer. Zeroed is empty.
+ * Interning gives equal values the same small id, or the same pointer. A zeroed table is empty.
  *
  *	INTERN(struct point) points = {};
  *	u32 id = intern(&points, &(struct point){ 1, 2 });
@@ -16,11 +16,11 @@
 
 #define NO_ID UINT32_MAX
 
-/* Open addressing over ids. The items themselves are elsewhere. */
+/* A hash table of ids, with open addressing. The items themselves are stored elsewhere. */
 struct id_index {
 	struct id_slot {
 		u32 hash;
-		/* The id plus one; 0 in a free slot. */
+		/* The id plus one, or 0 in a free slot. */
 		u32 occupant;
 	} * slots;
 	u32 mask;
@@ -48,7 +48,7 @@ static inline u64 hash__bytes(const void *data, size_t size)
 	return hash__mix(hash, word);
 }
 
-/* A VEC with an index. Ids count from 0 in order of arrival. */
+/* A VEC with a hash index. Ids count from 0 in the order in which items were added. */
 #define INTERN(type)                                                                               \
 	struct {                                                                                   \
 		type *at;                                                                          \
@@ -101,9 +101,9 @@ static inline u32 intern__lookup(const intern_table *table, const void *key, siz
 }
 
 /*
- * The id of *@item, which is copied in if it is new; NO_ID when memory runs out. Items are
- * compared as bytes, so the key must have no padding. The _by forms compare only the fields
- * before @first_value, and leave the rest to the caller: that makes a map.
+ * Returns the id of *@item, and copies the item in if it is new. Returns NO_ID when memory runs
+ * out. Items are compared as bytes, so the key must have no padding. The _by forms make a map: they
+ * compare only the fields before @first_value.
  */
 #define intern(table, ...)                                                                         \
 	intern__add((intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,                      \
@@ -111,7 +111,7 @@ static inline u32 intern__lookup(const intern_table *table, const void *key, siz
 #define intern_by(table, first_value, ...)                                                         \
 	intern__add((intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,                      \
 		    offsetof(typeof(*(table)->at), first_value), sizeof(*(table)->at))
-/* NO_ID when absent. */
+/* These return NO_ID if the item is absent. */
 #define intern__find(table, ...)                                                                   \
 	intern__lookup((const intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,             \
 		       sizeof(*(table)->at), sizeof(*(table)->at))
@@ -121,14 +121,17 @@ static inline u32 intern__lookup(const intern_table *table, const void *key, siz
 #define intern__release(table)                                                                     \
 	(vec__release(table), free((table)->index.slots), (table)->index = (struct id_index){})
 
-/* Strings, so that equal ones can be compared by pointer. */
+/* Keeps one copy of each string, so that equal strings can be compared by pointer. */
 struct string_pool {
 	struct arena arena;
 	VEC(const char *) strings;
 	struct id_index index;
 };
 
-/* @text need not be terminated, and ends at a NUL if it holds one. NULL when memory runs out. */
+/*
+ * @text need not be terminated, but it ends at a NUL if it holds one. Returns NULL when memory runs
+ * out.
+ */
 const char *string_pool__add(struct string_pool *pool, const char *text, size_t length);
 void string_pool__release(struct string_pool *pool);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A result file that appears under its name whole, or not at all. */
+/* Writes a file that appears under its name only when it is complete. */
 #ifndef PERFSF_BASE_OUTPUT_H
 #define PERFSF_BASE_OUTPUT_H
 
@@ -11,14 +11,14 @@
 struct output {
 	FILE *file;
 	char *path;
-	/* NULL where the bytes go straight to their place: standard output, a pipe, a device. */
+	/* This is NULL for standard output, a pipe or a device, which are written directly. */
 	char *temporary;
-	/* @temporary exists. Where the file system allows, it does so only once it is whole. */
+	/* The name @temporary exists. Where possible, it is made only once the file is complete. */
 	bool linked;
 };
 
 /*
- * "-" is standard output. Refuses a @path that is the same file as one of @inputs, a
+ * A @path of "-" means standard output. Fails if @path is the same file as one of @inputs, a
  * NULL-terminated list that may be NULL. The umask applies to @mode.
  */
 struct output *output__open(const char *path, mode_t mode, const char *const *inputs, GError **err);

@@ -180,7 +180,9 @@ void source__discard(const struct source *source, struct bytes part)
 {
 	size_t page = getpagesize();
 
-	/* A buffer's released pages read as zeros, so spare the first, which @part may share. */
+	/*
+	 * Released pages of a buffer read as zeros. Keep the first page, which may hold other data.
+	 */
 	if ((source->mapped || source->buffer) && part.size > page)
 		file__release_pages(part.data + page, part.data + part.size);
 }

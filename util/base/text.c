@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* The length of the printable character at @text, or 0. */
+/* Returns the length of the character at @text if it is printable, and otherwise 0. */
 static size_t printable_length(const char *text)
 {
 	gunichar c = g_utf8_get_char_validated(text, -1);
@@ -11,7 +11,7 @@ static size_t printable_length(const char *text)
 	if (c >= (gunichar)-2 || g_unichar_iscntrl(c))
 		return 0;
 	switch (g_unichar_type(c)) {
-	case G_UNICODE_FORMAT: /* includes the overrides that reverse a line's direction */
+	case G_UNICODE_FORMAT: /* These can reverse the direction of a line. */
 	case G_UNICODE_LINE_SEPARATOR:
 	case G_UNICODE_PARAGRAPH_SEPARATOR:
 		return 0;

@@ -12,7 +12,7 @@ void text__append_printable(GString *out, const char *text);
 /* Free the result with g_free(). */
 char *text__printable(const char *text);
 
-/* The part of @path after the last slash. */
+/* Returns the part of @path after the last slash. */
 const char *text__base_name(const char *path);
 
 #endif

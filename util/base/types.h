@@ -25,7 +25,7 @@ typedef int64_t s64;
 #define CACHE_LINE 64
 #define NSEC_PER_SEC UINT64_C(1000000000)
 
-/* -1, 0 or 1, for comparison functions. */
+/* Gives -1, 0 or 1, as a comparison function needs. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Lets `AUTO(name) *p = ...` call name__free(p) when p leaves scope. */
@@ -37,7 +37,7 @@ typedef int64_t s64;
 	}
 #define AUTO(name) __attribute__((cleanup(name##__auto_free), unused)) struct name
 
-/* Bytes that someone else owns. */
+/* A range of bytes. The struct does not own them. */
 struct bytes {
 	const u8 *data;
 	size_t size;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/base/vec.h"
 
-/* Indices are u32, with room for markers above them. */
+/* Indices are u32, and the values above this limit are left for markers such as NO_ID. */
 #define MAX_ITEMS (UINT32_MAX / 2)
 
 bool vec__grow(void **items, u32 *capacity, u64 wanted, size_t item_size)

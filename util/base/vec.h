@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Growable arrays whose size the input decides: unlike GArray, growth may fail. Zeroed is empty. */
+/*
+ * A growable array for data whose size the input decides. Unlike with GArray, growth may fail. A
+ * zeroed array is empty.
+ */
 #ifndef PERFSF_BASE_VEC_H
 #define PERFSF_BASE_VEC_H
 
@@ -21,7 +24,7 @@ bool vec__grow(void **items, u32 *capacity, u64 wanted, size_t item_size);
 	(likely((u64)(wanted) <= (vec)->capacity) ||                                               \
 	 vec__grow((void **)&(vec)->at, &(vec)->capacity, wanted, sizeof(*(vec)->at)))
 
-/* Appends a value. False when memory runs out. */
+/* Appends a value. Returns false when memory runs out. */
 #define vec__push(vec, ...)                                                                        \
 	(vec__reserve(vec, (u64)(vec)->nr + 1) ?                                                   \
 		 ((vec)->at[(vec)->nr] = (__VA_ARGS__), (vec)->nr++, true) :                       \

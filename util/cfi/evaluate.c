@@ -13,7 +13,7 @@ struct cfi_evaluator {
 	u64 unreadable;
 };
 
-/* The first fault is the cause. */
+/* Only the first fault is kept, because later ones follow from it. */
 static void fault(struct cfi_evaluator *evaluator, enum cfi_value state)
 {
 	evaluator->state = evaluator->state ?: state;
@@ -95,7 +95,7 @@ static void jump(struct cfi_evaluator *evaluator, bool taken)
 		evaluator->code.at += distance;
 }
 
-/* Moves the top value below the @count - 1 that follow it. */
+/* Moves the top value below the next @count - 1 values. */
 static void rotate(struct cfi_evaluator *evaluator, u32 count)
 {
 	u64 top = peek(evaluator, 0), *lowest;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Applying a row's rules, expressions included, to a frame's registers and its stack. */
+/* Applies a row's rules, including expressions, to a frame's registers and stack. */
 #ifndef PERFSF_CFI_EVALUATE_H
 #define PERFSF_CFI_EVALUATE_H
 
@@ -14,7 +14,7 @@ struct registers {
 	u64 known;
 };
 
-/* The bytes of a process from @address on. */
+/* A copy of a process's memory, starting at @address. */
 struct memory {
 	struct bytes bytes;
 	u64 address;
@@ -25,7 +25,7 @@ struct cfi_context {
 	const struct arch *arch;
 	const struct registers *registers;
 	const struct memory *memory;
-	/* Where the row's expressions are. */
+	/* The sections that hold the row's expressions. */
 	const struct cfi_sections *sections;
 	u64 cfa;
 };
@@ -62,7 +62,9 @@ static inline bool memory__read(const struct memory *memory, u64 address, u64 *v
 
 /* Sets context->cfa. */
 enum cfi_value cfi__find_cfa(struct cfi_context *context, struct cfi_rule rule);
-/* The caller's value of @reg, once the CFA is found. A rule that is unset keeps the value. */
+/*
+ * Computes the caller's value of @reg. The CFA must have been found. An unset rule keeps the value.
+ */
 enum cfi_value cfi__recover(const struct cfi_context *context, struct cfi_rule rule, u8 reg,
 			    u64 *value);
 

@@ -11,7 +11,7 @@ static u8 tracked(u64 reg)
 	return reg < ARCH_PC ? reg : ARCH_NO_REG;
 }
 
-/* An offset that does not fit spoils the instructions. */
+/* An offset that does not fit marks the instructions as damaged. */
 static struct cfi_rule make_rule(struct cursor *code, enum cfi_form form, u64 reg, s64 offset)
 {
 	code->overrun |= offset != (s32)offset;
@@ -68,7 +68,7 @@ static inline void define_cfa_offset(struct cfi_row *row, struct cursor *code, s
 		row->cfa = row->plain_cfa;
 }
 
-/* The instructions whose first operand is a register. */
+/* Runs one of the instructions whose first operand is a register. */
 static bool run_for_register(struct cfi_rows *rows, struct cursor *code, u8 opcode)
 {
 	u64 reg = cursor__uleb128(code);
@@ -251,7 +251,10 @@ bool cfi_row__has_usual_sp(const struct cfi_row *row, const struct arch *arch)
 {
 	struct cfi_rule sp = row->regs[arch->sp];
 
-	/* s390x saves it in every frame, and outside signal frames that agrees with the CFA. */
+	/*
+	 * s390x saves sp in every frame. Outside signal frames, the saved value agrees with the
+	 * CFA.
+	 */
 	if (arch->cfa_bias)
 		return sp.form == CFI_UNSET || !row->signal;
 	return sp.form == CFI_UNSET || (sp.form == CFI_CFA_PLUS && !sp.offset) ||

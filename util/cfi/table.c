@@ -5,7 +5,7 @@
 
 #include "util/base/vec.h"
 
-/* The only form that linkers give the search table: pairs of offsets from its own start. */
+/* Linkers always write the search table as pairs of offsets from its own start. */
 #define SEARCH_ENCODING (DW_EH_PE_datarel | DW_EH_PE_sdata4)
 #define MAX_AUGMENTATION 16
 
@@ -16,7 +16,7 @@ struct cfi_indexed_entry {
 
 struct cfi_table {
 	struct cfi_sections sections;
-	/* The linker's search table, or else @index. */
+	/* This is the linker's search table. Without one, @index is used. */
 	const u8 *pairs;
 	VEC(struct cfi_indexed_entry) index;
 	u32 nr_entries;
@@ -67,7 +67,7 @@ u64 cfi__read_pointer(struct cursor *cursor, u8 encoding, const u8 *base, u64 ba
 	return value;
 }
 
-/* False at a terminator, and for a record that does not fit. */
+/* Returns false at a terminator, and for a record that does not fit in the section. */
 static bool read_record(const struct cfi_sections *sections, u64 offset, struct cfi_record *record)
 {
 	struct cursor cursor =
@@ -90,7 +90,7 @@ static bool read_record(const struct cfi_sections *sections, u64 offset, struct 
 	return !record->body.overrun;
 }
 
-/* What follows a letter that is not known can be skipped, but not understood. */
+/* After an unknown letter, the rest of the data can be skipped but not understood. */
 static bool read_augmentation(const char *letters, struct cursor data, struct cfi_entry *entry)
 {
 	for (; *letters; letters++) {
@@ -250,7 +250,7 @@ static u64 offset_of(const struct cfi_table *table, u32 index)
 			      table->index.at[index].offset;
 }
 
-/* How many entries start at or below @address. Written so that it compiles without branches. */
+/* Counts the entries that start at or below @address. The loop compiles without branches. */
 static u32 count_below(const struct cfi_table *table, u64 address)
 {
 	u32 first = 0;
@@ -279,7 +279,7 @@ enum cfi_result cfi_table__find(const struct cfi_table *table, u64 address, stru
 	enum cfi_result result = below ? read_entry(table, below - 1, address, entry) : CFI_ABSENT;
 	u64 next = table && below < table->nr_entries ? start_of(table, below) : UINT64_MAX;
 
-	/* An empty entry may sort behind the function at their address. */
+	/* An empty entry may be sorted after a real function at the same address. */
 	if (result == CFI_ABSENT && below > 1 && entry->start == entry->end)
 		result = read_entry(table, below - 2, address, entry);
 	if (next <= address && address != UINT64_MAX) {

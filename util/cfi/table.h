@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The entries of a 64-bit object's .eh_frame or .debug_frame, by link-time address. The bytes are
- * untrusted and must outlive the table. A table never changes, so any thread may search it.
+ * Finds entries in a 64-bit object's .eh_frame or .debug_frame by link-time address. The bytes are
+ * not trusted, and must outlive the table. A table never changes, so any thread may search it.
  */
 #ifndef PERFSF_CFI_TABLE_H
 #define PERFSF_CFI_TABLE_H
@@ -12,7 +12,7 @@ struct cfi_sections {
 	/* If the search table is given, these may be any bytes that include .eh_frame. */
 	struct bytes frames;
 	u64 frames_address;
-	/* .eh_frame_hdr. Without one, opening the table reads every entry. */
+	/* This is .eh_frame_hdr. Without it, opening the table reads every entry. */
 	struct bytes search_table;
 	u64 search_table_address;
 	bool is_debug_frame;
@@ -20,7 +20,7 @@ struct cfi_sections {
 	bool swap;
 };
 
-/* An FDE, with what its CIE adds. */
+/* An FDE, combined with the fields of its CIE. */
 struct cfi_entry {
 	u64 start, end;
 	struct cursor initial_instructions, instructions;
@@ -40,19 +40,19 @@ enum cfi_result {
 
 struct cfi_table;
 
-/* NULL if there are no frames, or when memory runs out. The other functions accept NULL. */
+/* Returns NULL if there are no frames or memory runs out. The other functions accept NULL. */
 struct cfi_table *cfi_table__new(const struct cfi_sections *sections);
 void cfi_table__free(struct cfi_table *table);
 DEFINE_AUTO(cfi_table)
 
 /*
- * The entry that covers @address. Whatever the result, it holds for all addresses up to
- * entry->end, which is above @address.
+ * Finds the entry that covers @address. Whatever the result is, it also holds for all addresses up
+ * to entry->end, which is above @address.
  */
 enum cfi_result cfi_table__find(const struct cfi_table *table, u64 address,
 				struct cfi_entry *entry);
 
-/* The bounds of the function, or the part of one, at @address. */
+/* Finds the bounds of the function, or the part of a function, at @address. */
 static inline bool cfi_table__bounds(const struct cfi_table *table, u64 address, u64 *start,
 				     u64 *end)
 {

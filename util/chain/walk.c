@@ -75,7 +75,7 @@ u64 walk_status__encode(const struct walk_status *status)
 
 struct walk_status walk_status__decode(u64 word)
 {
-	/* A cause from a later release is still a cut. */
+	/* A later release may add reasons. An unknown one still means that the stack was cut. */
 	struct walk_status status = { .stop = (u8)word < NR_WALK_STOPS ? (u8)word :
 									 WALK_BAD_FRAME };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How a stack walk went, in the terms that the unwinders, the recording and the reports share.
- * The numbers are stored in recordings: add new ones at the end, and never renumber.
+ * Describes how a stack walk went, in terms that the unwinders, the recording and the reports
+ * share. The numbers are stored in recordings, so add new ones at the end and never renumber.
  */
 #ifndef PERFSF_CHAIN_WALK_H
 #define PERFSF_CHAIN_WALK_H
@@ -12,7 +12,7 @@
 #define MAX_STACK_DEPTH 8000
 
 enum walk_stop {
-	/* No walk of ours: a frame-pointer chain, a kernel thread, no call graph. */
+	/* perf-sf did not walk this stack: the kernel did, or the sample has no call graph. */
 	WALK_UNKNOWN = 0,
 	WALK_WHOLE = 1,
 	WALK_COPY_TOO_SMALL = 2,
@@ -40,7 +40,7 @@ enum walk_source {
 };
 
 struct walk_status {
-	/* The steps from a frame to its caller, by the source of the rule. */
+	/* For each source of rules, the number of steps from a frame to its caller that used it. */
 	u16 steps[NR_WALK_SOURCES];
 	u8 stop;
 };
@@ -50,14 +50,14 @@ static inline bool walk_stop__is_cut(enum walk_stop stop)
 	return stop != WALK_UNKNOWN && stop != WALK_WHOLE;
 }
 
-/* A stable word for machine-readable output. */
+/* Returns a word for machine-readable output, which stays the same in later releases. */
 const char *walk_stop__name(enum walk_stop stop);
 const char *walk_stop__cause(enum walk_stop stop);
-/* NULL where the user can do nothing. */
+/* Returns advice for the user, or NULL if nothing would help. */
 const char *walk_stop__remedy(enum walk_stop stop);
 const char *walk_source__name(enum walk_source source);
 
-/* The form stored in a recording: the stop in bits 0-7, then 14 bits for each source. */
+/* A recording stores the status as one word: the stop in bits 0-7, then 14 bits for each source. */
 u64 walk_status__encode(const struct walk_status *status);
 struct walk_status walk_status__decode(u64 word);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Settings do not tell the whole story, so a check tries the operation itself where it can. */
+/* Settings alone do not decide what is allowed, so each check tries the operation if it can. */
 #include "util/doctor/checks.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static void remedy(FILE *out, const char *text)
 	fprintf(out, "%*s %s\n", NAME_WIDTH + 1 + VERDICT_WIDTH, "", text);
 }
 
-/* 0 or an errno value. The event is never enabled. */
+/* Returns 0 or an errno value. The event is never enabled. */
 static int try_event(struct perf_event_attr attr, bool whole_cpu)
 {
 	int fd;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The body of a callgrind file: names, costs, calls and jumps. */
+/* Parses the body of a callgrind file, which holds names, costs, calls and jumps. */
 #include "util/base/text.h"
 #include "util/import/callgrind-parser.h"
 
@@ -11,7 +11,7 @@ static const char *intern_name(struct callgrind_parser *parser, enum name_kind k
 	return profile__string(parser->profile, unknown ? "" : text);
 }
 
-/* "name", "(id) name" or "(id)". */
+/* Parses "name", "(id) name" or "(id)". */
 static bool parse_name(struct callgrind_parser *parser, enum name_kind kind, const char *text,
 		       const char **name, GError **err)
 {
@@ -107,7 +107,7 @@ static u32 current_row(struct callgrind_parser *parser)
 	return parser->function_row;
 }
 
-/* Moves @value from the base that it holds. Returns the next word, or NULL. */
+/* A relative position is added to *@value. Returns the next word, or NULL on a syntax error. */
 static inline const char *parse_subposition(const char *text, u64 *value)
 {
 	char sign = *text;
@@ -124,7 +124,7 @@ static inline const char *parse_subposition(const char *text, u64 *value)
 	return text && ends_word(*text) ? skip_blanks(text) : NULL;
 }
 
-/* Producers leave out parts of a target, or add to them, and all are read. */
+/* Some producers write too few fields for a target and some too many. Both are accepted. */
 static bool parse_target(const struct callgrind_parser *parser, const char *text,
 			 struct callgrind_position *target, GError **err)
 {
@@ -140,7 +140,7 @@ static bool parse_target(const struct callgrind_parser *parser, const char *text
 	return true;
 }
 
-/* Cachegrind writes "." for nothing; Xdebug and cg_diff write negative costs. */
+/* Cachegrind writes "." for zero. Xdebug and cg_diff write negative costs. */
 static const char *parse_unusual_cost(struct callgrind_parser *parser, const char *text, u64 *value)
 {
 	const char *rest = NULL;
@@ -158,7 +158,7 @@ static const char *parse_unusual_cost(struct callgrind_parser *parser, const cha
 	return rest;
 }
 
-/* Into the columns' @cost, so that a line counts whole or not at all. */
+/* Stores the costs in the columns without adding them, so that a bad line adds nothing. */
 static bool parse_costs(struct callgrind_parser *parser, const char *text, u32 *nr_costs,
 			GError **err)
 {
@@ -240,11 +240,14 @@ struct function_object {
 	const char *name;
 	const char *file;
 
-	/* NO_ID where several objects have such a function. */
+	/* This is NO_ID if several objects have such a function. */
 	u32 dso;
 };
 
-/* A callee is in the only object that has a function of its name and file, or else the caller's. */
+/*
+ * If only one object has a function with the callee's name and file, the callee is placed there.
+ * Otherwise it is placed in the caller's object.
+ */
 bool callgrind_parser__place_calls(struct callgrind_parser *parser)
 {
 	INTERN(struct function_object) owners = {};
@@ -355,7 +358,7 @@ static bool call_line(struct callgrind_parser *parser, const char *text, GError 
 	return true;
 }
 
-/* Valgrind writes TAKEN/EXECUTED; the specification has EXECUTED TAKEN. */
+/* Valgrind writes TAKEN/EXECUTED, but the specification has EXECUTED TAKEN. */
 static bool parse_jump_counts(const char **text, struct jump *jump, GError **err)
 {
 	if (!parse_count(text, &jump->executed, err))
@@ -402,7 +405,10 @@ static bool place_line(struct callgrind_parser *parser, const char *line, GError
 
 	if ((text = after(line, "fi=")) || (text = after(line, "fe=")))
 		return parse_name(parser, NAME_FILE, text, &parser->file, err);
-	/* Valgrind's notes under --mangle-names=no and --dump-bb=yes. */
+	/*
+	 * Valgrind writes these lines under --mangle-names=no and --dump-bb=yes. They hold no
+	 * costs.
+	 */
 	if ((text = after(line, "frfn=")))
 		return parse_name(parser, NAME_FUNCTION, text, &ignored, err);
 	if (after(line, "rec=") || after(line, "bb=") || after(line, "ln="))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The headers of a callgrind file: parts, positions, and recorded and derived events. */
+/* Parses the headers of a callgrind file, which describe parts, positions and events. */
 #include "util/base/text.h"
 #include "util/import/callgrind-parser.h"
 
@@ -62,7 +62,7 @@ static const char *split_off(struct callgrind_parser *parser, char *text, char s
 	return profile__string(parser->profile, g_strstrip(rest));
 }
 
-/* NAME [= FORMULA] [: DESCRIPTION] */
+/* Parses NAME [= FORMULA] [: DESCRIPTION]. */
 static bool event_line(struct callgrind_parser *parser, char *text, GError **err)
 {
 	struct event_definition event = { .description = split_off(parser, text, ':') };
@@ -93,7 +93,7 @@ static bool positions_line(struct callgrind_parser *parser, char *text, GError *
 	return true;
 }
 
-/* The part's sums, as a totals: line without trailing zeros would give them. */
+/* Formats the part's sums as in a totals: line, without trailing zeros. */
 static char *format_sums(const struct callgrind_parser *parser)
 {
 	GString *text = g_string_new(NULL);
@@ -203,7 +203,7 @@ static bool describe_part(struct callgrind_parser *parser, const char *key, cons
 		parser->context.pid = parse_id(value);
 	else if (!strcmp(key, "thread"))
 		parser->context.tid = parse_id(value);
-	/* Cachegrind names no creator, and starts with its caches. */
+	/* Cachegrind writes no creator: line, but its first line describes a cache. */
 	else if (parser->lines->number == 1 && g_str_has_prefix(value, "I1 cache"))
 		parser->expects_totals = true;
 	g_string_append_printf(parser->part_header, "%s: %s\n", key, value);
@@ -252,7 +252,7 @@ struct event_formula {
 	u32 nr;
 };
 
-/* Terms of the form [FACTOR [*]] NAME, with + between. False if a name is not known yet. */
+/* Parses terms of the form [FACTOR [*]] NAME, joined by +. Fails if a name is not known yet. */
 static bool parse_formula(const struct callgrind_parser *parser, const char *text,
 			  struct event_formula *formula)
 {

@@ -136,7 +136,9 @@ bool line_reader__next(struct line_reader *reader, char **line, GError **err)
 	reader->unterminated = !end;
 	reader->next = end ? end + 1 : reader->end;
 	end = end ?: reader->end;
-	/* A crash can leave zeros at the end of a file: there they only end the last line. */
+	/*
+	 * A crash can leave zeros at the end of a file. Those are allowed, and end the last line.
+	 */
 	if (unlikely(reader->has_nul) && !reader->unterminated && memchr(*line, 0, end - *line))
 		return fail(err, "line %" PRIu64 ": a NUL byte", reader->number);
 	while (end > *line && (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))

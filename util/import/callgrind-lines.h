@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The lines of a plain or gzipped source, in constant memory. */
+/* Reads the lines of a plain or gzipped source in constant memory. */
 #ifndef PERFSF_IMPORT_CALLGRIND_LINES_H
 #define PERFSF_IMPORT_CALLGRIND_LINES_H
 
@@ -8,17 +8,17 @@
 #include "util/base/source.h"
 
 struct line_reader {
-	/* Of the line last given. */
+	/* The number of the line that was last returned. */
 	u64 number;
 	/* That line is the last, and has no line end. */
 	bool unterminated;
 	/* The gzip stream stops before its end. */
 	bool cut;
-	/* Bytes of text, and bytes of the source, so far. */
+	/* The bytes read so far, after and before decompression. */
 	u64 text_size;
 	u64 source_size;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	struct source *source;
 	struct diag *diag;
 	char *buffer;
@@ -37,7 +37,7 @@ struct line_reader *line_reader__new(struct source *source, struct diag *diag, G
 void line_reader__free(struct line_reader *reader);
 DEFINE_AUTO(line_reader)
 
-/* The start of the text. Valid until the first line is taken. */
+/* Returns the start of the text, which is valid until the first line is taken. */
 struct bytes line_reader__head(const struct line_reader *reader);
 /* Sets @line to the next one, without its trailing blanks, or to NULL at the end. */
 bool line_reader__next(struct line_reader *reader, char **line, GError **err);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the parsers of a callgrind file's header and body share. */
+/* The parsers of a callgrind file's header and body share these definitions. */
 #ifndef PERFSF_IMPORT_CALLGRIND_PARSER_H
 #define PERFSF_IMPORT_CALLGRIND_PARSER_H
 
 #include "util/import/callgrind-lines.h"
 #include "util/import/import.h"
 
-/* The costs that a file may make us hold: events times positions. */
+/* These bound the number of costs, which is events times positions, by the size of the file. */
 #define CALLGRIND_COST_ALLOWANCE (4 << 20)
 #define CALLGRIND_MAX_COSTS_PER_BYTE 16
 #define CALLGRIND_MAX_FORMULA_TERMS 64
@@ -37,7 +37,7 @@ struct compressed_name {
 	const char *name;
 };
 
-/* An event: line. */
+/* The contents of an event: line. */
 struct event_definition {
 	const char *name;
 	const char *formula;
@@ -46,12 +46,12 @@ struct event_definition {
 
 struct event_column {
 	u32 metric;
-	/* On the current line, and in this part. */
+	/* The cost on the current line, and the sum over the current part. */
 	u64 cost;
 	u64 sum;
 };
 
-/* What a cfn= or jfn= line and its companions say. NULL means the current one. */
+/* The object, file and function that a call or jump leads to. NULL means the current one. */
 struct callgrind_target {
 	const char *names[NR_NAME_KINDS];
 };
@@ -59,10 +59,10 @@ struct callgrind_target {
 /* pprof writes calls=0 and no cob=, so the callee's object is known only at the end. */
 struct unplaced_call {
 	struct edge edge;
-	/* With the caller's object. */
+	/* The callee has the caller's object until it is placed. */
 	struct function callee;
 	struct callgrind_position target;
-	/* Its costs end here, and start where those of the one before end. */
+	/* The call's costs end at this index, and start where those of the previous call end. */
 	u32 costs_end;
 };
 
@@ -79,9 +79,9 @@ struct callgrind_parser {
 	struct diag *diag;
 	struct line_reader *lines;
 
-	/* The header. */
+	/* These fields come from the header. */
 	VEC(struct event_column) columns;
-	/* By the id of the metric. */
+	/* A name's index is the id of its metric. */
 	INTERN(const char *) metric_names;
 	INTERN(struct event_definition) definitions;
 	u8 subpositions[NR_SUBPOSITIONS];
@@ -98,14 +98,14 @@ struct callgrind_parser {
 	bool warned_line;
 	bool warned_totals;
 
-	/* The body. */
+	/* These fields come from the body. */
 	INTERN(struct compressed_name) names[NR_NAME_KINDS];
 	u32 context_id;
 	const char *object;
 	const char *function_file;
 	const char *file;
 	const char *function_name;
-	/* These are looked up on need, and NO_ID until then. */
+	/* These are NO_ID until they are first needed. */
 	u32 dso;
 	u32 function;
 	u32 function_row;
@@ -113,10 +113,10 @@ struct callgrind_parser {
 	struct callgrind_position position;
 	struct callgrind_target call;
 	struct callgrind_target jump;
-	/* A calls=, jump= or jcnd= line waits for the next line to say where it stands. */
+	/* A calls=, jump= or jcnd= line is pending until the next line gives its position. */
 	enum pending_line pending;
 	struct edge pending_call;
-	/* Has a callee's name if the pending call is unplaced. */
+	/* The callee's name is set only if the pending call is unplaced. */
 	struct unplaced_call pending_unplaced;
 	struct jump pending_jump;
 	VEC(struct unplaced_call) unplaced_calls;
@@ -145,7 +145,10 @@ static inline bool ends_word(char c)
 	return c == ' ' || !c || c == '\t';
 }
 
-/* A decimal or 0x number. Returns what follows it; NULL if there is none, or it is too large. */
+/*
+ * Parses a decimal or 0x number, and returns what follows it. Returns NULL if there is no number or
+ * it is too large.
+ */
 static inline const char *parse_number(const char *text, u64 *number)
 {
 	const char *start = text;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Callgrind and cachegrind files. Positions are kept only when lines or jumps are asked for.
+ * Imports callgrind and cachegrind files. Positions are kept only if lines or jumps are asked for.
  *
- * The Nth part has the context label "part N". For the writer, the properties "part N",
- * "part N summary" and "part N totals" hold its describing lines, its summary and its sums.
+ * The Nth part has the context label "part N". The properties "part N", "part N summary" and "part
+ * N totals" keep its header lines, its summary and its sums, so that they can be exported.
  */
 #include "util/import/callgrind-parser.h"
 

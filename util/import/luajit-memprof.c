@@ -4,7 +4,7 @@
 
 #define FIRST_MAP_BITS 10
 #define BATCH_SIZE 32
-/* The writer gives an object without symbols the header byte of the symbol table. */
+/* LuaJIT marks an object without symbols with this byte, which is meant for the symbol table. */
 #define MISPLACED_C_SYMBOL 0x01
 
 enum event_code {
@@ -24,13 +24,13 @@ struct memprof_event {
 };
 
 struct live_block {
-	/* 0 in a free slot. */
+	/* The address is 0 in a free slot. */
 	u64 address;
 	u64 size;
 	u32 owner;
 };
 
-/* Open addressing that can remove, so its size follows the live blocks. */
+/* A hash table with open addressing. Blocks can be removed, so it grows only with the live ones. */
 struct block_map {
 	struct live_block *slots;
 	size_t nr;
@@ -43,7 +43,9 @@ struct location_totals {
 	u64 live;
 	u64 allocs;
 	u64 frees;
-	/* What it held at the peak of event @peak_event. At any later peak it held @live. */
+	/*
+	 * The bytes held at the peak that @peak_event reached. At any later peak, @live were held.
+	 */
 	u64 at_peak;
 	u64 peak_event;
 };
@@ -52,7 +54,7 @@ struct memprof_replay {
 	struct lua_reader *reader;
 	struct memprof *result;
 	struct block_map blocks;
-	/* By location. */
+	/* The array is indexed by location. */
 	VEC(struct location_totals) totals;
 	INTERN(struct memprof_override) overrides;
 	u64 all_bytes;
@@ -101,7 +103,7 @@ static bool grow_map(struct block_map *map)
 	return true;
 }
 
-/* Later blocks of the same run move up, so no search meets a hole. */
+/* Later blocks of the same run move into the gap, so that no search ends too early. */
 static void remove_block(struct block_map *map, const struct live_block *block)
 {
 	size_t hole = block - map->slots;
@@ -118,7 +120,7 @@ static void remove_block(struct block_map *map, const struct live_block *block)
 	map->nr--;
 }
 
-/* Notes what it held at the last peak, as that is about to change. */
+/* Saves what the location held at the last peak, because its live bytes are about to change. */
 static struct location_totals *totals_to_change(struct memprof_replay *replay, u32 location)
 {
 	struct location_totals *totals = &replay->totals.at[location];
@@ -232,7 +234,10 @@ static inline bool add_to_batch(struct memprof_replay *replay, const struct memp
 	return replay->result->nr_events % BATCH_SIZE || apply_batch(replay, err);
 }
 
-/* Up to eight bytes at once: the lengths of these numbers are too erratic for a loop. */
+/*
+ * Decodes up to eight bytes of a ULEB128 at once. Lengths vary so much that a loop's branch would
+ * often be mispredicted.
+ */
 static inline __attribute__((always_inline)) u64 take_number(struct cursor *cursor)
 {
 	u64 word, ends;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The frame of a LuaJIT profile: a symbol table, then a stream of events. */
+/* Reads the outer structure of a LuaJIT profile, which is a symbol table followed by events. */
 #include "util/import/luajit-reader.h"
 
 #define CHUNK_SIZE (256 << 10)
@@ -19,7 +19,7 @@ bool lua_stream__fail(const struct lua_stream *stream, bool overlong, GError **e
 	return false;
 }
 
-/* A long record doubles the window, so that parsing it again and again stays linear. */
+/* The window doubles for a long record, so that parsing it repeatedly still takes linear time. */
 bool lua_stream__refill(struct lua_stream *stream, GError **err)
 {
 	u32 kept = stream->window.nr - stream->position, wanted = MAX(kept, CHUNK_SIZE);
@@ -60,7 +60,10 @@ static enum record_status symbols_prologue(void *context, struct cursor *cursor,
 	return RECORD_LAST;
 }
 
-/* Whether a version 2 table, read with machine-code addresses, ends at events of version 2. */
+/*
+ * Reads a version 2 table as if traces had code addresses, and tells whether events of version 2
+ * then follow it.
+ */
 static bool ends_at_old_events(struct cursor *cursor)
 {
 	const void *prologue;
@@ -79,7 +82,10 @@ static bool ends_at_old_events(struct cursor *cursor)
 	return prologue && !memcmp(prologue, "ljm\2", MAGIC_SIZE + 1);
 }
 
-/* Traces lost a field with no new version of the table: only what follows the table tells. */
+/*
+ * LuaJIT dropped a field from traces without changing the table's version. Only the version of the
+ * events after the table shows which layout it has.
+ */
 static bool detect_trace_layout(struct lua_reader *reader, GError **err)
 {
 	struct lua_stream *stream = &reader->stream;

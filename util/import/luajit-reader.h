@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the readers of LuaJIT's two kinds of profile share: records, symbols and locations. */
+/* The readers of LuaJIT's two kinds of profile share this code for records and symbols. */
 #ifndef PERFSF_IMPORT_LUAJIT_READER_H
 #define PERFSF_IMPORT_LUAJIT_READER_H
 
@@ -22,13 +22,13 @@ enum record_status {
 
 typedef enum record_status (*record_parser)(void *context, struct cursor *cursor, GError **err);
 
-/* A window on the source, so that memory does not follow its size. */
+/* Holds only a window of the source, so that a large file does not need much memory. */
 struct lua_stream {
 	struct source *source;
 	struct diag *diag;
 	VEC(u8) window;
 	u32 position;
-	/* Of the window's start. */
+	/* The offset of the window's start in the source. */
 	u64 offset;
 	bool at_end;
 	/* The source ended within a record. */
@@ -38,7 +38,7 @@ struct lua_stream {
 struct lua_prototype {
 	u64 address;
 
-	/* Its name, or the alias of that. */
+	/* The name of the prototype's chunk, or an alias for a long name. */
 	const char *chunk;
 	u64 first_line;
 	u32 generation;
@@ -59,7 +59,7 @@ struct c_symbol {
 	const char *name;
 };
 
-/* The location that a record's fields meant when the symbols were last at @epoch. */
+/* The fields of a record that name a location, and the location that they meant at @epoch. */
 struct lua_location_fields {
 	u64 address;
 	u64 line;
@@ -80,7 +80,7 @@ struct lua_reader {
 	struct lua_stream stream;
 	/* Holds the locations, the aliases and the strings, for either kind of profile. */
 	struct memprof *result;
-	/* 'm' or 'p'; 0 if the file ends before its events. */
+	/* This is 'm' for memprof, 'p' for sysprof, or 0 if the file ends before its events. */
 	char kind;
 	bool traces_have_code;
 	bool out_of_memory;
@@ -102,7 +102,7 @@ static inline enum record_status record__checked(bool ok)
 bool lua_stream__refill(struct lua_stream *stream, GError **err);
 bool lua_stream__fail(const struct lua_stream *stream, bool overlong, GError **err);
 
-/* Parses records up to the last one, or sets @cut. Errors gain the record's offset. */
+/* Parses records up to the last one, or sets @cut. An error names the record's offset. */
 static inline __attribute__((always_inline)) bool
 lua_stream__parse(struct lua_stream *stream, record_parser parse, void *context, GError **err)
 {
@@ -129,17 +129,17 @@ lua_stream__parse(struct lua_stream *stream, record_parser parse, void *context,
 
 /* Reads the symbol table and the prologue of the events. */
 struct lua_reader *lua_reader__open(struct source *source, struct diag *diag, GError **err);
-/* After the events: warns of a missing epilogue, and of anything after it. */
+/* Call this after the events. It warns if the epilogue is missing or anything follows it. */
 bool lua_reader__finish(struct lua_reader *reader, GError **err);
 void lua_reader__free(struct lua_reader *reader);
 DEFINE_AUTO(lua_reader)
 
-/* The body of a symbol's entry or event. */
+/* Parses a symbol, either from the table or from an event. */
 enum record_status lua_reader__symbol(struct lua_reader *reader, enum lua_symbol_kind kind,
 				      struct cursor *cursor, GError **err);
 u32 lua_reader__resolve(struct lua_reader *reader, struct lua_location_fields *fields);
 
-/* The index of the location that @fields mean now. NO_ID when memory runs out. */
+/* Returns the index of the location that @fields mean now, or NO_ID when memory runs out. */
 static inline u32 lua_reader__locate(struct lua_reader *reader,
 				     const struct lua_location_fields *fields)
 {

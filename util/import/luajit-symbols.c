@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * LuaJIT's symbols, and the locations made from them. Prototype addresses and trace numbers are
- * reused, so a location is resolved when its event is read, and holds the symbol's generation.
+ * Keeps LuaJIT's symbols, and makes locations from them. Prototype addresses and trace numbers are
+ * reused, so a location is resolved when its event is read, and records the symbol's generation.
  */
 #include "util/import/luajit-reader.h"
 
@@ -130,7 +130,7 @@ static const struct lua_trace *find_trace(const struct lua_reader *reader, u64 n
 	return id == NO_ID || reader->traces.at[id].code != code ? NULL : &reader->traces.at[id];
 }
 
-/* C symbols have no sizes: this is the nearest at or below @address. */
+/* C symbols have no sizes, so this returns the nearest one at or below @address. */
 static const struct c_symbol *find_c_symbol(struct lua_reader *reader, u64 address)
 {
 	struct c_symbol key = {};
@@ -192,7 +192,7 @@ static void name_c_function(struct lua_reader *reader, struct lua_location *loca
 	location->function = symbol->name;
 }
 
-/* Whether the symbols now give the fields of @last another meaning, and if so its generation. */
+/* Tells whether the fields of @last now mean another symbol, and sets @location's generation. */
 static bool is_redefined(struct lua_reader *reader, const struct lua_location *last,
 			 struct lua_location *location)
 {
@@ -206,7 +206,7 @@ static bool is_redefined(struct lua_reader *reader, const struct lua_location *l
 		location->generation = trace->generation;
 	if (location->source != LUA_C_FUNCTION)
 		return !last || last->generation != location->generation;
-	/* The writer repeats its C symbols: only a new name is a new function. */
+	/* LuaJIT repeats its C symbols, so only a new name means a new function. */
 	symbol = find_c_symbol(reader, location->address);
 	location->generation = last ? last->generation + 1 : 1;
 	return !last || (symbol && location->address && symbol->name != last->function);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* CPU samples. The state of the VM is a sample's command; its two stacks are joined into one. */
+/*
+ * Reads CPU samples. The state of the VM becomes the sample's thread name, and its Lua and native
+ * stacks are joined into one.
+ */
 #include "util/import/luajit-reader.h"
 
 enum sysprof_record {
@@ -23,11 +26,11 @@ struct sysprof_frame {
 	enum lua_frame_kind kind;
 	u64 value;
 	u64 line;
-	/* In the profile. */
+	/* The id of the frame in the profile. */
 	u32 frame;
 };
 
-/* Innermost first. */
+/* The innermost frame comes first. */
 typedef VEC(struct sysprof_frame) sysprof_stack;
 
 struct sysprof_reader {
@@ -35,7 +38,7 @@ struct sysprof_reader {
 	struct profile *profile;
 	unsigned int max_stack;
 	u32 contexts[STATE_TRACE + 1];
-	/* By location. */
+	/* The profile's frame for each location. */
 	VEC(u32) frames;
 	sysprof_stack lua;
 	sysprof_stack native;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tarantool LuaJIT's memprof and sysprof files. Both start with a symbol table. */
+/* Imports the memprof and sysprof files of Tarantool's LuaJIT. Both start with a symbol table. */
 #include "util/import/luajit-reader.h"
 
 enum {

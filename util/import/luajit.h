@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The allocation profiles of Tarantool's LuaJIT, as tables. import__load() makes them profiles. */
+/* Loads a LuaJIT allocation profile as tables. import__load() turns one into a profile instead. */
 #ifndef PERFSF_IMPORT_LUAJIT_H
 #define PERFSF_IMPORT_LUAJIT_H
 

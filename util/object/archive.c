@@ -35,7 +35,7 @@ struct archive_member {
 
 struct archive {
 	struct source *source;
-	/* Sorted by name. */
+	/* The entries are sorted by name. */
 	VEC(struct archive_member) entries;
 };
 

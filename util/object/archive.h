@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recording compressed with the files that it needs: an uncompressed tar file, read in place. It
- * holds a marker, perf.data, and entries named as in the build-id cache.
+ * An archive holds a recording and the files that it needs. It is an uncompressed tar file, which
+ * is read in place. Its entries are a marker, perf.data, and files named as in the build-id cache.
  */
 #ifndef PERFSF_OBJECT_ARCHIVE_H
 #define PERFSF_OBJECT_ARCHIVE_H
@@ -24,10 +24,10 @@ void archive__trim(struct archive *archive);
 
 /* Returns the perf.data inside the archive. */
 struct bytes archive__recording(const struct archive *archive);
-/* Data is NULL where there is no such entry. */
+/* The result's data is NULL if there is no such entry. */
 struct bytes archive__find(const struct archive *archive, const char *name);
 
-/* Write errors are left in @file. */
+/* The caller of these checks @file for write errors. */
 void archive__write_start(FILE *file, struct bytes recording);
 void archive__write_entry(FILE *file, const char *name, struct bytes content);
 void archive__write_end(FILE *file);

@@ -12,17 +12,17 @@
 #include "util/base/file.h"
 #include "util/object/internal.h"
 
-/* Kernel addresses and private programs are nobody else's business. */
+/* Other users must not read kernel addresses or private programs. */
 #define DIRECTORY_MODE 0700
 #define MAX_ENTRIES_PER_OBJECT 3
 
 struct stored_file {
-	/* The path that it is filed under. */
+	/* The original path, which names the entry's directory. */
 	const char *origin;
 	struct build_id id;
 	const char *kind;
 	struct bytes content;
-	/* Where @content is an ELF file. */
+	/* This is set if @content is an ELF file. */
 	const struct image *image;
 	/* When the original was written, if that is known. */
 	struct timespec modified;
@@ -85,7 +85,7 @@ static bool make_directory(const char *path, GError **err)
 	       fail_errno(err, "cannot make %s", path);
 }
 
-/* Under sudo, $HOME may be the user's, who could then lead root's writes anywhere by a link. */
+/* Under sudo, $HOME may belong to the user, who could redirect root's writes with a link. */
 static bool passes_through_users_directory(const char *directory)
 {
 	g_autofree char *path = g_canonicalize_filename(directory, NULL);
@@ -114,7 +114,7 @@ static bool prepare_cache(const struct object_set *set, GError **err)
 static bool make_entry_directory(const struct object_set *set, const struct stored_file *entry,
 				 const char *link, GError **err)
 {
-	/* Being canonical, it cannot lead out of the cache. */
+	/* A canonical path has no "..", so it cannot lead out of the cache. */
 	g_autofree char *origin = g_canonicalize_filename(entry->origin, "/");
 	struct build_id_text id = build_id__text(&entry->id);
 	g_autofree char *directory = g_build_filename(set->cache_directory, origin, id.hex, NULL);
@@ -138,7 +138,7 @@ static bool holds_build(const char *path, const struct build_id *id)
 	return image && build_id__equal(&image->build_id, id);
 }
 
-/* Packages replace files and never overwrite them, so a second name keeps one without a copy. */
+/* Package managers replace files and never overwrite them, so a hard link is as good as a copy. */
 static bool link_packaged_file(const struct stored_file *entry, const char *path)
 {
 	const struct image *image = entry->image;
@@ -165,7 +165,7 @@ static bool write_copy(const struct stored_file *entry, const char *path, GError
 		futimens(fd, (struct timespec[]){ entry->modified, entry->modified });
 	if (fd >= 0 && close(fd))
 		written = false;
-	/* The mapping shows new bytes once its file is overwritten. */
+	/* If the file was overwritten, its mapping shows the new bytes. */
 	if (written && entry->image && entry->image->build_id.size &&
 	    !holds_build(temporary, &entry->image->build_id))
 		fail(err, "%s changed while it was recorded", entry->origin);

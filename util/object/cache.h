@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keeping what a recording needs in the build-id cache, which has the layout of perf's ~/.debug. */
+/* Stores the files that a recording needs in the build-id cache, which is laid out like perf's. */
 #ifndef PERFSF_OBJECT_CACHE_H
 #define PERFSF_OBJECT_CACHE_H
 
@@ -8,8 +8,8 @@
 
 /*
  * Stores the file or vDSO of an object of a live set, or the symbols of the kernel or a module.
- * Costs a stat if it is there already; for the kernel, else a read of kallsyms, so leave the kernel
- * out where no sample hit it. An object with nothing to store succeeds.
+ * Little is done if the entry exists already. Storing the kernel reads kallsyms, which is slow, so
+ * leave it out if no sample hit it. An object with nothing to store succeeds.
  */
 bool cache__store(struct object *object, GError **err);
 
@@ -22,8 +22,8 @@ bool cache__store_jit_files(struct object_set *set,
 			    void *context, GError **err);
 
 /*
- * Writes what names the code of @object to an archive, except entries that are in @written, a set
- * of strings for g_free(). False if nothing was found for it.
+ * Writes the files that name the code of @object to an archive. Skips entries whose names are in
+ * @written, and adds the other names to it. Returns false if no file was found.
  */
 bool cache__write_to_archive(struct object *object, FILE *archive, struct string_pool *written);
 

@@ -1,22 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The files besides its image that name an object's code. Each is found once, on first need. */
+/* Finds the files, other than its image, that name an object's code. Each is looked for once. */
 #ifndef PERFSF_OBJECT_COMPANIONS_H
 #define PERFSF_OBJECT_COMPANIONS_H
 
 #include "util/object/object.h"
 
-/* Like object__debug_image(), but asks debuginfod too where DEBUGINFOD_URLS is set. */
+/* Works like object__debug_image(), but also asks debuginfod if DEBUGINFOD_URLS is set. */
 const struct image *object__fetch_debug_image(struct object *object);
-/* The image with the object's DWARF, fetched if need be. */
+/* Returns the image that holds the object's DWARF, and fetches it if necessary. */
 const struct image *object__dwarf_image(struct object *object);
-/* The file that dwz moved part of that DWARF to. */
+/* Returns the file that dwz moved part of that DWARF to. */
 const struct image *object__dwarf_supplement(struct object *object);
-/* The symbols compressed in .gnu_debugdata. */
+/* Returns the image that is compressed in .gnu_debugdata, which holds only symbols. */
 const struct image *object__mini_debug_image(struct object *object);
 
-/* The symbol that the recording places the kernel by, in the terms of object__address(). */
+/*
+ * The symbol by which a recording locates the kernel, with its address as object__address() gives
+ * it.
+ */
 struct kernel_anchor {
-	/* NULL where the recording hides its address. */
+	/* This is NULL if the recording hides the address. */
 	const char *symbol;
 	u64 address;
 };
@@ -24,9 +27,9 @@ struct kernel_anchor {
 struct kernel_anchor object__kernel_anchor(const struct object *object);
 
 struct kallsyms {
-	/* Empty unless it is known to be of the recorded kernel or module. */
+	/* The text is empty unless it is known to describe the recorded kernel or module. */
 	struct bytes text;
-	/* For a module, where it starts in @text's addresses. */
+	/* For a module, this is its start in the addresses that @text uses. */
 	u64 module_start;
 	/* @text may be from another boot, in which the module lay elsewhere. */
 	bool module_start_is_guess;
@@ -34,13 +37,13 @@ struct kallsyms {
 
 struct kallsyms object__kallsyms(struct object *object);
 
-/* Empty where there is none, or none to trust. */
+/* These return empty bytes if the file is missing or is not trusted. */
 struct bytes object__jit_map(struct object *object);
 struct bytes object__jit_dump(struct object *object);
 
-/* When its image was written, in ns since 1970; 0 where that is unknown. */
+/* Returns when the object's image was written, in ns since 1970, or 0 if that is unknown. */
 u64 object__build_time(struct object *object);
-/* The size of the mapping that first described it. */
+/* Returns the size of the mapping that first described the object. */
 u64 object__mapped_size(const struct object *object);
 bool object_set__has_monotonic_clock(struct object_set *set);
 

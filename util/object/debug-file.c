@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding separate debug information, in the places that GDB's manual lists. */
+/* Finds separate debug information in the places that GDB's manual lists. */
 #include <libdeflate.h>
 
 #include "util/base/cursor.h"
@@ -84,7 +84,7 @@ static void find_debug(struct object_state *state)
 	const struct image *image = object__image(&state->object);
 	struct build_id id = image ? image->build_id : object__build_id(&state->object);
 
-	/* A debug file does not say which offsets hold which addresses. */
+	/* A debug file alone is of no use, because it cannot turn file offsets into addresses. */
 	if (!image && !state->object.kernel)
 		return;
 	state->images[PART_DEBUG] = find_by_id(state, &id);
@@ -102,7 +102,7 @@ static struct image *fetch(const struct object_state *state, const struct build_
 {
 	struct found_file found = {};
 
-	if (state->set->live || !debuginfod__fetch(id, "debuginfo", &found))
+	if (state->set->facts.live || !debuginfod__fetch(id, "debuginfo", &found))
 		return NULL;
 	return found_file__take_image(&found, id);
 }

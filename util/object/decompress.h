@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Compressed sections. Results are for free(), and empty for damaged or outsized input. */
+/*
+ * Decompresses sections. The caller frees the result with free(). It is empty if the input is
+ * damaged or expands too far.
+ */
 #ifndef PERFSF_OBJECT_DECOMPRESS_H
 #define PERFSF_OBJECT_DECOMPRESS_H
 

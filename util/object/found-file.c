@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Getting a file's content: by path, from an archive or the cache, or from debuginfod. */
+/* Gets a file's content by its path, from an archive, from the cache or from debuginfod. */
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <linux/fs.h>
@@ -9,7 +9,7 @@
 #include "util/base/file.h"
 #include "util/object/internal.h"
 
-/* A copy of this much costs less than a mapping, and cannot change under us. */
+/* Up to this size a copy costs less than a mapping, and a copy cannot change while in use. */
 #define MAX_COPIED_SIZE (64 << 10)
 
 static bool take_content(struct found_file *found, int fd, const char *path)
@@ -84,7 +84,7 @@ bool object_set__trusts(const struct object_set *set, const char *path, const st
 	if (set->options.force || !status->st_uid || status->st_uid == geteuid())
 		return true;
 	diag__warn(set->options.diag, "%s belongs to another user and is not used%s", path,
-		   set->live ? "" : "; -f overrides that");
+		   set->facts.live ? "" : "; -f overrides that");
 	return false;
 }
 
@@ -128,7 +128,7 @@ bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	g_autofree char *function = g_strconcat("debuginfod_find_", kind, NULL), *path = NULL;
-	/* It brings curl and TLS with it, which take longer to load than a small report takes. */
+	/* The library loads curl and TLS, which takes longer than a small report does. */
 	void *library =
 		id->size && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
 	debuginfod_client *client = library ? CLIENT_FUNCTION(library, debuginfod_begin)() : NULL;

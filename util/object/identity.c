@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What tells an object from every other, also across recordings and machines. */
+/* Gives each object an identity that is the same across recordings and machines. */
 #include "util/object/internal.h"
 
-/* Followed by PID:MAP-ID:DUMP-ID:DUMP-PATH. */
+/* The identity of JIT code is this prefix and then PID:MAP-ID:DUMP-ID:DUMP-PATH. */
 #define JIT_PREFIX "jit:"
 
 struct build_id object__recorded_build_id(const struct object_state *state)
@@ -40,7 +40,7 @@ static struct build_id learn_build_id(struct object_state *state)
 
 	if (object->kind == OBJECT_KERNEL && object_set__is_of_running_kernel(state->set))
 		return build_id__of_running_kernel(NULL);
-	if (object->kind == OBJECT_MODULE && state->set->live) {
+	if (object->kind == OBJECT_MODULE && state->set->facts.live) {
 		g_autofree char *name = g_strndup(object->name + 1, strcspn(object->name, "]") - 1);
 
 		return build_id__of_running_kernel(name);
@@ -111,7 +111,7 @@ struct object *object_set__add_by_identity(struct object_set *set, const char *p
 					   const char *identity, bool kernel)
 {
 	struct object_description description = { path, .kernel = kernel };
-	const char *arch = object_set__facts(set).arch;
+	const char *arch = set->facts.arch;
 	char *rest;
 
 	if (g_str_has_prefix(identity, JIT_PREFIX))

@@ -81,7 +81,7 @@ static bool read_sections(struct image *image, Elf *elf)
 	return true;
 }
 
-/* Sections come first: the segments of a debug file may point at other bytes. */
+/* Sections are tried first, because the segments of a debug file may point at other bytes. */
 static void find_build_id(struct image *image)
 {
 	for (u32 i = 0; i < image->nr_sections && !image->build_id.size; i++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An ELF file of any class and byte order, as bytes. Any thread may use one. */
+/* An image is the bytes of an ELF file of any class and byte order. Any thread may use one. */
 #ifndef PERFSF_OBJECT_IMAGE_H
 #define PERFSF_OBJECT_IMAGE_H
 
@@ -9,62 +9,65 @@
 #include "util/object/build-id.h"
 
 struct segment {
-	/* PT_* and PF_*. */
+	/* These hold PT_* and PF_* values. */
 	u32 type;
 	u32 flags;
 	u64 offset;
 	u64 address;
 	u64 memory_size;
-	/* What the file holds of it. */
+	/* The part of the segment that the file holds. */
 	struct bytes bytes;
 };
 
 struct section {
 	const char *name;
-	/* SHT_* and SHF_*. */
+	/* These hold SHT_* and SHF_* values. */
 	u32 type;
 	u64 flags;
 	u64 address;
 	u64 size;
 	u32 link;
 	u64 entry_size;
-	/* As stored, so perhaps compressed; empty for SHT_NOBITS. See image__section_bytes(). */
+	/*
+	 * The bytes in the file, which may be compressed: see image__section_bytes(). They are
+	 * empty for SHT_NOBITS.
+	 */
 	struct bytes stored;
 };
 
 struct image {
-	/* Where it was found, for messages. */
+	/* The path where the file was found, for use in messages. */
 	char *path;
 	struct bytes file;
 	bool is_64_bit;
 	bool big_endian;
-	/* Its byte order is not the host's. */
+	/* The file's byte order is not the host's. */
 	bool swap;
-	/* EM_* and ET_*. */
+	/* These hold EM_* and ET_* values. */
 	u16 machine;
 	u16 type;
 	u64 entry;
 	struct build_id build_id;
 	struct segment *segments;
 	u32 nr_segments;
-	/* By ELF section index. */
+	/* The array is indexed by ELF section number. */
 	struct section *sections;
 	u32 nr_sections;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	enum image_storage {
 		IMAGE_BORROWED,
 		IMAGE_MAPPED,
 		IMAGE_ALLOCATED
 	} storage;
 	struct bytes *inflated;
-	/* As it was at first: the headers, and in any usual layout the build-id. */
+	/* A copy of the file's start when it was opened. It usually includes the build-id. */
 	u8 head[1024];
 	pthread_mutex_t lock;
 };
 
 struct image *image__open(const char *path, GError **err);
-/* Takes over @file unless it is borrowed, also on failure. */
+/* Takes over @file unless it is borrowed, even on failure. */
 struct image *image__new(const char *path, struct bytes file, enum image_storage storage,
 			 GError **err);
 void image__free(struct image *image);
@@ -72,19 +75,22 @@ DEFINE_AUTO(image)
 /* Frees the decompressed sections and drops resident pages. Both come back when needed. */
 void image__trim(struct image *image);
 
-/* False once the file has been overwritten in place: what was read just before may be another's. */
+/*
+ * Returns false once the file has been overwritten in place. Bytes that were read just before may
+ * then belong to another build.
+ */
 bool image__is_intact(const struct image *image);
 
-/* NULL where there is none. Sections that the file holds no bytes of do not count. */
+/* These return NULL if there is none. A section without bytes in the file does not count. */
 const struct section *image__section(const struct image *image, const char *name);
 const struct segment *image__segment(const struct image *image, u32 type);
-/* Decompressed on first use, and kept. Empty if @section is NULL or damaged. */
+/* Decompresses the section on first use. The result is empty if @section is NULL or damaged. */
 struct bytes image__section_bytes(const struct image *image, const struct section *section);
 
-/* Between file offsets and link-time addresses. False outside the loaded segments. */
+/* These convert between file offsets and link-time addresses, within the loaded segments. */
 bool image__address_of(const struct image *image, u64 offset, u64 *address);
 bool image__offset_of(const struct image *image, u64 address, u64 *offset);
-/* The bytes from @address to the end of its segment; empty if there are none. */
+/* Returns the bytes from @address to the end of its segment, which may be none. */
 struct bytes image__bytes_at(const struct image *image, u64 address);
 
 #endif

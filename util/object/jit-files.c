@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the map file and the jitdump that a process wrote about its generated code. */
+/* Finds the map file and the jitdump that a process wrote about its generated code. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "util/base/text.h"
 #include "util/object/internal.h"
 
-/* Well within the usual limit on open files, which the rings need too. */
+/* This stays well below the usual limit on open files, because the rings need descriptors too. */
 #define MAX_HELD_DIRECTORIES 128
 
 bool jit__is_dump_path(const char *path)
@@ -32,7 +32,7 @@ static s32 own_pid_of(s32 pid)
 	return strtol(strrchr(line, '\t'), NULL, 10);
 }
 
-/* A handle on @directory as @pid sees it, where that is not as we do; else -1. */
+/* Opens @directory as @pid sees it. Returns -1 on failure, or if we see the same directory. */
 static int hold_directory(struct object_set *set, s32 pid, const char *directory)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/root%s", pid, directory);
@@ -49,7 +49,7 @@ static int hold_directory(struct object_set *set, s32 pid, const char *directory
 static void update_process(struct object_set *set, struct jit_process *process,
 			   const char *dump_path)
 {
-	if (set->live && !process->own_pid) {
+	if (set->facts.live && !process->own_pid) {
 		process->own_pid = own_pid_of(process->pid);
 		process->map_directory = hold_directory(set, process->pid, "/tmp");
 	}
@@ -57,7 +57,7 @@ static void update_process(struct object_set *set, struct jit_process *process,
 		g_autofree char *directory = g_path_get_dirname(dump_path);
 
 		process->dump_path = dump_path;
-		if (set->live)
+		if (set->facts.live)
 			process->dump_directory = hold_directory(set, process->pid, directory);
 	}
 }
@@ -91,7 +91,7 @@ void jit__release(struct object_set *set)
 	intern__release(&set->jit_processes);
 }
 
-/* Anyone may write to /tmp, so a link's owner counts as well as its target's. */
+/* Anyone may write to /tmp, so check the owner of a link as well as that of its target. */
 static bool open_trusted(struct object_set *set, int directory, const char *name,
 			 struct found_file *found)
 {
@@ -148,7 +148,10 @@ struct build_id jit__file_id(const struct object_state *state, const char *path)
 	return id.size ? id : object__inode_id(state);
 }
 
-/* True if the search is over. A pid means nothing on another machine. */
+/*
+ * Returns true if the search should end here. The files in /tmp are named by pid, so they must not
+ * be used for a recording from another machine.
+ */
 static bool find_stored(struct object_state *state, const char *path, const char *kind,
 			struct found_file *found)
 {
@@ -156,7 +159,7 @@ static bool find_stored(struct object_state *state, const char *path, const char
 	struct build_id id = jit__file_id(state, path);
 
 	return object_set__find_stored(set, &id, kind, found) || set->archive ||
-	       (!set->options.symfs && object_set__facts(set).kernel_release &&
+	       (!set->options.symfs && set->facts.kernel_release &&
 		!object_set__is_of_running_kernel(set));
 }
 

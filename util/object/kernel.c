@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding a kallsyms that belongs to the recorded kernel or module. */
+/* Finds a kallsyms file that belongs to the recorded kernel or module. */
 #include <time.h>
 
 #include "util/object/internal.h"
 
-/* The first line of a module's stored symbols: its address is the module's start. */
+/* A module's stored symbols begin with this line, which gives the module's start address. */
 #define MODULE_START_LINE " r module start\n"
 #define ADDRESS_DIGITS 16
 
-/* The first lines may be per-CPU symbols, whose addresses do start at 0. */
+/* Check the last line, because the first ones may be per-CPU symbols that really are at 0. */
 static bool hides_addresses(struct bytes text)
 {
 	const char *last_line = text.size ? memrchr(text.data, '\n', text.size - 1) : NULL;
@@ -16,7 +16,7 @@ static bool hides_addresses(struct bytes text)
 	return !last_line || !strtoull(last_line, NULL, 16);
 }
 
-/* The user's file, else the running kernel's. Empty where the addresses are hidden. */
+/* Returns the user's file, or else the running kernel's unless that hides its addresses. */
 static struct bytes shared_kallsyms(struct object_set *set)
 {
 	const char *path = set->options.kallsyms ?: "/proc/kallsyms";
@@ -38,8 +38,8 @@ static bool recorded_in_this_boot(struct object_set *set)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return set->live ||
-	       object_set__facts(set).end_time / NSEC_PER_SEC >= (u64)(now.tv_sec - uptime.tv_sec);
+	return set->facts.live ||
+	       set->facts.end_time / NSEC_PER_SEC >= (u64)(now.tv_sec - uptime.tv_sec);
 }
 
 static struct bytes kernel_kallsyms(struct object_state *state)
@@ -59,7 +59,7 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
-/* 0 unless the module is loaded now. */
+/* Returns 0 unless the module is loaded now. */
 static u64 running_module_start(const char *name)
 {
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections/.text", name),
@@ -92,9 +92,9 @@ static bool find_running_module(struct object_state *state, const struct build_i
 	const char *bracketed = state->object.name;
 	g_autofree char *name = g_strndup(bracketed + 1, strcspn(bracketed + 1, "]"));
 	struct build_id running = build_id__of_running_kernel(name);
-	u64 start = state->set->live ? state->described.start : running_module_start(name);
+	u64 start = state->set->facts.live ? state->described.start : running_module_start(name);
 
-	if (!state->set->live &&
+	if (!state->set->facts.live &&
 	    !(id->size ? build_id__equal(id, &running) : start == state->described.start))
 		return false;
 	state->kallsyms = (struct kallsyms){ shared_kallsyms(state->set),

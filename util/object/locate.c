@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the image of the recorded build, and no other. */
+/* Finds the image of the recorded build, and never accepts another build. */
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/sysmacros.h>
@@ -13,9 +13,9 @@ struct image_search {
 	struct build_id id;
 	const char *symfs;
 	struct image *image;
-	/* A file was found, but of another build. */
+	/* A file was found, but it is another build. */
 	bool saw_other_build;
-	/* The header's build-id is of a file that replaced the one that ran. */
+	/* The header's build-id belongs to a file that replaced the one that ran. */
 	bool id_is_stale;
 };
 
@@ -26,7 +26,7 @@ static bool changed_after_recording(const struct image_search *search,
 	       nanoseconds(found->status.st_mtim) > search->facts.end_time;
 }
 
-/* Overlays and btrfs give stat() another device than the mapping's, so devices prove nothing. */
+/* Devices are not compared, because stat() and the mapping disagree on overlays and btrfs. */
 static bool is_recorded_inode(const struct object_description *described,
 			      const struct found_file *found)
 {
@@ -50,7 +50,10 @@ static bool is_recorded_without_id(const struct image_search *search,
 	       object_set__is_of_running_kernel(search->state->set);
 }
 
-/* perf reads the header's ids from the paths as it ends, whatever lay there when the code ran. */
+/*
+ * perf reads the header's ids from the paths when it ends, so a file that was replaced during the
+ * recording is listed with the new id.
+ */
 static bool replaced_during_recording(const struct image_search *search,
 				      const struct found_file *found)
 {
@@ -121,12 +124,13 @@ static bool try_recent_processes(struct image_search *search)
 	return false;
 }
 
-/* Reaches files that are deleted, or in another mount namespace. */
+/* Going through /proc reaches files that are deleted or in another mount namespace. */
 static bool try_process(struct image_search *search, const struct object_description *where)
 {
 	bool saw_other_build = search->saw_other_build;
 
-	if (where->pid <= 0 || search->symfs || !(search->id.size || search->state->set->live))
+	if (where->pid <= 0 || search->symfs ||
+	    !(search->id.size || search->state->set->facts.live))
 		return false;
 	if (try_path(search, "/proc/%d/root%s", where->pid, search->state->file_path) ||
 	    try_path(search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, where->pid, where->start,
@@ -142,7 +146,7 @@ static bool try_debuginfod(struct image_search *search, const char *kind)
 {
 	struct found_file found = {};
 
-	return !search->state->set->live && !search->id_is_stale &&
+	return !search->state->set->facts.live && !search->id_is_stale &&
 	       debuginfod__fetch(&search->id, kind, &found) && take(search, &found);
 }
 
@@ -206,7 +210,7 @@ void object__find_image(struct object_state *state, const struct object_descript
 	const char *symfs = state->set->options.symfs;
 	struct image_search search = {
 		.state = state,
-		.facts = object_set__facts(state->set),
+		.facts = state->set->facts,
 		.id = object__recorded_build_id(state),
 		.symfs = symfs && *symfs ? symfs : NULL,
 	};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Telling what a mapping record describes, and giving equal things one object. */
+/* Works out what a mapping record describes, and gives equal descriptions the same object. */
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
@@ -61,8 +61,9 @@ struct object_set *object_set__new(const struct object_options *options,
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_init(&set->kallsyms_lock, NULL);
 	if (facts) {
-		set->live = facts->live;
-		object_set__set_facts(set, facts);
+		set->facts = *facts;
+		set->facts.kernel_release = keep_string(set, facts->kernel_release);
+		set->facts.arch = keep_string(set, facts->arch);
 	}
 	return set;
 }
@@ -125,30 +126,9 @@ void object_set__warn_to(struct object_set *set, struct diag *diag)
 	diag__free(old);
 }
 
-void object_set__set_facts(struct object_set *set, const struct object_facts *facts)
-{
-	struct object_facts copy = *facts;
-
-	copy.kernel_release = keep_string(set, facts->kernel_release);
-	copy.arch = keep_string(set, facts->arch);
-	pthread_mutex_lock(&set->lock);
-	set->facts = copy;
-	pthread_mutex_unlock(&set->lock);
-}
-
-struct object_facts object_set__facts(struct object_set *set)
-{
-	struct object_facts facts;
-
-	pthread_mutex_lock(&set->lock);
-	facts = set->facts;
-	pthread_mutex_unlock(&set->lock);
-	return facts;
-}
-
 bool object_set__has_monotonic_clock(struct object_set *set)
 {
-	return object_set__facts(set).monotonic_clock;
+	return set->facts.monotonic_clock;
 }
 
 void object_set__use_archive(struct object_set *set, struct archive *archive)
@@ -192,10 +172,10 @@ struct build_id object_set__header_build_id(struct object_set *set, const char *
 bool object_set__is_of_running_kernel(struct object_set *set)
 {
 	struct build_id recorded = object_set__header_build_id(set, KERNEL_NAME), running;
-	struct object_facts facts = object_set__facts(set);
+	struct object_facts facts = set->facts;
 	struct utsname host;
 
-	if (set->live)
+	if (set->facts.live)
 		return true;
 	running = build_id__of_running_kernel(NULL);
 	if (recorded.size && running.size)
@@ -248,11 +228,11 @@ static u64 variant_of(const struct object_set *set, const struct object_descript
 		/* A 32-bit process has a vDSO of its own. */
 		return description->start && description->start <= UINT32_MAX;
 	case OBJECT_JIT:
-		return set->live ? 0 : description->pid;
+		return set->facts.live ? 0 : description->pid;
 	case OBJECT_FILE:
 		/* A file that is overwritten keeps its inode. */
-		if (set->live && !description->build_id.size && !stat(description->path, &status) &&
-		    status.st_ino == description->inode)
+		if (set->facts.live && !description->build_id.size &&
+		    !stat(description->path, &status) && status.st_ino == description->inode)
 			return nanoseconds(status.st_mtim);
 		return 0;
 	default:
@@ -280,7 +260,7 @@ static struct object_key key_of(struct object_set *set,
 	return key;
 }
 
-/* /lib/modules/.../snd-pcm.ko.xz is [snd_pcm]. */
+/* Turns /lib/modules/.../snd-pcm.ko.xz into [snd_pcm]. */
 static char *module_name(const char *path)
 {
 	const char *base = text__base_name(path), *suffix = g_strrstr(base, ".ko");
@@ -304,7 +284,7 @@ static bool name_object(struct object_state *state)
 		path = KERNEL_NAME;
 	} else if (object->kind == OBJECT_MODULE) {
 		name = module_name(path);
-	} else if (object->kind == OBJECT_JIT && state->set->live) {
+	} else if (object->kind == OBJECT_JIT && state->set->facts.live) {
 		name = g_strdup("[JIT]");
 	} else if (object->kind == OBJECT_JIT) {
 		made_path = jit__map_path(state->described.pid);
@@ -343,7 +323,10 @@ static struct object_state *new_state(struct object_set *set, struct object_key 
 	return NULL;
 }
 
-/* The file may be gone by the first sample, and one process may reach it where another did not. */
+/*
+ * Open the file now, because it may be gone by the first sample. If that fails, try again for each
+ * process that maps it, because one may reach it where another did not.
+ */
 static void open_while_live(struct object_state *state, const struct object_description *where)
 {
 	s32 *recent = state->set->recent_pids;
@@ -365,7 +348,7 @@ struct object *object_set__add(struct object_set *set, const struct object_descr
 
 	if (!key.path || set->out_of_memory)
 		return NULL;
-	if ((is_dump || (key.kind == OBJECT_JIT && set->live)) &&
+	if ((is_dump || (key.kind == OBJECT_JIT && set->facts.live)) &&
 	    !jit__note_process(set, description->pid, is_dump ? key.path : NULL))
 		return NULL;
 	state = index == NO_ID ? new_state(set, &key, description) : set->objects.at[index].state;
@@ -373,7 +356,7 @@ struct object *object_set__add(struct object_set *set, const struct object_descr
 		return NULL;
 	if (key.kind == OBJECT_KERNEL)
 		object_set__add_build_id(set, KERNEL_NAME, key.build_id);
-	if (key.kind == OBJECT_FILE && set->live)
+	if (key.kind == OBJECT_FILE && set->facts.live)
 		open_while_live(state, description);
 	return &state->object;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An object's image, and its addresses. */
+/* Gives access to an object's image, and converts its addresses. */
 #include "util/object/internal.h"
 
 void object__find_once(struct object_state *state, enum object_part part,
@@ -79,7 +79,7 @@ struct kernel_anchor object__kernel_anchor(const struct object *object)
 	return anchor;
 }
 
-/* An offset less its address, for objects whose offsets are run-time addresses. */
+/* Returns the difference between an offset and its address, for an absolute object. */
 static u64 shift_of(const struct object *object)
 {
 	const struct object_description *described = &state_of(object)->described;

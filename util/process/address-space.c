@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A persistent treap: a change copies one path, so fork and snapshots cost nothing. */
+/*
+ * An address space is a persistent treap. A change copies only one path of the tree, so a fork or a
+ * snapshot needs only a reference.
+ */
 #include "util/process/address-space.h"
 
 #include <stdlib.h>
@@ -58,7 +61,7 @@ static struct address_space *make(struct mapping mapping, u32 priority, struct a
 	return NULL;
 }
 
-/* What @space maps below @limit. */
+/* Returns what @space maps below @limit. */
 static struct address_space *part_below(struct address_space *space, u64 limit, bool *failed)
 {
 	struct mapping mapping;
@@ -73,7 +76,7 @@ static struct address_space *part_below(struct address_space *space, u64 limit, 
 		    part_below(space->above, limit, failed), failed);
 }
 
-/* The mappings of @space that start from @limit up. */
+/* Returns the mappings of @space that start at or above @limit. */
 static struct address_space *part_above(struct address_space *space, u64 limit, bool *failed)
 {
 	while (space && space->mapping.start < limit)
@@ -84,7 +87,7 @@ static struct address_space *part_above(struct address_space *space, u64 limit, 
 		    address_space__get(space->above), failed);
 }
 
-/* All of @low lies below all of @high. Takes over both references. */
+/* All of @low must lie below all of @high. Takes over both references. */
 static struct address_space *join(struct address_space *low, struct address_space *high,
 				  bool *failed)
 {
@@ -104,7 +107,7 @@ static struct address_space *join(struct address_space *low, struct address_spac
 	return joined;
 }
 
-/* Salting with a randomised address keeps crafted input from unbalancing the tree. */
+/* The salt is a randomised address, so that crafted input cannot unbalance the tree. */
 static u32 priority_for(const void *salt, u64 address)
 {
 	return hash__mix(hash__mix((uintptr_t)salt, address), address);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The executable mappings of a process at one moment. An address space never changes: mapping
- * something gives a new one that shares most of the old. So any thread may use one that is
- * held. NULL is the empty address space.
+ * The executable mappings of a process at one moment. An address space never changes: adding a
+ * mapping gives a new one that shares most of the old one. So any thread that holds a reference may
+ * use it. NULL is the empty address space.
  */
 #ifndef PERFSF_PROCESS_ADDRESS_SPACE_H
 #define PERFSF_PROCESS_ADDRESS_SPACE_H
@@ -15,7 +15,7 @@ struct address_space;
 struct mapping {
 	u64 start;
 	u64 end;
-	/* The file offset of @start. For the kernel and anonymous memory, @start itself. */
+	/* The file offset of @start. For the kernel and anonymous memory, it equals @start. */
 	u64 offset;
 	struct object *object;
 };
@@ -25,15 +25,18 @@ static inline u64 mapping__offset_of(const struct mapping *mapping, u64 address)
 	return address - mapping->start + mapping->offset;
 }
 
-/* Valid while @space is held. NULL where nothing is mapped. */
+/* Returns NULL if nothing is mapped at @address. The result is valid while @space is held. */
 const struct mapping *address_space__find(const struct address_space *space, u64 address);
 
-/* Replaces *@space by one in which @mapping hides all it overlaps. False when memory runs out. */
+/*
+ * Replaces *@space by one in which @mapping hides all that it overlaps. Returns false when memory
+ * runs out.
+ */
 bool address_space__map(struct address_space **space, const struct mapping *mapping);
 struct address_space *address_space__get(struct address_space *space);
 void address_space__put(struct address_space *space);
 
-/* In address order. */
+/* Visits the mappings in order of address. */
 void address_space__for_each(const struct address_space *space,
 			     void (*visit)(const struct mapping *mapping, void *context),
 			     void *context);

@@ -26,7 +26,7 @@ static int compare_lines(const struct frame *x, const struct frame *y)
 	return pooled__compare(x->file, y->file) ?: COMPARE(x->line, y->line);
 }
 
-/* The function comes last in an address's key: it differs only where JIT code was replaced. */
+/* The function comes last in an address's key, because it differs only in replaced JIT code. */
 int frame__compare_keys(const struct profile *profile, enum key_kind kind, u32 a, u32 b)
 {
 	const struct frame *x = &profile->frames.at[a], *y = &profile->frames.at[b];
@@ -67,7 +67,7 @@ int context__compare(const struct profile *profile, u32 a, u32 b)
 				COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label));
 }
 
-/* Equal exactly when frame__compare_keys() gives 0. */
+/* Two of these are equal exactly when frame__compare_keys() gives 0. */
 struct frame_key {
 	const char *file;
 	u64 position;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * When two frames are the same, and which comes first. A frame's key depends on that frame alone
- * and is compared field by field, so every order here is total; none depends on ids.
+ * Decides when two frames are the same, and which comes first. A frame's key depends on that frame
+ * alone and is compared field by field, so every order here is total. No order depends on ids.
  */
 #ifndef PERFSF_PROFILE_KEYS_H
 #define PERFSF_PROFILE_KEYS_H
@@ -9,17 +9,17 @@
 #include "util/profile/profile.h"
 
 enum key_kind {
-	/* Object and function. A key is then the function's id. */
+	/* The key is the object and the function. Its number is the function's id. */
 	KEY_FUNCTION,
-	/* Object, address and inline depth. */
+	/* The key is the object, the address and the depth of inlining. */
 	KEY_ADDRESS,
-	/* Object, file and line; object and function for a frame that has no line. */
+	/* The key is the object, file and line. Without a line, it is the object and function. */
 	KEY_SRCLINE,
-	/* Object, function, file and line. */
+	/* The key is the object, function, file and line. */
 	KEY_FUNCTION_LINE,
 };
 
-/* For strings of one profile. */
+/* Compares two strings of the same profile. */
 static inline int pooled__compare(const char *a, const char *b)
 {
 	return a == b ? 0 : strcmp(a, b);
@@ -30,7 +30,7 @@ int dso__compare(const struct profile *profile, u32 a, u32 b);
 int function__compare(const struct profile *profile, u32 a, u32 b);
 int frame__compare(const struct profile *profile, u32 a, u32 b);
 int context__compare(const struct profile *profile, u32 a, u32 b);
-/* 0 when the frames match. */
+/* Returns 0 if the two frames have the same key. */
 int frame__compare_keys(const struct profile *profile, enum key_kind kind, u32 a, u32 b);
 
 /* The distinct keys of a profile's frames, numbered from 0 in no meaningful order. */
@@ -40,7 +40,7 @@ struct keys {
 	u32 nr;
 	/* The key of each frame. */
 	u32 *of_frame;
-	/* For each key, the least of its frames, to show it by. 0 for a function that has none. */
+	/* For each key, its first frame in sorted order, or 0 for a function without frames. */
 	u32 *frames;
 };
 

@@ -5,7 +5,7 @@
 
 #include "util/base/intern.h"
 
-/* What the VM was running. The numbers are the file's. */
+/* The kind of code that the VM was running. The file uses the same numbers. */
 enum lua_source {
 	LUA_INTERNAL = 1,
 	LUA_FUNCTION,
@@ -13,24 +13,25 @@ enum lua_source {
 	LUA_TRACE
 };
 
-/* Fields that the source lacks are 0. */
+/* Fields that do not apply to the kind of source are 0. */
 struct lua_location {
-	/* Of the prototype, the C function, or in old files the trace's machine code. */
+	/* The address of the prototype or C function. Old files also give one for a trace. */
 	u64 address;
 	u64 line;
 	u64 trace;
-	/* Counts the definitions that the address or the trace number has had. */
+	/* Counts how often the address or the trace number has been defined. */
 	u32 generation;
 	u32 source;
 
 	/*
-	 * All of the above in one word, the same on every reading: "int", "lfunc:0x41c6ce48:4:g1",
-	 * "cfunc:0x55af8e12:g1", "trace:1:g2", or in old files "trace:1:0x559f5cadfe59:g1".
+	 * Spells the fields above as one word, which is the same each time the file is read.
+	 * Examples are "int", "lfunc:0x41c6ce48:4:g1", "cfunc:0x55af8e12:g1", "trace:1:g2", and in
+	 * old files "trace:1:0x559f5cadfe59:g1".
 	 */
 	const char *id;
-	/* As LuaJIT's own parser gives it. Locations may share a name. Not yet printable. */
+	/* The name that LuaJIT's own parser gives. It need not be unique or printable. */
 	const char *name;
-	/* The function as a whole, and where it starts; @file is "" for one not written in Lua. */
+	/* The enclosing function and where it starts. @file is "" unless it is written in Lua. */
 	const char *function;
 	const char *file;
 	u32 first_line;
@@ -49,9 +50,9 @@ struct memprof_counts {
 	u64 removed;
 };
 
-/* The events of a row that resized or freed blocks of @owner. */
+/* Counts the events of one row that resized or freed blocks belonging to @owner. */
 struct memprof_override {
-	/* Indices of locations. */
+	/* Both are indices of locations. */
 	u32 location;
 	u32 owner;
 	u64 kind;
@@ -62,23 +63,23 @@ struct memprof_override {
 struct memprof_row {
 	u32 location;
 	struct memprof_counts counts;
-	/* By the owner's name. */
+	/* These are sorted by the owner's name. */
 	const struct memprof_override *overrides;
 	u32 nr_overrides;
 };
 
 /* A block belongs to the location that last allocated or resized it. */
 struct memprof_holder {
-	/* All locations of this name together. */
+	/* The figures cover all locations that have this name. */
 	const char *name;
 	u64 bytes;
-	/* Blocks gained and blocks lost, over the whole profile. */
+	/* The numbers of blocks gained and lost over the whole profile. */
 	u64 allocs;
 	u64 frees;
 };
 
 struct memprof_alias {
-	/* function_alias_1, and the source text that it stands for. */
+	/* A name such as function_alias_1, and the source text that it stands for. */
 	const char *name;
 	const char *text;
 };
@@ -88,11 +89,11 @@ typedef VEC(struct memprof_holder) memprof_holders;
 
 struct memprof {
 	VEC(struct lua_location) locations;
-	/* By location: the bytes that it holds at the end. */
+	/* For each location, the bytes that it holds at the end. */
 	VEC(u64) live_bytes;
-	/* The most events first. */
+	/* In each table, the row with the most events comes first. */
 	memprof_rows tables[NR_MEMPROF_KINDS];
-	/* Who holds blocks at the end, and who did at the peak. The most bytes first. */
+	/* The holders of blocks at the end and at the peak, with the largest first. */
 	memprof_holders heap;
 	memprof_holders peak;
 	u64 heap_bytes;
@@ -103,10 +104,10 @@ struct memprof {
 	VEC(struct memprof_alias) aliases;
 	u8 symbols_version;
 	u8 events_version;
-	/* The stream has its epilogue. */
+	/* The file ends with its epilogue, so it was not cut short. */
 	bool complete;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	VEC(struct memprof_override) overrides;
 	struct string_pool strings;
 };
@@ -114,7 +115,7 @@ struct memprof {
 void memprof__free(struct memprof *memprof);
 DEFINE_AUTO(memprof)
 
-/* "int", "lfunc", "cfunc" or "trace". */
+/* Returns "int", "lfunc", "cfunc" or "trace". */
 const char *lua_source__name(enum lua_source source);
 
 #endif

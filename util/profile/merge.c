@@ -77,7 +77,7 @@ static void merge_transfers(struct profile_merge *merge)
 	}
 }
 
-/* Two events of one recording may share a name: the Nth of a name matches the Nth. */
+/* Two events of one recording may share a name. The Nth with a name is matched to the Nth. */
 static u32 match_metric(struct profile_merge *merge, u32 index)
 {
 	const struct metric *metric = &merge->from->metrics.at[index];

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * From a profile back to the files that hold its code. A profile of a recording keeps the objects
- * that named its frames. Any other profile, such as a callgrind file or a pickle, looks for each
- * object once, when it is first needed. Only one thread at a time may call these functions.
+ * Leads from a profile back to the files that hold its code. A profile of a recording keeps the
+ * objects that named its frames. Any other profile, such as a callgrind file or a pickle, looks for
+ * each object once, when it is first needed. Only one thread at a time may call these functions.
  */
 #ifndef PERFSF_PROFILE_OBJECTS_H
 #define PERFSF_PROFILE_OBJECTS_H

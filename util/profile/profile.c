@@ -143,7 +143,7 @@ u32 profile__add_function(struct profile *profile, const struct function *functi
 	id = intern_by(&profile->functions, size, &key);
 	if (id == NO_ID || !(key.flags & FUNCTION_INLINED) || !*key.file)
 		return checked(profile, id);
-	/* The place must not depend on which copy came first. */
+	/* The file and line must not depend on which inlined copy came first. */
 	known = &profile->functions.at[id];
 	if (!*known->file ||
 	    (strcmp(key.file, known->file) ?: COMPARE(key.line, known->line)) < 0) {

@@ -17,7 +17,7 @@
 #include "util/chain/walk.h"
 #include "util/profile/stack-table.h"
 
-/* Id 0 of each table: "[unknown]", the empty stack, the context of which nothing is known. */
+/* In every table, id 0 stands for an entry of which nothing is known. */
 #define UNKNOWN_ID 0
 #define UNKNOWN_NAME "[unknown]"
 
@@ -25,15 +25,15 @@ struct object;
 struct object_set;
 
 struct dso {
-	/* The key: the build-id, else the path and inode. */
+	/* This is the key. It is the build-id if there is one, and otherwise the path and inode. */
 	const char *identity;
 
 	const char *path;
-	/* As reports show it: the base name, or [kernel.kallsyms]. */
+	/* The name that reports show, such as the base name or [kernel.kallsyms]. */
 	const char *name;
-	/* Lower-case hex. */
+	/* The build-id in lower-case hexadecimal. */
 	const char *build_id;
-	/* A frame's address less its file offset. */
+	/* The difference between a frame's address and its file offset. */
 	u64 address_bias;
 	bool kernel;
 	/* The file was missing or stripped. */
@@ -44,45 +44,58 @@ struct dso {
 
 enum function_flag {
 	FUNCTION_INLINED = 1 << 0,
-	/* No symbol: the name was made from an address. */
+	/* The code has no symbol, so the name was made from an address. */
 	FUNCTION_UNNAMED = 1 << 1,
-	/* Not code, like [truncated]. */
+	/* The function is a marker such as [truncated], and has no code. */
 	FUNCTION_SYNTHETIC = 1 << 2,
 };
 
 struct function {
 	const char *name;
-	/* Private: @file, unless inlined. Each compilation unit may spell a header's path its own
-	 * way. */
+	/*
+	 * This private copy of @file is NULL for an inlined function, because each compilation unit
+	 * may spell a header's path differently.
+	 */
 	const char *key_file;
-	/* Its link-time address; 0 when inlined or unknown. */
+	/* The link-time address, or 0 if the function is inlined or the address is unknown. */
 	u64 start;
 	u32 dso;
 	u32 flags;
 
-	/* From here on, not part of the key. */
+	/* The remaining fields are not part of the key. */
 	u64 size;
-	/* Where it is defined. Inlined functions of one name are one function in each object. */
+	/*
+	 * Where the function is defined. In each object, inlined copies with one name count as one
+	 * function.
+	 */
 	const char *file;
 	u32 line;
 };
 
-/* One address at one level of inlining. */
+/* A frame is one address at one level of inlining. */
 struct frame {
-	/* Link-time; the file offset where the object is missing. In a caller, within the call. */
+	/*
+	 * The link-time address, or the file offset if the file is missing. A caller's address lies
+	 * within its call instruction.
+	 */
 	u64 address;
-	/* The position within @function: for all but the innermost inlined frame, a call site. */
+	/*
+	 * The position within @function. Except in the innermost inlined frame, it is a call site.
+	 */
 	const char *file;
 	u32 line;
 	u32 function;
-	/* 0 for the function that holds the machine code, 1 for one inlined into it, and so on. */
+	/*
+	 * This is 0 for the function that holds the machine code, 1 for one inlined into it, and so
+	 * on.
+	 */
 	u32 inline_depth;
-	/* 0, unless the import was asked for a view of branches. */
+	/* An index into the profile's branches. It is 0 unless a view of branches was asked for. */
 	u32 branch;
 };
 
 enum branch_flag {
-	/* Which end of the branch the frame is. */
+	/* These two say which end of the branch the frame is. */
 	BRANCH_SOURCE = 1 << 0,
 	BRANCH_TARGET = 1 << 1,
 	BRANCH_PREDICTED = 1 << 2,
@@ -96,12 +109,12 @@ enum branch_flag {
 
 /* What the CPU noted about one taken branch. */
 struct branch_end {
-	/* Repetitions of a loop that were folded into this branch, and their cycles. */
+	/* The cycles and the number of the loop iterations that were folded into this branch. */
 	u64 loop_cycles;
 	u16 iterations;
-	/* Since the branch before. */
+	/* The cycles since the previous branch. */
 	u16 cycles;
-	/* PERF_BR_*. */
+	/* A PERF_BR_* value. */
 	u16 type;
 	u16 flags;
 };
@@ -113,7 +126,7 @@ enum branch_view {
 	BRANCH_PAIRS,
 	/* Both ends of each branch lie between the sampled code and its callers. */
 	BRANCH_HISTORY,
-	/* Only to ask for: pairs where the recording has branch stacks. */
+	/* This is only a request. It gives pairs if the recording has branch stacks. */
 	BRANCH_PAIRS_IF_ANY,
 };
 
@@ -121,7 +134,7 @@ enum branch_view {
 
 struct context {
 	const char *comm;
-	/* Tracepoint fields that the import was asked for, with LABEL_SEPARATOR between. */
+	/* The tracepoint fields that the import was asked for, separated by LABEL_SEPARATOR. */
 	const char *label;
 	/* The start of the time slice in ns, where the import was asked for slices. */
 	u64 time;
@@ -140,7 +153,7 @@ struct row {
 
 /* A call with its inclusive cost, from a source that has no stacks. */
 struct edge {
-	/* Frames: the call site, and the callee's entry. */
+	/* The frames of the call site and of the callee's entry point. */
 	u32 site;
 	u32 target;
 	u32 context;
@@ -150,7 +163,7 @@ struct edge {
 };
 
 struct jump {
-	/* Frames. */
+	/* The frames at the two ends of the jump. */
 	u32 from;
 	u32 to;
 	u32 context;
@@ -160,7 +173,7 @@ struct jump {
 	u64 taken;
 };
 
-/* Numbers by id. Ids past the end have 0. */
+/* Holds a number for each id. Ids past the end have the value 0. */
 typedef VEC(u64) column;
 
 static inline u64 column__get(const column *values, u32 id)
@@ -172,24 +185,26 @@ static inline u64 column__get(const column *values, u32 id)
 #define MAX_METRICS 4096
 
 struct metric {
-	/* The event as its source names it: "cpu-clock:u", "Ir". */
+	/* The name that the source gives the event, such as "cpu-clock:u" or "Ir". */
 	const char *name;
 	const char *description;
-	/* "nanoseconds", "bytes" or "count". */
+	/* The unit is "nanoseconds", "bytes" or "count". */
 	const char *unit;
-	/* For a derived callgrind event, its definition; the columns hold the result. */
+	/* The definition of a derived callgrind event. The columns hold its result. */
 	const char *formula;
 	/* Costs come from samples, so @samples means something. */
 	bool sampled;
-	/* It restates samples of other metrics, as "wall" does: show it only when asked to. */
+	/* It counts samples of other metrics again, as "wall" does. Show it only on request. */
 	bool restated;
-	/* The index of the first metric of its event group; its own where it has none. */
+	/*
+	 * The index of the first metric of its event group. Outside a group, it is its own index.
+	 */
 	u32 leader;
 
-	/* Self cost by row: the sum of periods, and the number of samples. */
+	/* The self cost of each row, as a sum of periods and as a number of samples. */
 	column values;
 	column samples;
-	/* Inclusive cost by edge. */
+	/* The inclusive cost of each edge. */
 	column edge_values;
 	u64 total_value;
 	u64 total_samples;
@@ -209,7 +224,7 @@ struct timed_sample {
 	s16 cpu;
 };
 
-/* Samples whose walk ended for reason @stop in @dso. */
+/* Counts the samples whose walk ended in @dso for the reason @stop. */
 struct walk_end {
 	u32 stop;
 	u32 dso;
@@ -217,15 +232,15 @@ struct walk_end {
 	u64 samples;
 };
 
-/* A fact about the source: "cmdline", "hostname", or a callgrind header line. */
+/* A fact about the source, such as "cmdline", "hostname" or a callgrind header line. */
 struct property {
 	const char *key;
 	const char *value;
 };
 
-/* Present where the events were not allowed to sample the kernel. */
+/* This property is present if the events were not allowed to sample the kernel. */
 #define PROPERTY_NO_KERNEL "kernel"
-/* Present where the labels of contexts hold the tracepoint fields that were asked for. */
+/* This property is present if the labels of contexts hold tracepoint fields. */
 #define PROPERTY_FIELDS "fields"
 
 /* The metrics of a recording with off-CPU samples, in nanoseconds. */
@@ -246,41 +261,44 @@ struct profile {
 	INTERN(struct branch_end) branches;
 	INTERN(struct walk_end) walk_ends;
 	VEC(struct metric) metrics;
-	/* In time order. */
+	/* The samples are in time order. */
 	VEC(struct timed_sample) timeline;
 	VEC(struct property) properties;
-	/* Private: a reference to each set that an object of @dsos came in. */
+	/* This private table holds a reference to the set of each object given with a dso. */
 	INTERN(struct object_set *) object_sets;
-	/* Private: see profile__later_objects(). */
+	/* This is private. See profile__later_objects(). */
 	struct object_set *later_objects;
 
 	/* Rows hold call chains. Otherwise each holds one address, and any calls are @edges. */
 	bool has_stacks;
-	/* Made from several inputs. */
+	/* The profile was made from several inputs. */
 	bool merged;
 	enum branch_view branch_view;
 	u64 walk_steps[NR_WALK_SOURCES];
 	u64 lost_samples;
 	u64 first_time;
 	u64 last_time;
-	/* When the input was written, in ns since 1970; 0 where unknown. */
+	/* When the input was written, in ns since 1970, or 0 if that is unknown. */
 	u64 written_at;
 	bool out_of_memory;
 };
 
-/* NULL when memory runs out. */
+/* Returns NULL when memory runs out. */
 struct profile *profile__new(void);
 void profile__free(struct profile *profile);
 DEFINE_AUTO(profile)
 bool profile__check(const struct profile *profile, GError **err);
 
-/* NULL is "". */
+/* These return the profile's own copy of @text, and treat NULL as "". */
 const char *profile__string(struct profile *profile, const char *text);
 const char *profile__string_n(struct profile *profile, const char *text, size_t length);
 
-/* Strings may be any, or NULL. The identity defaults to the build-id, else the path. */
+/*
+ * The strings are copied, and may be NULL. The identity defaults to the build-id, or else to the
+ * path.
+ */
 u32 profile__add_dso(struct profile *profile, const struct dso *dso);
-/* These are on hot paths: strings must come from profile__string(), or be NULL. */
+/* These are on hot paths, so strings must come from profile__string() or be NULL. */
 u32 profile__add_function(struct profile *profile, const struct function *function);
 u32 profile__add_frame(struct profile *profile, const struct frame *frame);
 u32 profile__add_context(struct profile *profile, const struct context *context);
@@ -292,12 +310,14 @@ u32 profile__add_edge(struct profile *profile, const struct edge *edge);
 void profile__add_jump(struct profile *profile, const struct jump *jump);
 void profile__add_walk_end(struct profile *profile, const struct walk_end *end);
 
-/* The stack that holds only [truncated]: the root of every cut stack. */
+/* Returns the stack that holds only [truncated], which is the root of every cut stack. */
 u32 profile__truncated_root(struct profile *profile);
 
-/* Appends a metric like @metric, with no costs and no group. NO_ID when memory runs out. */
+/* Appends a metric like @metric, with no costs and no group. Returns NO_ID when memory runs out. */
 u32 profile__add_metric(struct profile *profile, const struct metric *metric);
-/* By name, with or without modifiers (":u"). NULL is the first that has a cost. NO_ID on failure.
+/*
+ * Finds a metric by name, with or without modifiers such as ":u". If @name is NULL, finds the first
+ * metric that has a cost. Returns NO_ID on failure.
  */
 u32 profile__find_metric(const struct profile *profile, const char *name, GError **err);
 void profile__add_cost(struct profile *profile, u32 metric, u32 row, struct cost cost);
@@ -306,7 +326,7 @@ void profile__add_edge_cost(struct profile *profile, u32 metric, u32 edge, u64 v
 void profile__sort_timeline(struct profile *profile);
 
 void profile__add_property(struct profile *profile, const char *key, const char *value);
-/* The first value for @key, or NULL. */
+/* Returns the first value for @key, or NULL. */
 const char *profile__property(const struct profile *profile, const char *key);
 
 /*
@@ -345,7 +365,7 @@ static inline u32 stack__host(const struct profile *profile, u32 stack)
 	return stack;
 }
 
-/* Lexicographic order: the first of up to six comparisons that is not 0. The rest are not made. */
+/* Gives the first of up to six comparisons that is not 0, and does not evaluate the rest. */
 #define FIRST_DIFFERENCE(...) FIRST_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0)
 #define FIRST_OF_SIX(a, b, c, d, e, f, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f))
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Call stacks, each stored once as a frame on top of a shorter stack. */
+/* Stores each distinct call stack once, as a frame on top of a shorter stack. */
 #ifndef PERFSF_PROFILE_STACK_TABLE_H
 #define PERFSF_PROFILE_STACK_TABLE_H
 
@@ -19,23 +19,25 @@ struct stack_table {
 	struct stack *at;
 	u32 nr;
 	u32 capacity;
-	/* Private: a hash table of the stacks that do not directly follow their parent in @at. */
+	/*
+	 * This private hash table holds the stacks that do not directly follow their parent in @at.
+	 */
 	struct hashed_stack {
 		struct stack stack;
-		/* EMPTY_STACK in a free slot. */
+		/* The id is EMPTY_STACK in a free slot. */
 		u32 id;
 	} * slots;
 	u32 mask;
 	u32 nr_hashed;
 };
 
-/* Starts with the empty stack. False when memory runs out. */
+/* Adds the empty stack to a new table. Returns false when memory runs out. */
 bool stack_table__init(struct stack_table *table);
 void stack_table__release(struct stack_table *table);
 
 u32 stack_table__find_or_append(struct stack_table *table, struct stack stack);
 
-/* The id of @frame on top of @parent. NO_ID when memory runs out. */
+/* Returns the id of @frame on top of @parent, or NO_ID when memory runs out. */
 static inline u32 stack_table__add(struct stack_table *table, u32 parent, u32 frame)
 {
 	u32 next = parent + 1;

@@ -15,11 +15,11 @@
 
 struct file_layout {
 	const struct image *image;
-	/* In host byte order, with room for the new ones. */
+	/* The headers are in host byte order, and the arrays have room for the new ones. */
 	Elf64_Ehdr header;
 	Elf64_Phdr *segments;
 	Elf64_Shdr *sections;
-	/* The new segment. */
+	/* The position of the new segment. */
 	u64 offset, address;
 	u32 load_index;
 };
@@ -29,7 +29,7 @@ static u64 align_up(u64 value, u64 alignment)
 	return (value + alignment - 1) & -alignment;
 }
 
-/* Between the file's byte order and the host's, which is the same work in both directions. */
+/* Converts between the file's byte order and the host's, in either direction. */
 static void convert(const struct image *image, void *items, size_t size, Elf_Type type)
 {
 	Elf_Data data = { .d_buf = items, .d_type = type, .d_size = size, .d_version = EV_CURRENT };
@@ -76,8 +76,8 @@ static bool read_all_headers(struct file_layout *layout, GError **err)
 }
 
 /*
- * Loaders and Linux before 5.18 look for the program headers at the first segment's base plus
- * their file offset. So the file is padded, within reason, until offset and address agree.
+ * Loaders and Linux before 5.18 look for the program headers at the first segment's base plus their
+ * file offset. So pad the file, by at most MAX_PADDING, until offset and address agree.
  */
 static bool place_segment(struct file_layout *layout, GError **err)
 {
@@ -102,7 +102,7 @@ static bool place_segment(struct file_layout *layout, GError **err)
 	return layout->load_index || fail(err, "no loadable segment");
 }
 
-/* A new header, or the one of @type that is there. */
+/* Returns the program header of @type, and adds one if there is none. */
 static Elf64_Phdr *segment_of_type(struct file_layout *layout, u32 type)
 {
 	for (u32 i = 0; i < layout->header.e_phnum; i++)
@@ -182,7 +182,7 @@ static Elf64_Shdr *sframe_section(struct file_layout *layout)
 	return &layout->sections[layout->header.e_shnum++];
 }
 
-/* The names follow the table: the old ones, @names, and then NEW_NAMES. */
+/* The section names are written after the table: first the old @names, and then NEW_NAMES. */
 static void update_sections(struct file_layout *layout, u64 table_size, struct bytes names)
 {
 	Elf64_Ehdr *header = &layout->header;

@@ -57,7 +57,7 @@ static void dump_flags(u8 flags, FILE *out)
 	fputc('\n', out);
 }
 
-/* The one readelf that reads version 1 says nothing of fixed offsets. */
+/* The only readelf that reads version 1 does not print fixed offsets. */
 static bool shows_fixed(const struct sframe_table *table, s8 offset)
 {
 	return offset && table->version > 1;

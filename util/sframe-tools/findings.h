@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ranges of code about which there is something to say, in ascending order. */
+/* Collects the ranges of code that verifying or generating reports, in ascending order. */
 #ifndef PERFSF_SFRAME_TOOLS_FINDINGS_H
 #define PERFSF_SFRAME_TOOLS_FINDINGS_H
 
@@ -11,9 +11,9 @@ enum finding_kind {
 	FINDING_WRONG,
 	/* Only .eh_frame has a row. */
 	FINDING_MISSING,
-	/* A signal frame that the table's version has no mark for. */
+	/* The code is a signal frame, but the table's version cannot mark those. */
 	FINDING_UNMARKED,
-	/* SFrame has a row, and .eh_frame none that it can be compared with. */
+	/* SFrame has a row, but .eh_frame has none that it can be compared with. */
 	FINDING_UNCHECKED,
 	/* SFrame cannot express the row. */
 	FINDING_OMITTED,
@@ -23,18 +23,21 @@ enum finding_kind {
 struct finding {
 	enum finding_kind kind;
 	u64 start, end, function;
-	/* Empty where the kind has no use for it. */
+	/* These are empty for kinds that do not use them. */
 	struct row_text sframe, reference;
 };
 
-/* Zeroed is empty. */
+/* A zeroed struct is empty. */
 struct findings {
 	VEC(struct finding) list;
-	/* The bytes of each kind, and those about which there is nothing to say. */
+	/* The bytes of code with each kind of finding, and the bytes without any. */
 	u64 bytes[NR_FINDING_KINDS], good_bytes;
 };
 
-/* Joins it to the one before if they touch and say the same. False when memory runs out. */
+/*
+ * Joins @finding to the previous one if they touch and are alike. Returns false when memory runs
+ * out.
+ */
 bool findings__add(struct findings *findings, const struct finding *finding);
 const char *finding_kind__name(enum finding_kind kind);
 

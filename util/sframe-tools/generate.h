@@ -5,8 +5,9 @@
 #include "util/sframe-tools/findings.h"
 
 /*
- * Writes a copy of the input with an SFrame table of @version made from its true rows, in place
- * of any that it has. What is left out goes to @findings. Write errors are left in @out.
+ * Writes a copy of the file with a new SFrame table of @version, made from the reference rows. It
+ * replaces any existing table. Rows that are left out go to @findings. The caller checks @out for
+ * write errors.
  */
 bool inspected_file__generate(const struct inspected_file *input, u8 version, FILE *out,
 			      struct findings *findings, GError **err);

@@ -37,7 +37,7 @@ static u64 symbol_value(const struct image *image, u32 table, u32 index)
 	return cursor__u64(&cursor);
 }
 
-/* Every relocation is a function's start, pc-relative, of the size that the version gives. */
+/* Every relocation gives a function's pc-relative start. Its size depends on the version. */
 static void relocate(const struct image *image, const struct section *relocations, u8 *bytes,
 		     size_t size)
 {

@@ -8,7 +8,7 @@
 struct stats_gatherer {
 	struct sframe_stats *stats;
 	const struct image *image;
-	/* Has room for every function. */
+	/* Room for every function is reserved in advance. */
 	VEC(u32) row_counts;
 };
 
@@ -77,7 +77,7 @@ static void find_percentiles(struct stats_gatherer *gatherer)
 	stats->max = gatherer->row_counts.at[count - 1];
 }
 
-/* Sections say it best, since a segment may hold constants too. */
+/* Sections are preferred, because an executable segment may hold constants too. */
 static u64 code_size(const struct image *image)
 {
 	u64 in_sections = 0, in_segments = 0;

@@ -9,20 +9,22 @@
 #define SFRAME_WIDTHS 3
 
 struct sframe_stats {
-	/* The first table's version; 0 where there is no table. */
+	/* The first table's version, or 0 if there is no table. */
 	u8 version;
 	u64 tables, functions, flexible_functions, rows;
-	/* Rows a function. Percentiles are by nearest rank. */
+	/* These describe the number of rows in a function. Percentiles are by nearest rank. */
 	double mean;
 	u32 median, p99, max;
-	/* Functions with up to 0, 1, 2, 4, 8... rows, and with more than in the bucket before. */
+	/* The buckets count functions with 0, 1, 2, up to 4, up to 8 rows, and so on. */
 	u64 histogram[SFRAME_BUCKETS];
-	/* Rows whose stack offsets, and whose start offsets, take 1, 2 and 4 bytes. */
+	/*
+	 * These count the rows whose stack offsets, and whose start offsets, take 1, 2 and 4 bytes.
+	 */
 	u64 offset_widths[SFRAME_WIDTHS], start_widths[SFRAME_WIDTHS];
 	u64 sframe_bytes, eh_frame_bytes, eh_frame_hdr_bytes, code_bytes, covered_bytes;
 };
 
-/* The input's section must have been read. */
+/* The file's SFrame section must have been read. */
 bool sframe_stats__gather(struct sframe_stats *stats, const struct inspected_file *input,
 			  GError **err);
 /* @name must be printable. */

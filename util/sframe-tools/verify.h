@@ -4,7 +4,7 @@
 
 #include "util/sframe-tools/findings.h"
 
-/* Compares .sframe with the true rows over all code. Fails only where it cannot compare. */
+/* Compares .sframe with the reference rows over all code. Fails only if it cannot compare them. */
 bool inspected_file__verify(struct inspected_file *input, struct findings *findings, GError **err);
 
 #endif

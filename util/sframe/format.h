@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The constants of the SFrame format, and a row as both the reader and the writer see it. */
+/* Defines the constants of the SFrame format, and the row that the reader and the writer share. */
 #ifndef PERFSF_SFRAME_FORMAT_H
 #define PERFSF_SFRAME_FORMAT_H
 
@@ -17,7 +17,7 @@
 #define SFRAME_FRAME_POINTER 0x2
 #define SFRAME_PCREL 0x4
 
-/* A function's info byte, and the type in its second one. */
+/* These are the bits of a function's info byte, and the type in its second info byte. */
 #define SFRAME_START_WIDTH_MASK 0x0f
 #define SFRAME_REPEATS 0x10
 #define SFRAME_KEY_B 0x20
@@ -25,13 +25,13 @@
 #define SFRAME_TYPE_MASK 0x1f
 #define SFRAME_TYPE_FLEXIBLE 1
 
-/* A row's info byte. */
+/* These are the bits of a row's info byte. */
 #define SFRAME_CFA_FROM_SP 0x01
 #define SFRAME_COUNT_SHIFT 1
 #define SFRAME_WIDTH_SHIFT 5
 #define SFRAME_RA_SIGNED 0x80
 
-/* A flexible rule's control word. */
+/* These are the bits of a flexible rule's control word. */
 #define SFRAME_BASE_IS_REG 0x1
 #define SFRAME_LOADS 0x2
 #define SFRAME_RESERVED_CONTROL 0x4
@@ -52,12 +52,12 @@ struct sframe_abi {
 	u8 id;
 	u16 elf_machine;
 	bool big_endian;
-	/* DWARF numbers. */
+	/* These are DWARF register numbers. */
 	u8 sp, fp;
 	s8 fixed_ra;
 };
 
-/* NULL where there is none. */
+/* These return NULL if there is no such ABI. */
 const struct sframe_abi *sframe_abi__from_id(u8 id);
 const struct sframe_abi *sframe_abi__from_elf(u16 machine, bool big_endian);
 
@@ -67,10 +67,9 @@ static inline u32 sframe__entry_size(u8 version)
 }
 
 enum sframe_base {
-	/* The value is at the table's fixed offset if it has one, and else still in its register.
-	 */
+	/* The value is at the table's fixed offset if it has one, or else still in its register. */
 	SFRAME_NO_RULE,
-	/* Likewise, but a word holds the rule's place. */
+	/* This means the same, but the row has a word of padding in place of the rule. */
 	SFRAME_PADDING,
 	SFRAME_FROM_CFA,
 	SFRAME_FROM_REG,
@@ -85,12 +84,12 @@ struct sframe_rule {
 };
 
 struct sframe_row {
-	/* From the start of the function, or of each repeated stub. */
+	/* The offset from the start of the function, or of each repeated stub. */
 	u32 start;
 	/* An outermost frame has no rule for the CFA. */
 	struct sframe_rule cfa, ra, fp;
 	bool ra_signed;
-	/* As it was read: bytes in a word, and words. */
+	/* The size in bytes and the number of the words that the row was read from. */
 	u8 word_size, nr_words;
 };
 

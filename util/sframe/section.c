@@ -6,7 +6,7 @@ struct sframe_place {
 	u32 table, index;
 };
 
-/* A function's rows at a fixed width. It has none if they are damaged. */
+/* Holds a function's rows at a fixed width for binary search. It is empty if they are damaged. */
 struct row_index {
 	u32 nr;
 	struct {
@@ -14,7 +14,7 @@ struct row_index {
 	} rows[];
 };
 
-/* The row that holds at some offset, not yet decoded. */
+/* The row that applies at some offset, not yet decoded. */
 struct row_choice {
 	const u8 *row;
 	u64 next_start;
@@ -26,7 +26,7 @@ static bool read_tables(struct sframe *sframe, const struct sframe_source *sourc
 		struct bytes rest = { source->bytes.data + offset, source->bytes.size - offset };
 		struct sframe_table table;
 
-		/* Alignment, or the space that an empty input section leaves. */
+		/* Skip zeros, which come from alignment or from an empty input section. */
 		if (offset && !rest.data[0]) {
 			offset += SFRAME_ALIGN;
 			continue;
@@ -81,7 +81,7 @@ struct sframe *sframe__open(const struct sframe_source *source, GError **err)
 		sframe->nr_functions = sframe->tables.at[0].nr_functions;
 	else if (!sort_functions(sframe, source, err))
 		return NULL;
-	/* Without this room, rows are scanned. */
+	/* If this allocation fails, rows are scanned and not indexed. */
 	sframe->row_indexes = calloc(MAX(sframe->nr_functions, 1), sizeof(*sframe->row_indexes));
 	return g_steal_pointer(&sframe);
 }
@@ -120,7 +120,7 @@ static bool read_function(const struct sframe *sframe, u32 rank, struct sframe_f
 	return sframe_table__function(&sframe->tables.at[place->table], place->index, function);
 }
 
-/* How many functions start at or below @address. */
+/* Counts the functions that start at or below @address. */
 static u32 count_functions_below(const struct sframe *sframe, u64 address)
 {
 	u32 first = 0;
@@ -180,7 +180,7 @@ static struct row_index *build_index(const struct sframe_function *function)
 	return index;
 }
 
-/* Threads that build the same index at once agree on the first. */
+/* If several threads build the same index at once, all use the one that was finished first. */
 static const struct row_index *get_index(struct sframe *sframe, u32 rank,
 					 const struct sframe_function *function)
 {
@@ -251,7 +251,7 @@ enum sframe_result sframe__find(struct sframe *sframe, u64 address, struct sfram
 		return SFRAME_ABSENT;
 	if (!read_function(sframe, --below, function))
 		return SFRAME_DAMAGED;
-	/* An empty function may sort behind the real one at its address. */
+	/* An empty function may be sorted after a real one at the same address. */
 	if (!function->size && below && !read_function(sframe, --below, function))
 		return SFRAME_DAMAGED;
 	if (address - function->start >= function->size)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Looking up addresses in a .sframe section: one sorted table, which is searched in place, or the
- * unsorted tables that some linkers concatenate. Any thread may search it.
+ * Looks up addresses in a .sframe section. The section holds either one sorted table, which is
+ * searched in place, or the unsorted tables that some linkers concatenate. Any thread may search
+ * it.
  */
 #ifndef PERFSF_SFRAME_SECTION_H
 #define PERFSF_SFRAME_SECTION_H
@@ -9,13 +10,13 @@
 #include "util/base/vec.h"
 #include "util/sframe/table.h"
 
-/* Below this many rows, an index saves too little to repay building it. See bench_unwind.py. */
+/* With fewer rows than this, an index saves less than it costs to build. See bench_unwind.py. */
 #define SFRAME_INDEX_THRESHOLD 16
 
 struct sframe_source {
 	struct bytes bytes;
 	u64 address;
-	/* The bytes are a segment's, which holds one table and then anything. */
+	/* The bytes are a whole segment, so other data may follow its one table. */
 	bool is_segment;
 	/* In unsorted tables, functions that start outside these addresses were discarded. */
 	u64 code_start, code_end;
@@ -26,10 +27,10 @@ struct sframe {
 	u32 nr_functions;
 	u32 index_threshold;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	VEC(struct sframe_place) sorted;
 	struct row_index **row_indexes;
-	/* Functions that share rows could otherwise have indexes of any total size. */
+	/* This bounds the size of all indexes, because many functions may share the same rows. */
 	s64 rows_left_to_index;
 };
 
@@ -42,11 +43,11 @@ enum sframe_result {
 struct sframe_match {
 	struct sframe_function function;
 	struct sframe_row row;
-	/* Whatever the result, it holds for all addresses up to this one. */
+	/* Whatever the result is, it also holds for all addresses up to this one. */
 	u64 end;
 };
 
-/* The bytes must outlive it. An empty section has no tables. */
+/* The bytes must outlive the result. An empty section has no tables. */
 struct sframe *sframe__open(const struct sframe_source *source, GError **err);
 void sframe__free(struct sframe *sframe);
 DEFINE_AUTO(sframe)

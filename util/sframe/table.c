@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sframe/table.h"
 
-/* Version 1 does not record it, and only ever described the stubs of AMD64. */
+/* Version 1 does not record the size of a stub, and was only used for the stubs of AMD64. */
 #define V1_STUB_SIZE 16
 
 static bool check_kind(const struct sframe_table *table, u8 abi, GError **err)
@@ -69,7 +69,7 @@ bool sframe_table__open(struct sframe_table *table, struct bytes bytes, u64 addr
 	return check_kind(table, abi, err) && read_layout(table, &header, err);
 }
 
-/* In version 3 these come before the rows, and earlier they end the function's entry. */
+/* In version 3 the attributes come before the rows. In earlier versions they end the entry. */
 static bool read_attributes(struct sframe_function *function, struct cursor *attributes)
 {
 	u8 version = function->table->version, info, type;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Decoding one SFrame table, of any version, ABI and byte order. The bytes are untrusted. */
+/* Decodes one SFrame table of any version, ABI and byte order. The bytes are not trusted. */
 #ifndef PERFSF_SFRAME_TABLE_H
 #define PERFSF_SFRAME_TABLE_H
 
@@ -12,11 +12,11 @@ struct sframe_table {
 	u8 version, flags;
 	s8 fixed_fp, fixed_ra;
 	u32 nr_functions, nr_rows;
-	/* Bytes from the header to the last row. */
+	/* The number of bytes from the header to the end of the last row. */
 	u64 size;
 
 	bool swap;
-	/* Function addresses count from their own field. */
+	/* Each function's address is relative to the field that holds it. */
 	bool pc_relative;
 	u64 address, entries_address;
 	const u8 *entries;
@@ -31,16 +31,16 @@ struct sframe_function {
 	u8 stub_size;
 	u8 start_width;
 	bool flexible, signal, key_b;
-	/* From its first row to the end of the table's. */
+	/* The cursor runs from the function's first row to the end of the table's rows. */
 	struct cursor rows;
 };
 
 /* Reads only the header. @bytes, at link-time @address, may go on past the table. */
 bool sframe_table__open(struct sframe_table *table, struct bytes bytes, u64 address, GError **err);
-/* False if it is damaged; its start and size are set even then. */
+/* Returns false if the function is damaged. Its start and size are set even then. */
 bool sframe_table__function(const struct sframe_table *table, u32 index,
 			    struct sframe_function *function);
-/* Decodes the row at @rows and moves past it. False if it is damaged. */
+/* Decodes the row at @rows and moves past it. Returns false if the row is damaged. */
 bool sframe_function__read_row(const struct sframe_function *function, struct cursor *rows,
 			       struct sframe_row *row);
 
@@ -60,7 +60,7 @@ static inline u32 sframe__read_unsigned(struct cursor *cursor, u8 width)
 			    cursor__u32(cursor);
 }
 
-/* The bytes that follow a row's info byte. */
+/* Returns the number of bytes that follow a row's info byte. */
 static inline u32 sframe__words_size(u8 info)
 {
 	return (info >> SFRAME_COUNT_SHIFT & 0xf) << (info >> SFRAME_WIDTH_SHIFT & 3);

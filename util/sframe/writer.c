@@ -16,11 +16,11 @@ struct sframe_pending_function {
 struct row_words {
 	s64 values[MAX_WORDS];
 	u8 count;
-	/* log2 of the bytes that the widest needs. */
+	/* The base-2 logarithm of the bytes that the widest value needs. */
 	u8 width;
 };
 
-/* Writes to room that is already reserved. */
+/* A position in the output. The room after it must already be reserved. */
 struct sframe_output {
 	u8 *at;
 	bool big_endian;
@@ -74,7 +74,7 @@ static bool is_plain(const struct sframe_writer *writer, const struct sframe_row
 	return is_plain_slot(writer, &row->ra) && is_plain_slot(writer, &row->fp);
 }
 
-/* A sum with the CFA would have the control word of padding. */
+/* A rule of CFA plus offset cannot be encoded, because its control word means padding. */
 static bool has_no_control_word(const struct sframe_rule *rule)
 {
 	return (rule->base == SFRAME_FROM_CFA && !rule->loads) ||

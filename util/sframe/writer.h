@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Encoding a sorted SFrame table of version 2 or 3. */
+/* Encodes a sorted SFrame table of version 2 or 3. */
 #ifndef PERFSF_SFRAME_WRITER_H
 #define PERFSF_SFRAME_WRITER_H
 
@@ -7,7 +7,7 @@
 #include "util/base/vec.h"
 #include "util/sframe/format.h"
 
-/* One row's code. */
+/* A range of code with its row. */
 struct sframe_range {
 	u64 start, end;
 	/* Ranges that touch form one function unless this is set. */
@@ -16,7 +16,7 @@ struct sframe_range {
 	struct sframe_row row;
 };
 
-/* Set the first two and zero the rest. */
+/* The caller sets the first two fields and zeroes the rest. */
 struct sframe_writer {
 	const struct sframe_abi *abi;
 	u8 version;
@@ -27,7 +27,7 @@ struct sframe_writer {
 
 bool sframe_writer__can_express(const struct sframe_writer *writer,
 				const struct sframe_range *range);
-/* Ranges must ascend and be expressible. False when memory runs out. */
+/* Ranges must ascend and be expressible. Returns false when memory runs out. */
 bool sframe_writer__add(struct sframe_writer *writer, const struct sframe_range *range);
 /* Encodes the table for link-time @address into writer->out. */
 bool sframe_writer__finish(struct sframe_writer *writer, u64 address, GError **err);

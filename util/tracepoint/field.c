@@ -18,7 +18,7 @@ static bool parse_attribute(const char *line, const char *key, u32 *value)
 	return number <= UINT16_MAX;
 }
 
-/* For an array whose length the format leaves open. 1 where the type is not known. */
+/* Guesses the element size of an array without a length. Returns 1 for an unknown type. */
 static u32 size_of_element(const char *type, struct trace_abi abi)
 {
 	if (strstr(type, "64") || strstr(type, "long long"))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One field of a tracepoint: its line in a format file, and its value in a sample's raw bytes. */
+/* Parses a tracepoint field's line in a format file, and reads its value from a sample. */
 #ifndef PERFSF_TRACEPOINT_FIELD_H
 #define PERFSF_TRACEPOINT_FIELD_H
 
@@ -8,7 +8,10 @@
 enum field_kind {
 	FIELD_NUMBER,
 	FIELD_STRING,
-	/* Of numbers, each @element_size bytes. Anything of unknown shape is an array of bytes. */
+	/*
+	 * The array holds numbers of @element_size bytes. A field of unknown type is an array of
+	 * bytes.
+	 */
 	FIELD_ARRAY,
 };
 
@@ -17,29 +20,35 @@ struct trace_field {
 	enum field_kind kind;
 	bool is_signed;
 	bool is_pointer;
-	/* One of the common_* fields, which come first. */
+	/* This is one of the common_* fields, which come first. */
 	bool is_common;
-	/* The field holds the place and the size of the value: __data_loc or __rel_loc. */
+	/*
+	 * The field is a __data_loc or __rel_loc, which holds the position and size of the value.
+	 */
 	bool is_dynamic, is_relative;
 	bool swap;
 	u32 offset, size, element_size;
 };
 
-/* What the recording machine was like. */
+/* Describes the machine that made the recording. */
 struct trace_abi {
 	bool swap;
 	u8 long_size;
 };
 
-/* From a line such as "field:char comm[16]; offset:8; size:16; signed:0;". */
+/* Parses a line such as "field:char comm[16]; offset:8; size:16; signed:0;". */
 bool trace_field__parse(struct trace_field *field, const char *line, struct trace_abi abi,
 			struct arena *arena);
 
-/* The value's bytes, a string's without its NUL. Data is NULL where they are not all in @raw. */
+/*
+ * Returns the value's bytes, without a string's NUL. The data is NULL if they are not all in @raw.
+ */
 struct bytes trace_field__bytes(const struct trace_field *field, struct bytes raw);
-/* A number, or an array's element; sign-extended where it is signed. 0 where it is not in @raw. */
+/*
+ * Returns a number or an array's element, sign-extended if it is signed, or 0 if it is not in @raw.
+ */
 u64 trace_field__number(const struct trace_field *field, struct bytes raw, u32 index);
-/* Appends the value: 12, 0xffff8880, bash or [1, 2]. Not yet made printable. */
+/* Appends the value, such as 12, 0xffff8880, bash or [1, 2]. It may hold unprintable bytes. */
 void trace_field__print(const struct trace_field *field, struct bytes raw, GString *out);
 
 #endif

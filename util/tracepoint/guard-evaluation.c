@@ -26,7 +26,7 @@ static bool is_array(const struct tep_print_arg *arg)
 
 static bool is_safe(const struct tep_print_arg *arg, field_names *lengths);
 
-/* Whether @arg is from 0 to MAX_FORMAT_LENGTH. */
+/* Tells whether @arg is between 0 and MAX_FORMAT_LENGTH. */
 static bool is_length(const struct tep_print_arg *arg, field_names *lengths)
 {
 	if (!is_safe(arg, lengths))
@@ -80,7 +80,7 @@ static bool is_safe(const struct tep_print_arg *arg, field_names *lengths)
 	}
 }
 
-/* A number of three digits at most, or a star that takes an argument. */
+/* Accepts a number of at most three digits, or a star that takes an argument. */
 static bool take_width(const char **format, const struct tep_print_arg **arg, unsigned int *stars,
 		       field_names *lengths)
 {
@@ -96,7 +96,7 @@ static bool take_width(const char **format, const struct tep_print_arg **arg, un
 	return true;
 }
 
-/* The library hands the conversion after a percent sign to printf() as it stands. */
+/* The library passes the conversion after a percent sign to printf() unchanged. */
 static bool take_conversion(const char **format, const struct tep_print_arg **arg,
 			    field_names *lengths)
 {

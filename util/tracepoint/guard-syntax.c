@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A recogniser only: each function takes one construct, and says whether it was there. */
+/*
+ * Checks syntax, and builds nothing. Each function consumes one construct, and returns whether it
+ * was there.
+ */
 #include <string.h>
 
 #include "util/tracepoint/guard.h"
@@ -10,7 +13,7 @@ struct format_scanner {
 	const struct tracepoint *tracepoint;
 	const char *at;
 	unsigned int tokens, depth, operators;
-	/* In the key of a label, which is evaluated while parsing. */
+	/* The scanner is in the key of a label, which the library evaluates while parsing. */
 	bool in_key;
 	/* After a colon, and in a function's arguments, the library cannot take an index. */
 	bool no_index;
@@ -28,7 +31,7 @@ static size_t word_length(const char *text)
 	return strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
 }
 
-/* The library's rule: the longest of - -> -- + ++ < << <<= and so on. */
+/* Like the library, take the longest operator, so that "<<=" is one token. */
 static size_t token_length(const char *text)
 {
 	if (word_length(text) || !*text)
@@ -82,7 +85,7 @@ static bool string(struct format_scanner *scan)
 	return true;
 }
 
-/* A number, an enumerator or a word of a type. The library expands three names of macros. */
+/* Accepts a number, an enumerator or a word of a type, but no macro that the library expands. */
 static bool word(struct format_scanner *scan)
 {
 	size_t length = word_length(scan->at);
@@ -178,7 +181,7 @@ static bool call(struct format_scanner *scan)
 	       take(scan, ",") && word(scan);
 }
 
-/* After the opening parenthesis: a cast with its operand, or an expression. */
+/* Accepts what follows an opening parenthesis: a cast with its operand, or an expression. */
 static bool parenthesis(struct format_scanner *scan)
 {
 	struct format_scanner cast = *scan;
@@ -220,7 +223,7 @@ static bool operand(struct format_scanner *scan)
 	return good;
 }
 
-/* The library divides constants as it parses, and takes a / b * c for a / (b * c). */
+/* The library divides constants while parsing, and reads a / b * c as a / (b * c). */
 static bool sees_divisor(const struct format_scanner *scan)
 {
 	struct format_scanner after = *scan;

@@ -7,7 +7,7 @@
 
 #include "util/tracepoint/guard.h"
 
-/* Beyond any read: a field's offset, a dynamic offset from there, and the longest array. */
+/* No read goes this far, even with the largest field offset, dynamic offset and array. */
 #define PADDED_SIZE (1 << 20)
 
 struct format_printer {
@@ -15,7 +15,7 @@ struct format_printer {
 	struct trace_abi abi;
 	VEC(struct print_format *) formats;
 	struct trace_seq text;
-	/* A sample, then zeros. */
+	/* This buffer holds a sample followed by zeros. */
 	u8 *padded;
 	kernel_namer *namer;
 	void *namer_context;
@@ -32,7 +32,10 @@ struct print_format {
 /* The library's parser keeps its state in globals. */
 G_LOCK_DEFINE_STATIC(parser);
 
-/* Lines are like: 0xffffffff82a1 : "text". The library reads before the start of a short text. */
+/*
+ * Each line has the form 0xffffffff82a1 : "text". Very short texts are skipped, because the library
+ * would read before their start.
+ */
 static void add_strings(struct format_printer *printer, struct bytes strings)
 {
 	g_autofree char *copy = strndup((const char *)strings.data ?: "", strings.size);
@@ -113,7 +116,7 @@ static void describe_field(GString *out, const struct trace_field *field)
 			       field->size, field->is_signed);
 }
 
-/* The library gets the fields in a form of our own, and an id that is unique. */
+/* Writes a new format file for the library, with fields that we have checked and a unique id. */
 static GString *describe(const struct tracepoint *tracepoint, u16 id, const char *text)
 {
 	GString *out = g_string_new(NULL);
@@ -127,7 +130,9 @@ static GString *describe(const struct tracepoint *tracepoint, u16 id, const char
 	return out;
 }
 
-/* The library's own sizeof reads memory that it has freed, so the guard lets none through. */
+/*
+ * The library's sizeof reads freed memory. Replace the known ones, and the guard refuses the rest.
+ */
 static GString *resolve_sizes(const char *text)
 {
 	static const char *const sizes[][2] = {
@@ -174,7 +179,7 @@ static bool fits(const struct print_format *format, struct bytes raw)
 	for (u32 i = 0; i < tracepoint->nr_fields; i++) {
 		const struct trace_field *field = &tracepoint->fields[i];
 
-		/* The first two bytes get the id that we chose. */
+		/* The first two bytes are overwritten with the id that we chose. */
 		if (!trace_field__bytes(field, raw).data ||
 		    (field->offset < sizeof(u16) && (field->is_dynamic || !field->size)))
 			return false;
@@ -213,7 +218,7 @@ struct label_visitor {
 	void *context;
 };
 
-/* The first field in an expression, or NULL. */
+/* Returns the first field in an expression, or NULL. */
 static const char *field_of(const struct tep_print_arg *arg)
 {
 	if (arg->type == TEP_PRINT_TYPE)
@@ -228,7 +233,7 @@ static void visit_labels(const struct label_visitor *walk, const struct tep_prin
 {
 	struct field_label label = { .field = field_of(value), .delimiter = delimiter };
 
-	/* An enumerator that the kernel left as a name has no value that we could know. */
+	/* Skip an enumerator that the kernel left as a name, because its value is unknown. */
 	for (; entry && label.field; entry = entry->next) {
 		label.value = g_ascii_strtoull(entry->value, NULL, 0);
 		label.text = entry->str;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Print formats, which libtraceevent parses and evaluates. That library trusts the format and the
- * sample, so it sees only formats and samples that are shown to be harmless.
+ * Prints tracepoint samples with libtraceevent. That library trusts the format and the sample, so
+ * it is given only those that have been checked.
  */
 #ifndef PERFSF_TRACEPOINT_PRINTER_H
 #define PERFSF_TRACEPOINT_PRINTER_H
@@ -16,10 +16,10 @@ struct format_printer *format_printer__new(struct trace_abi abi, struct bytes st
 void format_printer__free(struct format_printer *printer);
 void format_printer__set_namer(struct format_printer *printer, kernel_namer *namer, void *context);
 
-/* @text follows "print fmt: ". NULL where it is refused. The result belongs to @printer. */
+/* @text is what follows "print fmt: ". Returns NULL if it is refused. @printer owns the result. */
 struct print_format *format_printer__compile(struct format_printer *printer,
 					     const struct tracepoint *tracepoint, const char *text);
-/* False, with nothing appended, where @raw does not fit the format. */
+/* Returns false, and appends nothing, if @raw does not fit the format. */
 bool print_format__print(const struct print_format *format, struct bytes raw, GString *out);
 void print_format__for_each_label(const struct print_format *format,
 				  void (*visit)(const struct field_label *label, void *context),

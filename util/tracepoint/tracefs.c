@@ -32,7 +32,7 @@ static bool is_mounted(void)
 static const char *find_root(GError **err)
 {
 	g_autofree char *events = NULL;
-	/* By itself, tracefs_tracing_dir() would mount it. */
+	/* If tracefs is not mounted, tracefs_tracing_dir() would mount it. */
 	const char *root = is_mounted() ? tracefs_tracing_dir() : NULL;
 
 	if (!root) {
@@ -126,7 +126,7 @@ static void append_string(GByteArray *out, const char *text)
 	g_byte_array_append(out, (const u8 *)text, strlen(text) + 1);
 }
 
-/* Takes over @text, and writes it after its size. False if it is NULL. */
+/* Writes the size of @text and then @text, and frees it. Returns false if it is NULL. */
 static bool append_file(GByteArray *out, char *text)
 {
 	if (!text)
@@ -151,7 +151,7 @@ static bool append_header(GByteArray *out, const char *root, GError **err)
 	return append_file(out, read_file(root, "events/header_event", err));
 }
 
-/* The names of the tracepoints with these ids, sorted. */
+/* Returns the sorted names of the tracepoints with these ids. */
 static GPtrArray *find_names(const char *root, const u64 *ids, size_t nr_ids, GError **err)
 {
 	g_autoptr(GHashTable) wanted = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -175,7 +175,7 @@ static GPtrArray *find_names(const char *root, const u64 *ids, size_t nr_ids, GE
 /* The format lets a system come more than once, so each event is written as a system. */
 static bool append_formats(GByteArray *out, const char *root, const GPtrArray *names, GError **err)
 {
-	append_as(out, u32, 0); /* ftrace's own events */
+	append_as(out, u32, 0); /* None of ftrace's own events follow. */
 	append_as(out, u32, names->len);
 	for (unsigned int i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
@@ -198,10 +198,10 @@ GBytes *tracefs__tracing_data(const u64 *ids, size_t nr_ids, GError **err)
 
 	if (!names || !append_header(out, root, err) || !append_formats(out, root, names, err))
 		return NULL;
-	append_as(out, u32, 0); /* kallsyms */
+	append_as(out, u32, 0); /* kallsyms is empty. */
 	strings = read_file(root, "printk_formats", NULL) ?: g_strdup("");
 	append_as(out, u32, strlen(strings));
 	g_byte_array_append(out, (const u8 *)strings, strlen(strings));
-	append_as(out, u64, 0); /* saved_cmdlines */
+	append_as(out, u64, 0); /* saved_cmdlines is empty. */
 	return g_byte_array_free_to_bytes(g_steal_pointer(&out));
 }

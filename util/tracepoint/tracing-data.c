@@ -14,7 +14,7 @@
 struct tracepoint_entry {
 	struct tracepoint tracepoint;
 	struct tracing_data *data;
-	/* The format file. */
+	/* The text of the format file. */
 	struct bytes text;
 	bool parsed, compiled;
 	const char *print_text;
@@ -30,7 +30,7 @@ struct tracing_data {
 		struct tracepoint_entry *entry;
 	})
 	entries;
-	/* Made on need. */
+	/* The printer is made when it is first needed. */
 	struct format_printer *printer;
 	kernel_namer *namer;
 	void *namer_context;
@@ -43,7 +43,7 @@ static struct bytes take_bytes(struct cursor *cursor, u64 size)
 	return (struct bytes){ start, start ? size : 0 };
 }
 
-/* A format that does not start with a name and an id is skipped. False when memory runs out. */
+/* Skips a format that does not start with a name and an id. Returns false when memory runs out. */
 static bool add_format(struct tracing_data *data, const char *system, struct bytes text)
 {
 	char head[MAX_TRACEPOINT_NAME + 64] = "", name[MAX_TRACEPOINT_NAME + 1], id[21];
@@ -86,13 +86,13 @@ static bool parse_header(struct tracing_data *data, struct cursor *cursor, GErro
 
 	if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)))
 		return fail(err, "the tracing data has no header");
-	cursor__string(cursor); /* version */
+	cursor__string(cursor); /* Skip the version. */
 	cursor->swap = data->abi.swap = !!cursor__u8(cursor) != HOST_BIG_ENDIAN;
 	data->abi.long_size = cursor__u8(cursor);
 	if (data->abi.long_size != 4 && data->abi.long_size != 8)
 		return fail(err, "the tracing data gives a long %u bytes", data->abi.long_size);
-	cursor__u32(cursor);	      /* page size */
-	for (int i = 0; i < 2; i++) { /* header_page and header_event */
+	cursor__u32(cursor);	      /* Skip the page size. */
+	for (int i = 0; i < 2; i++) { /* Skip header_page and header_event. */
 		cursor__string(cursor);
 		cursor__take(cursor, cursor__u64(cursor));
 	}
@@ -113,7 +113,7 @@ struct tracing_data *tracing_data__parse(struct bytes feature, GError **err)
 		fail(err, "the tracing data is cut short");
 		return NULL;
 	}
-	cursor__take(&cursor, cursor__u32(&cursor)); /* kallsyms */
+	cursor__take(&cursor, cursor__u32(&cursor)); /* Skip kallsyms. */
 	data->strings = take_bytes(&cursor, cursor__u32(&cursor));
 	return g_steal_pointer(&data);
 }

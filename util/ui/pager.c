@@ -27,7 +27,10 @@ struct pager *pager__start(void)
 
 	if (!command || !*command)
 		return NULL;
-	/* Quit if one screen is enough, pass colours, cut long lines, leave the text there. */
+	/*
+	 * Tell less to quit if one screen is enough, pass colours, cut long lines and keep the
+	 * text.
+	 */
 	setenv("LESS", "FRSX", false);
 	fflush(stdout);
 	pager.pipe = popen(command, "we");
@@ -35,7 +38,7 @@ struct pager *pager__start(void)
 		return NULL;
 	pager.terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	dup2(fileno(pager.pipe), STDOUT_FILENO);
-	/* Ctrl-C is the pager's, and quitting it early must not end us before it is waited for. */
+	/* Leave Ctrl-C to the pager. If the pager quits early, we must survive to wait for it. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	return g_memdup2(&pager, sizeof(pager));

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Standard output through $PERF_PAGER, $PAGER or less, where it is a terminal. */
+/*
+ * Sends standard output through The remaining fields are private.ERF_PAGER, The remaining fields
+ * are private.AGER or less, if it is a terminal.
+ */
 #ifndef PERFSF_UI_PAGER_H
 #define PERFSF_UI_PAGER_H
 
@@ -7,7 +10,7 @@
 
 struct pager;
 
-/* NULL where nothing is paged. */
+/* Returns NULL if the output is not paged. */
 struct pager *pager__start(void);
 /* Waits until the user has left the pager. */
 void pager__free(struct pager *pager);

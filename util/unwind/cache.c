@@ -60,7 +60,9 @@ static struct unwind_rule find_rule(struct unwinder *unwinder, struct cache_key 
 
 void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot)
 {
-	/* What is displaced moves next door, so that two addresses with one slot can both stay. */
+	/*
+	 * The displaced entry moves to the adjacent slot, so two addresses that collide both stay.
+	 */
 	struct cached_rule *neighbour = &unwinder->rules[(slot - unwinder->rules) ^ 1];
 	struct cached_rule wanted = *neighbour;
 

@@ -22,7 +22,7 @@ struct cached_rule {
 	struct unwind_rule rule;
 };
 
-/* The row is set if the rule's kind is from sp, from fp or full. */
+/* The row is valid only if the rule's kind is RULE_FROM_SP, RULE_FROM_FP or RULE_FULL. */
 struct cached_row {
 	struct cache_key key;
 	struct unwind_rule rule;
@@ -30,29 +30,31 @@ struct cached_row {
 	struct cfi_row row;
 };
 
-/* What the code that runs from an offset on says of itself. */
+/* What was learnt by decoding the instructions at an offset. */
 struct cached_shape {
 	struct cache_key key;
 	struct frame_shape shape;
 	bool has_code, has_shape;
-	/* True too where the code cannot be read. */
+	/* This is also true if the code cannot be read. */
 	bool may_follow_call;
 	bool is_go;
 };
 
-/* Where a walk found its return addresses. A thread's next stack has mostly the same outer frames.
+/*
+ * Remembers where a walk found its return addresses, so that the next can prefetch them. A thread's
+ * next stack usually has the same outer frames.
  */
 struct slot_history {
 	u32 nr;
-	/* The low halves of the addresses. */
+	/* Only the low half of each address is kept. */
 	u32 places[HISTORY_LENGTH];
 };
 
 struct unwinder {
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
-	/* By enum table_order. */
+	/* The first index is an enum table_order. */
 	struct cached_row rows[2][1 << ROW_CACHE_BITS];
-	/* By whether the offset is a return address. */
+	/* The first index is 1 if the offset is a return address. */
 	struct cached_shape shapes[2][1 << SHAPE_CACHE_BITS];
 	struct object_tables *recent_tables[TABLES_CACHE_SIZE];
 	struct slot_history histories[NR_HISTORIES];
@@ -76,7 +78,7 @@ static inline bool cache_key__equal(struct cache_key a, struct cache_key b)
 void unwinder__use_arch(struct unwinder *unwinder, const struct arch *arch);
 void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot);
 
-/* Each result is valid until the next of its kind. */
+/* The result of each of these is valid until the next call of the same function. */
 static inline const struct unwind_rule *unwinder__rule(struct unwinder *unwinder,
 						       struct cache_key key)
 {
@@ -91,7 +93,7 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 				       enum table_order order);
 const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
 					   bool after_call);
-/* Whether a thread at this pc may be in execve. Not cached. */
+/* Tells whether a thread at this pc may be in execve. The answer is not cached. */
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key);
 
 #endif

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/lookup.h"
 
-/* No function that is longer is only a signal trampoline. */
+/* A function longer than this cannot be just a signal trampoline. */
 #define MAX_TRAMPOLINE_SIZE 16
-/* How far one search for a trampoline looks ahead. */
+/* One search for a trampoline looks this many bytes ahead. */
 #define SEARCH_WINDOW 256
 
 static void limit(struct lookup *lookup, u64 end)
@@ -12,7 +12,7 @@ static void limit(struct lookup *lookup, u64 end)
 		lookup->end = MIN(lookup->end, end);
 }
 
-/* Whether the address is in the range. Either way, the answer holds up to the next edge. */
+/* Tells whether the address is in the range, and limits the result to the range's next edge. */
 static bool within(struct lookup *lookup, u64 start, u64 end)
 {
 	limit(lookup, start);
@@ -131,7 +131,7 @@ static bool from_dwarf(struct lookup *lookup, enum row_origin origin)
 	return found(lookup, origin, &lookup->rows.row);
 }
 
-/* A frame that has saved nothing. */
+/* Makes the row of a frame that has saved no registers. */
 static struct cfi_row *make_row(struct lookup *lookup, s32 cfa_offset)
 {
 	const struct arch *arch = lookup->tables->arch;
@@ -145,7 +145,7 @@ static struct cfi_row *make_row(struct lookup *lookup, s32 cfa_offset)
 	return &lookup->made;
 }
 
-/* Linkers describe their stubs wrongly or not at all, so the stubs' code comes first. */
+/* Linkers describe their stubs wrongly or not at all, so decode a stub before trying a table. */
 static bool from_plt(struct lookup *lookup)
 {
 	const struct object_tables *tables = lookup->tables;
@@ -164,7 +164,7 @@ static bool from_plt(struct lookup *lookup)
 	return false;
 }
 
-/* The loader's entry point has no table, and nor has a program's once only SFrame is left. */
+/* The loader's entry point has no unwind table. Nor does a program's, if it has only SFrame. */
 static bool from_entry_point(struct lookup *lookup)
 {
 	if (!within(lookup, lookup->tables->entry_start, lookup->tables->entry_end))
@@ -173,7 +173,10 @@ static bool from_entry_point(struct lookup *lookup)
 	return found(lookup, ROW_ENTRY_POINT, &lookup->made);
 }
 
-/* From the byte before it, where a return to it is looked up, to the pc during its system call. */
+/*
+ * The range starts a byte early, because return addresses are looked up less one. It ends a byte
+ * late, to include the pc during the system call.
+ */
 static bool is_at_trampoline(struct lookup *lookup, const struct machine_code *code,
 			     struct bytes pattern)
 {
@@ -230,7 +233,7 @@ static void begin(struct lookup *lookup, struct object_tables *tables, u64 addre
 	lookup->row = NULL;
 	lookup->sections = NULL;
 	lookup->end = lookup->function_size = UINT64_MAX;
-	/* A row that is known from the code counts for the table that it stands in for. */
+	/* A row that is worked out from the code is counted for the object's first table. */
 	lookup->source = tables->sframe	  ? WALK_SFRAME :
 			 tables->eh_frame ? WALK_EH_FRAME :
 					    WALK_FRAME_POINTER;
@@ -251,12 +254,14 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 		  from_dwarf(lookup, ROW_EH_FRAME) || from_entry_point(lookup) ||
 		  from_dwarf(lookup, ROW_DEBUG_FRAME) ||
 		  (order == DWARF_FIRST && from_sframe(lookup));
-	/* Tables leave trampolines out, describe them in part, or take them for functions. */
+	/*
+	 * Tables omit trampolines, describe them only in part, or treat them as ordinary functions.
+	 */
 	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
 		from_trampoline(lookup);
 }
 
-/* The slot's offset from the CFA, or 0 if the register keeps its value. */
+/* Sets @offset to the slot's offset from the CFA, or to 0 if the register keeps its value. */
 static bool reduce_slot(struct cfi_rule rule, s32 *offset)
 {
 	*offset = rule.form == CFI_AT_CFA ? rule.offset : 0;

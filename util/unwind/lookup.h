@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Choosing, for an address, the row of one of its object's tables. */
+/* Chooses which of an object's tables describes an address, and finds the row there. */
 #ifndef PERFSF_UNWIND_LOOKUP_H
 #define PERFSF_UNWIND_LOOKUP_H
 
@@ -14,24 +14,24 @@ enum row_origin {
 	ROW_SFRAME,
 	ROW_EH_FRAME,
 	ROW_DEBUG_FRAME,
-	/* These three are known from the code itself. */
+	/* These three are worked out from the instructions. */
 	ROW_PLT,
 	ROW_ENTRY_POINT,
 	ROW_SIGNAL_TRAMPOLINE,
 };
 
-/* One thread's place in the tables. Ascending addresses in one function cost least. */
+/* One thread's position in the tables. Ascending addresses in one function are the fastest. */
 struct lookup {
 	enum row_origin origin;
-	/* Set unless the origin is none or damaged. */
+	/* This is NULL if the origin is ROW_NONE or ROW_DAMAGED. */
 	const struct cfi_row *row;
 	/* The result holds up to this address. */
 	u64 end;
 	u64 function_start;
-	/* Where the row's expressions are. */
+	/* The sections that hold the row's expressions. */
 	const struct cfi_sections *sections;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	struct object_tables *tables;
 	u64 address, function_size;
 	enum walk_source source;
@@ -44,7 +44,7 @@ struct lookup {
 enum table_order {
 	SFRAME_FIRST,
 	DWARF_FIRST,
-	/* Only what an SFrame table is judged by. */
+	/* Use only the sources that an SFrame table is verified against. */
 	PLT_AND_EH_FRAME,
 };
 
@@ -56,10 +56,10 @@ static inline void lookup__init(struct lookup *lookup)
 /* @tables must have an image. @address is a link-time address. */
 void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 address,
 		  enum table_order order);
-/* The last result, reduced. */
+/* Reduces the last result to a rule. */
 struct unwind_rule lookup__rule(const struct lookup *lookup);
 
-/* An SFrame row in DWARF's terms. Registers that it says nothing of are undefined. */
+/* Converts an SFrame row to a DWARF row. Registers that SFrame does not cover are undefined. */
 void cfi_row__from_sframe(struct cfi_row *row, const struct arch *arch,
 			  const struct sframe_match *match);
 

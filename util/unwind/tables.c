@@ -84,7 +84,7 @@ struct sframe_source image__sframe_source(const struct image *image)
 	return source;
 }
 
-/* Without section headers, only the search table knows where the frames begin. */
+/* Without section headers, only the search table says where .eh_frame begins. */
 static void find_frames_by_search_table(const struct image *image, struct cfi_sections *sections)
 {
 	struct bytes table = sections->search_table;
@@ -207,7 +207,7 @@ struct object_tables *unwind_tables__get(struct unwind_tables *all, struct objec
 	tables = index == NO_ID ? add_object(all, object) : all->by_object.at[index].tables;
 	g_mutex_unlock(&all->lock);
 
-	/* Outside the lock, so that one slow object holds up no walk through the others. */
+	/* Open the tables outside the lock, so that a slow object does not delay other walks. */
 	if (g_once_init_enter(&tables->opened)) {
 		tables->unusable = open_object(tables);
 		g_once_init_leave(&tables->opened, true);
@@ -217,7 +217,9 @@ struct object_tables *unwind_tables__get(struct unwind_tables *all, struct objec
 
 const struct cfi_table *object_tables__debug_frame(struct object_tables *tables)
 {
-	/* Go's table leaves out the frame pointer, the ends of stacks and switches between them. */
+	/*
+	 * Go's table omits the frame pointer, the ends of stacks and the switches between stacks.
+	 */
 	if (tables->is_go || (tables->ignored & 1 << WALK_DEBUG_FRAME))
 		return NULL;
 	if (g_once_init_enter(&tables->debug_frame_opened)) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding the unwind tables of an object. */
+/* Finds the unwind tables of an object. */
 #ifndef PERFSF_UNWIND_TABLES_H
 #define PERFSF_UNWIND_TABLES_H
 
@@ -12,13 +12,16 @@
 
 #define MAX_PLTS 4
 
-/* Any thread may use them. A table that the object lacks is NULL. */
+/* Any thread may use these tables. One that the object lacks is NULL. */
 struct object_tables {
 	struct object *object;
 	struct diag *diag;
-	/* Why no walk can pass through the object, or 0. With a reason, nothing below is set. */
+	/*
+	 * The reason why no walk can pass through the object, or 0. With a reason, the remaining
+	 * fields are not set.
+	 */
 	enum walk_stop unusable;
-	/* NULL for code that has no file. */
+	/* This is NULL for code that has no file. */
 	const struct image *image;
 	const struct arch *arch;
 
@@ -26,24 +29,24 @@ struct object_tables {
 	struct cfi_table *eh_frame;
 	struct machine_code plts[MAX_PLTS];
 	u32 nr_plts;
-	/* The start-up code at the entry point. */
+	/* The range of the start-up code at the entry point. */
 	u64 entry_start, entry_end;
 	bool is_go;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	gsize opened, debug_frame_opened;
 	struct cfi_table *debug_frame;
 	unsigned int ignored;
 };
 
 struct object_tables *unwind_tables__get(struct unwind_tables *tables, struct object *object);
-/* It may be in a debug file, so it is looked for only on need. */
+/* This table may be in a separate debug file, so it is looked for only when needed. */
 const struct cfi_table *object_tables__debug_frame(struct object_tables *tables);
 
-/* Empty bytes where @image has no such table. */
+/* The bytes of these results are empty if @image has no such table. */
 struct sframe_source image__sframe_source(const struct image *image);
 struct cfi_sections image__eh_frame(const struct image *image);
-/* The executable segment around @address; empty if there is none. */
+/* Returns the executable segment around @address, or an empty one if there is none. */
 struct machine_code image__code(const struct image *image, u64 address);
 
 static inline bool segment__is_code(const struct segment *segment)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Registers and a copy of the stack in, a call chain out. The input is untrusted. */
+/* Turns registers and a copy of the stack into a call chain. The input is not trusted. */
 #ifndef PERFSF_UNWIND_UNWIND_H
 #define PERFSF_UNWIND_UNWIND_H
 
@@ -16,20 +16,22 @@ struct unwind_tables;
 
 /* Damaged tables are reported to @diag. */
 struct unwind_tables *unwind_tables__new(struct diag *diag);
-/* Passes over the tables of one kind. Call before the first walk. */
+/* Makes walks skip the tables of one kind. Call it before the first walk. */
 void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source);
 void unwind_tables__free(struct unwind_tables *tables);
 DEFINE_AUTO(unwind_tables)
 
 struct unwind_sample {
-	/* NULL for a CPU that has no descriptor. */
+	/* This is NULL for a CPU that is not supported. */
 	const struct arch *arch;
 	const struct address_space *space;
-	/* PERF_SAMPLE_REGS_ABI_*, and one value in host byte order for each bit of the mask. */
+	/*
+	 * A PERF_SAMPLE_REGS_ABI_* value. @regs has a value in host order for each bit of the mask.
+	 */
 	u64 regs_abi;
 	u64 regs_mask;
 	const u64 *regs;
-	/* The part of the copy that the kernel filled, and the room that it had. */
+	/* The part of the copy that the kernel filled, and the size that it could have filled. */
 	struct bytes stack;
 	u64 stack_room;
 	/* The copy's byte order is not the host's. */
@@ -38,7 +40,7 @@ struct unwind_sample {
 	bool in_kernel;
 };
 
-/* One thread's cache of rules. */
+/* An unwinder caches rules, and belongs to one thread. */
 struct unwinder;
 
 struct unwinder *unwinder__new(struct unwind_tables *tables);
@@ -46,10 +48,10 @@ void unwinder__free(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
 
 /*
- * Writes at most @max lookup addresses to @chain, innermost first, and returns their number. They
- * are return addresses less one, but exact for the leaf, for a signal trampoline and for the code
- * that the signal interrupted. Only the leaf may lie outside the mappings. There are none if the
- * sample has no pc, or if its pc belongs to a program that exec has replaced.
+ * Writes at most @max addresses to @chain, innermost first, and returns their number. A caller's
+ * address is its return address less one. The address is exact for the leaf, for a signal
+ * trampoline and for the code that a signal interrupted. Only the leaf may lie outside the
+ * mappings. The chain is empty if the sample has no pc, or if exec has replaced its program.
  */
 u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 		   u32 max, struct walk_status *status);

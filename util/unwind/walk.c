@@ -4,13 +4,13 @@
 #include "util/cfi/evaluate.h"
 #include "util/unwind/cache.h"
 
-/* What a step returns when it has reached the caller. */
+/* A step returns this when it has reached the caller. */
 #define WALK_ON WALK_UNKNOWN
 /* No frame is this large, so an address further above the copy is not on the same stack. */
 #define MAX_FRAME_SIZE (UINT64_C(1) << 28)
-/* What the kernel puts between a handler and the code that it interrupts, at most. */
+/* The kernel puts at most this many bytes between a handler and the code that it interrupts. */
 #define MAX_SIGNAL_FRAME_SIZE (128 << 10)
-/* A saved frame pointer and a return address. */
+/* A frame record holds a saved frame pointer and a return address. */
 #define FRAME_RECORD_SIZE 16
 
 #define INNER_FRAMES_SIZE 1024
@@ -23,17 +23,19 @@ struct stack_walk {
 	const struct arch *arch;
 	struct memory stack;
 	struct registers regs;
-	/* The pc is no return address. */
+	/* The pc is the exact place where the code stopped, and not a return address. */
 	bool exact;
-	/* The mapping of the current frame, and the one before: calls often go back and forth. */
+	/* The mappings of this frame and of an earlier one. Calls often alternate between two. */
 	const struct mapping *map, *other_map;
-	/* The source of the rule that led to this frame; NR_WALK_SOURCES for the leaf. */
+	/* The source of the rule that led to this frame, or NR_WALK_SOURCES for the leaf. */
 	enum walk_source source;
-	/* That rule was read from code, so the return address must show that it is one. */
+	/*
+	 * That rule was worked out from code, so the return address must be seen to follow a call.
+	 */
 	bool unproven;
 	bool on_other_stack;
 	struct slot_history *history;
-	/* The results. @frames is NULL if the caller wants only addresses. */
+	/* The walk writes its results here. @frames is NULL if only addresses are wanted. */
 	u64 *chain;
 	struct unwound_frame *frames;
 };
@@ -73,7 +75,7 @@ static inline bool find_mapping(struct stack_walk *walk, u64 address)
 	return true;
 }
 
-/* A recording does not say how many bits an address has: try each size, the largest first. */
+/* A recording does not say how many bits an address has, so try each size from the largest. */
 static bool strip_signature(struct stack_walk *walk)
 {
 	for (const u64 *mask = walk->arch->signature_masks; *mask && !walk->exact; mask++) {
@@ -167,10 +169,13 @@ static void recover_registers(const struct stack_walk *walk, const struct cfi_co
 
 		if (rule.form == CFI_UNSET && !(walk->arch->callee_saved & BIT(reg)))
 			continue;
-		/* The call that we are in has used up the return address's register. */
+		/* The call to the current frame overwrote the caller's link register. */
 		if (reg == row->ra_reg && !row->signal)
 			continue;
-		/* Compilers do not say when an epilogue has popped a register. */
+		/*
+		 * Tables do not say when an epilogue has popped a register, but its slot is then
+		 * below sp.
+		 */
 		if (rule.form == CFI_AT_CFA && context->cfa + rule.offset < sp_of(walk))
 			rule.form = CFI_SAME;
 		if (cfi__recover(context, rule, reg, &value) == CFI_KNOWN)
@@ -217,7 +222,7 @@ static enum walk_stop step_by_shape(struct stack_walk *walk, const struct cached
 					  .fp_offset = code->shape.fp_offset,
 					  .ra_offset = -(int)sizeof(u64) };
 
-	/* Go's runtime makes up the calls that start and preempt a goroutine. */
+	/* Go's runtime fakes the calls that start and preempt a goroutine. */
 	walk->unproven = !code->is_go;
 	return step_by_rule(walk, &rule);
 }
@@ -244,7 +249,7 @@ static bool may_be_return_address(struct stack_walk *walk, u64 address)
 	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
 }
 
-/* Whether there is a sign that the frame pointer is not this frame's own. */
+/* Tells whether there is a sign that the frame pointer belongs to another frame. */
 static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_shape *code, u64 fp)
 {
 	u64 top;
@@ -252,14 +257,16 @@ static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_sh
 	if (code->has_shape)
 		return fp && !code->shape.from_fp &&
 		       sp_of(walk) + code->shape.cfa_offset != fp + FRAME_RECORD_SIZE;
-	/* JIT frames begin with stale return addresses too often for one to be a sign. */
+	/*
+	 * A return address on top of the stack is no sign in JIT code, which often has stale ones.
+	 */
 	return walk->exact && code->has_code && memory__read(&walk->stack, sp_of(walk), &top) &&
 	       may_be_return_address(walk, top);
 }
 
 /*
- * The frame pointer is the caller's in a prologue, in an epilogue and in code that keeps none, and
- * following it there would drop a frame. So the instructions are asked first, where we have them.
+ * In a prologue, in an epilogue and in code without a frame pointer, the register belongs to the
+ * caller, and following it would skip a frame. So decode the instructions first, if we have them.
  */
 static enum walk_stop step_without_table(struct stack_walk *walk)
 {
@@ -285,7 +292,7 @@ static bool is_proven(struct stack_walk *walk)
 	       unwinder__rule(walk->unwinder, key_of(walk->map, pc - 1))->kind == RULE_SIGNAL;
 }
 
-/* @frame is the frame's place in the chain. */
+/* @frame points at the current frame's address in the chain. */
 static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *rule,
 			   enum table_order order, u64 *frame)
 {
@@ -297,7 +304,7 @@ static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *ru
 	case RULE_NO_TABLE:
 		return step_without_table(walk);
 	case RULE_SIGNAL:
-		/* Nothing called the trampoline, so the byte before it means nothing. */
+		/* Nothing called the trampoline, so do not subtract one from its address. */
 		*frame = walk->regs.values[ARCH_PC];
 		return step_over_signal(walk, rule);
 	default:
@@ -308,7 +315,7 @@ static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *ru
 	}
 }
 
-/* A caller that lies in no mapping is more likely made up than real, so it is left out. */
+/* A caller outside every mapping is probably a wrong result, so it is left out. */
 static inline enum walk_stop enter_caller(struct stack_walk *walk)
 {
 	if (unlikely(!find_mapping(walk, lookup_address(walk))) && !strip_signature(walk)) {
@@ -349,9 +356,9 @@ static inline u64 word_at(struct bytes stack, u64 offset)
 }
 
 /*
- * Nearly all steps: step_by_rule() and enter_caller() for a frame that has its return address in
- * the copy, with the state in local variables. Leaves every other frame, and every failure, to
- * those two. Returns the end of what it wrote.
+ * This fast path takes nearly all steps. It does the work of step_by_rule() and enter_caller() for
+ * frames whose return address is in the copy, and keeps the state in local variables. It stops at
+ * any other frame and at any failure. Returns the end of what it wrote.
  */
 static inline __attribute__((always_inline)) u64 *
 take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *steps, bool describe)
@@ -359,7 +366,7 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 	const struct bytes stack = walk->stack.bytes;
 	const u64 base = walk->stack.address, last_word = stack.size - sizeof(u64);
 	const u64 *first = frame;
-	/* Places on the stack count from the copy's start. */
+	/* Positions on the stack are relative to the start of the copy. */
 	u64 sp = sp_of(walk) - base, fp = walk->regs.values[walk->arch->fp];
 	u64 address = lookup_address(walk);
 
@@ -401,7 +408,7 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 	return frame;
 }
 
-/* With DWARF first, every register is followed. */
+/* With DWARF_FIRST, the walk follows every register. */
 static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct walk_status *status)
 {
 	for (u64 *frame = walk->chain, *last = frame + max - 1;; frame++) {
@@ -430,7 +437,7 @@ static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct 
 	}
 }
 
-/* Each frame's place depends on the one before, so a cache miss would otherwise be waited out. */
+/* Each frame's position depends on the previous frame, so the CPU cannot load it in advance. */
 static void prefetch_stack(struct stack_walk *walk)
 {
 	struct slot_history *history =
@@ -453,7 +460,7 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 {
 	const u64 *value = sample->regs;
 
-	/* Field by field: clearing the registers would cost as much as a frame or two. */
+	/* Set the fields one by one, because clearing the registers costs as much as two steps. */
 	walk->unwinder = unwinder;
 	walk->sample = sample;
 	walk->arch = sample->arch;
@@ -497,7 +504,10 @@ static enum walk_stop enter_leaf(struct stack_walk *walk)
 	return WALK_ON;
 }
 
-/* Assemblers have written wrong SFrame rows, and the fast walk forgets most registers. */
+/*
+ * A second walk may help: assemblers have written wrong SFrame rows, and the fast walk drops most
+ * registers.
+ */
 static bool may_do_better(const struct stack_walk *walk, const struct walk_status *status)
 {
 	return status->stop != WALK_WHOLE &&
