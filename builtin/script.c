@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
-#include "util/ui/pager.h"
-#include "util/base/output.h"
 #include "util/python/loader.h"
-#include "util/script/print.h"
+#include "util/python/shipped.h"
+#include "util/script/event-dump.h"
 #include "util/script/starter.h"
+#include "util/ui/pager.h"
 #include "util/ui/recording-info.h"
 
 #define STARTER_FILE "perf-script.py"
@@ -26,18 +26,18 @@ enum {
 	OPT_SWITCH_ON,
 	OPT_SWITCH_OFF,
 	OPT_SHOW_ON_OFF,
-	/* Plus an index into shown_records. */
+	/* An index into shown_records is added to this. */
 	OPT_SHOW_RECORDS = 0x200,
 };
 
-struct request {
+struct script_request {
 	struct input *input;
 	struct script_options script;
 	struct print_options print;
 	bool list, generate, per_event_dump, header, header_only;
-	/* The file of -s. */
+	/* The file that -s names. */
 	char *handlers;
-	/* What follows the options: without -s, first a shipped script's name. */
+	/* The words after the options. Without -s, the first is the name of a shipped script. */
 	char **arguments;
 	/* The command line after the command's name. */
 	char **words;
@@ -98,7 +98,7 @@ static void set_time_base(struct print_options *print, enum time_base base)
 	print->time_base = base;
 }
 
-static error_t parse_text_option(struct request *request, int key, char *arg)
+static error_t parse_text_option(struct script_request *request, int key, char *arg)
 {
 	struct print_options *print = &request->print;
 	GError *err = NULL;
@@ -145,7 +145,7 @@ static bool is_python(const char *language, size_t length)
 	return (length == 2 || length == 6) && !g_ascii_strncasecmp(language, "python", length);
 }
 
-/* As in perf, the language may come first: python:FILE. */
+/* As in perf, the file may be given as python:FILE. */
 static char *handlers_file(char *arg)
 {
 	char *colon = strchr(arg, ':');
@@ -157,7 +157,7 @@ static char *handlers_file(char *arg)
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	struct request *request = state->input;
+	struct script_request *request = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -202,7 +202,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static void choose_input(struct request *request)
+static void choose_input(struct script_request *request)
 {
 	const char *const *paths = input__paths(request->input);
 
@@ -214,57 +214,13 @@ static void choose_input(struct request *request)
 
 static bool write_starter(struct script *script, GError **err)
 {
-	AUTO(output) *output = NULL;
-
-	if (g_file_test(STARTER_FILE, G_FILE_TEST_EXISTS))
-		return fail(err, STARTER_FILE " is there already; move it away first");
-	output = output__open(STARTER_FILE, 0666, NULL, err);
-	if (!output)
-		return false;
-	script__write_starter(script, output->file);
-	if (!output__commit(output, err))
+	if (!script__write_starter(script, STARTER_FILE, err))
 		return false;
 	fprintf(stderr, "generated Python script: " STARTER_FILE "\n");
 	return true;
 }
 
-/* Events of the same name share a file. */
-static FILE *open_dump(GHashTable *outputs, const char *input, const struct event *event,
-		       GError **err)
-{
-	g_autofree char *name = g_strdelimit(g_strdup(event->name), "/", '_');
-	g_autofree char *path = g_strdup_printf("%s.%s.dump", input, name);
-	struct output *output = g_hash_table_lookup(outputs, path);
-
-	if (!output && (output = output__open(path, 0666, NULL, err)))
-		g_hash_table_insert(outputs, g_steal_pointer(&path), output);
-	return output ? output->file : NULL;
-}
-
-static bool dump_events(struct request *request, struct script *script, GError **err)
-{
-	const struct recording *recording = stream__recording(script__stream(script));
-	g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							      (GDestroyNotify)output__free);
-	g_autofree FILE **files = g_new(FILE *, recording->events.nr);
-	GHashTableIter each;
-	void *path, *output;
-
-	for (u32 i = 0; i < recording->events.nr; i++) {
-		files[i] = open_dump(outputs, request->script.path, recording->events.at[i], err);
-		if (!files[i])
-			return false;
-	}
-	request->print.event_files = files;
-	if (!script__print(script, &request->print, stdout, err))
-		return false;
-	for (g_hash_table_iter_init(&each, outputs); g_hash_table_iter_next(&each, &path, &output);)
-		if (!output__commit(output, err))
-			return false;
-	return true;
-}
-
-static bool print_text(struct request *request, GError **err)
+static bool print_text(struct script_request *request, GError **err)
 {
 	static char buffer[1 << 16];
 	AUTO(script) *script = NULL;
@@ -284,24 +240,12 @@ static bool print_text(struct request *request, GError **err)
 	if (request->header_only)
 		return true;
 	if (request->per_event_dump)
-		return dump_events(request, script, err);
+		return script__dump_events(script, &request->print, stdout, err);
 	return script__print(script, &request->print, stdout, err);
 }
 
-static bool list_scripts(GError **err)
-{
-	g_autoptr(GPtrArray) scripts = python__shipped_scripts(err);
-
-	for (unsigned int i = 0; scripts && i < scripts->len; i++) {
-		const struct shipped_script *script = scripts->pdata[i];
-
-		printf("  %-18s %s\n", script->name, script->summary);
-	}
-	return scripts;
-}
-
-/* A program gets only the recordings, and has options of its own. */
-static void refuse_all_but_input(const struct request *request, const char *name)
+/* A shipped program has options of its own, so only -i may come before its name. */
+static void refuse_all_but_input(const struct script_request *request, const char *name)
 {
 	for (char **word = request->words; word < request->arguments && **word == '-'; word++) {
 		if (!strcmp(*word, "-i") || !strcmp(*word, "--input"))
@@ -313,7 +257,7 @@ static void refuse_all_but_input(const struct request *request, const char *name
 	}
 }
 
-static void refuse_text_options(const struct request *request)
+static void refuse_text_options(const struct script_request *request)
 {
 	if (request->header || request->per_event_dump || request->generate ||
 	    (request->print.record_types & ~(RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE))))
@@ -321,25 +265,26 @@ static void refuse_text_options(const struct request *request)
 			"--header, --per-event-dump, --show-*-events and -g do not apply to handlers");
 }
 
-static int run_python(struct request *request, char *path, bool is_program, GError **err)
+static int run_handlers(struct script_request *request, const char *path, GError **err)
 {
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_auto(GStrv) argv = NULL;
+	struct python_job job = { path, .arguments = request->arguments,
+				  .recording = &request->script };
 
-	g_strv_builder_add(builder, path);
-	for (unsigned int i = 0; is_program && i < request->input->paths->len; i++)
-		g_strv_builder_add_many(builder, "-i", request->input->paths->pdata[i], NULL);
-	g_strv_builder_addv(builder, (const char **)request->arguments);
-	argv = g_strv_builder_end(builder);
-	if (!is_program) {
-		refuse_text_options(request);
-		choose_input(request);
-	}
-	return python__run((struct python_job){ argv, is_program ? NULL : &request->script }, err);
+	refuse_text_options(request);
+	choose_input(request);
+	return python__run(job, err);
 }
 
-/* A program takes -i after its name, so shipped handlers do as well. */
-static void take_input_arguments(struct request *request)
+static int run_program(struct script_request *request, const char *path, GError **err)
+{
+	const GPtrArray *inputs = request->input->paths;
+	struct python_job job = { path, (char **)inputs->pdata, inputs->len, request->arguments };
+
+	return python__run(job, err);
+}
+
+/* Shipped handlers accept -i after their name, as shipped programs do. */
+static void take_input_arguments(struct script_request *request)
 {
 	char **kept = request->arguments;
 
@@ -352,38 +297,38 @@ static void take_input_arguments(struct request *request)
 	*kept = NULL;
 }
 
-static int run_shipped(struct request *request, GError **err)
+static const char *take_script_name(struct script_request *request)
 {
-	g_autoptr(GPtrArray) scripts = python__shipped_scripts(err);
 	const char *name = *request->arguments++;
 
 	if (!strcmp(name, "report") && *request->arguments)
 		name = *request->arguments++;
 	if (!strcmp(name, "record"))
 		command__usage_error("'script record' is not supported; use perf-sf record -e");
-	for (unsigned int i = 0; scripts && i < scripts->len; i++) {
-		const struct shipped_script *script = scripts->pdata[i];
-
-		if (strcmp(script->name, name))
-			continue;
-		if (script->is_program)
-			refuse_all_but_input(request, name);
-		else
-			take_input_arguments(request);
-		return run_python(request, script->path, script->is_program, err);
-	}
-	if (scripts)
-		fail(err, "no shipped script is called '%s': -l lists them, and -s runs a file",
-		     name);
-	return EXIT_FAILURE;
+	return name;
 }
 
-static int serve(struct request *request, GError **err)
+static int run_shipped(struct script_request *request, GError **err)
+{
+	const char *name = take_script_name(request);
+	AUTO(shipped_script) *script = shipped_script__find(name, err);
+
+	if (!script)
+		return EXIT_FAILURE;
+	if (script->is_program) {
+		refuse_all_but_input(request, name);
+		return run_program(request, script->path, err);
+	}
+	take_input_arguments(request);
+	return run_handlers(request, script->path, err);
+}
+
+static int run_request(struct script_request *request, GError **err)
 {
 	if (request->list)
-		return list_scripts(err) ? EXIT_SUCCESS : EXIT_FAILURE;
+		return shipped_scripts__print(stdout, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (request->handlers)
-		return run_python(request, request->handlers, false, err);
+		return run_handlers(request, request->handlers, err);
 	if (*request->arguments)
 		return run_shipped(request, err);
 	return print_text(request, err) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -397,12 +342,12 @@ static int cmd_script(int argc, char **argv)
 		"Print the samples of a recording, or give them to Python.", children
 	};
 	AUTO(input) *input = input__new();
-	struct request request = { input, .arguments = argv + argc, .words = argv + 1 };
+	struct script_request request = { input, .arguments = argv + argc, .words = argv + 1 };
 	g_autoptr(GError) err = NULL;
 	int status;
 
 	command__parse(&argp, argc, argv, &request);
-	status = serve(&request, &err);
+	status = run_request(&request, &err);
 	g_strfreev(request.print.stop_at);
 	return err ? command__fail(err) : status;
 }

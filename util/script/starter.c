@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/script/starter.h"
 
+#include "util/base/output.h"
+
 #define IDENTIFIER_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 static const char opening[] =
@@ -101,7 +103,7 @@ static void write_handler(const struct tracepoint *tracepoint, FILE *out)
 	fprintf(out, " sample):\n%s)\n", call->str);
 }
 
-void script__write_starter(struct script *script, FILE *out)
+static void write_starter(struct script *script, FILE *out)
 {
 	g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
 
@@ -112,4 +114,17 @@ void script__write_starter(struct script *script, FILE *out)
 		if (tracepoint && g_hash_table_add(written, (void *)tracepoint))
 			write_handler(tracepoint, out);
 	}
+}
+
+bool script__write_starter(struct script *script, const char *path, GError **err)
+{
+	AUTO(output) *output = NULL;
+
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		return fail(err, "%s is there already; move it away first", path);
+	output = output__open(path, 0666, NULL, err);
+	if (!output)
+		return false;
+	write_starter(script, output->file);
+	return output__commit(output, err);
 }

@@ -2,12 +2,10 @@
 #ifndef PERFSF_SCRIPT_STARTER_H
 #define PERFSF_SCRIPT_STARTER_H
 
-#include <stdio.h>
-
 #include "util/script/script.h"
 
-/* Writes a Python script with a handler for each event of the recording. */
-void script__write_starter(struct script *script, FILE *out);
+/* Writes a new Python script to @path, with a handler for each event of the recording. */
+bool script__write_starter(struct script *script, const char *path, GError **err);
 /* SYSTEM__EVENT, as a Python identifier. Free it with g_free(). */
 char *tracepoint__handler_name(const struct tracepoint *tracepoint);
 

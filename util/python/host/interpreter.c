@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Starting Python, running a script in it, and the ways that a script ends. */
+/* Starts Python, runs a script in it, and handles the ways in which the script can end. */
 #include "util/python/host/host.h"
 
 #include <poll.h>
@@ -13,8 +13,20 @@
 EXPORTED const char *const perfsf_host_version = PERFSF_VERSION;
 EXPORTED python_host_entry perfsf_host_run;
 
+static char **make_argv(const struct python_job *job)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_strv_builder_add(builder, job->path);
+	for (u32 i = 0; i < job->nr_inputs; i++)
+		g_strv_builder_add_many(builder, "-i", job->inputs[i], NULL);
+	g_strv_builder_addv(builder, (const char **)job->arguments);
+	return g_strv_builder_end(builder);
+}
+
 static bool start_python(const struct python_job *job, GError **err)
 {
+	g_auto(GStrv) argv = make_argv(job);
 	PyConfig config;
 	PyStatus status;
 
@@ -22,11 +34,10 @@ static bool start_python(const struct python_job *job, GError **err)
 	PyImport_AppendInittab("perf_trace_context", host__context_module);
 	PyConfig_InitPythonConfig(&config);
 	config.parse_argv = false;
-	/* Not the first python3 on PATH, whose library may be of another version. */
+	/* Otherwise Python would use the first python3 on PATH, which may be another version. */
 	status = PyConfig_SetBytesString(&config, &config.program_name, PYTHON_EXECUTABLE);
 	if (!PyStatus_Exception(status))
-		status = PyConfig_SetBytesArgv(&config, g_strv_length((char **)job->argv),
-					       job->argv);
+		status = PyConfig_SetBytesArgv(&config, g_strv_length(argv), argv);
 	if (!PyStatus_Exception(status))
 		status = Py_InitializeFromConfig(&config);
 	PyConfig_Clear(&config);
@@ -44,8 +55,8 @@ static bool search_first(const char *folder)
 static bool set_search_path(const struct python_job *job)
 {
 	g_autofree char *helpers = g_build_filename(job->support_folder, HELPERS_FOLDER, NULL);
-	g_autofree char *script = realpath(job->argv[0], NULL);
-	g_autofree char *beside = g_path_get_dirname(script ?: job->argv[0]);
+	g_autofree char *script = realpath(job->path, NULL);
+	g_autofree char *beside = g_path_get_dirname(script ?: job->path);
 
 	return search_first(job->support_folder) && search_first(helpers) && search_first(beside);
 }
@@ -69,9 +80,9 @@ static bool run_file(struct host *host, const struct python_job *job, FILE *file
 	if (!main_module || !set_search_path(job) || (host->script && !publish_context(host)))
 		return false;
 	host->globals = PyModule_GetDict(main_module);
-	if (!python__set(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->argv[0])))
+	if (!python__set(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->path)))
 		return false;
-	result = PyRun_File(file, job->argv[0], Py_file_input, host->globals, host->globals);
+	result = PyRun_File(file, job->path, Py_file_input, host->globals, host->globals);
 	return result;
 }
 
@@ -98,29 +109,29 @@ static bool run_handlers(struct host *host, GError **err)
 	return !interrupted;
 }
 
-static bool reader_has_left(void)
+static bool stdout_is_closed(void)
 {
 	struct pollfd out = { .fd = STDOUT_FILENO };
 
 	return poll(&out, 1, 0) > 0 && (out.revents & (POLLERR | POLLHUP));
 }
 
-/* Sends out what the script has printed, ahead of any traceback. */
+/* Flushes the script's output, so that it comes before any traceback. */
 static void flush_output(void)
 {
 	PyObject *out = PySys_GetObject("stdout"), *type, *value, *traceback;
 
-	if (reader_has_left())
+	if (stdout_is_closed())
 		signal(SIGPIPE, SIG_DFL);
 	PyErr_Fetch(&type, &value, &traceback);
 	if (out)
 		Py_XDECREF(PyObject_CallMethod(out, "flush", NULL));
-	/* A failure comes up again when Python ends, and is reported there. */
+	/* If the flush fails, it fails again when Python ends, and is reported then. */
 	PyErr_Restore(type, value, traceback);
 }
 
 /* Reports a pending exception, and returns the signal that should end the program, if any. */
-static int settle_exception(void)
+static int report_exception(void)
 {
 	int fatal_signal = 0;
 
@@ -129,10 +140,10 @@ static int settle_exception(void)
 		return 0;
 	if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
 		fatal_signal = SIGINT;
-	else if (PyErr_ExceptionMatches(PyExc_BrokenPipeError) && reader_has_left())
+	else if (PyErr_ExceptionMatches(PyExc_BrokenPipeError) && stdout_is_closed())
 		fatal_signal = SIGPIPE;
 	else
-		PyErr_Print(); /* Exits, for sys.exit(). */
+		PyErr_Print(); /* After sys.exit(), this ends the process. */
 	PyErr_Clear();
 	return fatal_signal;
 }
@@ -141,7 +152,7 @@ static int run_script(const struct python_job *job, struct script *script, FILE 
 {
 	struct host host = { script };
 	bool done = run_file(&host, job, file) && (!script || run_handlers(&host, err));
-	int fatal_signal = settle_exception();
+	int fatal_signal = report_exception();
 
 	host__release(&host);
 	done &= !Py_FinalizeEx();
@@ -167,14 +178,14 @@ static FILE *open_script(const char *path, GError **err)
 
 int perfsf_host_run(const struct python_job *job, GError **err)
 {
-	FILE *file = open_script(job->argv[0], err);
+	FILE *file = open_script(job->path, err);
 	AUTO(script) *script = NULL;
 	struct script_options options;
 	int status = EXIT_FAILURE;
 
 	if (!file)
 		return status;
-	/* This object has a copy of the library, and so a flag of its own. */
+	/* The host has its own copy of the library, so this must be done again here. */
 	file__survive_shrinking();
 	if (job->recording) {
 		options = *job->recording;
