@@ -5,7 +5,7 @@ import sys
 
 import perfsf
 
-# A merged profile, and the reason for each file that could not be read.
+# This holds a merged profile, and the reason for each file that could not be read.
 Part = tuple[perfsf.Profile, list[str]]
 FAN_IN = 8
 

@@ -29,7 +29,7 @@ for name, limit, is_share in options.budgets:
     try:
         spent = costs.get(profile.function(name), 0)
     except perfsf.Error as error:
-        # A misspelt or renamed function must not pass for a cheap one.
+        # A misspelt or renamed function must fail, and not count as costing nothing.
         parser.exit(2, perfsf.printable(str(error)) + "\n")
     amount, unit = (100 * spent / (event.total or 1), "%") if is_share else (spent, event.unit)
     print(f"{'OVER' if amount > limit else 'ok':4}  {name}: {amount:.2f} of {limit:.2f} {unit}")

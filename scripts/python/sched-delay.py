@@ -19,7 +19,7 @@ SLEEPING = 0xff
 
 ready_since: dict[int, int] = {}
 delays: dict[int, list[int]] = defaultdict(list)
-# Only threads that were seen to leave a CPU. Any other may have run unseen since it woke.
+# This has only threads that were seen to leave a CPU, because any other may have run unseen.
 recorded: dict[int, str] = {}
 
 

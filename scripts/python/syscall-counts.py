@@ -15,7 +15,7 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("comm", nargs="?", help="count only the threads with this name")
 options = parser.parse_args()
 
-# A recording of both kinds of event has each call twice, so they are counted apart.
+# A recording of both kinds of event has each call twice, so each kind has its own count.
 raw_counts: Counter[str] = Counter()
 counts: Counter[str] = Counter()
 

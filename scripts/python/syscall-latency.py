@@ -16,7 +16,7 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("comm", nargs="?", help="time only the threads with this name")
 options = parser.parse_args()
 
-# By thread: the call that it is in, and since when.
+# For each thread, this has the system call that it is in and the time at which that began.
 entered: dict[int, tuple[str, int]] = {}
 durations: dict[str, list[int]] = defaultdict(list)
 
@@ -29,7 +29,7 @@ def trace_unhandled(event_name: str, context: object, fields: dict[str, Any]) ->
     if "__sys_enter" in event_name:
         entered[fields["common_pid"]] = name, now
         return
-    # An exit may have no entry: that of the first exec, or after lost samples.
+    # An exit has no entry if it is that of the first exec, or if samples were lost.
     entry, since = entered.pop(fields["common_pid"], (None, 0))
     if entry == name:
         durations[name].append(now - since)

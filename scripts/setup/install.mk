@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make install, make uninstall and make deb.
+# Defines make install, make uninstall and make deb.
 
 PREFIX ?= /usr/local
-# Where $(PYTHON) looks for modules under PREFIX, or where it would if it lived there.
+# The folder under PREFIX in which $(PYTHON) looks for modules, or would if it were installed there.
 PYTHON_SITE ?= $(shell $(PYTHON) -c 'import site, sys, sysconfig; prefix = sys.argv[1]; \
 	print(next((path for path in site.getsitepackages() if path.startswith(prefix + "/lib")), \
 	sysconfig.get_path("platlib", "posix_prefix", {"platbase": prefix})))' '$(PREFIX)')

@@ -61,7 +61,7 @@ Test(symbol_names, folding_templates)
 
 static u32 innermost_by_scan(const range_index *unsorted, u64 address)
 {
-	const struct range *best = NULL;
+	const struct indexed_range *best = NULL;
 
 	vec__for_each(range, unsorted)
 		if (range->start <= address && address < range->end &&
@@ -90,7 +90,8 @@ Test(symbol_ranges, agree_with_a_scan)
 		range_index__seal(&index);
 		range_directory__build(&directory, &index);
 		for (u64 step = 0; step < 7000; step += 13) {
-			const struct range *found = range_index__innermost(&index, step << shift);
+			const struct indexed_range *found =
+				range_index__innermost(&index, step << shift);
 
 			cr_assert_eq(found ? found->item : UINT32_MAX,
 				     innermost_by_scan(&unsorted, step << shift));

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The perfsf module, and the host of handler scripts. Both are built for $(PYTHON).
+# Builds the perfsf module and the host of handler scripts, both for $(PYTHON).
 
 python_variable = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_config_var("$(1)"))')
 # Python may be one of the packages that are yet to be installed.
@@ -7,7 +7,7 @@ HAS_PYTHON := $(shell command -v $(PYTHON))
 PYTHON_INCLUDE := $(if $(HAS_PYTHON),$(call python_variable,INCLUDEPY))
 PYTHON_MODULE := $(O)/python/perfsf$(if $(HAS_PYTHON),$(call python_variable,EXT_SUFFIX))
 PYTHON_STUB := util/python/module/perfsf.pyi
-# Each interpreter has its own objects, since pip may build for another than make's.
+# Each interpreter has its own objects, since pip may build for a different one than make.
 PYTHON_OBJ_DIR := $(O)/python-objects/$(subst /,_,$(PYTHON_INCLUDE))
 python_objects = $(patsubst util/python/%.c,$(PYTHON_OBJ_DIR)/%.o, \
 	$(wildcard util/python/common/*.c util/python/$(1)/*.c))

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 
-/* Its tables take milliseconds to relocate, so it is loaded only by commands that need it. */
+/* Loading Capstone takes milliseconds, so only the commands that need it do so. */
 #define CAPSTONE_LIBRARY "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
 #define CAPSTONE(disassembler, function)                                                           \
 	((typeof(function) *)dlsym((disassembler)->library, #function))
@@ -16,7 +16,7 @@ struct instruction_set {
 	cs_mode mode;
 	/* Every instruction's size is a multiple of this. */
 	u8 unit;
-	/* Sets the kind and the target. */
+	/* This sets the instruction's kind and target. */
 	void (*classify)(const cs_insn *decoded, struct instruction *instruction);
 };
 
@@ -85,7 +85,7 @@ static void classify_s390(const cs_insn *decoded, struct instruction *instructio
 		instruction->kind = INSTRUCTION_CALL;
 	else if (id == SYSZ_INS_J || id == SYSZ_INS_JG || id == SYSZ_INS_BR)
 		instruction->kind = INSTRUCTION_JUMP;
-	/* Capstone puts few of the conditional forms in its group: jne, cgije, brct. */
+	/* Capstone's jump group lacks most conditional forms, such as jne, cgije and brct. */
 	else if (in_group(decoded, CS_GRP_JUMP) || strchr(decoded->mnemonic, 'j') ||
 		 g_str_has_prefix(decoded->mnemonic, "br"))
 		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
@@ -138,7 +138,7 @@ void disassembler__free(struct disassembler *disassembler)
 	g_free(disassembler);
 }
 
-/* The bytes of a ModRM byte, its SIB byte and its displacement. */
+/* Returns the size of a ModRM byte together with its SIB byte and displacement. */
 static size_t x86_operand_size(const u8 *modrm)
 {
 	u8 mode = modrm[0] >> 6, base = modrm[0] & 7;
@@ -151,7 +151,10 @@ static size_t x86_operand_size(const u8 *modrm)
 	return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
 }
 
-/* Capstone lacks much of AVX-512, but VEX and EVEX encodings are regular enough to step over. */
+/*
+ * Capstone cannot decode much of AVX-512, but the size of a VEX or EVEX instruction is easy to
+ * find, so it can be skipped.
+ */
 static size_t x86_vector_size(struct bytes code)
 {
 	u8 bytes[8] = {}, map, opcode;

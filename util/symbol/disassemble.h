@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Machine code to instructions, for x86, AArch64 and s390x. */
+/* Decodes machine code for x86, AArch64 and s390x. */
 #ifndef PERFSF_SYMBOL_DISASSEMBLE_H
 #define PERFSF_SYMBOL_DISASSEMBLE_H
 
@@ -11,7 +11,7 @@ enum instruction_kind {
 	INSTRUCTION_JUMP,
 	INSTRUCTION_CONDITIONAL_JUMP,
 	INSTRUCTION_RETURN,
-	/* Bytes that could not be decoded. */
+	/* These bytes could not be decoded. */
 	INSTRUCTION_UNKNOWN,
 };
 
@@ -19,16 +19,16 @@ struct instruction {
 	u64 address;
 	u32 size;
 	enum instruction_kind kind;
-	/* Of a direct call or jump; else 0. */
+	/* The target of a direct call or jump. It is 0 for other instructions. */
 	u64 target;
-	/* Valid during the visit. x86 is in AT&T syntax. */
+	/* These strings are valid only during the visit. x86 uses AT&T syntax. */
 	const char *mnemonic;
 	const char *operands;
 };
 
 struct disassembler;
 
-/* @machine is an EM_* value: image->machine. */
+/* @machine is one of ELF's EM_* values, as in image->machine. */
 struct disassembler *disassembler__new(u16 machine, GError **err);
 void disassembler__free(struct disassembler *disassembler);
 DEFINE_AUTO(disassembler)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Given a real file, libdw unpacks every debug section, of which location lists alone are a third,
- * knows no zstd, and opens whatever path .gnu_debugaltlink holds. So it gets an ELF descriptor
- * made in memory, whose sections point at just the bytes that lines and inlined calls need.
+ * When libdw opens a real file, it decompresses every debug section, including the large location
+ * lists that we never use. It also cannot read zstd, and it opens any path that .gnu_debugaltlink
+ * holds. So we give it an ELF descriptor built in memory, which has only the sections that are
+ * needed for lines and inlined calls.
  */
 #include "util/symbol/dwarf-handle.h"
 
@@ -42,7 +43,7 @@ static bool add_sections(struct dwarf_handle *handle, const struct image *image)
 		const char *name = needed_sections[i];
 		struct bytes bytes = image__section_bytes(image, image__section(image, name));
 
-		/* libdw would read past a last string that has no end. */
+		/* Drop a last string that has no NUL, because libdw would read past its end. */
 		while (g_str_has_suffix(name, "_str") && bytes.size && bytes.data[bytes.size - 1])
 			bytes.size--;
 		if (bytes.size && !add_section(handle, name, SHT_PROGBITS, bytes))
@@ -67,7 +68,7 @@ static bool describe(struct dwarf_handle *handle, const struct image *image)
 		return false;
 	header.e_shnum = count + 1;
 	header.e_shstrndx = count;
-	/* The table of names goes last, and its own name is the empty one at its end. */
+	/* The table of section names comes last. Its own name is the empty string at its end. */
 	return count &&
 	       add_section(handle, "", SHT_STRTAB,
 			   (struct bytes){ (const u8 *)handle->section_names->str,
@@ -75,7 +76,7 @@ static bool describe(struct dwarf_handle *handle, const struct image *image)
 	       gelf_update_ehdr(handle->elf, &header);
 }
 
-/* Nothing is read from the descriptor or written to it: it only tells libdw the directory. */
+/* The descriptor is never read or written. libdw uses it only to find the file's directory. */
 static int open_place(struct dwarf_handle *handle, const struct image *image)
 {
 	g_autofree char *path = realpath(image->path, NULL);
@@ -90,7 +91,7 @@ bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image)
 
 	if (fd < 0)
 		return false;
-	/* Room for every name, so that the bytes never move. */
+	/* Reserve room for every name, so that the buffer never moves. */
 	handle->section_names = g_string_sized_new(32 * ARRAY_SIZE(needed_sections));
 	g_string_append_c(handle->section_names, '\0');
 	handle->elf = elf_begin(fd, ELF_C_WRITE, NULL);

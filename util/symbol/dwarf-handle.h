@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A libdw handle over an image, which opens no file that could block. */
+/* Opens an image with libdw, in a way that never opens a FIFO or a device. */
 #ifndef PERFSF_SYMBOL_DWARF_HANDLE_H
 #define PERFSF_SYMBOL_DWARF_HANDLE_H
 
@@ -11,15 +11,15 @@ struct dwarf_handle {
 	Dwarf *dwarf;
 	Elf *elf;
 	GString *section_names;
-	/* Where libdw looks for split units. */
+	/* libdw looks for .dwo files in this directory. */
 	char *directory;
 };
 
-/* Release @handle whatever the result. */
+/* The caller must release @handle even if this fails. */
 bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image);
 void dwarf_handle__release(struct dwarf_handle *handle);
 
-/* The name of the file that holds the rest of a skeleton unit; NULL for any other unit. */
+/* Returns the name of the .dwo file that holds the rest of @unit, or NULL if it has none. */
 const char *dwarf_handle__split_name(Dwarf_Die *unit);
 bool dwarf_handle__split_unit(const struct dwarf_handle *handle, Dwarf_Die *skeleton,
 			      Dwarf_Die *split);

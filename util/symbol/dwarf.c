@@ -7,20 +7,23 @@
 #include "util/symbol/dwarf-handle.h"
 #include "util/symbol/ranges.h"
 
-/* How deeply entries may nest. */
+/* Entries that are nested more deeply than this are ignored. */
 #define MAX_DIE_DEPTH 256
 
-/* A unit, a function or an inlined call. */
-struct scope {
+/* A scope is a compilation unit, a function or an inlined call. */
+struct dwarf_scope {
 	Dwarf_Die die;
-	/* Items index debug_info.scopes: a unit's functions, or the calls inlined right here. */
+	/*
+	 * The functions of a unit, or the calls that are inlined directly into this scope. Each
+	 * item is an index into debug_info.scopes.
+	 */
 	range_index inner;
 	enum {
 		NOT_INDEXED,
 		INDEXED,
-		INDEXED_THOROUGHLY
+		INDEXED_WITH_NESTED
 	} state;
-	/* Those of the function, and of the call if it is one. NULL until needed. */
+	/* These describe the function and, if it is inlined, the call. They are filled on need. */
 	const char *name;
 	const char *decl_file;
 	const char *call_file;
@@ -29,7 +32,7 @@ struct scope {
 };
 
 struct known_path {
-	/* As libdw has it. */
+	/* This is the path that libdw gave. */
 	const char *given;
 
 	const char *full;
@@ -41,19 +44,19 @@ struct debug_info {
 	struct string_pool *strings;
 	struct dwarf_handle handle;
 	struct dwarf_handle supplement;
-	/* Linkers leave the entries of discarded code at or near 0. */
+	/* Addresses below this are ignored, because linkers put discarded code at or near 0. */
 	u64 lowest_code;
-	/* Items index @scopes, where the units come first. */
+	/* Each item is an index into @scopes, whose first @nr_units entries are the units. */
 	range_index units;
 	u32 nr_units;
-	VEC(struct scope *) scopes;
+	VEC(struct dwarf_scope *) scopes;
 	INTERN(struct known_path) paths;
 	struct arena arena;
 };
 
 static void add_scope(struct debug_info *info, range_index *index, Dwarf_Die *die)
 {
-	struct scope *scope = NULL;
+	struct dwarf_scope *scope = NULL;
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
@@ -85,7 +88,7 @@ static u64 lowest_code_address(const struct image *image)
 	return lowest;
 }
 
-/* .debug_aranges would be quicker, but clang and rustc leave it out. */
+/* Reading .debug_aranges would be quicker, but clang and rustc do not write it. */
 static void index_units(struct debug_info *info)
 {
 	Dwarf_CU *unit = NULL;
@@ -117,7 +120,7 @@ struct debug_info *debug_info__open(struct object *object, const struct object_o
 	const struct image *image = object__dwarf_image(object);
 	struct debug_info *info;
 
-	/* A module's DWARF means nothing before it is relocated. */
+	/* A kernel module's DWARF is of no use until it has been relocated. */
 	if (!image || image->type == ET_REL)
 		return NULL;
 	info = g_new0(struct debug_info, 1);
@@ -149,15 +152,15 @@ void debug_info__free(struct debug_info *info)
 	g_free(info);
 }
 
-struct gathering {
+struct scope_search {
 	struct debug_info *info;
 	range_index *index;
 	int wanted_tag;
-	/* Look within types and functions too. */
-	bool thorough;
+	/* Also look inside types and functions. */
+	bool nested;
 };
 
-static void gather(const struct gathering *gathering, Dwarf_Die *parent, unsigned int depth)
+static void collect_scopes(const struct scope_search *search, Dwarf_Die *parent, unsigned int depth)
 {
 	Dwarf_Die die;
 
@@ -166,30 +169,30 @@ static void gather(const struct gathering *gathering, Dwarf_Die *parent, unsigne
 	do {
 		int tag = dwarf_tag(&die);
 
-		if (tag == gathering->wanted_tag)
-			add_scope(gathering->info, gathering->index, &die);
-		if (gathering->thorough || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+		if (tag == search->wanted_tag)
+			add_scope(search->info, search->index, &die);
+		if (search->nested || tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		    tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 		    tag == DW_TAG_catch_block)
-			gather(gathering, &die, depth + 1);
+			collect_scopes(search, &die, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-static struct scope *inner_scope(const struct debug_info *info, const struct scope *scope,
-				 u64 address)
+static struct dwarf_scope *inner_scope(const struct debug_info *info,
+				       const struct dwarf_scope *scope, u64 address)
 {
-	const struct range *range = range_index__innermost(&scope->inner, address);
+	const struct indexed_range *range = range_index__innermost(&scope->inner, address);
 
 	return range ? info->scopes.at[range->item] : NULL;
 }
 
-static void index_functions(struct debug_info *info, struct scope *unit, bool thorough)
+static void index_functions(struct debug_info *info, struct dwarf_scope *unit, bool nested)
 {
-	struct gathering gathering = { info, &unit->inner, DW_TAG_subprogram, thorough };
+	struct scope_search search = { info, &unit->inner, DW_TAG_subprogram, nested };
 	const char *split_name = dwarf_handle__split_name(&unit->die);
 	Dwarf_Die root = unit->die;
 
-	unit->state = thorough ? INDEXED_THOROUGHLY : INDEXED;
+	unit->state = nested ? INDEXED_WITH_NESTED : INDEXED;
 	unit->inner.nr = 0;
 	if (split_name && !dwarf_handle__split_unit(&info->handle, &unit->die, &root)) {
 		diag__warn(
@@ -198,12 +201,16 @@ static void index_functions(struct debug_info *info, struct scope *unit, bool th
 			info->object->path);
 		root = unit->die;
 	}
-	gather(&gathering, &root, 0);
+	collect_scopes(&search, &root, 0);
 	seal(&unit->inner);
 }
 
-/* Few functions are defined within a type or another function, and those make up most of a unit. */
-static struct scope *function_at(struct debug_info *info, struct scope *unit, u64 address)
+/*
+ * Most of a unit's entries are inside types and functions, where few functions are defined. So
+ * those are searched only if the address is not found elsewhere.
+ */
+static struct dwarf_scope *function_at(struct debug_info *info, struct dwarf_scope *unit,
+				       u64 address)
 {
 	if (unit->state == NOT_INDEXED)
 		index_functions(info, unit, false);
@@ -212,18 +219,19 @@ static struct scope *function_at(struct debug_info *info, struct scope *unit, u6
 	return inner_scope(info, unit, address);
 }
 
-static struct scope *call_at(struct debug_info *info, struct scope *scope, u64 address)
+static struct dwarf_scope *call_at(struct debug_info *info, struct dwarf_scope *scope, u64 address)
 {
 	if (scope->state == NOT_INDEXED) {
-		gather(&(struct gathering){ info, &scope->inner, DW_TAG_inlined_subroutine },
-		       &scope->die, 0);
+		collect_scopes(
+			&(struct scope_search){ info, &scope->inner, DW_TAG_inlined_subroutine },
+			&scope->die, 0);
 		seal(&scope->inner);
 		scope->state = INDEXED;
 	}
 	return inner_scope(info, scope, address);
 }
 
-static bool note_first(const struct range *range, void *context)
+static bool note_first(const struct indexed_range *range, void *context)
 {
 	u32 *first = context;
 
@@ -231,8 +239,11 @@ static bool note_first(const struct range *range, void *context)
 	return false;
 }
 
-/* Each unit that had a copy of an inline function claims the one copy that was kept: the first. */
-static struct scope *unit_at(const struct debug_info *info, u64 address)
+/*
+ * The linker keeps only the first copy of an inline function, but every unit that had a copy lists
+ * its address. So the first unit is the right one.
+ */
+static struct dwarf_scope *unit_at(const struct debug_info *info, u64 address)
 {
 	u32 first = NO_ID;
 
@@ -240,7 +251,7 @@ static struct scope *unit_at(const struct debug_info *info, u64 address)
 	return first == NO_ID ? NULL : info->scopes.at[first];
 }
 
-static const char *full_path(struct debug_info *info, struct scope *unit, const char *given)
+static const char *full_path(struct debug_info *info, struct dwarf_scope *unit, const char *given)
 {
 	u32 index = given ? intern_by(&info->paths, full, &(struct known_path){ given }) : NO_ID;
 	g_autofree char *joined = NULL;
@@ -251,7 +262,7 @@ static const char *full_path(struct debug_info *info, struct scope *unit, const 
 	if (info->paths.at[index].full)
 		return info->paths.at[index].full;
 	directory = die__string(&unit->die, DW_AT_comp_dir);
-	/* libdw has put a relative directory before the files that lie right in it. */
+	/* libdw has already added a relative directory to the files that are directly in it. */
 	if (directory && !g_path_is_absolute(given) && !g_str_has_prefix(given, directory))
 		joined = g_build_filename(directory, given, NULL);
 	given = joined ?: given;
@@ -259,8 +270,12 @@ static const char *full_path(struct debug_info *info, struct scope *unit, const 
 	return info->paths.at[index].full;
 }
 
-/* A file number counts within the unit that holds the attribute, after LTO or dwz another one. */
-static const char *file_of(struct debug_info *info, struct scope *unit, Dwarf_Attribute *attribute)
+/*
+ * A file number belongs to the unit that holds the attribute. After LTO or dwz, that may not be
+ * @unit.
+ */
+static const char *file_of(struct debug_info *info, struct dwarf_scope *unit,
+			   Dwarf_Attribute *attribute)
 {
 	Dwarf_Files *files;
 	Dwarf_Half version;
@@ -283,7 +298,8 @@ static u32 number_of(Dwarf_Attribute *attribute)
 	return dwarf_formudata(attribute, &number) ? 0 : number;
 }
 
-static void find_positions(struct debug_info *info, struct scope *unit, struct scope *scope)
+static void find_positions(struct debug_info *info, struct dwarf_scope *unit,
+			   struct dwarf_scope *scope)
 {
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute attribute;
@@ -297,7 +313,7 @@ static void find_positions(struct debug_info *info, struct scope *unit, struct s
 	scope->call_line = number_of(dwarf_attr(die, DW_AT_call_line, &attribute));
 }
 
-static const char *name_of(struct scope *scope)
+static const char *name_of(struct dwarf_scope *scope)
 {
 	if (!scope->name)
 		scope->name = die__string(&scope->die, DW_AT_linkage_name)		?:
@@ -307,11 +323,11 @@ static const char *name_of(struct scope *scope)
 	return scope->name;
 }
 
-/* The function at @address and the calls inlined there, outermost first. */
-static u32 find_scopes(struct debug_info *info, struct scope *unit, u64 address, bool inlines,
-		       struct scope **scopes)
+/* Finds the function at @address and the calls that are inlined there, outermost first. */
+static u32 find_scopes(struct debug_info *info, struct dwarf_scope *unit, u64 address, bool inlines,
+		       struct dwarf_scope **scopes)
 {
-	struct scope *scope = function_at(info, unit, address);
+	struct dwarf_scope *scope = function_at(info, unit, address);
 	u32 count = 0;
 
 	while (scope && count < MAX_INLINE_DEPTH && (!count || *name_of(scope))) {
@@ -321,7 +337,7 @@ static u32 find_scopes(struct debug_info *info, struct scope *unit, u64 address,
 	return count;
 }
 
-static void read_line(struct debug_info *info, struct scope *unit, Dwarf_Line *row,
+static void read_line(struct debug_info *info, struct dwarf_scope *unit, Dwarf_Line *row,
 		      const char **file, u32 *line)
 {
 	int number;
@@ -332,11 +348,11 @@ static void read_line(struct debug_info *info, struct scope *unit, Dwarf_Line *r
 	*line = number;
 }
 
-static void place_frames(struct debug_info *info, struct scope *unit, struct scope **scopes,
-			 u32 count, struct source_frame *frames)
+static void place_frames(struct debug_info *info, struct dwarf_scope *unit,
+			 struct dwarf_scope **scopes, u32 count, struct source_frame *frames)
 {
 	for (u32 i = 0; i < count; i++) {
-		struct scope *scope = scopes[count - 1 - i];
+		struct dwarf_scope *scope = scopes[count - 1 - i];
 
 		find_positions(info, unit, scope);
 		frames[i].decl_file = scope->decl_file;
@@ -351,7 +367,7 @@ static void place_frames(struct debug_info *info, struct scope *unit, struct sco
 u32 debug_info__frames(struct debug_info *info, u64 address, unsigned int detail,
 		       struct source_frame *frames)
 {
-	struct scope *scopes[MAX_INLINE_DEPTH], *unit = unit_at(info, address);
+	struct dwarf_scope *scopes[MAX_INLINE_DEPTH], *unit = unit_at(info, address);
 	u32 count = unit ? find_scopes(info, unit, address, detail & SOURCE_INLINES, scopes) : 0;
 
 	for (u32 i = 0; i < MAX(count, 1); i++)
@@ -368,7 +384,7 @@ u32 debug_info__frames(struct debug_info *info, u64 address, unsigned int detail
 	return MAX(count, 1);
 }
 
-static void visit_lines(struct debug_info *info, struct scope *unit,
+static void visit_lines(struct debug_info *info, struct dwarf_scope *unit,
 			void (*visit)(const struct line_range *range, void *context), void *context)
 {
 	Dwarf_Lines *rows;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading .symtab and .dynsym in place. */
+/* Reads .symtab and .dynsym without copying them. */
 #include <elf.h>
 
 #include "util/base/cursor.h"
@@ -18,7 +18,7 @@ struct elf_symbols elf_symbols__open(const struct image *image, const struct sec
 		return symbols;
 	symbols.entries = image__section_bytes(image, section);
 	symbols.names = image__section_bytes(image, &image->sections[section->link]);
-	/* Every name that starts in the table then ends in it. */
+	/* Cut the table after its last NUL, so that every name in it is terminated. */
 	while (symbols.names.size && symbols.names.data[symbols.names.size - 1])
 		symbols.names.size--;
 	symbols.nr = symbols.entries.size / entry_size(image);
@@ -52,7 +52,7 @@ struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t ind
 	return symbol;
 }
 
-/* The section of a symbol that names code, else NULL. */
+/* Returns the symbol's section if the symbol names code, and otherwise NULL. */
 static const struct section *code_section(const struct image *image,
 					  const struct elf_symbol *symbol)
 {
@@ -64,10 +64,10 @@ static const struct section *code_section(const struct image *image,
 	section = &image->sections[symbol->section];
 	if (!(section->flags & SHF_EXECINSTR))
 		return NULL;
-	/* Of a module's sections, only .text has a known place: its start. */
+	/* The only section of a module whose place is known is .text, which comes first. */
 	if (image->type == ET_REL && strcmp(section->name, ".text"))
 		return NULL;
-	/* $x and $d tell code from data on ARM and RISC-V. */
+	/* ARM and RISC-V mark code and data with symbols such as $x and $d. */
 	if (type == STT_NOTYPE)
 		return symbol->name[0] == '$' || g_str_has_prefix(symbol->name, ".L") ? NULL :
 											section;

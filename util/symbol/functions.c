@@ -8,7 +8,7 @@
 #include "util/symbol/names.h"
 #include "util/symbol/once.h"
 
-/* A prime, because the starts of functions are aligned. */
+/* This is a prime, because the starts of functions are aligned. */
 #define NR_UNNAMED_MAPS 1021
 
 struct unnamed_function {
@@ -155,7 +155,8 @@ static struct found_function *store_function(struct object_functions *functions,
 
 /* Demangling is the slow part, so it is done before the lock is taken. */
 static struct found_function *name_function(struct object_functions *functions,
-					    struct raw_symbol *raw, const struct range *range)
+					    struct raw_symbol *raw,
+					    const struct indexed_range *range)
 {
 	g_autoptr(GString) name = names__shown(raw->name, raw_symbol__length(raw),
 					       object_set__options(functions->objects));
@@ -169,7 +170,8 @@ static struct found_function *name_function(struct object_functions *functions,
 }
 
 static struct found_function *function_for(struct object_functions *functions,
-					   struct symbol_table *table, const struct range *range)
+					   struct symbol_table *table,
+					   const struct indexed_range *range)
 {
 	struct raw_symbol *raw = &table->symbols.at[range->item];
 
@@ -195,7 +197,7 @@ static struct found_function *stub_at(struct object_functions *functions, u64 ad
 {
 	const struct image *image =
 		functions->object->kernel ? NULL : object__image(functions->object);
-	const struct range *range;
+	const struct indexed_range *range;
 
 	if (!image || !plt__holds(image, address))
 		return NULL;
@@ -275,7 +277,7 @@ static struct found_function *function_at(struct object_functions *functions, u6
 	struct symbol_table *table =
 		kernel->pieces.nr ? kernel_symbols__around(kernel, address, &functions->lock) :
 				    &functions->table;
-	const struct range *range = symbol_table__find(table, address);
+	const struct indexed_range *range = symbol_table__find(table, address);
 	struct found_function *stub;
 	u64 start, end;
 

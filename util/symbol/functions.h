@@ -13,12 +13,12 @@
 #include "util/symbol/symbol.h"
 #include "util/symbol/table.h"
 
-/* A function that some address has been found in. */
+/* This is made for a function when an address is first found in it. */
 struct found_function {
 	struct symbol symbol;
-	/* The answer of symbolizer__source() when no detail is asked for. */
+	/* symbolizer__source() returns this when no detail is asked for. */
 	struct source_frame plain_frame;
-	/* Its other answers by address, with one map for each set of details. See sources.c. */
+	/* Its other results are kept by address, in one map for each set of details. */
 	struct shared_map sources[SOURCE_INLINES | SOURCE_LINES];
 };
 
@@ -36,9 +36,9 @@ struct object_functions {
 	struct kernel_symbols kernel;
 	struct symbol_table stubs;
 	struct jit_table jit;
-	/* The unwind tables, which give the bounds of functions that have no symbol. */
+	/* The unwind tables give the bounds of functions that have no symbol. */
 	struct cfi_table *frames[2];
-	/* Those functions by their start, spread over many maps to keep each one shallow. */
+	/* Such functions are kept by their start, in many maps so that each is shallow. */
 	struct shared_map *unnamed;
 	struct arena arena;
 };

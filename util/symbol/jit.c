@@ -8,7 +8,7 @@
 #define JITDUMP_HEADER_SIZE 40
 #define JITDUMP_RECORD_HEADER_SIZE 16
 #define JITDUMP_ARCH_TIMESTAMP 1
-/* V8 pads its header with this, and adds to each line's address the size of an ELF header. */
+/* V8 puts this padding in its header, and adds the size of an ELF header to line addresses. */
 #define V8_PADDING 0xdeadbeef
 #define V8_LINE_BIAS 0x40
 
@@ -57,7 +57,7 @@ static bool load_map(struct jit_table *table, struct bytes map)
 		function.name = (struct bytes){ line.at, cursor__left(&line) };
 		if (!line.overrun)
 			add_function(table, function);
-		/* A process that still runs may be within its last line. */
+		/* A process that is still running may not have finished its last line. */
 		else if (!blank && cursor__left(&text))
 			intact = false;
 	}
@@ -158,7 +158,7 @@ static bool load_dump(struct jit_table *table, struct bytes dump)
 
 bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump)
 {
-	/* The dump comes last, so that it wins where both describe the code. */
+	/* The dump is loaded last, so that it is preferred where both describe the same code. */
 	bool intact = load_map(table, map);
 
 	intact &= load_dump(table, dump);
@@ -173,28 +173,28 @@ void jit_table__release(struct jit_table *table)
 	vec__release(&table->functions);
 }
 
-struct choice {
+struct jit_search {
 	const struct jit_table *table;
 	u64 time;
 	struct jit_function *best;
 };
 
-static bool consider(const struct range *range, void *context)
+static bool consider(const struct indexed_range *range, void *context)
 {
-	struct choice *choice = context;
-	struct jit_function *function = &choice->table->functions.at[range->item];
+	struct jit_search *search = context;
+	struct jit_function *function = &search->table->functions.at[range->item];
 
-	if (function->load_time <= choice->time && (!choice->best || function > choice->best))
-		choice->best = function;
+	if (function->load_time <= search->time && (!search->best || function > search->best))
+		search->best = function;
 	return false;
 }
 
 struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time)
 {
-	struct choice choice = { table, time && !table->foreign_clock ? time : UINT64_MAX };
+	struct jit_search search = { table, time && !table->foreign_clock ? time : UINT64_MAX };
 
-	range_index__search(&table->ranges, address, consider, &choice);
-	return choice.best;
+	range_index__search(&table->ranges, address, consider, &search);
+	return search.best;
 }
 
 bool jit_table__line(const struct jit_table *table, const struct jit_function *function,
@@ -211,11 +211,10 @@ bool jit_table__line(const struct jit_table *table, const struct jit_function *f
 		u32 number = cursor__u32(&cursor);
 		const char *name = (cursor__u32(&cursor), cursor__string(&cursor));
 
-		/* Some releases of V8 write freed memory for the names, and all after is garbage.
-		 */
+		/* Some releases of V8 write freed memory as a name, which spoils the rest. */
 		if (cursor.overrun || offset > function->size)
 			return false;
-		/* This stands for the name before. */
+		/* The name "\xff" means the same file as in the previous entry. */
 		if (strcmp(name, "\xff"))
 			last_name = name;
 		if (offset <= address - function->start) {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Generated code, from perf map files and jitdump. The bytes are untrusted. Zeroed is empty. */
+/*
+ * The functions of JIT code, read from perf map files and jitdump files, which are not trusted. A
+ * zeroed table is empty.
+ */
 #ifndef PERFSF_SYMBOL_JIT_H
 #define PERFSF_SYMBOL_JIT_H
 
@@ -9,10 +12,10 @@ struct jit_function {
 	struct bytes name;
 	u64 start;
 	u64 size;
-	/* The rest is from jitdump alone. */
+	/* Only a jitdump has the next three fields. */
 	u64 load_time;
 	const u8 *code;
-	/* The body of its debug record. */
+	/* This is the body of the function's debug record. */
 	struct bytes lines;
 	/* This is NULL until an address is found in the function. */
 	struct found_function *found;
@@ -20,22 +23,30 @@ struct jit_function {
 
 struct jit_table {
 	range_index ranges;
-	/* In order of arrival. */
+	/* These are in the order in which they were read. */
 	VEC(struct jit_function) functions;
 	bool swap;
-	/* Load times are not nanoseconds of the monotonic clock. */
+	/*
+	 * The load times are not from the monotonic clock, so samples cannot be compared with them.
+	 */
 	bool foreign_clock;
-	/* How far the addresses in debug records lie above the code. */
+	/* The addresses in debug records are this much higher than those of the code. */
 	u32 line_bias;
 };
 
-/* @map and @dump may be empty, and must outlive the table. False if either is partly damaged. */
+/*
+ * @map and @dump may be empty, and must outlive the table. Returns false if either is damaged, but
+ * keeps what it could read.
+ */
 bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump);
 void jit_table__release(struct jit_table *table);
 
-/* The last function loaded at @address by @time; for time 0, the last of all. May be NULL. */
+/*
+ * Returns the last function that was loaded at @address by @time, or NULL. A @time of 0 means the
+ * last of all.
+ */
 struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time);
-/* False where the position is unknown. */
+/* Returns false if the file and line are unknown. */
 bool jit_table__line(const struct jit_table *table, const struct jit_function *function,
 		     u64 address, const char **file, u32 *line);
 

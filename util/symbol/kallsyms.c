@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading kallsyms: "ADDRESS TYPE NAME", then a tab and "[MODULE]" outside the kernel proper. */
+/*
+ * Reads kallsyms. A line is "ADDRESS TYPE NAME", and for a module it ends with a tab and
+ * "[MODULE]".
+ */
 #include <elf.h>
 
 #include "util/symbol/once.h"
 #include "util/symbol/scan.h"
 #include "util/symbol/table.h"
 
-/* No function is larger; what lies further from the last symbol is something else. */
+/* An address that is further than this from the symbol before it is in no function. */
 #define MAX_KERNEL_FUNCTION_SIZE (1 << 20)
-/* A module's first function follows its start, but for padding. */
+/* At most this much padding lies between a module's start and its first function. */
 #define MAX_MODULE_PADDING 64
-/* Bytes of text. A profile touches few of a kernel's hundred thousand functions. */
+/* The text is parsed in pieces of this many bytes, because a profile needs few of its symbols. */
 #define PIECE_SIZE 4096
 #define USUAL_LINE_SIZE 32
 
@@ -86,14 +89,14 @@ static bool next_kernel_code(struct cursor *text, struct kallsyms_line *line)
 	return false;
 }
 
-/* Moves about a piece on, to the first symbol of an address, so that aliases stay together. */
+/* Skips about one piece, and stops where the address changes, so that aliases stay together. */
 static bool next_boundary(struct cursor *text, u64 *address)
 {
 	struct kallsyms_line first, line;
 	struct cursor before;
 
 	cursor__take(text, PIECE_SIZE);
-	/* Each piece starts on a page that is not in the cache, so fetch the next one early. */
+	/* The start of the next piece is not in the cache yet, so fetch it early. */
 	for (size_t ahead = 0; ahead < 256 && cursor__left(text) > PIECE_SIZE + 256;
 	     ahead += CACHE_LINE)
 		__builtin_prefetch(text->at + PIECE_SIZE + ahead);
@@ -106,7 +109,7 @@ static bool next_boundary(struct cursor *text, u64 *address)
 			return false;
 	} while (line.address == first.address);
 	*text = before;
-	/* 0, which is no address, for lines that are out of order. */
+	/* An address of 0 tells the caller that the lines are out of order. */
 	*address = line.address > first.address ? line.address : 0;
 	return true;
 }
@@ -123,7 +126,7 @@ void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
 	    !vec__push(&kernel->pieces, (struct kernel_piece){ .text = whole }))
 		return;
 	while (next_boundary(&text, &start)) {
-		/* The kernel sorts its symbols. A file that is not sorted is one piece. */
+		/* The kernel sorts its symbols. An unsorted file is parsed as one piece. */
 		if (start <= kernel->pieces.at[kernel->pieces.nr - 1].start) {
 			kernel->pieces.nr = 1;
 			return;
@@ -147,7 +150,7 @@ struct symbol_table *kernel_symbols__piece(struct kernel_symbols *kernel, u32 in
 	symbol_table__reserve(&piece->table,
 			      MIN(cursor__left(&text), PIECE_SIZE) / USUAL_LINE_SIZE);
 	while (next_kernel_code(&text, &line)) {
-		/* The marks at the ends of sections bound the last function, and hold no code. */
+		/* _etext and _einittext only end the function before them, and hold no code. */
 		bool is_end = is_text(line.name, "_etext") || is_text(line.name, "_einittext");
 		u64 end = line.address + (is_end ? 1 : MAX_KERNEL_FUNCTION_SIZE);
 

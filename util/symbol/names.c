@@ -7,36 +7,36 @@
 
 #include "util/base/limits.h"
 
-/* The demangler works on the stack, at some hundred bytes for each byte of a name. */
+/* The demangler uses some hundreds of bytes of stack for each byte of a name. */
 #define MAX_MANGLED_LENGTH 8192
 
-struct sink {
+struct demangler_output {
 	GString *out;
 	jmp_buf too_long;
 };
 
-/* Back-references let a short name expand without end. */
+/* A short name can expand to a huge one through back-references, so the length is limited. */
 static void collect(const char *text, size_t length, void *context)
 {
-	struct sink *sink = context;
+	struct demangler_output *output = context;
 
-	if (sink->out->len + length > MAX_NAME_LENGTH)
-		longjmp(sink->too_long, 1);
-	g_string_append_len(sink->out, text, length);
+	if (output->out->len + length > MAX_NAME_LENGTH)
+		longjmp(output->too_long, 1);
+	g_string_append_len(output->out, text, length);
 }
 
 static bool demangle(GString *out, const char *name)
 {
-	struct sink sink = { .out = out };
+	struct demangler_output output = { .out = out };
 	size_t start = out->len;
 
-	if (setjmp(sink.too_long))
+	if (setjmp(output.too_long))
 		return false;
-	/* Rust's older names are valid C++ names too. */
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, collect, &sink))
+	/* Try Rust first, because its older names are valid C++ names too. */
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, collect, &output))
 		return true;
 	g_string_truncate(out, start);
-	return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, collect, &sink);
+	return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, collect, &output);
 }
 
 void names__append_demangled(GString *out, const char *name, size_t length)
@@ -57,7 +57,10 @@ void names__append_demangled(GString *out, const char *name, size_t length)
 	g_string_append_len(out, name, length);
 }
 
-/* The length of the "operator<<" or the like at @at, whose brackets open and close nothing. */
+/*
+ * Returns the length of a name such as "operator<<" at @at, or 0. The angle brackets in such a name
+ * do not belong to a template.
+ */
 static size_t operator_length(const char *name, const char *at)
 {
 	static const char *const symbols[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>",
@@ -72,7 +75,10 @@ static size_t operator_length(const char *name, const char *at)
 	return 0;
 }
 
-/* The '>' that closes the '<' at @at, or NULL. Within parentheses these may be comparisons. */
+/*
+ * Returns the '>' that closes the '<' at @at, or NULL. Those in parentheses are skipped, because
+ * they may be comparisons.
+ */
 static const char *closing_bracket(const char *name, const char *at)
 {
 	size_t depth = 0, parentheses = 0;
@@ -90,7 +96,7 @@ static const char *closing_bracket(const char *name, const char *at)
 	return NULL;
 }
 
-/* Rust's <T as Trait>::f and m::<impl T>::f hold the name itself in brackets. */
+/* In Rust's <T as Trait>::f and m::<impl T>::f, the brackets hold the name and not arguments. */
 static bool opens_arguments(const char *name, const char *at)
 {
 	return *at == '<' && at > name && at[-1] != '<' && !g_str_has_prefix(at, "<impl ");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Naming PLT stubs. Linkers lay them out in many ways, but each jumps through a GOT slot, and the
- * slot's relocation names the function: so decode the stubs, and assume nothing of their order.
+ * Names PLT stubs. Linkers lay them out in many ways, but each stub jumps through a GOT slot, and
+ * the slot's relocation names the function. So we decode the stubs and do not rely on their order.
  */
 #include <elf.h>
 
@@ -15,25 +15,25 @@
 #define ARM64_BR_X17 0xd61f0220
 #define ARM64_LONGEST_STUB 24
 
-struct stub {
+struct plt_stub {
 	u64 start;
 	u64 end;
 	u64 slot;
 };
 
-struct slot {
+struct got_slot {
 	u64 address;
 
 	const char *name;
 };
 
-struct plt {
+struct plt_reader {
 	const struct image *image;
 	const struct symbol_table *functions;
 	struct symbol_table indirect;
 	bool has_indirect;
-	VEC(struct stub) stubs;
-	INTERN(struct slot) slots;
+	VEC(struct plt_stub) stubs;
+	INTERN(struct got_slot) slots;
 };
 
 static bool is_plt(const struct section *section)
@@ -51,10 +51,10 @@ bool plt__holds(const struct image *image, u64 address)
 	return false;
 }
 
-static void add_stub(struct plt *plt, u64 start, u64 size, u64 slot)
+static void add_stub(struct plt_reader *plt, u64 start, u64 size, u64 slot)
 {
-	if (slot && intern_by(&plt->slots, name, &(struct slot){ slot }) != NO_ID)
-		(void)vec__push(&plt->stubs, (struct stub){ start, start + size, slot });
+	if (slot && intern_by(&plt->slots, name, &(struct got_slot){ slot }) != NO_ID)
+		(void)vec__push(&plt->stubs, (struct plt_stub){ start, start + size, slot });
 }
 
 static bool skip(struct cursor *code, const char *bytes)
@@ -69,7 +69,7 @@ static struct cursor cursor_over(const struct section *section, bool swap)
 			 cursor__make(NULL, 0, swap);
 }
 
-/* With IBT, the half of a stub that binds it lazily holds only its relocation's number. */
+/* With IBT a stub has two parts. The part for lazy binding has only the relocation's number. */
 static u64 x86_lazy_slot(const struct image *image, u32 number)
 {
 	struct cursor relocations = cursor_over(image__section(image, ".rela.plt"), image->swap);
@@ -100,10 +100,10 @@ static u64 x86_slot(const struct image *image, struct cursor code, u64 address)
 	return image->machine == EM_386 ? (u32)operand : address + (code.at - start) + operand;
 }
 
-static void find_x86_stubs(struct plt *plt, const struct section *section)
+static void find_x86_stubs(struct plt_reader *plt, const struct section *section)
 {
 	struct cursor code = cursor_over(section, plt->image->swap), probe = code;
-	/* Stubs that are bound at start-up take half the room, unless they begin with endbr. */
+	/* Stubs that are bound at start-up are half the size, unless they begin with endbr. */
 	bool small = (!strcmp(section->name, ".plt.got") || section->entry_size == 8 ||
 		      (cursor__left(&code) >= 8 && !memcmp(code.at + 6, "\x66\x90", 2))) &&
 		     !skip(&probe, "\xf3\x0f\x1e");
@@ -114,7 +114,7 @@ static void find_x86_stubs(struct plt *plt, const struct section *section)
 			 x86_slot(plt->image, cursor__split(&code, size), address));
 }
 
-/* adrp x16, page; ldr x17, [x16, #offset] */
+/* A stub starts with "adrp x16, page" and "ldr x17, [x16, #offset]". */
 static u64 arm64_slot(struct cursor *code, u64 address)
 {
 	u32 adrp = cursor__u32(code), ldr = cursor__u32(code);
@@ -125,7 +125,7 @@ static u64 arm64_slot(struct cursor *code, u64 address)
 	return (address & ~UINT64_C(0xfff)) + (s64)(s32)(pages << 11) * 2 + (ldr >> 10 & 0xfff) * 8;
 }
 
-static void find_arm64_stubs(struct plt *plt, const struct section *section)
+static void find_arm64_stubs(struct plt_reader *plt, const struct section *section)
 {
 	struct cursor code = cursor_over(section, HOST_BIG_ENDIAN);
 	u32 previous = 0;
@@ -142,7 +142,7 @@ static void find_arm64_stubs(struct plt *plt, const struct section *section)
 	}
 }
 
-static void find_s390_stubs(struct plt *plt, const struct section *section)
+static void find_s390_stubs(struct plt_reader *plt, const struct section *section)
 {
 	struct cursor code = cursor_over(section, plt->image->swap);
 
@@ -155,7 +155,7 @@ static void find_s390_stubs(struct plt *plt, const struct section *section)
 	}
 }
 
-static void find_stubs(struct plt *plt, const struct section *section)
+static void find_stubs(struct plt_reader *plt, const struct section *section)
 {
 	if (plt->image->machine == EM_X86_64 || plt->image->machine == EM_386)
 		find_x86_stubs(plt, section);
@@ -165,7 +165,7 @@ static void find_stubs(struct plt *plt, const struct section *section)
 		find_s390_stubs(plt, section);
 }
 
-static void find_indirect_functions(struct plt *plt)
+static void find_indirect_functions(struct plt_reader *plt)
 {
 	const struct image *image = plt->image;
 	struct elf_symbols symbols = elf_symbols__open(
@@ -185,13 +185,13 @@ static void find_indirect_functions(struct plt *plt)
 
 static const char *name_at(const struct symbol_table *table, u64 address)
 {
-	const struct range *range = symbol_table__find(table, address);
+	const struct indexed_range *range = symbol_table__find(table, address);
 
 	return range && range->start == address ? table->symbols.at[range->item].name : NULL;
 }
 
-/* An indirect function's relocation has no symbol, but the address of its resolver. */
-static const char *resolved_by(struct plt *plt, u64 resolver)
+/* The relocation of an indirect function has no symbol, only the address of its resolver. */
+static const char *resolved_by(struct plt_reader *plt, u64 resolver)
 {
 	if (!plt->has_indirect)
 		find_indirect_functions(plt);
@@ -203,7 +203,7 @@ static u64 read_word(const struct image *image, struct cursor *cursor)
 	return image->is_64_bit ? cursor__u64(cursor) : cursor__u32(cursor);
 }
 
-static void name_slots(struct plt *plt, const struct section *section)
+static void name_slots(struct plt_reader *plt, const struct section *section)
 {
 	const struct image *image = plt->image;
 	struct cursor cursor = cursor_over(section, image->swap);
@@ -211,7 +211,7 @@ static void name_slots(struct plt *plt, const struct section *section)
 		image, section->link < image->nr_sections ? &image->sections[section->link] : NULL);
 
 	while (cursor__left(&cursor)) {
-		struct slot slot = { read_word(image, &cursor) };
+		struct got_slot slot = { read_word(image, &cursor) };
 		u64 symbol = read_word(image, &cursor) >> (image->is_64_bit ? 32 : 8);
 		u64 addend = section->type == SHT_RELA ? read_word(image, &cursor) : 0;
 		u32 index = intern__find_by(&plt->slots, name, &slot);
@@ -226,7 +226,7 @@ static void name_slots(struct plt *plt, const struct section *section)
 void symbol_table__add_plt(struct symbol_table *table, const struct image *image,
 			   const struct symbol_table *functions)
 {
-	struct plt plt = { .image = image, .functions = functions };
+	struct plt_reader plt = { .image = image, .functions = functions };
 
 	for (u32 i = 0; i < image->nr_sections; i++)
 		if (is_plt(&image->sections[i]))
@@ -235,7 +235,7 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 		if (image->sections[i].type == SHT_RELA || image->sections[i].type == SHT_REL)
 			name_slots(&plt, &image->sections[i]);
 	vec__for_each(stub, &plt.stubs) {
-		u32 slot = intern__find_by(&plt.slots, name, &(struct slot){ stub->slot });
+		u32 slot = intern__find_by(&plt.slots, name, &(struct got_slot){ stub->slot });
 		struct raw_symbol symbol = { .name = plt.slots.at[slot].name,
 					     .binding = STB_GLOBAL,
 					     .sized = true,

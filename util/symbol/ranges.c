@@ -10,7 +10,7 @@
 static void insertion_sort(range_index *index)
 {
 	for (u32 i = 1; i < index->nr; i++) {
-		struct range range = index->at[i];
+		struct indexed_range range = index->at[i];
 		u32 place = i;
 
 		for (; place && index->at[place - 1].start > range.start; place--)
@@ -19,7 +19,8 @@ static void insertion_sort(range_index *index)
 	}
 }
 
-static void sort_by_digit(const range_index *index, struct range *sorted, unsigned int shift)
+static void sort_by_digit(const range_index *index, struct indexed_range *sorted,
+			  unsigned int shift)
 {
 	u32 places[NR_DIGITS + 1] = {};
 
@@ -31,10 +32,10 @@ static void sort_by_digit(const range_index *index, struct range *sorted, unsign
 		sorted[places[(index->at[i].start >> shift) % NR_DIGITS]++] = index->at[i];
 }
 
-/* @varying has the bits in which starts differ: in one object, few. */
+/* @varying has the bits in which the starts differ. Only those need to be sorted. */
 static void radix_sort(range_index *index, u64 varying)
 {
-	struct range *spare = malloc(index->nr * sizeof(*spare));
+	struct indexed_range *spare = malloc(index->nr * sizeof(*spare));
 
 	if (!spare) {
 		vec__release(index);
@@ -42,7 +43,7 @@ static void radix_sort(range_index *index, u64 varying)
 	}
 	while (varying) {
 		unsigned int shift = __builtin_ctzll(varying);
-		struct range *sorted = spare;
+		struct indexed_range *sorted = spare;
 
 		sort_by_digit(index, sorted, shift);
 		spare = index->at;
@@ -70,17 +71,17 @@ void range_index__sort(range_index *index)
 		radix_sort(index, varying);
 }
 
-static u64 compute_reach(struct range *ranges, u32 count)
+static u64 compute_max_end(struct indexed_range *ranges, u32 count)
 {
 	u32 middle = count / 2;
 	u64 left, right;
 
 	if (!count)
 		return 0;
-	left = compute_reach(ranges, middle);
-	right = compute_reach(ranges + middle + 1, count - middle - 1);
-	ranges[middle].reach = MAX(ranges[middle].end, MAX(left, right));
-	return ranges[middle].reach;
+	left = compute_max_end(ranges, middle);
+	right = compute_max_end(ranges + middle + 1, count - middle - 1);
+	ranges[middle].max_end = MAX(ranges[middle].end, MAX(left, right));
+	return ranges[middle].max_end;
 }
 
 void range_index__seal(range_index *index)
@@ -91,15 +92,15 @@ void range_index__seal(range_index *index)
 		range->is_nested = end > range->end;
 		end = MAX(end, range->end);
 	}
-	compute_reach(index->at, index->nr);
+	compute_max_end(index->at, index->nr);
 }
 
-static const struct range *search(const struct range *ranges, u32 count, u64 address,
-				  bool (*visit)(const struct range *range, void *context),
-				  void *context)
+static const struct indexed_range *
+search(const struct indexed_range *ranges, u32 count, u64 address,
+       bool (*visit)(const struct indexed_range *range, void *context), void *context)
 {
-	for (; count && ranges[count / 2].reach > address; count /= 2) {
-		const struct range *root = &ranges[count / 2], *found;
+	for (; count && ranges[count / 2].max_end > address; count /= 2) {
+		const struct indexed_range *root = &ranges[count / 2], *found;
 
 		if (root->start > address)
 			continue;
@@ -112,9 +113,9 @@ static const struct range *search(const struct range *ranges, u32 count, u64 add
 	return NULL;
 }
 
-const struct range *range_index__search(const range_index *index, u64 address,
-					bool (*visit)(const struct range *range, void *context),
-					void *context)
+const struct indexed_range *
+range_index__search(const range_index *index, u64 address,
+		    bool (*visit)(const struct indexed_range *range, void *context), void *context)
 {
 	return search(index->at, index->nr, address, visit, context);
 }
@@ -123,9 +124,10 @@ const struct range *range_index__search(const range_index *index, u64 address,
  * The last range that starts at or before @address is among the @count from @first on. Few ranges
  * are nested, so that range usually decides.
  */
-static const struct range *innermost(const range_index *index, u32 first, u32 count, u64 address)
+static const struct indexed_range *innermost(const range_index *index, u32 first, u32 count,
+					     u64 address)
 {
-	const struct range *last;
+	const struct indexed_range *last;
 
 	if (!count || index->at[first].start > address)
 		return NULL;
@@ -136,7 +138,7 @@ static const struct range *innermost(const range_index *index, u32 first, u32 co
 	return last->is_nested ? search(index->at, index->nr, address, NULL, NULL) : NULL;
 }
 
-const struct range *range_index__innermost(const range_index *index, u64 address)
+const struct indexed_range *range_index__innermost(const range_index *index, u64 address)
 {
 	return innermost(index, 0, index->nr, address);
 }
@@ -164,8 +166,8 @@ void range_directory__build(struct range_directory *directory, const range_index
 	}
 }
 
-const struct range *range_directory__innermost(const struct range_directory *directory,
-					       const range_index *index, u64 address)
+const struct indexed_range *range_directory__innermost(const struct range_directory *directory,
+						       const range_index *index, u64 address)
 {
 	u64 block = directory->firsts ? (address - index->at[0].start) >> directory->shift : 0;
 	const u32 *firsts;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading the lines of kallsyms and of JIT maps in place: they do not end in a NUL. */
+/* Reads the lines of kallsyms and of JIT maps without copying. The text need not end with a NUL. */
 #ifndef PERFSF_SYMBOL_SCAN_H
 #define PERFSF_SYMBOL_SCAN_H
 
 #include "util/base/cursor.h"
 
-/* A cursor over @text, past any byte order mark. */
+/* Returns a cursor over @text that starts after any byte order mark. */
 static inline struct cursor scan__start(struct bytes text)
 {
 	struct cursor cursor = cursor__make(text.data, text.data ? text.size : 0, false);
@@ -15,7 +15,7 @@ static inline struct cursor scan__start(struct bytes text)
 	return cursor;
 }
 
-/* The next line, without the space at its end. */
+/* Returns the next line, without trailing white space. */
 static inline struct cursor scan__line(struct cursor *text)
 {
 	const u8 *newline = memchr(text->at, '\n', cursor__left(text));
@@ -32,7 +32,7 @@ static inline void scan__spaces(struct cursor *line)
 		line->at++;
 }
 
-/* A number and the space after it; anything else counts as an overrun. */
+/* Reads a hexadecimal number and the space after it. Anything else sets the cursor's overrun. */
 static inline u64 scan__hex(struct cursor *line)
 {
 	const u8 *start;

@@ -2,7 +2,7 @@
 /*
  * A map from numbers to entries that any thread may search without a lock, while one thread at a
  * time adds to it. It is a tree that branches on the bits of the key's hash, so no entry ever
- * moves. The caller allocates each entry, with a node as its first member. Zeroed is empty.
+ * moves. The caller allocates each entry, with a node as its first member. A zeroed map is empty.
  */
 #ifndef PERFSF_SYMBOL_SHARED_MAP_H
 #define PERFSF_SYMBOL_SHARED_MAP_H
@@ -18,8 +18,7 @@ struct shared_map {
 	struct shared_map_node *root;
 };
 
-/* Returns the entry for @key or NULL, and sets *@link to the pointer that holds or would hold it.
- */
+/* Returns the entry for @key or NULL. *@link becomes the place where it is, or would go. */
 static inline void *shared_map__search(struct shared_map *map, u64 key,
 				       struct shared_map_node ***link)
 {

@@ -1,38 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbol/source-files.h"
 
-#include <string.h>
+#include "util/base/intern.h"
+
+struct known_source_file {
+	/* This points into source_files.paths, so equal paths are equal pointers. */
+	const char *path;
+
+	struct source_file *file;
+};
 
 struct source_files {
 	const char *const *prefix_maps;
 	const char *symfs;
-	GHashTable *by_path;
+	struct string_pool paths;
+	INTERN(struct known_source_file) known;
+	struct arena arena;
 };
-
-static void free_file(void *item)
-{
-	struct source_file *file = item;
-
-	if (file->text)
-		source_text__free(file->text);
-	g_free(file->path);
-	g_free(file);
-}
 
 struct source_files *source_files__new(const char *const *prefix_maps, const char *symfs)
 {
 	struct source_files *files = g_new(struct source_files, 1);
 
-	*files = (struct source_files){ prefix_maps, symfs,
-					g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							      free_file) };
+	*files = (struct source_files){ prefix_maps, symfs };
 	return files;
 }
 
 void source_files__free(struct source_files *files)
 {
-	if (files)
-		g_hash_table_unref(files->by_path);
+	if (!files)
+		return;
+	vec__for_each(known, &files->known) {
+		if (known->file && known->file->text) {
+			source_text__free(known->file->text);
+			g_free(known->file->path);
+		}
+	}
+	intern__release(&files->known);
+	string_pool__release(&files->paths);
+	arena__release(&files->arena);
 	g_free(files);
 }
 
@@ -46,7 +52,7 @@ static bool try_file(struct source_file *file, const char *directory, const char
 	return file->text;
 }
 
-/* OLD matches whole components: /src is no prefix of /srcs/a.c. */
+/* OLD must match whole path components, so /src is not a prefix of /srcs/a.c. */
 static bool try_map(struct source_file *file, const char *map, const char *path)
 {
 	size_t length = strcspn(map, "=");
@@ -67,12 +73,14 @@ static void find_file(const struct source_files *files, struct source_file *file
 
 const struct source_file *source_files__get(struct source_files *files, const char *path)
 {
-	struct source_file *file = g_hash_table_lookup(files->by_path, path);
+	static const struct source_file not_found;
+	struct known_source_file *known, key = { string_pool__add(&files->paths, path, SIZE_MAX) };
+	u32 id = key.path ? intern_by(&files->known, file, &key) : NO_ID;
 
-	if (!file) {
-		file = g_new0(struct source_file, 1);
-		find_file(files, file, path);
-		g_hash_table_insert(files->by_path, g_strdup(path), file);
-	}
-	return file;
+	if (id == NO_ID)
+		return &not_found;
+	known = &files->known.at[id];
+	if (!known->file && (known->file = arena__alloc(&files->arena, sizeof(*known->file))))
+		find_file(files, known->file, path);
+	return known->file ?: &not_found;
 }

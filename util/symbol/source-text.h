@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A source file, by line. */
+/* Gives access to the lines of a source file. */
 #ifndef PERFSF_SYMBOL_SOURCE_TEXT_H
 #define PERFSF_SYMBOL_SOURCE_TEXT_H
 
@@ -8,9 +8,9 @@
 
 struct source_text {
 	struct bytes bytes;
-	/* Where each line starts. */
+	/* The offset at which each line starts. */
 	VEC(size_t) lines;
-	/* Seconds since 1970. */
+	/* The time of the last change, in seconds since 1970. */
 	s64 modified;
 };
 
@@ -18,9 +18,9 @@ struct source_text *source_text__open(const char *path, GError **err);
 void source_text__free(struct source_text *source);
 DEFINE_AUTO(source_text)
 
-/* A line without its end, counted from 1. Data is NULL where there is no such line. */
+/* Returns a line without its newline. Lines count from 1. The data is NULL for a missing line. */
 struct bytes source_text__bytes(const struct source_text *source, u32 line);
-/* The same, printable and with tabs expanded; "" past the end. Free with g_free(). */
+/* Returns a line as printable text with tabs expanded, or "" if missing. Free it with g_free(). */
 char *source_text__line(const struct source_text *source, u32 line);
 
 #endif

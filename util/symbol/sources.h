@@ -27,7 +27,7 @@ struct object_sources {
 	struct arena arena;
 };
 
-/* The answer where nothing is known. */
+/* This is the frame for an address about which nothing is known. */
 extern const struct source_frame unknown_source_frame;
 
 void object_sources__init(struct object_sources *sources, struct object_functions *functions);

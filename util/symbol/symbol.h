@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * From a place in an object to its function, source line and inlined frames. Nothing is read
- * before it is needed, and all results live as long as the symbolizer.
+ * A symbolizer finds the function, the source line and the inlined frames at a place in an object.
+ * Nothing is read before it is needed, and all results live as long as the symbolizer.
  *
- * Any number of threads may use one symbolizer. Each object has its own locks, which are taken
- * only to build a table or to store an answer that is asked for the first time.
+ * Any number of threads may use one symbolizer. Each object has its own locks, which are taken only
+ * to build a table or to store an answer that is asked for the first time.
  *
- * @offset is as mapping__offset_of() gives it; object__address() makes it a link-time address.
- * @time matters in JIT code alone, where addresses are reused; 0 asks for the latest code.
+ * An @offset comes from mapping__offset_of(), and object__address() turns it into a link-time
+ * address. @time matters only in JIT code, which reuses addresses; 0 asks for the latest code.
  */
 #ifndef PERFSF_SYMBOL_SYMBOL_H
 #define PERFSF_SYMBOL_SYMBOL_H
@@ -15,62 +15,72 @@
 #include "util/object/object.h"
 
 struct symbol {
-	/* Demangled and shortened as the read options say. Like perf's, it has no parameter list.
-	 */
+	/* The name is demangled and shortened as the options say, and has no parameter list. */
 	const char *name;
-	/* In the terms of object__address(). */
+	/* This is a link-time address, like those from object__address(). */
 	u64 start;
 	u64 size;
-	/* STB_*. */
+	/* This is one of ELF's STB_* values. */
 	u8 binding;
-	/* No symbol: the bounds come from unwind tables, and the name is like libfoo.so+0x1a40. */
+	/*
+	 * The function has no symbol. Its bounds come from the unwind tables, and its name looks
+	 * like libfoo.so+0x1a40.
+	 */
 	bool unnamed;
 };
 
-/* Strings are never NULL; "" and 0 are unknown. */
+/* No string is NULL. An unknown string is empty, and an unknown line is 0. */
 struct source_frame {
-	/* For the outermost frame, the symbol's name. */
+	/* The outermost frame has the name of its symbol. */
 	const char *name;
-	/* The position within this function: for all but the innermost frame, a call site. */
+	/* The position in this function. In all frames but the innermost, it is a call site. */
 	const char *file;
 	u32 line;
-	/* Where the function is defined. */
+	/* The position at which the function is defined. */
 	const char *decl_file;
 	u32 decl_line;
 };
 
-/* Innermost first. There is at least one frame, and all but the last are inlined. */
+/* The innermost frame comes first. There is at least one, and all but the last are inlined. */
 struct source_frames {
 	const struct source_frame *at;
 	u32 nr;
 };
 
 enum source_detail {
-	/* Without it there is one frame, whose position is the line table's. */
+	/* Find inlined frames. Otherwise there is one frame, with the line table's position. */
 	SOURCE_INLINES = 1 << 0,
-	/* Without it files and lines are unknown, which saves reading line tables. */
+	/* Find files and lines. Leaving this out saves reading the line tables. */
 	SOURCE_LINES = 1 << 1,
 };
 
 struct symbolizer;
 
-/* @objects must outlive it. Options come from the set; no_inline is the caller's to honour. */
+/*
+ * @objects must outlive the symbolizer, which uses its options. For --no-inline, the caller must
+ * leave out SOURCE_INLINES.
+ */
 struct symbolizer *symbolizer__new(struct object_set *objects);
 void symbolizer__free(struct symbolizer *symbolizer);
 DEFINE_AUTO(symbolizer)
 
-/* The function that holds the code, always the same pointer. NULL where none is known. */
+/*
+ * Returns the function at @offset, or NULL if none is known. A function always has the same
+ * pointer.
+ */
 const struct symbol *symbolizer__function(struct symbolizer *symbolizer, struct object *object,
 					  u64 offset, u64 time);
 /* @detail is a set of enum source_detail. */
 struct source_frames symbolizer__source(struct symbolizer *symbolizer, struct object *object,
 					u64 offset, u64 time, unsigned int detail);
-/* Its file or symbols were not found, or it is stripped and has no debug file. */
+/*
+ * Returns true if the object's file or symbols are missing, or it is stripped with no debug file.
+ */
 bool symbolizer__lacks_symbols(struct symbolizer *symbolizer, struct object *object);
 
-/* The rest takes and gives link-time addresses. */
+/* The functions below take and return link-time addresses. */
 
-/* Each named function once, in address order. */
+/* Visits each named function once, in address order. */
 void symbolizer__for_each_function(struct symbolizer *symbolizer, struct object *object,
 				   void (*visit)(const struct symbol *symbol, void *context),
 				   void *context);
@@ -81,7 +91,7 @@ struct line_range {
 	u64 end;
 	const char *file;
 	u32 line;
-	/* DWARF's is_stmt. */
+	/* This is DWARF's is_stmt: the row starts a statement. */
 	bool statement;
 };
 
@@ -93,7 +103,7 @@ bool symbolizer__for_each_line(struct symbolizer *symbolizer, struct object *obj
 			       void (*visit)(const struct line_range *range, void *context),
 			       void *context);
 
-/* The machine code from @address on, to the end of its segment or JIT function. May be empty. */
+/* Returns the machine code from @address to the end of its segment or JIT function, if any. */
 struct bytes symbolizer__code(struct symbolizer *symbolizer, struct object *object, u64 address,
 			      u64 time);
 

@@ -20,7 +20,7 @@ static int binding_rank(const struct raw_symbol *symbol)
 	return symbol->binding == STB_GLOBAL ? 2 : symbol->binding != STB_WEAK;
 }
 
-/* Whether @later is the better name for an address that it shares with @earlier. */
+/* Returns true if @later is the better name for an address that it shares with @earlier. */
 static bool is_preferred(const struct raw_symbol *later, const struct raw_symbol *earlier)
 {
 	size_t later_underscores, earlier_underscores;
@@ -39,7 +39,7 @@ static bool is_preferred(const struct raw_symbol *later, const struct raw_symbol
 static void drop_aliases(struct symbol_table *table)
 {
 	const struct raw_symbol *symbols = table->symbols.at;
-	struct range *ranges = table->ranges.at;
+	struct indexed_range *ranges = table->ranges.at;
 	u32 kept = 0;
 
 	for (u32 i = 0; i < table->ranges.nr; i++) {
@@ -51,15 +51,17 @@ static void drop_aliases(struct symbol_table *table)
 	table->ranges.nr = kept;
 }
 
-/* A label within a function is no function; any other ends at the next symbol. */
+/*
+ * A symbol of no size is dropped if it lies in a function, and otherwise ends at the next symbol.
+ */
 static void bound_labels(struct symbol_table *table)
 {
-	struct range *ranges = table->ranges.at;
+	struct indexed_range *ranges = table->ranges.at;
 	u64 function_end = 0;
 	u32 kept = 0;
 
 	for (u32 i = 0; i < table->ranges.nr; i++) {
-		struct range range = ranges[i];
+		struct indexed_range range = ranges[i];
 
 		if (table->symbols.at[range.item].sized)
 			function_end = MAX(function_end, range.end);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Symbols by address, from ELF tables, PLT stubs or kallsyms. Zeroed is empty. */
+/*
+ * A table of symbols by address, filled from ELF symbols, PLT stubs or kallsyms. A zeroed table is
+ * empty.
+ */
 #ifndef PERFSF_SYMBOL_TABLE_H
 #define PERFSF_SYMBOL_TABLE_H
 
@@ -8,12 +11,12 @@
 #include "util/symbol/ranges.h"
 
 struct raw_symbol {
-	/* Mangled, in its file. */
+	/* This points at the mangled name in its file. */
 	const char *name;
-	/* 0 where a NUL ends the name. */
+	/* The length is 0 if the name ends with a NUL. */
 	u32 length;
 	u8 binding;
-	/* Otherwise its range is a guess: up to the next symbol. */
+	/* The symbol has a size. One that has none is taken to end at the next symbol. */
 	bool sized;
 	bool is_stub;
 	/* This is NULL until an address is found in the symbol. */
@@ -21,7 +24,7 @@ struct raw_symbol {
 };
 
 struct symbol_table {
-	/* Their items index @symbols. */
+	/* The item of each range is an index into @symbols. */
 	range_index ranges;
 	struct range_directory directory;
 	VEC(struct raw_symbol) symbols;
@@ -31,12 +34,16 @@ struct symbol_table {
 void symbol_table__reserve(struct symbol_table *table, size_t count);
 /* For a symbol of no size, @end is the furthest that it could reach. */
 void symbol_table__add(struct symbol_table *table, u64 start, u64 end, struct raw_symbol symbol);
-/* Keeps one name for each address, the one that perf shows. */
+/*
+ * Prepares the table for searching. Of several names for an address, it keeps the one that perf
+ * shows.
+ */
 void symbol_table__seal(struct symbol_table *table);
 void symbol_table__release(struct symbol_table *table);
 
 /* Returns the range of the innermost symbol at @address in a sealed table, or NULL. */
-static inline const struct range *symbol_table__find(const struct symbol_table *table, u64 address)
+static inline const struct indexed_range *symbol_table__find(const struct symbol_table *table,
+							     u64 address)
 {
 	return range_directory__innermost(&table->directory, &table->ranges, address);
 }
@@ -65,36 +72,39 @@ struct elf_symbols {
 
 /* @section may be NULL. */
 struct elf_symbols elf_symbols__open(const struct image *image, const struct section *section);
-/* An index out of range gives a symbol whose name is NULL, as for any that has none. */
+/* The name is NULL if the symbol has none, or if @index is out of range. */
 struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t index);
-/* Adds the code symbols of a section, @bias below their values. False if there is no such table. */
+/*
+ * Adds the code symbols in @section, with @bias subtracted from their addresses. Returns false if
+ * the image has no such section.
+ */
 bool symbol_table__add_elf(struct symbol_table *table, const struct image *image,
 			   const char *section, u64 bias);
 
 /* plt.c */
 
 bool plt__holds(const struct image *image, u64 address);
-/* @functions, which is sealed, names the targets of indirect functions. */
+/* @functions must be sealed. It is used to name the stubs of indirect functions (IFUNC). */
 void symbol_table__add_plt(struct symbol_table *table, const struct image *image,
 			   const struct symbol_table *functions);
 
 /* kallsyms.c */
 
-/* The kernel's symbols, in pieces that are parsed when an address first falls in them. */
+/* The kernel's symbols are split into pieces, and a piece is parsed only when it is needed. */
 struct kernel_symbols {
 	VEC(struct kernel_piece {
 		u64 start;
-		/* From its first line to the end of the file. */
+		/* The text runs from the piece's first line to the end of the file. */
 		struct cursor text;
 		struct symbol_table table;
 		bool parsed;
 	})
 	pieces;
-	/* Our addresses less those in the text. */
+	/* Adding this to an address in the text gives one like those from object__address(). */
 	u64 shift;
 };
 
-/* There are no pieces if the text has no code symbol, or lacks the anchor. */
+/* @kernel gets no pieces if the text has no code symbol, or lacks the anchor symbol. */
 void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
 			  struct kernel_anchor anchor);
 /* These two hold @lock while they parse a piece. */
@@ -104,7 +114,7 @@ struct symbol_table *kernel_symbols__around(struct kernel_symbols *kernel, u64 a
 					    pthread_mutex_t *lock);
 void kernel_symbols__release(struct kernel_symbols *kernel);
 
-/* @name is in brackets. */
+/* Adds the symbols of a kernel module. @name includes the brackets, as in [ext4]. */
 void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,
 			      const char *name, u64 size);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the handler host and the perfsf module share. A function that returns an object returns a
- * new reference. NULL or false means that a Python exception is set.
+ * Declares what the handler host and the perfsf module share. A function that returns an object
+ * returns a new reference. NULL or false means that a Python exception is set.
  */
 #ifndef PERFSF_PYTHON_COMMON_COMMON_H
 #define PERFSF_PYTHON_COMMON_COMMON_H

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# What `perf-sf script` needs to run Python: the host, the helper modules and the shipped scripts.
+# Builds what `perf-sf script` needs for Python: the host, the helper modules and the scripts.
 
 HOST_CFLAGS = -DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"'
 HOST_LIBS = $(addsuffix $(call python_variable,LIBDIR),-L -Wl$(comma)-rpath=) \

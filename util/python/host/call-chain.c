@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The "callchain" list of a sample. Making a dictionary for every frame would be most of the cost
- * of calling a handler, so the dictionaries are used again for later samples. A script cannot tell:
- * one is used again only if the script has kept no reference to it, and it still holds exactly the
- * keys and values that it was given. The values are numbers and strings, which cannot change.
+ * Builds the "callchain" list of a sample. Making a dictionary for every frame would be most of the
+ * cost of calling a handler, so the dictionaries are used again for later samples. A script cannot
+ * tell: one is used again only if the script has kept no reference to it, and it still holds
+ * exactly the keys and values that it was given. The values are numbers and strings, which cannot
+ * change.
  */
 #include "util/python/host/host.h"
 
@@ -16,9 +17,9 @@ G_STATIC_ASSERT(NR_FRAME_KEYS <= MAX_SNAPSHOT_ITEMS && NR_SYMBOL_KEYS <= MAX_SNA
 
 struct kept_dict {
 	PyObject *dict;
-	/* The "sym" dictionary or NULL. It is @dict that holds the reference. */
+	/* This is the "sym" dictionary or NULL. The reference to it belongs to @dict. */
 	PyObject *symbol;
-	/* A snapshot of @dict, and then one of @symbol. */
+	/* This holds a snapshot of @dict, and then one of @symbol. */
 	u8 snapshots[];
 };
 
@@ -149,9 +150,9 @@ static bool describe(struct host *host, struct address_frames *address)
 /* An address that is in no mapping may be garbage, so nothing is kept for it. */
 static bool push_level(struct host *host, const struct location *location)
 {
-	struct chain_level level = { { script__place(host->script, location), location->ip },
-				     .id = NO_ID,
-				     .nr = 1 };
+	struct host_chain_level level = { { script__place(host->script, location), location->ip },
+					  .id = NO_ID,
+					  .nr = 1 };
 	struct address_frames *address;
 
 	if (!vec__reserve(&host->chain, (u64)host->chain.nr + 1))
@@ -174,14 +175,14 @@ static bool push_level(struct host *host, const struct location *location)
 
 static void pop_level(struct host *host)
 {
-	const struct chain_level *level = &host->chain.at[--host->chain.nr];
+	const struct host_chain_level *level = &host->chain.at[--host->chain.nr];
 
 	if (level->id != NO_ID)
 		host->addresses.at[level->id].times_in_chain--;
 	host->chain_frames -= level->nr;
 }
 
-static bool is_at(struct host *host, const struct chain_level *level,
+static bool is_at(struct host *host, const struct host_chain_level *level,
 		  const struct location *location)
 {
 	struct frame_address key = { script__place(host->script, location), location->ip };
@@ -205,7 +206,7 @@ static bool update_chain(struct host *host, const struct location *chain, u32 de
 	return true;
 }
 
-static PyObject *level_dict(struct host *host, const struct chain_level *level, u32 index)
+static PyObject *level_dict(struct host *host, const struct host_chain_level *level, u32 index)
 {
 	if (!level->at)
 		return Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)level->key.ip);
@@ -217,7 +218,7 @@ static PyObject *make_list(struct host *host)
 	g_autoptr(PyObject) list = PyList_New(host->chain_frames);
 
 	for (u32 filled = 0, depth = host->chain.nr; list && depth;) {
-		const struct chain_level *level = &host->chain.at[--depth];
+		const struct host_chain_level *level = &host->chain.at[--depth];
 
 		for (u32 i = 0; i < level->nr; i++) {
 			PyObject *dict = level_dict(host, level, i);

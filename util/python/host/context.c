@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The perf_trace_context module: more about the sample that is being handled. */
+/* The perf_trace_context module tells a handler more about the current sample. */
 #include "util/python/host/host.h"
 
 static struct host *host_of(PyObject *context)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Giving each record to the script's handler for it. */
+/* Gives each record to the script's handler for it. */
 #include "util/python/host/host.h"
 #include "util/python/host/dict-snapshot.h"
 #include "util/script/starter.h"
@@ -20,7 +20,7 @@ bool host__init(struct host *host)
 #define MAKE_KEY(name) &&(host->keys.name = PyUnicode_InternFromString(#name))
 	host->scratch = g_string_new(NULL);
 	host->context = PyCapsule_New(host, CONTEXT_NAME, NULL);
-	/* Under this name it prints as the plain type does. */
+	/* This subclass of bytearray has the same name, so that it prints like one. */
 	host->array_type =
 		PyObject_CallFunction((PyObject *)&PyType_Type, "s(O){s(s)}", "bytearray",
 				      &PyByteArray_Type, "__slots__", "values");
@@ -80,7 +80,8 @@ bool host__call_hook(struct host *host, const char *name, PyObject *arguments)
 }
 
 /* A tracepoint whose format is missing is handled like any other event. */
-static bool meet_tracepoint(struct host *host, struct host_event *state, const struct event *event)
+static bool set_up_tracepoint(struct host *host, struct host_event *state,
+			      const struct event *event)
 {
 	g_autofree char *name = NULL;
 
@@ -119,7 +120,7 @@ static bool handle_sample(struct host *host, const struct event *event)
 			return PyErr_NoMemory();
 	state = &host->events.at[event->index];
 	host->samples++;
-	if (!state->tracepoint && !state->blank_sample && !meet_tracepoint(host, state, event))
+	if (!state->tracepoint && !state->blank_sample && !set_up_tracepoint(host, state, event))
 		return false;
 	return state->tracepoint ? host__handle_tracepoint(host, state) :
 				   call_process_event(host, state);
@@ -132,7 +133,7 @@ static bool handle_switch(struct host *host, const struct perf_record_switch *re
 	bool preempted = out && (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	bool has_other = record->header.type == PERF_RECORD_SWITCH_CPU_WIDE;
 
-	/* The numbers that are fixed describe a virtual machine. */
+	/* The constant arguments would describe a virtual machine, which is not supported. */
 	return host__call_hook(
 		host, "context_switch",
 		Py_BuildValue("(KiiiiiiNNii)", (unsigned long long)sample->time, sample->cpu,

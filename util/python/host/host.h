@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the parts of the handler host share. The rules of common.h for references apply. */
+/* Declares what the files of the handler host share. References follow the rules in common.h. */
 #ifndef PERFSF_PYTHON_HOST_HOST_H
 #define PERFSF_PYTHON_HOST_HOST_H
 
@@ -7,7 +7,7 @@
 
 #include "util/script/script.h"
 
-/* The dictionary keys that every sample needs, made once. */
+/* These strings are needed for every sample, so they are made only once. */
 /* clang-format off */
 #define FOR_EACH_KEY(X) \
 	X(ev_name) X(attr) X(sample) X(raw_buf) X(comm) X(callchain) X(brstack) X(brstacksym) \
@@ -50,7 +50,7 @@ struct address_frames {
 };
 
 /* One address of a call chain. */
-struct chain_level {
+struct host_chain_level {
 	struct frame_address key;
 	/* Its index in host.addresses and its frames, or NO_ID and NULL if it is in no mapping. */
 	u32 id;
@@ -77,13 +77,13 @@ struct python_name {
 };
 
 struct host_event {
-	/* The "sample" dictionary with all its keys. */
+	/* Each "sample" dictionary starts as a copy of this one, which has all the keys. */
 	PyObject *blank_sample;
 	/* The one tuple in "values", for an event that records no counter values. */
 	PyObject *zero_values;
 	const struct tracepoint *tracepoint;
 	PyObject *handler_name;
-	/* The handler that was found last, and what it takes. */
+	/* The handler that was found last, and how many parameters it has. */
 	PyObject *handler;
 	long parameters;
 	bool takes_any_number;
@@ -93,9 +93,9 @@ struct host {
 	struct script *script;
 	/* The namespace of the user's script. */
 	PyObject *globals;
-	/* What handlers pass to the functions of perf_trace_context. */
+	/* Handlers pass this to the functions of perf_trace_context. */
 	PyObject *context;
-	/* The record being handled; NULL outside a handler. */
+	/* The record that is being handled. It is NULL outside a handler. */
 	const struct resolved *resolved;
 	u64 samples, handled;
 
@@ -107,14 +107,14 @@ struct host {
 	PyObject *frame_keys[NR_FRAME_KEYS], *symbol_keys[NR_SYMBOL_KEYS];
 	PyObject *array_type;
 	Py_ssize_t snapshot_size;
-	/* By event index. */
+	/* This is indexed by event.index. */
 	VEC(struct host_event) events;
 	INTERN(struct python_name) names;
 	INTERN(struct sample_template) templates;
 	INTERN(struct address_frames) addresses;
 	struct arena arena;
 	/* The latest call chain, outermost first, and how many frames it has with inlined ones. */
-	VEC(struct chain_level) chain;
+	VEC(struct host_chain_level) chain;
 	u64 chain_frames;
 	GString *scratch;
 };
@@ -132,10 +132,10 @@ static inline PyObject *host__string(const char *text)
 	return host__text(text, strlen(text));
 }
 
-/* Like host__string(), but converts each text once. @text must live as long as the host. */
+/* Works like host__string(), but converts each text once. @text must live as long as the host. */
 PyObject *host__name(struct host *host, const char *text);
 
-/* Like python__set(), for a key that is an object already. */
+/* Works like python__set(), for a key that is already an object. */
 static inline bool host__set(PyObject *dict, PyObject *key, PyObject *value)
 {
 	g_autoptr(PyObject) owned = value;
@@ -145,12 +145,12 @@ static inline bool host__set(PyObject *dict, PyObject *key, PyObject *value)
 
 #define host__number PyLong_FromUnsignedLongLong
 
-/* The current sample's "callchain" list. */
+/* Returns the "callchain" list of the current sample. */
 PyObject *host__call_chain(struct host *host);
 void host__release_frames(struct host *host);
-/* The argument of process_event(). */
+/* Returns the argument for process_event(). */
 PyObject *host__sample_dict(struct host *host, struct host_event *event, PyObject *call_chain);
-/* Calls the handler of the current sample, which is of a tracepoint. */
+/* Calls the handler for the current sample, whose event is a tracepoint. */
 bool host__handle_tracepoint(struct host *host, struct host_event *event);
 /* Tells the script's Core module the names of the event's flags and symbolic values. */
 bool host__define_labels(struct host *host, struct host_event *event);

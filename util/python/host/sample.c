@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The dictionary that describes a sample, with perf's keys in perf's order. */
+/* Builds the dictionary that describes a sample, with perf's keys in perf's order. */
 #include "util/python/host/host.h"
 #include "util/script/decode.h"
 
@@ -106,7 +106,7 @@ static PyObject *make_values(struct host_event *event, const struct sample *samp
 	return g_steal_pointer(&list);
 }
 
-/* The two times follow the first word, whether that is a count of values or the one value. */
+/* The two times come after the first word, which is either a count or the only value. */
 static bool set_counter_times(PyObject *dict, const struct sample *sample)
 {
 	static const char *const names[] = { "time_enabled", "time_running" };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calling SYSTEM__EVENT() and trace_unhandled(). */
+/* Calls the handlers of tracepoints, which are SYSTEM__EVENT() and trace_unhandled(). */
 #include "util/python/host/host.h"
 
-/* The name and the context, and then the common values. */
+/* A handler's arguments start with the event's name and the context, then the common values. */
 #define FIRST_COMMON 2
 #define NR_COMMON 6
 
@@ -22,7 +22,7 @@ static PyObject *make_field(struct host *host, const struct trace_field *field)
 	return g_steal_pointer(&array);
 }
 
-/* The arguments that every handler starts with, in a list. */
+/* Returns a list of the arguments that every handler starts with. */
 static PyObject *start_arguments(struct host *host, const struct host_event *event)
 {
 	const struct sample *sample = &host->resolved->record.sample;
@@ -55,8 +55,8 @@ static bool add_fields(struct host *host, const struct tracepoint *tracepoint, P
 }
 
 /* trace_unhandled() gets all but its first two arguments in one dictionary. */
-static bool gather_fields(struct host *host, const struct tracepoint *tracepoint,
-			  PyObject *arguments)
+static bool add_fields_dict(struct host *host, const struct tracepoint *tracepoint,
+			    PyObject *arguments)
 {
 	static const char *const names[NR_COMMON] = { "common_cpu",  "common_s",
 						      "common_ns",   "common_pid",
@@ -72,7 +72,7 @@ static bool gather_fields(struct host *host, const struct tracepoint *tracepoint
 	       !PyList_Append(arguments, fields);
 }
 
-static void learn_handler(struct host_event *event, PyObject *handler)
+static void inspect_handler(struct host_event *event, PyObject *handler)
 {
 	PyObject *function = PyMethod_Check(handler) ? PyMethod_GET_FUNCTION(handler) : handler;
 	PyCodeObject *code =
@@ -84,7 +84,7 @@ static void learn_handler(struct host_event *event, PyObject *handler)
 	event->takes_any_number = !code || (code->co_flags & CO_VARARGS);
 }
 
-/* Kernels add fields at the end, which should not stop a script that is older than they are. */
+/* Newer kernels add fields at the end. A handler with too few parameters does not get those. */
 static bool fit_arguments(struct host *host, struct host_event *event, PyObject *arguments,
 			  PyObject *call_chain)
 {
@@ -115,11 +115,11 @@ bool host__handle_tracepoint(struct host *host, struct host_event *event)
 	if (!handler || !PyCallable_Check(handler))
 		return true;
 	if (handler != event->handler)
-		learn_handler(event, handler);
+		inspect_handler(event, handler);
 	arguments = start_arguments(host, event);
 	call_chain = arguments ? PySequence_GetItem(arguments, FIRST_COMMON + NR_COMMON - 1) : NULL;
 	if (!call_chain ||
-	    !(own ? add_fields : gather_fields)(host, event->tracepoint, arguments) ||
+	    !(own ? add_fields : add_fields_dict)(host, event->tracepoint, arguments) ||
 	    !fit_arguments(host, event, arguments, call_chain))
 		return false;
 	host->handled++;
@@ -133,7 +133,7 @@ struct label_target {
 	PyObject *event_name;
 };
 
-/* As in perf, a script may have these functions itself; usually it has imported Core's. */
+/* As in perf, a script may define these functions itself. Usually they come from Core. */
 static void call_core(struct host *host, const char *name, PyObject *arguments)
 {
 	PyObject *core = PyDict_GetItemString(PyImport_GetModuleDict(), "Core");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Column class: samples as arrays, with no object for each. */
+/* The Column class gives samples as arrays, without a Python object for each sample. */
 #include "util/python/module/module.h"
 
 #include "util/profile/keys.h"
@@ -48,7 +48,7 @@ static PyObject *get_item(struct python_column *self, Py_ssize_t index)
 	return PyLong_FromLongLong(self->values[index]);
 }
 
-/* pandas looks for this before it falls back on iterating. */
+/* pandas uses this method if it exists, and otherwise iterates. */
 static PyObject *as_array(PyObject *self, PyObject *args, PyObject *kwargs)
 {
 	g_autoptr(PyObject) numpy = PyImport_ImportModule("numpy");
@@ -104,7 +104,7 @@ static void fill_entry(struct python_column **columns, size_t index, const struc
 		columns[i]->values[index] = values[i];
 }
 
-/* Returns the number of entries. With no @columns it only counts. */
+/* Returns the number of entries. If @columns is NULL, it only counts them. */
 static size_t fill(struct python_column **columns, const struct profile *profile)
 {
 	size_t count = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* New profiles from old ones: merging and filtering. */
+/* Makes new profiles by merging and filtering. */
 #include "util/python/module/module.h"
 
 static bool add_to(struct profile *sum, GStrvBuilder *inputs, struct module *module, PyObject *item)
@@ -34,7 +34,7 @@ PyObject *python__merge(PyObject *target, PyObject *profiles)
 	return (PyObject *)python_profile__new(module, g_steal_pointer(&sum), inputs);
 }
 
-/* Leaves @metric with the costs of its slice. */
+/* Replaces the costs of metric @id with those in @slice. */
 static void keep_costs(struct profile *profile, u32 id, const struct slice *slice)
 {
 	struct metric *metric = &profile->metrics.at[id];

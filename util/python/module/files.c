@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Profiles from files, and to files. */
+/* Loads profiles from files, and exports them. */
 #include "util/python/module/module.h"
 
 #include "util/base/output.h"

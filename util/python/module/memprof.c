@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tables of a LuaJIT allocation profile, as named tuples. */
+/* Converts the tables of a LuaJIT allocation profile to named tuples. */
 #include "util/python/module/module.h"
 
 #include "util/import/luajit.h"
 
-/* Takes over @overrides. */
+/* Takes over the reference to @overrides. */
 static PyObject *make_row(struct module *module, const struct lua_location *location,
 			  const struct memprof_counts *counts, PyObject *overrides)
 {

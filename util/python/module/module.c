@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module object, its exceptions and its warnings. */
+/* Defines the module object, its exceptions and its warnings. */
 #include "util/python/module/module.h"
 
 #include "util/base/file.h"
@@ -135,7 +135,7 @@ static const PyMethodDef functions[] = {
 	{},
 };
 
-/* With no m_clear the module is never unloaded, so instances can rely on its classes. */
+/* Without m_clear the module is never unloaded, so its classes outlive their instances. */
 static PyModuleDef definition = {
 	PyModuleDef_HEAD_INIT,
 	.m_name = "perfsf",

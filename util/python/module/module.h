@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the files of the perfsf module share.
+ * Declares what the files of the perfsf module share.
  *
  * Making a Python object can run arbitrary Python code, which can make a profile's tables grow and
- * move. So code here copies an entry before it converts it, and keeps ids, not pointers.
+ * move. So code here copies an entry before it converts it, and keeps ids instead of pointers.
  */
 #ifndef PERFSF_PYTHON_MODULE_H
 #define PERFSF_PYTHON_MODULE_H
@@ -22,7 +22,7 @@ enum module_class {
 	CLASS_COLUMN,
 	CLASS_ERROR,
 	CLASS_WARNING,
-	/* Named tuples, which own all that they hold. */
+	/* The rest are named tuples, which do not refer to a profile. */
 	CLASS_EVENT,
 	CLASS_FUNCTION,
 	CLASS_FRAME,
@@ -40,7 +40,7 @@ enum module_class {
 
 struct module {
 	PyObject *classes[NR_CLASSES];
-	/* Loads and open streams, and what SIGBUS did before the first of them. */
+	/* The number of running loads and open streams, and the SIGBUS action from before them. */
 	unsigned int readers;
 	struct sigaction bus_action;
 };
@@ -59,18 +59,20 @@ static inline struct module *module__of(const void *object)
 	return PyType_GetModuleState(Py_TYPE((PyObject *)object));
 }
 
-/* Zeroed, with room for @items if the class has any. */
+/* Returns a zeroed instance, with room for @items if the class is of variable size. */
 void *module__instance(struct module *module, enum module_class class, Py_ssize_t items);
-/* The end of every tp_dealloc. */
+/* Every tp_dealloc calls this last. */
 void module__free_instance(void *object);
-/* A named tuple from Py_BuildValue() arguments. */
+/* Makes a named tuple from the arguments of Py_BuildValue(). */
 PyObject *module__tuple(struct module *module, enum module_class class, const char *format, ...);
 bool module__add_tuples(struct module *module, PyObject *target);
 /* Raises the exception that fits @err, and returns NULL. */
 PyObject *module__raise(struct module *module, const GError *err);
-/* Issues the warnings of @diag from *@issued on. False if one became an exception. */
+/*
+ * Issues the warnings of @diag from number *@issued on. Returns false if one became an exception.
+ */
 bool module__warn(struct module *module, const struct diag *diag, guint *issued);
-/* Between these, a mapped file that shrinks does not kill the interpreter. */
+/* Between these two calls, a mapped file that shrinks does not kill the interpreter. */
 void module__begin_reading(struct module *module);
 void module__end_reading(struct module *module);
 
@@ -82,10 +84,10 @@ static inline PyObject *python__text(const char *text)
 	return PyUnicode_DecodeUTF8(text, strlen(text), MODULE_TEXT_ERRORS);
 }
 
-/* The reverse, as a bytes object. */
+/* Does the reverse of python__text(), and returns a bytes object. */
 PyObject *python__bytes(PyObject *text);
 
-/* Keyword arguments that say how to read, and the strings that they point to. */
+/* Holds the keyword arguments that say how to read a file, and the strings that they use. */
 struct python_options {
 	struct read_options read;
 	bool lines;
@@ -104,9 +106,9 @@ typedef VEC(PyObject *) object_list;
 struct python_profile {
 	PyObject_HEAD
 	struct profile *profile;
-	/* The file names that it came from, which an export must not replace. */
+	/* The files that the profile was read from. An export must not overwrite them. */
 	char **inputs;
-	/* From ids to the Function and Frame tuples made so far. */
+	/* The Function and Frame tuples that have been made so far, by id. */
 	object_list functions, frames;
 };
 
@@ -115,14 +117,14 @@ struct python_profile *python_profile__new(struct module *module, struct profile
 					   char *const *inputs);
 PyObject *python_profile__function(struct python_profile *self, u32 function);
 PyObject *python_profile__frame(struct python_profile *self, u32 frame);
-/* A tuple of frames, innermost first. */
+/* Returns a tuple of frames, innermost first. */
 PyObject *python_profile__stack(struct python_profile *self, u32 stack);
-/* These two raise on failure. @function is a name or a Function. */
+/* These two raise an exception on failure. @function is a name or a Function. */
 u32 python_profile__find_function(struct python_profile *self, PyObject *function);
 struct slice *python_profile__slice(struct python_profile *self, const char *event,
 				    unsigned int flags);
 
-/* Methods of Profile. */
+/* These are the methods of Profile. */
 typedef PyObject *profile_method(struct python_profile *self, PyObject *args, PyObject *kwargs);
 profile_method python_profile__functions, python_profile__lines, python_profile__stacks,
 	python_profile__callers, python_profile__callees, python_profile__diff,
@@ -130,7 +132,7 @@ profile_method python_profile__functions, python_profile__lines, python_profile_
 PyObject *python_profile__columns(struct python_profile *self, PyObject *unused);
 PyObject *python_profile__reduce(struct python_profile *self, PyObject *unused);
 
-/* Functions of the module. */
+/* These are the functions of the module. */
 PyObject *python__load(PyObject *module, PyObject *args, PyObject *kwargs);
 PyObject *python__merge(PyObject *module, PyObject *profiles);
 PyObject *python__samples(PyObject *module, PyObject *args, PyObject *kwargs);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keyword arguments to read options and selections. */
+/* Converts keyword arguments to read options and selections. */
 #include "util/python/module/module.h"
 
 static bool select_item(struct module *module, struct selection *selection,

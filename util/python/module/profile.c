@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Profile class: its life, its attributes and its table of methods. */
+/* Defines the Profile class and its attributes. */
 #include "util/python/module/module.h"
 
 #include "util/analyze/select/notes.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The SampleStream and Sample classes. A sample's names are found when they are asked for. */
+/* Defines SampleStream and Sample. A sample's names are found only when they are asked for. */
 #include "util/python/module/module.h"
 
 #include <structmember.h>
@@ -8,14 +8,14 @@
 #include "util/sample/reader.h"
 #include "util/tracepoint/tracing-data.h"
 
-/* Samples keep it, and so its objects, alive. */
+/* Each sample holds a reference to its stream, which keeps the stream's objects alive. */
 struct python_stream {
 	PyObject_HEAD
 	struct python_options options;
 	struct source *source;
 	struct sample_reader *reader;
 	struct stream *stream;
-	/* Holds the frames that have been asked for. */
+	/* This profile holds the frames that have been asked for. */
 	struct python_profile *names;
 	struct sample_namer *namer;
 	guint warnings_issued;
@@ -23,16 +23,15 @@ struct python_stream {
 };
 
 struct python_sample {
-	PyObject_HEAD
+	PyObject_VAR_HEAD
 	struct python_stream *owner;
 	const struct event *event;
-	/* A GRefString. */
+	/* This is a GRefString. */
 	char *comm;
-	u8 *raw;
-	size_t raw_size;
 	unsigned long long time, period, ip, address;
 	int pid, tid, cpu;
 	struct raw_stack stack;
+	u8 raw[];
 };
 
 static void stream_dealloc(struct python_stream *self)
@@ -51,7 +50,7 @@ static bool open_stream(struct python_stream *self, const char *path)
 	g_autoptr(GError) err = NULL;
 	PyThreadState *thread = PyEval_SaveThread();
 
-	/* Workers would not survive a fork while the stream is open. */
+	/* Use no worker threads, because the program may fork while the stream is open. */
 	self->options.read.threads = 1;
 	self->source = source__open(path, &err);
 	if (self->source)
@@ -85,19 +84,20 @@ PyObject *python__samples(PyObject *target, PyObject *args, PyObject *kwargs)
 	return (PyObject *)self;
 }
 
-/* Runs no Python code, so @resolved stays valid throughout. */
+/* This runs no Python code, so @resolved stays valid throughout. */
 static PyObject *make_sample(struct python_stream *owner, const struct resolved *resolved)
 {
 	const struct sample *sample = &resolved->record.sample;
-	struct python_sample *self = module__instance(module__of(owner), CLASS_SAMPLE, 0);
+	struct python_sample *self =
+		module__instance(module__of(owner), CLASS_SAMPLE, sample->raw.size);
 
 	if (!self)
 		return NULL;
 	self->owner = (struct python_stream *)Py_NewRef(owner);
 	self->event = sample->event;
 	self->comm = g_ref_string_acquire((char *)resolved->comm);
-	self->raw = g_memdup2(sample->raw.data, sample->raw.size);
-	self->raw_size = sample->raw.size;
+	if (sample->raw.size)
+		memcpy(self->raw, sample->raw.data, sample->raw.size);
 	self->time = sample->time;
 	self->period = sample->period;
 	self->ip = sample->ip;
@@ -155,7 +155,6 @@ const PyType_Spec stream_spec = {
 static void sample_dealloc(struct python_sample *self)
 {
 	g_ref_string_release(self->comm);
-	g_free(self->raw);
 	Py_DECREF(self->owner);
 	module__free_instance(self);
 }
@@ -199,7 +198,7 @@ static PyObject *get_frame(struct python_sample *self, void *unused)
 	return python_profile__frame(names, names->profile->stacks.at[leaf].frame);
 }
 
-/* The root [truncated] is left out, since the attribute cut says more. */
+/* The [truncated] root is left out, because the attribute "cut" tells more. */
 static PyObject *get_stack(struct python_sample *self, void *unused)
 {
 	struct python_profile *names = self->owner->names;
@@ -232,7 +231,7 @@ static PyObject *get_fields(struct python_sample *self, void *unused)
 
 		if (!field->is_common &&
 		    !python__set(fields, field->name,
-				 python__field(field, (struct bytes){ self->raw, self->raw_size },
+				 python__field(field, (struct bytes){ self->raw, Py_SIZE(self) },
 					       MODULE_TEXT_ERRORS)))
 			return NULL;
 	}
@@ -266,6 +265,7 @@ static const PyGetSetDef sample_attributes[] = {
 const PyType_Spec sample_spec = {
 	.name = "perfsf.Sample",
 	.basicsize = sizeof(struct python_sample),
+	.itemsize = 1,
 	.flags = SEALED_CLASS,
 	.slots =
 		(PyType_Slot[]){

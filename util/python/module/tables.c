@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The methods of Profile that give lists of costs. */
+/* Defines the methods of Profile that return lists of costs. */
 #include "util/python/module/module.h"
 
 #include "util/analyze/graph/cost-graph.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Node class: a call tree that is built as it is read. */
+/* Defines the Node class. A call tree is expanded as its nodes are visited. */
 #include "util/python/module/module.h"
 
 #include "util/analyze/graph/call-tree.h"
 
-/* Shared by the nodes of one tree, as a GRcBox. */
+/* All nodes of one tree share this through a GRcBox. */
 struct shared_tree {
 	struct python_profile *owner;
 	struct slice *slice;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The named tuples in which results are given. */
+/* Defines the named tuples that hold results. */
 #include "util/python/module/module.h"
 
 static const struct tuple_class {

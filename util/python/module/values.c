@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Between the ids of a profile and the Function and Frame tuples that stand for them. */
+/* Converts between the ids in a profile and the Function and Frame tuples for them. */
 #include "util/python/module/module.h"
 
 #include "util/sample/spelling.h"

@@ -9,7 +9,7 @@ def autodict() -> defaultdict[Any, Any]:
     return defaultdict(autodict)
 
 
-# By event and field. perf-sf fills these through the four define_ functions.
+# These are indexed by event and field. perf-sf fills them through the four define_ functions.
 flag_fields = autodict()
 symbolic_fields = autodict()
 

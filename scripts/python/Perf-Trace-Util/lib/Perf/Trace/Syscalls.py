@@ -16,5 +16,5 @@ def _names() -> dict[int, str]:
 
 
 def name_of(event_name: str, number: int) -> str:
-    """The call that an event such as syscalls__sys_enter_read or raw_syscalls__sys_exit is of."""
+    """The system call of an event such as syscalls__sys_enter_read or raw_syscalls__sys_exit."""
     return _names().get(number) or "_".join(event_name.split("__")[1].split("_")[2:]) or str(number)

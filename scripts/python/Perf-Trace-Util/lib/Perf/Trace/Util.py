@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Times, system calls and error numbers, for handlers."""
-# Scripts that import * from here count on getting errno and os too.
+# Scripts that import * from here expect to get errno and os too.
 import errno
 import functools as _functools
 import importlib as _importlib
