@@ -87,6 +87,8 @@ static bool describe_if_unknown(struct capture_decoder *decoder, const struct sa
 	const struct thread *thread = machine__thread(decoder->machine, sample->pid, sample->tid);
 	struct synthesizer to = synthesizer(decoder, add_copy, decoder);
 
+	if (!thread)
+		return fail_memory(err);
 	if (thread->comm_known || sample->pid <= 0)
 		return true;
 	to.time = sample->time;

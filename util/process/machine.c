@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/process/machine.h"
 
+#include "util/process/pid-map.h"
+
 #define KEPT_EXITS 1024
 
 struct machine {
-	/* By tid and by pid. */
-	GHashTable *threads;
-	GHashTable *processes;
+	struct pid_map threads;
+	struct pid_map processes;
 	struct address_space *kernel;
 	struct thread *last_used;
 	s32 exited[KEPT_EXITS];
@@ -15,80 +16,90 @@ struct machine {
 
 static struct thread *find_thread(const struct machine *machine, s32 tid)
 {
-	return g_hash_table_lookup(machine->threads, GINT_TO_POINTER(tid));
+	return pid_map__find(&machine->threads, tid);
 }
 
 static struct process *find_process(const struct machine *machine, s32 pid)
 {
-	return g_hash_table_lookup(machine->processes, GINT_TO_POINTER(pid));
+	return pid_map__find(&machine->processes, pid);
+}
+
+/* Returns the process with one more thread counted, or NULL when memory runs out. */
+static struct process *get_process(struct machine *machine, s32 pid)
+{
+	struct process *process = find_process(machine, pid);
+
+	if (!process) {
+		process = calloc(1, sizeof(*process));
+		if (!process || !pid_map__set(&machine->processes, pid, process)) {
+			free(process);
+			return NULL;
+		}
+		process->pid = pid;
+	}
+	process->nr_threads++;
+	return process;
+}
+
+static void put_process(struct machine *machine, struct process *process)
+{
+	if (--process->nr_threads)
+		return;
+	/* Its pid may already belong to another process. */
+	if (find_process(machine, process->pid) == process)
+		pid_map__remove(&machine->processes, process->pid);
+	address_space__put(process->space);
+	free(process);
 }
 
 static void release_thread(struct machine *machine, struct thread *thread)
 {
-	struct process *process = thread->process;
-
-	g_ref_string_release(thread->comm);
-	g_free(thread);
-	machine->last_used = NULL;
-	if (--process->nr_threads)
+	if (!thread)
 		return;
-	/* Its pid may already belong to another. */
-	if (find_process(machine, process->pid) == process)
-		g_hash_table_remove(machine->processes, GINT_TO_POINTER(process->pid));
-	address_space__put(process->space);
-	g_free(process);
+	machine->last_used = NULL;
+	if (thread->process)
+		put_process(machine, thread->process);
+	g_clear_pointer(&thread->comm, g_ref_string_release);
+	free(thread);
 }
 
 static void remove_thread(struct machine *machine, s32 tid)
 {
-	void *thread;
-
-	if (g_hash_table_steal_extended(machine->threads, GINT_TO_POINTER(tid), NULL, &thread))
-		release_thread(machine, thread);
+	release_thread(machine, find_thread(machine, tid));
+	pid_map__remove(&machine->threads, tid);
 }
 
-/* Replaces any thread that had @tid. */
+/* Replaces any thread that had @tid. Returns NULL when memory runs out. */
 static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid)
 {
-	struct thread *thread = g_new0(struct thread, 1);
+	struct thread *thread = calloc(1, sizeof(*thread)), *old = find_thread(machine, tid);
 	char name[16];
 
+	if (!thread || !(thread->process = get_process(machine, pid)) ||
+	    !pid_map__set(&machine->threads, tid, thread)) {
+		release_thread(machine, thread);
+		return NULL;
+	}
+	release_thread(machine, old);
 	g_snprintf(name, sizeof(name), ":%d", tid);
 	thread->tid = tid;
 	thread->comm = g_ref_string_new(tid ? name : "swapper");
-	thread->process = find_process(machine, pid);
-	if (!thread->process) {
-		thread->process = g_new0(struct process, 1);
-		thread->process->pid = pid;
-		g_hash_table_insert(machine->processes, GINT_TO_POINTER(pid), thread->process);
-	}
-	thread->process->nr_threads++;
-	remove_thread(machine, tid);
-	g_hash_table_insert(machine->threads, GINT_TO_POINTER(tid), thread);
 	return thread;
 }
 
 struct machine *machine__new(void)
 {
-	struct machine *machine = g_new0(struct machine, 1);
-
-	machine->threads = g_hash_table_new(NULL, NULL);
-	machine->processes = g_hash_table_new(NULL, NULL);
-	return machine;
+	return g_new0(struct machine, 1);
 }
 
 void machine__free(struct machine *machine)
 {
-	GHashTableIter iterator;
-	void *thread;
-
 	if (!machine)
 		return;
-	g_hash_table_iter_init(&iterator, machine->threads);
-	while (g_hash_table_iter_next(&iterator, NULL, &thread))
-		release_thread(machine, thread);
-	g_hash_table_unref(machine->threads);
-	g_hash_table_unref(machine->processes);
+	vec__for_each(entry, &machine->threads.entries)
+		release_thread(machine, entry->value);
+	pid_map__release(&machine->threads);
+	pid_map__release(&machine->processes);
 	address_space__put(machine->kernel);
 	g_free(machine);
 }
@@ -117,7 +128,7 @@ static void set_comm(struct thread *thread, char *comm)
 	thread->comm_known = true;
 }
 
-void machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
+bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
 		   bool inherit)
 {
 	struct thread *parent = find_thread(machine, parent_tid), *child;
@@ -129,24 +140,33 @@ void machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s3
 					      NULL;
 
 	if (new_process)
-		g_hash_table_remove(machine->processes, GINT_TO_POINTER(pid));
+		pid_map__remove(&machine->processes, pid);
 	child = add_thread(machine, pid, tid);
+	if (!child) {
+		g_clear_pointer(&comm, g_ref_string_release);
+		address_space__put(space);
+		return false;
+	}
 	if (new_process)
 		child->process->space = space;
 	if (comm)
 		set_comm(child, comm);
+	return true;
 }
 
-void machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm, bool exec)
+bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm, bool exec)
 {
 	struct thread *thread = machine__thread(machine, pid, tid);
 
+	if (!thread)
+		return false;
 	set_comm(thread, g_ref_string_new(comm));
 	if (!exec)
-		return;
+		return true;
 	/* A thread that execs takes over the tid of the leader, which has just exited. */
 	thread->exited = false;
 	g_clear_pointer(&thread->process->space, address_space__put);
+	return true;
 }
 
 void machine__exit(struct machine *machine, s32 tid)
@@ -167,11 +187,10 @@ void machine__for_each_thread(struct machine *machine,
 			      void (*visit)(const struct thread *thread, void *context),
 			      void *context)
 {
-	GHashTableIter iterator;
-	void *thread;
+	vec__for_each(entry, &machine->threads.entries) {
+		const struct thread *thread = entry->value;
 
-	g_hash_table_iter_init(&iterator, machine->threads);
-	while (g_hash_table_iter_next(&iterator, NULL, &thread))
-		if (!((struct thread *)thread)->exited)
+		if (thread && !thread->exited)
 			visit(thread, context);
+	}
 }

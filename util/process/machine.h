@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The threads of a machine and their address spaces, as they are now. One thread uses it. */
+/* Tracks the current threads of a machine and their address spaces. It is not thread-safe. */
 #ifndef PERFSF_PROCESS_MACHINE_H
 #define PERFSF_PROCESS_MACHINE_H
 
@@ -13,7 +13,7 @@ struct process {
 
 struct thread {
 	s32 tid;
-	/* A GRefString; ":TID" until it is known. */
+	/* The name is a GRefString, and is ":TID" until it is known. */
 	char *comm;
 	bool comm_known;
 	bool exited;
@@ -26,19 +26,24 @@ struct machine *machine__new(void);
 void machine__free(struct machine *machine);
 DEFINE_AUTO(machine)
 
-/* Made if it is new. Valid until the machine next changes. @pid is -1 where it is not known. */
+/*
+ * Returns the thread, and makes it if it is new. The result is valid until the machine next
+ * changes. @pid is -1 if it is not known. Returns NULL when memory runs out.
+ */
 struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid);
 struct address_space **machine__kernel(struct machine *machine);
 
-/* A new process starts with its parent's mappings if @inherit. */
-void machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
+/*
+ * A new process starts with its parent's mappings if @inherit. Returns false when memory runs out.
+ */
+bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
 		   bool inherit);
-/* An exec ends the process's mappings. */
-void machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm, bool exec);
-/* The thread is kept a while, since samples of its last moments follow. */
+/* An exec also removes the process's mappings. Returns false when memory runs out. */
+bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm, bool exec);
+/* The thread is kept for a while, because its last samples can arrive after its exit. */
 void machine__exit(struct machine *machine, s32 tid);
 
-/* Those that have not exited, in no order. */
+/* Visits the threads that have not exited, in no particular order. */
 void machine__for_each_thread(struct machine *machine,
 			      void (*visit)(const struct thread *thread, void *context),
 			      void *context);

@@ -48,6 +48,8 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch,
 	    !track__apply(resolver->machine, resolver->objects, record->raw))
 		return fail_memory(err);
 	thread = thread_of(resolver, record);
+	if (!thread)
+		return fail_memory(err);
 	batch->records[batch->nr++] = (struct resolved){
 		.record = *record,
 		.comm = g_ref_string_acquire(thread->comm),

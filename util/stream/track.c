@@ -8,17 +8,16 @@ static bool map(struct machine *machine, struct object_set *objects,
 {
 	struct mapping mapping = { .start = description->start,
 				   .object = object_set__add(objects, description) };
+	struct thread *thread =
+		description->kernel ? NULL : machine__thread(machine, description->pid, tid);
 
-	if (!mapping.object)
+	if (!mapping.object || (!thread && !description->kernel))
 		return false;
 	if (__builtin_add_overflow(mapping.start, description->size, &mapping.end))
 		mapping.end = UINT64_MAX;
 	mapping.offset = mapping.object->absolute ? mapping.start : description->offset;
-	return address_space__map(
-		description->kernel ?
-			machine__kernel(machine) :
-			&machine__thread(machine, description->pid, tid)->process->space,
-		&mapping);
+	return address_space__map(thread ? &thread->process->space : machine__kernel(machine),
+				  &mapping);
 }
 
 static void describe_file(struct object_description *description,
@@ -89,14 +88,13 @@ bool track__apply(struct machine *machine, struct object_set *objects, const uni
 	case PERF_RECORD_KSYMBOL:
 		return apply_kernel_symbol(machine, objects, &raw->ksymbol);
 	case PERF_RECORD_COMM:
-		machine__rename(machine, raw->comm.pid, raw->comm.tid,
-				(const char *)raw + offsetof(struct perf_record_comm, comm),
-				raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
-		return true;
+		return machine__rename(machine, raw->comm.pid, raw->comm.tid,
+				       (const char *)raw + offsetof(struct perf_record_comm, comm),
+				       raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
 	case PERF_RECORD_FORK:
-		machine__fork(machine, raw->fork.pid, raw->fork.tid, raw->fork.ppid, raw->fork.ptid,
-			      !(raw->header.misc & PERF_RECORD_MISC_FORK_EXEC));
-		return true;
+		return machine__fork(machine, raw->fork.pid, raw->fork.tid, raw->fork.ppid,
+				     raw->fork.ptid,
+				     !(raw->header.misc & PERF_RECORD_MISC_FORK_EXEC));
 	case PERF_RECORD_EXIT:
 		machine__exit(machine, raw->fork.tid);
 		return true;

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <criterion/criterion.h>
+
+#include "util/process/pid-map.h"
+
+#define ALIVE 100
+#define TOTAL 100000
+
+Test(pid_map, keeps_the_living_and_forgets_the_rest)
+{
+	static char values[TOTAL];
+	struct pid_map map = {};
+
+	for (s32 pid = 0; pid < TOTAL; pid++) {
+		cr_assert(pid_map__set(&map, pid, values));
+		pid_map__remove(&map, pid);
+		cr_assert(pid_map__set(&map, pid, &values[pid]));
+		pid_map__remove(&map, pid - ALIVE);
+	}
+	for (s32 pid = 0; pid < TOTAL; pid++)
+		cr_assert_eq(pid_map__find(&map, pid), pid < TOTAL - ALIVE ? NULL : &values[pid]);
+	cr_assert_eq(map.entries.nr - map.nr_removed, ALIVE);
+	cr_assert_lt(map.entries.nr, 2000);
+	pid_map__release(&map);
+}
