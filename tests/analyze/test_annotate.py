@@ -184,15 +184,15 @@ def test_lua_allocations():
     assert function["lines"][0]["file"].endswith("leak.lua")
 
 
-@pytest.mark.parametrize("inputs", [["-"], ["perf.data", "-"], ["packed.tar", "perf.data"]])
+@pytest.mark.parametrize("inputs", [["-"], ["perf.data", "-"], ["spin.tar", "perf.data"]])
 def test_code_comes_from_an_archive_that_was_piped_or_merged(program, inputs):
     shutil.copy(program, "spin")
     record("spin")
     expected = [row["text"] for row in annotate("hot")[0]["instructions"]]
-    perf_sf("archive", "-o", "packed.tar")
+    perf_sf("archive", "-o", "spin.tar")
     os.remove("spin")
     assert len(expected) > 5
     result = perf_sf("annotate", "--json", "hot", *(f"--input={path}" for path in inputs),
-                     input=Path("packed.tar").read_bytes(), text=False)
+                     input=Path("spin.tar").read_bytes(), text=False)
     hot, = json.loads(result.stdout)["functions"]
     assert [row["text"] for row in hot["instructions"]] == expected

@@ -1,4 +1,5 @@
 """Names in recordings: only ever those of the code that ran, wherever its files have gone."""
+import json
 import os
 import random
 import re
@@ -15,8 +16,8 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from harness import CONDA, PERF_SF, WORKLOADS, compiled, lacking, need_root, need_tool, perf
-from harness import perf_sf, refusal, run
+from harness import CONDA, PERF_SF, SANITIZED, WORKLOADS, compiled, lacking, need_root, need_tool
+from harness import perf, perf_sf, python, refusal, run
 
 BUILD_ID_FEATURE, OS_RELEASE_FEATURE = 2, 4
 KERNEL_TEXT = 0xffffffff9a000000
@@ -475,3 +476,51 @@ def test_bad_archives_and_requests_are_refused():
     Path("text").write_text("events: Ir\nfn=main\n1 2\n")
     refusal("archive", "text")
     assert not Path("text.tar").exists()
+
+
+def test_a_merged_profile_takes_code_from_the_input_that_has_it():
+    install(build())
+    record("./spin", options=["-N"])
+    perf_sf("archive", "-o", "spin.tar")
+    os.remove("spin")
+    for first, second in [("perf.data", "spin.tar"), ("spin.tar", "perf.data")]:
+        text = perf_sf("annotate", "--json", "hot", "-i", first, "-i", second).stdout
+        hot, = json.loads(text)["functions"]
+        assert any(row["text"].startswith("ret") for row in hot["instructions"])
+
+
+def test_a_profile_keeps_its_archive_and_a_pickle_finds_the_file():
+    """The export moves callers to the start of their calls, which takes the machine code."""
+    install(build())
+    record("./spin", options=["-N", "-g"])
+    perf_sf("archive", "-o", "spin.tar")
+    python("-c", """if True:
+        import os, pickle, perfsf
+        profile = perfsf.merge([perfsf.load("spin.tar")])
+        os.remove("spin.tar")
+        pickle.loads(pickle.dumps(profile)).export("found", "callgrind")
+        os.remove("spin")
+        profile.export("kept", "callgrind")
+        pickle.loads(pickle.dumps(profile)).export("missing", "callgrind")""")
+    found, kept, missing = (re.findall(r"^(?:0x|[-+*]).*", Path(name).read_text(), re.M)
+                            for name in ("found", "kept", "missing"))
+    assert kept == found != missing
+
+
+def test_a_loaded_profile_does_not_hold_the_recording_in_memory():
+    recording = perfdata.Recording()
+    recording.mmap(1, 7, 0x400000, 0x4000, build())
+    for _ in range(8000):
+        recording.sample(2, 7, [0x401000] * 1000)
+    perf_sf("archive", recording.save(), "-o", "big.tar")
+    assert os.path.getsize("big.tar") > 60 << 20
+    program = """if True:
+        import sys, perfsf
+        def resident():
+            return int(open("/proc/self/statm").read().split()[1]) * 4096
+        before = resident()
+        profile = perfsf.load(sys.argv[1], jobs=1)
+        print(resident() - before)"""
+    for path, piped in [("big.tar", b""), ("-", Path("big.tar").read_bytes())]:
+        growth = int(python("-c", program, path, input=piped, text=False).stdout)
+        assert SANITIZED or growth < 20 << 20

@@ -68,7 +68,7 @@ int context__compare(const struct profile *profile, u32 a, u32 b)
 }
 
 /* Two of these are equal exactly when frame__compare_keys() gives 0. */
-struct frame_key {
+struct key_fields {
 	const char *file;
 	u64 position;
 	u32 dso;
@@ -76,11 +76,11 @@ struct frame_key {
 	u64 inline_depth;
 };
 
-static struct frame_key key_of(const struct profile *profile, enum key_kind kind,
-			       const struct frame *frame)
+static struct key_fields key_of(const struct profile *profile, enum key_kind kind,
+				const struct frame *frame)
 {
-	struct frame_key key = { .dso = profile->functions.at[frame->function].dso,
-				 .function = frame->function };
+	struct key_fields key = { .dso = profile->functions.at[frame->function].dso,
+				  .function = frame->function };
 
 	if (kind == KEY_ADDRESS) {
 		key.position = frame->address;
@@ -97,12 +97,12 @@ static bool number_keys(struct keys *keys)
 {
 	const struct profile *profile = keys->profile;
 	bool by_function = keys->kind == KEY_FUNCTION;
-	INTERN(struct frame_key) distinct = {};
+	INTERN(struct key_fields) distinct = {};
 	u32 i;
 
 	for (i = 0; i < profile->frames.nr; i++) {
 		const struct frame *frame = &profile->frames.at[i];
-		struct frame_key key = key_of(profile, keys->kind, frame);
+		struct key_fields key = key_of(profile, keys->kind, frame);
 
 		keys->of_frame[i] = by_function ? frame->function : intern(&distinct, &key);
 		if (keys->of_frame[i] == NO_ID)
