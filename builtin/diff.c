@@ -18,7 +18,7 @@ enum {
 struct diff_request {
 	struct input *input;
 	const char *path;
-	/* OPT_JSON, OPT_HTML, or 0 for what the path implies. */
+	/* This is OPT_JSON or OPT_HTML. With 0, the output's name decides the format. */
 	int format;
 	struct diff_options options;
 	struct diff_output output;

@@ -58,7 +58,7 @@ static void parse_question(struct query_request *request)
 {
 	static const struct query_form {
 		const char *first;
-		/* NULL where the name follows at once. */
+		/* This is NULL if the name directly follows the first word. */
 		const char *second;
 		enum query_verb verb;
 		enum query_subject subject;

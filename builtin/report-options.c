@@ -72,7 +72,7 @@ static const struct argp_option options[] = {
 	{},
 };
 
-/* The position of @word in @words, a NULL-terminated list; or -1. */
+/* Returns the position of @word in @words, a list that ends with NULL, or -1 if it is absent. */
 static int index_of(const char *word, const char *const *words)
 {
 	for (int i = 0; words[i]; i++)
@@ -95,7 +95,7 @@ static double parse_percent(const char *option, const char *text)
 
 static bool parse_chain_word(struct report *report, const char *word)
 {
-	/* Each in the order of its enum. */
+	/* Each list of words is in the order of the enum that it stands for. */
 	int mode = index_of(word, WORDS("none", "graph", "fractal", "flat", "folded", "calls"));
 	int key = index_of(word, WORDS("function", "address", "srcline"));
 	int value = index_of(word, WORDS("percent", "period", "count"));
@@ -330,7 +330,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-/* perf's other options are known here, so that none is taken for the start of one of ours. */
+/*
+ * These options exist only in perf. They are listed so that the parser refuses them, and does not
+ * take one for an abbreviation of ours.
+ */
 #define PERF_ONLY(name, key)                                                                       \
 	{                                                                                          \
 		name, key, NULL, OPTION_HIDDEN                                                     \

@@ -27,7 +27,10 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 	return import__load(input__paths(report->input), &options, err);
 }
 
-/* Recordings know more about themselves than their profiles do. Standard input reads only once. */
+/*
+ * A recording's own header says more than its profile does, so it is printed where the file can be
+ * read again. Other inputs show the profile's properties.
+ */
 static bool print_headers(struct report *report, const struct profile *profile, GError **err)
 {
 	AUTO(profile) *loaded = NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the parts of `perf-sf report` share. */
+/* Declares the options of `perf-sf report`, which report-options.c parses and report.c uses. */
 #ifndef PERFSF_BUILTIN_REPORT_H
 #define PERFSF_BUILTIN_REPORT_H
 
@@ -21,12 +21,15 @@ struct report {
 	u64 time_quantum;
 	enum choice colour, tui;
 	bool threshold_given;
-	/* An option was given that shapes the text, and that the terminal UI would ignore. */
+	/*
+	 * The user gave an option that affects only text output, which the terminal UI would
+	 * ignore.
+	 */
 	bool wants_text;
 	bool header;
 };
 
-/* Exits on a bad option. */
+/* Parses the command line into @report, and exits if an option is wrong. */
 void report__parse(struct report *report, int argc, char **argv);
 void report__release(struct report *report);
 

@@ -15,7 +15,7 @@ struct gzip {
 	FILE *out;
 };
 
-static void pump(struct gzip *gzip, int flush)
+static void compress_pending(struct gzip *gzip, int flush)
 {
 	u8 buffer[1 << 14];
 
@@ -34,7 +34,7 @@ static ssize_t write_gzip(void *cookie, const char *data, size_t size)
 	size = MIN(size, INT32_MAX);
 	gzip->stream.next_in = (const u8 *)data;
 	gzip->stream.avail_in = size;
-	pump(gzip, Z_NO_FLUSH);
+	compress_pending(gzip, Z_NO_FLUSH);
 	return size;
 }
 
@@ -42,7 +42,7 @@ static int close_gzip(void *cookie)
 {
 	struct gzip *gzip = cookie;
 
-	pump(gzip, Z_FINISH);
+	compress_pending(gzip, Z_FINISH);
 	deflateEnd(&gzip->stream);
 	g_free(gzip);
 	return 0;

@@ -22,10 +22,13 @@ struct callgrind_printer {
 	bool out_of_memory;
 	name_table objects;
 	name_table files;
-	/* KCachegrind binds a function's id to its object and file: equal names get two ids. */
+	/*
+	 * KCachegrind ties a function's id to its object and file, so two functions of one name get
+	 * two ids.
+	 */
 	name_table functions;
 
-	/* What a reader takes for current. */
+	/* A reader applies these to the next line unless it names others. */
 	const char *object;
 	const char *function_file;
 	struct code_position last;
@@ -48,7 +51,7 @@ static void print_name(struct callgrind_printer *printer, const char *key, name_
 {
 	GString *text = g_string_append(printer->text, key);
 
-	/* A name that looks like an id must follow one. */
+	/* A name that looks like an id needs a real id before it. */
 	if (printer->compress || (name[0] == '(' && g_ascii_isdigit(name[1]))) {
 		u32 known = table->nr, id = intern(table, &name);
 
@@ -161,7 +164,10 @@ static void print_call(struct callgrind_printer *printer, const struct cost_reco
 	const char *file = routines__function(printer->routines, call->to.routine)->file;
 	const char *object = object_of(printer, call->to.routine);
 
-	/* After calls=0, which is how pprof writes, a missing cob= says nothing. */
+	/*
+	 * pprof writes calls=0 and omits cob= even for another object, so such a call always names
+	 * its object.
+	 */
 	if (strcmp(object, printer->object) || !call->count)
 		print_name(printer, "cob=", &printer->objects, object);
 	if (file != call->from.file || file != printer->function_file)
@@ -260,7 +266,7 @@ static bool is_from_callgrind(const struct profile *profile)
 	return profile__property(profile, "part 1") && !profile->has_stacks;
 }
 
-/* 0 for contexts that share a part. */
+/* Contexts that belong to the same part compare as equal. */
 static int compare_contexts(const void *left, const void *right, void *context)
 {
 	const struct callgrind_file *writer = context;
@@ -448,7 +454,7 @@ static bool list_events(const struct callgrind_file *writer, GString *out)
 	return ok;
 }
 
-/* A file's own summary may exceed its costs, and holds for as long as those are unchanged. */
+/* An input's own summary may exceed its costs. It is kept as long as those costs are unchanged. */
 static const char *summary_of(const struct callgrind_file *writer, const struct profile_part *part,
 			      const char *totals)
 {
@@ -492,12 +498,12 @@ static bool write_parts(struct callgrind_file *writer, GError **err)
 	fputs("# callgrind format\nversion: 1\ncreator: perf-sf " PERFSF_VERSION "\n",
 	      writer->job->out);
 	vec__for_each(part, &writer->parts) {
-		bool is_last_chance = !number && part == writer->parts.at + writer->parts.nr - 1;
+		bool must_write = !number && part == writer->parts.at + writer->parts.nr - 1;
 
 		if (!cost_records__gather(writer->records, part, err))
 			return false;
 		if ((writer->records->entries.nr || part_property(writer, part, "") ||
-		     is_last_chance) &&
+		     must_write) &&
 		    !write_part(writer, part, ++number, err))
 			return false;
 	}

@@ -47,7 +47,7 @@ const struct exporter *exporter__by_path(const char *path, GError **err)
 {
 	g_autofree char *formats = list_formats();
 
-	/* The ending wins: callgrind.out.html is a page. */
+	/* A name's ending is tried first, so that callgrind.out.html is a page. */
 	for (int by_ending = 1; by_ending >= 0; by_ending--)
 		for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
 			if (implies(text__base_name(path), exporters[i], by_ending))

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A line for each stack: "thread;outermost;...;innermost weight". */
+/* Writes folded stacks, one line for each: "thread;outermost;...;innermost weight". */
 #include "util/base/text.h"
 #include "util/export/export.h"
 
 struct folded_writer {
 	const struct export_job *job;
 	const struct stack_set *stacks;
-	/* Each step's name as it is written. */
+	/* These are the escaped names of the steps. */
 	VEC(const char *) names;
 	struct arena arena;
 	id_list steps;
@@ -34,8 +34,8 @@ static int compare_lines(const void *left, const void *right, void *stacks)
 	return strcmp(comm_of(stacks, a), comm_of(stacks, b)) ?: COMPARE(a->path, b->path);
 }
 
-/* A spreadsheet takes a line for a formula by its first character. */
-static void print_defused(FILE *out, const char *line)
+/* Escapes a first character that would make a spreadsheet take the line for a formula. */
+static void print_escaping_start(FILE *out, const char *line)
 {
 	if (strchr("=+-@\" ", *line))
 		fprintf(out, "\\x%02x", *line++);
@@ -57,7 +57,7 @@ static bool write_line(struct folded_writer *writer, const struct stack_row *row
 		g_string_append(writer->line,
 				writer->names.at[writer->steps.at[--writer->steps.nr]]);
 	}
-	print_defused(writer->job->out, writer->line->str);
+	print_escaping_start(writer->job->out, writer->line->str);
 	fprintf(writer->job->out, " %" PRIu64 "\n", weight);
 	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One page that holds the files of page/ and the profile, in the form that page/model.js reads. */
+/* Writes one HTML page that holds the files of page/ and the profile, which page/model.js reads. */
 #include "util/export/html.h"
 
 #include "util/base/base64.h"
@@ -23,7 +23,7 @@ EMBED(page_script, PAGE_FILE("model.js") PAGE_FILE("look.js") PAGE_FILE("graph.j
 struct html_page {
 	const struct export_job *job;
 	const struct stack_set *stacks;
-	/* NULL unless the page compares two profiles. */
+	/* This is NULL unless the page compares two profiles. */
 	const struct diff *diff;
 	u64 start;
 	u64 slice_time;
@@ -31,7 +31,7 @@ struct html_page {
 	struct json_writer json;
 };
 
-/* The samples of one stack in one thread and slice of time. */
+/* A row holds the samples of one stack in one thread and one slice of time. */
 struct page_row {
 	u32 node;
 	/* This is the node that gets the self cost: @node, or the one that it is inlined into. */

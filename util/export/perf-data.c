@@ -34,7 +34,10 @@ static bool copy_event(struct perf_data_copy *rewrite, const struct event *origi
 		return false;
 	if (chains__copies_stack(&attr))
 		attr = chains__stored_attr(&attr);
-	/* Flags from newer kernels make older perfs refuse the file; deferred chains are joined. */
+	/*
+	 * Flags from newer kernels make older versions of perf refuse the file. The flag for
+	 * deferred chains is not needed, because those chains have been joined.
+	 */
 	attr.__reserved_1 = 0;
 	event = recording__add_event(rewrite->to, &attr, original->name, err);
 	if (!event)
@@ -98,7 +101,10 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 		return write_sample(rewrite, record, err);
 	if (type == PERF_RECORD_AUXTRACE)
 		diag__warn(rewrite->diag, "hardware trace data is left out");
-	/* The rest describe the old file's layout, or would make older perfs stop. */
+	/*
+	 * Records of other types describe the old file's layout, or would make older versions of
+	 * perf stop.
+	 */
 	if (!type || type > PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return true;
 	return writer__add(rewrite->writer, record->raw, err);

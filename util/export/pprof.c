@@ -10,12 +10,12 @@
 
 #define MAPPING_ALIGNMENT UINT64_C(4096)
 
-/* A frame, and the site of the frame that it is inlined into, or NO_ID. */
+/* A location is a frame, and the location of the frame that it is inlined into, or NO_ID. */
 struct pprof_location {
 	u32 frame;
 	u32 outer;
 
-	/* 0 until it is written. */
+	/* This is the id in the file, and is 0 until the location is written. */
 	u64 location;
 };
 
@@ -41,7 +41,7 @@ struct pprof {
 	INTERN(struct pprof_mapping) mappings;
 	INTERN(struct pprof_location) sites;
 	u64 nr_locations;
-	/* By path. */
+	/* This gives each path its index in @sites. */
 	u32 *site_of;
 	/* These belong to the sample that is being written. */
 	VEC(u64) locations;
@@ -62,7 +62,7 @@ static void emit(struct pprof *pprof, const Pprof__Profile *part)
 	pprof__profile__pack_to_buffer(part, &pprof->buffer);
 }
 
-/* True, having noted it, if @id tells of a lack of memory. */
+/* Tells whether @id shows that memory ran out, and remembers it if so. */
 static bool lacks(struct pprof *pprof, u32 id)
 {
 	pprof->out_of_memory |= id == NO_ID;
@@ -98,7 +98,7 @@ static u64 add_function(struct pprof *pprof, u32 id)
 	return entry.id;
 }
 
-/* The id of the mapping, which grows to hold @frame. */
+/* Returns the id of the mapping of @frame's object, and extends the mapping to hold @frame. */
 static u64 add_mapping(struct pprof *pprof, u32 frame)
 {
 	const struct profile *profile = pprof->stacks->profile;
@@ -159,7 +159,7 @@ static void write_location(struct pprof *pprof, struct pprof_location *innermost
 	emit(pprof, PART(.n_locations = 1, .locations = &(Pprof__Location *){ &entry }));
 }
 
-/* The location at the end of *@path, which moves out past it. */
+/* Returns the location at the end of *@path, and shortens *@path to that location's caller. */
 static u64 take_location(struct pprof *pprof, u32 *path)
 {
 	struct pprof_location *innermost = &pprof->sites.at[pprof->site_of[*path]];
@@ -216,7 +216,7 @@ static void add_label(struct pprof *pprof, struct pprof_labels *labels, const ch
 	labels->list[labels->nr++] = label;
 }
 
-/* As text, because stores index only labels that are text. */
+/* The id is written as text, because profile stores index only labels that are text. */
 static void add_id_label(struct pprof *pprof, struct pprof_labels *labels, const char *key, s32 id)
 {
 	char text[16];
@@ -257,7 +257,9 @@ static const struct metric_series *series_at(const struct stack_set *stacks, u32
 			.at[position ? position - (position <= stacks->chosen) : stacks->chosen];
 }
 
-/* The least of the rows that @next, by position, points at. NULL at the end of them all. */
+/*
+ * Returns the least of the rows that @next points at, one in each series, or NULL after the last.
+ */
 static const struct stack_row *least_row(const struct stack_set *stacks, const u32 *next)
 {
 	const struct stack_row *least = NULL;
@@ -308,7 +310,7 @@ static Pprof__ValueType add_type(struct pprof *pprof, const char *name, const ch
 	return type;
 }
 
-/* Stores know a CPU profile by the types "samples" and "cpu". */
+/* Profile stores recognise a CPU profile by the types "samples" and "cpu". */
 static void write_chosen_types(struct pprof *pprof, const struct metric_series *series)
 {
 	const struct metric *metric = series->metric;
@@ -345,7 +347,10 @@ static void write_comment(struct pprof *pprof, const char *comment)
 	     PART(.n_comment_texts = 1, .comment_texts = &(s64){ add_text(pprof, comment) }));
 }
 
-/* Readers take the first mapping for the program: the outermost frame of the costliest stack. */
+/*
+ * Readers take the first mapping for the program. The program is taken to be the outermost object
+ * of the costliest stack that is neither a library nor the kernel.
+ */
 static void map_program(struct pprof *pprof)
 {
 	const struct stack_set *stacks = pprof->stacks;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* speedscope's own format: a "sampled" profile for each thread, with its samples in time order. */
+/*
+ * Writes speedscope's own format, with a "sampled" profile for each thread and its samples in time
+ * order.
+ */
 #include "util/base/json.h"
 #include "util/export/export.h"
 
@@ -17,7 +20,7 @@ struct thread_timeline {
 struct speedscope {
 	const struct export_job *job;
 	const struct stack_set *stacks;
-	/* By thread. */
+	/* There is one timeline for each thread. */
 	struct thread_timeline *timelines;
 	struct json_writer json;
 	/* This has room for the steps of any path. */

@@ -6,7 +6,9 @@ struct amount {
 	char text[32];
 };
 
-/* A cost in a metric's unit, to four digits: "12.34 ms", "1.500 GiB", "123456", "1.235 M". */
+/*
+ * Formats a cost in a metric's unit, to four digits: "12.34 ms", "1.500 GiB", "123456", "1.235 M".
+ */
 struct amount amount_of(double value, const char *unit);
 
 #endif

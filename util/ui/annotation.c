@@ -48,7 +48,10 @@ static void append_cost(struct annotation_printer *printer, u64 cost)
 	set_style(printer, PLAIN);
 }
 
-/* Not where the row's text names it, nor for the odd interrupt. */
+/*
+ * The callee is left out if the row's text names it, or if it has little of the cost, as an
+ * interrupt does.
+ */
 static void append_callee(struct annotation_printer *printer, const struct annotation_row *row)
 {
 	if (row->callee == NO_ID || row->innermost > row->inclusive / 2 ||

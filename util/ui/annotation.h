@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An annotation as text or JSON. The caller checks the stream for write errors. */
+/* Prints annotations as text or JSON. The caller checks the stream for write errors. */
 #ifndef PERFSF_UI_ANNOTATION_H
 #define PERFSF_UI_ANNOTATION_H
 
@@ -13,7 +13,7 @@ struct annotation_view {
 	const struct metric *metric;
 	bool no_source;
 	bool no_instructions;
-	/* Costs in the metric's unit, not in percent. */
+	/* Costs are shown in the metric's unit, and not in percent. */
 	bool absolute;
 	bool colour;
 	bool json;

@@ -4,7 +4,7 @@
 #include "util/symbol/source-text.h"
 #include "util/base/text.h"
 
-/* The items of one file, or of all. */
+/* A span is the items of one file, or of all files. */
 struct coverage_span {
 	const struct coverage_item *at;
 	const struct coverage_item *end;
@@ -43,7 +43,7 @@ static struct coverage_count tally_of(struct coverage_span span, enum coverage_k
 	return tally;
 }
 
-/* Rounded down, so that 100.0% means all. */
+/* Percentages are rounded down, so that 100.0% means that nothing was missed. */
 static void print_summary_row(struct coverage_span span, const char *name, FILE *out)
 {
 	g_autofree char *printable = text__printable(name);
@@ -60,7 +60,7 @@ static void print_summary_row(struct coverage_span span, const char *name, FILE 
 	fprintf(out, "%s\n", printable);
 }
 
-/* Counts from 0 among the conditions of its line. */
+/* Returns the position of @condition among the conditions of its line, from 0. */
 static u32 ordinal_of(struct coverage_span file, const struct coverage_item *condition,
 		      u32 previous)
 {
@@ -148,7 +148,7 @@ void coverage__print(const struct coverage *coverage, bool summary_only, FILE *o
 	}
 }
 
-/* genhtml ends a name at a comma, and wants each once in a file. */
+/* genhtml ends a name at a comma, and needs the names in one file to differ. */
 static bool print_lcov_function(const struct coverage_item *function, struct string_pool *used,
 				FILE *out)
 {

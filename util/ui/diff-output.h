@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A diff as a table, and as JSON. */
+/* Prints a diff as a table or as JSON. */
 #ifndef PERFSF_UI_DIFF_OUTPUT_H
 #define PERFSF_UI_DIFF_OUTPUT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An allocation profile in the layout of LuaJIT's own parser, followed by the peak. */
+/* Prints an allocation profile in the layout of LuaJIT's own parser, followed by the peak. */
 #ifndef PERFSF_UI_MEMPROF_H
 #define PERFSF_UI_MEMPROF_H
 
@@ -8,7 +8,7 @@
 #include "util/profile/memprof.h"
 
 struct memprof_print_options {
-	/* Only the heap summary and the aliases. */
+	/* Print only the heap summary and the aliases. */
 	bool leak_only;
 	bool human_readable;
 };

@@ -5,7 +5,7 @@
 #include "util/base/text.h"
 #include "util/sample/spelling.h"
 
-/* Always quoted. An apostrophe keeps a spreadsheet from taking a name for a formula. */
+/* Text is always quoted. An apostrophe keeps a spreadsheet from taking a name for a formula. */
 static void print_csv_text(const char *text, FILE *out)
 {
 	fputs(*text && strchr("=+-@", *text) ? "\"'" : "\"", out);

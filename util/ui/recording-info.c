@@ -23,7 +23,7 @@ static void print_number(FILE *out, const char *name, u64 value, const char *uni
 
 static void append_sample_type(GString *line, u64 sample_type)
 {
-	/* By bit, as in enum perf_event_sample_format. */
+	/* The names are in the order of the bits of enum perf_event_sample_format. */
 	static const char names[] =
 		"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER "
 		"STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "

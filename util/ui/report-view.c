@@ -62,11 +62,14 @@ static void choose_chain_defaults(struct report_view *view, const struct profile
 		chains->key = KEY_ADDRESS;
 	view->children = children ? CHOSEN_YES : CHOSEN_NO;
 	chains->bottom_up = is_chosen(view->bottom_up, !children);
-	/* A plain table is as long as it is, and is read from the top. */
+	/*
+	 * A table without trees is never abridged, because its most important lines are at the top
+	 * anyway.
+	 */
 	view->text.abridge &= chains->mode != CHAIN_NONE;
 }
 
-/* The defaults that depend on what the input turned out to be. */
+/* Chooses the defaults that depend on the input, and checks the options against it. */
 static bool choose_defaults(struct report_view *view, const struct profile *profile, GError **err)
 {
 	if (!profile->metrics.nr)
@@ -108,8 +111,9 @@ static bool has_cost(const struct metric *metric)
 }
 
 /*
- * For each metric, the first metric of the table that shows it, or NO_ID. As in perf, every event
- * with samples is shown. Counted costs come by the dozen, so only the first is, unless asked.
+ * Returns for each metric the first metric of the table that shows it, or NO_ID. As in perf, every
+ * event with samples is shown. A callgrind file often has a dozen events, so by default only its
+ * first is shown.
  */
 static u32 *plan_tables(const struct report_view *view, const struct profile *profile, GError **err)
 {

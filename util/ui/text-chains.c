@@ -10,15 +10,18 @@
 
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
-/* Where lines are bounded, this much is kept of each end of a long run of frames. */
+/* In an abridged tree, this many frames are kept at each end of a long chain without branches. */
 #define RUN_END_LENGTH 10
 
-/* A node whose children are being drawn. */
+/* A level is a node whose children are being drawn. */
 struct chain_level {
 	u32 node;
 	u32 next;
 	u32 nr_shown;
-	/* What fractal percentages are of, and the part of it that is not drawn. */
+	/*
+	 * The children's percentages are of @whole. In fractal mode, @rest is the part that is not
+	 * drawn.
+	 */
 	struct cost whole;
 	struct cost rest;
 	size_t margin_length;
@@ -107,7 +110,7 @@ static GString *start_line(const struct chain_drawing *drawing)
 				   drawing->printer->out ? (gssize)drawing->margin->len : 0);
 }
 
-/* The only child of @node, if all of its cost goes there; else NO_ID. */
+/* Returns the only child of @node if that has all of its cost, and otherwise NO_ID. */
 static u32 sole_child(struct chain_drawing *drawing, u32 node)
 {
 	const struct tree_node *at = &drawing->tree->nodes.at[node];
@@ -118,7 +121,10 @@ static u32 sole_child(struct chain_drawing *drawing, u32 node)
 	return at->nr_children == 1 ? at->first_child : NO_ID;
 }
 
-/* Ends the line with @node, and draws the frames that follow without a fork. Returns the last. */
+/*
+ * Ends the line with @node, draws the frames that follow until the tree branches, and returns the
+ * last.
+ */
 static u32 draw_run(struct chain_drawing *drawing, u32 node)
 {
 	id_list *run = &drawing->nodes;
@@ -225,23 +231,23 @@ static bool repeats_entry(const struct chain_drawing *drawing, u32 node)
 static void draw_graph(struct chain_drawing *drawing)
 {
 	struct table_printer *printer = drawing->printer;
-	u32 node = TREE_ROOT, trunk = sole_child(drawing, node);
+	u32 node = TREE_ROOT, first = sole_child(drawing, node);
 	u64 first_line = printer->nr_lines;
 
 	g_string_assign(drawing->margin, MARGIN);
 	if (drawing->options.mode == CHAIN_GRAPH &&
 	    !reaches_threshold(drawing, drawing->tree->nodes.at[node].total, drawing->whole))
-		trunk = NO_ID;
-	if (trunk != NO_ID && repeats_entry(drawing, trunk)) {
-		node = trunk;
-		trunk = sole_child(drawing, node);
+		first = NO_ID;
+	if (first != NO_ID && repeats_entry(drawing, first)) {
+		node = first;
+		first = sole_child(drawing, node);
 	}
-	if (trunk != NO_ID) {
+	if (first != NO_ID) {
 		g_string_append(start_line(drawing), "|");
 		table_printer__end_line(printer);
 		g_string_append(start_line(drawing), "---");
 		g_string_append(drawing->margin, "   ");
-		node = draw_run(drawing, trunk);
+		node = draw_run(drawing, first);
 	}
 	draw_branches(drawing, node);
 	if (printer->nr_lines > first_line)
@@ -253,7 +259,10 @@ static int compare_ends(const void *a, const void *b, void *context)
 	const struct call_tree *tree = context;
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
-	/* Nodes were made level by level, with siblings in order: their indices are by content. */
+	/*
+	 * Nodes were made level by level with siblings sorted, so their indices do not depend on
+	 * the input's order.
+	 */
 	return cost__compare(tree->nodes.at[x].ending, tree->nodes.at[y].ending) ?: COMPARE(x, y);
 }
 

@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a text report shows under one line of its table. */
+/* Draws the call chains that a text report shows under one line of its table. */
 #ifndef PERFSF_UI_TEXT_CHAINS_H
 #define PERFSF_UI_TEXT_CHAINS_H
 
 #include "util/ui/text.h"
 
 struct table_printer {
-	/* NULL to count lines only. */
+	/* If this is NULL, lines are only counted. */
 	FILE *out;
 	const struct report_table *table;
 	const struct text_options *options;
-	/* Of the kind that the options name; NULL where no trees are drawn. */
+	/* The keys are of the kind that the options name. This is NULL if no trees are drawn. */
 	const struct keys *keys;
 	GString *line;
 	u64 nr_lines;
-	/* Drawing stops once there are this many. */
+	/* Drawing stops once there are this many lines. */
 	u64 max_lines;
 };
 
 /* Ends printer->line, and starts the next. */
 void table_printer__end_line(struct table_printer *printer);
-/* Right-aligned in @width, and coloured by size if the options say so. */
+/*
+ * The percentage is right-aligned in @width, and coloured by its size if the options ask for that.
+ */
 void table_printer__append_percent(struct table_printer *printer, int width, double percent);
 
 /*

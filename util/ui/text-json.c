@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A report's table as JSON. A tree is a flat list in preorder, so depth costs a reader nothing. */
+/*
+ * Writes a report's table as JSON. A tree is a flat list in preorder, so that a reader needs no
+ * deep recursion.
+ */
 #include "util/analyze/graph/branch-counts.h"
 #include "util/analyze/select/notes.h"
 #include "util/ui/text.h"

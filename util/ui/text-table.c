@@ -4,10 +4,10 @@
 
 #define PERCENT_WIDTH 8
 #define COUNT_WIDTH 12
-/* Longer cells push the rest of their own line aside, not every line. */
+/* No column is wider than this. A longer cell shifts only the rest of its own line. */
 #define MAX_KEY_WIDTH 100
 
-/* A report of more lines than this is abridged, to so many entries and trees of so many lines. */
+/* A report longer than SHORT_REPORT_LINES is abridged to the numbers of entries and lines below. */
 #define SHORT_REPORT_LINES 1000
 #define TOP_ENTRIES 50
 #define TOP_SELF_ENTRIES 25
@@ -28,7 +28,9 @@ enum figure {
 
 struct shown_entry {
 	u32 entry;
-	/* 0 for no bound, NO_ID for no tree. */
+	/*
+	 * This bounds the lines of the entry's tree. It is 0 for no bound, and NO_ID for no tree.
+	 */
 	u32 tree_lines;
 };
 
@@ -38,7 +40,10 @@ struct table_layout {
 	bool abridged;
 	/* The first entry has the largest tree, so it is kept from the trial for the printing. */
 	struct call_tree *first_tree;
-	/* NULL for a figure that is not shown. Widths are of one metric's part. */
+	/*
+	 * The header is NULL for a figure that is not shown. A width is that of one metric's
+	 * column.
+	 */
 	const char *figure_headers[NR_FIGURES];
 	int figure_widths[NR_FIGURES];
 	int key_widths[MAX_SORT_KEYS];
@@ -142,7 +147,10 @@ static void measure(struct table_layout *layout)
 	}
 }
 
-/* With a separator, the cell cannot hold one, nor start a spreadsheet's formula. */
+/*
+ * With a separator, a cell is changed so that it neither holds one nor starts a spreadsheet
+ * formula.
+ */
 static void append_key_cell(struct table_layout *layout, u32 key, GString *cell)
 {
 	const char *separator = layout->printer.options->separator;
@@ -287,7 +295,10 @@ static bool is_too_long(struct table_layout *layout, bool *too_long, GError **er
 	return true;
 }
 
-/* The positions in layout->entries of those with the greatest self cost; NO_ID where too few. */
+/*
+ * Finds the positions in layout->entries of the greatest self costs, and fills the rest of @top
+ * with NO_ID.
+ */
 static void find_top_self(struct table_layout *layout, u32 top[TOP_SELF_ENTRIES])
 {
 	u64 costs[TOP_SELF_ENTRIES] = {};
@@ -308,7 +319,10 @@ static void find_top_self(struct table_layout *layout, u32 top[TOP_SELF_ENTRIES]
 	}
 }
 
-/* Near the top, callers repeat each other's trees: keep the first, and those of the hot code. */
+/*
+ * The top entries mostly repeat each other's trees, so only the first keeps its tree, along with
+ * the entries that have the most self cost.
+ */
 static void abridge(struct table_layout *layout)
 {
 	bool lists_calls = layout->printer.options->chains.mode == CHAIN_CALLS;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How the unwinding of a recording went. */
+/* Prints how the unwinding of a recording went. */
 #include "util/analyze/select/notes.h"
 #include "util/base/json.h"
 #include "util/base/text.h"

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reports as text in perf's layout, and as JSON. The caller checks the stream for write errors. */
+/*
+ * Prints tables as text in perf's layout, and as JSON. The caller checks the stream for write
+ * errors.
+ */
 #ifndef PERFSF_UI_TEXT_H
 #define PERFSF_UI_TEXT_H
 
@@ -8,7 +11,7 @@
 #include "util/analyze/table/table.h"
 #include "util/base/json.h"
 
-/* What is shown under each line of the table. */
+/* The mode decides what is shown under each line of the table. */
 enum chain_mode {
 	CHAIN_NONE,
 	CHAIN_GRAPH,
@@ -28,9 +31,11 @@ struct chain_options {
 	enum chain_value value;
 	enum key_kind key;
 	bool bottom_up;
-	/* In percent. */
+	/* Chains with less than this percentage of the cost are left out. */
 	double threshold;
-	/* The most branches of one node, or chains of one entry; 0 for all. */
+	/*
+	 * At most this many branches of a node, or chains of an entry, are shown. With 0, all are.
+	 */
 	u32 limit;
 };
 
@@ -42,18 +47,18 @@ struct text_options {
 	bool show_samples;
 	bool show_period;
 	bool full_paths;
-	/* Between the fields, in place of padding; or NULL. */
+	/* Unless this is NULL, it is printed between the fields in place of padding. */
 	const char *separator;
-	/* No comment lines. */
+	/* Leave out the comment lines. */
 	bool quiet;
 	bool colour;
 	/* Cut a long report down to what matters most, and say so. */
 	bool abridge;
-	/* Sort keys, as bits by position, that get no column. */
+	/* The sort keys whose positions are set in these bits get no column. */
 	u32 hidden_keys;
 };
 
-/* The heading, the table and its trees. */
+/* Prints the heading, the table and its trees. */
 bool text__print_table(FILE *out, const struct report_table *table,
 		       const struct text_options *options, GError **err);
 /* Writes the table as one object. */
@@ -63,7 +68,7 @@ bool text__write_table_json(struct json_writer *json, const struct report_table 
 /* Prints how many frames each source of rules gave, and the cut stacks by cause and object. */
 bool text__print_walks(FILE *out, const struct profile *profile, bool as_json, GError **err);
 
-/* What the percentages of a column are of. */
+/* Returns the cost that a column's percentages are of. */
 static inline struct cost text__whole(const struct report_table *table,
 				      const struct text_options *options, u32 metric)
 {

@@ -3,20 +3,31 @@
 
 #include "util/analyze/graph/cost-graph.h"
 
-static int compare_self(const void *a, const void *b, void *graph)
+static int compare_self(const void *left, const void *right, void *context)
 {
-	const struct graph_node *nodes = ((const struct cost_graph *)graph)->nodes;
+	const struct cost_graph *graph = context;
+	u32 a = *(const u32 *)left, b = *(const u32 *)right;
 
-	return COMPARE(nodes[*(const u32 *)b].self.value, nodes[*(const u32 *)a].self.value);
+	return FIRST_DIFFERENCE(COMPARE(graph->nodes[b].self.value, graph->nodes[a].self.value),
+				function__compare(graph->profile, a, b));
 }
 
-/* Those that reach the limit, and the hottest even if it does not. */
+static int compare_self_then_inclusive(const void *left, const void *right, void *context)
+{
+	const struct cost_graph *graph = context;
+	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+
+	return COMPARE(graph->nodes[b].self.value, graph->nodes[a].self.value) ?:
+		       cost_graph__compare(graph, a, b);
+}
+
+/* Lists the functions that reach the limit. The costliest is listed even if it does not. */
 static bool list_hottest(const struct annotate_choice *choice, struct cost_graph *graph,
 			 const struct filter *filter, id_list *functions, GError **err)
 {
 	bool named = selection__uses(choice->selection, SELECT_SYMBOLS);
 
-	g_qsort_with_data(graph->order.at, graph->order.nr, sizeof(u32), compare_self, graph);
+	vec__sort(&graph->order, compare_self_then_inclusive, graph);
 	vec__for_each(function, &graph->order) {
 		u64 self = graph->nodes[*function].self.value;
 		bool hot = self && (!functions->nr ||
@@ -29,7 +40,7 @@ static bool list_hottest(const struct annotate_choice *choice, struct cost_graph
 	return functions->nr || fail(err, "no function has a cost to annotate");
 }
 
-/* A function that the compiler split or cloned has several parts of one name: show them all. */
+/* Lists every function of the name, because the compiler may have split or cloned it. */
 static bool list_named(const struct annotate_choice *choice, struct cost_graph *graph,
 		       const struct filter *filter, id_list *functions, GError **err)
 {
@@ -42,7 +53,7 @@ static bool list_named(const struct annotate_choice *choice, struct cost_graph *
 		    filter__has_function(filter, *function))
 			functions->at[kept++] = *function;
 	functions->nr = kept;
-	g_qsort_with_data(functions->at, kept, sizeof(u32), compare_self, graph);
+	vec__sort(functions, compare_self, graph);
 	return kept ||
 	       fail(err, "no function named '%s' has a cost in this profile", choice->symbol);
 }

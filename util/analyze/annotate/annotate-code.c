@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rows by instruction: the code of each function that holds one of the costs. */
+/* Lists the instructions of each function whose machine code holds one of the costs. */
 #include "util/analyze/annotate/annotate-internal.h"
 
 #include <elf.h>
@@ -16,10 +16,10 @@ struct jump_source {
 struct instruction_listing {
 	struct annotating *work;
 	struct disassembler *disassembler;
-	/* By address, and the first that has no row yet. */
+	/* The costs are sorted by address, and @next is the first one that has no row yet. */
 	VEC(struct position_cost) costs;
 	u32 next;
-	/* The function whose code is being listed. */
+	/* This is the function whose code is being listed. */
 	const struct symbol *host;
 	const char *current_file;
 	struct position_cost current_line;
@@ -51,28 +51,31 @@ static struct annotation_row take_costs(struct instruction_listing *listing, u64
 	u64 callee_cost = 0;
 
 	for (; listing->next < listing->costs.nr; listing->next++) {
-		const struct position_cost *spot = &listing->costs.at[listing->next];
+		const struct position_cost *cost = &listing->costs.at[listing->next];
 
-		if (spot->number >= address && spot->number - address >= size)
+		if (cost->number >= address && cost->number - address >= size)
 			break;
 		/* A callgrind file has no build-ids, so this is the only sign of another build. */
-		if (spot->innermost && spot->number != address)
+		if (cost->innermost && cost->number != address)
 			annotating__note(
 				listing->work,
 				"costs fall between instructions: this may not be the build that ran");
-		row.self += spot->self;
-		row.innermost += spot->innermost;
-		row.inclusive += spot->inclusive;
-		if (spot->callee_cost > callee_cost) {
-			row.callee = spot->callee;
-			callee_cost = spot->callee_cost;
+		row.self += cost->self;
+		row.innermost += cost->innermost;
+		row.inclusive += cost->inclusive;
+		if (cost->callee_cost > callee_cost) {
+			row.callee = cost->callee;
+			callee_cost = cost->callee_cost;
 		}
 	}
 	row.inclusive = MIN(row.inclusive, listing->work->result->inclusive);
 	return row;
 }
 
-/* Of the functions that an inlined one went into, only its own instructions are shown. */
+/*
+ * When an inlined function is annotated, only its own instructions are shown, and not the rest of
+ * the functions that hold it.
+ */
 static bool belongs(const struct annotating *work, struct source_frames source)
 {
 	if (!(work->function->flags & FUNCTION_INLINED))
@@ -157,7 +160,10 @@ static bool start_disassembler(struct instruction_listing *listing)
 	return listing->disassembler;
 }
 
-/* Where the profile knows the function's bounds, other code at its address is not shown for it. */
+/*
+ * If the profile knows the function's bounds, the symbol must match them. Otherwise the file has
+ * other code at that address.
+ */
 static bool is_expected(const struct function *function, const struct symbol *symbol)
 {
 	return !function->size ||
@@ -211,9 +217,9 @@ void annotating__list_instructions(struct annotating *work)
 {
 	struct instruction_listing listing = { work };
 
-	vec__for_each(spot, &work->spots)
-		if (!spot->file)
-			work->out_of_memory |= !vec__push(&listing.costs, *spot);
+	vec__for_each(cost, &work->positions)
+		if (!cost->file)
+			work->out_of_memory |= !vec__push(&listing.costs, *cost);
 	vec__sort(&listing.costs, compare_addresses, NULL);
 	while (listing.next < listing.costs.nr) {
 		u64 address = listing.costs.at[listing.next].number;

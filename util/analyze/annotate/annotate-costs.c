@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A function's cost at each of its lines and addresses. Under recursion a sample counts once. */
+/*
+ * Counts a function's cost at each of its lines and addresses. Under recursion, a sample counts
+ * once.
+ */
 #include "util/analyze/annotate/annotate-internal.h"
 
 #include "util/sample/spelling.h"
 
-static u32 add_spot(struct annotating *work, const char *file, u64 number)
+static u32 add_position(struct annotating *work, const char *file, u64 number)
 {
-	u32 spot = intern_by(&work->spots, self,
-			     &(struct position_cost){ file, number, .callee = NO_ID });
+	u32 position = intern_by(&work->positions, self,
+				 &(struct position_cost){ file, number, .callee = NO_ID });
 
-	work->out_of_memory |= spot == NO_ID;
-	return spot;
+	work->out_of_memory |= position == NO_ID;
+	return position;
 }
 
-static u32 line_spot(struct annotating *work, const struct frame *frame)
+static u32 line_position(struct annotating *work, const struct frame *frame)
 {
 	struct source_frames source = {};
 	const struct source_frame *level;
@@ -21,14 +24,14 @@ static u32 line_spot(struct annotating *work, const struct frame *frame)
 	if (!frame->line && frame->address)
 		source = annotating__source_at(work, frame->address);
 	if (frame->inline_depth >= source.nr)
-		return add_spot(work, annotating__path(work, frame->file), frame->line);
+		return add_position(work, annotating__path(work, frame->file), frame->line);
 	level = &source.at[source.nr - 1 - frame->inline_depth];
-	return add_spot(work, annotating__path(work, level->file), level->line);
+	return add_position(work, annotating__path(work, level->file), level->line);
 }
 
-static void add_call(struct annotating *work, u32 spot, u32 callee, u64 cost)
+static void add_call(struct annotating *work, u32 position, u32 callee, u64 cost)
 {
-	u32 call = intern_by(&work->calls, cost, &(struct position_call){ spot, callee });
+	u32 call = intern_by(&work->calls, cost, &(struct position_call){ position, callee });
 
 	if (call == NO_ID)
 		work->out_of_memory = true;
@@ -75,7 +78,7 @@ static void count_node(struct annotating *work, u32 node)
 {
 	const struct forest *forest = work->annotator->index->forest;
 	const struct frame *frame = forest__frame(forest, node);
-	u32 spots[] = { line_spot(work, frame), add_spot(work, NULL, frame->address) };
+	u32 positions[] = { line_position(work, frame), add_position(work, NULL, frame->address) };
 	u64 innermost = forest__ending(forest, node).value, self = 0;
 
 	if (work->out_of_memory)
@@ -84,17 +87,17 @@ static void count_node(struct annotating *work, u32 node)
 	    forest__frame(forest, forest__host(forest, node))->function == work->result->function)
 		self = innermost;
 	work->result->self += self;
-	for (size_t i = 0; i < ARRAY_SIZE(spots); i++) {
-		struct position_cost *spot = &work->spots.at[spots[i]];
+	for (size_t i = 0; i < ARRAY_SIZE(positions); i++) {
+		struct position_cost *position = &work->positions.at[positions[i]];
 
-		spot->self += self;
-		spot->innermost += innermost;
-		if (node >= spot->counted_until) {
-			spot->inclusive += forest__total(forest, node).value;
-			spot->counted_until = forest->nodes.at[node].end;
+		position->self += self;
+		position->innermost += innermost;
+		if (node >= position->counted_until) {
+			position->inclusive += forest__total(forest, node).value;
+			position->counted_until = forest->nodes.at[node].end;
 		}
 	}
-	count_calls(work, node, spots[0], spots[1]);
+	count_calls(work, node, positions[0], positions[1]);
 }
 
 static int compare_ids(const void *a, const void *b, void *unused)
@@ -127,14 +130,14 @@ static void count_edge(struct annotating *work, const struct edge *edge, u64 cos
 {
 	const struct frame *frames = work->annotator->profile->frames.at;
 	u32 callee = frames[edge->target].function;
-	u32 spots[] = { line_spot(work, &frames[edge->site]),
-			add_spot(work, NULL, frames[edge->site].address) };
+	u32 positions[] = { line_position(work, &frames[edge->site]),
+			    add_position(work, NULL, frames[edge->site].address) };
 
 	if (callee != work->result->function)
 		work->result->inclusive += cost;
-	for (size_t i = 0; i < ARRAY_SIZE(spots) && !work->out_of_memory; i++) {
-		work->spots.at[spots[i]].inclusive += cost;
-		add_call(work, spots[i], callee, cost);
+	for (size_t i = 0; i < ARRAY_SIZE(positions) && !work->out_of_memory; i++) {
+		work->positions.at[positions[i]].inclusive += cost;
+		add_call(work, positions[i], callee, cost);
 	}
 }
 
@@ -150,10 +153,13 @@ static void count_edges(struct annotating *work)
 		if (cost)
 			count_edge(work, &work->annotator->profile->edges.at[id], cost);
 	}
-	/* The edges of a recursion each hold the cost of all levels below. */
+	/*
+	 * Each call in a recursion includes the cost of all deeper levels, so the sums need a
+	 * bound.
+	 */
 	work->result->inclusive = MIN(work->result->inclusive, work->metric->total_value);
-	vec__for_each(spot, &work->spots)
-		spot->inclusive = MIN(spot->inclusive, work->result->inclusive);
+	vec__for_each(position, &work->positions)
+		position->inclusive = MIN(position->inclusive, work->result->inclusive);
 }
 
 static void choose_callees(struct annotating *work)
@@ -161,13 +167,14 @@ static void choose_callees(struct annotating *work)
 	const struct function *functions = work->annotator->profile->functions.at;
 
 	vec__for_each(call, &work->calls) {
-		struct position_cost *spot = &work->spots.at[call->spot];
+		struct position_cost *position = &work->positions.at[call->position];
 
-		if (spot->callee == NO_ID || (COMPARE(call->cost, spot->callee_cost) ?:
-						      strcmp(functions[spot->callee].name,
-							     functions[call->callee].name)) > 0) {
-			spot->callee = call->callee;
-			spot->callee_cost = call->cost;
+		if (position->callee == NO_ID ||
+		    (COMPARE(call->cost, position->callee_cost) ?:
+			     strcmp(functions[position->callee].name,
+				    functions[call->callee].name)) > 0) {
+			position->callee = call->callee;
+			position->callee_cost = call->cost;
 		}
 	}
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the steps of an annotation share: costs first, then rows by line and by instruction. */
+/*
+ * Declares what the steps of an annotation share. The costs are counted first, and then listed by
+ * line and by instruction.
+ */
 #ifndef PERFSF_ANALYZE_ANNOTATE_ANNOTATE_INTERNAL_H
 #define PERFSF_ANALYZE_ANNOTATE_ANNOTATE_INTERNAL_H
 
@@ -25,9 +28,9 @@ struct annotator {
 	struct string_pool paths;
 };
 
-/* A line, or else an address. */
+/* This is the cost of one source line or of one address. */
 struct position_cost {
-	/* In annotator.paths; NULL for an address. */
+	/* The path is a string of annotator.paths. It is NULL if @number is an address. */
 	const char *file;
 	u64 number;
 
@@ -41,7 +44,7 @@ struct position_cost {
 };
 
 struct position_call {
-	u32 spot;
+	u32 position;
 	u32 callee;
 
 	u64 cost;
@@ -52,25 +55,25 @@ struct annotating {
 	struct annotation *result;
 	const struct function *function;
 	const struct metric *metric;
-	/* NULL where the profile names no file for the function. */
+	/* This is NULL if the profile names no object file for the function. */
 	struct object *object;
 	struct symbolizer *symbolizer;
-	INTERN(struct position_cost) spots;
+	INTERN(struct position_cost) positions;
 	INTERN(struct position_call) calls;
 	GString *text;
 	bool out_of_memory;
 };
 
-/* Fills the spots and the totals. */
+/* Counts the cost of each line and address, and the function's totals. */
 bool annotating__count(struct annotating *work, GError **err);
 void annotating__list_lines(struct annotating *work);
 void annotating__list_instructions(struct annotating *work);
 
 const char *annotating__path(struct annotating *work, const char *path);
 struct source_frames annotating__source_at(struct annotating *work, u64 address);
-/* Takes the row's text from work->text, and empties that. */
+/* Appends @row with the text in work->text, and then empties work->text. */
 void annotating__add_row(struct annotating *work, annotation_rows *rows, struct annotation_row row);
-/* Heads it by the file's path, if the rows so far end in another file. */
+/* Appends a source line. A row with the file's path comes first if the file has changed. */
 void annotating__add_line(struct annotating *work, annotation_rows *rows, const char **current_file,
 			  const struct position_cost *line);
 void annotating__note(struct annotating *work, const char *format, ...) __printf(2, 3);

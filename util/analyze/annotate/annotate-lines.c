@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rows by line: each line that has a cost, among its neighbours. */
+/* Lists each source line that has a cost, with the lines around it. */
 #include "util/analyze/annotate/annotate-internal.h"
 
 #define CONTEXT_LINES 2
-/* Within the function's own file, only longer stretches without a cost are left out. */
+/* In the function's own file, up to this many lines without a cost are shown in a row. */
 #define LONGEST_STRETCH_SHOWN 24
 
 typedef VEC(struct position_cost) spot_list;
@@ -12,7 +12,7 @@ struct line_listing {
 	struct annotating *work;
 	const char *own_file;
 	const char *current_file;
-	/* The last line listed of the current file. */
+	/* This is the last line of the current file that has been listed. */
 	u64 last;
 };
 
@@ -25,7 +25,7 @@ static int compare_lines(const void *left, const void *right, void *own_file)
 								   COMPARE(a->number, b->number);
 }
 
-/* The function's first line comes with the rest, even where it costs nothing. */
+/* Adds the function's first line, which is shown even if it has no cost, and returns its file. */
 static const char *add_heading(struct annotating *work)
 {
 	const struct function *function = work->function;
@@ -40,7 +40,7 @@ static const char *add_heading(struct annotating *work)
 		heading.number = entry.at[entry.nr - 1].decl_line;
 	}
 	if (*heading.file && heading.number)
-		work->out_of_memory |= intern_by(&work->spots, self, &heading) == NO_ID;
+		work->out_of_memory |= intern_by(&work->positions, self, &heading) == NO_ID;
 	return heading.file;
 }
 
@@ -86,10 +86,10 @@ void annotating__list_lines(struct annotating *work)
 	spot_list lines = {};
 	bool any_known = false;
 
-	vec__for_each(spot, &work->spots) {
-		any_known |= spot->file && spot->number;
-		if (spot->file)
-			work->out_of_memory |= !vec__push(&lines, *spot);
+	vec__for_each(position, &work->positions) {
+		any_known |= position->file && position->number;
+		if (position->file)
+			work->out_of_memory |= !vec__push(&lines, *position);
 	}
 	vec__sort(&lines, compare_lines, (void *)listing.own_file);
 	if (!any_known)

@@ -153,7 +153,7 @@ static struct annotation *annotate(struct annotator *annotator, u32 function, u3
 		annotating__list_lines(&work);
 		annotating__list_instructions(&work);
 	}
-	intern__release(&work.spots);
+	intern__release(&work.positions);
 	intern__release(&work.calls);
 	if (!counted || (work.out_of_memory && !fail_memory(err)))
 		return NULL;

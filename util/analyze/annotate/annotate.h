@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The cost of one function by source line and by instruction, as rows to show. It works on any
- * profile: what cannot be found (the binary, the source, addresses) is left out, with a note.
+ * Gives the cost of one function by source line and by instruction, as rows to show. It works on
+ * any profile. If the binary, the source or the addresses are missing, a note says so.
  */
 #ifndef PERFSF_ANALYZE_ANNOTATE_ANNOTATE_H
 #define PERFSF_ANALYZE_ANNOTATE_ANNOTATE_H
@@ -10,29 +10,32 @@
 #include "util/profile/profile.h"
 
 enum annotation_row_kind {
-	/* The path of the file that the lines below it are in. */
+	/* The row has the path of the file that the following lines are in. */
 	ANNOTATION_FILE,
 	ANNOTATION_SOURCE,
 	ANNOTATION_INSTRUCTION,
-	/* Lines that were left out. */
+	/* The row stands for lines that were left out. */
 	ANNOTATION_GAP,
 };
 
 struct annotation_row {
 	enum annotation_row_kind kind;
-	/* Printable, with tabs expanded. Empty for a line whose source is missing. */
+	/* The text is printable and has its tabs expanded. It is empty if the source is missing. */
 	const char *text;
 	const char *file;
 	u32 line;
 	u64 address;
-	/* Spent here, and here or in what is called from here. In the metric's unit. */
+	/* Costs are in the metric's unit. @inclusive adds the cost of what is called from here. */
 	u64 self;
 	u64 inclusive;
 	/* This is the cost of the code here. It equals @self, except in an inlined function. */
 	u64 innermost;
-	/* The costliest function called from here, or NO_ID. */
+	/* This is the costliest function that is called from here, or NO_ID. */
 	u32 callee;
-	/* For a jump within the function, the index of its target's row; else NO_ID. */
+	/*
+	 * For a jump within the function, this is the index of the target's row. Otherwise it is
+	 * NO_ID.
+	 */
 	u32 jump_row;
 };
 
@@ -42,32 +45,44 @@ struct annotation {
 	u32 function;
 	u64 self;
 	u64 inclusive;
-	/* By line: the function's own file first, then those of code inlined into it. */
+	/*
+	 * The lines of the function's own file come first, and then those of code inlined into it.
+	 */
 	annotation_rows lines;
-	/* By address. Source rows, which have no cost here, head the instructions made from them.
+	/*
+	 * Instructions are in address order. Each run of them follows its source line, which has no
+	 * cost in this list.
 	 */
 	annotation_rows instructions;
-	/* Printable warnings: source newer than the build, source or binary not found. */
+	/*
+	 * These are printable warnings, such as that the source is missing or is newer than the
+	 * build.
+	 */
 	VEC(const char *) notes;
 
-	/* Private. */
+	/* This field is private. */
 	struct arena arena;
 };
 
 struct annotate_options {
 	const struct read_options *read;
-	/* NULL-terminated or NULL: OLD=NEW, for sources that have moved. */
+	/*
+	 * Each item is OLD=NEW, for sources that have moved. The list ends with NULL, or is NULL.
+	 */
 	const char *const *prefix_maps;
 };
 
 struct annotator;
 
-/* The arguments' targets must outlive it. The profile need not have been loaded with lines. */
+/*
+ * The profile and what @options points to must outlive the annotator. The profile need not have
+ * been loaded with lines.
+ */
 struct annotator *annotator__new(struct profile *profile, const struct annotate_options *options);
 void annotator__free(struct annotator *annotator);
 DEFINE_AUTO(annotator)
 
-/* @function may be an inlined one. Fails only when memory runs out. */
+/* @function may be an inlined one. This fails only when memory runs out. */
 struct annotation *annotator__annotate(struct annotator *annotator, u32 function, u32 metric,
 				       GError **err);
 void annotation__free(struct annotation *annotation);

@@ -10,7 +10,7 @@
 #define X86_CALL 0xe8
 #define X86_CALL_SIZE 5
 
-/* A frame at a call, with the object and the start of the function that holds the code. */
+/* This describes a frame at a call, with the object and the start of the function that holds it. */
 struct call_instruction {
 	u32 dso;
 	u32 frame;
@@ -22,7 +22,7 @@ struct call_aligner {
 	const struct profile *profile;
 	u64 *addresses;
 	VEC(struct call_instruction) sites;
-	/* The one that a disassembly is looking for. */
+	/* The running disassembly is looking for this call. */
 	const struct call_instruction *site;
 };
 
@@ -82,7 +82,10 @@ static void visit_instruction(const struct instruction *instruction, void *conte
 		aligner->addresses[aligner->site->frame] = instruction->address;
 }
 
-/* Most calls are direct, and their target vouches for them: that spares a disassembly. */
+/*
+ * Tells whether a direct call ends at @address. Most calls are direct, and a target inside the
+ * object is enough evidence, which saves a disassembly.
+ */
 static bool ends_direct_call(const struct image *image, u64 address)
 {
 	struct bytes code = image__bytes_at(image, address + 1 - X86_CALL_SIZE);
@@ -94,7 +97,10 @@ static bool ends_direct_call(const struct image *image, u64 address)
 	return image__bytes_at(image, address + 1 + (s32)GUINT32_FROM_LE(distance)).size;
 }
 
-/* From the function's start, or from the end of the direct call last seen. */
+/*
+ * Finds the start of each call by disassembling from the function's start, or from the end of the
+ * last call that was found.
+ */
 static void align_object(struct call_aligner *aligner, const struct image *image,
 			 const struct call_instruction *site, const struct call_instruction *end)
 {

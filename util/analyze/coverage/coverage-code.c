@@ -9,10 +9,10 @@ struct code_reader {
 	struct string_pool *strings;
 	const struct section *text;
 	VEC(struct line_range) ranges;
-	/* The first range that does not end before the current address. */
+	/* This is the first range that does not end before the current address. */
 	u32 range;
 	u64 done_until;
-	/* The last path as the symbolizer gave it, and as it is kept. */
+	/* These remember the last path as the symbolizer gave it, and our copy of it. */
 	const char *raw_path;
 	const char *path;
 	bool out_of_memory;
@@ -26,7 +26,7 @@ static const char *keep(struct code_reader *reader, const char *text)
 	return kept ?: "";
 }
 
-/* Units reach one header by different routes: a/../x.h and b/../x.h. */
+/* Paths are made canonical, because units may name one header as a/../x.h and as b/../x.h. */
 static const char *keep_path(struct code_reader *reader, const char *path)
 {
 	if (path != reader->raw_path) {
@@ -56,7 +56,10 @@ static int compare_ranges(const void *left, const void *right, void *unused)
 	return COMPARE(a->start, b->start) ?: strcmp(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 
-/* Addresses must not decrease. NULL if no range ends after @address. */
+/*
+ * Returns the first range that ends after @address, or NULL. Addresses must not decrease between
+ * calls.
+ */
 static const struct line_range *range_from(struct code_reader *reader, u64 address)
 {
 	while (reader->range < reader->ranges.nr && reader->ranges.at[reader->range].end <= address)
@@ -124,7 +127,7 @@ static void add_function(const struct symbol *symbol, void *context)
 	function.end = code->instructions.nr;
 	if (function.first == function.end)
 		return;
-	/* Valgrind ties only .text to an object, so nothing is known of other code. */
+	/* Valgrind attributes only .text to an object, so there are no counts for other code. */
 	if (text && function.start - text->address >= text->size) {
 		code->instructions.nr = function.first;
 		code->nr_left_out++;

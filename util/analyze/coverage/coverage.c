@@ -9,10 +9,13 @@
 #include "util/base/text.h"
 #include "util/profile/objects.h"
 
-/* The disassembler may lose its way in rare code. Another build disagrees everywhere. */
+/*
+ * The disassembler may misread a little unusual code, but with another build most addresses are
+ * wrong.
+ */
 #define MAX_MISPLACED_PERCENT 2
 
-/* One object in one run. */
+/* This is the state while one object of one run is counted. */
 struct coverage_run {
 	struct coverage *coverage;
 	const char *path;
@@ -21,7 +24,7 @@ struct coverage_run {
 	u32 dso;
 	const char *identity;
 	const struct object_code *code;
-	/* The file last matched against the patterns, and the result. */
+	/* These remember the last file that was matched against the patterns, and the result. */
 	const char *file;
 	bool file_is_wanted;
 	bool out_of_memory;
@@ -33,14 +36,14 @@ struct coverage *coverage__new(const struct coverage_options *options)
 
 	coverage->options = options;
 	coverage->has_conditions = true;
-	coverage->programs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-						   (GDestroyNotify)object_code__free);
 	return coverage;
 }
 
 void coverage__free(struct coverage *coverage)
 {
-	g_hash_table_unref(coverage->programs);
+	vec__for_each(program, &coverage->programs)
+		g_clear_pointer(&program->code, object_code__free);
+	intern__release(&coverage->programs);
 	string_pool__release(&coverage->strings);
 	intern__release(&coverage->items);
 	g_free(coverage);
@@ -54,7 +57,7 @@ static bool matches_any(const char *const *patterns, const char *path)
 	return false;
 }
 
-/* NULL for an item in a file that is left out. */
+/* Returns the item for @key, or NULL if its file is left out. */
 static struct coverage_item *add_item(struct coverage_run *run, const struct coverage_item *key)
 {
 	const struct coverage_options *options = run->coverage->options;
@@ -82,7 +85,7 @@ static u64 times_run(const struct code_instruction *instruction, const struct ex
 	return execution->fetches;
 }
 
-/* In each function, a line runs as often as its busiest instruction. */
+/* Within one function, a line has run as often as its most frequent instruction. */
 static void count_line(struct coverage_run *run, const struct code_instruction *instruction,
 		       u64 count)
 {
@@ -140,7 +143,10 @@ static void count_function(struct coverage_run *run, const struct code_function 
 		struct execution execution =
 			executions__at(run->executions, run->dso, instruction->address);
 
-		/* Lazy binding adds a call, so the rest of a call's line is the better witness. */
+		/*
+		 * Lazy binding adds to the count of a call, so the line's other instructions are
+		 * more exact.
+		 */
 		if (instruction->kind != INSTRUCTION_CALL || i == function->first ||
 		    instruction[-1].line != instruction->line ||
 		    instruction[-1].file != instruction->file)
@@ -196,17 +202,18 @@ static bool add_object(struct coverage_run *run, const char *path, GError **err)
 	struct coverage *coverage = run->coverage;
 	struct object *object = object_set__open(run->objects, path, err);
 	const char *identity = object ? object__identity(object) : NULL;
-	struct object_code *code;
+	const struct object_code *code;
+	u32 id;
 
 	if (!object)
 		return false;
 	run->identity = string_pool__add(&coverage->strings, identity, strlen(identity));
-	if (!run->identity)
+	id = intern_by(&coverage->programs, code, &(struct coverage_object){ run->identity });
+	if (!run->identity || id == NO_ID)
 		return fail_memory(err);
-	code = g_hash_table_lookup(coverage->programs, identity);
-	if (!code && (code = read_code(run, object, err)))
-		g_hash_table_insert(coverage->programs, (char *)run->identity, code);
-	run->code = code;
+	if (!coverage->programs.at[id].code)
+		coverage->programs.at[id].code = read_code(run, object, err);
+	run->code = code = coverage->programs.at[id].code;
 	if (!code || !check_build(run, path, err))
 		return false;
 	check_age(run, path);
@@ -220,7 +227,7 @@ static bool add_object(struct coverage_run *run, const char *path, GError **err)
 	return !run->out_of_memory || fail_memory(err);
 }
 
-/* By path, else by base name, with links followed as Valgrind follows them. */
+/* Finds an object by its path, or else by its base name. Links are followed, as Valgrind does. */
 static u32 find_dso(const struct profile *profile, const char *path)
 {
 	g_autofree char *real = realpath(path, NULL);

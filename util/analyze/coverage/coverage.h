@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Coverage without an instrumented build. Callgrind says which instructions ran; the program's
- * line table and machine code say which functions, lines and conditional jumps there are.
+ * Measures coverage without an instrumented build. Callgrind says which instructions ran. The
+ * program's line table and machine code say which functions, lines and conditional jumps exist.
  */
 #ifndef PERFSF_ANALYZE_COVERAGE_COVERAGE_H
 #define PERFSF_ANALYZE_COVERAGE_COVERAGE_H
@@ -18,54 +18,62 @@ enum coverage_kind {
 
 struct coverage_item {
 	const char *file;
-	/* A function's name; for a condition, the identity of its object. */
+	/* This is a function's name. For a condition, it is the identity of the object. */
 	const char *name;
-	/* Of a conditional jump. */
+	/* Only a conditional jump has an address. */
 	u64 address;
 	u32 line;
 	u32 kind;
 
-	/* How often it ran; for a condition also how often it jumped. */
+	/* These count how often the item ran, and for a condition how often it jumped. */
 	u64 count;
 	u64 taken;
 	const char *mnemonic;
 
-	/* Private: the function that last added to a line, and how much. */
+	/* These private fields tell which function last added to a line's count, and how much. */
 	u64 visit;
 	u64 share;
 };
 
 struct coverage_options {
 	const struct read_options *read;
-	/* Each NULL-terminated or NULL. ELF files, by default the program's; then shell patterns.
+	/*
+	 * @objects are ELF files, by default the program alone. @include and @exclude are shell
+	 * patterns. Each list ends with NULL, or is NULL.
 	 */
 	const char *const *objects;
 	const char *const *include;
 	const char *const *exclude;
 };
 
+struct coverage_object {
+	const char *identity;
+
+	struct object_code *code;
+};
+
 struct coverage {
-	/* After coverage__finish(): by file, kind and line. */
+	/* After coverage__finish(), the items are sorted by file, kind and line. */
 	INTERN(struct coverage_item) items;
 	/* Every run recorded its jumps. Otherwise @items holds no conditions. */
 	bool has_conditions;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	const struct coverage_options *options;
 	struct string_pool strings;
-	/* The code of each object, read once. */
-	GHashTable *programs;
+	/* The code of each object is read once and kept here. */
+	INTERN(struct coverage_object) programs;
 	u64 nr_visits;
-	/* When the newest object was modified, in seconds since 1970. */
+	/* This is when the newest object was modified, in seconds since 1970. */
 	s64 last_build;
 };
 
-/* @options must outlive it. */
+/* @options must outlive the result. */
 struct coverage *coverage__new(const struct coverage_options *options);
 void coverage__free(struct coverage *coverage);
 DEFINE_AUTO(coverage)
 
-/* Load @profile with jumps. @path is where it came from. */
+/* @profile must have been loaded with jumps, from the file @path. */
 bool coverage__add_run(struct coverage *coverage, const struct profile *profile, const char *path,
 		       GError **err);
 bool coverage__finish(struct coverage *coverage, GError **err);

@@ -5,7 +5,7 @@ struct execution_counter {
 	struct executions *executions;
 	const struct profile *profile;
 	const struct filter *filter;
-	/* Takes the counts that are not wanted, or cannot be kept. */
+	/* Counts that are not wanted, or for which memory ran out, are added to this. */
 	struct execution discarded;
 	bool out_of_memory;
 };

@@ -8,18 +8,21 @@
 struct diff_matcher {
 	struct profile *into;
 	const struct slice *slice;
-	/* These are the identities and the names of the other side's objects, as strings of @into.
+	/*
+	 * These are the identities and the names of the other side's objects, as strings of @into.
 	 */
 	INTERN(const char *) other_identities, other_names;
 	enum diff_side side;
 	u32 context;
-	/* By the ids of the slice's profile. */
+	/* These map the ids of the slice's profile to those of @into. */
 	u32 *function_of;
 	u32 *frame_of;
 	u32 *stack_of;
 };
 
-/* Less what a compiler adds to the name of a copy or a part, which the next build may number anew.
+/*
+ * Returns the length of @name without the suffix that a compiler gives to a copy or a part of a
+ * function, because the next build may number those differently.
  */
 static size_t plain_length(const char *name)
 {
@@ -65,7 +68,7 @@ static bool was_rebuilt(const struct diff_matcher *matcher, const struct dso *ds
 
 static u32 match_dso(struct profile *into, const struct dso *dso)
 {
-	/* The name of a JIT's code holds the pid. */
+	/* JIT code is named after its process id, which differs between runs. */
 	const char *name = g_str_has_prefix(dso->name, JIT_OBJECT) ? JIT_OBJECT : dso->name;
 
 	return profile__add_dso(into, &(struct dso){ name, .name = name, .kernel = dso->kernel });

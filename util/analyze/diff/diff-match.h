@@ -5,8 +5,8 @@
 #include "util/analyze/diff/diff.h"
 
 /*
- * One profile of both slices, with one frame for each function as diff.h defines it. Each side has
- * the metric, and the tid, of its enum diff_side.
+ * Returns one profile that holds both slices, with their functions matched as diff.h describes.
+ * Each side's enum diff_side is the index of its metric, and the tid of its rows.
  */
 struct profile *diff__match(const struct slice *before, const struct slice *after, GError **err);
 

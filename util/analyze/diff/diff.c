@@ -7,7 +7,7 @@
 #include "util/analyze/diff/diff-match.h"
 #include "util/analyze/select/notes.h"
 
-/* Chance alone goes beyond this for one function in 370. */
+/* Sampling alone gives a change of more than three standard errors to one function in 370. */
 #define NOISE_SIGMAS 3.0
 
 static const char *const side_names[NR_DIFF_SIDES] = { "before", "after" };
@@ -111,7 +111,7 @@ static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err
 	return true;
 }
 
-/* The same event in both profiles, whatever its modifiers. */
+/* Finds the same event in both profiles, even if its modifiers differ. */
 static bool find_metrics(struct profile *const *profiles, const char *event, u32 *metrics,
 			 GError **err)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What changed between two profiles. A function is its object's name and its symbol, less the
- * suffixes that a compiler adds to its clones, whether or not it was inlined: so it is the same
- * function in another build.
+ * Finds what changed between two profiles. A function is identified by its object's name and its
+ * symbol, without the suffixes that a compiler adds to clones, and whether or not it was inlined.
+ * That lets it match in another build.
  */
 #ifndef PERFSF_ANALYZE_DIFF_DIFF_H
 #define PERFSF_ANALYZE_DIFF_DIFF_H
@@ -15,9 +15,9 @@ enum diff_side {
 	NR_DIFF_SIDES
 };
 
-/* Zeroed gives the defaults. */
+/* All zeros give the defaults. */
 struct diff_options {
-	/* NULL is the first event of the earlier profile that has a cost. */
+	/* NULL chooses the first event of the earlier profile that has a cost. */
 	const char *event;
 	const struct selection *selection;
 	/* Compare shares of each profile's total, and not costs. */
@@ -28,14 +28,14 @@ struct diff_options {
 
 struct diff_cost {
 	struct cost sides[NR_DIFF_SIDES];
-	/* After less before: in the event's unit, or with @shares in percentage points. */
+	/* This is after minus before, in the event's unit, or with @shares in percentage points. */
 	double change;
-	/* Sampling alone could have made the change. For exact counts: there is none. */
+	/* Sampling alone could have caused the change. With exact counts, this means no change. */
 	bool noise;
 };
 
 struct diff_entry {
-	/* These belong to the diff. */
+	/* These strings belong to the diff. */
 	const char *object;
 	const char *name;
 	struct diff_cost self;
@@ -43,20 +43,23 @@ struct diff_entry {
 };
 
 struct diff {
-	/* The greatest change first; those within noise last. */
+	/* The greatest change comes first, and changes within noise come last. */
 	VEC(struct diff_entry) entries;
-	/* Always of costs, even with @shares. */
+	/* The total compares costs, even with @shares. */
 	struct diff_cost total;
 	const struct metric *metric;
 	bool shares;
-	/* Strings: what makes the comparison less sure. */
+	/* Each note is a string that says why the comparison is less certain. */
 	GPtrArray *notes;
 
-	/* Both inputs in terms of the matched functions. Its metrics are the sides. */
+	/* This holds both inputs with their functions matched, and has one metric for each side. */
 	struct profile *profile;
-	/* A change of up to this many standard errors is noise; 0 for exact counts. */
+	/* A change of up to this many standard errors is noise. It is 0 for exact counts. */
 	double noise_sigmas;
-	/* What makes the earlier total equal the later one with @shares; otherwise 1. */
+	/*
+	 * With @shares, this factor makes the earlier total equal to the later one. Otherwise it is
+	 * 1.
+	 */
 	double before_scale;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/graph/branch-counts.h"
 
-/* By PERF_BR_*, which is part of the kernel's ABI. */
+/* The index is a PERF_BR_* value, which is part of the kernel's ABI. */
 static const char *const type_names[] = { NULL,	      "COND", "UNCOND",	 "IND",	   "CALL",
 					  "IND_CALL", "RET",  "SYSCALL", "SYSRET", "COND_CALL",
 					  "COND_RET", "ERET", "IRQ",	 "SERROR", "NO_TX" };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Items sorted by a small number, in linear time. Zeroed can be released. */
+/* Groups items by a small number, in linear time. A struct of all zeros may be released. */
 #ifndef PERFSF_ANALYZE_GRAPH_BUCKETS_H
 #define PERFSF_ANALYZE_GRAPH_BUCKETS_H
 
@@ -16,8 +16,8 @@ struct buckets {
 };
 
 /*
- * Puts each item from 0 to @nr_items in the bucket that @bucket_of names, or for NO_ID in none.
- * A bucket's items ascend. False when memory runs out.
+ * Puts each item from 0 to @nr_items in the bucket that @bucket_of gives, or in none for NO_ID. A
+ * bucket's items are in ascending order. Returns false when memory runs out.
  */
 bool buckets__fill(struct buckets *buckets, u32 nr_buckets, const u32 *bucket_of, u32 nr_items);
 void buckets__release(struct buckets *buckets);

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/graph/call-tree.h"
 
-/* A member on its way to a child of the node that is being expanded. */
+/* This is a member that will belong to a child of the node that is being expanded. */
 struct pending_member {
 	struct tree_member member;
 	u32 child;
 };
 
 /*
- * Top-down, an entry's own samples are drawn from the outermost frame, and so are own from
- * the subtrees of its activations. A subtree is a range of nodes: running sums give its share.
+ * A top-down tree of a table entry shows the entry's own samples from the outermost frame, and the
+ * other samples from the entry down. So each cost is split into an own part and the rest. A subtree
+ * is a range of nodes, and these running sums give its own part.
  */
 struct leaf_sum {
 	u32 node;
@@ -41,7 +42,10 @@ static struct cost own_cost_before(struct call_tree *tree, u32 node)
 	return low ? sums[low - 1].so_far : (struct cost){};
 }
 
-/* The own part of @whole, or the rest. @whole is the cost of the nodes @first to @end. */
+/*
+ * Returns the own part of @whole if @own, and otherwise the rest. @whole is the cost of the nodes
+ * from @first up to @end.
+ */
 static struct cost part_of(struct call_tree *tree, struct cost whole, u32 first, u32 end, bool own)
 {
 	struct cost part = {};
@@ -189,14 +193,9 @@ static bool place_members(struct call_tree *tree, u32 parent, u32 first_child)
 static int compare_siblings(const void *a, const void *b, void *context)
 {
 	const struct call_tree *tree = context;
-	const struct profile *profile = tree->keys->profile;
 	const struct tree_node *x = a, *y = b;
-	int order = tree->options.by_name ?
-			    pooled__compare(profile__function_of(profile, x->frame)->name,
-					    profile__function_of(profile, y->frame)->name) :
-			    cost__compare(x->total, y->total);
 
-	return order ?: keys__compare(tree->keys, x->key, y->key);
+	return cost__compare(x->total, y->total) ?: keys__compare(tree->keys, x->key, y->key);
 }
 
 /* Turns the steps into the children of @parent. */
@@ -300,7 +299,7 @@ static bool start_top_down(struct call_tree *tree, struct id_range activations,
 	return true;
 }
 
-/* Takes @cost, which lies at @node, from the innermost of the @open activations around it. */
+/* Subtracts @cost, which lies at @node, from the innermost of the @open activations around it. */
 static void take_from_enclosing(const struct forest *forest, struct tree_member *starts,
 				struct id_range *open, u32 node, struct cost cost)
 {
@@ -313,7 +312,10 @@ static void take_from_enclosing(const struct forest *forest, struct tree_member 
 	}
 }
 
-/* A history starts at its newest branch: the sampled address would only split the tree. */
+/*
+ * A branch history starts at its newest branch, because the sampled address would only split the
+ * tree.
+ */
 static u32 last_branch(const struct forest *forest, u32 leaf)
 {
 	u32 before = forest->nodes.at[forest__host(forest, leaf)].parent;
@@ -379,7 +381,7 @@ struct call_tree *call_tree__new_for_entry(struct forest *forest, const struct k
 			  leaves, err);
 }
 
-/* Of everything, every node is an activation: the outermost, or the innermost, then count. */
+/* An activation is a node of the function. For the whole profile, every node counts as one. */
 struct call_tree *call_tree__new(struct forest *forest, const struct keys *keys,
 				 const struct tree_options *options, GError **err)
 {

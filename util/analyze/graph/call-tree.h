@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Call trees that are built as they are opened. A forest holds a slice's stacks, and takes linear
- * time to make; any number of trees then read it, and pay only for the nodes that they expand.
+ * Builds call trees as they are opened. A forest holds a slice's stacks, and takes linear time to
+ * make. Any number of trees then read it, and take time only for the nodes that they expand.
  *
  *	forest = forest__new(slice, err);
  *	tree = call_tree__new(forest, keys, &(struct tree_options){ .function = NO_ID }, err);
@@ -18,55 +18,54 @@
 #define TREE_ROOT 0
 
 struct tree_options {
-	/* Children are callers. Otherwise they are callees. */
+	/* With this, a node's children are its callers. Otherwise they are its callees. */
 	bool bottom_up;
 	/*
-	 * NO_ID for everything: the root's children are the outermost frames, or bottom-up the
-	 * innermost. Otherwise they are this function's frames (one node, under KEY_FUNCTION), from
-	 * its outermost activation down, or from its innermost up.
+	 * With NO_ID the tree shows the whole profile, and the root's children are the outermost
+	 * frames, or bottom-up the innermost. Otherwise the root's children are this function's
+	 * frames. The tree then goes down from the function's outermost activation, or up from its
+	 * innermost.
 	 */
 	u32 function;
-	/* Siblings come in the order of their keys, as in a flame graph, not the costliest first.
-	 */
-	bool by_name;
 };
 
 struct tree_node {
-	/* NO_ID in the root. */
+	/* The key and the parent are NO_ID in the root. */
 	u32 key;
 	u32 parent;
-	/* 0 in the root. */
+	/* The root has depth 0. */
 	u32 depth;
-	/* The node is shown by this frame. Unless keys are functions, it is the least one merged.
+	/*
+	 * The node is shown by this frame. Unless keys are functions, it is the least one merged.
 	 */
 	u32 frame;
 	struct cost total;
 	/* This is the part of @total that no child has. For self cost, see call_tree__self(). */
 	struct cost ending;
 
-	/* Once expanded: the children are consecutive nodes. */
+	/* Once a node is expanded, its children are consecutive nodes. */
 	bool expanded;
 	u32 first_child;
 	u32 nr_children;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	u32 first_member;
 	u32 nr_members;
 };
 
-/* A forest node, with the part of its cost that belongs to a tree node. */
+/* A member is a forest node, with the part of its cost that belongs to one tree node. */
 struct tree_member {
 	u32 node;
-	/* Private. */
+	/* This private field tells whether @cost is the own part of a table entry's cost. */
 	bool own;
 	struct cost cost;
 };
 
 struct call_tree {
-	/* Moves when a node is expanded: keep indices, not pointers. */
+	/* The array moves when a node is expanded, so keep indices and not pointers. */
 	VEC(struct tree_node) nodes;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	struct forest *forest;
 	const struct keys *keys;
 	struct tree_options options;
@@ -81,9 +80,9 @@ struct call_tree *call_tree__new(struct forest *forest, const struct keys *keys,
 				 const struct tree_options *options, GError **err);
 
 /*
- * The tree under a line of a report, as perf draws it: the whole stacks that end in @leaves, and
- * the others from @activations on. Each leaf is within an activation, if there are any. Both
- * lists are nodes of one group, in ascending order.
+ * Makes the tree under a line of a report, as perf draws it. It has the whole of each stack that
+ * ends in one of @leaves, and the other stacks from @activations on. If there are activations, each
+ * leaf lies within one. Both lists have nodes of one group, in ascending order.
  */
 struct call_tree *call_tree__new_for_entry(struct forest *forest, const struct keys *keys,
 					   bool bottom_up, struct id_range activations,

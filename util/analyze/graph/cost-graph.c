@@ -30,7 +30,7 @@ static void add_self_costs(struct cost_graph *graph, const struct slice *slice)
 	}
 }
 
-/* A subtree that lies within one that was counted already is a recursion. */
+/* A subtree inside one that has been counted is a recursive call, and is not counted again. */
 static void count_once(struct cost *sum, u32 *counted_until, const struct forest *forest, u32 node)
 {
 	if (node < *counted_until)
@@ -101,13 +101,19 @@ static bool index_calls(struct cost_graph *graph)
 			     graph->calls.nr);
 }
 
-/* What the edges say of one function. Its calls to itself say nothing, and are left out. */
+/*
+ * These are the sums of one function's edges, without its calls to itself. A component is a set of
+ * functions that all call each other, directly or not.
+ */
 struct edge_totals {
 	u64 incoming;
-	/* Self cost and calls out of its component; and with the calls within it. */
+	/*
+	 * @outgoing is the self cost plus the calls that leave the component. @all_outgoing also
+	 * has the calls within it.
+	 */
 	u64 outgoing;
 	u64 all_outgoing;
-	/* In the member that names a component. */
+	/* These are set only in the function that represents its component. */
 	u64 component_cost;
 	bool component_is_called;
 	bool component_is_cycle;
@@ -131,8 +137,9 @@ static void add_flow(struct edge_totals *flows, const u32 *components,
 }
 
 /*
- * Within a cycle, calls count nested activations again, so the cycle as a whole bounds its members.
- * One that nobody calls holds the program's start, whose cost no incoming call shows.
+ * Calls within a cycle count nested activations more than once, so the cost of the whole cycle
+ * bounds each member. A cycle that nobody calls holds the program's start, and no incoming call
+ * shows its cost.
  */
 static u64 inclusive_of(const struct edge_totals *flow, const struct edge_totals *component)
 {
@@ -171,7 +178,7 @@ static bool infer_function_costs(struct cost_graph *graph)
 	return true;
 }
 
-/* A call costs no more than either of its ends. */
+/* A call costs no more than its caller does, or its callee. */
 static void bound_calls(struct cost_graph *graph, const struct graph_node *functions)
 {
 	vec__for_each(call, &graph->calls) {
@@ -183,7 +190,9 @@ static void bound_calls(struct cost_graph *graph, const struct graph_node *funct
 	}
 }
 
-/* A line or an instruction costs what it does itself and what it calls, within its function. */
+/*
+ * A line or an instruction has its own cost plus that of its calls, but no more than its function.
+ */
 static bool infer_position_costs(struct cost_graph *graph, const struct slice *slice)
 {
 	AUTO(cost_graph) *functions = cost_graph__new(slice, KEY_FUNCTION, NULL);
@@ -249,14 +258,17 @@ static void sort_calls(struct cost_graph *graph, const struct buckets *index, u3
 	}
 }
 
-static int compare_nodes(const void *a, const void *b, void *context)
+int cost_graph__compare(const struct cost_graph *graph, u32 x, u32 y)
 {
-	const struct cost_graph *graph = context;
-	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
 	return FIRST_DIFFERENCE(cost__compare(graph->nodes[x].inclusive, graph->nodes[y].inclusive),
 				cost__compare(graph->nodes[x].self, graph->nodes[y].self),
 				keys__compare(graph->keys, x, y));
+}
+
+static int compare_nodes(const void *a, const void *b, void *graph)
+{
+	return cost_graph__compare(graph, *(const u32 *)a, *(const u32 *)b);
 }
 
 static bool sort(struct cost_graph *graph)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Self and inclusive cost, callers and callees, from stacks or from edges alike. Recursion counts
- * once, and nothing exceeds the total. With KEY_FUNCTION, keys are function ids; with
- * KEY_FUNCTION_LINE or KEY_ADDRESS, the same figures are by line or by instruction.
+ * Computes self cost, inclusive cost, callers and callees, from stacks or from edges. Recursion
+ * counts once, and no cost exceeds the total. With KEY_FUNCTION, keys are function ids. With
+ * KEY_FUNCTION_LINE or KEY_ADDRESS, the figures are by line or by instruction.
  */
 #ifndef PERFSF_ANALYZE_GRAPH_COST_GRAPH_H
 #define PERFSF_ANALYZE_GRAPH_COST_GRAPH_H
@@ -12,30 +12,33 @@
 #include "util/analyze/select/slice.h"
 
 struct graph_node {
-	/* As perf and `report` have it: inlined code counts for the function that holds it. */
+	/* Inlined code counts for the function that holds it: see stack__host(). */
 	struct cost self;
-	/* Inlined code counts for the inlined function. Either kind adds up to the total. */
+	/* Here inlined code counts where it is written, which suits a source line. */
 	struct cost innermost;
 	struct cost inclusive;
-	/* How often the function was called; known from edges only. */
+	/* This tells how often the function was called, which only edges record. */
 	u64 calls;
-	/* Part of a cycle of edges: @inclusive is then an estimate, bounded by the cycle's cost. */
+	/*
+	 * The function is in a cycle of edges, so @inclusive is an estimate, bounded by the cycle's
+	 * cost.
+	 */
 	bool in_cycle;
 };
 
 struct graph_call {
-	/* A key, and a function. */
+	/* The caller is a key, and the callee is a function. */
 	u32 caller;
 	u32 callee;
 
-	/* The least of the frames that make this call. */
+	/* Of the frames that make this call, this is the first in the order of frame__compare(). */
 	u32 site;
-	/* Known from edges only. */
+	/* Only edges record the number of calls. */
 	u64 calls;
 	struct cost cost;
 };
 
-/* Indices in graph->calls, the costliest first. */
+/* The list has indices in graph->calls, the costliest first. */
 struct call_list {
 	const u32 *at;
 	u32 nr;
@@ -44,16 +47,19 @@ struct call_list {
 struct cost_graph {
 	const struct profile *profile;
 	struct keys *keys;
-	/* By key. */
+	/* There is one node for each key. */
 	struct graph_node *nodes;
-	/* The keys that have a cost or a call: by inclusive cost, then self cost, then content. */
+	/*
+	 * These keys have a cost or a call. They are sorted by inclusive cost, self cost and then
+	 * name.
+	 */
 	id_list order;
 	INTERN(struct graph_call) calls;
 	struct cost total;
 	/* The calls come from edges, and so have counts. */
 	bool counted;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	struct buckets by_caller, by_callee;
 };
 
@@ -61,6 +67,9 @@ struct cost_graph {
 struct cost_graph *cost_graph__new(const struct slice *slice, enum key_kind kind, GError **err);
 void cost_graph__free(struct cost_graph *graph);
 DEFINE_AUTO(cost_graph)
+
+/* Compares two keys in the way that graph->order is sorted. */
+int cost_graph__compare(const struct cost_graph *graph, u32 x, u32 y);
 
 struct call_list cost_graph__callers(const struct cost_graph *graph, u32 function);
 struct call_list cost_graph__callees(const struct cost_graph *graph, u32 key);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tarjan's algorithm, with its path in the vertices because the input decides the depth. */
+/* Finds cycles by Tarjan's algorithm. It does not recurse, because the input decides the depth. */
 #include "util/analyze/graph/cycles.h"
 
 struct search_vertex {
-	/* From 1, in the order of discovery. */
+	/* Vertices are numbered from 1 in the order in which they are found. */
 	u32 number;
 	u32 lowest;
 	u32 next_call;
 	u32 caller;
-	/* The vertex under this one, among those that wait for a component. */
+	/* This is the next vertex down in the stack of those that have no component yet. */
 	u32 waits_on;
 };
 
@@ -49,7 +49,7 @@ static u32 leave(struct component_search *search, u32 function)
 	return vertex->caller;
 }
 
-/* One move from @function; returns where the search then stands. */
+/* Makes one move from @function, and returns the function that the search is then at. */
 static u32 advance(struct component_search *search, u32 function)
 {
 	struct call_list calls = cost_graph__callees(search->graph, function);

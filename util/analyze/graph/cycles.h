@@ -5,8 +5,8 @@
 #include "util/analyze/graph/cost-graph.h"
 
 /*
- * For each function of a KEY_FUNCTION graph, one member of its strongly connected component, the
- * same for all members. Free the result; NULL when memory runs out.
+ * Returns for each function of a KEY_FUNCTION graph the function that represents its strongly
+ * connected component. The caller frees the result, which is NULL when memory runs out.
  */
 u32 *cost_graph__components(const struct cost_graph *graph);
 

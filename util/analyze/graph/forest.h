@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The stacks of a slice as trees of frames, with the cost at and under each node. */
+/* Arranges the stacks of a slice as trees of frames, and gives the cost at and below each node. */
 #ifndef PERFSF_ANALYZE_GRAPH_FOREST_H
 #define PERFSF_ANALYZE_GRAPH_FOREST_H
 
@@ -20,7 +20,8 @@ struct forest_leaf {
 	u32 node;
 	/* This node gets the leaf's cost as its self cost: see stack__host(). */
 	u32 host;
-	/* This is the cost of all earlier leaves, so one subtraction gives the cost of a subtree.
+	/*
+	 * This is the cost of all earlier leaves, so one subtraction gives the cost of a subtree.
 	 */
 	struct cost before;
 };
@@ -32,9 +33,9 @@ struct forest {
 	VEC(struct forest_leaf) leaves;
 };
 
-/* One root, node 0. @slice may be freed afterwards. */
+/* Makes a forest whose only root is node 0. @slice may be freed afterwards. */
 struct forest *forest__new(const struct slice *slice, GError **err);
-/* One root for each group, in order. @groups has a number below @nr_groups for each row. */
+/* Makes one root for each group, in order. @groups has a number below @nr_groups for each row. */
 struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups, u32 nr_groups,
 				   GError **err);
 void forest__free(struct forest *forest);

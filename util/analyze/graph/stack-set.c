@@ -26,7 +26,9 @@ static bool add_slice_rows(struct metric_series *series, const struct slice *sli
 	return true;
 }
 
-/* Sets series->timed if the timeline has all of the cost: a merged input may have had none. */
+/*
+ * Sets series->timed if the timeline has all of the cost. A merged input may have had no timeline.
+ */
 static bool add_timed_rows(struct metric_series *series, const struct stack_set_request *request,
 			   u32 metric, GError **err)
 {
@@ -137,7 +139,7 @@ static u32 *number_steps(struct stack_set *stacks, const bool *used, enum step_m
 	return g_steal_pointer(&step_of);
 }
 
-/* A path before it has its place. Parents come before their children. */
+/* This is a path that has not been put in preorder yet. Parents come before their children. */
 struct unsorted_path {
 	struct stack_path path;
 
@@ -154,7 +156,10 @@ static int compare_nodes(const void *left, const void *right, void *unused)
 	return COMPARE(a->parent, b->parent) ?: COMPARE(a->step, b->step);
 }
 
-/* Fills @node_of, by stack. The empty stack is the root only as a parent. */
+/*
+ * Gives each used stack its node in @node_of. A row whose stack is empty gets a node under the
+ * root.
+ */
 static bool merge_stacks(node_table *nodes, const struct profile *profile, const bool *used,
 			 const u32 *step_of, u32 *node_of)
 {
@@ -175,7 +180,7 @@ static bool merge_stacks(node_table *nodes, const struct profile *profile, const
 	return true;
 }
 
-/* Fills stacks->paths, and returns the path of each node. Spoils the order of @nodes. */
+/* Fills stacks->paths, and returns the path of each node. It reorders @nodes. */
 static u32 *place_nodes(struct stack_set *stacks, node_table *nodes)
 {
 	g_autofree u32 *path_of = g_try_new0(u32, nodes->nr);

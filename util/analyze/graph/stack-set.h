@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The selected stacks of a job, numbered by content: what the formats that hold stacks write out.
+/*
+ * Holds the selected stacks for the export formats that write whole stacks. A stack is a path of
+ * steps. Both are numbered by their content, so the output does not depend on the order of the
+ * samples.
  */
 #ifndef PERFSF_ANALYZE_GRAPH_STACK_SET_H
 #define PERFSF_ANALYZE_GRAPH_STACK_SET_H
@@ -9,7 +12,7 @@
 
 #define ROOT_PATH 0
 
-/* When two frames are one step of a path. */
+/* This decides what two frames must share to be the same step. */
 enum step_match {
 	STEP_NAME,
 	STEP_FUNCTION,
@@ -20,24 +23,24 @@ struct stack_set_options {
 	enum step_match steps;
 	/* Every metric that has a cost gets a series, and not only the chosen one. */
 	bool all_metrics;
-	/* Even those that restate others. */
+	/* That includes the metrics that restate others. */
 	bool restated;
-	/* A row for each sample, where the profile has a timeline. */
+	/* Each sample gets a row of its own, if the profile has a timeline. */
 	bool timed;
 };
 
 struct stack_path {
 	u32 parent;
-	/* An index in stacks->steps. */
+	/* This is an index in stacks->steps. */
 	u32 step;
 };
 
 struct stack_row {
-	/* Never ROOT_PATH: a row with no frame is under [unknown]. */
+	/* This is never ROOT_PATH, because a row with no frame is put under [unknown]. */
 	u32 path;
 	/* This is the part of @path that gets the self cost: see stack__host(). */
 	u32 host;
-	/* An index in stacks->contexts. */
+	/* This is an index in stacks->contexts. */
 	u32 context;
 	u64 time;
 	struct cost cost;
@@ -45,7 +48,10 @@ struct stack_row {
 
 struct metric_series {
 	const struct metric *metric;
-	/* If @timed, in time order; else by context and path, of which a pair may repeat. */
+	/*
+	 * With @timed, the rows are in time order. Otherwise they are sorted by context and path,
+	 * and several may have the same pair.
+	 */
 	VEC(struct stack_row) rows;
 	bool timed;
 	struct cost total;
@@ -53,26 +59,26 @@ struct metric_series {
 
 struct stack_set_context {
 	const struct context *context;
-	/* An index in stacks->threads. */
+	/* This is an index in stacks->threads. */
 	u32 thread;
 };
 
 struct stack_set {
 	const struct profile *profile;
-	/* In the order of their names: a frame to show each by. */
+	/* Each step is given by one of its frames. The steps are sorted by name. */
 	id_list steps;
-	/* In preorder. */
+	/* The paths are in preorder. */
 	VEC(struct stack_path) paths;
-	/* By pid and tid. */
+	/* The contexts are sorted by pid and tid. */
 	VEC(struct stack_set_context) contexts;
-	/* A context of each thread. */
+	/* Each thread is given by one of its contexts. */
 	VEC(const struct context *) threads;
 	struct thread_names *thread_names;
 	VEC(struct metric_series) series;
 	/* This is the index of the series of the chosen metric. */
 	u32 chosen;
 	bool estimated;
-	/* Strings: what the figures leave out. */
+	/* Each note is a string that says what the figures leave out. */
 	GPtrArray *notes;
 };
 
@@ -88,7 +94,7 @@ static inline const struct function *stack_set__function(const struct stack_set 
 	return profile__function_of(stacks->profile, stacks->steps.at[step]);
 }
 
-/* Such as "worker (tid 12)". Free it with g_free(). */
+/* Returns a name such as "worker (tid 12)", to be freed with g_free(). */
 char *stack_set__thread_name(const struct stack_set *stacks, u32 thread);
 
 static inline int stack_row__compare(const struct stack_row *a, const struct stack_row *b)

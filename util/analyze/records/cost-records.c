@@ -9,7 +9,7 @@ struct call_key {
 	u32 callee;
 };
 
-/* The stacks as a tree, to walk it downwards. */
+/* These links make a tree of the stacks, so that it can be walked from the root down. */
 struct stack_links {
 	u32 first_child;
 	u32 next_sibling;
@@ -63,7 +63,7 @@ static bool mark_outermost_calls(struct cost_records *records)
 	return ok;
 }
 
-/* A stack's sums are its columns and then its samples. */
+/* A stack has one sum for each column, and then its number of samples. */
 static u64 *sums_of(const struct cost_records *records, u32 stack)
 {
 	return records->sums + (size_t)stack * (records->columns.nr + 1);
@@ -189,7 +189,7 @@ static u64 weigh(const struct cost_records *records, struct cost cost)
 	return records->options.by_samples ? cost.samples : cost.value;
 }
 
-/* A callgrind file's lines of zero cost are kept: they say that code exists. */
+/* Lines of zero cost from a callgrind file are kept, because they show that the code exists. */
 static bool is_written(const struct cost_records *records, u32 row)
 {
 	for (u32 i = 0; i < records->columns.nr; i++)
@@ -240,7 +240,10 @@ static bool add_stack_call(struct cost_records *records, u32 stack)
 				 entry_point(records, records->routines->root),
 		.to = entry_point(records, records->routines->of_stack[stack]),
 		.kind = COST_RECORD_CALL,
-		/* callgrind_annotate takes the cost of no calls for self cost. */
+		/*
+		 * The count is at least 1, because callgrind_annotate takes the cost of zero calls
+		 * for self cost.
+		 */
 		.count = records->outermost_call[stack] ? MAX(sums[records->columns.nr], 1) : 0,
 	};
 

@@ -30,14 +30,14 @@ struct cost_record {
 	struct code_position to;
 	u64 kind;
 
-	/* Calls, or executions of a jump. */
+	/* This counts the calls, or the executions of a jump. */
 	u64 count;
 	u64 taken;
 };
 
-/* What of the profile goes into one part of the file. */
+/* A part is the share of the profile that is gathered together, such as one thread. */
 struct profile_part {
-	/* Any one of its contexts. */
+	/* This is any one of the part's contexts. */
 	u32 context;
 	id_list rows;
 	id_list edges;
@@ -47,7 +47,8 @@ struct profile_part {
 struct cost_records_options {
 	/* This tells where the objects are, and may be NULL. */
 	const struct read_options *read;
-	/* This is the only metric to count. With NO_ID, all count that are not derived from others.
+	/*
+	 * This is the only metric to count. With NO_ID, all count that are not derived from others.
 	 */
 	u32 metric;
 	/* Costs are numbers of samples, and not sums of periods. */
@@ -58,16 +59,21 @@ struct cost_records {
 	const struct profile *profile;
 	struct cost_records_options options;
 	const struct routines *routines;
-	/* The metrics that have a column. */
+	/* These are the metrics that have a column. */
 	id_list columns;
 
-	/* Of the part last gathered: its entries, their order, and a cost for each column. */
+	/*
+	 * These describe the part that was last gathered. Each entry has one cost for each column.
+	 */
 	INTERN(struct cost_record) entries;
 	id_list order;
 	column costs;
 	u64 *totals;
 
-	/* Private. By frame, the start of its instruction; by stack, the rest. */
+	/*
+	 * The remaining fields are private. @addresses has the start of each frame's instruction,
+	 * and the others have an item for each stack.
+	 */
 	u64 *addresses;
 	bool *outermost_activation;
 	bool *outermost_call;

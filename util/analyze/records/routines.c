@@ -67,7 +67,7 @@ static bool sort_routines(struct routines *routines, id_list *ids,
 	return true;
 }
 
-/* By their objects, or in the second round by number. */
+/* Makes the names of @ids differ by adding their objects, or with @numbered by numbering them. */
 static bool qualify_run(struct routines *routines, const u32 *ids, u32 nr, bool numbered,
 			GString *name)
 {

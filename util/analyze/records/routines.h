@@ -8,16 +8,19 @@
 
 #include "util/profile/profile.h"
 
-/* A function as the file names it: with --separate-callers, one for each chain of callers. */
+/* A routine is a function, or a function when it has one particular chain of callers. */
 struct routine {
-	/* The routine whose name this one's extends by @caller; NO_ID for a plain function. */
+	/*
+	 * The name is that of routine @base, followed by @caller. @base is NO_ID for a plain
+	 * function.
+	 */
 	u32 base;
 	u32 caller;
 
 	u32 function;
-	/* Its place in the file. */
+	/* This is the routine's position in the output. */
 	u32 rank;
-	/* NULL until it is used. */
+	/* The name is NULL until a stack uses the routine. */
 	const char *name;
 };
 
@@ -25,7 +28,7 @@ struct routines {
 	const struct profile *profile;
 	/* The plain functions come first, under their own ids. */
 	INTERN(struct routine) table;
-	/* The caller of every outermost frame; NO_ID where the profile needs none. */
+	/* This routine calls every outermost frame. It is NO_ID if the profile needs none. */
 	u32 root;
 	u32 *of_stack;
 	struct arena names;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Stacks from edges. Callers are visited before callees, and calls that close a cycle are dropped.
- * Each function is reached by some paths, with weights; its self costs and its calls are shared out
- * among them in proportion. The number of paths can be exponential, so shares under a fine grain
- * are not split: they are handed whole to the paths that are still owed something.
+ * Estimates stacks from edges. Callers are visited before callees, and calls that close a cycle are
+ * dropped. Each function is reached by several weighted paths, and its self costs and calls are
+ * divided among them in proportion. The number of paths can be exponential, so a share below a
+ * small size, the grain, is not split. It goes whole to a path that still lacks some of its cost.
  */
 #include "util/analyze/select/estimate.h"
 
@@ -14,19 +14,22 @@
 #define MAX_SPLIT_PATHS 1000000
 
 struct caller_path {
-	/* The callers. */
+	/* This stack holds the path's callers. */
 	u32 stack;
 	u32 depth;
 	u32 serial;
 	double weight;
-	/* A fraction of the function's weight, and the cost that it is still due. */
+	/*
+	 * @share is the path's fraction of the function's weight, and @owed is the cost that it
+	 * still lacks.
+	 */
 	double share;
 	double owed;
 };
 
 struct function_paths {
 	VEC(struct caller_path) paths;
-	/* Callees have lower numbers than their callers, but for the calls that are dropped. */
+	/* A callee has a lower number than its caller, except in the calls that are dropped. */
 	u32 finished;
 	u32 next_call;
 	u32 caller;
@@ -45,7 +48,7 @@ struct estimator {
 	u32 nr_paths;
 };
 
-/* A self cost or a call, while it is shared out. */
+/* This is a self cost or a call that is being divided among the paths. */
 struct cost_to_share {
 	const struct slice_row *row;
 	const struct graph_call *call;

@@ -81,7 +81,9 @@ GPtrArray *slice__notes(const struct slice *slice)
 	return notes;
 }
 
-/* The cost of the stacks that end in, or pass through, an object's nameless code. */
+/*
+ * This is the self cost of an object's code that has no name. @dso is 0 if no stack has such code.
+ */
 struct unnamed_code {
 	u32 dso;
 	u64 self;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a reader must know to trust a profile, in the same words for every view. */
+/* Words what a reader must know to trust a profile, in the same way for every view. */
 #ifndef PERFSF_ANALYZE_SELECT_NOTES_H
 #define PERFSF_ANALYZE_SELECT_NOTES_H
 
 #include "util/analyze/select/slice.h"
 
 /*
- * Printable lines, to be freed with g_ptr_array_unref(): samples lost, stacks cut with their
- * causes and remedies, kernel time left out, stacks estimated.
+ * Returns printable lines about lost samples, cut stacks with their causes and remedies, missing
+ * kernel time, and estimated stacks. The caller frees the list with g_ptr_array_unref().
  */
 GPtrArray *slice__notes(const struct slice *slice);
 /*
@@ -20,13 +20,13 @@ GPtrArray *slice__all_notes(const struct slice *slice, GError **err);
 
 struct walk_summary {
 	u64 by_stop[NR_WALK_STOPS];
-	/* Samples that were unwound, and those of them whose stack is cut. */
+	/* These count the samples that were unwound, and those among them whose stack is cut. */
 	u64 walked;
 	u64 cut;
 };
 
 struct walk_summary profile__walk_summary(const struct profile *profile);
-/* The samples of all events that reached the file. */
+/* Returns the number of samples of all events that reached the file. */
 u64 profile__nr_samples(const struct profile *profile);
 
 #endif

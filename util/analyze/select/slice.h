@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The selected costs of one metric: what call graphs, trees and exports are made from. */
+/* A slice holds the selected costs of one metric. Graphs, trees and exports are made from it. */
 #ifndef PERFSF_ANALYZE_SELECT_SLICE_H
 #define PERFSF_ANALYZE_SELECT_SLICE_H
 
@@ -21,11 +21,14 @@ struct slice_row {
 struct slice {
 	const struct profile *profile;
 	const struct metric *metric;
-	/* Those that have a cost, in no meaningful order. A stack may occur more than once. */
+	/*
+	 * These are the rows that have a cost, in no particular order. A stack may occur more than
+	 * once.
+	 */
 	VEC(struct slice_row) rows;
-	/* Ids in profile->edges; none where the rows hold the calls. */
+	/* These are ids in profile->edges. There are none if the rows hold whole stacks. */
 	VEC(u32) edges;
-	/* Of @rows, and of the metric before the selection. */
+	/* These are the totals of @rows, and of the metric before the selection. */
 	struct cost total;
 	struct cost unselected_total;
 	/* The stacks were estimated from edges. Whatever shows them must say so. */
@@ -41,12 +44,15 @@ struct slice *slice__new(struct profile *profile, u32 metric, const struct selec
 void slice__free(struct slice *slice);
 DEFINE_AUTO(slice)
 
-/* To zoom in. Each is NO_ID, or CONTEXT_UNKNOWN, to keep all. */
+/*
+ * A zoom narrows a slice further. A field that is NO_ID, or CONTEXT_UNKNOWN for @tid, keeps
+ * everything.
+ */
 struct zoom {
 	s32 tid;
-	/* Of the sampled code. */
+	/* The sampled code must be in this object. */
 	u32 dso;
-	/* Anywhere in the stack. */
+	/* This function must be somewhere in the stack. */
 	u32 function;
 };
 
@@ -72,7 +78,7 @@ static inline bool cost__is_zero(struct cost cost)
 	return !cost.value && !cost.samples;
 }
 
-/* The greater comes first. */
+/* Sorts the greater cost first. */
 static inline int cost__compare(struct cost a, struct cost b)
 {
 	return COMPARE(b.value, a.value) ?: COMPARE(b.samples, a.samples);

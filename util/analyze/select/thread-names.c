@@ -13,7 +13,7 @@ struct thread_name_use {
 };
 
 struct thread_names {
-	/* Every name that was used, and then the best for each id. */
+	/* @used has every name that an id had, and @best has the chosen one for each id. */
 	INTERN(struct thread_name_use) used, best;
 };
 

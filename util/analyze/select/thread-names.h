@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One name for each thread and process, whose comm may change: the one under which it did most. */
+/*
+ * Chooses one name for each thread and process. If the name changed, it is the one that has the
+ * most samples.
+ */
 #ifndef PERFSF_ANALYZE_SELECT_THREAD_NAMES_H
 #define PERFSF_ANALYZE_SELECT_THREAD_NAMES_H
 
@@ -7,12 +10,12 @@
 
 struct thread_names;
 
-/* NULL when memory runs out. */
+/* Returns NULL when memory runs out. */
 struct thread_names *thread_names__new(const struct profile *profile);
 void thread_names__free(struct thread_names *names);
 DEFINE_AUTO(thread_names)
 
-/* A process is named after its main thread, if that has samples. "" where unknown. */
+/* A process is named after its main thread, if that has samples. An unknown name is "". */
 const char *thread_names__get(const struct thread_names *names, bool of_process, s32 id);
 
 #endif

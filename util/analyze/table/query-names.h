@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding the object, file or function that a query names. */
+/* Finds the object, file or function that a query names. */
 #ifndef PERFSF_ANALYZE_TABLE_QUERY_NAMES_H
 #define PERFSF_ANALYZE_TABLE_QUERY_NAMES_H
 
@@ -7,7 +7,7 @@
 
 struct query_target {
 	enum query_subject kind;
-	/* One of the profile's strings, for an object or a file. */
+	/* For an object or a file, this is its path, as one of the profile's strings. */
 	const char *path;
 	u32 function;
 };
@@ -16,7 +16,7 @@ struct query_target {
 bool query_target__find(struct query_target *subject, const struct profile *profile,
 			enum query_subject kind, const char *name, GError **err);
 
-/* The path of the object or the file that holds @frame. */
+/* Returns the path of the object or the file that holds @frame. */
 static inline const char *frame__path(const struct profile *profile, u32 frame,
 				      enum query_subject kind)
 {

@@ -121,7 +121,10 @@ static bool function_cost(struct query_run *run, const struct slice *slice, GErr
 	return graph;
 }
 
-/* Calls cannot tell how often a stack leaves an object or a file and returns to it. */
+/*
+ * The inclusive cost needs stacks, because edges do not tell how often a stack leaves an object or
+ * a file and returns to it.
+ */
 static bool path_cost(struct query_run *run, const struct slice *slice, GError **err)
 {
 	const struct profile *profile = run->profile;
@@ -154,7 +157,9 @@ static bool answer_cost(struct query_run *run, const struct slice *slice, GError
 	return (run->subject.kind == QUERY_FUNCTION ? function_cost : path_cost)(run, slice, err);
 }
 
-/* Valgrind names the deeper levels of a recursion f'2, and a function by its caller f'g. */
+/*
+ * Valgrind calls a deeper level of a recursion f'2, and calls f'g the function f when g called it.
+ */
 static bool is_level_of(const struct profile *profile, u32 level, u32 function)
 {
 	const struct function *a = &profile->functions.at[level];
@@ -200,7 +205,9 @@ struct line_cost {
 	u64 line;
 
 	u64 self;
-	/* In outermost activations, and in those that Valgrind names f'2: these lie within those.
+	/*
+	 * The first cost is in outermost activations. The second is in those that Valgrind calls
+	 * f'2, which lie inside the first.
 	 */
 	u64 inclusive[2];
 };
@@ -262,7 +269,7 @@ static bool answer_lines(struct query_run *run, const struct slice *slice, GErro
 	return ok || fail_memory(err);
 }
 
-/* One for all threads, parts and levels of recursion. */
+/* This adds up one jump over all threads, parts and levels of recursion. */
 struct jump_total {
 	u64 address;
 	u64 target_address;
@@ -308,7 +315,10 @@ static bool add_branch(const struct profile *profile, const struct jump *jump,
 	return true;
 }
 
-/* Valgrind leaves out of a jump's executions the basic blocks from which it was never taken. */
+/*
+ * Valgrind does not count a jump's executions in basic blocks where it was never taken, so the
+ * count of the instruction itself can be greater.
+ */
 static void add_branch_row(struct query_run *run, const struct jump_total *branch,
 			   const struct executions *executions)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Questions about a profile, each answered by a table. */
+/* Answers questions about a profile. Each answer is a table. */
 #ifndef PERFSF_ANALYZE_TABLE_QUERY_H
 #define PERFSF_ANALYZE_TABLE_QUERY_H
 
@@ -22,11 +22,16 @@ enum query_subject {
 
 struct query {
 	enum query_verb verb;
-	/* What is listed, or what @name is. Only cost takes QUERY_ANY. */
+	/*
+	 * This tells what to list, or what kind of thing @name is. Only QUERY_COST takes QUERY_ANY.
+	 */
 	enum query_subject subject;
-	/* For all but list. */
+	/* Every verb except QUERY_LIST needs a name. */
 	const char *name;
-	/* NULL is every event for cost, and otherwise the first that has a cost. */
+	/*
+	 * With NULL, QUERY_COST answers for every event, and the other verbs for the first that has
+	 * a cost.
+	 */
 	const char *event;
 	const struct selection *selection;
 	struct diag *diag;
@@ -59,7 +64,7 @@ struct query_answer {
 	VEC(struct query_cell) cells;
 };
 
-/* Load @profile with lines, and for QUERY_JUMPS with jumps. */
+/* @profile must have been loaded with lines, and for QUERY_JUMPS with jumps. */
 struct query_answer *query__answer(const struct query *query, struct profile *profile,
 				   GError **err);
 void query_answer__free(struct query_answer *answer);

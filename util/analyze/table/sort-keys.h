@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The keys of `report --sort`: what each takes from a sample, and how that is shown. */
+/* Defines the keys of `report --sort`: what each takes from a sample, and how that is shown. */
 #ifndef PERFSF_ANALYZE_TABLE_SORT_KEYS_H
 #define PERFSF_ANALYZE_TABLE_SORT_KEYS_H
 
@@ -10,7 +10,7 @@
 enum sort_trait {
 	/* The value comes from a frame. Otherwise it is the same for a whole sample. */
 	SORT_OF_FRAME = 1 << 0,
-	/* The frame's function decides it. */
+	/* The value depends only on the frame's function. */
 	SORT_OF_FUNCTION = 1 << 1,
 	SORT_NEEDS_LINES = 1 << 2,
 	SORT_NEEDS_BRANCHES = 1 << 3,
@@ -40,53 +40,62 @@ enum sort_kind {
 	SORT_ABORT,
 	SORT_IN_TX,
 	SORT_CYCLES,
-	/* A tracepoint's field, or "trace" for all that it prints. */
+	/*
+	 * The key is a tracepoint's field, or "trace" for the whole text that the tracepoint
+	 * prints.
+	 */
 	SORT_FIELD,
 };
 
 struct sort_key {
 	enum sort_kind kind;
-	/* As --sort and --json spell it. */
+	/* This is the name in --sort and in the JSON output. */
 	const char *name;
 	const char *header;
 	unsigned int traits;
-	/* Its place among the fields. */
+	/* For SORT_FIELD, this is the key's position among the fields. */
 	u32 field;
 };
 
-/* Zeroed is empty. */
+/* A struct of all zeros has no keys. */
 struct sort_order {
 	struct sort_key at[MAX_SORT_KEYS];
 	u32 nr;
-	/* For import_options; NULL-terminated. */
+	/* These are the field names for struct import_options. The list ends with NULL. */
 	char *fields[MAX_SORT_KEYS + 1];
 	u32 nr_fields;
 };
 
-/* Appends keys, with commas between. A name that is no key is taken for a tracepoint's field. */
+/*
+ * Appends the keys in @text, which has commas between them. An unknown name is taken for a
+ * tracepoint's field.
+ */
 bool sort_order__add(struct sort_order *order, const char *text, GError **err);
 void sort_order__release(struct sort_order *order);
 bool sort_order__has(const struct sort_order *order, enum sort_kind kind);
-/* The first key that has @trait, or NULL. */
+/* Returns the first key that has @trait, or NULL. */
 const struct sort_key *sort_order__with(const struct sort_order *order, enum sort_trait trait);
-/* Each line of the table is one function. */
+/* Tells whether each line of the table stands for one function. */
 bool sort_order__is_by_function(const struct sort_order *order);
 
-/* What a key reads. */
+/* A key takes its value from this. */
 struct sort_input {
 	u32 context;
-	/* The function that --parent matched, or NO_ID. */
+	/* This is the function that --parent matched, or NO_ID. */
 	u32 parent;
-	/* Frames. @position has the source line, which for self cost may be inlined into @frame. */
+	/*
+	 * Both are frames. @position gives the source line, and for self cost may be inlined into
+	 * @frame.
+	 */
 	u32 frame;
 	u32 position;
-	/* The source of the branch that ends at @frame. */
+	/* This is the source of the branch that ends at @frame. */
 	u32 from;
 };
 
-/* Subjects share a line of the table when their values are equal, byte for byte. */
+/* Samples share a line of the table when their values are equal, byte for byte. */
 struct sort_value {
-	/* Of the profile, or NULL. */
+	/* This is one of the profile's strings, or NULL. */
 	const char *text;
 	u64 number;
 	u32 dso;
@@ -99,7 +108,7 @@ int sort_value__compare(const struct profile *profile, const struct sort_value *
 			const struct sort_value *b);
 
 enum sort_style {
-	/* Without the marks and the padding of a text table. */
+	/* Leave out the marks and the padding of a text table. */
 	SORT_PLAIN = 1 << 0,
 	SORT_FULL_PATHS = 1 << 1,
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An entry is a group, the values of the keys that a whole sample shares, and a place, the values
- * of the keys of one frame. Each group gets its own root in a forest, so that one pass over the
- * nodes gives every entry its costs.
+ * An entry is identified by a group and a place. The group holds the values of the keys that apply
+ * to a whole sample, and the place holds those of the keys that apply to one frame. Each group gets
+ * its own root in a forest, so one pass over the nodes gives every entry its costs.
  */
 #include "util/analyze/table/table.h"
 
@@ -10,13 +10,16 @@
 
 #define NOT_YET (NO_ID - 1)
 
-/* A list of values, interned from its end. Lists are numbered from 1; 0 is the empty one. */
+/*
+ * A list of values is interned as its last value and the rest. Lists are numbered from 1, and 0 is
+ * the empty list.
+ */
 struct value_list {
 	u64 rest;
 	struct sort_value value;
 };
 
-/* The entry that a place had last. */
+/* This remembers the entry of a place in the group where the place was last seen. */
 struct place_visit {
 	u32 group;
 	u32 entry;
@@ -30,13 +33,13 @@ struct table_builder {
 	const struct table_options *options;
 	struct filter *filter;
 	INTERN(struct value_list) groups, places;
-	/* The rest is for one column at a time. */
+	/* The remaining fields are for the column that is being filled. */
 	struct table_column *column;
 	u32 *place_of_frame;
 	/* The function of a frame decides its place, whatever its line. */
 	bool function_decides;
 	VEC(struct place_visit) visits;
-	/* A bare failure would be taken for a frame that is filtered out. */
+	/* A failure is noted here, because NO_ID already means that a frame is filtered out. */
 	bool out_of_memory;
 };
 
@@ -199,7 +202,7 @@ static bool count_forest(struct table_builder *builder, const struct forest *for
 	return path;
 }
 
-/* For each stack, the innermost of its functions that matches, or NO_ID. */
+/* Returns for each stack the innermost of its functions that matches @pattern, or NO_ID. */
 static u32 *find_parents(const struct profile *profile, GRegex *pattern)
 {
 	g_autofree bool *matches = calloc(profile->functions.nr, sizeof(bool));

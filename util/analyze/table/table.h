@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The table of a report: self and inclusive cost for each distinct value of the sort keys. */
+/*
+ * Computes the table of a report, which has self and inclusive cost for each distinct value of the
+ * sort keys.
+ */
 #ifndef PERFSF_ANALYZE_TABLE_TABLE_H
 #define PERFSF_ANALYZE_TABLE_TABLE_H
 
@@ -16,20 +19,23 @@ struct table_options {
 	bool trees;
 	/* Fill table->graph. */
 	bool graph;
-	/* For the key "parent"; with @only_with_parent, other samples are left out. */
+	/*
+	 * The key "parent" looks for this pattern. With @only_with_parent, samples without a match
+	 * are left out.
+	 */
 	GRegex *parent;
 	bool only_with_parent;
 	bool only_named;
 };
 
 struct report_entry {
-	/* Private: the interned values of the keys of samples, and of frames. */
+	/* These private fields identify the values of the entry's keys, as table.c describes. */
 	u32 group;
 	u32 place;
 
-	/* The fewest callers that it has in any stack. */
+	/* This is the least depth at which the entry occurs in any stack. */
 	u32 depth;
-	/* Where the keys name a function; else NO_ID. */
+	/* This is the function that the keys name, or NO_ID if they name none. */
 	u32 function;
 	/* These are private. They are nodes, and start the lists in struct report_table. */
 	u32 last_node;
@@ -42,27 +48,30 @@ struct entry_cost {
 	struct cost children;
 };
 
-/* One metric of a table. */
+/* A column holds the costs of one metric. */
 struct table_column {
 	struct slice *slice;
 	VEC(struct entry_cost) costs;
-	/* The sum of the self costs. */
+	/* This is the sum of the entries' self costs. */
 	struct cost selected;
 };
 
 struct report_table {
 	const struct profile *profile;
 	struct table_options options;
-	/* The first decides the order, and has the trees and the graph. */
+	/* The first column decides the order, and the trees and the graph are of its metric. */
 	struct table_column *columns;
 	u32 nr_columns;
 	INTERN(struct report_entry) entries;
-	/* Entries, the costliest first. */
+	/* This lists the entries, the costliest first. */
 	id_list order;
-	/* By function. Also there, unasked, where the table was made from edges. */
+	/*
+	 * The graph is by function. A table that was made from edges has it even without
+	 * options.graph.
+	 */
 	struct cost_graph *graph;
 
-	/* Private. */
+	/* The remaining fields are private. */
 	struct sort_value *values;
 	struct forest *forest;
 	/*
@@ -82,7 +91,7 @@ DEFINE_AUTO(report_table)
 struct call_tree *report_table__tree(const struct report_table *table, u32 entry,
 				     const struct keys *keys, bool bottom_up, GError **err);
 
-/* One for each sort key. */
+/* Returns the entry's values, one for each sort key. */
 static inline const struct sort_value *report_table__values(const struct report_table *table,
 							    u32 entry)
 {
@@ -97,7 +106,7 @@ static inline struct entry_cost report_table__cost(const struct report_table *ta
 	return entry < at->costs.nr ? at->costs.at[entry] : (struct entry_cost){};
 }
 
-/* The cost by which entries are sorted. */
+/* Returns the cost by which entries are sorted. */
 static inline struct cost report_table__weight(const struct report_table *table, u32 metric,
 					       u32 entry)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The flame graph. The canvas is only as tall as the window, however deep the stacks are.
+// Draws the flame graph. The canvas is only as tall as the window, however deep the stacks are.
 
 const ROW_HEIGHT = 19;
 const NARROWEST_BOX = 1;
@@ -45,8 +45,8 @@ class Graph {
 		this.page.describeSelection();
 	}
 
-	// Fills `rows`: by depth, the boxes wide enough to see, from left to right. Children that
-	// are too narrow share one strip, which has no box.
+	// Fills `rows` with the boxes of each depth that are wide enough to see, from left to right.
+	// Children that are too narrow share one strip, which has no box.
 	layOut() {
 		const width = this.view.clientWidth;
 		const scale = this.zoom.width ? width / this.zoom.width : 0;
@@ -129,7 +129,7 @@ class Graph {
 		return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
 	}
 
-	// The next box in the selected one's row. Siblings too narrow to see are reached too.
+	// Returns the next box in the selected one's row, even if it is too narrow to see.
 	beside(step) {
 		const box = this.selected;
 		const row = (this.rows[box.depth] ?? []).map((place) => place.box).filter(Boolean);

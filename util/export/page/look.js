@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Words and colours. Text from a profile enters the page only as textContent, or on a canvas.
+// Formats numbers and chooses colours. Text from a profile enters the page only as textContent,
+// or on a canvas.
 
 const $ = (id) => document.getElementById(id);
 
@@ -19,7 +20,7 @@ function swatch(colour) {
 	return made;
 }
 
-// A cleared context that draws in CSS pixels, sharp on any screen.
+// Returns a cleared context that draws in CSS pixels and is sharp on any screen.
 function freshContext(canvas) {
 	const context = canvas.getContext("2d");
 
@@ -57,7 +58,7 @@ function counted(number, noun) {
 	return `${WHOLE.format(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-// Far apart at the start of the list. Orange is the kernel's, and red is for cut stacks.
+// The first hues differ the most. Orange is kept for the kernel, and red for cut stacks.
 const HUES = [208, 140, 48, 272, 178, 84, 325, 232, 160, 296, 192, 62];
 const KERNEL_HUE = 26, MORE_HUE = 4, LESS_HUE = 212;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The data that html.c wrote, and sums over it. Nothing here touches the page.
+// Holds the data that html.c wrote, and adds it up. Nothing here touches the page.
 
 // A cost is an array of these. The last two are used only where two profiles are compared.
 const VALUE = 0, SAMPLES = 1, OLD_VALUE = 2, OLD_SAMPLES = 3, FIELDS = 4;
@@ -43,14 +43,14 @@ class Model {
 		this.ending = newCosts(this.size);
 		this.self = newCosts(this.size);
 		this.total = newCosts(this.size);
-		// Self widths.
+		// Each object has the width of its self cost.
 		this.objectWidths = new Float64Array(this.objects.length);
 		this.end = this.parent.map((_, node) => node + 1);
 		for (let node = this.size - 1; node > ROOT; node--)
 			this.end[this.parent[node]] = Math.max(this.end[this.parent[node]], this.end[node]);
 	}
 
-	// The weight of each row of the chosen event; 0 outside the chosen threads and time.
+	// Weighs each row of the chosen event. A row outside the chosen threads and time weighs 0.
 	weigh({ metric, weight, threads, range }) {
 		const { rows } = this.metrics[metric];
 		const [first, last] = range ?? [0, this.slices];
@@ -65,7 +65,7 @@ class Model {
 		return { rows, weights, chosen };
 	}
 
-	// The width of each time slice, or of each thread, whatever the range.
+	// Returns the width of each time slice, or of each thread, whatever the range.
 	histogram(filter, column, length) {
 		const { rows, weights } = this.weigh({ ...filter, range: null });
 		const keys = rows[column], sums = new Float64Array(length);
@@ -122,7 +122,7 @@ class Model {
 		return roots.find(({ callee }) => this.functions[callee].truncated)?.width ?? 0;
 	}
 
-	// The cost of the stacks that hold a function marked in `matches`.
+	// Returns the cost of the stacks that hold a function marked in `matches`.
 	matchedCost(matches) {
 		const cost = newCosts(1);
 
@@ -147,7 +147,7 @@ class Model {
 	}
 }
 
-// A box of the flame graph. Its children are found when first asked for, so only what is wide
+// The children of a box in the flame graph are found when first asked for, so only what is wide
 // enough to be seen is ever built.
 class Box {
 	constructor(model, parent, callee) {
@@ -160,7 +160,7 @@ class Box {
 		this.sorted = null;
 	}
 
-	// Widest first.
+	// The widest child comes first.
 	get children() {
 		if (!this.sorted) {
 			let start = this.start;
@@ -182,7 +182,7 @@ class Box {
 		return callees.reverse();
 	}
 
-	// The box at the end of `path`, or as far along it as there is one.
+	// Returns the box at the end of `path`, or the last one along it that exists.
 	follow(path) {
 		let box = this;
 
@@ -222,7 +222,7 @@ class TopDownBox extends Box {
 class BottomUpBox extends Box {
 	constructor(model, parent = null, callee = NO_FUNCTION) {
 		super(model, parent, callee);
-		// Pairs: a sampled stack, and the node of it that comes next on the way out.
+		// This holds pairs of a sampled stack and its next node towards the root.
 		this.stacks = [];
 		for (let node = ROOT; !parent && node < model.size; node++)
 			if (widthAt(model.ending, node))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The controls, and what each change of them redraws.
+// Handles the controls, and redraws what each of them changes.
 
 const LEGEND_OBJECTS = 6;
 const TIP_DISTANCE = 14;
@@ -13,7 +13,7 @@ function matcher(query) {
 			return (name) => pattern.test(name);
 		}
 	} catch {
-		// Half typed: search for it as text.
+		// The expression is probably half typed, so it is searched for as text.
 	}
 	const text = query.toLowerCase();
 
@@ -253,7 +253,7 @@ class Page {
 		return box.parent ? this.model.functions[box.callee].name : "all";
 	}
 
-	// Lines of text: the name, the cost, and the place.
+	// Returns lines of text with the name, the cost and the object of a box.
 	describe(box) {
 		const callee = this.model.functions[box.callee];
 		const lines = [this.nameOf(box), this.describeShare(box.cost)];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The table of functions. It sorts them all, and puts only the first on the page.
+// Shows the table of functions. All are sorted, but only the first rows are put on the page.
 
 const ROWS_AT_A_TIME = 200;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Cost over time, on which a range of slices is picked.
+// Draws cost over time, and lets the user pick a range of slices.
 
 const AXIS_HEIGHT = 16;
 const BAR_WIDTH = 4;
@@ -22,7 +22,7 @@ class Timeline {
 		this.draw();
 	}
 
-	// The time from the first sample to the start of `slice`.
+	// Returns the time from the first sample to the start of `slice`.
 	timeOf(slice) {
 		return amount(Math.round(slice * this.page.model.sliceTime), "nanoseconds");
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A function's cost by source line or by instruction, under the annotation's notes. */
+/* Shows a function's cost by source line or by instruction, below the annotation's notes. */
 #include "util/base/text.h"
 #include "util/ui/tui/screen.h"
 
@@ -7,14 +7,14 @@ struct annotation_screen {
 	struct screen screen;
 	u32 function;
 	struct annotation *annotation;
-	/* The annotation's lines, or its instructions. */
+	/* These are the annotation's lines or its instructions. */
 	const annotation_rows *rows;
-	/* The lines that have a cost, the hottest first. */
+	/* These are the lines that have a cost, the costliest first. */
 	id_list hottest;
 	u32 rank;
 };
 
-/* NULL for a note. */
+/* Returns NULL for a line that is a note. */
 static const struct annotation_row *row_at(const struct annotation_screen *listing, u32 index)
 {
 	u32 nr_notes = listing->annotation->notes.nr;
@@ -22,7 +22,7 @@ static const struct annotation_row *row_at(const struct annotation_screen *listi
 	return index < nr_notes ? NULL : &listing->rows->at[index - nr_notes];
 }
 
-static int compare_heat(const void *left, const void *right, void *listing)
+static int compare_costs(const void *left, const void *right, void *listing)
 {
 	u32 first = *(const u32 *)left, second = *(const u32 *)right;
 	const struct annotation_row *a = row_at(listing, first), *b = row_at(listing, second);
@@ -50,7 +50,7 @@ static bool show_rows(struct annotation_screen *listing, const annotation_rows *
 	for (u32 i = 0; i < rows->nr; i++)
 		if (rows->at[i].inclusive && !vec__push(&listing->hottest, nr_notes + i))
 			return fail_memory(err);
-	vec__sort(&listing->hottest, compare_heat, listing);
+	vec__sort(&listing->hottest, compare_costs, listing);
 	go_to_rank(listing, 0);
 	return true;
 }
@@ -68,7 +68,10 @@ static bool load_listing(struct screen *screen, GError **err)
 	if (!annotation)
 		return false;
 	listing->annotation = annotation;
-	/* The cursor may start far below the notes. */
+	/*
+	 * The first note is also shown as a message, because the cursor may start far below the
+	 * notes.
+	 */
 	if (annotation->notes.nr)
 		g_string_assign(tui->message, annotation->notes.at[0]);
 	return show_rows(listing,

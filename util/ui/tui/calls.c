@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One function, with its callers above it and its callees below. */
+/* Shows one function, with its callers above it and its callees below. */
 #include "util/ui/tui/screen.h"
 
 #define CALLS_WIDTH 12
@@ -22,7 +22,7 @@ static bool load_calls(struct screen *screen, GError **err)
 	return true;
 }
 
-/* The costliest calls are nearest to the function, whose own line has none. */
+/* The costliest calls are nearest to the function. Returns NULL for the function's own line. */
 static const struct graph_call *call_at(const struct calls_screen *calls, u32 index)
 {
 	const struct graph_call *all = calls->screen.tui->graph->calls.at;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Screens of fixed text: help, information, and the menus of actions and of threads. */
+/* Shows the screens of fixed text: help, information, and the menus of actions and of threads. */
 #include "util/analyze/select/thread-names.h"
 #include "util/base/text.h"
 #include "util/ui/tui/screen.h"
@@ -13,7 +13,7 @@ struct menu {
 	struct screen screen;
 	const char *title;
 	VEC(struct menu_item) items;
-	/* Called once the menu has gone. NULL where there is nothing to choose. */
+	/* This is called after the menu has closed. It is NULL if there is nothing to choose. */
 	void (*choose)(struct tui *tui, int value);
 };
 

@@ -16,13 +16,13 @@ static bool passes(const struct outline *outline, u32 function)
 	       (!outline->name_filter || strcasestr(about->name, outline->name_filter));
 }
 
-/* The sort is stable, so equal costs stay in the graph's order. */
 static int compare_self(const void *left, const void *right, void *context)
 {
-	const struct graph_node *nodes = context;
+	const struct cost_graph *graph = context;
 	const struct outline_line *a = left, *b = right;
 
-	return cost__compare(nodes[a->function].self, nodes[b->function].self);
+	return cost__compare(graph->nodes[a->function].self, graph->nodes[b->function].self) ?:
+		       cost_graph__compare(graph, a->function, b->function);
 }
 
 static bool list_functions(struct outline *outline, GError **err)
@@ -34,8 +34,7 @@ static bool list_functions(struct outline *outline, GError **err)
 		    !vec__push(&outline->lines, (struct outline_line){ *function }))
 			return fail_memory(err);
 	if (outline->by_self)
-		g_qsort_with_data(outline->lines.at, outline->lines.nr, sizeof(*outline->lines.at),
-				  compare_self, graph->nodes);
+		vec__sort(&outline->lines, compare_self, (void *)graph);
 	return true;
 }
 
@@ -85,7 +84,7 @@ static void outline_heading(struct screen *screen, GString *out)
 		g_string_append_printf(out, ", with '%s'", outline->name_filter);
 }
 
-/* Deep in a tree, the levels far above the cursor give up their room. */
+/* Deep in a tree, the indentation of the levels far above the cursor is left out. */
 static void append_indent(const struct outline *outline, GString *out, u32 depth)
 {
 	u32 room = terminal__columns(outline->screen.tui->terminal) / (4 * INDENT);
@@ -112,7 +111,10 @@ static enum style outline_line(struct screen *screen, u32 index, GString *out)
 		self = tui->graph->nodes[line->function].self.value;
 	else
 		self = outline->bottom_up ? total : call_tree__self(line->tree, line->node).value;
-	/* Above the sampled function, a bottom-up line is only a way of reaching it. */
+	/*
+	 * In a bottom-up tree, only the first level has self cost. The deeper lines are its
+	 * callers.
+	 */
 	if (outline->bottom_up && line->depth)
 		g_string_append_printf(out, "%*s", (int)out->len, "");
 	else
@@ -130,7 +132,7 @@ static void set_name_filter(struct outline *outline, const char *text)
 	outline->name_filter = *text ? g_strdup(text) : NULL;
 }
 
-/* True if the key was one of those that change the list. */
+/* Handles the keys that change the list, and returns false for any other. */
 static bool press_list_key(struct outline *outline, int key)
 {
 	struct tui *tui = outline->screen.tui;

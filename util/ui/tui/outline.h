@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Lines that open into call trees: the list of functions, and the tree of the whole profile. */
+/*
+ * An outline has lines that open into call trees. It is the list of functions, or the tree of the
+ * whole profile.
+ */
 #ifndef PERFSF_UI_TUI_OUTLINE_H
 #define PERFSF_UI_TUI_OUTLINE_H
 
@@ -9,7 +12,7 @@
 struct outline_line {
 	u32 function;
 	u32 depth;
-	/* NULL for a function of the list that has never been opened. */
+	/* This is NULL for a function of the list that has never been opened. */
 	struct call_tree *tree;
 	u32 node;
 	bool open;
@@ -19,7 +22,7 @@ typedef VEC(struct outline_line) outline_lines;
 
 struct outline {
 	struct screen screen;
-	/* One tree of everything, and not a list of functions with a tree under each. */
+	/* The outline is one tree of the whole profile, and not a list of functions. */
 	bool whole;
 	bool bottom_up;
 	bool by_self;
@@ -27,7 +30,7 @@ struct outline {
 	char *name_filter;
 	outline_lines lines;
 	VEC(struct call_tree *) trees;
-	/* Made when the first tree is. */
+	/* These are made when the first tree is needed. */
 	struct forest *forest;
 	struct keys *keys;
 	bool estimated;
@@ -35,7 +38,10 @@ struct outline {
 
 /* Fills the lines of a whole tree, all closed. */
 bool outline__list_roots(struct outline *outline, GError **err);
-/* True if @key is one that opens, closes or searches trees. There must be a line. */
+/*
+ * Handles the keys that open, close or search trees, and returns false for any other. The outline
+ * must have a line.
+ */
 bool outline__press_tree_key(struct outline *outline, int key);
 
 static inline const struct tree_node *node_of(const struct outline_line *line)

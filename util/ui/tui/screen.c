@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The stack of screens, and drawing the top one. */
+/* Keeps the stack of screens, and draws the top one. */
 #include "util/ui/tui/screen.h"
 
 #include "util/base/text.h"
@@ -7,11 +7,11 @@
 
 #define COST_WIDTH 9
 #define MAX_OBJECT_WIDTH 24
-/* Below these sizes, all of the room goes to the names. */
+/* In a terminal smaller than these sizes, the objects, bars or note are left out to make room. */
 #define LEAST_COLUMNS_FOR_OBJECTS 60
 #define LEAST_ROWS_FOR_BARS 4
 #define LEAST_ROWS_FOR_NOTE 10
-/* As in perf. */
+/* perf uses the same thresholds for its colours. */
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
@@ -199,7 +199,7 @@ void tui__append_cost(const struct tui *tui, GString *out, u64 value, u64 whole)
 		g_string_append_printf(out, "%*.2f%% ", COST_WIDTH - 1, percent_of(value, whole));
 }
 
-/* NO_ID gives the heading. */
+/* If @function is NO_ID, this appends the column's heading. */
 void tui__append_object(const struct tui *tui, GString *out, u32 function)
 {
 	const struct profile *profile = tui->profile;

@@ -14,20 +14,26 @@
 struct screen;
 
 struct screen_type {
-	/* The keys that matter most, for the last row. */
+	/* The last row shows these hints about the most important keys. */
 	const char *hints;
-	/* The costs that it shows are those of tui->metric and tui->zoom. */
+	/* This loads the costs for tui->metric and tui->zoom. */
 	bool (*load)(struct screen *screen, GError **err);
 	void (*heading)(struct screen *screen, GString *out);
 	enum style (*line)(struct screen *screen, u32 index, GString *out);
-	/* The rest may be NULL. The function at the cursor, or NO_ID. */
+	/*
+	 * This and the following callbacks may be NULL. It returns the function at the cursor, or
+	 * NO_ID.
+	 */
 	u32 (*function)(struct screen *screen);
-	/* Gets each key first. False leaves it to the keys that all screens share. */
+	/*
+	 * This gets each key first, and returns false to pass it on to the keys that all screens
+	 * share.
+	 */
 	bool (*key)(struct screen *screen, int key);
 	void (*release)(struct screen *screen);
 };
 
-/* The first member of each type's own struct. */
+/* The struct of each type of screen has this as its first member. */
 struct screen {
 	const struct screen_type *type;
 	struct tui *tui;
@@ -35,16 +41,16 @@ struct screen {
 	u32 nr_lines;
 	u32 cursor;
 	u32 top;
-	/* Columns scrolled off to the left. */
+	/* This many columns are scrolled off to the left. */
 	u32 shift;
-	/* To be loaded before it is next drawn. */
+	/* The screen must be loaded before it is next drawn. */
 	bool stale;
 };
 
 struct tui {
 	struct profile *profile;
 	const struct tui_options *options;
-	/* The caller's, with a diag that does not write over the screen. */
+	/* This copies the caller's options, with a diag that does not write over the screen. */
 	struct read_options read;
 	struct annotate_options annotate;
 	struct terminal *terminal;
@@ -54,10 +60,12 @@ struct tui {
 
 	u32 metric;
 	struct zoom zoom;
-	/* Of the metric and the zoom, but for its object: that only picks lines. */
+	/*
+	 * The graph is of the current metric and zoom. A zoom to an object only hides lines of it.
+	 */
 	struct cost_graph *graph;
 	struct cost unzoomed_total;
-	/* Strings: what the figures leave out. */
+	/* Each note is a string that says what the figures leave out. */
 	GPtrArray *notes;
 	GPtrArray *symbol_notes;
 
@@ -66,34 +74,39 @@ struct tui {
 	/* Costs are shown, and not percentages. */
 	bool absolute;
 	GString *search;
-	/* Replaces the hints until the next key. */
+	/* The message replaces the hints until the next key. */
 	GString *message;
-	/* A failure, which ends the UI. */
+	/* Setting this ends the UI. */
 	GError *error;
 };
 
-/* Shows a new screen of @size bytes, zeroed; it is loaded before it is drawn. */
+/*
+ * Shows a new screen, whose struct has @size bytes and starts as zeros. It is loaded before it is
+ * drawn.
+ */
 void *tui__push(struct tui *tui, const struct screen_type *type, size_t size);
 void tui__pop(struct tui *tui);
-/* As if the user had pressed @key. */
+/* Acts as if the user had pressed @key. */
 void tui__press(struct tui *tui, int key);
-/* Edits @text on the last row. False when the user gives up. */
+/*
+ * Asks @question on the last row and puts the answer in @text. Returns false if the user cancels.
+ */
 bool tui__prompt(struct tui *tui, const char *question, GString *text);
-/* @text holds tui->search, in any case. */
+/* Tells whether @text contains tui->search, ignoring case. */
 bool tui__matches(const struct tui *tui, const char *text);
 void tui__draw(struct tui *tui);
-/* Lines that fit on the screen. */
+/* Returns the number of lines that fit on the screen. */
 u32 tui__page_size(const struct tui *tui);
 
-/* After a change of the metric or the zoom. */
+/* Computes the costs again, after a change of the metric or the zoom. */
 void tui__reload(struct tui *tui);
-/* The metric's costs within @zoom. */
+/* Returns the current metric's costs within @zoom. */
 struct slice *tui__slice(struct tui *tui, const struct zoom *zoom, unsigned int flags,
 			 GError **err);
 double tui__percent(const struct tui *tui, u64 value);
 enum style style_of_percent(double percent);
 
-/* Columns that the lists share. */
+/* These append the columns that several screens have. */
 void tui__append_heading(const struct tui *tui, GString *out, const char *first,
 			 const char *second);
 void tui__append_cost(const struct tui *tui, GString *out, u64 value, u64 whole);

@@ -30,26 +30,26 @@ struct terminal {
 	sigset_t handled;
 };
 
-/* For the signal handler, which cannot call curses. */
+/* The signal handler restores the terminal from these, because it cannot call curses. */
 static struct {
 	struct termios modes;
 	char sequence[256];
-} rescue;
+} saved_state;
 
 static void restore_and_die(int number)
 {
-	file__write_all(STDOUT_FILENO, rescue.sequence, strlen(rescue.sequence));
-	tcsetattr(STDOUT_FILENO, TCSANOW, &rescue.modes);
+	file__write_all(STDOUT_FILENO, saved_state.sequence, strlen(saved_state.sequence));
+	tcsetattr(STDOUT_FILENO, TCSANOW, &saved_state.modes);
 	raise(number);
 }
 
-/* Before curses starts, which takes some of these signals if they are still free. */
+/* This must run before curses starts, which would otherwise take some of these signals. */
 static void catch_signals(struct terminal *terminal)
 {
 	const struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND };
 
-	tcgetattr(STDOUT_FILENO, &rescue.modes);
-	rescue.sequence[0] = '\0';
+	tcgetattr(STDOUT_FILENO, &saved_state.modes);
+	saved_state.sequence[0] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		struct sigaction old;
 
@@ -59,16 +59,16 @@ static void catch_signals(struct terminal *terminal)
 	}
 }
 
-static void prepare_rescue(void)
+static void save_reset_sequence(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
 		const char *text = tigetstr(capabilities[i]);
-		/* Less any delay, as in vt100's "\e[m$<2>". */
+		/* A delay, such as the end of vt100's "\e[m$<2>", is cut off. */
 		g_autofree char *codes = text ? g_strndup(text, strcspn(text, "$")) : g_strdup("");
 
-		g_strlcat(rescue.sequence, codes, sizeof(rescue.sequence));
+		g_strlcat(saved_state.sequence, codes, sizeof(saved_state.sequence));
 	}
 }
 
@@ -94,7 +94,9 @@ static void choose_styles(attr_t *styles)
 		styles[STYLE_BAR] = COLOR_PAIR(STYLE_BAR) | A_BOLD;
 }
 
-/* From <term.h>, whose macros take names such as "lines" and "columns". */
+/*
+ * These are declared here because <term.h> defines macros with names such as "lines" and "columns".
+ */
 extern int setupterm(const char *name, int fd, int *status);
 extern int del_curterm(void *term);
 extern void *set_curterm(void *term);
@@ -130,7 +132,7 @@ struct terminal *terminal__new(GError **err)
 		fail(err, "cannot use a terminal of type '%s'", g_getenv("TERM") ?: "");
 		return NULL;
 	}
-	prepare_rescue();
+	save_reset_sequence();
 	terminal->window = stdscr;
 	cbreak();
 	noecho();
@@ -167,7 +169,7 @@ int terminal__columns(const struct terminal *terminal)
 	return getmaxx(terminal->window);
 }
 
-/* Takes the character at *@text, and gives the columns that it takes. */
+/* Reads the character at *@text, moves past it, and returns its width in columns. */
 static u32 take_character(const char **text, wchar_t *character)
 {
 	gunichar c = g_utf8_get_char_validated(*text, -1);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The terminal itself: lines of text in a few styles, and keys. One can be open at a time. */
+/* Draws lines of text in a few styles, and reads keys. Only one terminal can be open at a time. */
 #ifndef PERFSF_UI_TUI_TERMINAL_H
 #define PERFSF_UI_TUI_TERMINAL_H
 
@@ -33,15 +33,15 @@ enum {
 	PRESS_BACK_TAB,
 	PRESS_BACKSPACE,
 	PRESS_HELP,
-	/* A new size, or a key that means nothing here. */
+	/* The window was resized, or the key has no meaning here. */
 	PRESS_NOTHING,
-	/* The terminal has gone. */
+	/* The terminal was closed. */
 	PRESS_HANG_UP,
 };
 
 struct terminal;
 
-/* Until it is freed, a signal that ends the program first restores the terminal. */
+/* Until the result is freed, a signal that ends the program first restores the terminal. */
 struct terminal *terminal__new(GError **err);
 void terminal__free(struct terminal *terminal);
 DEFINE_AUTO(terminal)
@@ -49,13 +49,13 @@ DEFINE_AUTO(terminal)
 int terminal__rows(const struct terminal *terminal);
 int terminal__columns(const struct terminal *terminal);
 
-/* Fills a row with @text, less its first @skip columns. What is not printable becomes '?'. */
+/* Fills a row with @text, without its first @skip columns. Unprintable characters become '?'. */
 void terminal__draw(struct terminal *terminal, int row, const char *text, u32 skip,
 		    enum style style);
-/* Shows what was drawn, and waits. */
+/* Shows what was drawn, and waits for a key. */
 int terminal__key(struct terminal *terminal);
 
-/* Columns that @text takes. */
+/* Returns the width of @text in columns. */
 u32 terminal__width(const char *text);
 /* Appends exactly @width columns: @text made printable, then cut or padded. */
 void terminal__append_column(GString *out, const char *text, u32 width);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opening, closing and searching the trees of an outline. */
+/* Opens, closes and searches the trees of an outline. */
 #include "util/ui/tui/outline.h"
 
 /* Opening everything stops at branches below this percentage, as a report's trees do. */
@@ -65,9 +65,9 @@ static bool push_children(struct outline *outline, struct outline_line *line,
 }
 
 enum reach {
-	/* The children alone. */
+	/* Show only the children. */
 	REACH_CHILDREN,
-	/* On along a chain of calls, to where it first branches. */
+	/* Follow a chain of calls to where it first branches. */
 	REACH_BRANCH,
 	REACH_ALL,
 };
@@ -93,7 +93,7 @@ static bool unfold(struct outline *outline, struct outline_line first, enum reac
 	return done;
 }
 
-/* The index past the lines under line @index. */
+/* Returns the index just past the lines under line @index. */
 static u32 end_of(const struct outline *outline, u32 index)
 {
 	u32 end = index + 1;
@@ -200,7 +200,7 @@ static void open_all(struct outline *outline)
 	screen->cursor = cursor;
 }
 
-/* The node after @node in preorder, going round to the root after the last. NO_ID on failure. */
+/* Returns the node after @node in preorder, the root after the last, or NO_ID on failure. */
 static u32 next_node(struct call_tree *tree, u32 node, GError **err)
 {
 	return call_tree__expand(tree, node, err) ? call_tree__next(tree, node) : NO_ID;
@@ -229,7 +229,10 @@ static bool function_matches(const struct tui *tui, u32 function)
 	return tui__matches(tui, tui->profile->functions.at[function].name);
 }
 
-/* A bottom-up tree is too large to search through in vain. */
+/*
+ * Tells whether any function matches. Searching a whole bottom-up tree for nothing would take too
+ * long.
+ */
 static bool forest_matches(const struct outline *outline)
 {
 	vec__for_each(node, &outline->forest->nodes)

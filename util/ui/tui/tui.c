@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The state that screens share, and the keys that work on all of them. */
+/* Keeps the state that the screens share, and handles the keys that work on all of them. */
 #include "util/analyze/select/notes.h"
 #include "util/ui/tui/screen.h"
 
@@ -7,7 +7,10 @@
 
 struct slice *tui__slice(struct tui *tui, const struct zoom *zoom, unsigned int flags, GError **err)
 {
-	/* Edges do not tell under which callers a cost arose. */
+	/*
+	 * A zoom to a function needs stacks, because edges do not tell under which callers a cost
+	 * arose.
+	 */
 	unsigned int needed = zoom->function != NO_ID ? SLICE_STACKS : 0;
 	AUTO(slice) *slice =
 		slice__new(tui->profile, tui->metric, &tui->read.selection, flags | needed, err);
@@ -106,7 +109,7 @@ static void choose_metric(struct tui *tui, u32 metric)
 	}
 }
 
-/* The narrowest zoom goes first. False if there is none. */
+/* Undoes the narrowest zoom, and returns false if there is none. */
 static bool zoom_out(struct tui *tui)
 {
 	if (tui->zoom.function != NO_ID)
@@ -214,7 +217,9 @@ void tui__press(struct tui *tui, int key)
 	if ((type->key && type->key(screen, key)) || move_cursor(screen, key) ||
 	    press_general_key(tui, key))
 		return;
-	/* A screen with no functions is a menu, which the view must not change under. */
+	/*
+	 * A screen without functions is a menu, and the view must not change while a menu is open.
+	 */
 	if (!type->function ||
 	    !(press_zoom_key(tui, key, function) || press_view_key(tui, key, function)))
 		g_string_assign(tui->message, "That key does nothing here. Press ? for help.");

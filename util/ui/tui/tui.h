@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The terminal UI: a profile to browse until the user quits. */
+/* Lets the user browse a profile in the terminal. */
 #ifndef PERFSF_UI_TUI_TUI_H
 #define PERFSF_UI_TUI_TUI_H
 
@@ -7,13 +7,13 @@
 #include "util/profile/profile.h"
 
 struct tui_options {
-	/* The input's name, for the title. */
+	/* The title shows this name of the input. */
 	const char *title;
-	/* Has the selection, the warnings to show, and where annotate finds the objects. */
+	/* These give the selection, the warnings to show, and where annotate finds the objects. */
 	const struct read_options *read;
-	/* As in struct annotate_options. */
+	/* This has the same meaning as in struct annotate_options. */
 	const char *const *prefix_maps;
-	/* The metric to start with. */
+	/* The UI starts with this metric. */
 	u32 metric;
 	/* Start sorted by self cost, as for --no-children. */
 	bool by_self;
@@ -21,7 +21,7 @@ struct tui_options {
 	bool bottom_up;
 };
 
-/* Standard output is a terminal that can show the UI, and there is a keyboard. */
+/* Tells whether standard output is a terminal that can show the UI, and there is a keyboard. */
 bool tui__available(void);
 
 /* Keys come from /dev/tty, so the input may be a pipe. */
