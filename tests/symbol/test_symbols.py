@@ -93,6 +93,15 @@ def test_inlined_frames_from_each_toolchain(build):
         assert_frames_equal_llvm(inline_program(compiler, *flags))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_units_that_debug_aranges_lists_and_units_that_it_lacks(order):
+    listed = compiled("gcc", "-O2", "-g", "-c", "-Dmain=spin_main", "symbols-spin.c", name="spin.o")
+    unlisted = compiled("clang++", "-O2", "-g", "-c", INLINE, name="inline.o")
+    run("g++", *[listed, unlisted][::order], "-o", "mixed")
+    assert run("readelf", "-wr", "mixed").stdout.count("Offset into .debug_info") == 1
+    assert_frames_equal_llvm("mixed")
+
+
 @pytest.mark.parametrize("flags, name", [
     ((), "symbols_inline::tally"),
     (("-Csymbol-mangling-version=v0",), "symbols_inline::tally::<usize>")])

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#include "util/base/huge-pages.h"
 #include "util/base/limits.h"
 
 /* The largest preset needs 65 MiB. */
@@ -15,7 +16,7 @@ static u8 *allocate(struct bytes compressed, u64 size)
 {
 	if (!size || size > COMPRESSION_ALLOWANCE + (u64)compressed.size * MAX_COMPRESSION_RATIO)
 		return NULL;
-	return malloc(size);
+	return huge_pages__alloc(size);
 }
 
 static struct bytes finish(u8 *data, size_t size, bool complete)

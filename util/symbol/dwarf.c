@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "util/object/companions.h"
+#include "util/symbol/aranges.h"
 #include "util/symbol/dwarf-handle.h"
 #include "util/symbol/ranges.h"
 
@@ -54,22 +55,44 @@ struct debug_info {
 	struct arena arena;
 };
 
+/* *@scope is NULL for the first range of @die, and is made when a range turns out to be valid. */
+static void add_range(struct debug_info *info, range_index *index, const Dwarf_Die *die,
+		      struct dwarf_scope **scope, u64 start, u64 end)
+{
+	if (start < info->lowest_code || start >= end)
+		return;
+	if (!*scope) {
+		struct dwarf_scope *made = arena__alloc(&info->arena, sizeof(*made));
+
+		if (!made || !vec__push(&info->scopes, made))
+			return;
+		made->die = *die;
+		*scope = made;
+	}
+	range_index__add(index, start, end, info->scopes.nr - 1);
+}
+
 static void add_scope(struct debug_info *info, range_index *index, Dwarf_Die *die)
 {
 	struct dwarf_scope *scope = NULL;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (start < info->lowest_code || start >= end)
-			continue;
-		if (!scope) {
-			scope = arena__alloc(&info->arena, sizeof(*scope));
-			if (!scope || !vec__push(&info->scopes, scope))
-				return;
-			scope->die = *die;
-		}
-		range_index__add(index, start, end, info->scopes.nr - 1);
-	}
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		add_range(info, index, die, &scope, start, end);
+}
+
+/* clang and rustc do not write .debug_aranges, so a unit that it lacks is asked for its ranges. */
+static void add_unit(struct debug_info *info, struct cursor *aranges, Dwarf_Die *die)
+{
+	struct cursor ranges =
+		aranges__of_unit(aranges, dwarf_dieoffset(die) - dwarf_cuoffset(die));
+	struct dwarf_scope *scope = NULL;
+	u64 start, end;
+
+	while (aranges__next(&ranges, &start, &end))
+		add_range(info, &info->units, die, &scope, start, end);
+	if (!scope)
+		add_scope(info, &info->units, die);
 }
 
 static void seal(range_index *index)
@@ -88,15 +111,16 @@ static u64 lowest_code_address(const struct image *image)
 	return lowest;
 }
 
-/* Reading .debug_aranges would be quicker, but clang and rustc do not write it. */
-static void index_units(struct debug_info *info)
+static void index_units(struct debug_info *info, const struct image *image)
 {
+	struct bytes section = image__section_bytes(image, image__section(image, ".debug_aranges"));
+	struct cursor aranges = cursor__make(section.data, section.size, image->swap);
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
 	while (!dwarf_get_units(info->handle.dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		if (die.addr)
-			add_scope(info, &info->units, &die);
+			add_unit(info, &aranges, &die);
 	info->nr_units = info->scopes.nr;
 	seal(&info->units);
 }
@@ -133,7 +157,7 @@ struct debug_info *debug_info__open(struct object *object, const struct object_o
 		return NULL;
 	}
 	attach_supplement(info, image);
-	index_units(info);
+	index_units(info, image);
 	return info;
 }
 
