@@ -272,6 +272,8 @@ static int run_handlers(struct script_request *request, const char *path, GError
 
 	refuse_text_options(request);
 	choose_input(request);
+	/* Most of the time is spent in Python, so more threads would mainly add overhead. */
+	request->input->read.threads = request->input->read.threads ?: 1;
 	return python__run(job, err);
 }
 

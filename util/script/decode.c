@@ -2,6 +2,8 @@
 #include "util/script/decode.h"
 
 #define BITS(word, part, width) ((word) >> PERF_MEM_##part##_SHIFT & ((1u << (width)) - 1))
+/* The name of a register has two to five characters, and is padded with NULs to this size. */
+#define REGISTER_NAME_SIZE 8
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* What stands since @start is a list of alternatives, which @word joins. */
@@ -90,8 +92,7 @@ static const struct register_set {
 	const char *arch;
 	const char *prefix;
 	unsigned int numbered;
-	/* No name has more than five characters. */
-	const char *names[25];
+	char names[25][REGISTER_NAME_SIZE];
 } register_sets[] = {
 	{ "aarch64", "x", 30, { "lr", "sp", "pc", [16] = "vg" } },
 	{ "arm64", "x", 30, { "lr", "sp", "pc", [16] = "vg" } },
@@ -107,20 +108,35 @@ static const struct register_set {
 	{ "", "r", 64 },
 };
 
+/* Writes @value as eight hexadecimal digits. Each step works on all of them at once. */
+static void put_eight_digits(char *at, u32 value)
+{
+	const u64 ones = 0x0101010101010101;
+	u64 digits = value;
+
+	digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+	digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+	digits = (digits | digits << 4) & 0x0f * ones;
+	digits += '0' * ones + ((digits + 6 * ones) >> 4 & ones) * ('a' - '9' - 1);
+	digits = GUINT64_TO_BE(digits);
+	memcpy(at, &digits, sizeof(digits));
+}
+
 /* Writes "%5s:0x%x ". A sample has dozens of registers, and printf() is too slow for that. */
 static char *put_register(char *at, const char *name, u64 value)
 {
-	size_t length = strlen(name);
-	int digits = (64 - __builtin_clzll(value | 1) + 3) / 4;
+	int length = 2 + !!name[2] + !!name[3] + !!name[4];
+	int zeros = __builtin_clzll(value | 1) / 4;
 
-	memcpy(at, "     :0x", 8);
-	for (size_t i = 0; i < length; i++)
-		at[5 - length + i] = name[i];
-	at += 8;
-	at[digits] = ' ';
-	for (int i = digits - 1; i >= 0; i--, value >>= 4)
-		at[i] = "0123456789abcdef"[value & 15];
-	return at + digits + 1;
+	memset(at, ' ', 5);
+	memcpy(at + 5 - length, name, REGISTER_NAME_SIZE);
+	memcpy(at + 5, ":0x", 3);
+	value <<= 4 * zeros;
+	put_eight_digits(at + 8, value >> 32);
+	put_eight_digits(at + 16, value);
+	at += 24 - zeros;
+	*at = ' ';
+	return at + 1;
 }
 
 void decode__registers(GString *out, const char *arch, u64 mask, const u64 *values)
@@ -132,12 +148,14 @@ void decode__registers(GString *out, const char *arch, u64 mask, const u64 *valu
 		set++;
 	for (; values && mask; mask &= mask - 1) {
 		unsigned int number = __builtin_ctzll(mask), named = number - set->numbered;
-		const char *name = named < ARRAY_SIZE(set->names) ? set->names[named] : NULL;
-		char numbered[4] = { *set->prefix ?: 'r', '0' + number / 10, '0' + number % 10 };
+		const char *name = named < ARRAY_SIZE(set->names) ? set->names[named] : "";
+		char numbered[REGISTER_NAME_SIZE] = { *set->prefix ?: 'r' };
 
-		if (number < 10)
-			memmove(numbered + 1, numbered + 2, 2);
-		at = put_register(at, name ?: numbered, *values++);
+		if (!*name) {
+			numbered[1] = '0' + number / 10;
+			numbered[1 + (number >= 10)] = '0' + number % 10;
+		}
+		at = put_register(at, *name ? name : numbered, *values++);
 	}
 	g_string_append_len(out, text, at - text);
 }
