@@ -38,13 +38,14 @@ bench:
 
 # The tests that run several threads, under ThreadSanitizer.
 ifeq ($(SANITIZE),thread)
-$(O)/perf-sf: $(O)/tests/support/races/glib.o
-$(O)/perf-sf: private ALL_LDFLAGS += \
+$(O)/perf-sf $(TOOLS): $(O)/tests/support/races/glib.o
+$(O)/perf-sf $(TOOLS): private ALL_LDFLAGS += \
 	$(shell sed -n 's/^WRAP.[^,]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/support/races/glib.c)
 endif
 
 .PHONY: races
 races:
-	+$(Q)$(MAKE) O=build/tsan SANITIZE=thread CFLAGS='-O1 -g' build/tsan/perf-sf
+	+$(Q)$(MAKE) O=build/tsan SANITIZE=thread CFLAGS='-O1 -g' build/tsan/perf-sf \
+		build/tsan/tools/capture-profile
 	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread G_SLICE=always-malloc \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS) tests/stream/test_threads.py

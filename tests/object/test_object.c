@@ -11,7 +11,8 @@ static struct object *add(struct object_set *set, const char *path, s32 pid, u64
 
 Test(objects, a_live_set_does_not_grow_with_processes)
 {
-	AUTO(object_set) *set = object_set__new(NULL, &(struct object_facts){ .live = true });
+	const struct object_facts facts = { .live = true, .merge_jit = true };
+	AUTO(object_set) *set = object_set__new(NULL, &facts);
 
 	/* Above any real pid. */
 	for (s32 pid = 1 << 23; pid < (1 << 23) + 500; pid++) {

@@ -223,7 +223,7 @@ def test_duration_ends_the_recording_and_the_command():
 
 def test_delay_skips_the_start_but_not_its_mappings():
     flags = ("-e", "page-faults:u", "-c", 1, "-D", 700)
-    with recorder(*USER, *flags, service(), "relay", 0) as process:
+    with recorder(*USER, *flags, service(), "churn", 0) as process:
         process.stdout.readline()
         time.sleep(1)
         assert make_faults(process) > 0
@@ -269,7 +269,7 @@ def test_a_closed_pipe_is_a_clear_error():
 def test_every_lost_sample_is_counted_once(unwinder):
     if unwinder == "bpf":
         need_root()
-    with running(service(), "relay", 0) as target:
+    with running(service(), "churn", 0) as target:
         target.stdout.readline()
         with recorder("--unwinder", unwinder, "-e", "page-faults:u", "-c", 1, "-m", "64K",
                       "-p", target.pid) as process:

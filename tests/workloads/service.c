@@ -6,9 +6,10 @@
  *	family N	computes in a thread, in a child, and in a program that a child executes
  *	lock N		computes, then waits twice as long for a lock
  *	calls N		makes N system calls, and N calls of probed()
- *	relay N		until its input ends, runs chains of threads that each start the next;
- *			N more threads block. For each line of input they make page faults, and it
- *prints the total. forks N		starts N processes, one after another
+ *	churn N		keeps starting short threads until its input ends, while N more threads
+ *block forks N		starts N processes, one after another
+ *
+ * For each line of input, the threads of "churn" make page faults, and it prints the total.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -140,18 +141,18 @@ static OWN_FRAME void do_task(void)
 	tasks_done++;
 }
 
-static void *run_leg(void *unused)
+static void *run_task(void *unused)
 {
 	int left = tasks_left;
 
 	if (left > 0 && atomic_compare_exchange_strong(&tasks_left, &left, left - 1))
 		do_task();
 	usleep(3000);
-	pthread_detach(start(run_leg));
+	pthread_detach(start(run_task));
 	return unused;
 }
 
-static void relay(void)
+static void churn(void)
 {
 	char line[16];
 
@@ -159,7 +160,7 @@ static void relay(void)
 	for (long i = 0; i < amount; i++)
 		start(wait_for_lock);
 	for (int i = 0; i < CHAINS; i++)
-		pthread_detach(start(run_leg));
+		pthread_detach(start(run_task));
 	for (int total = 0;; total += TASKS_A_LINE) {
 		while (tasks_done < total)
 			usleep(1000);
@@ -191,8 +192,8 @@ int main(int argc, char **argv)
 		contend();
 	else if (!strcmp(mode, "calls"))
 		make_calls();
-	else if (!strcmp(mode, "relay"))
-		relay();
+	else if (!strcmp(mode, "churn"))
+		churn();
 	else if (!strcmp(mode, "forks"))
 		forks(argv);
 	else

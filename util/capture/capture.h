@@ -11,7 +11,8 @@
  *	capture__finish(capture, &stats);
  *
  * The first stream__next() starts the target. The stream ends when the target does, when the time
- * is up, or on SIGINT, SIGTERM or SIGHUP. Freeing the stream earlier stops the sampling.
+ * is up, or on SIGINT, SIGTERM or SIGHUP. Freeing the stream earlier stops the sampling. With
+ * STREAM_TICKS, a consumer gets control back ten times a second even while the target is idle.
  */
 #ifndef PERFSF_CAPTURE_CAPTURE_H
 #define PERFSF_CAPTURE_CAPTURE_H

@@ -228,7 +228,7 @@ static u64 variant_of(const struct object_set *set, const struct object_descript
 		/* A 32-bit process has a vDSO of its own. */
 		return description->start && description->start <= UINT32_MAX;
 	case OBJECT_JIT:
-		return set->facts.live ? 0 : description->pid;
+		return set->facts.merge_jit ? 0 : description->pid;
 	case OBJECT_FILE:
 		/* A file that is overwritten keeps its inode. */
 		if (set->facts.live && !description->build_id.size &&
@@ -284,7 +284,7 @@ static bool name_object(struct object_state *state)
 		path = KERNEL_NAME;
 	} else if (object->kind == OBJECT_MODULE) {
 		name = module_name(path);
-	} else if (object->kind == OBJECT_JIT && state->set->facts.live) {
+	} else if (object->kind == OBJECT_JIT && state->set->facts.merge_jit) {
 		name = g_strdup("[JIT]");
 	} else if (object->kind == OBJECT_JIT) {
 		made_path = jit__map_path(state->described.pid);

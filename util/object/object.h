@@ -21,9 +21,7 @@ enum object_kind {
 	OBJECT_MODULE,
 	/* A function that the kernel generated, such as a BPF program, from a KSYMBOL record. */
 	OBJECT_KERNEL_SYMBOL,
-	/*
-	 * The anonymous memory of one process. In a live set, all processes share one such object.
-	 */
+	/* The anonymous memory of one process, or of all if the set merges JIT objects. */
 	OBJECT_JIT,
 	/* Any other mapping, such as [vsyscall] or [uprobes]. */
 	OBJECT_OTHER,
@@ -80,6 +78,8 @@ struct object_facts {
 	 * The processes are running now, on this machine. Files are then opened as they are added.
 	 */
 	bool live;
+	/* All processes share one JIT object. That bounds memory, but their code gets no names. */
+	bool merge_jit;
 };
 
 struct object_set;

@@ -140,7 +140,8 @@ static bool open_stream(struct recorder *recorder, GError **err)
 {
 	const struct stream_options options = {
 		.objects.diag = recorder->options->capture.diag,
-		.flags = STREAM_ALL_RECORDS | STREAM_NO_UNWIND | STREAM_KEEP_GROUPS,
+		.flags = STREAM_ALL_RECORDS | STREAM_NO_UNWIND | STREAM_KEEP_GROUPS |
+			 STREAM_NO_NAMES,
 	};
 
 	recorder->stream = capture__open(recorder->capture, &options, err);

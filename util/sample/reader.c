@@ -7,20 +7,26 @@ struct sample_reader {
 	u64 first_time, last_time;
 };
 
+struct sample_reader *sample_reader__new(struct stream *stream, const struct read_options *options,
+					 GError **err)
+{
+	AUTO(sample_reader) *reader = g_new(struct sample_reader, 1);
+
+	*reader = (struct sample_reader){ &options->selection, stream };
+	if (options->selection.relative_times &&
+	    !stream__time_span(stream, &reader->first_time, &reader->last_time, err))
+		return NULL;
+	return g_steal_pointer(&reader);
+}
+
 struct sample_reader *sample_reader__open(struct source *source, const struct read_options *options,
 					  unsigned int flags, GError **err)
 {
 	struct stream_options streaming = { read_options__for_objects(options), options->threads,
 					    flags };
-	AUTO(sample_reader) *reader = g_new0(struct sample_reader, 1);
+	struct stream *stream = stream__open(source, &streaming, err);
 
-	reader->selection = &options->selection;
-	reader->stream = stream__open(source, &streaming, err);
-	if (!reader->stream ||
-	    (options->selection.relative_times &&
-	     !stream__time_span(reader->stream, &reader->first_time, &reader->last_time, err)))
-		return NULL;
-	return g_steal_pointer(&reader);
+	return stream ? sample_reader__new(stream, options, err) : NULL;
 }
 
 void sample_reader__free(struct sample_reader *reader)

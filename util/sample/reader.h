@@ -8,6 +8,9 @@
 
 struct sample_reader;
 
+/* The reader frees @stream, and does so at once on failure. @options must outlive the reader. */
+struct sample_reader *sample_reader__new(struct stream *stream, const struct read_options *options,
+					 GError **err);
 /* @source and @options must outlive the reader. @flags is a set of enum stream_flag. */
 struct sample_reader *sample_reader__open(struct source *source, const struct read_options *options,
 					  unsigned int flags, GError **err);

@@ -189,6 +189,7 @@ struct stream *stream__open_live(const struct live_source *live,
 	const struct object_facts facts = {
 		.monotonic_clock = live->opened->events.at[0]->attr.clockid == CLOCK_MONOTONIC,
 		.live = true,
+		.merge_jit = options->flags & STREAM_NO_NAMES,
 	};
 	struct stream *stream = g_new(struct stream, 1);
 

@@ -20,6 +20,8 @@ enum stream_flag {
 	STREAM_KEEP_GROUPS = 1 << 2,
 	/* Give ticks too. A live stream has ten a second or more, even while its target is idle. */
 	STREAM_TICKS = 1 << 3,
+	/* No address will be given a name, so a live stream may keep less about each process. */
+	STREAM_NO_NAMES = 1 << 4,
 };
 
 struct stream_options {

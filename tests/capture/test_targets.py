@@ -24,7 +24,7 @@ def test_attaches_to_threads_that_keep_starting_threads(unwinder):
     def few_descriptors():
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, most))
-    with running(service(), "relay", 100) as target:
+    with running(service(), "churn", 100) as target:
         target.stdout.readline()
         with recorder(*unwinder, "-e", "page-faults:u", "-c", 1, "-p", target.pid,
                       preexec_fn=few_descriptors) as process:
@@ -38,7 +38,7 @@ def test_attaches_to_threads_that_keep_starting_threads(unwinder):
 
 
 def test_attaches_to_one_thread():
-    with running(service(), "relay", 0) as target:
+    with running(service(), "churn", 0) as target:
         target.stdout.readline()
         with recorder(*USER, "-e", "context-switches", "-c", 1, "-t", target.pid) as process:
             make_faults(target)
@@ -51,7 +51,7 @@ def test_attaches_to_one_thread():
 def test_attaches_inside_other_namespaces():
     need_root()
     os.mkdir("private")
-    script = f"mount -t tmpfs none private; cp {service()} private; exec private/service relay 0"
+    script = f"mount -t tmpfs none private; cp {service()} private; exec private/service churn 0"
     with running("unshare", "-mp", "--kill-child", "sh", "-c", script) as target:
         target.stdout.readline()
         pid = Path(f"/proc/{target.pid}/task/{target.pid}/children").read_text().strip()
@@ -60,7 +60,7 @@ def test_attaches_inside_other_namespaces():
             target.stdin.close()
             finish(process)
     assert not os.listdir("private")
-    assert "start_thread;run_leg;do_task" in perf_sf("export", "--to", "folded", "-o", "-").stdout
+    assert "start_thread;run_task;do_task" in perf_sf("export", "--to", "folded", "-o", "-").stdout
 
 
 @pytest.fixture
@@ -79,20 +79,20 @@ def cgroup():
 
 
 def test_a_cgroup_with_members_old_and_new(cgroup, unwinder):
-    with (running(service(), "relay", 0) as member, running(service(), "relay", 0) as newcomer,
-          running(service(), "relay", 0) as outsider):
-        for target in (member, newcomer, outsider):
+    with (running(service(), "churn", 0) as member, running(service(), "churn", 0) as joiner,
+          running(service(), "churn", 0) as outsider):
+        for target in (member, joiner, outsider):
             target.stdout.readline()
         (cgroup / "cgroup.procs").write_text(str(member.pid))
         with recorder(*unwinder, "-e", "page-faults:u", "-c", 1, "-aG", cgroup.name) as process:
-            (cgroup / "cgroup.procs").write_text(str(newcomer.pid))
-            for target in (member, newcomer, outsider):
+            (cgroup / "cgroup.procs").write_text(str(joiner.pid))
+            for target in (member, joiner, outsider):
                 make_faults(target)
             process.send_signal(signal.SIGINT)
             finish(process)
     found = samples()
-    assert {sample.pid for sample in found} == {member.pid, newcomer.pid}
-    assert {sample.pid for sample in under("run_leg", found)} == {member.pid, newcomer.pid}
+    assert {sample.pid for sample in found} == {member.pid, joiner.pid}
+    assert {sample.pid for sample in under("run_task", found)} == {member.pid, joiner.pid}
 
 
 def test_chosen_cpus_of_a_cgroup(cgroup):
@@ -122,7 +122,7 @@ def test_time_on_and_off_the_cpu(unwinder):
 
 def test_waits_that_outlast_the_recording_at_both_ends():
     need_root()
-    with running(service(), "relay", 3) as target:
+    with running(service(), "churn", 3) as target:
         target.stdout.readline()
         record(*USER, "--off-cpu", "-p", target.pid, "--duration", 0.5)
     waits = under("start_thread", under("wait_for_lock", off_cpu(samples())))
