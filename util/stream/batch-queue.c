@@ -5,7 +5,7 @@
 
 #define MAX_WORKERS (MAX_STREAM_THREADS - 1)
 #define BATCHES_PER_THREAD 8
-/* Enough to go on working while the owner reads a large symbol table. */
+/* With this many, workers can go on while the owner reads a large symbol table. */
 #define MAX_BATCHES 128
 #define MAX_SPARE_INPUTS 4
 
@@ -14,15 +14,20 @@ struct batch_queue {
 	u32 capacity;
 	struct unwinder *unwinder;
 	bool owner_holds_one;
-	/* Belongs to the thread that fills. The last one used is likeliest to be in the cache. */
+	/*
+	 * Only the filling thread uses these. It takes the newest, which may still be in the cache.
+	 */
 	struct record_batch *spare[MAX_BATCHES + 1];
 	u32 nr_spare;
 	u64 recycled;
 
-	/* Guards all below. Positions only grow: @recycled <= @taken <= @claimed <= @filled. */
+	/*
+	 * The lock guards all below. Positions only grow: @recycled <= @taken <= @claimed <=
+	 * @filled.
+	 */
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, has_result;
-	struct slot {
+	struct batch_slot {
 		struct record_batch *batch;
 		bool unwound;
 	} slots[MAX_BATCHES];
@@ -61,7 +66,7 @@ struct batch_queue *batch_queue__new(const struct batch_queue_options *options)
 	return queue;
 }
 
-static struct slot *slot_at(struct batch_queue *queue, u64 position)
+static struct batch_slot *slot_at(struct batch_queue *queue, u64 position)
 {
 	return &queue->slots[position % MAX_BATCHES];
 }
@@ -102,14 +107,14 @@ void batch_queue__free(struct batch_queue *queue)
 
 static void *work(void *argument);
 
-/* Call chains that are ready made give work for one worker only: that of reading. */
+/* If no sample needs unwinding, one worker is enough, because it only has to fill. */
 static void append(struct batch_queue *queue, struct record_batch *batch)
 {
 	bool is_work =
 		batch->nr == BATCH_SIZE && (batch->nr_stack_copies || queue->prepare ||
 					    (queue->options.fill_anywhere && !queue->nr_workers));
 
-	*slot_at(queue, queue->filled++) = (struct slot){ batch };
+	*slot_at(queue, queue->filled++) = (struct batch_slot){ batch };
 	if (!is_work || queue->stopping)
 		return;
 	/* If a worker cannot start, the other threads do its share. */
@@ -148,7 +153,7 @@ static void fill_next(struct batch_queue *queue)
 
 static void unwind_next(struct batch_queue *queue, unsigned int thread, struct unwinder **unwinder)
 {
-	struct slot *slot = slot_at(queue, queue->claimed++);
+	struct batch_slot *slot = slot_at(queue, queue->claimed++);
 	struct record_batch *batch = slot->batch;
 	record_preparer *prepare = queue->prepare;
 	void *context = queue->prepare_context;

@@ -44,7 +44,7 @@ const struct resolved *counters__next(struct counters *counters, const struct re
 		member->event = event;
 		member->id = value.id;
 		member->period = period;
-		/* These are read through the event's attr, which may not be the leader's. */
+		/* The layout of these fields depends on the attr, and the member's may differ. */
 		if (event->attr.read_format != leader->event->attr.read_format)
 			member->read = NULL;
 		if (event->attr.sample_regs_user != leader->event->attr.sample_regs_user)

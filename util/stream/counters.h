@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Leader sampling: a sample that holds counter values stands for one sample of each counter. */
+/*
+ * With leader sampling, one sample holds a group's counters. This makes a sample for each of them.
+ */
 #ifndef PERFSF_STREAM_COUNTERS_H
 #define PERFSF_STREAM_COUNTERS_H
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/deferred.h"
 
-/* A thread that dies in the kernel never answers. */
+/* A thread that dies in the kernel never sends its user frames, so the queue needs a limit. */
 #define MAX_WAITING (1 << 20)
 
 struct deferred_sample {
@@ -130,7 +130,7 @@ static bool join(struct deferred_sample *waiting, const struct resolved *user_pa
 	memcpy(waiting->joined + nr + 1, user->callchain, user->nr_callchain * sizeof(u64));
 	sample->callchain = waiting->joined;
 	sample->nr_callchain = nr + 1 + user->nr_callchain;
-	/* The addresses are those of the return to user space, which an exec changes. */
+	/* The frames are from the return to user space, and an exec may have come in between. */
 	address_space__put((struct address_space *)waiting->resolved.user);
 	waiting->resolved.user = address_space__get((struct address_space *)user_part->user);
 	return true;
@@ -141,7 +141,10 @@ bool deferred__complete(struct deferred *deferred, const struct resolved *user_p
 	u64 cookie = user_part->record.raw->sample.array[0];
 	const GQueue *queue = samples_of(deferred, user_part->record.sample.tid);
 
-	/* Samples with another cookie are from an earlier entry, whose answer was lost. */
+	/*
+	 * A sample with another cookie is from an earlier entry to the kernel. Its frames were
+	 * lost.
+	 */
 	while (queue && queue->head) {
 		struct deferred_sample *waiting = queue->head->data;
 

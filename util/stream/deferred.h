@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Samples whose user call chain follows in a record of its own, once the thread returns to user
- * space. They wait here for it.
+ * The kernel may send a sample's user frames in a later record, when the thread returns to user
+ * space. Such samples wait here until that record arrives.
  */
 #ifndef PERFSF_STREAM_DEFERRED_H
 #define PERFSF_STREAM_DEFERRED_H
@@ -20,7 +20,7 @@ bool deferred__add(struct deferred *deferred, const struct resolved *resolved);
 bool deferred__complete(struct deferred *deferred, const struct resolved *user_part);
 /* Stops waiting: the samples keep their kernel frames, and are marked as cut. */
 void deferred__give_up(struct deferred *deferred);
-/* The next sample that waits no more, valid until the next call; or NULL. */
+/* The next sample that has finished waiting, valid until the next call, or NULL. */
 const struct resolved *deferred__next(struct deferred *deferred);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From the addresses of a resolved sample to its mappings. */
+/* Finds the mappings that hold the addresses of a resolved sample. */
 #include "util/stream/resolver.h"
 
 static const struct address_space *space_of(const struct resolved *resolved, u8 cpumode)
@@ -97,7 +97,7 @@ u32 resolved__chain(const struct resolved *resolved, struct location *chain, u32
 			nr += locate_run(resolved, &next, cpumode, chain + nr, max - nr);
 			continue;
 		}
-		/* A cookie follows, which is no address. */
+		/* The word after this marker is a cookie, and not an address. */
 		if (*next == CONTEXT_USER_DEFERRED)
 			break;
 		if (*next == PERF_CONTEXT_USER && has_lbr_calls(sample))

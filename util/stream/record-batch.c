@@ -117,7 +117,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 		starts[i] = batch->chains.nr;
 		batch->chains.nr += sample->nr_callchain = nr;
 	}
-	/* Only now has the array stopped moving. */
+	/* The array may move as it grows, so the pointers into it are set last. */
 	for (u32 i = 0; i < batch->nr; i++)
 		if (starts[i] != NO_ID)
 			batch->records[i].record.sample.callchain = batch->chains.at + starts[i];

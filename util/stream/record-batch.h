@@ -13,11 +13,12 @@ struct record_batch {
 	struct resolved records[BATCH_SIZE];
 	u32 nr;
 	u32 nr_stack_copies;
-	/* Of the stack copies. */
+	/* The architecture and byte order of the stack copies. */
 	const struct arch *arch;
 	bool swapped;
 	VEC(u64) chains;
-	/* Cut each unwound sample's record to its header, so that its pages are not needed again.
+	/*
+	 * Cut each unwound sample's record to its header, so that its pages are not needed again.
 	 */
 	bool cut_records;
 	union {

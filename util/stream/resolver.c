@@ -24,7 +24,7 @@ static const struct thread *thread_of(struct resolver *resolver, const struct re
 {
 	const union perf_event *raw = record->raw;
 
-	/* Records that perf made up have no ids but their own. */
+	/* A record that perf itself wrote may name its thread only in its body. */
 	switch (raw->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:

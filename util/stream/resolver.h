@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Ordered records in, samples with call chains out. The resolver follows threads and address
+ * Turns ordered records into samples with call chains. The resolver follows threads and address
  * spaces, and unwinds stack copies, on worker threads if asked. Records come out in the order in
  * which they went in. One thread calls all of these functions.
  */
@@ -59,7 +59,8 @@ struct record_source {
 	/* Says that the oldest record is no longer needed. May be NULL. */
 	void (*release)(void *context);
 	void *context;
-	/* Workers may call these, one at a time: they never block, and records are cheap to keep.
+	/*
+	 * Workers may call these, one at a time: they never block, and records are cheap to keep.
 	 */
 	bool any_thread;
 	/* Another thread submits raw batches to resolver__queue(). */
@@ -69,7 +70,7 @@ struct record_source {
 struct resolver_options {
 	struct record_source source;
 	struct diag *diag;
-	/* Threads that unwind, the caller's included; 0 for one a CPU. */
+	/* The number of threads that unwind, including the caller. 0 means one for each CPU. */
 	unsigned int threads;
 	/* Leave stack copies as they are. */
 	bool no_unwind;
@@ -77,7 +78,7 @@ struct resolver_options {
 
 struct resolver;
 
-/* @recording and @objects must outlive it. recording->arch picks the CPU; NULL is the host's. */
+/* @recording and @objects must outlive it. If recording->arch is NULL, the host's is used. */
 struct resolver *resolver__new(const struct recording *recording, struct object_set *objects,
 			       const struct resolver_options *options);
 void resolver__free(struct resolver *resolver);

@@ -29,7 +29,7 @@ struct stream {
 	u32 nr_build_ids;
 	u64 lost_records, lost_samples;
 	bool drained, finished;
-	/* Stands in for a damaged record, so that records are released in order. */
+	/* This takes the place of a damaged record, so that records are released in order. */
 	struct perf_event_header placeholder __attribute__((aligned(8)));
 };
 
@@ -217,7 +217,7 @@ void stream__free(struct stream *stream)
 	g_free(stream);
 }
 
-/* Takes in a record that is no sample. False when memory runs out. */
+/* Handles a record that is not a sample. False when memory runs out. */
 static bool note(struct stream *stream, const struct resolved *resolved)
 {
 	const union perf_event *raw = resolved->record.raw;

@@ -26,7 +26,7 @@ enum stream_flag {
 
 struct stream_options {
 	struct object_options objects;
-	/* Threads in all; 0 for one a CPU. */
+	/* The number of threads, including the caller. 0 means one for each CPU. */
 	unsigned int threads;
 	/* A set of enum stream_flag. */
 	unsigned int flags;
@@ -61,7 +61,7 @@ bool stream__failed(const struct stream *stream);
 
 /* The times of the first and last samples. Fails for a pipe, which does not state them. */
 bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **err);
-/* For messages. */
+/* The name to use in messages. */
 const char *stream__name(const struct stream *stream);
 const struct recording *stream__recording(const struct stream *stream);
 /* Objects live as long as the stream, or as another reference to their set. */
@@ -70,7 +70,7 @@ struct object_set *stream__objects(const struct stream *stream);
 struct tracing_data *stream__tracing_data(const struct stream *stream);
 /* The counts may be read before the first record, and after the last. */
 const struct reader_stats *stream__stats(const struct stream *stream);
-/* In what has been read so far. */
+/* The number of samples that were lost in the part that has been read. */
 u64 stream__lost_samples(const struct stream *stream);
 
 #endif

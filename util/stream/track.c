@@ -56,7 +56,9 @@ static bool apply_mmap(struct machine *machine, struct object_set *objects,
 			return true;
 		describe_file(&description, &raw->mmap2);
 	}
-	/* Where kernel addresses are hidden, perf writes zeros: the kernel is then everywhere. */
+	/*
+	 * If kernel addresses are hidden, perf writes zeros. The kernel then covers all addresses.
+	 */
 	if (description.kernel && !description.start && !description.size &&
 	    g_str_has_prefix(description.path, "[kernel.kallsyms]"))
 		description.size = UINT64_MAX;
