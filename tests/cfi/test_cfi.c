@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The DWARF that compilers rarely write. What they do write is compared with libdw elsewhere. */
+/* Tests DWARF that compilers rarely write. Their usual output is compared with libdw elsewhere. */
 #include <criterion/criterion.h>
 #include <dwarf.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The input as an archive, and as the program in one: its symbols, stubs and unwind entries. */
+/* Reads the input as an archive, or else as a program inside one, and looks up its symbols. */
 #include <stdlib.h>
 
 #include "util/symbol/symbol.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tracing data as it is; and one format file, then a NUL and a sample, wrapped as tracing data. */
+/* Reads the input as tracing data. Also reads it as one format file, a NUL and a sample. */
 #include <string.h>
 
 #include "util/tracepoint/tracing-data.h"

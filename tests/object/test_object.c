@@ -14,7 +14,7 @@ Test(objects, a_live_set_does_not_grow_with_processes)
 	const struct object_facts facts = { .live = true, .merge_jit = true };
 	AUTO(object_set) *set = object_set__new(NULL, &facts);
 
-	/* Above any real pid. */
+	/* This is larger than any real pid. */
 	for (s32 pid = 1 << 23; pid < (1 << 23) + 500; pid++) {
 		cr_assert(object__image(add(set, "/proc/self/exe", pid, 0)));
 		cr_assert(object__image(add(set, "[vdso]", pid, 0)));

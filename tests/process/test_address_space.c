@@ -6,7 +6,7 @@
 #define ADDRESSES 512
 #define STEPS 400
 
-/* The independent model: for each address, its offset plus one. */
+/* This independent model holds each address's offset plus one. */
 struct snapshot {
 	struct address_space *space;
 	u64 offsets[ADDRESSES];

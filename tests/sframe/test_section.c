@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the format allows and no fixture has. */
+/* Tests what the format allows but no stored file contains. */
 #include <criterion/criterion.h>
 #include <elf.h>
 

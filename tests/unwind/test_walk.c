@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The edges of a walk, on a made-up stack of JIT frames. */
+/* Tests the edge cases of a walk on a made-up stack of JIT frames. */
 #include <criterion/criterion.h>
 #include <linux/perf_event.h>
 
@@ -9,7 +9,7 @@
 #define JIT 0x10000
 #define MISSING 0x20000
 #define STACK 0x7000
-/* perf's bp, sp and ip. */
+/* The mask selects perf's bp, sp and ip. */
 #define MASK 0x1c0
 
 static struct object_set *objects;

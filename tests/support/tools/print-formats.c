@@ -14,7 +14,7 @@
 #define SAMPLE_SIZE 8192
 #define TEXT_OFFSET 8000
 
-/* Small numbers, and strings that fit. */
+/* The sample has small numbers, and strings that fit their fields. */
 static void make_sample(const struct tracepoint *tracepoint, u8 *raw)
 {
 	memset(raw, 0, SAMPLE_SIZE);

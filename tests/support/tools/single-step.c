@@ -27,12 +27,12 @@
 #define MAX_DEPTH 256
 #define MAX_INSTRUCTION_SIZE 15
 
-struct judge {
+struct checker {
 	const char *name;
 	struct unwind_tables *tables;
 	struct unwinder *unwinder;
 	u64 whole, frames[NR_WALK_SOURCES];
-	/* Counts by "VERDICT FUNCTION". */
+	/* Counts the faults by the key "VERDICT FUNCTION". */
 	GHashTable *faults;
 };
 
@@ -44,7 +44,10 @@ struct tracee {
 	struct address_space *space;
 	u64 stack_top, stack[32768];
 	size_t stack_size;
-	/* Outermost first. A frame is gone once the stack pointer is above its slot. */
+	/*
+	 * The outermost frame comes first. A frame is gone once the stack pointer is above its
+	 * slot.
+	 */
 	struct shadow_frame {
 		u64 address, slot, sp;
 		enum frame_kind kind;
@@ -103,7 +106,7 @@ static void push_frame(struct tracee *tracee, struct shadow_frame frame)
 	tracee->shadow[tracee->depth++] = frame;
 }
 
-/* A call is told by its effect, so that no decoder is trusted: it pushes the next address. */
+/* A call is recognised by pushing the next address, so that no decoder has to be trusted. */
 static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool signalled)
 {
 	u64 sp = tracee->regs.rsp, top = tracee->stack[0];
@@ -121,7 +124,7 @@ static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool sig
 	}
 }
 
-static u32 walk(const struct tracee *tracee, struct judge *judge, u64 *chain,
+static u32 walk(const struct tracee *tracee, struct checker *checker, u64 *chain,
 		struct unwound_frame *frames, struct walk_status *status)
 {
 	const struct user_regs_struct *r = &tracee->regs;
@@ -137,16 +140,17 @@ static u32 walk(const struct tracee *tracee, struct judge *judge, u64 *chain,
 		.stack_room = sizeof(tracee->stack),
 	};
 	u64 plain[MAX_DEPTH];
-	u32 nr = unwinder__walk(judge->unwinder, &sample, plain, MAX_DEPTH, status);
+	u32 nr = unwinder__walk(checker->unwinder, &sample, plain, MAX_DEPTH, status);
 
-	if (unwinder__walk_frames(judge->unwinder, &sample, chain, frames, MAX_DEPTH, status) !=
+	if (unwinder__walk_frames(checker->unwinder, &sample, chain, frames, MAX_DEPTH, status) !=
 		    nr ||
 	    memcmp(plain, chain, nr * sizeof(u64)))
 		errx(1, "asking for frames changed the chain");
 	return nr;
 }
 
-static void note_fault(struct tracee *tracee, struct judge *judge, const char *verdict, u64 address)
+static void note_fault(struct tracee *tracee, struct checker *checker, const char *verdict,
+		       u64 address)
 {
 	const struct mapping *map = address_space__find(tracee->space, address);
 	u64 offset = mapping__offset_of(map, address);
@@ -155,10 +159,10 @@ static void note_fault(struct tracee *tracee, struct judge *judge, const char *v
 	char *key = g_strdup_printf("%s %s", verdict, symbol ? symbol->name : map->object->name);
 
 	if (getenv("SINGLE_STEP_VERBOSE"))
-		fprintf(stderr, "%s %s at %#" PRIx64 "\n", judge->name, key, offset);
+		fprintf(stderr, "%s %s at %#" PRIx64 "\n", checker->name, key, offset);
 	g_hash_table_insert(
-		judge->faults, key,
-		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(judge->faults, key)) + 1));
+		checker->faults, key,
+		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(checker->faults, key)) + 1));
 }
 
 /* A leaf is in a trampoline exactly if the frame above it was interrupted. */
@@ -190,34 +194,34 @@ static bool are_described(const struct tracee *tracee, const struct unwound_fram
 	       !memcmp(steps, status->steps, sizeof(status->steps));
 }
 
-static void check(struct tracee *tracee, struct judge *judge)
+static void check(struct tracee *tracee, struct checker *checker)
 {
 	struct walk_status status;
 	u64 chain[MAX_DEPTH];
 	struct unwound_frame frames[MAX_DEPTH];
-	u32 nr = walk(tracee, judge, chain, frames, &status), good = 1;
+	u32 nr = walk(tracee, checker, chain, frames, &status), good = 1;
 
 	while (good < nr && good <= tracee->depth &&
 	       chain[good] == tracee->shadow[tracee->depth - good].address)
 		good++;
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
-		judge->frames[source] += status.steps[source];
+		checker->frames[source] += status.steps[source];
 	if (chain[0] != tracee->regs.rip || good < nr ||
 	    (status.stop == WALK_WHOLE && nr != tracee->depth + 1))
-		note_fault(tracee, judge, "wrong", chain[good - 1]);
+		note_fault(tracee, checker, "wrong", chain[good - 1]);
 	else if (!are_described(tracee, frames, nr, &status))
-		note_fault(tracee, judge, "misdescribed", chain[0]);
+		note_fault(tracee, checker, "misdescribed", chain[0]);
 	else if (status.stop != WALK_WHOLE)
-		note_fault(tracee, judge, walk_stop__name(status.stop), chain[good - 1]);
+		note_fault(tracee, checker, walk_stop__name(status.stop), chain[good - 1]);
 	else
-		judge->whole++;
+		checker->whole++;
 }
 
 static void launch(struct tracee *tracee, char **argv)
 {
 	cpu_set_t here;
 
-	/* The two only take turns, which is quickest on one CPU. */
+	/* The tracer and the program take turns, which is quickest on one CPU. */
 	CPU_ZERO(&here);
 	CPU_SET(sched_getcpu(), &here);
 	sched_setaffinity(0, sizeof(here), &here);
@@ -233,7 +237,7 @@ static void launch(struct tracee *tracee, char **argv)
 	read_state(tracee);
 }
 
-/* False once the program has ended. */
+/* Returns false once the program has ended. */
 static bool step(struct tracee *tracee)
 {
 	u64 pc = tracee->regs.rip, sp = tracee->regs.rsp;
@@ -254,14 +258,14 @@ static bool step(struct tracee *tracee)
 	return true;
 }
 
-static struct judge make_judge(const char *name, enum walk_source ignored)
+static struct checker make_checker(const char *name, enum walk_source ignored)
 {
-	struct judge judge = { name, unwind_tables__new(NULL) };
+	struct checker checker = { name, unwind_tables__new(NULL) };
 
-	unwind_tables__ignore(judge.tables, ignored);
-	judge.unwinder = unwinder__new(judge.tables);
-	judge.faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	return judge;
+	unwind_tables__ignore(checker.tables, ignored);
+	checker.unwinder = unwinder__new(checker.tables);
+	checker.faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return checker;
 }
 
 static void print_fault(void *key, void *count, void *name)
@@ -272,22 +276,22 @@ static void print_fault(void *key, void *count, void *name)
 	       (char *)key + verdict);
 }
 
-static void dismiss(struct judge *judge)
+static void print_and_free(struct checker *checker)
 {
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
-		printf("%s frames %" PRIu64 " %s\n", judge->name, judge->frames[source],
+		printf("%s frames %" PRIu64 " %s\n", checker->name, checker->frames[source],
 		       walk_source__name(source));
-	printf("%s whole %" PRIu64 " all\n", judge->name, judge->whole);
-	g_hash_table_foreach(judge->faults, print_fault, (void *)judge->name);
-	g_hash_table_destroy(judge->faults);
-	unwinder__free(judge->unwinder);
-	unwind_tables__free(judge->tables);
+	printf("%s whole %" PRIu64 " all\n", checker->name, checker->whole);
+	g_hash_table_foreach(checker->faults, print_fault, (void *)checker->name);
+	g_hash_table_destroy(checker->faults);
+	unwinder__free(checker->unwinder);
+	unwind_tables__free(checker->tables);
 }
 
 int main(int argc, char **argv)
 {
-	struct judge judges[] = { make_judge("sframe", WALK_EH_FRAME),
-				  make_judge("dwarf", WALK_SFRAME) };
+	struct checker checkers[] = { make_checker("sframe", WALK_EH_FRAME),
+				      make_checker("dwarf", WALK_SFRAME) };
 	AUTO(object_set) *objects = object_set__new(NULL, &(struct object_facts){ .live = true });
 	AUTO(symbolizer) *symbolizer = symbolizer__new(objects);
 	g_autofree struct tracee *tracee = g_new0(struct tracee, 1);
@@ -297,13 +301,13 @@ int main(int argc, char **argv)
 	tracee->symbolizer = symbolizer;
 	launch(tracee, argv + 1);
 	do {
-		check(tracee, &judges[0]);
-		check(tracee, &judges[1]);
+		check(tracee, &checkers[0]);
+		check(tracee, &checkers[1]);
 		steps++;
 	} while (step(tracee));
 	printf("steps %" PRIu64 "\n", steps);
-	dismiss(&judges[0]);
-	dismiss(&judges[1]);
+	print_and_free(&checkers[0]);
+	print_and_free(&checkers[1]);
 	address_space__put(tracee->space);
 	return 0;
 }

@@ -157,7 +157,7 @@ static u32 walk(struct bench *bench, const struct unwind_sample *sample)
 	return unwinder__walk(bench->unwinder, sample, bench->chain, MAX_STACK_DEPTH, &status);
 }
 
-/* The quickest of several passes over all samples. */
+/* Returns the time of the quickest of several passes over all samples. */
 static double time_a_frame(struct bench *bench, int rounds,
 			   u32 (*unwind)(struct bench *bench, const struct unwind_sample *sample))
 {

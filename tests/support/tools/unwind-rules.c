@@ -14,7 +14,7 @@ struct check {
 	struct object_tables *tables;
 	Dwarf_CFI *cfi;
 	struct lookup running;
-	/* libdw's row, in our terms. */
+	/* Converts libdw's row to ours. */
 	struct cfi_row expected;
 	u64 expected_end;
 	bool has_row;
