@@ -1,12 +1,23 @@
 """The tree against Documentation/architecture.md, and the manual against the program."""
 import graphlib
 import re
+from collections import defaultdict
 
 import pytest
 
 from harness import ROOT, perf_sf
 
 DOCUMENTATION = ROOT / "Documentation"
+COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
+                                re.S)
+# These folders of tests hold what the tests use, and no tests.
+NOT_TESTS = {"support", "data", "workloads", "bench", "fuzz"}
+
+
+def c_sources(*folders):
+    paths = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.[ch]"))
+    assert len(paths) > 100
+    return [(path.relative_to(ROOT), path.read_text()) for path in paths]
 
 
 def allowed_includes():
@@ -33,6 +44,33 @@ def test_includes_follow_the_table(folder):
         included = re.findall(r'#include ["<](\.\.|arch|builtin|tests|util/[\w-]+)/',
                               source.read_text())
         assert set(included) <= allowed, source
+
+
+def test_no_two_types_share_a_tag():
+    places = defaultdict(list)
+    for path, text in c_sources("arch", "builtin", "util"):
+        code = re.sub(r"__attribute__\(\(.*?\)\)+", "", COMMENT_OR_LITERAL.sub("", text))
+        for tag in re.findall(r"\b(?:struct|union|enum)\s+(\w+)\s*\{", code):
+            places[tag].append(str(path))
+    assert "profile" in places
+    assert {tag: paths for tag, paths in places.items() if len(paths) > 1} == {}
+
+
+def test_only_a_block_comment_ends_on_a_line_of_its_own():
+    """A block comment is one whose first line holds only its opening mark."""
+    stranded = [f"{path}: {token.splitlines()[0]}"
+                for path, text in c_sources("arch", "builtin", "util", "tests")
+                for token in COMMENT_OR_LITERAL.findall(text)
+                if re.fullmatch(r"/\*[^\n].*\n\s*\*/", token, re.S)]
+    assert stranded == []
+
+
+def test_tests_are_grouped_like_the_code():
+    code = {"arch", "builtin", *(path.name for top in ("util", "scripts")
+                                 for path in (ROOT / top).iterdir() if path.is_dir())}
+    folders = {path.name for path in (ROOT / "tests").iterdir() if path.is_dir()}
+    assert folders - code - {"__pycache__"} == NOT_TESTS
+    assert [path for name in NOT_TESTS for path in (ROOT / "tests" / name).rglob("test_*")] == []
 
 
 def test_every_option_is_in_the_manual():

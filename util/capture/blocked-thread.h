@@ -10,7 +10,8 @@
 #include "util/perfdata/record.h"
 
 struct blocked_thread {
-	/* A sample with a stack copy. It points into this structure, and has an event of its own.
+	/*
+	 * A sample with a stack copy. It points into this structure, and has an event of its own.
 	 */
 	struct record record;
 

@@ -40,7 +40,8 @@ bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t wo
 /* The next() of a live record source. Records that are not samples lose their trailing ids. */
 bool capture_decoder__next(void *context, struct raw_batch *input, struct record *record,
 			   GError **err);
-/* Gives @sink the records that describe the kernel, and the threads and mappings as they are now.
+/*
+ * Gives @sink the records that describe the kernel, and the threads and mappings as they are now.
  */
 bool capture_decoder__describe_state(const struct capture_decoder *decoder, record_sink *sink,
 				     void *context, GError **err);

@@ -11,7 +11,8 @@
 
 /* Zeroed is empty. */
 struct off_cpu {
-	/* Each thread that has ever blocked has an entry, which holds a wait while it is blocked.
+	/*
+	 * Each thread that has ever blocked has an entry, which holds a wait while it is blocked.
 	 */
 	struct tid_map waits;
 	/* The wait that off_cpu__follow() returned last. */

@@ -6,7 +6,8 @@
 #include "util/stream/resolver.h"
 #include "util/symbol/symbol.h"
 
-/* All that the names at an address depend on. It has no padding, so it can be the key of a cache.
+/*
+ * All that the names at an address depend on. It has no padding, so it can be the key of a cache.
  */
 struct place {
 	/* NULL where nothing is mapped. */

@@ -15,7 +15,8 @@ struct symbol_list;
 struct symbol_list *symbol_list__new(const struct selection *selection);
 void symbol_list__free(struct symbol_list *list);
 
-/* Takes note of a function. True if that takes a name away from functions that were added before.
+/*
+ * Takes note of a function. True if that takes a name away from functions that were added before.
  */
 bool symbol_list__add(struct symbol_list *list, const struct profile *profile, u32 function);
 bool symbol_list__has(const struct symbol_list *list, const struct profile *profile, u32 function);
