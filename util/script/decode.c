@@ -130,7 +130,7 @@ static char *put_register(char *at, const char *name, u64 value)
 
 	memset(at, ' ', 5);
 	memcpy(at + 5 - length, name, REGISTER_NAME_SIZE);
-	memcpy(at + 5, ":0x", 3);
+	strcpy(at + 5, ":0x");
 	value <<= 4 * zeros;
 	put_eight_digits(at + 8, value >> 32);
 	put_eight_digits(at + 16, value);

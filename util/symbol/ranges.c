@@ -172,7 +172,7 @@ const struct indexed_range *range_directory__innermost(const struct range_direct
 	u64 block = directory->firsts ? (address - index->at[0].start) >> directory->shift : 0;
 	const u32 *firsts;
 
-	if (block >= directory->nr_blocks)
+	if (!directory->firsts || block >= directory->nr_blocks)
 		return range_index__innermost(index, address);
 	firsts = &directory->firsts[block];
 	return innermost(index, firsts[0], firsts[1] - firsts[0] + 1, address);
