@@ -82,13 +82,16 @@ static bool renew(const struct host *host, const struct handler_frame *frame,
 	return true;
 }
 
-/* Returns NULL when memory runs out. */
+/*
+ * Returns the dictionary that is kept for a frame which occurs @repeats times further out in the
+ * chain. Returns NULL if there are too many, or if memory runs out.
+ */
 static struct kept_dict *find_kept(struct host *host, struct handler_frame *frame, u32 repeats)
 {
 	struct kept_dict **kept;
 
 	while (frame->more.nr < repeats)
-		if (!vec__push(&frame->more, NULL))
+		if (repeats >= MAX_KEPT_DICTS || !vec__push(&frame->more, NULL))
 			return NULL;
 	kept = repeats ? &frame->more.at[repeats - 1] : &frame->first;
 	if (!*kept)
@@ -96,14 +99,15 @@ static struct kept_dict *find_kept(struct host *host, struct handler_frame *fram
 	return *kept;
 }
 
-/* Returns the dictionary for a frame that occurs @repeats times further out in the chain. */
-static PyObject *frame_dict(struct host *host, struct handler_frame *frame, u32 repeats)
+static PyObject *entry_dict(const struct host *host, const struct host_chain_entry *entry)
 {
-	struct kept_dict *kept = repeats < MAX_KEPT_DICTS ? find_kept(host, frame, repeats) : NULL;
+	struct kept_dict *kept = entry->kept;
 
-	if (!kept)
-		return make_frame_dict(host, frame);
-	if (!is_reusable(kept, host->snapshot_size) && !renew(host, frame, kept))
+	if (unlikely(!kept))
+		return entry->frame ?
+			       make_frame_dict(host, entry->frame) :
+			       Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)entry->ip);
+	if (unlikely(!is_reusable(kept, host->snapshot_size)) && !renew(host, entry->frame, kept))
 		return NULL;
 	return Py_NewRef(kept->dict);
 }
@@ -136,6 +140,7 @@ static bool describe(struct host *host, struct address_frames *address)
 	if (!address->at)
 		return PyErr_NoMemory();
 	address->nr = names.frames.nr;
+	address->function = (struct function_offset){ names.function, names.offset };
 	for (u32 i = 0; i < address->nr; i++) {
 		struct handler_frame *frame = &address->at[i];
 
@@ -147,12 +152,24 @@ static bool describe(struct host *host, struct address_frames *address)
 	return !PyErr_Occurred();
 }
 
-/* An address that is in no mapping may be garbage, so nothing is kept for it. */
+/* The frames of an address are innermost first, but the entries are outermost first. */
+static bool push_entries(struct host *host, struct address_frames *address)
+{
+	if (!vec__reserve(&host->entries, (u64)host->entries.nr + address->nr))
+		return PyErr_NoMemory();
+	for (u32 i = address->nr; i--;)
+		host->entries.at[host->entries.nr++] = (struct host_chain_entry){
+			find_kept(host, &address->at[i], address->times_in_chain), &address->at[i]
+		};
+	address->times_in_chain++;
+	return true;
+}
+
 static bool push_level(struct host *host, const struct location *location)
 {
 	struct host_chain_level level = { { script__place(host->script, location), location->ip },
 					  .id = NO_ID,
-					  .nr = 1 };
+					  .first_entry = host->entries.nr };
 	struct address_frames *address;
 
 	if (!vec__reserve(&host->chain, (u64)host->chain.nr + 1))
@@ -162,14 +179,12 @@ static bool push_level(struct host *host, const struct location *location)
 		if (level.id == NO_ID)
 			return PyErr_NoMemory();
 		address = &host->addresses.at[level.id];
-		if (!address->at && !describe(host, address))
+		if ((!address->at && !describe(host, address)) || !push_entries(host, address))
 			return false;
-		level.at = address->at;
-		level.nr = address->nr;
-		level.repeats = address->times_in_chain++;
+	} else if (!vec__push(&host->entries, (struct host_chain_entry){ .ip = location->ip })) {
+		return PyErr_NoMemory();
 	}
 	host->chain.at[host->chain.nr++] = level;
-	host->chain_frames += level.nr;
 	return true;
 }
 
@@ -179,7 +194,7 @@ static void pop_level(struct host *host)
 
 	if (level->id != NO_ID)
 		host->addresses.at[level->id].times_in_chain--;
-	host->chain_frames -= level->nr;
+	host->entries.nr = level->first_entry;
 }
 
 static bool is_at(struct host *host, const struct host_chain_level *level,
@@ -206,27 +221,17 @@ static bool update_chain(struct host *host, const struct location *chain, u32 de
 	return true;
 }
 
-static PyObject *level_dict(struct host *host, const struct host_chain_level *level, u32 index)
+static PyObject *make_list(const struct host *host)
 {
-	if (!level->at)
-		return Py_BuildValue("{OK}", host->keys.ip, (unsigned long long)level->key.ip);
-	return frame_dict(host, &level->at[index], level->repeats);
-}
+	u32 length = host->entries.nr;
+	g_autoptr(PyObject) list = PyList_New(length);
 
-static PyObject *make_list(struct host *host)
-{
-	g_autoptr(PyObject) list = PyList_New(host->chain_frames);
+	for (u32 i = 0; list && i < length; i++) {
+		PyObject *dict = entry_dict(host, &host->entries.at[i]);
 
-	for (u32 filled = 0, depth = host->chain.nr; list && depth;) {
-		const struct host_chain_level *level = &host->chain.at[--depth];
-
-		for (u32 i = 0; i < level->nr; i++) {
-			PyObject *dict = level_dict(host, level, i);
-
-			if (!dict)
-				return NULL;
-			PyList_SET_ITEM(list, filled++, dict);
-		}
+		if (!dict)
+			return NULL;
+		PyList_SET_ITEM(list, length - 1 - i, dict);
 	}
 	return g_steal_pointer(&list);
 }
@@ -241,6 +246,18 @@ PyObject *host__call_chain(struct host *host)
 	if (!update_chain(host, chain, depth))
 		return NULL;
 	return make_list(host);
+}
+
+struct function_offset host__function_at(struct host *host, const struct place *place)
+{
+	const struct host_chain_level *top =
+		host->chain.nr ? &host->chain.at[host->chain.nr - 1] : NULL;
+	struct place_names names;
+
+	if (top && top->id != NO_ID && !memcmp(&top->key.place, place, sizeof(*place)))
+		return host->addresses.at[top->id].function;
+	names = script__names(host->script, place, 0);
+	return (struct function_offset){ names.function, names.offset };
 }
 
 static void release_frame(struct handler_frame *frame)
@@ -264,5 +281,6 @@ void host__release_frames(struct host *host)
 			release_frame(&address->at[i]);
 	intern__release(&host->addresses);
 	vec__release(&host->chain);
+	vec__release(&host->entries);
 	arena__release(&host->arena);
 }

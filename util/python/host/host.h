@@ -40,6 +40,12 @@ struct frame_address {
 	u64 ip;
 };
 
+struct function_offset {
+	/* This is NULL if the function is unknown. */
+	const struct symbol *symbol;
+	u64 offset;
+};
+
 /* The frames at one address: its function, and each function that is inlined there. */
 struct address_frames {
 	struct frame_address key;
@@ -47,17 +53,25 @@ struct address_frames {
 	struct handler_frame *at;
 	u32 nr;
 	u32 times_in_chain;
+	struct function_offset function;
 };
 
 /* One address of a call chain. */
 struct host_chain_level {
 	struct frame_address key;
-	/* Its index in host.addresses and its frames, or NO_ID and NULL if it is in no mapping. */
+	/* The index in host.addresses. An address in no mapping may be garbage, and gets NO_ID. */
 	u32 id;
-	struct handler_frame *at;
-	u32 nr;
-	/* How many times the same address occurs further out in the chain. */
-	u32 repeats;
+	/* The index of its outermost frame in host.entries. */
+	u32 first_entry;
+};
+
+/* One item of the "callchain" list. */
+struct host_chain_entry {
+	/* If this is NULL, each sample gets a new dictionary. */
+	struct kept_dict *kept;
+	/* This is NULL for an address in no mapping, whose dictionary has only @ip. */
+	struct handler_frame *frame;
+	u64 ip;
 };
 
 /* The part of a sample's dictionary that is the same for all samples in one function. */
@@ -113,9 +127,9 @@ struct host {
 	INTERN(struct sample_template) templates;
 	INTERN(struct address_frames) addresses;
 	struct arena arena;
-	/* The latest call chain, outermost first, and how many frames it has with inlined ones. */
+	/* The latest call chain, outermost first, as addresses and as frames. */
 	VEC(struct host_chain_level) chain;
-	u64 chain_frames;
+	VEC(struct host_chain_entry) entries;
 	GString *scratch;
 };
 
@@ -147,6 +161,8 @@ static inline bool host__set(PyObject *dict, PyObject *key, PyObject *value)
 
 /* Returns the "callchain" list of the current sample. */
 PyObject *host__call_chain(struct host *host);
+/* Finds the function at @place. For the innermost place of the latest chain it needs no search. */
+struct function_offset host__function_at(struct host *host, const struct place *place);
 void host__release_frames(struct host *host);
 /* Returns the argument for process_event(). */
 PyObject *host__sample_dict(struct host *host, struct host_event *event, PyObject *call_chain);

@@ -52,14 +52,14 @@ static PyObject *copy_template(struct host *host, const struct event *event)
 {
 	struct location leaf = script__leaf(host->script);
 	struct place place = script__place(host->script, &leaf);
-	struct place_names names = script__names(host->script, &place, 0);
+	struct function_offset function = host__function_at(host, &place);
 	struct sample_template *template, key = { event };
 	g_autoptr(PyObject) dict = NULL;
 	u32 id;
 
 	if (leaf.map)
 		key = (struct sample_template){ event, place.object, leaf.map->start, leaf.map->end,
-						names.function };
+						function.symbol };
 	id = intern_by(&host->templates, dict, &key);
 	if (id == NO_ID)
 		return PyErr_NoMemory();
@@ -67,8 +67,8 @@ static PyObject *copy_template(struct host *host, const struct event *event)
 	if (!template->dict)
 		template->dict = make_template(host, event, &leaf);
 	dict = template->dict ? PyDict_Copy(template->dict) : NULL;
-	if (dict && names.function &&
-	    !host__set(dict, host->keys.symoff, host__number(names.offset)))
+	if (dict && function.symbol &&
+	    !host__set(dict, host->keys.symoff, host__number(function.offset)))
 		return NULL;
 	return g_steal_pointer(&dict);
 }
