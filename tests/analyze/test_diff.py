@@ -49,7 +49,10 @@ def test_a_recording_equals_its_callgrind_export():
         perf_sf("export", *options, "-o", "callgrind.out")
         result = compare(*options, "perf.data", "callgrind.out")
         assert result["unit"] == "nanoseconds"
-        return {entry["name"] for entry in result["functions"] if entry[kind]["change"]}
+        names = {entry["name"] for entry in result["functions"] if entry[kind]["change"]}
+        # If two objects have a sampled function of one name, the export adds the objects to it.
+        renamed = {name.split(" [")[0] for name in names if " [" in name}
+        return {name for name in names if name.split(" [")[0] not in renamed}
 
     profiles.record("perf.data", profiles.phases())
     assert changed("self", "--no-inline") == set()

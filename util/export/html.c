@@ -110,13 +110,14 @@ static void write_cells(struct json_writer *json, const cell_table *cells)
 	json__end_object(json);
 }
 
-/* @old is the series to compare with, or NULL. */
-static bool write_metric(struct html_page *page, const struct metric_series *series,
-			 const struct metric_series *old)
+/* In a comparison, the rows of the first series are added as the old ones. */
+static bool write_metric(struct html_page *page, u32 index)
 {
+	const struct metric_series *all = page->stacks->series.at, *series = &all[index];
+	bool has_old = page->diff && index;
 	cell_table cells = {};
 	bool ok = add_cells(&cells, page, series, false) &&
-		  (!old || add_cells(&cells, page, old, true));
+		  (!has_old || add_cells(&cells, page, all, true));
 
 	json__begin_object(&page->json, NULL);
 	json__text(&page->json, "name", series->metric->name);
@@ -134,11 +135,9 @@ static bool write_metrics(struct html_page *page)
 	bool ok = true;
 
 	json__begin_array(&page->json, "metrics");
-	if (page->diff)
-		ok = write_metric(page, &stacks->series.at[stacks->chosen],
-				  stacks->chosen ? stacks->series.at : NULL);
-	for (u32 i = 0; ok && !page->diff && i < stacks->series.nr; i++)
-		ok = write_metric(page, &stacks->series.at[i], NULL);
+	for (u32 i = 0; ok && i < stacks->series.nr; i++)
+		if (!page->diff || i == stacks->chosen)
+			ok = write_metric(page, i);
 	json__end_array(&page->json);
 	return ok;
 }

@@ -8,7 +8,7 @@ struct forest_builder {
 	const struct slice *slice;
 	const struct stack *stacks;
 	/* These are the stacks of the group that is being added, each after its parent. */
-	VEC(u32) order;
+	struct id_range order;
 	/*
 	 * Each stack has one number here. It is 0 outside the group. For a stack in the group it is
 	 * first the size of its subtree, and later its node.
@@ -114,7 +114,8 @@ static bool reserve(struct forest_builder *builder, u32 nr_groups)
 	u32 nr_stacks = builder->slice->profile->stacks.nr;
 
 	builder->numbers = calloc(nr_stacks, sizeof(u32));
-	return builder->numbers && vec__reserve(&builder->order, nr_stacks) &&
+	builder->order.at = reallocarray(NULL, nr_stacks, sizeof(u32));
+	return builder->numbers && builder->order.at &&
 	       vec__reserve(&builder->forest->nodes, (u64)nr_stacks + nr_groups + 1) &&
 	       vec__reserve(&builder->forest->leaves, (u64)builder->slice->rows.nr + 1);
 }
@@ -132,7 +133,7 @@ struct forest *forest__new_grouped(const struct slice *slice, const u32 *groups,
 	for (u32 group = 0; ok && group < nr_groups; group++)
 		ok = add_group(&builder, buckets__get(&rows, group));
 	buckets__release(&rows);
-	vec__release(&builder.order);
+	free(builder.order.at);
 	free(builder.numbers);
 	if (!ok) {
 		fail_memory(err);
