@@ -4,6 +4,7 @@
 #include "util/perfdata/chains.h"
 
 #define PREFETCH_BYTES 1024
+#define RECENT_HOLDERS 8
 
 struct record_batch *record_batch__new(void)
 {
@@ -15,6 +16,21 @@ void record_batch__free(struct record_batch *batch)
 	record_batch__clear(batch);
 	vec__release(&batch->chains);
 	g_free(batch);
+}
+
+/* Changing a reference count would take its cache line away from the threads that unwind. */
+void record_batch__append(struct record_batch *batch)
+{
+	const struct resolved *added = &batch->records[batch->nr++];
+
+	for (u32 back = 1; back <= MIN(batch->nr_holders, RECENT_HOLDERS); back++) {
+		const struct resolved *holder = &batch->records[batch->holders[batch->nr_holders - back]];
+
+		if (holder->comm == added->comm && holder->user == added->user && holder->kernel == added->kernel)
+			return;
+	}
+	resolved__get(added);
+	batch->holders[batch->nr_holders++] = batch->nr - 1;
 }
 
 bool record_batch__is_stack_copy(const struct record *record)
@@ -125,7 +141,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 
 void record_batch__clear(struct record_batch *batch)
 {
-	for (u32 i = 0; i < batch->nr; i++)
-		resolved__put(&batch->records[i]);
-	batch->nr = batch->nr_stack_copies = batch->chains.nr = 0;
+	for (u32 i = 0; i < batch->nr_holders; i++)
+		resolved__put(&batch->records[batch->holders[i]]);
+	batch->nr = batch->nr_holders = batch->nr_stack_copies = batch->chains.nr = 0;
 }

@@ -9,10 +9,12 @@
 #define BATCH_SIZE 128
 
 struct record_batch {
-	/* Each holds a reference to its name and address spaces. */
 	struct resolved records[BATCH_SIZE];
 	u32 nr;
 	u32 nr_stack_copies;
+	/* The records that hold references to their names and address spaces, for all the others. */
+	u8 holders[BATCH_SIZE];
+	u32 nr_holders;
 	/* The architecture and byte order of the stack copies. */
 	const struct arch *arch;
 	bool swapped;
@@ -30,6 +32,8 @@ struct record_batch {
 struct record_batch *record_batch__new(void);
 void record_batch__free(struct record_batch *batch);
 
+/* Appends records[nr], which the caller has filled. Its name and address spaces stay alive. */
+void record_batch__append(struct record_batch *batch);
 bool record_batch__is_stack_copy(const struct record *record);
 /* Gives each stack copy its call chain. */
 void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder);

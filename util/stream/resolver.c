@@ -39,9 +39,11 @@ static const struct thread *thread_of(struct resolver *resolver, const struct re
 	}
 }
 
-static bool add_record(struct resolver *resolver, struct record_batch *batch,
-		       const struct record *record, GError **err)
+/* The record is in its place in the batch already. */
+static bool add_record(struct resolver *resolver, struct record_batch *batch, GError **err)
 {
+	struct resolved *resolved = &batch->records[batch->nr];
+	const struct record *record = &resolved->record;
 	const struct thread *thread;
 
 	if (record->raw->header.type != PERF_RECORD_SAMPLE &&
@@ -50,12 +52,11 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch,
 	thread = thread_of(resolver, record);
 	if (!thread)
 		return fail_memory(err);
-	batch->records[batch->nr++] = (struct resolved){
-		.record = *record,
-		.comm = g_ref_string_acquire(thread->comm),
-		.user = address_space__get(thread->process->space),
-		.kernel = address_space__get(*machine__kernel(resolver->machine)),
-	};
+	resolved->comm = thread->comm;
+	resolved->user = thread->process->space;
+	resolved->kernel = *machine__kernel(resolver->machine);
+	memset(resolved->prepared, 0, sizeof(resolved->prepared));
+	record_batch__append(batch);
 	if (resolver->options.no_unwind || !record_batch__is_stack_copy(record) ||
 	    batch->nr_stack_copies++)
 		return true;
@@ -70,11 +71,10 @@ static enum fill_result fill(struct record_batch *batch, struct raw_batch *input
 	struct resolver *resolver = context;
 	const struct record_source *source = &resolver->options.source;
 	GError **err = &resolver->source_error;
-	struct record record;
 
 	while (batch->nr < BATCH_SIZE)
-		if (!source->next(source->context, input, &record, err) ||
-		    !add_record(resolver, batch, &record, err))
+		if (!source->next(source->context, input, &batch->records[batch->nr].record, err) ||
+		    !add_record(resolver, batch, err))
 			return input && !input->is_last && !*err ? FILL_NEEDS_INPUT : FILL_ENDED;
 	return FILL_MORE;
 }
