@@ -61,11 +61,16 @@ static u32 intern_values(struct table_builder *builder, const struct sort_input 
 	return list;
 }
 
+static bool is_hidden_as_unnamed(const struct table_builder *builder, u32 frame)
+{
+	return builder->options->only_named &&
+	       (profile__function_of(builder->profile, frame)->flags & FUNCTION_UNNAMED);
+}
+
 static bool is_shown(const struct table_builder *builder, u32 frame)
 {
 	return filter__has_function(builder->filter, builder->profile->frames.at[frame].function) &&
-	       !(builder->options->only_named &&
-		 (profile__function_of(builder->profile, frame)->flags & FUNCTION_UNNAMED));
+	       !is_hidden_as_unnamed(builder, frame);
 }
 
 static u32 find_place(struct table_builder *builder, u32 frame)
@@ -84,6 +89,19 @@ static inline u32 place_of(struct table_builder *builder, u32 frame)
 	return *place;
 }
 
+/* A sample in a selected inlined function is shown too, on the line that has its self cost. */
+static bool is_in_shown_code(const struct table_builder *builder, const struct forest *forest,
+			     u32 node)
+{
+	u32 host = forest__host(forest, node);
+
+	if (is_hidden_as_unnamed(builder, forest->nodes.at[host].frame))
+		return false;
+	while (node != host && !is_shown(builder, forest->nodes.at[node].frame))
+		node = forest->nodes.at[node].parent;
+	return is_shown(builder, forest->nodes.at[node].frame);
+}
+
 /* As in perf, self cost goes to the function that holds the code, at the innermost line. */
 static u32 self_place_of(struct table_builder *builder, const struct forest *forest, u32 node)
 {
@@ -95,9 +113,10 @@ static u32 self_place_of(struct table_builder *builder, const struct forest *for
 		subject.from = forest->nodes.at[leaf->parent].frame;
 		if (!is_shown(builder, subject.from) && !is_shown(builder, subject.frame))
 			return NO_ID;
-	} else if (subject.frame == leaf->frame || builder->function_decides) {
+	} else if (subject.frame == leaf->frame ||
+		   (builder->function_decides && place_of(builder, subject.frame) != NO_ID)) {
 		return place_of(builder, subject.frame);
-	} else if (!is_shown(builder, subject.frame)) {
+	} else if (!is_in_shown_code(builder, forest, node)) {
 		return NO_ID;
 	}
 	return intern_values(builder, &subject, true);
