@@ -49,6 +49,18 @@ struct batch_queue {
 	u32 nr_spare_inputs;
 };
 
+/* The real-time thread that submits live records must not wait for a preempted lock holder. */
+static void init_lock(pthread_mutex_t *lock, bool live)
+{
+	pthread_mutexattr_t inherit;
+
+	pthread_mutexattr_init(&inherit);
+	pthread_mutexattr_setprotocol(&inherit, PTHREAD_PRIO_INHERIT);
+	if (!live || pthread_mutex_init(lock, &inherit))
+		pthread_mutex_init(lock, NULL);
+	pthread_mutexattr_destroy(&inherit);
+}
+
 struct batch_queue *batch_queue__new(const struct batch_queue_options *options)
 {
 	struct batch_queue *queue = g_new(struct batch_queue, 1);
@@ -57,12 +69,12 @@ struct batch_queue *batch_queue__new(const struct batch_queue_options *options)
 	*queue = (struct batch_queue){
 		.options = *options,
 		.capacity = options->fill_anywhere ? MAX_BATCHES : threads * BATCHES_PER_THREAD,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_result = PTHREAD_COND_INITIALIZER,
 		.inputs_end = &queue->inputs,
 	};
 	queue->options.threads = threads;
+	init_lock(&queue->lock, options->live);
 	return queue;
 }
 
