@@ -38,7 +38,7 @@ def test_the_recorder_keeps_every_sample_that_it_counts(unwinder):
 
 def test_rotation_with_waits_keeps_every_sample():
     need_root()
-    summary = perf_sf("record", "-N", "--off-cpu", "--switch-output=1s", "--", *WORKLOAD).stderr
+    summary = perf_sf("record", "-N", "--off-cpu", "--switch-output=8K", "--", *WORKLOAD).stderr
     counts = [re.search(r"SAMPLE events: +(\d+) ", perf_sf("report", "--stats", "-i", path).stdout)
               for path in Path().glob("perf.data.*")]
     assert len(counts) > 1 and sum(int(count[1]) for count in counts if count) == written(summary)
