@@ -25,6 +25,13 @@ typedef int64_t s64;
 #define CACHE_LINE 64
 #define NSEC_PER_SEC UINT64_C(1000000000)
 
+/* Without the empty asm, GCC drops each call of a function that does nothing but prefetch. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 /* Gives -1, 0 or 1, as a comparison function needs. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

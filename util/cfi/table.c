@@ -250,15 +250,21 @@ static u64 offset_of(const struct cfi_table *table, u32 index)
 			      table->index.at[index].offset;
 }
 
-/* Counts the entries that start at or below @address. The loop compiles without branches. */
+/*
+ * Counts the entries that start at or below @address. The loop compiles without branches, so the
+ * CPU does not guess ahead, and the entries that the step after next may read are prefetched.
+ */
 static u32 count_below(const struct cfi_table *table, u64 address)
 {
 	u32 first = 0;
 
 	if (!table->nr_entries)
 		return 0;
-	for (u32 left = table->nr_entries; left > 1; left -= left / 2)
+	for (u32 left = table->nr_entries; left > 1; left -= left / 2) {
+		for (u32 i = 1; table->pairs && i < 8; i += 2)
+			prefetch(table->pairs + (first + (u64)left * i / 8) * 8);
 		first += start_of(table, first + left / 2) <= address ? left / 2 : 0;
+	}
 	return first + (start_of(table, first) <= address);
 }
 

@@ -74,8 +74,8 @@ static inline __attribute__((always_inline)) void prefetch_run(const struct bloc
 {
 	size_t first = first_slot_of(map, address);
 
-	__builtin_prefetch(&map->slots[first]);
-	__builtin_prefetch(&map->slots[(first + 2) & map->mask]);
+	prefetch(&map->slots[first]);
+	prefetch(&map->slots[(first + 2) & map->mask]);
 }
 
 static struct live_block *find_slot(const struct block_map *map, u64 address)

@@ -153,7 +153,7 @@ static void prefetch_ahead(const struct scanner *scanner, size_t size)
 	u64 guess = scanner->offset + PREFETCH_RECORDS * size;
 
 	for (int line = -1; line < PREFETCH_LINES && guess + size < scanner->end; line++)
-		__builtin_prefetch(scanner->source->all.data + guess + line * CACHE_LINE);
+		prefetch(scanner->source->all.data + guess + line * CACHE_LINE);
 }
 
 static enum scan_result next_outer(struct scanner *scanner, struct scanned *record, GError **err)

@@ -99,7 +99,7 @@ static bool next_boundary(struct cursor *text, u64 *address)
 	/* The start of the next piece is not in the cache yet, so fetch it early. */
 	for (size_t ahead = 0; ahead < 256 && cursor__left(text) > PIECE_SIZE + 256;
 	     ahead += CACHE_LINE)
-		__builtin_prefetch(text->at + PIECE_SIZE + ahead);
+		prefetch(text->at + PIECE_SIZE + ahead);
 	scan__line(text);
 	if (!next_kernel_code(text, &first))
 		return false;
