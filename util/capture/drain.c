@@ -122,11 +122,14 @@ static bool list_ordered_records(struct ring_drain *drain)
 static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
 {
 	drain->has_mapping = false;
-	vec__for_each(entry, &drain->order.heap) {
-		const struct drained_record *record =
-			(const void *)&drain->batch->words.at[item_to_start(entry->item)];
-		struct drained_record *room = room_in(next);
+	vec__for_each(entry, &drain->order.items) {
+		const struct drained_record *record;
+		struct drained_record *room;
 
+		if (!entry->item)
+			continue;
+		record = (const void *)&drain->batch->words.at[item_to_start(entry->item)];
+		room = room_in(next);
 		if (!room)
 			return false;
 		memcpy(room, record, words_of(record) * sizeof(u64));

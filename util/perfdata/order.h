@@ -9,15 +9,30 @@
 
 #include "util/base/vec.h"
 
-struct ordered {
+/* Items are numbered from 1, and 0 ends a list. */
+struct ordered_item {
+	u64 time;
+	/* NULL once it has been popped. */
+	void *item;
+	/* The next item of its run, or the next free one. */
+	u32 next;
+};
+
+/* Items that arrived one after another and in time order, as those of one ring do. */
+struct ordered_run {
+	/* The time of its first item. */
 	u64 time;
 	/* The order of arrival, which decides between equal times. */
 	u64 sequence;
-	void *item;
+	u32 first;
 };
 
 struct order {
-	VEC(struct ordered) heap;
+	VEC(struct ordered_item) items;
+	VEC(struct ordered_run) heap;
+	u32 first_free;
+	/* The item that arrived last, unless it has been popped. */
+	u32 last;
 	u64 arrivals;
 	u64 newest;
 	u64 newest_at_last_round;

@@ -10,6 +10,9 @@
 /* Pages this far back are given back again, because using an older record reloads its page. */
 #define RELEASE_BEHIND (64 << 20)
 #define PROGRESS_INTERVAL 4096
+#define LOOK_AHEAD 12
+/* The fields before a stack copy mostly fit in this many cache lines. */
+#define FIELD_LINES 5
 
 struct reader {
 	struct source *source;
@@ -25,6 +28,8 @@ struct reader {
 	/* The records from @first_held on have been given out, and are not released yet. */
 	VEC(union perf_event *) held;
 	u32 first_held;
+	/* The last of @held, which are yet to be given out. */
+	u32 nr_ahead;
 	/* The amount and the range that were read since pages were last given back. */
 	size_t touched, lowest_touched, highest_touched;
 };
@@ -221,8 +226,9 @@ void reader__free(struct reader *reader)
 {
 	if (!reader)
 		return;
-	vec__for_each(entry, &reader->order.heap)
-		discard(reader, entry->item);
+	order__finish(&reader->order);
+	for (union perf_event *raw; (raw = order__pop(&reader->order));)
+		discard(reader, raw);
 	for (u32 i = reader->first_held; i < reader->held.nr; i++)
 		discard(reader, reader->held.at[i]);
 	vec__release(&reader->held);
@@ -260,11 +266,46 @@ static bool hold(struct reader *reader, union perf_event *raw)
 	return vec__push(&reader->held, raw);
 }
 
+/*
+ * A sample has fields before and after its stack copy. Finding the latter takes the record's size,
+ * so they are fetched for an earlier record, whose header has arrived by now.
+ */
+static void prefetch_fields(const struct reader *reader)
+{
+	const union perf_event *halfway =
+		reader->held.at[reader->held.nr - 1 - MIN(reader->nr_ahead - 1, LOOK_AHEAD / 2)];
+
+	for (int line = 0; line < FIELD_LINES; line++)
+		prefetch((const u8 *)reader->held.at[reader->held.nr - 1] + line * CACHE_LINE);
+	prefetch((const u8 *)halfway + halfway->header.size - 2 * sizeof(u64));
+}
+
+/* Takes a few records out of the order early, so that they are in the cache when needed. */
+static bool look_ahead(struct reader *reader)
+{
+	for (union perf_event *raw;
+	     reader->nr_ahead < LOOK_AHEAD && (raw = order__pop(&reader->order));) {
+		if (!hold(reader, raw)) {
+			discard(reader, raw);
+			return false;
+		}
+		reader->nr_ahead++;
+		prefetch_fields(reader);
+	}
+	return true;
+}
+
 const union perf_event *reader__next(struct reader *reader, GError **err)
 {
 	union perf_event *raw;
 
-	while (!(raw = order__pop(&reader->order))) {
+	for (;;) {
+		if (!look_ahead(reader)) {
+			fail_memory(err);
+			return NULL;
+		}
+		if (reader->nr_ahead)
+			break;
 		if (reader->ended)
 			return NULL;
 		if (!scan_one(reader, err)) {
@@ -272,15 +313,10 @@ const union perf_event *reader__next(struct reader *reader, GError **err)
 			return NULL;
 		}
 	}
-	if (reader->order.heap.nr)
-		__builtin_prefetch(reader->order.heap.at[0].item);
+	raw = reader->held.at[reader->held.nr - reader->nr_ahead--];
 	if (is_in_place(reader, raw))
 		touch(reader, (const u8 *)raw - reader->source->all.data, raw->header.size);
-	if (hold(reader, raw))
-		return raw;
-	discard(reader, raw);
-	fail_memory(err);
-	return NULL;
+	return raw;
 }
 
 void reader__release(struct reader *reader)
