@@ -3,7 +3,7 @@
 
 #include "util/perfdata/chains.h"
 
-#define PREFETCH_BYTES 1024
+#define PREFETCH_DISTANCE 2
 #define RECENT_HOLDERS 8
 
 struct record_batch *record_batch__new(void)
@@ -24,9 +24,11 @@ void record_batch__append(struct record_batch *batch)
 	const struct resolved *added = &batch->records[batch->nr++];
 
 	for (u32 back = 1; back <= MIN(batch->nr_holders, RECENT_HOLDERS); back++) {
-		const struct resolved *holder = &batch->records[batch->holders[batch->nr_holders - back]];
+		const struct resolved *holder =
+			&batch->records[batch->holders[batch->nr_holders - back]];
 
-		if (holder->comm == added->comm && holder->user == added->user && holder->kernel == added->kernel)
+		if (holder->comm == added->comm && holder->user == added->user &&
+		    holder->kernel == added->kernel)
 			return;
 	}
 	resolved__get(added);
@@ -52,6 +54,19 @@ static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
 	return nr;
 }
 
+static void describe_sample(struct unwind_sample *input, const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+
+	input->space = resolved->user;
+	input->regs_abi = sample->user_abi;
+	input->regs_mask = sample->event->attr.sample_regs_user;
+	input->regs = sample->user_regs;
+	input->stack = sample->stack;
+	input->stack_room = sample->stack_room;
+	input->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+}
+
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		      struct unwind_sample *input, u64 *chain)
 {
@@ -63,13 +78,7 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		sample->walk.stop = nr ? WALK_WHOLE : WALK_NO_USER_STATE;
 		return nr;
 	}
-	input->space = resolved->user;
-	input->regs_abi = sample->user_abi;
-	input->regs_mask = sample->event->attr.sample_regs_user;
-	input->regs = sample->user_regs;
-	input->stack = sample->stack;
-	input->stack_room = sample->stack_room;
-	input->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	describe_sample(input, resolved);
 	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
 				 &sample->walk);
 	chain[nr] = PERF_CONTEXT_USER;
@@ -94,16 +103,6 @@ static void cut_to_header(struct record_batch *batch, u32 index)
 	record->raw = (const union perf_event *)&batch->headers[index];
 }
 
-/* The registers come just before the copy, and a walk starts with them. */
-static void prefetch_stack(const struct sample *sample)
-{
-	const u8 *start = (const u8 *)sample->user_regs;
-
-	for (size_t done = 0; start && done < MIN(sample->stack.size, PREFETCH_BYTES);
-	     done += CACHE_LINE)
-		__builtin_prefetch(start + done);
-}
-
 void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 {
 	struct unwind_sample input = { .arch = batch->arch, .swap = batch->swapped };
@@ -114,8 +113,11 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 		u32 nr;
 
 		starts[i] = NO_ID;
-		if (i + 2 < batch->nr)
-			prefetch_stack(&batch->records[i + 2].record.sample);
+		if (i + PREFETCH_DISTANCE < batch->nr &&
+		    batch->records[i + PREFETCH_DISTANCE].record.sample.stack.size) {
+			describe_sample(&input, &batch->records[i + PREFETCH_DISTANCE]);
+			unwinder__prefetch(unwinder, &input);
+		}
 		if (!record_batch__is_stack_copy(&batch->records[i].record))
 			continue;
 		if (!vec__reserve(&batch->chains, batch->chains.nr + MAX_STACK_DEPTH)) {

@@ -12,7 +12,7 @@ struct record_batch {
 	struct resolved records[BATCH_SIZE];
 	u32 nr;
 	u32 nr_stack_copies;
-	/* The records that hold references to their names and address spaces, for all the others. */
+	/* These records hold the references to names and address spaces for all the others. */
 	u8 holders[BATCH_SIZE];
 	u32 nr_holders;
 	/* The architecture and byte order of the stack copies. */

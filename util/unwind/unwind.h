@@ -43,6 +43,9 @@ struct unwind_sample {
 /* An unwinder caches rules, and belongs to one thread. */
 struct unwinder;
 
+/* Starts loading the parts of the copy that a walk is likely to read, for a walk soon after. */
+void unwinder__prefetch(struct unwinder *unwinder, const struct unwind_sample *sample);
+
 struct unwinder *unwinder__new(struct unwind_tables *tables);
 void unwinder__free(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)

@@ -437,22 +437,36 @@ static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct 
 	}
 }
 
-/* Each frame's position depends on the previous frame, so the CPU cannot load it in advance. */
-static void prefetch_stack(struct stack_walk *walk)
+static struct slot_history *history_of(struct unwinder *unwinder, u64 sp)
 {
-	struct slot_history *history =
-		&walk->unwinder->histories[(walk->stack.address >> 20) % NR_HISTORIES];
+	return &unwinder->histories[(sp >> 20) % NR_HISTORIES];
+}
 
-	for (u32 at = 0; at < MIN(INNER_FRAMES_SIZE, walk->stack.bytes.size); at += CACHE_LINE)
-		__builtin_prefetch(walk->stack.bytes.data + at, 0, 0);
+static u64 sampled_sp(const struct unwind_sample *sample)
+{
+	const u64 *value = sample->regs;
+
+	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++)
+		if (arch__from_perf(sample->arch, __builtin_ctzll(mask)) == sample->arch->sp)
+			return *value;
+	return 0;
+}
+
+/* Each frame's position depends on the previous frame, so the CPU cannot load it in advance. */
+void unwinder__prefetch(struct unwinder *unwinder, const struct unwind_sample *sample)
+{
+	u64 sp = sample->arch && sample->regs ? sampled_sp(sample) : 0;
+	const struct slot_history *history = history_of(unwinder, sp);
+	u32 done = 0;
+
+	for (; done < MIN(INNER_FRAMES_SIZE, sample->stack.size); done += CACHE_LINE)
+		prefetch(sample->stack.data + done);
 	for (u32 i = 0; i < MIN(history->nr, HISTORY_LENGTH); i++) {
-		u32 offset = history->places[i] - walk->stack.address;
+		u32 offset = history->places[i] - sp;
 
-		if (offset < walk->stack.bytes.size)
-			__builtin_prefetch(walk->stack.bytes.data + offset, 0, 0);
+		if (offset >= done && offset < sample->stack.size)
+			prefetch(sample->stack.data + offset);
 	}
-	history->nr = 0;
-	walk->history = history;
 }
 
 static void start(struct stack_walk *walk, struct unwinder *unwinder,
@@ -477,7 +491,8 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 			registers__set(&walk->regs, reg, *value);
 	}
 	walk->stack = (struct memory){ sample->stack, sp_of(walk), sample->swap };
-	prefetch_stack(walk);
+	walk->history = history_of(unwinder, sp_of(walk));
+	walk->history->nr = 0;
 }
 
 /* During exec the old program's registers outlast its stack, and then its mappings. */
