@@ -21,17 +21,18 @@ struct batch_queue {
 	u32 nr_spare;
 	u64 recycled;
 
-	/*
-	 * The lock guards all below. Positions only grow: @recycled <= @taken <= @claimed <=
-	 * @filled.
-	 */
+	/* The lock guards all below. Positions only grow: @recycled <= @taken <= @filled. */
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, has_result;
 	struct batch_slot {
 		struct record_batch *batch;
-		bool unwound;
+		/* The thread that filled it. */
+		u8 thread;
+		bool claimed, unwound;
 	} slots[MAX_BATCHES];
-	u64 taken, claimed, filled;
+	u64 taken, filled;
+	/* The batches that wait to be unwound: in all, and by the thread that filled them. */
+	u32 nr_unclaimed, unclaimed_of[MAX_STREAM_THREADS];
 	bool filling, input_ended, stopping;
 	pthread_t workers[MAX_WORKERS];
 	u32 nr_workers, nr_running;
@@ -120,13 +121,15 @@ void batch_queue__free(struct batch_queue *queue)
 static void *work(void *argument);
 
 /* If no sample needs unwinding, one worker is enough, because it only has to fill. */
-static void append(struct batch_queue *queue, struct record_batch *batch)
+static void append(struct batch_queue *queue, unsigned int thread, struct record_batch *batch)
 {
 	bool is_work =
 		batch->nr == BATCH_SIZE && (batch->nr_stack_copies || queue->prepare ||
 					    (queue->options.fill_anywhere && !queue->nr_workers));
 
-	*slot_at(queue, queue->filled++) = (struct batch_slot){ batch };
+	*slot_at(queue, queue->filled++) = (struct batch_slot){ batch, thread };
+	queue->nr_unclaimed++;
+	queue->unclaimed_of[thread]++;
 	if (!is_work || queue->stopping)
 		return;
 	/* If a worker cannot start, the other threads do its share. */
@@ -144,7 +147,13 @@ static bool can_fill(const struct batch_queue *queue)
 	       queue->filled - queue->taken < queue->capacity;
 }
 
-static void fill_next(struct batch_queue *queue)
+/* A thread keeps one batch in reserve, so that it need not sleep while another thread fills. */
+static bool should_fill(const struct batch_queue *queue, unsigned int thread)
+{
+	return can_fill(queue) && queue->unclaimed_of[thread] <= MIN(queue->nr_workers, 1);
+}
+
+static void fill_next(struct batch_queue *queue, unsigned int thread)
 {
 	u64 taken = queue->taken;
 	struct raw_batch *input = queue->inputs;
@@ -160,12 +169,27 @@ static void fill_next(struct batch_queue *queue)
 	queue->filling = false;
 	queue->input_used_up = result == FILL_NEEDS_INPUT;
 	queue->input_ended = result == FILL_ENDED;
-	append(queue, batch);
+	append(queue, thread, batch);
+}
+
+/* A thread prefers the batches that it has filled, since their records are in its cache. */
+static struct batch_slot *claim_next(struct batch_queue *queue, unsigned int thread)
+{
+	u64 position = queue->taken;
+	struct batch_slot *slot;
+
+	do
+		slot = slot_at(queue, position++);
+	while (slot->claimed || (queue->unclaimed_of[thread] && slot->thread != thread));
+	slot->claimed = true;
+	queue->nr_unclaimed--;
+	queue->unclaimed_of[slot->thread]--;
+	return slot;
 }
 
 static void unwind_next(struct batch_queue *queue, unsigned int thread, struct unwinder **unwinder)
 {
-	struct batch_slot *slot = slot_at(queue, queue->claimed++);
+	struct batch_slot *slot = claim_next(queue, thread);
 	struct record_batch *batch = slot->batch;
 	record_preparer *prepare = queue->prepare;
 	void *context = queue->prepare_context;
@@ -195,11 +219,9 @@ static void *work(void *argument)
 	pthread_mutex_lock(&queue->lock);
 	thread = ++queue->nr_running;
 	while (!queue->stopping) {
-		u64 waiting = queue->filled - queue->claimed;
-
-		if (queue->options.fill_anywhere && can_fill(queue) && waiting < queue->nr_workers)
-			fill_next(queue);
-		else if (waiting)
+		if (queue->options.fill_anywhere && should_fill(queue, thread))
+			fill_next(queue, thread);
+		else if (queue->nr_unclaimed)
 			unwind_next(queue, thread, &unwinder);
 		else
 			pthread_cond_wait(&queue->has_work, &queue->lock);
@@ -240,9 +262,9 @@ static bool prepare_oldest(struct batch_queue *queue)
 		bool supply = queue->nr_workers && !queue->options.fill_anywhere;
 		bool is_empty = queue->taken == queue->filled;
 
-		if (can_fill(queue) && (supply || queue->claimed == queue->filled))
-			fill_next(queue);
-		else if (queue->claimed < queue->filled)
+		if (supply ? can_fill(queue) : should_fill(queue, 0))
+			fill_next(queue, 0);
+		else if (queue->nr_unclaimed)
 			unwind_next(queue, 0, &queue->unwinder);
 		else if (is_empty && queue->input_used_up)
 			retire_input(queue);
