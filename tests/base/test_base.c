@@ -4,6 +4,7 @@
 
 #include "util/base/cursor.h"
 #include "util/base/file.h"
+#include "util/base/intern.h"
 #include "util/base/sorted-set.h"
 #include "util/base/text.h"
 
@@ -27,6 +28,24 @@ Test(sorted_set, finds_what_a_scan_finds_between_additions)
 		}
 	}
 	sorted_set__release(&set);
+}
+
+Test(intern, many_items_get_the_ids_of_single_calls)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	INTERN(u64) singly = {}, together = {};
+	u64 items[100];
+	u32 ids[100];
+
+	for (u32 nr = 0; nr <= ARRAY_SIZE(items); nr++) {
+		for (u32 i = 0; i < nr; i++)
+			items[i] = g_rand_int_range(random, 0, 2000);
+		intern_many(&together, items, nr, ids);
+		for (u32 i = 0; i < nr; i++)
+			cr_assert_eq(ids[i], intern(&singly, &items[i]));
+	}
+	intern__release(&singly);
+	intern__release(&together);
 }
 
 Test(text, keeps_unicode_and_escapes_the_rest)

@@ -15,6 +15,7 @@
 #include "util/base/vec.h"
 
 #define NO_ID UINT32_MAX
+#define INTERN_GROUP_SIZE 32
 
 /* A hash table of ids, with open addressing. The items themselves are stored elsewhere. */
 struct id_index {
@@ -72,10 +73,11 @@ static inline struct id_slot *intern__slot(const intern_table *table, const void
 	}
 }
 
-static inline __attribute__((always_inline)) u32 intern__add(intern_table *table, const void *item,
-							     size_t key_size, size_t item_size)
+static inline __attribute__((always_inline)) u32 intern__add_hashed(intern_table *table,
+								    const void *item,
+								    size_t key_size,
+								    size_t item_size, u32 hash)
 {
-	u32 hash = hash__bytes(item, key_size);
 	struct id_slot *slot;
 
 	if (unlikely(table->nr >= table->index.mask / 2) && !id_index__grow(&table->index))
@@ -89,6 +91,42 @@ static inline __attribute__((always_inline)) u32 intern__add(intern_table *table
 	memcpy(table->at + table->nr * item_size, item, item_size);
 	*slot = (struct id_slot){ .hash = hash, .occupant = ++table->nr };
 	return table->nr - 1;
+}
+
+static inline __attribute__((always_inline)) u32 intern__add(intern_table *table, const void *item,
+							     size_t key_size, size_t item_size)
+{
+	return intern__add_hashed(table, item, key_size, item_size, hash__bytes(item, key_size));
+}
+
+/* A lookup waits for a slot and then for an item. Here the waits of several lookups overlap. */
+static inline __attribute__((always_inline)) void
+intern__add_group(intern_table *table, const u8 *items, size_t key_size, size_t item_size, u32 nr,
+		  u32 *ids)
+{
+	const struct id_slot *slots = table->index.slots;
+
+	for (u32 i = 0; i < nr; i++) {
+		ids[i] = hash__bytes(items + i * item_size, key_size);
+		if (slots)
+			prefetch(&slots[ids[i] & table->index.mask]);
+	}
+	for (u32 i = 0; slots && i < nr; i++)
+		prefetch(table->at +
+			 (MAX(slots[ids[i] & table->index.mask].occupant, 1) - 1) * item_size);
+	for (u32 i = 0; i < nr; i++)
+		ids[i] = intern__add_hashed(table, items + i * item_size, key_size, item_size,
+					    ids[i]);
+}
+
+static inline __attribute__((always_inline)) void intern__add_many(intern_table *table,
+								   const u8 *items, size_t key_size,
+								   size_t item_size, u32 nr,
+								   u32 *ids)
+{
+	for (u32 done = 0; done < nr; done += INTERN_GROUP_SIZE)
+		intern__add_group(table, items + done * item_size, key_size, item_size,
+				  MIN(nr - done, INTERN_GROUP_SIZE), ids + done);
 }
 
 static inline u32 intern__lookup(const intern_table *table, const void *key, size_t key_size,
@@ -118,6 +156,15 @@ static inline u32 intern__lookup(const intern_table *table, const void *key, siz
 #define intern__find_by(table, first_value, ...)                                                   \
 	intern__lookup((const intern_table *)(table), 1 ? (__VA_ARGS__) : (table)->at,             \
 		       offsetof(typeof(*(table)->at), first_value), sizeof(*(table)->at))
+/* These set @ids for @nr @items. In a large table they are quicker than single calls. */
+#define intern_many(table, items, nr, ids)                                                         \
+	intern__add_many((intern_table *)(table), (const u8 *)(1 ? (items) : (table)->at),         \
+			 sizeof(*(table)->at), sizeof(*(table)->at), nr, ids)
+#define intern_many_by(table, first_value, items, nr, ids)                                         \
+	intern__add_many((intern_table *)(table), (const u8 *)(1 ? (items) : (table)->at),         \
+			 offsetof(typeof(*(table)->at), first_value), sizeof(*(table)->at), nr,    \
+			 ids)
+
 #define intern__release(table)                                                                     \
 	(vec__release(table), free((table)->index.slots), (table)->index = (struct id_index){})
 

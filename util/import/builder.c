@@ -21,19 +21,21 @@ struct profile_builder {
 	struct stream *stream;
 	const struct recording *recording;
 	struct sample_namer *namer;
-	/* By event index; NO_ID for an event that only tracks processes. */
+	/* The metric of each event, or NO_ID for an event that only tracks processes. */
 	VEC(u32) metrics;
 	struct branch_reader *branches;
 	struct labeller *labeller;
 	bool timeline_unsorted;
 
-	/* With off-CPU samples: the events that tell time, and the metrics that restate them. */
+	/* With off-CPU samples, these are the events that measure time and their metrics. */
 	const struct event *on_cpu_event, *off_cpu_event;
 	u32 on_cpu, off_cpu, wall;
 	u32 nr_pending;
 	struct pending_sample pending[MAX_PENDING];
 	struct raw_stack raw[MAX_PENDING];
 	struct named_stack named[MAX_PENDING];
+	struct row rows[MAX_PENDING];
+	u32 row_ids[MAX_PENDING];
 };
 
 static bool is_software(const struct perf_event_attr *attr, u64 config)
@@ -186,13 +188,12 @@ static void add_branch_pairs(struct profile_builder *builder, const struct resol
 }
 
 static void add_named(struct profile_builder *builder, const struct pending_sample *sample,
-		      struct raw_stack raw, struct named_stack named)
+		      struct raw_stack raw, u32 last_dso, u32 row)
 {
 	struct profile *profile = builder->profile;
-	u32 row = profile__add_row(profile, named.stack, sample->context);
 
 	if (raw.stop != WALK_UNKNOWN)
-		profile__add_walk_end(profile, &(struct walk_end){ raw.stop, named.last_dso, 1 });
+		profile__add_walk_end(profile, &(struct walk_end){ raw.stop, last_dso, 1 });
 	profile->has_stacks |= raw.has_chain;
 	charge(builder, sample, sample->metric, row, sample->period);
 	charge_time(builder, sample, row);
@@ -202,7 +203,12 @@ static void add_pending(struct profile_builder *builder)
 {
 	sample_namer__name(builder->namer, builder->raw, builder->named, builder->nr_pending);
 	for (u32 i = 0; i < builder->nr_pending; i++)
-		add_named(builder, &builder->pending[i], builder->raw[i], builder->named[i]);
+		builder->rows[i] =
+			(struct row){ builder->named[i].stack, builder->pending[i].context };
+	profile__add_rows(builder->profile, builder->rows, builder->row_ids, builder->nr_pending);
+	for (u32 i = 0; i < builder->nr_pending; i++)
+		add_named(builder, &builder->pending[i], builder->raw[i],
+			  builder->named[i].last_dso, builder->row_ids[i]);
 	builder->nr_pending = 0;
 }
 
@@ -214,7 +220,8 @@ static void add_history(struct profile_builder *builder, const struct resolved *
 
 	sample_namer__name(builder->namer, &raw, &named, 1);
 	named.stack = branch_reader__history(builder->branches, resolved, named.stack);
-	add_named(builder, sample, raw, named);
+	add_named(builder, sample, raw, named.last_dso,
+		  profile__add_row(builder->profile, named.stack, sample->context));
 }
 
 static void add_stack(struct profile_builder *builder, const struct resolved *resolved,

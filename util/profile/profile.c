@@ -187,6 +187,13 @@ u32 profile__add_row(struct profile *profile, u32 stack, u32 context)
 	return checked(profile, intern(&profile->rows, &key));
 }
 
+void profile__add_rows(struct profile *profile, const struct row *rows, u32 *ids, u32 nr)
+{
+	intern_many(&profile->rows, rows, nr, ids);
+	for (u32 i = 0; i < nr; i++)
+		ids[i] = checked(profile, ids[i]);
+}
+
 u32 profile__add_edge(struct profile *profile, const struct edge *edge)
 {
 	struct edge key = { edge->site, edge->target, edge->context };

@@ -305,6 +305,8 @@ u32 profile__add_context(struct profile *profile, const struct context *context)
 u32 profile__add_branch(struct profile *profile, const struct branch_end *branch);
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame);
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context);
+/* Sets @ids for @nr rows, more quickly than one at a time. */
+void profile__add_rows(struct profile *profile, const struct row *rows, u32 *ids, u32 nr);
 /* These add their counts to those of an equal entry. */
 u32 profile__add_edge(struct profile *profile, const struct edge *edge);
 void profile__add_jump(struct profile *profile, const struct jump *jump);

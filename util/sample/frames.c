@@ -3,9 +3,12 @@
 
 #include "util/base/parallel.h"
 
+/* Naming fewer addresses than this takes less time than starting a thread. */
+#define MIN_SHARED_ADDRESSES 128
+
 /* The frames of one address. */
 struct frame_range {
-	/* The frame itself if there is one, else where they start in @inlined. */
+	/* The frame's id if there is only one frame, else the index of the first in @inlined. */
 	u32 first;
 	u32 nr;
 };
@@ -34,10 +37,10 @@ struct frame_namer {
 	struct symbolizer *symbolizer;
 	unsigned int detail, threads;
 	INTERN(struct raw_frame) addresses;
-	/* For the addresses that have been named, which come first. */
+	/* The frames of the addresses that have been named. Those have the lowest numbers. */
 	VEC(struct frame_range) ranges;
 	VEC(u32) inlined;
-	/* For the rest. */
+	/* The addresses that have not been named yet. */
 	VEC(struct new_address) new_addresses;
 	/* The indices of the objects that have new addresses. */
 	VEC(u32) busy_objects;
@@ -166,7 +169,7 @@ static u32 add_nameless(struct frame_namer *namer, const struct raw_frame *raw, 
 	return profile__add_function(namer->profile, &function);
 }
 
-/* Its file is that of its entry, so that it does not depend on which address came first. */
+/* A function takes the file of its entry point, whichever of its addresses came first. */
 static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 			const struct symbol *symbol)
 {
@@ -250,7 +253,9 @@ static struct frame_range add_frames(struct frame_namer *namer, const struct raw
 
 void frame_namer__name_new(struct frame_namer *namer)
 {
-	parallel__for_each(namer->busy_objects.nr, namer->threads, look_up_object, namer);
+	unsigned int threads = namer->new_addresses.nr < MIN_SHARED_ADDRESSES ? 1 : namer->threads;
+
+	parallel__for_each(namer->busy_objects.nr, threads, look_up_object, namer);
 	vec__for_each(address, &namer->new_addresses) {
 		u32 number = namer->ranges.nr++;
 

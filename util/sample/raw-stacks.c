@@ -20,7 +20,6 @@ struct raw_stack_state {
 	struct recent_stack recent[RECENT_THREADS];
 	/* The first is kept free for the sample's ip. */
 	struct location chain[MAX_STACK_DEPTH + 1];
-	u32 frames[MAX_STACK_DEPTH];
 };
 
 bool raw_stack_table__init(struct raw_stack_table *table, struct symbolizer *symbolizer,
@@ -98,33 +97,51 @@ static inline bool is_same_frame(const struct recent_frame *recent, const struct
 	       map->object->kind != OBJECT_JIT;
 }
 
-/* Frames are looked up in a loop of their own, in which the CPU can overlap their cache misses. */
+static u32 top_of(const struct recent_stack *recent)
+{
+	return recent->frames.nr ? recent->frames.at[recent->frames.nr - 1].stack : recent->root;
+}
+
+/* Puts @nr locations on top of @recent, the last one first. False when memory runs out. */
+static bool push_group(struct raw_stack_table *table, struct recent_stack *recent,
+		       const struct location *locations, u32 nr, u64 time)
+{
+	struct raw_frame frames[INTERN_GROUP_SIZE];
+	u32 ids[INTERN_GROUP_SIZE], stack = top_of(recent);
+
+	for (u32 i = 0; i < nr; i++)
+		frames[i] =
+			location__raw_frame(&locations[nr - 1 - i], table->state->symbolizer, time);
+	intern_many_by(&table->frames, time, frames, nr, ids);
+	for (u32 i = 0; i < nr; i++) {
+		stack = ids[i] == NO_ID ? NO_ID : stack_table__add(&table->stacks, stack, ids[i]);
+		if (stack == NO_ID)
+			return false;
+		recent->frames.at[recent->frames.nr++] =
+			(struct recent_frame){ frames[i].object, frames[i].lookup, stack };
+	}
+	return true;
+}
+
 static u32 add_chain(struct raw_stack_table *table, const struct sample *sample, u32 root,
 		     const struct location *chain, u32 nr)
 {
 	struct recent_stack *recent = &table->state->recent[(u32)sample->tid % RECENT_THREADS];
-	u32 comparable = recent->root == root ? MIN(recent->frames.nr, nr) : 0;
-	u32 *frames = table->state->frames, shared = 0, stack = root;
+	u32 comparable = recent->root == root ? MIN(recent->frames.nr, nr) : 0, shared = 0;
 
 	if (!vec__reserve(&recent->frames, nr))
 		return EMPTY_STACK;
 	while (shared < comparable &&
 	       is_same_frame(&recent->frames.at[shared], &chain[nr - 1 - shared]))
-		stack = recent->frames.at[shared++].stack;
-	for (u32 depth = shared; depth < nr; depth++)
-		frames[depth] = add_frame(table, &chain[nr - 1 - depth], sample->time);
+		shared++;
 	recent->root = root;
-	for (recent->frames.nr = shared; recent->frames.nr < nr; recent->frames.nr++) {
-		u32 frame = frames[recent->frames.nr];
-
-		stack = frame == NO_ID ? NO_ID : stack_table__add(&table->stacks, stack, frame);
-		if (stack == NO_ID)
+	recent->frames.nr = shared;
+	for (u32 left = nr - shared, size; left; left -= size) {
+		size = MIN(left, INTERN_GROUP_SIZE);
+		if (!push_group(table, recent, chain + left - size, size, sample->time))
 			return EMPTY_STACK;
-		recent->frames.at[recent->frames.nr] =
-			(struct recent_frame){ table->frames.at[frame].object,
-					       table->frames.at[frame].lookup, stack };
 	}
-	return stack;
+	return top_of(recent);
 }
 
 struct raw_stack raw_stack_table__add(struct raw_stack_table *table,
