@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/input.h"
 
+#include "util/base/huge-pages.h"
 #include "util/chain/walk.h"
 
 #define MAX_JOBS 256
@@ -121,6 +122,7 @@ struct input *input__new(void)
 {
 	struct input *input = g_new0(struct input, 1);
 
+	huge_pages__use_for_heap();
 	input->paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
 	input->read.diag = diag__new(true);
 	return input;
