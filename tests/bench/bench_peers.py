@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import programs
-from harness import PERF_SF, perf, perf_sf
+from harness import CONDA, PERF_SF, perf, perf_sf
 from measure import Row, measure
 from scaled import sample_count
 
@@ -14,8 +14,8 @@ def peers():
     yield "perf report", ["perf", *REPORT], 1
     for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser"):
         yield "hotspot-perfparser", [parser, "--input", "perf.data", "--output", "/dev/null"], 1
-    if shutil.which("samply"):
-        yield "samply import", ["samply", "import", "--save-only", "-o", "out.json", "perf.data"], 5
+    if samply := shutil.which("samply", path=CONDA / "bin") or shutil.which("samply"):
+        yield "samply import", [samply, "import", "--save-only", "-o", "out.json", "perf.data"], 9
     yield "reading the file", ["cat", "perf.data"], 5
 
 
@@ -35,14 +35,14 @@ def compare(name, workload):
             row = row._replace(ours=f"{row.ours}: {ours.cpu / theirs.cpu:.2f} of its CPU",
                                peer=describe(theirs))
         if theirs and peer.startswith("samply"):
-            row = row._replace(target="0.33 of its CPU, less memory",
-                               met=ours.cpu <= theirs.cpu / 3 and ours.peak_mb < theirs.peak_mb)
+            row = row._replace(target="0.20 of its CPU, less memory",
+                               met=ours.cpu <= theirs.cpu / 5 and ours.peak_mb < theirs.peak_mb)
         if theirs and peer.startswith("perf"):
             row = row._replace(target="0.10 of its CPU", met=ours.cpu <= theirs.cpu / 10)
         yield row
     same = len({perf_sf(*REPORT, "--jobs", jobs).stdout for jobs in (1, 2)}) == 1
     yield Row(f"{title}, two threads beside one", f"{ours.wall / alone.wall:.2f} of its wall time",
-              describe(alone), "0.65, same output", same and ours.wall <= 0.65 * alone.wall)
+              describe(alone), "0.60, same output", same and ours.wall <= 0.60 * alone.wall)
 
 
 def rows():
