@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Any input to a profile. The kind of input is told by its content. */
+/* Reads any input into a profile. The kind of input is told by its content. */
 #ifndef PERFSF_IMPORT_IMPORT_H
 #define PERFSF_IMPORT_IMPORT_H
 
@@ -7,7 +7,7 @@
 #include "util/sample/options.h"
 #include "util/profile/profile.h"
 
-/* Detail costs time, so a view asks only for what it shows. Zeroed is the least. */
+/* Detail costs time, so a view asks only for what it shows. All zeros ask for the least. */
 struct import_options {
 	const struct read_options *read;
 	/* Source files and lines. */

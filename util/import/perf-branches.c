@@ -5,7 +5,7 @@
 #define MAX_CALL_SIZE 8
 /* No CPU keeps more branches, and looking for loops takes quadratic time. */
 #define MAX_HISTORY 128
-/* Between two branches, a longer stretch of code means that some went unrecorded. */
+/* If more code than this lies between two branches, some branches were not recorded. */
 #define MAX_STRAIGHT_RUN (64 << 10)
 
 /* A branch of a history, which may stand for a whole loop. */
@@ -127,7 +127,7 @@ static u32 repeated_run(const struct branch_step *steps, u32 nr,
 	return 0;
 }
 
-/* Newest first. Repetitions are counted in the newest branch of their loop. */
+/* Lists the branches, newest first. The newest branch of a loop counts its repetitions. */
 static u32 fold_loops(const struct sample *sample, struct branch_step *steps)
 {
 	const struct perf_branch_entry *next = sample->branches;
@@ -287,7 +287,7 @@ static int compare_points(const void *a, const void *b, void *unused)
 				COMPARE(x->address, y->address));
 }
 
-/* Once the changes are sorted and summed up. */
+/* The changes must already be sorted and summed up. */
 static u64 runs_over(const struct branch_reader *reader, struct code_point point)
 {
 	u32 low = 0, high = reader->changes.nr;

@@ -19,7 +19,7 @@ DEFINE_AUTO(filter)
 
 /* Covers what has been added to the profile since. @selection is the same as before. */
 bool filter__update(struct filter *filter, const struct selection *selection, GError **err);
-/* It needs the stacks of samples, and not just their contexts. */
+/* Whether the filter needs the stacks of samples, and not just their contexts. */
 bool filter__looks_at_code(const struct filter *filter);
 /*
  * A name in --symbols means its closest matches, so a new function can take it away from others.
@@ -39,7 +39,7 @@ bool filter__has_leaf(const struct filter *filter, u32 stack);
 /* All of the above. */
 bool filter__has_sample(const struct filter *filter, u32 context, u32 stack);
 bool filter__has_row(const struct filter *filter, u32 row);
-/* Its context and its caller pass. */
+/* Whether the call edge's context and caller pass. */
 bool filter__has_edge(const struct filter *filter, u32 edge);
 
 #endif

@@ -19,11 +19,11 @@ struct frame_namer *frame_namer__new(struct profile *profile, struct symbolizer 
 				     unsigned int detail, unsigned int threads);
 void frame_namer__free(struct frame_namer *namer);
 
-/* A number for the address, which the next frame_namer__name_new() names. NO_ID without memory. */
+/* Numbers the address for the next frame_namer__name_new(). NO_ID if memory runs out. */
 u32 frame_namer__add(struct frame_namer *namer, const struct raw_frame *raw);
 /* Names the addresses that were added since the last call. Threads take an object each. */
 void frame_namer__name_new(struct frame_namer *namer);
-/* At least one frame. Valid until more addresses are added. */
+/* Returns at least one frame. The result is valid until more addresses are added. */
 struct frame_list frame_namer__frames(const struct frame_namer *namer, u32 number);
 
 #endif

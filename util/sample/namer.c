@@ -6,7 +6,7 @@
 #include "util/sample/frames.h"
 
 #define RECENT_CONTEXTS 64
-/* In place of a stack's id in the profile: it is about to be named. */
+/* This stands in for the id of a stack that is queued to be named. */
 #define QUEUED NO_ID
 
 _Static_assert(sizeof(struct raw_stack) <= sizeof((struct resolved){}.prepared),

@@ -42,9 +42,9 @@ void sample_namer__name(struct sample_namer *namer, const struct raw_stack *raw,
 			struct named_stack *named, u32 nr);
 /* Names one stack. */
 u32 sample_namer__stack(struct sample_namer *namer, struct raw_stack raw);
-/* The stack of only the frames at the sample's ip, which spares naming its callers. */
+/* Names only the frames at the sample's ip, which spares naming its callers. */
 u32 sample_namer__leaf(struct sample_namer *namer, struct raw_stack raw);
-/* @parent with the frames of @location on top: one, and one more for each inlined function. */
+/* Returns @parent with the function at @location on top, and any inlined into it there. */
 u32 sample_namer__push(struct sample_namer *namer, u32 parent, const struct location *location,
 		       u64 time);
 /* The innermost frame of @location. */

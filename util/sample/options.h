@@ -6,13 +6,13 @@
 #include "util/object/options.h"
 #include "util/sample/selection.h"
 
-/* Zeroed gives the defaults. */
+/* All zeros give the defaults. */
 struct read_options {
 	struct diag *diag;
 	struct selection selection;
 	/* Read a file that belongs to another user. */
 	bool force;
-	/* Threads in all; 0 for one a CPU. */
+	/* The number of threads, or 0 for one on each CPU. */
 	unsigned int threads;
 	/* Keep only this many of a stack's innermost frames; 0 for all. */
 	unsigned int max_stack;

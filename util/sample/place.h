@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address of a sample to its names. All names of recorded code come from here. */
+/* Finds the names at an address of a sample. All names of recorded code come from here. */
 #ifndef PERFSF_SAMPLE_PLACE_H
 #define PERFSF_SAMPLE_PLACE_H
 
@@ -12,7 +12,7 @@
 struct place {
 	/* NULL where nothing is mapped. */
 	struct object *object;
-	/* In the object; the address itself where there is none. */
+	/* The offset in the object, or the address itself where there is no object. */
 	u64 offset;
 	/* The offset to look up, which is less by one for a return address. */
 	u64 lookup;
@@ -25,7 +25,7 @@ struct place_names {
 	const struct symbol *function;
 	/* The link-time address that was looked up. */
 	u64 address;
-	/* From the function's start. */
+	/* The distance from the function's start. */
 	u64 offset;
 	/* Empty unless details were asked for and the address is mapped. */
 	struct source_frames frames;

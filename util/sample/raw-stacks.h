@@ -9,7 +9,7 @@
 #include "util/profile/stack-table.h"
 #include "util/sample/place.h"
 
-/* Beside EMPTY_STACK, the root of the stacks that are cut. */
+/* Stacks that are cut have this root, and the others have EMPTY_STACK. */
 #define RAW_CUT_ROOT 1
 
 /* An address in the code, whichever process ran it. */
@@ -24,7 +24,7 @@ struct raw_frame {
 
 /* One sample's stack. Its innermost frame is always the sample's ip. */
 struct raw_stack {
-	/* In the table's stacks. Never EMPTY_STACK, unless memory ran out. */
+	/* An id in the table's stacks. It is EMPTY_STACK only if memory ran out. */
 	u32 id;
 	/* For a stack that is cut, the frame at which the walk ended. */
 	u32 last_frame;

@@ -49,7 +49,7 @@ static inline bool selection__uses(const struct selection *selection, enum crite
 
 /* A function may be spelled with its source file, which takes line tables to know. */
 bool selection__needs_lines(const struct selection *selection);
-/* It looks at the names of functions, and so at inlined ones too. */
+/* Whether the selection looks at the names of functions, and so at inlined ones too. */
 static inline bool selection__needs_functions(const struct selection *selection)
 {
 	return selection__uses(selection, SELECT_SYMBOLS) ||

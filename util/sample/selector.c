@@ -6,7 +6,7 @@
 
 struct selector {
 	const struct read_options *options;
-	/* It holds only names, and no costs. */
+	/* This profile holds only names, and no costs. */
 	struct profile *profile;
 	struct sample_namer *namer;
 	struct filter *filter;

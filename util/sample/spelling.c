@@ -134,7 +134,7 @@ bool functions__match(const struct profile *profile, const char *name, id_list *
 	return true;
 }
 
-/* With the qualifiers that tell it from the other @candidates. */
+/* Spells the function with the qualifiers that tell it from the other @candidates. */
 static void append_spelling(GString *out, const struct profile *profile, id_list *candidates,
 			    u32 id)
 {

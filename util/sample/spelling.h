@@ -34,7 +34,7 @@ typedef VEC(u32) id_list;
  * and inlined copies only when there is no other. False when memory runs out.
  */
 bool functions__match(const struct profile *profile, const char *name, id_list *found);
-/* The only match. Otherwise NO_ID, and an error that lists any candidates, spelled apart. */
+/* Returns the only match, or else NO_ID and an error that lists any candidates. */
 u32 functions__find(const struct profile *profile, const char *name, GError **err);
 
 #endif

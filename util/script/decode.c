@@ -6,7 +6,7 @@
 #define REGISTER_NAME_SIZE 8
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* What stands since @start is a list of alternatives, which @word joins. */
+/* Adds @word to the list of alternatives that begins at @start in the text. */
 static void append_alternative(GString *out, size_t start, const char *word)
 {
 	g_string_append_printf(out, "%s%s", out->len > start ? " or " : "", word);

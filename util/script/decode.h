@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A sample's packed values in perf's words. */
+/* Prints a sample's bit fields in perf's words. */
 #ifndef PERFSF_SCRIPT_DECODE_H
 #define PERFSF_SCRIPT_DECODE_H
 
@@ -15,7 +15,7 @@ char decode__prediction(const struct perf_branch_entry *branch);
 /* Like "COND"; empty where it was not recorded. */
 const char *decode__branch_type(const struct perf_branch_entry *branch);
 
-/* Without the latencies that PERF_SAMPLE_WEIGHT_STRUCT packs with it. */
+/* The weight alone, without the latencies that PERF_SAMPLE_WEIGHT_STRUCT adds. */
 u64 decode__weight(const struct sample *sample);
 /* Whether sample.addr may lie in code, and so gets a symbol. */
 bool decode__address_has_symbol(const struct perf_event_attr *attr);

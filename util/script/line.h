@@ -7,7 +7,7 @@
 
 #define SHOWS(line, name) (!!((line)->columns & COLUMN(name)))
 
-/* The text of one place, made once. */
+/* The text of one place is made once, and cached here. */
 struct place_text {
 	struct place place;
 	/* The columns that shape it, and whether it is in a chain. */

@@ -5,7 +5,7 @@
 #include "util/script/line.h"
 
 #define NAME_COLUMNS (COLUMN(SYM) | COLUMN(SYMOFF) | COLUMN(DSO) | COLUMN(SRCLINE))
-/* Styles of text, beside the columns. */
+/* These bits choose a style of text, and lie above the bits of the columns. */
 #define IN_CHAIN (UINT64_C(1) << NR_COLUMNS)
 #define IN_BRANCH (IN_CHAIN << 1)
 

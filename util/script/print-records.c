@@ -150,7 +150,7 @@ void line__record(struct line *line)
 	}
 }
 
-/* Printable characters, and then only NULs. */
+/* Whether the bytes are printable characters followed only by NULs. */
 static bool holds_string(struct bytes raw)
 {
 	size_t length = 0;

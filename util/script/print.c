@@ -15,7 +15,7 @@
 struct event_style {
 	u64 columns;
 	bool has_chain;
-	/* Padded, and with its colon. */
+	/* The event's name, padded and with its colon. */
 	char *name;
 	const struct tracepoint *tracepoint;
 };
@@ -40,7 +40,7 @@ static void append_spaces(GString *text, ssize_t position, size_t count)
 		g_string_insert_len(text, position, spaces, part);
 }
 
-/* Widens what stands since @start to @width. */
+/* Pads the text from @start on to @width characters. */
 static void pad(GString *text, size_t start, size_t width, bool on_left)
 {
 	if (text->len - start < width)

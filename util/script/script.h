@@ -37,7 +37,7 @@ struct stream *script__stream(const struct script *script);
 /* NULL for other events, and where the recording lacks the format. */
 const struct tracepoint *script__tracepoint(struct script *script, const struct event *event);
 
-/* The rest is about the record that script__next() gave last. */
+/* The functions below are about the record that script__next() gave last. */
 
 struct location script__leaf(const struct script *script);
 /* Innermost first, and as long as --max-stack allows. Valid until the next record. */
