@@ -5,6 +5,14 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 
+def pytest_collection_modifyitems(config, items):
+    """Some tests change the kernel's settings or record the whole machine. Never on a real one."""
+    if not (os.environ.get("PERF_SF_GUEST") or config.option.collectonly):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker("guest_only")])
+        items[:] = [item for item in items if not item.get_closest_marker("guest_only")]
+
+
 def holds_ccache(folder):
     return os.path.basename(os.path.realpath(os.path.join(folder, "g++"))) == "ccache"
 

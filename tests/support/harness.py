@@ -1,7 +1,9 @@
 """What tests and benchmarks share: paths, running programs, and building workloads."""
 import fcntl
 import hashlib
+import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -18,6 +20,7 @@ SHARED = ROOT.parent / "shared"
 CONDA = ROOT / "build/conda"
 NPM = ROOT / "build/npm/node_modules"
 SANITIZED = bool(os.environ.get("PERF_SF_SANITIZE"))
+IN_GUEST = bool(os.environ.get("PERF_SF_GUEST"))
 # What this interpreter was started with, so that it can import a sanitized perfsf.
 PRELOAD = {name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ}
 sys.path.insert(0, str(BUILD / "python"))
@@ -86,13 +89,23 @@ def shared(path):
     return SHARED / path
 
 
+def compile_on_host(compiler, words, output):
+    """The host cannot see a guest's own files, so those are copied beside the output."""
+    words = [shutil.copy(word, output.parent) if os.path.isfile(word) and
+             not Path(word).absolute().is_relative_to(ROOT) else word for word in words]
+    with open("/dev/compiler", "r+b", buffering=0) as port:
+        port.write(json.dumps([compiler, *words, "-o", str(output)]).encode() + b"\n")
+        status, complaint = json.loads(port.readline())
+    assert status == 0, complaint
+
+
 def compiled(compiler, *arguments, name):
     """The output of `compiler arguments -o name`, built once and kept in build/workloads.
 
     Arguments that name a file in tests/workloads stand for it. Do not modify the result.
     """
     words = [str(WORKLOADS / word if (WORKLOADS / word).is_file() else word) for word in arguments]
-    digest = hashlib.sha256(repr([compiler, words]).encode())
+    digest = hashlib.sha256(repr([platform.machine(), compiler, words]).encode())
     for word in words:
         if os.path.isfile(word):
             digest.update(Path(word).read_bytes())
@@ -100,6 +113,10 @@ def compiled(compiler, *arguments, name):
     output.parent.mkdir(parents=True, exist_ok=True)
     with open(output.parent / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not output.exists():
+        if output.exists():
+            return output
+        if IN_GUEST:
+            compile_on_host(compiler, words, output)
+        else:
             run(need_tool(compiler), *words, "-o", output, timeout=300)
     return output
