@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -29,6 +30,12 @@ def private_environment(tmp_path_factory):
     for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER",
                  "LD_PRELOAD", "ASAN_OPTIONS"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible_children():
+    """A shell starts a background job with SIGINT ignored, and children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
