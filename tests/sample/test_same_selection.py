@@ -262,3 +262,41 @@ def test_a_pipe_warns_when_a_closer_function_comes_late(code):
     piped = perf_sf(*command, "-i", "-", input=Path("pipe.data").read_bytes(), text=False)
     assert piped.stdout.split() == [b"1.000000:", b"2.000000:"]
     assert b"fits a later function more closely" in piped.stderr
+
+
+def record_each_function(code):
+    paths, functions = code
+    addresses = {tuple(frames): address for address, frames in functions.items()}.values()
+    record([Sample(time * SECOND, 10, 10, 0, [address])
+            for time, address in enumerate(addresses, 1)], paths)
+
+
+@pytest.mark.parametrize("command", [["script"], ["export", "--to", "folded"],
+                                     ["query", "list", "functions"]])
+def test_an_empty_selection_is_reported(code, command):
+    record_each_function(code)
+    assert "leaves no sample" in perf_sf(*command, "-S", "no_such_function").stderr
+    assert "leaves no sample" not in perf_sf(*command, "-S", "run").stderr
+
+
+def test_an_object_is_selected_by_the_end_of_its_path(code):
+    record_each_function(code)
+    ending = "/".join(code[0]["one"].parts[-2:])
+    assert perf_sf("script", "-d", ending).stdout == perf_sf("script", "-d", "one").stdout != ""
+    assert perf_sf("script", "-d", ending[1:]).stdout == ""
+
+
+@pytest.mark.parametrize("kind", ["perf.data", "callgrind.out"])
+def test_each_function_of_a_profile_selects_its_own_cost(code, kind):
+    record_each_function(code)
+    perf_sf("export", "-o", "callgrind.out")
+    profile = perfsf.load(kind)
+    costs = [cost for cost in profile.functions() if cost.self and cost.function.file]
+    assert any(" (inlined)" in cost.function.name for cost in costs) == (kind == "callgrind.out")
+    for cost in costs:
+        assert profile.filter(functions=cost.function).event().total >= cost.self
+        assert profile.filter(functions=[cost.function.name]).event().total >= cost.self
+    namesakes = [cost for cost in costs if re.fullmatch(r"run\b.*", cost.function.name)]
+    assert len(namesakes) > 1
+    assert [profile.filter(functions=cost.function).event().total for cost in namesakes] == \
+        [cost.self for cost in namesakes]

@@ -40,12 +40,24 @@ static bool mark_contexts(struct filter *filter, const struct selection *selecti
 	return true;
 }
 
+/* An object goes by its name, by its path, or by the last components of that. */
+static bool is_listed(const struct dso *dso, const struct selection *selection)
+{
+	if (selection__has_name(selection, SELECT_DSOS, dso->name) ||
+	    selection__has_name(selection, SELECT_DSOS, dso->path))
+		return true;
+	for (const char *slash = dso->path; (slash = strpbrk(slash, "/\\"));)
+		if (selection__has_name(selection, SELECT_DSOS, ++slash))
+			return true;
+	return g_str_has_prefix(dso->name, JIT_OBJECT) &&
+	       selection__has_name(selection, SELECT_DSOS, JIT_OBJECT);
+}
+
 static u8 marks_of(const struct filter *filter, u32 id, const struct selection *selection)
 {
 	const struct function *function = &filter->profile->functions.at[id];
 	const struct dso *dso = &filter->profile->dsos.at[function->dso];
-	bool named = (selection__has_name(selection, SELECT_DSOS, dso->name) ||
-		      selection__has_name(selection, SELECT_DSOS, dso->path)) &&
+	bool named = is_listed(dso, selection) &&
 		     (!filter->symbols || symbol_list__has(filter->symbols, filter->profile, id));
 
 	return (named ? NAMED : 0) |

@@ -42,6 +42,8 @@ bool selection__add(struct selection *selection, enum criterion criterion, const
 void selection__add_name(struct selection *selection, enum criterion criterion, const char *name);
 void selection__release(struct selection *selection);
 
+#define NOTHING_SELECTED "The selection leaves no sample"
+
 static inline bool selection__uses(const struct selection *selection, enum criterion criterion)
 {
 	return selection && selection->text[criterion];

@@ -47,11 +47,21 @@ void frame__append_name(GString *out, const struct profile *profile, enum key_ki
 		g_string_append(out, INLINED_SUFFIX);
 }
 
+/*
+ * A name may be typed without its parameters or its symbol version. A callgrind file has no flag
+ * for inlined functions, so there the suffix is a part of the name that may be left out too.
+ */
+static bool is_optional(const char *rest)
+{
+	return !*rest || *rest == '(' || (*rest == '@' && strcmp(rest, "@plt")) ||
+	       !strcmp(rest, INLINED_SUFFIX);
+}
+
 static bool is_name_or_signature(const char *text, const char *wanted)
 {
 	size_t length = strlen(wanted);
 
-	return !strncmp(text, wanted, length) && (!text[length] || text[length] == '(');
+	return !strncmp(text, wanted, length) && is_optional(text + length);
 }
 
 static enum closeness match_name(const char *name, const char *wanted)
@@ -97,12 +107,9 @@ enum closeness function__closeness(const struct profile *profile, u32 id, const 
 	const struct function *function = &profile->functions.at[id];
 	g_autofree char *without_suffix = NULL;
 
-	if (g_str_has_suffix(spelling, INLINED_SUFFIX)) {
-		if (!is_inlined(function))
-			return NO_MATCH;
+	if (is_inlined(function) && g_str_has_suffix(spelling, INLINED_SUFFIX))
 		spelling = without_suffix =
 			g_strndup(spelling, strlen(spelling) - strlen(INLINED_SUFFIX));
-	}
 	return MIN(match_name(function->name, spelling),
 		   match_name(function->name, after_qualifiers(profile, function, spelling)));
 }

@@ -6,6 +6,8 @@
 #include "util/profile/keys.h"
 
 #define INLINED_SUFFIX " (inlined)"
+/* The name of each process's generated code starts with this. */
+#define JIT_OBJECT "[JIT]"
 
 /* These append printable text. "name" or "name (inlined)". */
 void function__append_name(GString *out, const struct profile *profile, u32 function);

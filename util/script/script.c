@@ -25,6 +25,7 @@ struct script {
 	/* The frame of the last names that were asked for without details. */
 	struct source_frame plain_frame;
 	bool has_chain;
+	bool left_out_any;
 	u32 depth;
 	struct location chain[MAX_STACK_DEPTH];
 };
@@ -240,6 +241,8 @@ static void warn_of_gaps(const struct script *script)
 	struct diag *diag = script->options->read->diag;
 	u64 lost = stream__lost_samples(script->stream);
 
+	if (script->left_out_any && !script->samples)
+		diag__warn(diag, NOTHING_SELECTED);
 	if (lost)
 		diag__warn(diag, "%" PRIu64 " samples were lost while recording", lost);
 	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
@@ -264,6 +267,7 @@ const struct resolved *script__next(struct script *script, GError **err)
 			return script->current;
 		if (!selector__test(script->selector, script->current, &selected, err))
 			return NULL;
+		script->left_out_any |= !selected;
 		if (selected && is_switched_on(script, record->sample.event)) {
 			count_sample(script, &record->sample);
 			return script->current;

@@ -3,8 +3,6 @@
 
 #include "util/sample/spelling.h"
 
-#define JIT_OBJECT "[JIT]"
-
 struct diff_matcher {
 	struct profile *into;
 	const struct slice *slice;

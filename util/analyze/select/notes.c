@@ -69,6 +69,8 @@ GPtrArray *slice__notes(const struct slice *slice)
 {
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
+	if (slice->unselected_total.value && !slice->total.value)
+		g_ptr_array_add(notes, g_strdup(NOTHING_SELECTED));
 	note_loss(notes, slice->profile);
 	note_cut_stacks(notes, slice->profile);
 	if (profile__property(slice->profile, PROPERTY_NO_KERNEL))

@@ -2,12 +2,35 @@
 /* Converts keyword arguments to read options and selections. */
 #include "util/python/module/module.h"
 
+#include "util/sample/spelling.h"
+
+static bool is_function(const struct module *module, PyObject *value)
+{
+	return Py_IS_TYPE(value, (PyTypeObject *)module->classes[CLASS_FUNCTION]);
+}
+
+/* Spells a Function so that it does not fit its namesakes. */
+static PyObject *spell_function(PyObject *function)
+{
+	PyObject *name, *object, *path, *build_id, *file, *line, *start;
+	g_autoptr(PyObject) address = NULL;
+	int inlined;
+
+	if (!PyArg_ParseTuple(function, "OOOOOOOp", &name, &object, &path, &build_id, &file, &line,
+			      &start, &inlined) ||
+	    !(address = PyNumber_ToBase(start, 16)))
+		return NULL;
+	return PyUnicode_FromFormat("%S:%S:%S%s", object, address, name,
+				    inlined ? INLINED_SUFFIX : "");
+}
+
 static bool select_item(struct module *module, struct selection *selection,
 			enum criterion criterion, PyObject *item)
 {
 	bool numeric = criterion >= SELECT_PIDS && criterion <= SELECT_CPUS;
-	g_autoptr(PyObject) text =
-		numeric && !PyUnicode_Check(item) ? PyNumber_ToBase(item, 10) : Py_NewRef(item);
+	g_autoptr(PyObject) text = numeric && !PyUnicode_Check(item) ? PyNumber_ToBase(item, 10) :
+				   is_function(module, item)	     ? spell_function(item) :
+								       Py_NewRef(item);
 	g_autoptr(PyObject) encoded = text ? python__bytes(text) : NULL;
 	g_autoptr(GError) err = NULL;
 
@@ -27,7 +50,7 @@ bool python__select(struct module *module, struct selection *selection, enum cri
 
 	if (!value || value == Py_None)
 		return true;
-	if (PyUnicode_Check(value) || PyIndex_Check(value))
+	if (PyUnicode_Check(value) || PyIndex_Check(value) || is_function(module, value))
 		return select_item(module, selection, criterion, value);
 	items = PySequence_Tuple(value);
 	if (items && !PyTuple_GET_SIZE(items))
