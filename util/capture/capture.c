@@ -215,6 +215,11 @@ struct recording *capture__recording(const struct capture *capture)
 	return capture->recording;
 }
 
+bool capture__was_told_to_stop(const struct capture *capture)
+{
+	return capture_control__was_told_to_stop(&capture->control);
+}
+
 bool capture__was_signalled(const struct resolved *tick)
 {
 	return tick->record.raw->header.misc & TICK_SIGNALLED;

@@ -40,6 +40,8 @@ void capture__finish(struct capture *capture, struct capture_stats *stats);
 
 /* The same as stream__recording(), for a consumer that adds to it. */
 struct recording *capture__recording(const struct capture *capture);
+/* Whether SIGINT, SIGTERM or SIGHUP has come, for a consumer that is waiting for something else. */
+bool capture__was_told_to_stop(const struct capture *capture);
 
 /* Call the following only when the last record that the stream gave is a tick. */
 

@@ -66,10 +66,22 @@ static void read_signals(struct capture_control *control)
 			control->must_stop |=
 				control->workload.pid && workload__reap(&control->workload);
 		} else {
+			__atomic_store_n(&control->told_to_stop, true, __ATOMIC_RELAXED);
 			control->must_stop = true;
 			control->interrupted = info.ssi_code == SI_KERNEL;
 		}
 	}
+}
+
+bool capture_control__was_told_to_stop(const struct capture_control *control)
+{
+	sigset_t pending;
+
+	/* Once the thread has ended, a signal is not read. */
+	sigpending(&pending);
+	return __atomic_load_n(&control->told_to_stop, __ATOMIC_RELAXED) ||
+	       sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP);
 }
 
 static void begin_sampling(struct capture_control *control)

@@ -29,7 +29,7 @@ struct capture_control {
 	/* These times are by CLOCK_MONOTONIC. */
 	u64 enable_at, stop_at, check_at;
 	unsigned int tick_flags;
-	bool must_stop;
+	bool must_stop, told_to_stop;
 	/* The terminal sent the signal, so the workload has received it too. */
 	bool interrupted;
 };
@@ -40,6 +40,8 @@ void capture_control__release(struct capture_control *control);
 
 /* Blocks the signals that end a capture, to read them later. Call before there are threads. */
 bool capture_control__take_signals(struct capture_control *control, GError **err);
+/* Whether one of those signals has come. Any thread may call this. */
+bool capture_control__was_told_to_stop(const struct capture_control *control);
 /* Starts the thread, which submits raw batches to @queue up to and including a last one. */
 bool capture_control__start(struct capture_control *control, struct batch_queue *queue,
 			    GError **err);

@@ -183,9 +183,13 @@ static bool finish_file(struct writer *writer, GError **err)
 
 static bool flush_pipe(struct writer *writer, GError **err)
 {
+	const struct writer_options *to = &writer->options;
+
 	if (writer->ready.failed)
 		return fail_memory(err);
-	if (!file__write_all(writer->options.fd, writer->ready.at, writer->ready.nr))
+	if (to->send && !to->send(to->context, writer->ready.at, writer->ready.nr, err))
+		return false;
+	if (!to->send && !file__write_all(to->fd, writer->ready.at, writer->ready.nr))
 		return fail_write(writer, err);
 	writer->header.data.size += writer->ready.nr;
 	writer->ready.nr = 0;

@@ -17,6 +17,9 @@ struct writer_options {
 	const char *name;
 	/* Write in pipe form, where the events and features go first, as records. */
 	bool pipe;
+	/* If this is set, it writes a pipe's bytes in place of @fd. */
+	bool (*send)(void *context, const u8 *data, size_t size, GError **err);
+	void *context;
 	/* The level for zstd, or 0 not to compress. */
 	int compression_level;
 };

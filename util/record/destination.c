@@ -2,11 +2,19 @@
 #include "util/record/destination.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
+#include "util/capture/capture.h"
+
+/* After a signal, we wait this long in all for a pipe's reader. */
+#define READER_GRACE_SECONDS 2
+#define SIGNAL_CHECK_MSEC 100
 #define USEC_PER_STAMP 10000
 #define STAMPS_A_SECOND 100
 
@@ -73,6 +81,40 @@ void destination__free(struct destination *destination)
 	g_free(destination->temporary);
 	g_free(destination->path);
 	g_free(destination);
+}
+
+/* The signals that end a capture are blocked, so they would not interrupt a write. */
+static bool await_reader(struct destination *destination, GError **err)
+{
+	struct pollfd output = { destination->fd, POLLOUT };
+
+	while (!poll(&output, 1, 0)) {
+		s64 began = g_get_monotonic_time();
+
+		if (destination->waited_usec >= READER_GRACE_SECONDS * G_USEC_PER_SEC)
+			return fail(err,
+				    "the reader of %s has stalled, so the recording is cut short",
+				    destination->name);
+		poll(&output, 1, SIGNAL_CHECK_MSEC);
+		if (capture__was_told_to_stop(destination->capture))
+			destination->waited_usec += g_get_monotonic_time() - began;
+	}
+	return true;
+}
+
+/* A ready pipe takes PIPE_BUF bytes at once. O_NONBLOCK would affect others who share it. */
+bool destination__send(void *context, const u8 *data, size_t size, GError **err)
+{
+	struct destination *destination = context;
+	size_t piece = lseek(destination->fd, 0, SEEK_CUR) < 0 ? PIPE_BUF : size;
+
+	for (size_t done = 0; done < size; done += piece) {
+		if (!await_reader(destination, err))
+			return false;
+		if (!file__write_all(destination->fd, data + done, MIN(piece, size - done)))
+			return fail_errno(err, "cannot write %s", destination->name);
+	}
+	return true;
 }
 
 bool destination__claim(struct destination *destination, GError **err)

@@ -6,23 +6,31 @@
 #include "util/base/error.h"
 #include "util/base/vec.h"
 
+struct capture;
+
 struct destination {
 	int fd;
 	bool is_pipe;
 	/* The name to use in messages. */
 	const char *name;
+	/* Once a signal has ended this capture, a pipe's reader has little time left. */
+	const struct capture *capture;
 
 	/* Private. */
 	char *path, *temporary;
 	/* The names of the files that were set aside and may still be deleted, oldest first. */
 	VEC(char *) finished;
 	s64 last_stamp;
+	s64 waited_usec;
 };
 
 /* Opens a new file beside @path, and leaves @path as it is until destination__claim(). */
 struct destination *destination__new(const char *path, GError **err);
 void destination__free(struct destination *destination);
 DEFINE_AUTO(destination)
+
+/* Writes to the pipe of the destination that is @context. It waits for the reader. */
+bool destination__send(void *context, const u8 *data, size_t size, GError **err);
 
 /* Puts the new file in place, and keeps the one that was there as PATH.old. */
 bool destination__claim(struct destination *destination, GError **err);

@@ -128,6 +128,7 @@ static bool open_destination(struct recorder *recorder, GError **err)
 	recorder->destination = destination__new(recorder->options->output, err);
 	if (!recorder->destination)
 		return false;
+	recorder->destination->capture = recorder->capture;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (recorder->destination->is_pipe && record_options__rotate(recorder->options))

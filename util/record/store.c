@@ -40,6 +40,8 @@ bool store__begin_file(struct store *store, GError **err)
 		.fd = store->destination->fd,
 		.name = store->destination->name,
 		.pipe = store->destination->is_pipe,
+		.send = destination__send,
+		.context = store->destination,
 		.compression_level = store->compression_level,
 	};
 
