@@ -27,6 +27,7 @@ enum {
 	OPTION_SWITCH_MAX_FILES,
 	OPTION_SWITCH_OUTPUT,
 	OPTION_TRANSACTION,
+	OPTION_TREE,
 	OPTION_UNWINDER,
 	OPTION_USER_CALLCHAINS,
 	OPTION_ALWAYS_SO,
@@ -46,6 +47,8 @@ static const struct argp_option option_table[] = {
 
 	{ .doc = "Whom, and when:" },
 	{ "pid", 'p', "PIDS", 0, "Running processes" },
+	{ "tree", OPTION_TREE, "PIDS", OPTION_ARG_OPTIONAL,
+	  "These processes, or those of -p, with all their descendants" },
 	{ "tid", 't', "TIDS", 0, "Running threads" },
 	{ "all-cpus", 'a', .doc = "Everything, on all CPUs" },
 	{ "cpu", 'C', "CPUS", 0, "Everything on these CPUs, such as 0,2-3" },
@@ -244,6 +247,18 @@ static bool parse_target(struct capture_options *options, int key, const char *a
 	return true;
 }
 
+/* The list is optional, so argp passes it only if it follows an equals sign. */
+static void parse_tree(struct capture_options *options, const char *arg, struct argp_state *state)
+{
+	const char *next = state->argv[state->next];
+
+	if (!arg && next && *next && !next[strspn(next, "0123456789, \n")])
+		arg = state->argv[state->next++];
+	if (arg)
+		parse_ids(options, false, arg);
+	options->tree = true;
+}
+
 static bool parse_output(struct record_options *options, int key, const char *arg)
 {
 	if (key == 'o')
@@ -272,6 +287,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	if (key == ARGP_KEY_ARG) {
 		options->command = &state->argv[state->next - 1];
 		state->next = state->argc;
+	} else if (key == OPTION_TREE) {
+		parse_tree(options, arg, state);
 	} else if (setting) {
 		*setting = true;
 	} else if (sample_fields(key)) {
@@ -288,6 +305,8 @@ static void check_options(const struct record_options *record)
 	const struct capture_options *options = &record->capture;
 	bool attach = capture_options__attach(options);
 
+	if (options->tree && !options->pids.nr)
+		command__usage_error("--tree needs processes: give their numbers, or -p");
 	if (!options->command && capture_options__launch(options))
 		command__usage_error("nothing to record: give a command, -p, -t, -G or -a");
 	if (attach && (options->all_cpus || options->cgroup))

@@ -59,6 +59,10 @@ bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t wo
 	const struct synthesizer to = synthesizer(decoder, add_copy, decoder);
 	AUTO_PID_SET pids = {};
 
+	/* A descendant may have lost its parent since we attached to it. */
+	vec__for_each(pid, &decoder->events->processes.ids)
+		if (!pid_set__add(&pids, *pid))
+			return fail_memory(err);
 	if (!target__add_processes(&pids, options, err) || !describe_kernel(decoder, &to, err))
 		return false;
 	vec__for_each(thread, &decoder->events->attached)

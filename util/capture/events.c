@@ -4,14 +4,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "util/event/refusal.h"
-#include "util/capture/target.h"
 
 #define MAX_ATTACH_ROUNDS 6
 /* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
+/* These are for /proc, the target's files and the output. */
+#define SPARE_DESCRIPTORS 16
 
 static const struct planned_event *planned(const struct events *events,
 					   const struct event_counter *open)
@@ -80,6 +82,16 @@ static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError
 	return true;
 }
 
+/* A process that the user did not name may be closed to us, as sudo is. */
+static bool is_refused_descendant(const struct events *events, pid_t pid, const GError *failure)
+{
+	vec__for_each(named, &events->plan->options->pids)
+		if (*named == pid)
+			return false;
+	return events->plan->options->tree && (g_error_matches(failure, SYSTEM_ERROR, EACCES) ||
+					       g_error_matches(failure, SYSTEM_ERROR, EPERM));
+}
+
 /* It is not an error if the thread has just ended. */
 static bool attach_thread(struct events *events, pid_t tid, GError **err)
 {
@@ -95,8 +107,39 @@ static bool attach_thread(struct events *events, pid_t tid, GError **err)
 	if (open_on_cpus(events, tid, -1, &failure) ||
 	    g_error_matches(failure, SYSTEM_ERROR, ESRCH))
 		return true;
+	if (is_refused_descendant(events, thread.pid, failure)) {
+		diag__warn(events->plan->options->diag,
+			   "process %d is left out: it is another user's, or has privileges",
+			   thread.pid);
+		g_free(events->attached.at[--events->attached.nr].name);
+		return true;
+	}
 	g_propagate_prefixed_error(err, g_steal_pointer(&failure), "thread %d: ", tid);
 	return false;
+}
+
+/*
+ * Without a descriptor to read /proc, a thread would seem to have ended, and its files to be
+ * missing. So the events of @more threads must fit with some to spare.
+ */
+static bool check_descriptors(const struct events *events, u32 more, GError **err)
+{
+	u64 each = 0, needed = SPARE_DESCRIPTORS;
+	AUTO_PID_SET in_use = {};
+	struct rlimit limit = {};
+
+	if (!target__add_descriptors(&in_use, err))
+		return false;
+	vec__for_each(ring, &events->rings->all)
+		vec__for_each(event, &events->plan->events)
+			each += ring->kind == RING_SAMPLES &&
+				plan__runs_on(events->plan, event, ring->cpu);
+	needed += in_use.ids.nr + more * each;
+	return getrlimit(RLIMIT_NOFILE, &limit) || needed <= limit.rlim_cur ||
+	       fail(err,
+		    "%u threads need %" PRIu64 " descriptors, and the limit is %" PRIu64
+		    ": raise ulimit -Hn, choose threads with -t, or use -G",
+		    events->attached.nr + more, needed, (u64)limit.rlim_cur);
 }
 
 /* Attaches to the target's threads that are not in @seen yet, and adds them to it. */
@@ -108,23 +151,52 @@ static bool attach_round(struct events *events, struct pid_set *seen, GError **e
 	vec__for_each(tid, &options->tids)
 		if (!pid_set__add(seen, *tid))
 			return fail_memory(err);
-	vec__for_each(pid, &options->pids)
+	if (!target__add_named(&events->processes, options, err))
+		return false;
+	vec__for_each(pid, &events->processes.ids)
 		if (!target__add_threads(seen, *pid, err))
 			return false;
+	if (!check_descriptors(events, seen->ids.nr - first_new, err))
+		return false;
 	for (u32 i = first_new; i < seen->ids.nr; i++)
 		if (!attach_thread(events, seen->ids.at[i], err))
 			return false;
 	return true;
 }
 
+/* Call this before attaching: the processes that start afterwards are followed. */
+static bool mention_descendants(struct events *events, GError **err)
+{
+	const struct capture_options *options = events->plan->options;
+	AUTO_PID_SET family = {};
+	u32 named;
+
+	if (options->tree || !options->pids.nr)
+		return true;
+	if (!target__add_named(&family, options, err))
+		return false;
+	named = family.ids.nr;
+	if (!target__add_descendants(&family, err))
+		return false;
+	events->omitted_descendants = family.ids.nr - named;
+	if (events->omitted_descendants)
+		diag__warn(options->diag,
+			   "-p leaves out %u running descendant%s: add --tree for all children",
+			   events->omitted_descendants,
+			   events->omitted_descendants == 1 ? "" : "s");
+	return true;
+}
+
 /*
- * A new thread inherits events only if its creator had them by then, and nothing says whether it
- * did. So later rounds attach to every thread that is new, and duplicate records are dropped.
+ * A new thread or process inherits events only if its creator had them by then, and nothing says
+ * whether it did. So later rounds attach to all that are new, and duplicate records are dropped.
  */
 static bool attach(struct events *events, GError **err)
 {
 	AUTO_PID_SET seen = {};
 
+	if (!mention_descendants(events, err))
+		return false;
 	for (int round = 0; round < MAX_ATTACH_ROUNDS; round++) {
 		u32 known = seen.ids.nr;
 
@@ -197,6 +269,7 @@ void events__release(struct events *events)
 	vec__for_each(thread, &events->attached)
 		g_free(thread->name);
 	vec__release(&events->attached);
+	pid_set__release(&events->processes);
 	g_clear_pointer(&events->opened, recording__free);
 }
 

@@ -5,6 +5,7 @@
 
 #include "util/bpf/unwinder.h"
 #include "util/capture/plan.h"
+#include "util/capture/target.h"
 
 struct attached_thread {
 	pid_t pid, tid;
@@ -20,6 +21,9 @@ struct events {
 	struct recording *opened;
 	/* The threads that we attached to, with their names then. Their children inherit those. */
 	VEC(struct attached_thread) attached;
+	/* The processes of -p and --tree, and the number of descendants that -p left out. */
+	struct pid_set processes;
+	u32 omitted_descendants;
 	/* A thread that began while we attached may have each event twice. */
 	bool may_duplicate;
 

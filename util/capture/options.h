@@ -57,6 +57,8 @@ struct capture_options {
 	/* Send the command's standard output to standard error. */
 	bool spare_stdout;
 	VEC(pid_t) pids, tids;
+	/* Also take the running descendants of @pids. */
+	bool tree;
 	bool all_cpus;
 	const char *cpus, *cgroup;
 	bool no_inherit;

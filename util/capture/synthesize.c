@@ -239,7 +239,7 @@ static void replay_thread(const struct thread *thread, void *context)
 	replay->pid = pid;
 	if (!replay->failure && thread->comm_known)
 		synthesize__name(replay->to, pid, thread->tid, thread->comm, &replay->failure);
-	if (replay->failure || intern__find(&replay->processes.ids, &pid) != NO_ID)
+	if (replay->failure || pid_set__has(&replay->processes, pid))
 		return;
 	if (!pid_set__add(&replay->processes, pid))
 		fail_memory(&replay->failure);

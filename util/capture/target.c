@@ -4,11 +4,16 @@
 #include <fcntl.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static bool add_numbers_in(struct pid_set *set, const char *folder, GError **err)
 {
-	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, &failure);
 
+	if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_MFILE) ||
+	    g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NFILE))
+		return fail(err, "cannot list %s: too many open files; raise ulimit -Hn", folder);
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		pid_t number = (pid_t)g_ascii_strtoll(name, NULL, 10);
 
@@ -23,6 +28,11 @@ bool target__add_threads(struct pid_set *tids, pid_t pid, GError **err)
 	g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
 
 	return add_numbers_in(tids, folder, err);
+}
+
+bool target__add_descriptors(struct pid_set *numbers, GError **err)
+{
+	return add_numbers_in(numbers, "/proc/self/fd", err);
 }
 
 pid_t target__process_of(pid_t tid)
@@ -46,6 +56,42 @@ char *target__name_of(pid_t tid)
 	if (g_file_get_contents(path, &name, &length, NULL) && length)
 		name[length - 1] = '\0';
 	return name;
+}
+
+static pid_t parent_of(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+	g_autofree char *text = NULL;
+	g_auto(GStrv) fields = NULL;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+		return 0;
+	/* After the name come the state, the parent, four other ids and the flags. */
+	fields = g_strsplit(strrchr(text, ')'), " ", 9);
+	return g_strv_length(fields) < 9 ? 0 : (pid_t)g_ascii_strtoll(fields[2], NULL, 10);
+}
+
+bool target__add_descendants(struct pid_set *pids, GError **err)
+{
+	AUTO_PID_SET all = {};
+	g_autofree pid_t *parents = NULL;
+
+	if (!add_numbers_in(&all, "/proc", err))
+		return false;
+	parents = calloc(all.ids.nr + 1, sizeof(*parents));
+	if (!parents)
+		return fail_memory(err);
+	/* The recorder may descend from its target, as from a shell. */
+	for (u32 i = 0; i < all.ids.nr; i++)
+		parents[i] = all.ids.at[i] == getpid() ? 0 : parent_of(all.ids.at[i]);
+	/* A child can have a lower number than its parent, so one pass is not always enough. */
+	for (u32 known = 0; known != pids->ids.nr;) {
+		known = pids->ids.nr;
+		for (u32 i = 0; i < all.ids.nr; i++)
+			if (pid_set__has(pids, parents[i]) && !pid_set__add(pids, all.ids.at[i]))
+				return fail_memory(err);
+	}
+	return true;
 }
 
 bool target__check(const struct capture_options *options, GError **err)
@@ -127,6 +173,14 @@ static bool add_members(struct pid_set *pids, const char *folder, GError **err)
 	return true;
 }
 
+bool target__add_named(struct pid_set *pids, const struct capture_options *options, GError **err)
+{
+	vec__for_each(pid, &options->pids)
+		if (!add_process_of(pids, *pid, err))
+			return false;
+	return !options->tree || target__add_descendants(pids, err);
+}
+
 bool target__add_processes(struct pid_set *pids, const struct capture_options *options,
 			   GError **err)
 {
@@ -134,11 +188,8 @@ bool target__add_processes(struct pid_set *pids, const struct capture_options *o
 
 	if (capture_options__cpu_wide(options) && !options->cgroup)
 		return add_numbers_in(pids, "/proc", err);
-	if (cgroup && !add_members(pids, cgroup, err))
+	if ((cgroup && !add_members(pids, cgroup, err)) || !target__add_named(pids, options, err))
 		return false;
-	vec__for_each(pid, &options->pids)
-		if (!add_process_of(pids, *pid, err))
-			return false;
 	vec__for_each(tid, &options->tids)
 		if (!add_process_of(pids, *tid, err))
 			return false;
