@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "util/bpf/safety.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Another thread may be changing the mappings while they are searched. */
@@ -83,7 +84,7 @@ struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
 		return NULL;
 	}
 	libbpf_set_print(log_libbpf);
-	if (!load_object(code, nr_events, err))
+	if (!bpf_safety__check(err) || !load_object(code, nr_events, err))
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,
