@@ -116,7 +116,8 @@ def qemu_words(guest: Guest, writable: list[Path], ports: dict[str, int], work: 
              "-serial", f"file:{work}/console", "-initrd", f"{work}/initrd",
              "-kernel", str(next(guest.kernel_files().glob("**/vmlinuz*"))),
              "-append", f"console={cpu.console} quiet panic=-1 oops=panic mitigations=off "
-                        f"cryptomgr.notests {guest.boot_options}",
+                        f"cryptomgr.notests sysctl.kernel.perf_event_paranoid=2 "
+                        f"{guest.boot_options}",
              "-device", f"virtio-serial-{cpu.bus}"]
     for name, descriptor in ports.items():
         words += ["-chardev", f"socket,id={name},fd={descriptor}",

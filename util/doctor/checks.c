@@ -61,9 +61,7 @@ static bool check_sampling(FILE *out, const char *name, const char *use, bool ke
 							.config = PERF_COUNT_SW_CPU_CLOCK,
 							.exclude_kernel = !kernel },
 			      whole_cpu);
-	g_autofree char *lower = g_strdup_printf(
-		"run as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d",
-		level);
+	g_autofree char *lower = refusal__paranoia_remedy(paranoid, level);
 
 	if (!error) {
 		verdict(out, name, true, "%s (perf_event_paranoid is %ld)", use, paranoid);

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#define MAX_MAINLINE_PARANOIA 2
+
 s64 kernel_setting(const char *name, s64 fallback)
 {
 	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
@@ -22,19 +24,32 @@ static int paranoia_allowed(const struct perf_event_attr *attr, enum refused_tar
 	return attr->exclude_kernel && !(attr->sample_type & PERF_SAMPLE_PHYS_ADDR) ? 2 : 1;
 }
 
+char *refusal__paranoia_remedy(s64 level, int allowed)
+{
+	/* Debian and Ubuntu added the levels above 2, at which their kernels ask for CAP_SYS_ADMIN.
+	 */
+	return g_strdup_printf(
+		"run as root%s, or allow it with: sudo sysctl kernel.perf_event_paranoid=%d",
+		level > MAX_MAINLINE_PARANOIA ? " (above 2, CAP_PERFMON may not be enough)" :
+						" or with CAP_PERFMON",
+		allowed);
+}
+
 static char *denial(const struct perf_event_attr *attr, enum refused_target target)
 {
 	s64 level = kernel_setting("perf_event_paranoid", -1);
 	int allowed = paranoia_allowed(attr, target);
+	g_autofree char *remedy = refusal__paranoia_remedy(level, allowed);
 
-	if (target == REFUSED_OTHER_TASK)
+	if (target == REFUSED_OTHER_TASK && level <= MAX_MAINLINE_PARANOIA)
 		return g_strdup(
 			"the process is another user's, or forbids tracing: run as its owner or as root");
 	if (level > allowed)
-		return g_strdup_printf(
-			"kernel.perf_event_paranoid is %" PRId64
-			": run as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=%d",
-			level, allowed);
+		return g_strdup_printf("kernel.perf_event_paranoid is %" PRId64 ": %s%s", level,
+				       remedy,
+				       target == REFUSED_OTHER_TASK ?
+					       "; only root may record another user's process" :
+					       "");
 	return g_strdup(
 		"permission denied: run as root; in a container, allow perf_event_open with --cap-add PERFMON");
 }

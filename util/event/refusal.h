@@ -17,6 +17,9 @@ enum refused_target {
 bool refusal__explain(GError **err, const char *event, const struct perf_event_attr *attr,
 		      enum refused_target target, int code);
 
+/* Says how to do what perf_event_paranoid forbids at @level and permits at @allowed. */
+char *refusal__paranoia_remedy(s64 level, int allowed);
+
 /* The value of the sysctl kernel.@name, or @fallback if it cannot be read. */
 s64 kernel_setting(const char *name, s64 fallback);
 
