@@ -1,4 +1,5 @@
 """Names in recordings: only ever those of the code that ran, wherever its files have gone."""
+import itertools
 import json
 import os
 import random
@@ -18,6 +19,7 @@ import pytest
 import perfdata
 from harness import CONDA, PERF_SF, SANITIZED, WORKLOADS, compiled, lacking, need_root, need_tool
 from harness import perf, perf_sf, python, refusal, run
+from kernels import addr2line, leaf_lines
 
 BUILD_ID_FEATURE, OS_RELEASE_FEATURE = 2, 4
 KERNEL_TEXT = 0xffffffff9a000000
@@ -298,6 +300,65 @@ def test_a_module_from_another_boot_is_moved_or_left_unnamed(cache):
     assert leaves()[0] == ["[unknown]"]
     store(cache, "cd" * 20, "kallsyms", "ffffffffc01ffc00 r module start\n" + other_boot)
     assert leaves()[0] == ["write_stream"]
+
+
+@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+def test_modules_whose_ranges_overlap_keep_their_own_code(order):
+    """These sizes are as Linux lists them from 6.4: they count data that lies elsewhere."""
+    base, modules = 0xffffffffc0600000, [("big", 0, 0x99000), ("a", 0x1d000, 0x1b000),
+                                         ("b", 0x25000, 0x6000)]
+    recording = kernel_recording([], "1.0", "ab" * 20)
+    for name, start, size in (modules[index] for index in order):
+        map_kernel(recording, base + start, size, f"[{name}]")
+    for number, offset in enumerate([0x1cfff, 0x1d000, 0x25010, 0x26000, 0x50000], 1):
+        recording.sample(number, 7, [base + offset], context=perfdata.KERNEL)
+    recording.save()
+    Path("kallsyms").write_text(KALLSYMS + "".join(
+        f"{base + offset:x} t in_{name}\t[{name}]\n"
+        for name, offset in [("big", 0), ("big", 0x1c000), ("a", 0x1d000), ("b", 0x25000)]))
+    assert leaves("--kallsyms", "kallsyms")[0] == ["in_big", "in_a", "in_b", *["[unknown]"] * 2]
+
+
+def test_a_kernel_that_lists_no_text_symbol_has_names_and_no_random_shift():
+    for stext in (0xffffacc9d4a10000, 0xffffa61314a10000):
+        recording = perfdata.Recording()
+        map_kernel(recording, stext, 1 << 25, "[kernel.kallsyms]_stext", stext)
+        recording.sample(1, 7, [stext + 0x110], context=perfdata.KERNEL)
+        recording.save()
+        Path("kallsyms").write_text("ffff800008010000 T _stext\nffff800008010100 T first\n")
+        assert leaves("--kallsyms", "kallsyms")[0] == ["first"]
+        assert "0xffff800080010110" in perf_sf("export", "--kallsyms", "kallsyms", "--to",
+                                               "callgrind", "-o", "-").stdout
+
+
+@pytest.mark.parametrize("tools, compiler, flags", [
+    ("", "gcc", []), ("", "gcc", ["-gdwarf-4", "-gz", "-ffunction-sections"]), ("", "clang", []),
+    ("aarch64-linux-gnu-", "gcc", []), ("s390x-linux-gnu-", "gcc", [])])
+def test_a_module_has_the_lines_and_inlined_frames_of_its_debug_file(tools, compiler, flags):
+    module = compiled(tools + compiler, "-O2", "-g", "-r", "-nostdlib", "-Wl,--build-id", *flags,
+                      "symbols-spin.c", name="snd-pcm.ko")
+    functions = re.findall(r"^(\w+) .* F (\S+)\s+(\w+) (\S+)$",
+                           run(need_tool(f"{tools}objdump"), "-t", module).stdout, re.M)
+    sections = sorted({section for _, section, _, _ in functions}, reverse=True)
+    kallsyms, addresses, expected = [], [], []
+    for value, section, size, name in functions:
+        place, start = 0xffffffffc0200000 + 0x400 * sections.index(section), int(value, 16)
+        kallsyms.append(f"{place + start:x} t {name}\t[snd_pcm]\n")
+        offsets = range(start, start + int(size, 16), 4)
+        addresses += [place + offset for offset in offsets]
+        expected += addr2line(module, section, offsets, tools)
+    Path("kallsyms").write_text(KALLSYMS.split("ffffffffc0")[0] + "".join(kallsyms))
+    recording = kernel_recording(addresses, "1.0", "ab" * 20)
+    add_build_id(recording, "/lib/modules/1.0/snd-pcm.ko.xz", build_id(module))
+    recording.save()
+    for folder in ("root/lib/modules/1.0", "root/usr/lib/debug/lib/modules/1.0/sound"):
+        Path(folder).mkdir(parents=True)
+    Path("root/lib/modules/1.0/modules.dep").write_text(
+        "pcm.ko: sound/snd-pcm.ko.xz\nsound/snd-pcm.ko.xz:\n")
+    install(module, f"{folder}/snd-pcm.ko")
+    assert [lines for _, lines in leaf_lines("--symfs", "root", "--kallsyms", "kallsyms")] \
+        == expected
+    assert any(len(lines) > 1 for lines in expected)
 
 
 def test_vmlinux_gives_names_lines_and_code():

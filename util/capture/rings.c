@@ -114,6 +114,18 @@ static int stay_silent(enum libperf_print_level level, const char *format, va_li
 	return 0;
 }
 
+/* The kernel gives EPERM for the limits on locked memory, and ENOMEM for the others. */
+static bool explain_too_large(size_t size, GError **err)
+{
+	if (errno == ENOMEM)
+		return fail_errno(err, "cannot map a ring of %zu KiB (-m) for each CPU",
+				  size >> 10);
+	return fail(
+		err,
+		"cannot lock a ring of %zu KiB for each CPU: use a smaller -m, raise ulimit -l, or run: sudo sysctl kernel.perf_event_mlock_kb=%zu",
+		size >> 10, size >> 9);
+}
+
 bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, GError **err)
 {
 	enum map_outcome outcome;
@@ -121,10 +133,7 @@ bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, G
 	libperf_init(stay_silent);
 	while ((outcome = map_both(rings, size, clock, err)) == TOO_LARGE) {
 		if (exact || size <= MIN_SAMPLE_RING)
-			return fail(
-				err,
-				"cannot lock a ring of %zu KiB for each CPU: use a smaller -m, raise ulimit -l, or run: sudo sysctl kernel.perf_event_mlock_kb=%zu",
-				size >> 10, size >> 9);
+			return explain_too_large(size, err);
 		size /= 2;
 	}
 	return outcome == MAPPED;

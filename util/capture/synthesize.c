@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 
 #include "util/capture/target.h"
-
-#define KERNEL_START_SYMBOL "_text"
+#include "util/object/running-kernel.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -78,61 +77,14 @@ static bool emit_code(const struct synthesizer *to, const struct object_descript
 	return emit_mapping(to, mapping, PROT_READ | PROT_EXEC, MAP_PRIVATE, err);
 }
 
-static bool emit_kernel_code(const struct synthesizer *to, const char *module, u64 start, u64 size,
-			     GError **err)
-{
-	g_autofree char *path = module ? g_strdup_printf("[%s]", module) :
-					 g_strdup("[kernel.kallsyms]" KERNEL_START_SYMBOL);
-	struct object_description mapping = {
-		.path = path,
-		.pid = -1,
-		.kernel = true,
-		.start = start,
-		.size = size,
-		.offset = module ? 0 : start,
-	};
-
-	if (to->objects)
-		mapping.build_id = build_id__of_running_kernel(module);
-	return emit_code(to, &mapping, err);
-}
-
-/* The start symbol is among the first in the list, and the whole list is slow to read. */
-static u64 kernel_start(void)
-{
-	g_autoptr(FILE) symbols = fopen("/proc/kallsyms", "re");
-	char line[1024];
-
-	while (symbols && fgets(line, sizeof(line), symbols))
-		if (g_str_has_suffix(line, " " KERNEL_START_SYMBOL "\n"))
-			return g_ascii_strtoull(line, NULL, 16);
-	return 0;
-}
-
-static bool emit_modules(const struct synthesizer *to, GError **err)
-{
-	g_autoptr(FILE) modules = fopen("/proc/modules", "re");
-	g_autofree char *line = NULL;
-
-	for (size_t room = 0; modules && getline(&line, &room, modules) > 0;) {
-		/* The fields are the name, size, use count, users, state and address. */
-		g_auto(GStrv) fields = g_strsplit(line, " ", 0);
-		u64 start = g_strv_length(fields) > 5 ? g_ascii_strtoull(fields[5], NULL, 16) : 0;
-
-		if (start && !emit_kernel_code(to, fields[0], start,
-					       g_ascii_strtoull(fields[1], NULL, 10), err))
-			return false;
-	}
-	return true;
-}
-
 bool synthesize__kernel(const struct synthesizer *to, GError **err)
 {
-	u64 start = kernel_start();
+	g_autoptr(GArray) parts = running_kernel__code(to->objects);
 
-	/* The mappings of modules come later, and replace their parts of this range. */
-	return !start || (emit_kernel_code(to, NULL, start, UINT64_MAX - start, err) &&
-			  emit_modules(to, err));
+	for (guint i = 0; i < parts->len; i++)
+		if (!emit_code(to, &g_array_index(parts, struct object_description, i), err))
+			return false;
+	return true;
 }
 
 static u64 take_number(char **text, unsigned int base)

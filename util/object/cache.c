@@ -155,6 +155,12 @@ static bool link_packaged_file(const struct stored_file *entry, const char *path
 	return false;
 }
 
+static bool explain_bad_copy(const struct stored_file *entry, GError **err)
+{
+	return errno == ENOMEM ? fail_errno(err, "cannot check the copy of %s", entry->origin) :
+				 fail(err, "%s changed while it was recorded", entry->origin);
+}
+
 static bool write_copy(const struct stored_file *entry, const char *path, GError **err)
 {
 	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
@@ -165,10 +171,12 @@ static bool write_copy(const struct stored_file *entry, const char *path, GError
 		futimens(fd, (struct timespec[]){ entry->modified, entry->modified });
 	if (fd >= 0 && close(fd))
 		written = false;
+	if (written)
+		errno = 0;
 	/* If the file was overwritten, its mapping shows the new bytes. */
 	if (written && entry->image && entry->image->build_id.size &&
 	    !holds_build(temporary, &entry->image->build_id))
-		fail(err, "%s changed while it was recorded", entry->origin);
+		explain_bad_copy(entry, err);
 	else if (!written || rename(temporary, path))
 		fail_errno(err, "cannot write %s", path);
 	else

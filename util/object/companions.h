@@ -24,6 +24,9 @@ struct kernel_anchor {
 	u64 address;
 };
 
+/* AArch64 kernels may list no _text, because it holds no code. Their _stext lies this far on. */
+#define ARM64_HEAD_SIZE 0x10000
+
 struct kernel_anchor object__kernel_anchor(const struct object *object);
 
 struct kallsyms {

@@ -13,11 +13,14 @@ static const char *symfs_of(const struct object_state *state)
 	return state->set->options.symfs ?: "";
 }
 
-static struct image *open_with_id(const char *path, const struct build_id *id)
+static struct image *open_with_id(const struct object_state *state, const char *path,
+				  const struct build_id *id)
 {
 	struct found_file found = {};
 
-	return found_file__open(&found, path) ? found_file__take_image(&found, id) : NULL;
+	return object_set__open_file(state->set, &found, path) ?
+		       found_file__take_image(&found, id) :
+		       NULL;
 }
 
 static struct image *find_by_id(const struct object_state *state, const struct build_id *id)
@@ -25,7 +28,7 @@ static struct image *find_by_id(const struct object_state *state, const struct b
 	struct build_id_text text = build_id__text(id);
 	g_autofree char *path = g_strdup_printf("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
 						symfs_of(state), text.hex, text.hex + 2);
-	struct image *image = id->size ? open_with_id(path, id) : NULL;
+	struct image *image = id->size ? open_with_id(state, path, id) : NULL;
 	struct found_file found = {};
 
 	if (!image && object_set__find_stored(state->set, id, "debug", &found))
@@ -71,7 +74,7 @@ static struct image *find_by_link(const struct object_state *state, const struct
 		g_autofree char *path =
 			g_strdup_printf(places[i], symfs_of(state), directory, name);
 
-		if (found_file__open(&found, path))
+		if (object_set__open_file(state->set, &found, path))
 			debug = take_linked(&found, image, crc);
 	}
 	if (*name && !debug && object_set__find_stored(state->set, &id, "debug", &found))
@@ -157,7 +160,7 @@ static void find_supplement(struct object_state *state)
 	path = supplement_path(state, dwarf, cursor__string(&link));
 	id = build_id__make(link.at, cursor__left(&link));
 	if (id.size)
-		state->images[PART_SUPPLEMENT] = open_with_id(path, &id)	?:
+		state->images[PART_SUPPLEMENT] = open_with_id(state, path, &id) ?:
 							 find_by_id(state, &id) ?:
 										  fetch(state, &id);
 }

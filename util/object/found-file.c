@@ -2,6 +2,7 @@
 /* Gets a file's content by its path, from an archive, from the cache or from debuginfod. */
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -46,6 +47,18 @@ bool found_file__open(struct found_file *found, const char *path)
 	}
 	close(fd);
 	return found->path;
+}
+
+bool object_set__open_file(const struct object_set *set, struct found_file *found, const char *path)
+{
+	g_autoptr(GError) err = NULL;
+
+	errno = 0;
+	if (found_file__open(found, path))
+		return true;
+	if (errno == ENOMEM && !fail_errno(&err, "cannot map %s", path))
+		diag__warn(set->options.diag, "%s", err->message);
+	return false;
 }
 
 bool found_file__read(struct found_file *found, const char *path)
@@ -100,7 +113,7 @@ static bool find_cached(const struct object_set *set, const char *name, struct f
 	g_autofree char *path = g_build_filename(set->cache_directory, name, NULL);
 	struct stat directory;
 
-	if (found_file__open(found, path) && !stat(set->cache_directory, &directory) &&
+	if (object_set__open_file(set, found, path) && !stat(set->cache_directory, &directory) &&
 	    object_set__trusts(set, set->cache_directory, &directory) &&
 	    object_set__trusts(set, path, &found->status))
 		return true;

@@ -148,6 +148,9 @@ void object__find_image(struct object_state *state, const struct object_descript
 
 /* Opens a regular file, and maps or copies its content. */
 bool found_file__open(struct found_file *found, const char *path);
+/* The same, with a warning if the file is there but does not fit in memory. */
+bool object_set__open_file(const struct object_set *set, struct found_file *found,
+			   const char *path);
 /* Reads a file that cannot be mapped, such as one in /proc. */
 bool found_file__read(struct found_file *found, const char *path);
 /*
@@ -168,6 +171,11 @@ bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found
 
 /* Returns the object's lines of kallsyms, as the cache stores them. Free them with free(). */
 struct bytes object__kallsyms_to_store(struct object_state *state);
+
+/* Turns /lib/modules/.../snd-pcm.ko.xz into [snd_pcm]. */
+char *module__name(const char *path);
+/* Returns the path, ending in .ko, under which the kernel @release lists the module, or NULL. */
+char *module__installed_path(struct object_state *state, const char *release);
 
 /* Tells whether @path is named like a jitdump file. */
 bool jit__is_dump_path(const char *path);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds a kallsyms file that belongs to the recorded kernel or module. */
+/* Finds the kallsyms file that belongs to the recorded kernel or module, and a module's file. */
 #include <time.h>
 
 #include "util/object/internal.h"
@@ -161,4 +161,38 @@ struct bytes object__kallsyms_to_store(struct object_state *state)
 	else
 		end = copy_module_lines(text, kallsyms, state->object.name);
 	return (struct bytes){ (const u8 *)text, end - text };
+}
+
+/* Returns the file's path below the kernel's folder of modules, without any .xz or the like. */
+static char *listed_path(const char *folder, const char *bracketed_name)
+{
+	g_autofree char *list = g_strconcat(folder, "/modules.dep", NULL);
+	struct found_file found = {};
+	const char *line, *end, *colon;
+	char *result = NULL;
+
+	if (!found_file__open(&found, list))
+		return NULL;
+	line = (const char *)found.bytes.data;
+	end = line + found.bytes.size;
+	while (!result && line && (colon = memchr(line, ':', end - line))) {
+		g_autofree char *path = g_strstrip(g_strndup(line, colon - line));
+		g_autofree char *name = module__name(path);
+		const char *suffix = g_strrstr(path, ".ko");
+
+		if (suffix && !strcmp(name, bracketed_name))
+			result = g_strndup(path, suffix + strlen(".ko") - path);
+		line = memchr(colon, '\n', end - colon);
+	}
+	found_file__release(&found);
+	return result;
+}
+
+char *module__installed_path(struct object_state *state, const char *release)
+{
+	const char *symfs = state->set->options.symfs ?: "";
+	g_autofree char *folder = g_strconcat(symfs, "/lib/modules/", release, NULL);
+	g_autofree char *path = release ? listed_path(folder, state->object.name) : NULL;
+
+	return path ? g_strconcat(folder + strlen(symfs), "/", path, NULL) : NULL;
 }

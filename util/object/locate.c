@@ -83,7 +83,7 @@ static bool __printf(2, 3) try_path(struct image_search *search, const char *for
 	va_start(arguments, format);
 	path = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	if (search->id_is_stale || !found_file__open(&found, path))
+	if (search->id_is_stale || !object_set__open_file(search->state->set, &found, path))
 		return false;
 	if (!search->id.size && !is_recorded_without_id(search, &found)) {
 		search->saw_other_build = true;
@@ -205,6 +205,20 @@ static void find_vmlinux(struct image_search *search)
 			return;
 }
 
+/* Distributions keep an unstripped copy of each module, at the same path below /usr/lib/debug. */
+static void find_module(struct image_search *search)
+{
+	const char *root = search->symfs ?: "";
+	g_autofree char *path = NULL;
+
+	if (!search->id.size || try_stored(search, "elf"))
+		return;
+	path = module__installed_path(search->state, search->facts.kernel_release);
+	if (!path || !(try_path(search, "%s/usr/lib/debug%s", root, path) ||
+		       try_path(search, "%s%s", root, path)))
+		try_path(search, "%s%s", root, search->state->file_path);
+}
+
 void object__find_image(struct object_state *state, const struct object_description *where)
 {
 	const char *symfs = state->set->options.symfs;
@@ -221,8 +235,7 @@ void object__find_image(struct object_state *state, const struct object_descript
 		find_vdso(&search);
 	else if (state->object.kind == OBJECT_KERNEL)
 		find_vmlinux(&search);
-	else if (state->object.kind == OBJECT_MODULE && search.id.size &&
-		 !try_stored(&search, "elf"))
-		try_path(&search, "%s%s", search.symfs ?: "", state->file_path);
+	else if (state->object.kind == OBJECT_MODULE)
+		find_module(&search);
 	__atomic_store_n(&state->images[PART_IMAGE], search.image, __ATOMIC_RELEASE);
 }

@@ -260,8 +260,7 @@ static struct object_key key_of(struct object_set *set,
 	return key;
 }
 
-/* Turns /lib/modules/.../snd-pcm.ko.xz into [snd_pcm]. */
-static char *module_name(const char *path)
+char *module__name(const char *path)
 {
 	const char *base = text__base_name(path), *suffix = g_strrstr(base, ".ko");
 
@@ -283,7 +282,7 @@ static bool name_object(struct object_state *state)
 	if (object->kind == OBJECT_KERNEL) {
 		path = KERNEL_NAME;
 	} else if (object->kind == OBJECT_MODULE) {
-		name = module_name(path);
+		name = module__name(path);
 	} else if (object->kind == OBJECT_JIT && state->set->facts.merge_jit) {
 		name = g_strdup("[JIT]");
 	} else if (object->kind == OBJECT_JIT) {

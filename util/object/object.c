@@ -76,6 +76,9 @@ struct kernel_anchor object__kernel_anchor(const struct object *object)
 	if (!strcmp(anchor.symbol, "_text") && anchor.address >= ARM64_KERNEL_AREA)
 		anchor.address = anchor.address >= X86_64_KERNEL_AREA ? X86_64_KERNEL_TEXT :
 									ARM64_KERNEL_TEXT;
+	else if (!strcmp(anchor.symbol, "_stext") && anchor.address >= ARM64_KERNEL_AREA &&
+		 anchor.address < X86_64_KERNEL_AREA)
+		anchor.address = ARM64_KERNEL_TEXT + ARM64_HEAD_SIZE;
 	return anchor;
 }
 

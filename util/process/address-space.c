@@ -29,6 +29,16 @@ const struct mapping *address_space__find(const struct address_space *space, u64
 	return NULL;
 }
 
+const struct mapping *address_space__next(const struct address_space *space, u64 address)
+{
+	const struct mapping *next = NULL;
+
+	for (; space; space = address < space->mapping.start ? space->below : space->above)
+		if (address < space->mapping.start)
+			next = &space->mapping;
+	return next;
+}
+
 struct address_space *address_space__get(struct address_space *space)
 {
 	if (space)

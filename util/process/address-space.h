@@ -27,6 +27,8 @@ static inline u64 mapping__offset_of(const struct mapping *mapping, u64 address)
 
 /* Returns NULL if nothing is mapped at @address. The result is valid while @space is held. */
 const struct mapping *address_space__find(const struct address_space *space, u64 address);
+/* Returns the first mapping that starts above @address, or NULL. */
+const struct mapping *address_space__next(const struct address_space *space, u64 address);
 
 /*
  * Replaces *@space by one in which @mapping hides all that it overlaps. Returns false when memory

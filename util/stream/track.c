@@ -3,6 +3,19 @@
 
 #include <sys/mman.h>
 
+/*
+ * From Linux 6.4 a module's size counts parts that lie elsewhere, so perf records ranges that
+ * overlap. Code is at the start of each, and cannot reach past the start of another module.
+ */
+static void end_at_next_module(const struct address_space *kernel, struct mapping *module)
+{
+	for (const struct mapping *next = address_space__next(kernel, module->start);
+	     next && next->start < module->end; next = address_space__next(kernel, next->start))
+		if (next->object->kind == OBJECT_MODULE &&
+		    !object__address(next->object, next->start))
+			module->end = next->start;
+}
+
 static bool map(struct machine *machine, struct object_set *objects,
 		const struct object_description *description, s32 tid)
 {
@@ -15,6 +28,8 @@ static bool map(struct machine *machine, struct object_set *objects,
 		return false;
 	if (__builtin_add_overflow(mapping.start, description->size, &mapping.end))
 		mapping.end = UINT64_MAX;
+	if (mapping.object->kind == OBJECT_MODULE)
+		end_at_next_module(*machine__kernel(machine), &mapping);
 	mapping.offset = mapping.object->absolute ? mapping.start : description->offset;
 	return address_space__map(thread ? &thread->process->space : machine__kernel(machine),
 				  &mapping);

@@ -6,6 +6,7 @@
 #include "util/object/companions.h"
 #include "util/symbol/aranges.h"
 #include "util/symbol/dwarf-handle.h"
+#include "util/symbol/module.h"
 #include "util/symbol/ranges.h"
 
 /* Entries that are nested more deeply than this are ignored. */
@@ -47,6 +48,8 @@ struct debug_info {
 	struct dwarf_handle supplement;
 	/* Addresses below this are ignored, because linkers put discarded code at or near 0. */
 	u64 lowest_code;
+	/* For a kernel module, this is the image that @handle reads. */
+	struct image *relocated;
 	/* Each item is an index into @scopes, whose first @nr_units entries are the units. */
 	range_index units;
 	u32 nr_units;
@@ -144,12 +147,16 @@ struct debug_info *debug_info__open(struct object *object, const struct object_o
 	const struct image *image = object__dwarf_image(object);
 	struct debug_info *info;
 
-	/* A kernel module's DWARF is of no use until it has been relocated. */
-	if (!image || image->type == ET_REL)
+	if (!image)
 		return NULL;
 	info = g_new0(struct debug_info, 1);
-	*info = (struct debug_info){ object, options, strings,
-				     .lowest_code = lowest_code_address(image) };
+	*info = (struct debug_info){ object, options, strings };
+	if (image->type == ET_REL &&
+	    !(image = info->relocated = module__relocate(object, image, &info->arena))) {
+		debug_info__free(info);
+		return NULL;
+	}
+	info->lowest_code = lowest_code_address(image);
 	if (!dwarf_handle__open(&info->handle, image)) {
 		diag__warn(options->diag, "%s: its DWARF cannot be read: %s", image->path,
 			   dwarf_errmsg(-1));
@@ -173,6 +180,7 @@ void debug_info__free(struct debug_info *info)
 	arena__release(&info->arena);
 	dwarf_handle__release(&info->handle);
 	dwarf_handle__release(&info->supplement);
+	image__free(info->relocated);
 	g_free(info);
 }
 

@@ -13,6 +13,8 @@
 #define MAX_KERNEL_FUNCTION_SIZE (1 << 20)
 /* At most this much padding lies between a module's start and its first function. */
 #define MAX_MODULE_PADDING 64
+/* A module's code is allocated in pages, which are at least this large. */
+#define MODULE_PAGE_SIZE 4096
 /* The text is parsed in pieces of this many bytes, because a profile needs few of its symbols. */
 #define PIECE_SIZE 4096
 #define USUAL_LINE_SIZE 32
@@ -81,6 +83,17 @@ static u64 address_of(struct bytes kallsyms, const char *name)
 	return 0;
 }
 
+/* A profile that has left its recording is anchored at _text, whatever the recording was. */
+static u64 anchor_address(struct bytes kallsyms, const char *symbol)
+{
+	u64 address = address_of(kallsyms, symbol);
+
+	if (address || strcmp(symbol, "_text"))
+		return address;
+	address = address_of(kallsyms, "_stext");
+	return address ? address - ARM64_HEAD_SIZE : 0;
+}
+
 static bool next_kernel_code(struct cursor *text, struct kallsyms_line *line)
 {
 	while (next_line(text, line))
@@ -117,7 +130,7 @@ static bool next_boundary(struct cursor *text, u64 *address)
 void kernel_symbols__open(struct kernel_symbols *kernel, struct bytes kallsyms,
 			  struct kernel_anchor anchor)
 {
-	u64 anchor_here = anchor.symbol ? address_of(kallsyms, anchor.symbol) : 0, start;
+	u64 anchor_here = anchor.symbol ? anchor_address(kallsyms, anchor.symbol) : 0, start;
 	struct cursor text = scan__start(kallsyms), whole = text;
 	struct kallsyms_line line;
 
@@ -183,6 +196,20 @@ void kernel_symbols__release(struct kernel_symbols *kernel)
 	vec__release(&kernel->pieces);
 }
 
+/*
+ * A module's size counts its data too, which lies elsewhere from Linux 6.4. So the range may run on
+ * into the code of others, and only the page in which the last function begins is surely its own.
+ */
+static void bound_last_function(struct symbol_table *table, u64 size)
+{
+	u64 last = 0;
+
+	vec__for_each(range, &table->ranges)
+		last = MAX(last, range->start);
+	vec__for_each(range, &table->ranges)
+		range->end = MIN(size, (last | (MODULE_PAGE_SIZE - 1)) + 1);
+}
+
 void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,
 			      const char *name, u64 size)
 {
@@ -198,6 +225,7 @@ void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsy
 			add_line(table, &line, start, size);
 		}
 	}
+	bound_last_function(table, size);
 	if (kallsyms.module_start_is_guess && lowest - kallsyms.module_start > MAX_MODULE_PADDING)
 		symbol_table__release(table);
 }
