@@ -52,6 +52,12 @@ struct frame_shape {
 	bool tentative;
 };
 
+struct code_range {
+	u64 start, end;
+};
+
+#define MAX_HANDLER_RANGES 2
+
 struct arch {
 	/* The name is spelled as uname(2) spells it. */
 	const char *name;
@@ -101,6 +107,19 @@ struct arch {
 	bool (*frame_shape)(const struct machine_code *code, u64 address, bool after_call,
 			    struct frame_shape *shape);
 	bool (*follows_call)(const struct machine_code *code, u64 address);
+
+	/*
+	 * longjmp() and setcontext() describe the frame that they jump to, with a CFA that is the
+	 * address of their buffer. This has a bit for each register that they keep it in.
+	 */
+	u64 jump_buffer_regs;
+	/*
+	 * libgcc enters an exception's handler by overwriting its own saved registers and return
+	 * address. If @function is one that does, this sets the ranges in which they may be
+	 * overwritten. Such a function also saves DWARF register 0. It is NULL if unknown.
+	 */
+	void (*find_handler_entry)(const struct machine_code *function,
+				   struct code_range ranges[MAX_HANDLER_RANGES]);
 };
 
 extern const struct arch arch_x86_64, arch_arm64, arch_s390x;

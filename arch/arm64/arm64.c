@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/arm64/handler.h"
 #include "util/base/cursor.h"
 
 enum {
@@ -97,6 +98,9 @@ const struct arch arch_arm64 = {
 	.instruction_align = 4,
 	.exec_instruction = { (const u8 *)"\x01\0\0\xd4", 4 },
 	.signal_frames = signal_frames,
+	/* The buffer is in x0. */
+	.jump_buffer_regs = 1,
+	.find_handler_entry = arm64__find_handler_entry,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,
 };

@@ -63,4 +63,6 @@ const struct arch arch_x86_64 = {
 	.entry_size = x86__entry_size,
 	.frame_shape = x86__frame_shape,
 	.follows_call = x86__follows_call,
+	.jump_buffer_regs = 1 << RDI | 1 << RDX,
+	.find_handler_entry = x86__find_handler_entry,
 };

@@ -50,6 +50,7 @@ bool x86__decode(const struct machine_code *code, u64 address, struct x86_instru
 int x86__plt_cfa_offset(const struct machine_code *plt, u64 address);
 u32 x86__entry_size(struct bytes code);
 bool x86__follows_call(const struct machine_code *code, u64 address);
+void x86__find_handler_entry(const struct machine_code *function, struct code_range *ranges);
 bool x86__frame_shape(const struct machine_code *code, u64 address, bool after_call,
 		      struct frame_shape *shape);
 

@@ -1,5 +1,6 @@
 """Whole recordings of stacks that are hard to unwind, under each unwinder."""
 import json
+import re
 import shutil
 import struct
 from collections import Counter
@@ -274,3 +275,63 @@ def test_native_and_jit_frames_share_a_stack(unwinder):
 def test_real_programs_are_whole(unwinder, command):
     Path("small.cpp").write_text("#include <vector>\nstd::vector<int> f(int n) { return {n, n}; }")
     assert Profile(unwinder, need_tool(command[0]), *command[1:]).share_whole() >= 0.98
+
+
+def whole_stacks(profile):
+    """The stacks that count as whole, outermost frame first, each with its number of samples."""
+    lines = perf_sf("export", "--to", "folded", "--no-inline").stdout.splitlines()
+    stacks = {tuple(line.rsplit(" ", 1)[0].split(";")[1:]): int(line.split()[-1]) for line in lines}
+    assert sum(stacks.values()) == profile.stats()["samples"]
+    return {stack: n for stack, n in stacks.items() if stack[0] != "[truncated]"}
+
+
+def jumps(*flags):
+    return compiled("g++", "-O2", "-x", "c++", "jumps.cpp", "-x", "c", "cpu-budget.c", *flags,
+                    name="jumps")
+
+
+@pytest.mark.parametrize("flags", ["", "-fno-omit-frame-pointer -static"])
+@pytest.mark.parametrize("case, jumper", [
+    ("throw", r"_Unwind_RaiseException"), ("longjmp", r"_*(libc_sig)?longjmp(_chk)?"),
+], ids=["throw", "longjmp"])
+def test_a_jump_has_its_callers_or_is_cut(unwinder, case, jumper, flags):
+    profile = Profile(unwinder, jumps(*flags.split()), case, options=["-F", 10000])
+    found = Counter()
+    for stack, samples in whole_stacks(profile).items():
+        if any(re.fullmatch(jumper, name.split("@")[0]) for name in stack):
+            found[stack[stack.index("main"):][:4]] += samples
+    assert list(found) == [("main", "catches", "passes", "jumps")] and found.total() >= ENOUGH
+    assert "non-local-jump" in {cut["cause"] for cut in profile.stats()["cuts"]}
+    assert profile.share_whole() > 0.75
+
+
+def generated(case):
+    return [workload("generated.c"), case]
+
+
+@pytest.mark.parametrize("place", ["file", "memory"])
+def test_a_frame_pointer_of_zero_is_not_the_end_of_a_stack(unwinder, place):
+    profile = Profile(unwinder, *generated(f"zero-{place}"))
+    assert all("main" in stack for stack in whole_stacks(profile) if "run" in stack or
+               "work" in stack or "_start" not in stack)
+    assert profile.main_cut()[0] == "no-rule"
+
+
+def generated_callers():
+    """For whole stacks that end in generated code, how many generated frames each has."""
+    text = perf_sf("script", "-F", "ip,sym,dso", "--focus", "^main$").stdout
+    stacks = [sample.strip().splitlines() for sample in text.split("\n\n") if sample]
+    return Counter(sum(".map)" in frame for frame in stack) for stack in stacks
+                   if ".map)" in stack[0] and int(stack[0].split()[0], 16) % 4096 >= 64)
+
+
+def test_generated_code_keeps_its_caller_in_prologue_and_epilogue(unwinder):
+    profile = Profile(unwinder, *generated("calls"), options=["--duration", "500ms"])
+    assert list(generated_callers()) == [2] and profile.share_whole() > 0.95
+
+
+def test_generated_code_that_cannot_be_read_is_cut_where_its_frame_is_in_doubt():
+    run(need_tool("perf"), "record", "-e", "cpu-clock:u", "-F", 3000, "--call-graph", "dwarf",
+        "-N", "-B", "-o", "perf.data", *generated("calls-briefly"))
+    stats = json.loads(perf_sf("report", "--unwind-stats", "--json").stdout)
+    assert list(generated_callers()) == [2] and stats["cut"] >= 10

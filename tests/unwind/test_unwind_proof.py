@@ -13,9 +13,9 @@ from harness import BUILD, SANITIZED, compiled, lacking, need_tool, perf_sf, run
 LIBRARIES = Path("/lib/x86_64-linux-gnu")
 LOADER = "ld-linux-x86-64.so.2"
 
-# Where the tables disagree with the calls that were made. libgcc overwrites its own return address
-# and saved registers with the handler's, and longjmp's rules describe the frame that it jumps to.
-WRONG_CFI = {"_Unwind_RaiseException", "_Unwind_Resume", "__longjmp"}
+# libgcc overwrites its own return address and saved registers with the handler's, and longjmp's
+# rules describe the frame that it jumps to.
+JUMPERS = {"_Unwind_RaiseException", "_Unwind_Resume", "__longjmp"}
 # Start-up code without a table, between saving the frame pointer and setting it.
 NO_TABLE = {"__do_global_dtors_aux"}
 # SFrame has no expressions, and recovers no rbx.
@@ -48,12 +48,16 @@ def test_every_instruction_has_the_stack_of_its_calls(stepped, tables, source):
     steps, counts = stepped
     faults = {(verdict, function) for kind, verdict, function in counts
               if kind == tables and verdict not in ("frames", "whole")}
-    cut = {function for verdict, function in faults if verdict != "wrong"} - WRONG_CFI - NO_TABLE
+    jumping = {function for verdict, function in faults if verdict == "non-local-jump"}
+    cut = {function for verdict, function in faults if verdict != "non-local-jump"} - NO_TABLE
     assert steps > (200_000 if SANITIZED else 1_000_000)
-    assert {function for verdict, function in faults if verdict == "wrong"} <= WRONG_CFI
-    assert {function for verdict, function in faults if verdict == "misdescribed"} <= WRONG_CFI
+    assert not {fault for fault in faults if fault[0] in ("wrong", "misdescribed")}
+    assert JUMPERS - cut <= jumping <= JUMPERS
     assert all(tables == "sframe" and BEYOND_SFRAME.fullmatch(function) for function in cut), cut
-    assert counts[tables, "whole", "all"] > (0.9 if tables == "sframe" else 0.998) * steps
+    in_jump = sum(counts[tables, "non-local-jump", function] for function in jumping)
+    assert in_jump < 0.02 * steps
+    assert counts[tables, "whole", "all"] > \
+        (0.9 if tables == "sframe" else 0.998) * (steps - in_jump)
     other = "eh_frame" if source == "sframe" else "sframe"
     assert counts[tables, "frames", source] > 3 * steps and counts[tables, "frames", other] == 0
 

@@ -61,7 +61,7 @@ static bool ends(u32 max, u32 frames, enum walk_stop stop)
 
 Test(unwind, the_maximum_cuts_only_a_deeper_stack)
 {
-	cr_assert(ends(3, 3, WALK_WHOLE));
+	cr_assert(ends(3, 3, WALK_NO_RULE));
 	cr_assert_arr_eq(chain, ((u64[]){ JIT + 1, JIT + 2, JIT + 3 }), 3 * sizeof(u64));
 	cr_assert(ends(2, 2, WALK_TOO_DEEP));
 	cr_assert(ends(0, 0, WALK_TOO_DEEP));

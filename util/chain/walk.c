@@ -39,6 +39,8 @@ static const struct {
 				   "build with frame pointers and use --call-graph fp" },
 	[WALK_NO_USER_STATE] = { "no-user-state",
 				 "the process was in exec or exit, and had no stack to read" },
+	[WALK_NON_LOCAL_JUMP] = { "non-local-jump",
+				  "an exception or a longjmp was replacing the callers" },
 };
 
 const char *walk_stop__name(enum walk_stop stop)

@@ -124,6 +124,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 			sample->walk.stop = WALK_TOO_DEEP;
 			continue;
 		}
+		input.live_pid = batch->live ? sample->pid : 0;
 		nr = unwind_one(&batch->records[i], unwinder, &input,
 				batch->chains.at + batch->chains.nr);
 		if (kernel_did_better(sample, nr)) {

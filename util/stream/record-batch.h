@@ -18,6 +18,8 @@ struct record_batch {
 	/* The architecture and byte order of the stack copies. */
 	const struct arch *arch;
 	bool swapped;
+	/* The sampled processes may still be running. */
+	bool live;
 	VEC(u64) chains;
 	/*
 	 * Cut each unwound sample's record to its header, so that its pages are not needed again.

@@ -62,6 +62,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 		return true;
 	batch->arch = arch__find(resolver->recording->arch);
 	batch->cut_records = resolver->options.source.any_thread;
+	batch->live = resolver->options.source.live;
 	batch->swapped = resolver->recording->swapped;
 	return true;
 }

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/cache.h"
 
+#include <sys/uio.h>
+
+/* This much generated code is read before and after the pc. */
+#define LIVE_CODE_BEFORE 1024
+#define LIVE_CODE_AFTER 3072
+
 struct unwinder *unwinder__new(struct unwind_tables *tables)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
@@ -120,6 +126,23 @@ const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cac
 	if (tables->image)
 		read_shape(tables, after_call, slot);
 	return slot;
+}
+
+const struct cached_shape *unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
+						const struct mapping *map, u64 pc)
+{
+	struct cached_shape *result = &unwinder->live_shape;
+	u8 bytes[LIVE_CODE_BEFORE + LIVE_CODE_AFTER];
+	u64 start = pc - MIN(pc - map->start, LIVE_CODE_BEFORE);
+	struct iovec local = { bytes, MIN(map->end - start, sizeof(bytes)) };
+	ssize_t size = process_vm_readv(pid, &local, 1,
+					&(struct iovec){ (void *)start, local.iov_len }, 1, 0);
+	struct machine_code code = { { bytes, MAX(size, 0) }, start };
+
+	*result = (struct cached_shape){ .may_follow_call = true };
+	result->has_shape = unwinder->arch->frame_shape &&
+			    unwinder->arch->frame_shape(&code, pc, false, &result->shape);
+	return result;
 }
 
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key)

@@ -62,6 +62,7 @@ struct unwinder {
 	/* The CPU that the entries are for. */
 	const struct arch *arch;
 	struct lookup lookup;
+	struct cached_shape live_shape;
 };
 
 static inline u32 cache_key__slot(struct cache_key key, unsigned int bits)
@@ -93,6 +94,9 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 				       enum table_order order);
 const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
 					   bool after_call);
+/* Decodes the code at the exact @pc of a running process. It may change, so it is not cached. */
+const struct cached_shape *unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
+						const struct mapping *map, u64 pc);
 /* Tells whether a thread at this pc may be in execve. The answer is not cached. */
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key);
 

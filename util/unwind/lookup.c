@@ -5,6 +5,10 @@
 #define MAX_TRAMPOLINE_SIZE 16
 /* One search for a trampoline looks this many bytes ahead. */
 #define SEARCH_WINDOW 256
+/* The functions of libgcc that enter an exception's handler are within these sizes. */
+#define MIN_THROWER_SIZE 128
+#define MAX_THROWER_SIZE 4096
+#define MIN_THROWER_FRAME 2048
 
 static void limit(struct lookup *lookup, u64 end)
 {
@@ -83,6 +87,7 @@ static bool from_sframe(struct lookup *lookup)
 	lookup->source = WALK_SFRAME;
 	lookup->function_start = match.function.start;
 	lookup->function_size = match.function.size;
+	lookup->is_flexible = match.function.flexible;
 	return found(lookup, ROW_SFRAME, &lookup->made);
 }
 
@@ -225,6 +230,54 @@ static void from_trampoline(struct lookup *lookup)
 	}
 }
 
+static bool describes_jump_target(const struct arch *arch, const struct cfi_row *row)
+{
+	return row->cfa.form == CFI_REG_PLUS && !row->cfa.offset && row->cfa.reg < ARCH_PC &&
+	       (arch->jump_buffer_regs >> row->cfa.reg & 1);
+}
+
+/*
+ * Reading code costs a page fault, so the table must give a reason first: a saved register 0, or an
+ * epilogue that has given up its frame. SFrame does not list saved registers, but there such a
+ * function has a flexible entry on x86-64, and a large frame on AArch64.
+ */
+static bool may_enter_handler(const struct lookup *lookup)
+{
+	const struct cfi_row *row = lookup->row;
+	const struct arch *arch = lookup->tables->arch;
+
+	if (!arch->find_handler_entry || lookup->function_size < MIN_THROWER_SIZE ||
+	    lookup->function_size > MAX_THROWER_SIZE)
+		return false;
+	if (row->regs[0].form == CFI_AT_CFA || !row->cfa.offset)
+		return true;
+	return lookup->origin == ROW_SFRAME &&
+	       (lookup->is_flexible || row->cfa.offset >= MIN_THROWER_FRAME);
+}
+
+static bool enters_handler(struct lookup *lookup)
+{
+	struct machine_code function = { image__bytes_at(lookup->tables->image,
+							 lookup->function_start),
+					 lookup->function_start };
+	struct code_range ranges[MAX_HANDLER_RANGES] = {};
+	bool inside = false;
+
+	function.bytes.size = MIN(function.bytes.size, lookup->function_size);
+	if (function.bytes.size)
+		lookup->tables->arch->find_handler_entry(&function, ranges);
+	for (int i = 0; i < MAX_HANDLER_RANGES; i++)
+		inside |= within(lookup, ranges[i].start, ranges[i].end);
+	return inside;
+}
+
+/* Here the table leads to the frame that will run next, and not to the one that called. */
+static bool is_in_jump(struct lookup *lookup)
+{
+	return describes_jump_target(lookup->tables->arch, lookup->row) ||
+	       (may_enter_handler(lookup) && enters_handler(lookup));
+}
+
 static void begin(struct lookup *lookup, struct object_tables *tables, u64 address)
 {
 	lookup->tables = tables;
@@ -232,6 +285,7 @@ static void begin(struct lookup *lookup, struct object_tables *tables, u64 addre
 	lookup->origin = ROW_NONE;
 	lookup->row = NULL;
 	lookup->sections = NULL;
+	lookup->in_jump = false;
 	lookup->end = lookup->function_size = UINT64_MAX;
 	/* A row that is worked out from the code is counted for the object's first table. */
 	lookup->source = tables->sframe	  ? WALK_SFRAME :
@@ -259,6 +313,8 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 	 */
 	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
 		from_trampoline(lookup);
+	else
+		lookup->in_jump = is_in_jump(lookup);
 }
 
 /* Sets @offset to the slot's offset from the CFA, or to 0 if the register keeps its value. */
@@ -294,6 +350,8 @@ struct unwind_rule lookup__rule(const struct lookup *lookup)
 		return (struct unwind_rule){ .kind = RULE_NO_TABLE, .source = WALK_FRAME_POINTER };
 	if (lookup->origin == ROW_DAMAGED)
 		return (struct unwind_rule){ .kind = RULE_STOP, .stop = WALK_BAD_RULE };
+	if (lookup->in_jump)
+		return (struct unwind_rule){ .kind = RULE_STOP, .stop = WALK_NON_LOCAL_JUMP };
 	if (lookup->origin == ROW_SIGNAL_TRAMPOLINE) {
 		rule.kind = RULE_SIGNAL;
 		rule.signal_frame = lookup->signal_frame;

@@ -36,6 +36,7 @@ struct lookup {
 	u64 address, function_size;
 	enum walk_source source;
 	u8 signal_frame;
+	bool is_flexible, in_jump;
 	const struct cfi_table *running;
 	struct cfi_row made;
 	struct cfi_rows rows;

@@ -8,8 +8,7 @@
 enum rule_kind {
 	/*
 	 * No table covers the code. The walk follows the frame pointer if that points into the
-	 * stack at or above sp. The stack is whole if the frame pointer is 0 and the previous step
-	 * also followed it.
+	 * stack at or above sp.
 	 */
 	RULE_NO_TABLE,
 	/*

@@ -38,6 +38,8 @@ struct unwind_sample {
 	bool swap;
 	/* The thread was running in the kernel. */
 	bool in_kernel;
+	/* The process from which generated code can be read, or 0 if the sample is not live. */
+	pid_t live_pid;
 };
 
 /* An unwinder caches rules, and belongs to one thread. */

@@ -13,6 +13,8 @@
 /* A frame record holds a saved frame pointer and a return address. */
 #define FRAME_RECORD_SIZE 16
 
+#define MAX_PROLOGUE_PUSHES 8
+
 #define INNER_FRAMES_SIZE 1024
 
 #define BIT(n) (UINT64_C(1) << (n))
@@ -227,7 +229,7 @@ static enum walk_stop step_by_shape(struct stack_walk *walk, const struct cached
 	return step_by_rule(walk, &rule);
 }
 
-static enum walk_stop follow_frame_pointer(struct stack_walk *walk, bool is_go)
+static enum walk_stop follow_frame_pointer(struct stack_walk *walk, const struct cached_shape *code)
 {
 	static const struct unwind_rule record = { .kind = RULE_FROM_FP,
 						   .cfa_offset = FRAME_RECORD_SIZE,
@@ -235,10 +237,14 @@ static enum walk_stop follow_frame_pointer(struct stack_walk *walk, bool is_go)
 						   .ra_offset = -(int)sizeof(u64) };
 	u64 fp = walk->regs.values[walk->arch->fp];
 
-	if (!fp && walk->source == WALK_FRAME_POINTER)
+	/*
+	 * Any code may keep 0 in the register, so that alone does not end a stack. A goroutine
+	 * starts with 0 there and with a return address that no call has pushed.
+	 */
+	if (!fp && code->is_go && !walk->exact && !code->may_follow_call)
 		return WALK_WHOLE;
 	if (fp % sizeof(u64) || fp - sp_of(walk) > MAX_FRAME_SIZE)
-		return walk->on_other_stack || (is_go && fp) ? WALK_OTHER_STACK : WALK_NO_RULE;
+		return walk->on_other_stack || code->is_go ? WALK_OTHER_STACK : WALK_NO_RULE;
 	return step_by_rule(walk, &record);
 }
 
@@ -249,6 +255,19 @@ static bool may_be_return_address(struct stack_walk *walk, u64 address)
 	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
 }
 
+/* A prologue pushes the frame pointer next to the return address before it changes the register. */
+static bool has_unlinked_record(struct stack_walk *walk, u64 fp)
+{
+	u64 word, end = MIN(fp, sp_of(walk) + MAX_PROLOGUE_PUSHES * sizeof(u64));
+
+	for (u64 at = sp_of(walk); at < end && memory__read(&walk->stack, at, &word);
+	     at += sizeof(u64))
+		if (word == fp && memory__read(&walk->stack, at + sizeof(u64), &word) &&
+		    may_be_return_address(walk, word))
+			return true;
+	return false;
+}
+
 /* Tells whether there is a sign that the frame pointer belongs to another frame. */
 static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_shape *code, u64 fp)
 {
@@ -257,11 +276,11 @@ static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_sh
 	if (code->has_shape)
 		return fp && !code->shape.from_fp &&
 		       sp_of(walk) + code->shape.cfa_offset != fp + FRAME_RECORD_SIZE;
-	/*
-	 * A return address on top of the stack is no sign in JIT code, which often has stale ones.
-	 */
-	return walk->exact && code->has_code && memory__read(&walk->stack, sp_of(walk), &top) &&
-	       may_be_return_address(walk, top);
+	if (!walk->exact || walk->arch->has_link_register)
+		return false;
+	if (memory__read(&walk->stack, sp_of(walk), &top) && may_be_return_address(walk, top))
+		return true;
+	return walk->map->object->kind == OBJECT_JIT && has_unlinked_record(walk, fp);
 }
 
 /*
@@ -274,13 +293,17 @@ static enum walk_stop step_without_table(struct stack_walk *walk)
 		walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]), !walk->exact);
 	u64 fp = walk->regs.values[walk->arch->fp];
 
+	/* The signs may be stale words in a frame that is set up. Only the code can tell. */
+	if (!code->has_code && walk->sample->live_pid && doubts_frame_pointer(walk, code, fp))
+		code = unwinder__live_shape(walk->unwinder, walk->sample->live_pid, walk->map,
+					    walk->regs.values[ARCH_PC]);
 	if (code->has_shape && !code->shape.tentative)
 		return step_by_shape(walk, code);
 	if (!walk->arch->has_frame_records || !registers__has(&walk->regs, walk->arch->fp))
 		return WALK_NO_RULE;
 	if (doubts_frame_pointer(walk, code, fp))
 		return WALK_NO_RULE;
-	return follow_frame_pointer(walk, code->is_go);
+	return follow_frame_pointer(walk, code);
 }
 
 static bool is_proven(struct stack_walk *walk)

@@ -9,6 +9,7 @@
 #define KNOWN_AREAS 16
 #define PAGE_SIZE (1 << PAGE_SHIFT)
 #define MAX_FRAME_SIZE (1 << 28)
+#define MAX_PROLOGUE_PUSHES 8
 #define WORD sizeof(__u64)
 #define FRAME_RECORD_SIZE (2 * WORD)
 
@@ -29,7 +30,6 @@ struct kernel_walk {
 	__u64 pc, sp, fp;
 	/* @pc is an instruction that was about to run, and not a return address. */
 	bool exact;
-	bool followed_fp;
 	/* The last rule was guessed from code, so @pc must be checked to be a return address. */
 	bool unproven;
 	/* The current area, and others that were found since the mappings last changed. */
@@ -207,16 +207,28 @@ static __always_inline bool end_walk(struct kernel_walk *walk, __u32 stop)
 	return false;
 }
 
-static __always_inline bool follow_frame_pointer(struct kernel_walk *walk)
+static __always_inline bool follow_frame_pointer(struct kernel_walk *walk, union code_shape code)
 {
 	__u64 record = walk->fp;
 
-	if (!record && walk->followed_fp)
+	if (!record && code.is_go && !walk->exact && !code.may_follow_call)
 		return end_walk(walk, BPF_WALK_WHOLE);
 	if (record % WORD || record - walk->sp > MAX_FRAME_SIZE)
 		return false;
 	walk->sp = record + FRAME_RECORD_SIZE;
 	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
+}
+
+__noinline int has_unlinked_record(struct kernel_walk *walk)
+{
+	__u64 word;
+
+	if (!walk)
+		return false;
+	for (__u32 i = 0; i < MAX_PROLOGUE_PUSHES && walk->sp + i * WORD < walk->fp; i++)
+		if (!read_stack(walk, walk->sp + i * WORD, &word) || word == walk->fp)
+			return true;
+	return false;
 }
 
 /* If the word on top of the stack points into code, the walk is left to user space. */
@@ -227,10 +239,11 @@ static __always_inline bool doubts_frame_pointer(struct kernel_walk *walk, union
 	if (code.has_shape)
 		return walk->fp && !code.from_fp &&
 		       walk->sp + code.cfa_offset != walk->fp + FRAME_RECORD_SIZE;
-	if (!walk->exact || !code.has_code)
+	if (!walk->exact)
 		return false;
 	return !read_stack(walk, walk->sp, &top) ||
-	       (find_area(&walk->found, top - 1) && walk->found.executable);
+	       (find_area(&walk->found, top - 1) && walk->found.executable) ||
+	       (!code.has_code && has_unlinked_record(walk));
 }
 
 static __always_inline bool step_without_table(struct kernel_walk *walk)
@@ -247,7 +260,7 @@ static __always_inline bool step_without_table(struct kernel_walk *walk)
 						 .fp_offset = code.fp_offset,
 						 .ra_slot = -1 });
 	}
-	return !doubts_frame_pointer(walk, code) && follow_frame_pointer(walk);
+	return !doubts_frame_pointer(walk, code) && follow_frame_pointer(walk, code);
 }
 
 __noinline int step_rarely(struct kernel_walk *walk, __u64 bits)
@@ -294,7 +307,6 @@ static __always_inline bool next_frame(struct kernel_walk *walk)
 	if (walk->result.nr_frames == BPF_MAX_FRAMES)
 		return end_walk(walk, BPF_WALK_TOO_DEEP);
 	walk->exact = rule.kind == STEP_SIGNAL;
-	walk->followed_fp = rule.source == BPF_WALK_FRAME_POINTER;
 	walk->result.steps[rule.source % BPF_WALK_SOURCES]++;
 	return true;
 }
@@ -324,7 +336,7 @@ static __always_inline bool start_walk(struct kernel_walk *walk,
 		walk->fp = saved->bp;
 	}
 	walk->exact = true;
-	walk->followed_fp = walk->unproven = false;
+	walk->unproven = false;
 	walk->window_size = 0;
 	check_areas(walk);
 	walk->result = (struct finished_walk){};
