@@ -38,8 +38,8 @@ static const struct argp_option options[] = {
 	{ "stdio-color", OPT_COLOUR, "WHEN", OPTION_ARG_OPTIONAL, "always, never or auto" },
 	{ "event", 'e', "NAME", 0, "Only this event, or on-cpu, off-cpu or wall time" },
 	{ "sort", 's', "KEYS", 0,
-	  "comm, pid, tid, cpu, time, parent, dso, sym, file, srcline, srcfile, trace or a "
-	  "tracepoint's field; for branches dso_, sym_, srcline_ or addr_ with from or to, "
+	  "comm, pid, tid, cpu, pmu, time, parent, dso, sym, file, srcline, srcfile, trace or "
+	  "a tracepoint's field; for branches dso_, sym_, srcline_ or addr_ with from or to, "
 	  "mispredict, abort, in_tx, cycles" },
 	{ "children", OPT_CHILDREN, NULL, 0, "Sort by inclusive cost (the default)" },
 	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Show self cost only" },

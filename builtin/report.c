@@ -15,6 +15,7 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 		.read = &report->input->read,
 		.lines = report_view__needs_lines(&report->view),
 		.by_cpu = sort_order__has(order, SORT_CPU),
+		.by_pmu = sort_order__has(order, SORT_PMU),
 		.time_quantum = sort_order__has(order, SORT_TIME) ? report->time_quantum : 0,
 		.fields = (const char *const *)order->fields,
 		.branch_view = for_tui || report->mode != REPORT_TABLE ? BRANCHES_IGNORED :

@@ -26,6 +26,8 @@ enum {
 	OPT_SWITCH_ON,
 	OPT_SWITCH_OFF,
 	OPT_SHOW_ON_OFF,
+	OPT_HYBRID_MERGE,
+	OPT_NO_HYBRID_MERGE,
 	/* An index into shown_records is added to this. */
 	OPT_SHOW_RECORDS = 0x200,
 };
@@ -74,6 +76,9 @@ static const struct argp_option options[] = {
 	{ "switch-on", OPT_SWITCH_ON, "EVENT", 0, "Skip samples until one of EVENT" },
 	{ "switch-off", OPT_SWITCH_OFF, "EVENT", 0, "Skip samples after one of EVENT" },
 	{ "show-on-off-events", OPT_SHOW_ON_OFF, NULL, 0, "Keep the samples that switch" },
+	{ "hybrid-merge", OPT_HYBRID_MERGE, NULL, 0,
+	  "Call cpu_core/cycles/ and cpu_atom/cycles/ both cycles" },
+	{ "no-hybrid-merge", OPT_NO_HYBRID_MERGE, NULL, 0, "Keep each PMU's name, as perf does" },
 	{ .doc = "Other records:" },
 	{ "show-task-events", OPT_SHOW_RECORDS, NULL, 0, "Forks, exits and new names" },
 	{ "show-mmap-events", OPT_SHOW_RECORDS + 1, NULL, 0, "Mappings" },
@@ -192,6 +197,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_SWITCH_OFF:
 		request->script.switch_off = arg;
+		break;
+	case OPT_HYBRID_MERGE:
+	case OPT_NO_HYBRID_MERGE:
+		request->script.hybrid_names =
+			key == OPT_HYBRID_MERGE ? HYBRID_MERGED : HYBRID_SPLIT;
 		break;
 	case OPT_SHOW_ON_OFF:
 		request->script.show_switching_events = true;

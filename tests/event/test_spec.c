@@ -131,7 +131,9 @@ Test(event_spec, several_pmus)
 	cr_assert(events[0].attr.type == 20 && events[1].attr.type == 21);
 	cr_assert_str_eq(events[0].cpus, "0");
 	add_file("cpu_core/type", "4\n");
+	add_file("cpu_core/cpus", "0-3\n");
 	add_file("cpu_atom/type", "10\n");
+	add_file("cpu_atom/cpus", "4-7\n");
 	events = parse("instructions:u", 2);
 	cr_assert_str_eq(events[1].name, "cpu_atom/instructions/u");
 	cr_assert(events[1].attr.type == 0 && events[1].attr.config == (UINT64_C(10) << 32 | 1));

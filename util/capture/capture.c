@@ -56,7 +56,7 @@ static void raise_limit(int resource)
 static bool count_bpf_events(const struct plan *plan, bool required, u32 *count, GError **err)
 {
 	vec__for_each(event, &plan->events) {
-		const char *obstacle = event->unwound ? bpf_unwinder__obstacle(&event->attr) : NULL;
+		const char *obstacle = event->unwound ? planned_event__bpf_obstacle(event) : NULL;
 
 		if (obstacle && required)
 			return fail(err, "--unwinder bpf cannot unwind %s: %s", event->name,
@@ -81,7 +81,7 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 	if (!bpf)
 		return !required;
 	vec__for_each(event, &capture->plan.events)
-		if (event->unwound && !bpf_unwinder__obstacle(&event->attr))
+		if (event->unwound && !planned_event__bpf_obstacle(event))
 			bpf_unwinder__prepare(bpf, &event->attr);
 	capture->events.bpf = bpf;
 	capture->stats.used_bpf = true;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/perfdata/chains.h"
+#include "util/perfdata/hybrid.h"
 #include "util/tracepoint/tracefs.h"
 
 #define CLOCK_DATA_VERSION 1
@@ -111,7 +112,8 @@ struct recording *describe__recording(const struct events *events, GError **err)
 			return NULL;
 	recording->chains_version = CHAINS_VERSION;
 	describe_machine(recording);
-	if (!describe_clock(recording, options->clock) ||
+	if (!recording__merge_hybrid_events(recording) ||
+	    !describe_clock(recording, options->clock) ||
 	    (options->branch_type &&
 	     !recording__set_feature(recording, FEATURE_BRANCH_STACK, "", 0))) {
 		fail_memory(err);

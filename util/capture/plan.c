@@ -7,6 +7,8 @@
 #include "util/perfdata/chains.h"
 #include "util/capture/attr.h"
 #include "util/bpf/unwinder.h"
+#include "util/event/fallback.h"
+#include "util/event/pmu.h"
 #include "util/event/refusal.h"
 
 #define SMALL_STACK_COPY (32 << 10)
@@ -44,10 +46,7 @@ static bool add_spec(struct plan *plan, const struct event_spec *spec, GError **
 	event->group_name = spec->group_name;
 	event->filter = index < options->filters.nr ? options->filters.at[index] : NULL;
 	event->cpus = spec->cpus ? perf_cpu_map__new(spec->cpus) : NULL;
-	if (!attr__for_spec(event, spec, spec->leader != index, options, err))
-		return false;
-	event->attr.context_switch = !index && options->switch_events && !options->off_cpu;
-	return true;
+	return attr__for_spec(event, spec, spec->leader != index, options, err);
 }
 
 /* perf's unwinder finds a file's tables through the mappings of its data. */
@@ -75,13 +74,17 @@ static bool add_events(struct plan *plan, const struct event_specs *specs, GErro
 	return true;
 }
 
+static void release_event(struct planned_event *event)
+{
+	counter__close(&event->probe);
+	perf_cpu_map__put(event->cpus);
+	g_free(event->name);
+}
+
 static void drop_events(struct plan *plan)
 {
-	vec__for_each(event, &plan->events) {
-		counter__close(&event->probe);
-		perf_cpu_map__put(event->cpus);
-		g_free(event->name);
-	}
+	vec__for_each(event, &plan->events)
+		release_event(event);
 	vec__release(&plan->events);
 	event_specs__release(&plan->defaults);
 	plan->defaults = (struct event_specs){};
@@ -98,49 +101,42 @@ static void keep_to_user_space(struct plan *plan, struct planned_event *event)
 	plan->kernel_denied = true;
 }
 
-/* Drops one setting that may have caused the error @code. False if there is none left to drop. */
-static bool concede(struct plan *plan, struct planned_event *event, int code)
+/* Returns the first CPU on which @event is to be opened, or -1 if there is none. */
+static int first_cpu(const struct plan *plan, const struct planned_event *event)
 {
-	struct perf_event_attr *attr = &event->attr;
-	const struct event_spec *spec = event->spec;
-
-	if (code == EACCES || code == EPERM) {
-		if (!spec || spec->levels_given || attr->exclude_kernel || attr->exclude_user)
-			return false;
-		keep_to_user_space(plan, event);
-	} else if (spec && spec->precise_max && attr->precise_ip) {
-		attr->precise_ip--;
-	} else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest) {
-		attr->exclude_guest = 0;
-	} else if (code == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
-		attr->read_format &= ~PERF_FORMAT_LOST;
-	} else if (code == EINVAL && attr->build_id) {
-		attr->build_id = 0;
-	} else if (code == EINVAL && attr->ksymbol) {
-		attr->ksymbol = 0;
-	} else {
-		return false;
-	}
-	return true;
+	for (int i = 0; i < perf_cpu_map__nr(plan->cpus); i++)
+		if (plan__runs_on(plan, event, perf_cpu_map__cpu(plan->cpus, i).cpu))
+			return perf_cpu_map__cpu(plan->cpus, i).cpu;
+	return -1;
 }
+
+struct event_probe {
+	struct plan *plan;
+	struct planned_event *event;
+};
 
 /*
  * Tries to open the event. It stays open, because closing a tracepoint for the last time takes the
  * kernel tens of milliseconds.
  */
-static bool probe(struct plan *plan, struct planned_event *event)
+static int probe(const struct perf_event_attr *wanted, void *context)
 {
+	struct plan *plan = ((struct event_probe *)context)->plan;
+	struct planned_event *event = ((struct event_probe *)context)->event;
 	struct planned_event *leader = &plan->events.at[event->leader];
 	struct counter_place place = {
 		.tid = capture_options__cpu_wide(plan->options) ? -1 : getpid(),
-		.cpu = perf_cpu_map__cpu(event->cpus ?: plan->cpus, 0).cpu,
+		.cpu = first_cpu(plan, event),
 		.cgroup_fd = -1,
 	};
-	struct perf_event_attr attr = event->attr;
+	struct perf_event_attr attr = *wanted;
 
 	attr.disabled = 1;
 	attr.inherit = attr.inherit_stat = attr.enable_on_exec = 0;
-	return counter__open(&event->probe, &attr, place, leader == event ? NULL : &leader->probe);
+	counter__close(&event->probe);
+	if (counter__open(&event->probe, &attr, place, leader == event ? NULL : &leader->probe))
+		return 0;
+	return errno;
 }
 
 static void dissolve_group(struct plan *plan, u32 leader)
@@ -154,31 +150,145 @@ static void dissolve_group(struct plan *plan, u32 leader)
 	}
 }
 
+/* Makes a change that the error @code calls for, beyond the attr's settings. False if none does. */
+static bool concede(struct plan *plan, struct planned_event *event, int code)
+{
+	const struct event_spec *spec = event->spec;
+
+	if (!spec)
+		return false;
+	if (code == EINVAL && event != &plan->events.at[event->leader] && spec->weak_group &&
+	    !spec->sample_read)
+		dissolve_group(plan, event->leader);
+	else if ((code == EACCES || code == EPERM) && !spec->levels_given &&
+		 !event->attr.exclude_kernel && !event->attr.exclude_user)
+		keep_to_user_space(plan, event);
+	else
+		return false;
+	return true;
+}
+
+static bool explain(const struct plan *plan, const struct fallback *fallback, const char *name,
+		    struct perf_event_attr attr, int code, GError **err)
+{
+	const char *clock = code == EINVAL ? fallback__refused_clock(fallback, &attr) : NULL;
+	struct perf_event_attr imprecise = attr;
+
+	if (clock) {
+		g_set_error(
+			err, SYSTEM_ERROR, ETIME,
+			"cannot record %s with the clock %s, which is not safe to read in an NMI: use -k monotonic or -k monotonic_raw",
+			name, clock);
+		return false;
+	}
+	/* The precision is not to blame if the event fails without it too. */
+	imprecise.precise_ip = 0;
+	if (attr.precise_ip && fallback__open(fallback, &imprecise))
+		attr.precise_ip = 0;
+	return refusal__explain(
+		err, name, &attr,
+		capture_options__cpu_wide(plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK, code);
+}
+
 static bool negotiate(struct plan *plan, struct planned_event *event, GError **err)
 {
-	bool cpu_wide = capture_options__cpu_wide(plan->options);
+	const struct fallback fallback = { event->spec, probe,
+					   &(struct event_probe){ plan, event } };
 	g_autofree char *name = g_strdup(event->name);
+	int code;
 
-	while (!probe(plan, event)) {
-		int code = errno;
+	if (first_cpu(plan, event) < 0)
+		return fail(err, "%s is not available on the chosen CPUs", name);
+	event->wanted = event->attr;
+	while ((code = fallback__open(&fallback, &event->attr)))
+		if (!concede(plan, event, code))
+			return explain(plan, &fallback, name, event->attr, code, err);
+	return true;
+}
 
-		if (code == EINVAL && event != &plan->events.at[event->leader] &&
-		    event->spec->weak_group && !event->spec->sample_read)
-			dissolve_group(plan, event->leader);
-		else if (!concede(plan, event, code))
-			return refusal__explain(err, name, &event->attr,
-						cpu_wide ? REFUSED_CPU : REFUSED_OWN_TASK, code);
+/* Whether @event is one of several that stand for one event of the user's on a hybrid CPU. */
+static bool has_other_parts(const struct plan *plan, const struct planned_event *event)
+{
+	vec__for_each(other, &plan->events)
+		if (other != event && other->spec && event->spec &&
+		    other->spec->origin == event->spec->origin)
+			return true;
+	return false;
+}
+
+/* Removes the event at @index. If it leads a group, the next member takes its place. */
+static void remove_event(struct plan *plan, u32 index)
+{
+	struct planned_event *event = &plan->events.at[index], *next = event + 1;
+
+	if (next->leader == index) {
+		next->group_name = event->group_name;
+		next->attr.disabled = event->attr.disabled;
+		next->attr.enable_on_exec = event->attr.enable_on_exec;
+	}
+	release_event(event);
+	memmove(event, next, (--plan->events.nr - index) * sizeof(*event));
+	vec__for_each(later, &plan->events)
+		later->leader -= later->leader > index;
+}
+
+/* One kind of core may lack an event that the others have. */
+static bool is_missing_part(const struct plan *plan, const struct planned_event *event,
+			    const GError *failure)
+{
+	bool leads_sampling = event->spec && event->spec->sample_read && event->group_name;
+
+	return has_other_parts(plan, event) && !leads_sampling &&
+	       (g_error_matches(failure, SYSTEM_ERROR, ENOENT) ||
+		g_error_matches(failure, SYSTEM_ERROR, EOPNOTSUPP));
+}
+
+static bool negotiate_all(struct plan *plan, GPtrArray *missing, GError **err)
+{
+	for (u32 i = plan->events.nr; i--;)
+		if (first_cpu(plan, &plan->events.at[i]) < 0 &&
+		    has_other_parts(plan, &plan->events.at[i]))
+			remove_event(plan, i);
+	for (u32 i = 0; i < plan->events.nr;) {
+		struct planned_event *event = &plan->events.at[i];
+		g_autoptr(GError) failure = NULL;
+
+		if (negotiate(plan, event, &failure)) {
+			i++;
+		} else if (is_missing_part(plan, event, failure)) {
+			g_ptr_array_add(missing, g_strdup(event->name));
+			remove_event(plan, i);
+		} else {
+			g_propagate_error(err, g_steal_pointer(&failure));
+			return false;
+		}
 	}
 	return true;
 }
 
+/* The first event reports the switches, with each of its parts so that all CPUs are covered. */
+static void ask_for_switches(struct plan *plan)
+{
+	vec__for_each(event, &plan->events)
+		if (event->spec && event->spec->origin == plan->events.at[0].spec->origin)
+			event->attr.context_switch = 1;
+}
+
 static bool plan_specs(struct plan *plan, const struct event_specs *specs, GError **err)
 {
-	if (!add_events(plan, specs, err))
+	const struct capture_options *options = plan->options;
+	g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+
+	if (!add_events(plan, specs, err) || !negotiate_all(plan, missing, err))
 		return false;
+	if (options->switch_events && !options->off_cpu)
+		ask_for_switches(plan);
+	for (guint i = 0; i < missing->len; i++)
+		diag__warn(options->diag,
+			   "%s cannot be sampled, so the event has no samples from those cores",
+			   (char *)missing->pdata[i]);
 	vec__for_each(event, &plan->events)
-		if (!negotiate(plan, event, err))
-			return false;
+		fallback__warn(options->diag, event->name, &event->wanted, &event->attr);
 	return true;
 }
 
@@ -216,6 +326,7 @@ static bool choose_cpus(struct plan *plan, GError **err)
 bool plan__make(struct plan *plan, GError **err)
 {
 	const struct capture_options *options = plan->options;
+	g_autoptr(GError) failure = NULL;
 
 	if (!choose_cpus(plan, err))
 		return false;
@@ -224,14 +335,28 @@ bool plan__make(struct plan *plan, GError **err)
 	if (options->branch_type || options->call_graph == CALL_GRAPH_LBR)
 		return plan_default(plan, "cycles", err);
 	/* Time on the CPU can be added to time off it only if both are in nanoseconds. */
-	return (!options->off_cpu && plan_default(plan, "cycles", NULL)) ||
-	       plan_default(plan, "cpu-clock", err);
+	if (!options->off_cpu && plan_default(plan, "cycles", &failure))
+		return true;
+	if (g_error_matches(failure, SYSTEM_ERROR, ETIME))
+		diag__warn(options->diag, "%s; recording cpu-clock instead", failure->message);
+	return plan_default(plan, "cpu-clock", err);
 }
 
 void plan__release(struct plan *plan)
 {
 	drop_events(plan);
 	perf_cpu_map__put(plan->cpus);
+}
+
+const char *planned_event__bpf_obstacle(const struct planned_event *event)
+{
+	const char *pmu = event->spec ? event->spec->pmu : NULL;
+	const char *obstacle = bpf_unwinder__obstacle(&event->attr);
+
+	/* The program passes its result as raw data, which IBS and others fill with their own. */
+	if (!obstacle && event->attr.type >= PERF_TYPE_MAX && pmu && !pmu__is_core(pmu))
+		return "its PMU may add raw data of its own to samples";
+	return obstacle;
 }
 
 static u64 bytes_a_second(const struct planned_event *event)

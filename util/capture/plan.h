@@ -32,6 +32,8 @@ struct planned_event {
 	bool unwound;
 	/* Private. */
 	const struct event_spec *spec;
+	/* The attr before the kernel's refusals reduced it. */
+	struct perf_event_attr wanted;
 	struct counter probe;
 };
 
@@ -54,6 +56,9 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 {
 	return &plan->events.at[plan->events.nr - 1].attr;
 }
+
+/* Says why the BPF unwinder cannot serve @event, or returns NULL if it can. */
+const char *planned_event__bpf_obstacle(const struct planned_event *event);
 
 /* The size of ring that suits the events. */
 size_t plan__ring_size(const struct plan *plan);

@@ -65,6 +65,40 @@ bool pmu__type(const char *pmu, u32 *type)
 	return true;
 }
 
+bool pmu__is_core(const char *pmu)
+{
+	g_autofree char *cpus = pmu__read(pmu, NULL, "cpus");
+
+	return cpus || !strcmp(pmu, "cpu");
+}
+
+static int compare_types(const void *a, const void *b)
+{
+	u32 first = 0, second = 0;
+
+	pmu__type(*(char *const *)a, &first);
+	pmu__type(*(char *const *)b, &second);
+	return COMPARE(first, second);
+}
+
+char **pmu__hybrid_names(void)
+{
+	g_auto(GStrv) all = pmu__names();
+	GPtrArray *cores = g_ptr_array_new_with_free_func(g_free);
+
+	for (char **pmu = all; *pmu; pmu++) {
+		g_autofree char *cpus = pmu__read(*pmu, NULL, "cpus");
+
+		if (cpus && *cpus)
+			g_ptr_array_add(cores, g_strdup(*pmu));
+	}
+	if (cores->len == 1)
+		g_ptr_array_set_size(cores, 0);
+	g_ptr_array_sort(cores, compare_types);
+	g_ptr_array_add(cores, NULL);
+	return (char **)g_ptr_array_free(cores, FALSE);
+}
+
 /* Parses a format such as "config1:0-7,32-35". NULL if @attr has no such config field. */
 static __u64 *parse_format(const char *format, struct perf_event_attr *attr, u64 *mask)
 {

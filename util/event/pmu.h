@@ -10,6 +10,13 @@
 /* These two lists are sorted, and end with NULL. */
 char **pmu__names(void);
 char **pmu__aliases(const char *pmu);
+/*
+ * The PMUs of a CPU with several kinds of core, in the order of their types. The list is empty if
+ * only one kind is online.
+ */
+char **pmu__hybrid_names(void);
+/* Whether the PMU counts what a core does, as opposed to IBS, uncore and tracing PMUs. */
+bool pmu__is_core(const char *pmu);
 /* One of the PMU's files without its newline, or NULL. @folder may be NULL. */
 char *pmu__read(const char *pmu, const char *folder, const char *file);
 bool pmu__type(const char *pmu, u32 *type);

@@ -21,7 +21,6 @@ struct event_text {
 	/* NULL if the text has no slashes. */
 	const char *terms;
 	const char *modifiers;
-	bool in_group;
 };
 
 /* Splits at the commas that are outside braces, /terms/ and quotes. */
@@ -202,6 +201,7 @@ static bool apply_modifiers(struct event_spec *spec, const char *modifiers, bool
 	attr->precise_ip = precise;
 	apply_levels(spec, modifiers);
 	if (strpbrk(modifiers, "GH")) {
+		spec->guests_given = true;
 		attr->exclude_guest = !strchr(modifiers, 'G');
 		attr->exclude_host = !strchr(modifiers, 'H');
 	}
@@ -223,13 +223,15 @@ static bool add_event(struct event_specs *specs, const struct event_text *text, 
 
 	attr.size = sizeof(attr);
 	/* Precise sampling needs this bit, but some PMUs outside the CPU refuse it. */
-	attr.exclude_guest = !pmu || strpbrk(text->modifiers, "pP") || g_str_has_prefix(pmu, "cpu");
+	attr.exclude_guest = !pmu || strpbrk(text->modifiers, "pP") || pmu__is_core(pmu);
 	if (index == MAX_EVENTS)
 		return fail(err, "more than %d events", MAX_EVENTS);
 	if (!vec__push(&specs->events, (struct event_spec){ .attr = attr, .leader = index }))
 		return fail_memory(err);
 	spec = &specs->events.at[index];
 	spec->name = g_strdup(name);
+	spec->pmu = g_strdup(pmu);
+	spec->origin = specs->nr_origins++;
 	if (pmu)
 		spec->cpus = pmu__read(pmu, NULL, "cpumask") ?: pmu__read(pmu, NULL, "cpus");
 	return apply_terms(spec, pmu, text->terms, false, err) &&
@@ -250,17 +252,32 @@ static bool add_on_pmu(struct event_specs *specs, const struct event_text *text,
 	return add_event(specs, &on_pmu, name ?: full_name, pmu, attr, err);
 }
 
-/* A CPU with two kinds of core has a PMU for each, and a generic event must be opened on both. */
+/* Adds the event once for each kind of core. An alias is added only where it exists. */
+static bool add_on_cores(struct event_specs *specs, const struct event_text *text, char **cores,
+			 bool is_alias, GError **err)
+{
+	u32 origin = specs->nr_origins;
+
+	for (; *cores; cores++) {
+		g_autofree char *alias = pmu__read(*cores, "events", text->head);
+
+		if (is_alias && !alias)
+			continue;
+		if (!add_on_pmu(specs, text, *cores, NULL, err))
+			return false;
+		specs->events.at[specs->events.nr - 1].origin = origin;
+	}
+	return true;
+}
+
 static bool add_generic(struct event_specs *specs, const struct event_text *text,
 			struct perf_event_attr attr, GError **err)
 {
-	u32 type;
+	g_auto(GStrv) cores = attr.type == PERF_TYPE_SOFTWARE ? NULL : pmu__hybrid_names();
 
-	if (attr.type == PERF_TYPE_SOFTWARE || text->in_group || !pmu__type("cpu_core", &type) ||
-	    !pmu__type("cpu_atom", &type))
-		return add_event(specs, text, text->whole, NULL, attr, err);
-	return add_on_pmu(specs, text, "cpu_core", NULL, err) &&
-	       add_on_pmu(specs, text, "cpu_atom", NULL, err);
+	if (cores && *cores)
+		return add_on_cores(specs, text, cores, false, err);
+	return add_event(specs, text, text->whole, NULL, attr, err);
 }
 
 /* As in perf, "imc" also means imc_0 and uncore_imc_1. */
@@ -277,8 +294,11 @@ static bool pmu_matches(const char *pattern, const char *pmu)
 static bool add_from_sysfs(struct event_specs *specs, const struct event_text *text, GError **err)
 {
 	g_auto(GStrv) pmus = pmu__names();
+	g_auto(GStrv) cores = pmu__hybrid_names();
 	u32 before = specs->events.nr;
 
+	if (!add_on_cores(specs, text, cores, true, err))
+		return false;
 	for (char **pmu = pmus; *pmu; pmu++) {
 		g_autofree char *alias = pmu__read(*pmu, "events", text->head);
 		struct perf_event_attr attr = {};
@@ -286,7 +306,8 @@ static bool add_from_sysfs(struct event_specs *specs, const struct event_text *t
 		if (text->terms && pmu_matches(text->head, *pmu) && pmu__type(*pmu, &attr.type)) {
 			if (!add_event(specs, text, text->whole, *pmu, attr, err))
 				return false;
-		} else if (alias && !add_on_pmu(specs, text, *pmu, text->whole, err)) {
+		} else if (alias && !g_strv_contains((const char *const *)cores, *pmu) &&
+			   !add_on_pmu(specs, text, *pmu, text->whole, err)) {
 			return false;
 		}
 	}
@@ -376,10 +397,10 @@ static bool split_event(struct event_text *text, GError **err)
 	return *text->head || fail(err, "the name is missing");
 }
 
-static bool add_named(struct event_specs *specs, const char *whole, bool in_group, GError **err)
+static bool add_named(struct event_specs *specs, const char *whole, GError **err)
 {
 	g_autofree char *copy = g_strdup(whole);
-	struct event_text text = { .whole = whole, .copy = copy, .in_group = in_group };
+	struct event_text text = { .whole = whole, .copy = copy };
 	struct perf_event_attr attr = {};
 
 	if (g_str_has_prefix(whole, "mem:"))
@@ -393,36 +414,90 @@ static bool add_named(struct event_specs *specs, const char *whole, bool in_grou
 	return add_from_sysfs(specs, &text, err);
 }
 
-static bool add_list(struct event_specs *specs, const char *text, bool in_group, GError **err);
+static bool add_list(struct event_specs *specs, const char *text, GError **err);
+
+static bool add_member(struct event_specs *specs, const struct event_spec *member, u32 leader,
+		       const char *cpus, GError **err)
+{
+	struct event_spec copy = *member;
+
+	if (specs->events.nr == MAX_EVENTS)
+		return fail(err, "more than %d events", MAX_EVENTS);
+	if (!vec__reserve(&specs->events, specs->events.nr + 1))
+		return fail_memory(err);
+	copy.name = g_strdup(member->name);
+	copy.pmu = g_strdup(member->pmu);
+	copy.cpus = g_strdup(cpus ?: member->cpus);
+	copy.leader = leader;
+	if (specs->events.nr != leader)
+		copy.attr.pinned = copy.attr.exclusive = false;
+	specs->events.at[specs->events.nr++] = copy;
+	return true;
+}
+
+/* Adds the group @text. With @core, it leaves out the members that are for other kinds of core. */
+static bool add_members(struct event_specs *specs, const char *text,
+			const struct event_specs *members, const char *core, GError **err)
+{
+	const char *open = strchr(text, '{'), *close = strchr(open, '}');
+	g_autofree char *cpus = core ? pmu__read(core, NULL, "cpus") : NULL;
+	u32 leader = specs->events.nr;
+
+	vec__for_each(member, &members->events) {
+		u32 index = specs->events.nr;
+
+		if (core && member->pmu && strcmp(member->pmu, core) && pmu__is_core(member->pmu))
+			continue;
+		if (!add_member(specs, member, leader, cpus, err) ||
+		    !apply_modifiers(&specs->events.at[index], close[1] ? close + 2 : "",
+				     index == leader, err)) {
+			g_prefix_error(err, "event group '%s': ", text);
+			return false;
+		}
+	}
+	specs->events.at[leader].group_name =
+		open > text ? g_strndup(text, open - text) : g_strdup("{anon_group}");
+	return true;
+}
+
+static bool uses_pmu(const struct event_specs *specs, const char *pmu)
+{
+	vec__for_each(spec, &specs->events)
+		if (!g_strcmp0(spec->pmu, pmu))
+			return true;
+	return false;
+}
+
+/* A group cannot span PMUs, so each kind of core gets a group of its own. */
+static bool add_group_on_cores(struct event_specs *specs, const char *text,
+			       const struct event_specs *members, GError **err)
+{
+	g_auto(GStrv) cores = pmu__hybrid_names();
+	u32 before = specs->events.nr;
+
+	specs->nr_origins = members->nr_origins;
+	for (char **core = cores; *core; core++)
+		if (uses_pmu(members, *core) && !add_members(specs, text, members, *core, err))
+			return false;
+	return specs->events.nr > before || add_members(specs, text, members, NULL, err);
+}
 
 /* Adds a group of the form [NAME]{EVENTS}[:MODIFIERS]. */
 static bool add_group(struct event_specs *specs, const char *text, GError **err)
 {
 	const char *open = strchr(text, '{'), *close = strchr(open, '}');
-	g_autofree char *members = close ? g_strndup(open + 1, close - open - 1) : NULL;
-	u32 leader = specs->events.nr;
+	g_autofree char *list = close ? g_strndup(open + 1, close - open - 1) : NULL;
+	struct event_specs members = { .nr_origins = specs->nr_origins };
+	bool added;
 
-	if (!close || (close[1] && close[1] != ':') || strchr(members, '{'))
+	if (!close || (close[1] && close[1] != ':') || strchr(list, '{'))
 		return fail(err, "event group '%s': expected {EVENT,...}[:MODIFIERS]", text);
-	if (!add_list(specs, members, true, err))
-		return false;
-	specs->events.at[leader].group_name =
-		open > text ? g_strndup(text, open - text) : g_strdup("{anon_group}");
-	for (u32 i = leader; i < specs->events.nr; i++) {
-		struct event_spec *spec = &specs->events.at[i];
-
-		spec->leader = leader;
-		if (i != leader)
-			spec->attr.pinned = spec->attr.exclusive = false;
-		if (!apply_modifiers(spec, close[1] ? close + 2 : "", i == leader, err)) {
-			g_prefix_error(err, "event group '%s': ", text);
-			return false;
-		}
-	}
-	return true;
+	added = add_list(&members, list, err) && add_group_on_cores(specs, text, &members, err);
+	event_specs__release(&members);
+	return added;
 }
 
-static bool add_list(struct event_specs *specs, const char *text, bool in_group, GError **err)
+static bool add_list(struct event_specs *specs, const char *text, GError **err)
 {
 	g_auto(GStrv) items = split_list(text);
 
@@ -432,7 +507,7 @@ static bool add_list(struct event_specs *specs, const char *text, bool in_group,
 		if (strchr(*item, '{')) {
 			if (!add_group(specs, *item, err))
 				return false;
-		} else if (!add_named(specs, *item, in_group, err) ||
+		} else if (!add_named(specs, *item, err) ||
 			   (specs->events.nr == before && !fail(err, "it cannot be recorded"))) {
 			g_prefix_error(err, "event '%s': ", *item);
 			return false;
@@ -443,7 +518,7 @@ static bool add_list(struct event_specs *specs, const char *text, bool in_group,
 
 bool event_specs__parse(struct event_specs *specs, const char *text, GError **err)
 {
-	return add_list(specs, text, false, err);
+	return add_list(specs, text, err);
 }
 
 void event_specs__release(struct event_specs *specs)
@@ -452,6 +527,7 @@ void event_specs__release(struct event_specs *specs)
 		g_free(spec->name);
 		g_free(spec->group_name);
 		g_free(spec->cpus);
+		g_free(spec->pmu);
 	}
 	vec__release(&specs->events);
 }

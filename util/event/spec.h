@@ -22,9 +22,18 @@ struct event_spec {
 	char *group_name;
 	/* The CPUs that its PMU serves, as a list such as 0-7. NULL means all. */
 	char *cpus;
+	/* The PMU's name, if the event was given with one or needs one. Otherwise NULL. */
+	char *pmu;
+	/*
+	 * On a hybrid CPU, one event of the user's becomes an event for each kind of core. These
+	 * share this number, which differs for all other events.
+	 */
+	u32 origin;
 
 	/* It has :u, :k or :h, so the recorder should not change the exclude_* bits. */
 	bool levels_given;
+	/* It has :G or :H, so the recorder should not change exclude_guest. */
+	bool guests_given;
 	/* :S. Samples carry the values of the group's counters, and only the leader samples. */
 	bool sample_read;
 	/* :P. Use the highest precise_ip that the kernel takes. */
@@ -44,6 +53,7 @@ struct event_spec {
 /* Zeroed is empty. */
 struct event_specs {
 	VEC(struct event_spec) events;
+	u32 nr_origins;
 };
 
 /* Appends the one or more events that @text names. After a failure, @specs may only be released. */

@@ -23,6 +23,8 @@ struct profile_builder {
 	struct sample_namer *namer;
 	/* The metric of each event, or NO_ID for an event that only tracks processes. */
 	VEC(u32) metrics;
+	/* For each event, the metric of its PMU alone if it is one of several parts, or NO_ID. */
+	VEC(u32) pmu_metrics;
 	struct branch_reader *branches;
 	struct labeller *labeller;
 	bool timeline_unsorted;
@@ -54,15 +56,26 @@ static bool is_off_cpu(const struct event *event)
 	return !strcmp(event->name, OFF_CPU_EVENT);
 }
 
-static u32 add_metric(struct profile_builder *builder, const struct event *event)
+static u32 add_named_metric(struct profile_builder *builder, const struct event *event,
+			    const char *name, bool restated)
 {
 	bool is_time = (is_clock(event) || is_off_cpu(event)) &&
 		       builder->profile->branch_view != BRANCH_PAIRS;
-	struct metric metric = { .name = event->name,
+	struct metric metric = { .name = name,
 				 .unit = is_time ? "nanoseconds" : "count",
-				 .sampled = true };
-	u32 id = profile__add_metric(builder->profile, &metric);
+				 .sampled = true,
+				 .restated = restated };
 
+	return profile__add_metric(builder->profile, &metric);
+}
+
+static u32 add_metric(struct profile_builder *builder, const struct event *event)
+{
+	u32 id;
+
+	if (event->first_part < event->index)
+		return builder->metrics.at[event->first_part];
+	id = add_named_metric(builder, event, event->merged_name, false);
 	if (id != NO_ID && event->leader < MIN(event->index, builder->metrics.nr) &&
 	    builder->metrics.at[event->leader] != NO_ID)
 		builder->profile->metrics.at[id].leader = builder->metrics.at[event->leader];
@@ -72,13 +85,24 @@ static u32 add_metric(struct profile_builder *builder, const struct event *event
 /* A pipe may announce events at any time. */
 static bool add_new_metrics(struct profile_builder *builder)
 {
-	while (builder->metrics.nr < builder->recording->events.nr) {
-		const struct event *event = builder->recording->events.at[builder->metrics.nr];
+	const struct recording *recording = builder->recording;
+
+	while (builder->metrics.nr < recording->events.nr) {
+		const struct event *event = recording->events.at[builder->metrics.nr];
 		u32 id = is_software(&event->attr, PERF_COUNT_SW_DUMMY) ?
 				 NO_ID :
 				 add_metric(builder, event);
 
 		if (!vec__push(&builder->metrics, id))
+			return false;
+	}
+	while (builder->pmu_metrics.nr < recording->events.nr) {
+		const struct event *event = recording->events.at[builder->pmu_metrics.nr];
+		u32 id = strcmp(event->name, event->merged_name) ?
+				 add_named_metric(builder, event, event->name, true) :
+				 NO_ID;
+
+		if (!vec__push(&builder->pmu_metrics, id))
 			return false;
 	}
 	return true;
@@ -136,6 +160,9 @@ static u32 context_of(struct profile_builder *builder, const struct resolved *re
 	u64 quantum = builder->options->time_quantum;
 	struct context context = {
 		.label = builder->labeller ? labeller__label(builder->labeller, sample) : NULL,
+		.pmu = builder->options->by_pmu ?
+			       profile__string(builder->profile, sample->event->pmu) :
+			       NULL,
 		.time = quantum ? sample->time - sample->time % quantum : 0,
 		.cpu = builder->options->by_cpu ? (s32)sample->cpu : CONTEXT_UNKNOWN,
 	};
@@ -158,10 +185,20 @@ static void charge(struct profile_builder *builder, const struct pending_sample 
 		profile->out_of_memory = true;
 }
 
+static void charge_event(struct profile_builder *builder, const struct pending_sample *sample,
+			 u32 row, u64 value)
+{
+	u32 of_pmu = builder->pmu_metrics.at[sample->event->index];
+
+	charge(builder, sample, sample->metric, row, value);
+	if (of_pmu != NO_ID)
+		charge(builder, sample, of_pmu, row, value);
+}
+
 static void charge_time(struct profile_builder *builder, const struct pending_sample *sample,
 			u32 row)
 {
-	const struct event *event = sample->event;
+	const struct event *event = builder->recording->events.at[sample->event->first_part];
 	u64 time = sample->period;
 
 	if (event != builder->on_cpu_event && event != builder->off_cpu_event)
@@ -182,8 +219,8 @@ static void add_branch_pairs(struct profile_builder *builder, const struct resol
 	for (u32 i = 0; i < resolved->record.sample.nr_branches; i++) {
 		u32 stack = branch_reader__pair(builder->branches, resolved, i);
 
-		charge(builder, sample, sample->metric,
-		       profile__add_row(builder->profile, stack, sample->context), 1);
+		charge_event(builder, sample,
+			     profile__add_row(builder->profile, stack, sample->context), 1);
 	}
 }
 
@@ -195,7 +232,7 @@ static void add_named(struct profile_builder *builder, const struct pending_samp
 	if (raw.stop != WALK_UNKNOWN)
 		profile__add_walk_end(profile, &(struct walk_end){ raw.stop, last_dso, 1 });
 	profile->has_stacks |= raw.has_chain;
-	charge(builder, sample, sample->metric, row, sample->period);
+	charge_event(builder, sample, row, sample->period);
 	charge_time(builder, sample, row);
 }
 
@@ -365,5 +402,6 @@ void profile_builder__free(struct profile_builder *builder)
 	branch_reader__free(builder->branches);
 	sample_namer__free(builder->namer);
 	vec__release(&builder->metrics);
+	vec__release(&builder->pmu_metrics);
 	g_free(builder);
 }

@@ -14,8 +14,8 @@ struct import_options {
 	bool lines;
 	/* Fill profile->timeline. */
 	bool timeline;
-	/* Keep CPUs apart in contexts. */
-	bool by_cpu;
+	/* Keep CPUs, or PMUs, apart in contexts. */
+	bool by_cpu, by_pmu;
 	/* Keep slices of this many ns apart in contexts. */
 	u64 time_quantum;
 	/* Tracepoint fields for context->label: [EVENT.]FIELD, or "trace". NULL-terminated. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/perfdata/reader.h"
 
+#include "util/perfdata/hybrid.h"
 #include "util/perfdata/layout.h"
 #include "util/perfdata/order.h"
 #include "util/perfdata/scanner.h"
@@ -203,7 +204,9 @@ static bool read_preamble(struct reader *reader, GError **err)
 	while (!reader->started && !reader->ended)
 		if (!scan_one(reader, err))
 			return false;
-	return reader->recording->events.nr || fail(err, "it describes no events");
+	if (!reader->recording->events.nr)
+		return fail(err, "it describes no events");
+	return recording__merge_hybrid_events(reader->recording) || fail_memory(err);
 }
 
 struct reader *reader__open(struct source *source, struct diag *diag, GError **err)

@@ -28,7 +28,7 @@ bool recording__name_event(struct recording *recording, struct event *event, con
 
 	if (!copy)
 		return false;
-	event->name = copy;
+	event->name = event->merged_name = copy;
 	event->named = true;
 	return true;
 }
@@ -51,7 +51,8 @@ struct event *recording__add_event(struct recording *recording, const struct per
 	}
 	event->attr = *attr;
 	event->named = name;
-	event->index = event->leader = recording->events.nr - 1;
+	event->pmu = "";
+	event->index = event->leader = event->first_part = recording->events.nr - 1;
 	return event;
 }
 

@@ -62,6 +62,12 @@ struct event {
 	/* Only the leader of a group has this name. */
 	const char *group_name;
 	VEC(u64) ids;
+
+	/* See hybrid.h. For an event on one PMU, these are its own name and index. */
+	const char *merged_name;
+	u32 first_part;
+	/* The name of its PMU, or "" for an event that a pipe announces late. */
+	const char *pmu;
 };
 
 /* An entry of the build-id feature. */

@@ -50,6 +50,7 @@ static void merge_rows(struct profile_merge *merge)
 
 		context.comm = profile__string(into, context.comm);
 		context.label = profile__string(into, context.label);
+		context.pmu = profile__string(into, context.pmu);
 		merge->contexts[i] = profile__add_context(into, &context);
 	}
 	for (u32 i = 0; i < from->rows.nr; i++)

@@ -167,6 +167,7 @@ u32 profile__add_context(struct profile *profile, const struct context *context)
 
 	key.comm = or_empty(profile, key.comm);
 	key.label = or_empty(profile, key.label);
+	key.pmu = or_empty(profile, key.pmu);
 	return checked(profile, intern(&profile->contexts, &key));
 }
 
@@ -251,21 +252,30 @@ u32 profile__add_metric(struct profile *profile, const struct metric *metric)
 	return NO_ID;
 }
 
+/* Whether @candidate is @name with modifiers or terms, as cpu_core/cycles/u is cpu_core/cycles/. */
+static bool is_modified(const char *candidate, const char *name)
+{
+	size_t length = strlen(name) - g_str_has_suffix(name, "/");
+
+	return !strncmp(candidate, name, length) && strchr(":/", candidate[length]);
+}
+
 static u32 metric_named(const struct profile *profile, const char *name)
 {
-	size_t length = strlen(name);
-	u32 modified = NO_ID;
+	u32 modified = NO_ID, on_pmu = NO_ID;
 
 	for (u32 i = 0; i < profile->metrics.nr; i++) {
 		const char *candidate = profile->metrics.at[i].name;
+		const char *slash = strchr(candidate, '/');
 
 		if (!strcmp(candidate, name))
 			return i;
-		if (modified == NO_ID && !strncmp(candidate, name, length) &&
-		    strchr(":/", candidate[length]))
-			modified = i;
+		if (is_modified(candidate, name))
+			modified = MIN(modified, i);
+		else if (*name && slash && is_modified(slash + 1, name))
+			on_pmu = MIN(on_pmu, i);
 	}
-	return modified;
+	return modified != NO_ID ? modified : on_pmu;
 }
 
 static u32 first_metric_with_cost(const struct profile *profile)

@@ -136,6 +136,8 @@ struct context {
 	const char *comm;
 	/* The tracepoint fields that the import was asked for, separated by LABEL_SEPARATOR. */
 	const char *label;
+	/* The PMU that took the sample, where the import was asked for it. */
+	const char *pmu;
 	/* The start of the time slice in ns, where the import was asked for slices. */
 	u64 time;
 	s32 pid;
@@ -209,6 +211,12 @@ struct metric {
 	u64 total_value;
 	u64 total_samples;
 };
+
+/* On a hybrid CPU, the metric of each PMU restates a part of its event's. */
+static inline bool metric__is_of_one_pmu(const struct metric *metric)
+{
+	return metric->restated && strchr(metric->name, '/');
+}
 
 struct cost {
 	u64 value;

@@ -297,7 +297,8 @@ static bool is_same_context(const struct context *known, const struct context *w
 	return known->pid == wanted->pid && known->tid == wanted->tid &&
 	       known->cpu == wanted->cpu && known->time == wanted->time &&
 	       !strcmp(known->comm, wanted->comm) &&
-	       (wanted->label ? known->label == wanted->label : !*known->label);
+	       (wanted->label ? known->label == wanted->label : !*known->label) &&
+	       (wanted->pmu ? known->pmu == wanted->pmu : !*known->pmu);
 }
 
 u32 sample_namer__context(struct sample_namer *namer, const struct resolved *resolved,

@@ -18,10 +18,9 @@ struct event_dumps {
 	VEC(FILE *) by_event;
 };
 
-static bool open_dump(struct event_dumps *dumps, const char *input, const struct event *event,
-		      GError **err)
+static bool open_dump(struct event_dumps *dumps, const char *input, const char *event, GError **err)
 {
-	g_autofree char *name = g_strdelimit(g_strdup(event->name), "/", '_');
+	g_autofree char *name = g_strdelimit(g_strdup(event), "/", '_');
 	g_autofree char *path = g_strdup_printf("%s.%s.dump", input, name);
 	struct event_dump *dump, key = { string_pool__add(&dumps->paths, path, strlen(path)) };
 	u32 id = key.path ? intern_by(&dumps->by_path, output, &key) : NO_ID;
@@ -38,7 +37,8 @@ static bool write_dumps(struct event_dumps *dumps, struct script *script,
 			struct print_options *options, FILE *out, GError **err)
 {
 	vec__for_each(event, &stream__recording(script__stream(script))->events)
-		if (!open_dump(dumps, script__options(script)->path, *event, err))
+		if (!open_dump(dumps, script__options(script)->path,
+			       script__event_name(script, *event), err))
 			return false;
 	options->event_files = dumps->by_event.at;
 	if (!script__print(script, options, out, err))

@@ -294,7 +294,7 @@ static bool add_style(struct text_printer *printer, const struct event *event, i
 {
 	struct script *script = printer->line.script;
 	bool call_graph = !script__options(script)->hide_call_graph;
-	g_autofree char *name = text__printable(event->name);
+	g_autofree char *name = text__printable(script__event_name(script, event));
 	struct event_style style = { column_choice__of_event(&printer->line.options->columns, event,
 							     call_graph) };
 
@@ -318,7 +318,8 @@ static bool update_styles(struct text_printer *printer, GError **err)
 	size_t name_width = 0;
 
 	vec__for_each(event, &recording->events)
-		name_width = MAX(name_width, strlen((*event)->name));
+		name_width =
+			MAX(name_width, strlen(script__event_name(printer->line.script, *event)));
 	while (printer->styles.nr < recording->events.nr)
 		if (!add_style(printer, recording->events.at[printer->styles.nr], name_width, err))
 			return false;

@@ -42,10 +42,15 @@ static const char *name_kernel_function(void *context, u64 *address)
 	return names.function ? names.function->name : NULL;
 }
 
+static bool has_name(const struct event *event, const char *name)
+{
+	return name && (!strcmp(event->name, name) || !strcmp(event->merged_name, name));
+}
+
 static bool check_event_name(const struct script *script, const char *name, GError **err)
 {
 	vec__for_each(event, &stream__recording(script->stream)->events)
-		if (!name || !strcmp((*event)->name, name))
+		if (has_name(*event, name))
 			return true;
 	return !name || fail(err, "%s has no event '%s'", script->source->name, name);
 }
@@ -93,6 +98,16 @@ const struct script_options *script__options(const struct script *script)
 struct stream *script__stream(const struct script *script)
 {
 	return script->stream;
+}
+
+const char *script__event_name(const struct script *script, const struct event *event)
+{
+	enum hybrid_names names = script->options->hybrid_names;
+	bool is_ours = stream__recording(script->stream)->chains_version;
+
+	return names == HYBRID_MERGED || (names == HYBRID_AS_RECORDER && is_ours) ?
+		       event->merged_name :
+		       event->name;
 }
 
 const struct tracepoint *script__tracepoint(struct script *script, const struct event *event)
@@ -223,7 +238,7 @@ static bool is_switched_on(struct script *script, const struct event *event)
 {
 	const struct script_options *options = script->options;
 
-	if (g_strcmp0(script->switched_off ? options->switch_on : options->switch_off, event->name))
+	if (!has_name(event, script->switched_off ? options->switch_on : options->switch_off))
 		return !script->switched_off;
 	script->switched_off = !script->switched_off;
 	return options->show_switching_events;

@@ -8,6 +8,14 @@
 #include "util/sample/selector.h"
 #include "util/tracepoint/tracing-data.h"
 
+/* What to call an event that a hybrid CPU samples on several PMUs. */
+enum hybrid_names {
+	/* A recording of perf's reads as perf prints it, and one of ours has merged names. */
+	HYBRID_AS_RECORDER,
+	HYBRID_MERGED,
+	HYBRID_SPLIT,
+};
+
 struct script_options {
 	const char *path;
 	const struct read_options *read;
@@ -20,6 +28,7 @@ struct script_options {
 	/* Names of events whose samples start and stop the output. May be NULL. */
 	const char *switch_on, *switch_off;
 	bool show_switching_events;
+	enum hybrid_names hybrid_names;
 };
 
 struct script;
@@ -34,6 +43,7 @@ const struct resolved *script__next(struct script *script, GError **err);
 
 const struct script_options *script__options(const struct script *script);
 struct stream *script__stream(const struct script *script);
+const char *script__event_name(const struct script *script, const struct event *event);
 /* NULL for other events, and where the recording lacks the format. */
 const struct tracepoint *script__tracepoint(struct script *script, const struct event *event);
 

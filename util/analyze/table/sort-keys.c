@@ -13,6 +13,7 @@ static const struct sort_key known_keys[] = {
 	{ SORT_PID, "pid", "    Pid:Command" },
 	{ SORT_TID, "tid", "    Tid:Command" },
 	{ SORT_CPU, "cpu", "CPU" },
+	{ SORT_PMU, "pmu", "PMU" },
 	{ SORT_TIME, "time", "Time" },
 	{ SORT_PARENT, "parent", "Parent symbol" },
 	{ SORT_DSO, "dso", "Shared Object", OF_FUNCTION },
@@ -128,6 +129,8 @@ static struct sort_value sample_value(const struct sort_key *key, struct profile
 		return (struct sort_value){ .number = (u32)context->tid };
 	case SORT_CPU:
 		return (struct sort_value){ .number = (u32)context->cpu };
+	case SORT_PMU:
+		return (struct sort_value){ context->pmu };
 	case SORT_TIME:
 		return (struct sort_value){ .number = context->time };
 	case SORT_PARENT:

@@ -21,6 +21,7 @@ enum sort_kind {
 	SORT_PID,
 	SORT_TID,
 	SORT_CPU,
+	SORT_PMU,
 	SORT_TIME,
 	SORT_PARENT,
 	SORT_DSO,

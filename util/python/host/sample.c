@@ -34,7 +34,8 @@ static PyObject *make_template(struct host *host, const struct event *event,
 			       const struct location *leaf)
 {
 	g_autoptr(PyObject) dict = Py_BuildValue(
-		"{ONOy#OOOyOO}", host->keys.ev_name, host__string(event->name), host->keys.attr,
+		"{ONOy#OOOyOO}", host->keys.ev_name,
+		host__string(script__event_name(host->script, event)), host->keys.attr,
 		&event->attr, (Py_ssize_t)sizeof(event->attr), host->keys.sample, Py_None,
 		host->keys.raw_buf, "", host->keys.comm, Py_None);
 	PyObject *const later[] = { host->keys.callchain, host->keys.brstack, host->keys.brstacksym,

@@ -104,19 +104,36 @@ static void fill_entry(struct python_column **columns, size_t index, const struc
 		columns[i]->values[index] = values[i];
 }
 
+/* Gives each metric its index in Profile.events, or NO_ID if it is not listed there. */
+static u32 *number_events(const struct profile *profile)
+{
+	u32 *events = g_new(u32, profile->metrics.nr), listed = 0;
+
+	for (u32 i = 0; i < profile->metrics.nr; i++)
+		events[i] = metric__is_of_one_pmu(&profile->metrics.at[i]) ? NO_ID : listed++;
+	return events;
+}
+
 /* Returns the number of entries. If @columns is NULL, it only counts them. */
 static size_t fill(struct python_column **columns, const struct profile *profile)
 {
+	g_autofree u32 *events = number_events(profile);
 	size_t count = 0;
 
-	for (; columns && count < profile->timeline.nr; count++)
-		fill_entry(columns, count, profile, &profile->timeline.at[count], 1);
+	vec__for_each(timed, &profile->timeline) {
+		struct timed_sample sample = *timed;
+
+		sample.metric = events[timed->metric];
+		if (columns && events[timed->metric] != NO_ID)
+			fill_entry(columns, count, profile, &sample, 1);
+		count += events[timed->metric] != NO_ID;
+	}
 	if (profile->timeline.nr)
-		return profile->timeline.nr;
+		return count;
 	for (u32 metric = 0; metric < profile->metrics.nr; metric++) {
-		for (u32 row = 0; row < profile->rows.nr; row++) {
+		for (u32 row = 0; events[metric] != NO_ID && row < profile->rows.nr; row++) {
 			struct cost cost = metric__cost(&profile->metrics.at[metric], row);
-			struct timed_sample sample = { 0, cost.value, row, metric,
+			struct timed_sample sample = { 0, cost.value, row, events[metric],
 						       CONTEXT_UNKNOWN };
 
 			if (columns && !cost__is_zero(cost))

@@ -57,25 +57,25 @@ static PyObject *make_event(struct python_profile *self, u32 id)
 			     metric->total_samples);
 }
 
-static PyObject *tabulate(struct python_profile *self, u32 count,
-			  PyObject *(*make)(struct python_profile *, u32))
-{
-	g_autoptr(PyObject) items = PyList_New(0);
-
-	for (u32 id = 0; items && id < count; id++)
-		if (!python__append(items, make(self, id)))
-			return NULL;
-	return g_steal_pointer(&items);
-}
-
 static PyObject *get_events(struct python_profile *self, void *unused)
 {
-	return tabulate(self, self->profile->metrics.nr, make_event);
+	g_autoptr(PyObject) events = PyList_New(0);
+
+	for (u32 id = 0; events && id < self->profile->metrics.nr; id++)
+		if (!metric__is_of_one_pmu(&self->profile->metrics.at[id]) &&
+		    !python__append(events, make_event(self, id)))
+			return NULL;
+	return g_steal_pointer(&events);
 }
 
 static PyObject *get_function_table(struct python_profile *self, void *unused)
 {
-	return tabulate(self, self->profile->functions.nr, python_profile__function);
+	g_autoptr(PyObject) functions = PyList_New(0);
+
+	for (u32 id = 0; functions && id < self->profile->functions.nr; id++)
+		if (!python__append(functions, python_profile__function(self, id)))
+			return NULL;
+	return g_steal_pointer(&functions);
 }
 
 static PyObject *get_event(struct python_profile *self, PyObject *args, PyObject *kwargs)

@@ -166,7 +166,12 @@ static PyObject *get_comm(struct python_sample *self, void *unused)
 
 static PyObject *get_event(struct python_sample *self, void *unused)
 {
-	return python__text(self->event->name);
+	return python__text(self->event->merged_name);
+}
+
+static PyObject *get_pmu(struct python_sample *self, void *unused)
+{
+	return python__text(self->event->pmu);
 }
 
 static PyObject *get_cut(struct python_sample *self, void *unused)
@@ -254,6 +259,7 @@ static const PyMemberDef sample_members[] = {
 static const PyGetSetDef sample_attributes[] = {
 	{ "comm", (getter)get_comm, NULL, "The thread's name at the time." },
 	{ "event", (getter)get_event, NULL, "The event's name." },
+	{ "pmu", (getter)get_pmu, NULL, "The PMU that took the sample, such as cpu_atom." },
 	{ "function", (getter)get_function, NULL, "The function that holds the instruction." },
 	{ "frame", (getter)get_frame, NULL, "The innermost frame, which may be inlined." },
 	{ "stack", (getter)get_stack, NULL, "The frames, innermost first." },
