@@ -162,7 +162,7 @@ def test_pprof_has_types_labels_and_every_event(standard):
     raw = pprof(data, "-raw")
     assert gzip.decompress(data)
     assert "PeriodType: cpu nanoseconds\nPeriod: 1000000\n" in raw
-    assert ("samples/count cpu/nanoseconds[dflt] page-faults_samples/count page-faults/count"
+    assert ("samples/count cpu/nanoseconds[dflt] page_faults_samples/count page_faults/count"
             in raw)
     assert re.search(r"10\s+10000000\s+3\s+21: \d+ \d+ \n\s+pid:\[100\] thread:\[app\] tid:\[100\]",
                      raw)

@@ -36,6 +36,8 @@ struct pprof {
 	/* The id of a pooled text is its index in the file. */
 	struct string_pool strings;
 	INTERN(const char *) texts;
+	/* The names of the sample types, which must differ. */
+	INTERN(s64) types;
 	/* Ids in the file count from 1. */
 	INTERN(u32) functions;
 	INTERN(struct pprof_mapping) mappings;
@@ -300,11 +302,37 @@ static void write_samples(struct pprof *pprof)
 	}
 }
 
+/*
+ * Pyroscope refuses a type with a dash. It and Parca join the types with colons into the name of a
+ * Prometheus selector, so only that syntax's letters, digits and underscores are safe.
+ */
+static s64 add_type_name(struct pprof *pprof, const char *name)
+{
+	g_autoptr(GString) word = g_string_new(NULL);
+	u32 known = pprof->types.nr;
+	size_t length;
+
+	for (; *name; name++)
+		if (g_ascii_isalnum(*name))
+			g_string_append_c(word, *name);
+		else if (word->len && g_ascii_isalnum(name[1]))
+			g_string_append_c(word, '_');
+	length = (word->len ? word : g_string_assign(word, "event"))->len;
+	for (u32 copy = 2;; copy++) {
+		s64 text = add_text(pprof, word->str);
+
+		if (lacks(pprof, intern(&pprof->types, &text)) || pprof->types.nr > known ||
+		    pprof->out_of_memory)
+			return text;
+		g_string_append_printf(g_string_truncate(word, length), "_%u", copy);
+	}
+}
+
 static Pprof__ValueType add_type(struct pprof *pprof, const char *name, const char *unit)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-	type.type_text = add_text(pprof, name);
+	type.type_text = add_type_name(pprof, name);
 	type.unit_text = add_text(pprof, unit);
 	emit(pprof, PART(.n_sample_types = 1, .sample_types = &(Pprof__ValueType *){ &type }));
 	return type;
@@ -404,6 +432,7 @@ static bool write_stacks(const struct export_job *job, const struct stack_set *s
 	intern__release(&pprof.mappings);
 	intern__release(&pprof.sites);
 	intern__release(&pprof.texts);
+	intern__release(&pprof.types);
 	string_pool__release(&pprof.strings);
 	vec__release(&pprof.locations);
 	vec__release(&pprof.values);
