@@ -227,6 +227,17 @@ def test_deferred_chains_join_their_samples(order):
     assert perf_sf("export", "--to", "folded", "-o", "-").stdout.count("[truncated]") == 1
 
 
+def test_a_deferred_chain_may_come_before_its_sample():
+    recording = Recording()
+    recording.mmap(1, 10, 0x10000, 0x4000, "/no/program")
+    recording.deferred(2, 10, 7, [0x10011, 0x10012])
+    for time, cookie in (3, 7), (4, 7), (5, 8):
+        recording.sample(time, 10, [0xffffffff81000000 + time, perfdata.CONTEXT_DEFERRED, cookie],
+                         context=perfdata.KERNEL)
+    assert samples(recording.save(), "ip") == [
+        ["ffffffff81000003", "11", "12"], ["ffffffff81000004", "11", "12"], ["ffffffff81000005"]]
+
+
 def test_leader_sampling_gives_each_counter_its_movement():
     perf("record", "-N", "-e", "{cpu-clock,page-faults}:S", "-c", 200000, "-o", "perf.data", "--",
          "/usr/bin/python3", "-c", "pass")

@@ -15,6 +15,14 @@ struct deferred_sample {
 	u64 raw[];
 };
 
+struct user_part {
+	u64 cookie;
+	u64 *frames;
+	u32 nr_frames;
+	bool is_known;
+	struct address_space *space;
+};
+
 struct deferred {
 	const struct recording *recording;
 	GQueue waiting, ready;
@@ -22,6 +30,8 @@ struct deferred {
 	INTERN(struct deferred_thread {
 		s64 tid;
 		GQueue samples;
+		/* The thread's last user frames, which later samples may still refer to. */
+		struct user_part last;
 	})
 	threads;
 	struct deferred_sample *given;
@@ -42,6 +52,12 @@ static void free_waiting(struct deferred_sample *waiting)
 	g_free(waiting);
 }
 
+static void release_user_part(struct user_part *part)
+{
+	g_free(part->frames);
+	address_space__put(part->space);
+}
+
 void deferred__free(struct deferred *deferred)
 {
 	if (!deferred)
@@ -49,6 +65,8 @@ void deferred__free(struct deferred *deferred)
 	deferred__give_up(deferred);
 	while (deferred__next(deferred))
 		continue;
+	vec__for_each(thread, &deferred->threads)
+		release_user_part(&thread->last);
 	intern__release(&deferred->threads);
 	g_free(deferred);
 }
@@ -87,14 +105,52 @@ static void enqueue(struct deferred *deferred, struct deferred_sample *waiting)
 		make_ready(deferred, deferred->waiting.head->data);
 }
 
+static struct deferred_thread *add_thread(struct deferred *deferred, s32 tid)
+{
+	u32 index = intern_by(&deferred->threads, samples, &(struct deferred_thread){ tid });
+
+	return index == NO_ID ? NULL : &deferred->threads.at[index];
+}
+
+static bool join(struct deferred_sample *waiting, const struct user_part *user)
+{
+	struct sample *sample = &waiting->resolved.record.sample;
+	u32 nr = sample->nr_callchain;
+
+	waiting->joined = g_try_new(u64, nr + 1 + user->nr_frames);
+	if (!waiting->joined)
+		return false;
+	memcpy(waiting->joined, sample->callchain, nr * sizeof(u64));
+	waiting->joined[nr] = PERF_CONTEXT_USER;
+	memcpy(waiting->joined + nr + 1, user->frames, user->nr_frames * sizeof(u64));
+	sample->callchain = waiting->joined;
+	sample->nr_callchain = nr + 1 + user->nr_frames;
+	/* The frames are from the return to user space, and an exec may have come in between. */
+	address_space__put((struct address_space *)waiting->resolved.user);
+	waiting->resolved.user = address_space__get(user->space);
+	return true;
+}
+
+/* The kernel sends the frames once for each entry, and the rest of the way out may be sampled. */
+static bool join_if_sent(struct deferred *deferred, struct deferred_sample *waiting,
+			 const struct user_part *last)
+{
+	if (!last->is_known || last->cookie != waiting->cookie)
+		return true;
+	if (!join(waiting, last))
+		return false;
+	make_ready(deferred, waiting);
+	return true;
+}
+
 bool deferred__add(struct deferred *deferred, const struct resolved *resolved)
 {
-	const struct deferred_thread thread = { resolved->record.sample.tid };
+	const struct deferred_thread *thread = add_thread(deferred, resolved->record.sample.tid);
 	u16 size = resolved->record.raw->header.size;
 	struct deferred_sample *waiting;
 	struct sample *sample;
 
-	if (intern_by(&deferred->threads, samples, &thread) == NO_ID)
+	if (!thread)
 		return false;
 	waiting = g_try_malloc0(sizeof(*waiting) + size);
 	if (!waiting)
@@ -113,42 +169,33 @@ bool deferred__add(struct deferred *deferred, const struct resolved *resolved)
 	waiting->cookie = sample->callchain[sample->nr_callchain - 1];
 	sample->nr_callchain -= 2;
 	enqueue(deferred, waiting);
-	return true;
-}
-
-static bool join(struct deferred_sample *waiting, const struct resolved *user_part)
-{
-	const struct sample *user = &user_part->record.sample;
-	struct sample *sample = &waiting->resolved.record.sample;
-	u32 nr = sample->nr_callchain;
-
-	waiting->joined = g_try_new(u64, nr + 1 + user->nr_callchain);
-	if (!waiting->joined)
-		return false;
-	memcpy(waiting->joined, sample->callchain, nr * sizeof(u64));
-	waiting->joined[nr] = PERF_CONTEXT_USER;
-	memcpy(waiting->joined + nr + 1, user->callchain, user->nr_callchain * sizeof(u64));
-	sample->callchain = waiting->joined;
-	sample->nr_callchain = nr + 1 + user->nr_callchain;
-	/* The frames are from the return to user space, and an exec may have come in between. */
-	address_space__put((struct address_space *)waiting->resolved.user);
-	waiting->resolved.user = address_space__get((struct address_space *)user_part->user);
-	return true;
+	return join_if_sent(deferred, waiting, &thread->last);
 }
 
 bool deferred__complete(struct deferred *deferred, const struct resolved *user_part)
 {
-	u64 cookie = user_part->record.raw->sample.array[0];
-	const GQueue *queue = samples_of(deferred, user_part->record.sample.tid);
+	const struct sample *user = &user_part->record.sample;
+	struct deferred_thread *thread = add_thread(deferred, user->tid);
+	u64 *frames = g_try_new(u64, user->nr_callchain + 1);
 
+	if (!thread || !frames) {
+		g_free(frames);
+		return false;
+	}
+	memcpy(frames, user->callchain, user->nr_callchain * sizeof(u64));
+	release_user_part(&thread->last);
+	thread->last =
+		(struct user_part){ user_part->record.raw->sample.array[0], frames,
+				    user->nr_callchain, true,
+				    address_space__get((struct address_space *)user_part->user) };
 	/*
 	 * A sample with another cookie is from an earlier entry to the kernel. Its frames were
 	 * lost.
 	 */
-	while (queue && queue->head) {
-		struct deferred_sample *waiting = queue->head->data;
+	while (thread->samples.head) {
+		struct deferred_sample *waiting = thread->samples.head->data;
 
-		if (waiting->cookie == cookie && !join(waiting, user_part))
+		if (waiting->cookie == thread->last.cookie && !join(waiting, &thread->last))
 			return false;
 		make_ready(deferred, waiting);
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The kernel may send a sample's user frames in a later record, when the thread returns to user
- * space. Such samples wait here until that record arrives.
+ * space. Such samples wait here until that record arrives, unless it came just before them.
  */
 #ifndef PERFSF_STREAM_DEFERRED_H
 #define PERFSF_STREAM_DEFERRED_H
