@@ -50,6 +50,13 @@ static bool write_archive(struct input *input, const char *path, GError **err)
 	       output__commit(output, err);
 }
 
+/* A shell completes the name of a recording in directory form with a slash. */
+static char *default_output(const char *recording)
+{
+	return g_strdup_printf(
+		"%.*s.tar", (int)strlen(recording) - g_str_has_suffix(recording, "/"), recording);
+}
+
 static int archive(int argc, char **argv)
 {
 	AUTO(input) *input = input__new();
@@ -64,7 +71,7 @@ static int archive(int argc, char **argv)
 		command__usage_error("an archive holds one recording");
 	if (!request.path)
 		request.path = default_path =
-			g_strconcat(strcmp(*paths, "-") ? *paths : "perf.data", ".tar", NULL);
+			default_output(strcmp(*paths, "-") ? *paths : "perf.data");
 	if (!strcmp(request.path, "-") && isatty(STDOUT_FILENO))
 		command__usage_error("an archive is not for a terminal: name a file with -o");
 	if (!write_archive(input, request.path, &err))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/base/source.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -59,12 +61,61 @@ static bool map_and_close(struct source *source, GError **err)
 	return source->mapped;
 }
 
+bool source__add_part(struct source *source, struct source *part, GError **err)
+{
+	if (!part)
+		return false;
+	source->foreign_owner |= part->foreign_owner;
+	if (vec__push(&source->parts, part))
+		return true;
+	source__free(part);
+	return fail_memory(err);
+}
+
+/* A thread whose CPUs took no samples leaves an empty file. */
+static bool open_parts(struct source *source, GError **err)
+{
+	struct dirent **entries;
+	int nr = scandir(source->name, &entries, NULL, versionsort);
+	bool ok = nr >= 0 || fail_errno(err, "%s", source->name);
+
+	for (int i = 0; i < nr; i++) {
+		g_autofree struct dirent *entry = entries[i];
+		g_autofree char *path = g_build_filename(source->name, entry->d_name, NULL);
+		struct stat status;
+
+		if (ok && g_regex_match_simple("^data\\.[0-9]+$", entry->d_name, G_REGEX_RAW, 0) &&
+		    !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size)
+			ok = source__add_part(source, source__open(path, err), err);
+	}
+	if (nr >= 0)
+		free(entries);
+	return ok;
+}
+
+static bool attach(struct source *source, GError **err);
+
+static bool attach_directory(struct source *source, GError **err)
+{
+	g_autofree char *path = g_build_filename(source->name, "data", NULL);
+	struct stat status;
+
+	close(source->fd);
+	source->fd = -1;
+	if (access(path, F_OK) && errno == ENOENT)
+		return fail(err, "%s is a directory, and holds no recording", source->name);
+	source->fd = file__open_regular(path, &status, err);
+	return source->fd >= 0 && attach(source, err) && open_parts(source, err);
+}
+
 static bool attach(struct source *source, GError **err)
 {
 	struct stat status;
 
 	if (source->fd < 0 || fstat(source->fd, &status))
 		return fail_errno(err, "%s", source->name);
+	if (S_ISDIR(status.st_mode))
+		return attach_directory(source, err);
 	if (!S_ISREG(status.st_mode))
 		return read_head(source, err);
 	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
@@ -119,6 +170,9 @@ static void release_source(void *pointer)
 {
 	struct source *source = pointer;
 
+	vec__for_each(part, &source->parts)
+		source__free(*part);
+	vec__release(&source->parts);
 	source__free(source->whole);
 	if (source->mapped)
 		file__unmap(&source->all);

@@ -5,6 +5,7 @@
 
 #include "util/base/diag.h"
 #include "util/base/error.h"
+#include "util/base/vec.h"
 
 #define SOURCE_HEAD_SIZE 4096
 
@@ -19,6 +20,8 @@ struct source {
 	bool foreign_owner;
 	/* The time when the file last changed, in ns since 1970, or 0 for a pipe. */
 	u64 modified;
+	/* For a directory that perf wrote, the above is its file "data", and these are data.N. */
+	VEC(struct source *) parts;
 
 	/* The remaining fields are private. */
 	struct source *whole;
@@ -36,6 +39,8 @@ struct source *source__open(const char *path, GError **err);
 struct source *source__from_memory(const char *name, struct bytes bytes, GError **err);
 /* Makes an input of @part, which lies within the bytes of @whole. */
 struct source *source__from_part(struct source *whole, struct bytes part, GError **err);
+/* Makes @part the next of @source's parts, and takes it over even on failure. It may be NULL. */
+bool source__add_part(struct source *source, struct source *part, GError **err);
 /* Takes another reference, which source__free() gives up. */
 struct source *source__get(struct source *source);
 void source__free(struct source *source);

@@ -4,6 +4,7 @@
 #include "util/base/intern.h"
 #include "util/object/cache.h"
 #include "util/sample/reader.h"
+#include "util/symbol/dwarf-split.h"
 
 struct touched_objects {
 	INTERN(struct object *) set;
@@ -43,6 +44,20 @@ static bool find_touched(struct sample_reader *reader, struct touched_objects *t
 	       (!touched->out_of_memory || fail_memory(err));
 }
 
+static void write_object(struct object *object, FILE *out, struct string_pool *written)
+{
+	struct diag *diag = object_set__options(object__set(object))->diag;
+
+	if (!cache__write_to_archive(object, out, written))
+		diag__warn(diag, "%s was not found, so the archive cannot name its code",
+			   object->path);
+	else if (split_dwarf__write_to_archive(object, out, written))
+		diag__warn(
+			diag,
+			"%s: .dwo files are missing or of another build, so the archive lacks some inlined functions",
+			object->path);
+}
+
 static void write_objects(struct object_set *objects, struct touched_objects *touched, FILE *out)
 {
 	struct string_pool written = {};
@@ -51,11 +66,8 @@ static void write_objects(struct object_set *objects, struct touched_objects *to
 		struct object *object = object_set__at(objects, i);
 
 		if (intern__find(&touched->set, &object) != NO_ID && object->kind != OBJECT_OTHER &&
-		    object->kind != OBJECT_KERNEL_SYMBOL &&
-		    !cache__write_to_archive(object, out, &written))
-			diag__warn(object_set__options(objects)->diag,
-				   "%s was not found, so the archive cannot name its code",
-				   object->path);
+		    object->kind != OBJECT_KERNEL_SYMBOL)
+			write_object(object, out, &written);
 	}
 	string_pool__release(&written);
 }
@@ -66,12 +78,15 @@ static bool write_archive(struct source *source, const struct read_options *opti
 	AUTO(sample_reader) *reader =
 		source__read_all(source, err) ? sample_reader__open(source, options, 0, err) : NULL;
 	AUTO(archive) *archived = NULL;
+	AUTO(source) *member = NULL;
 
 	if (!reader || !find_touched(reader, touched, err))
 		return false;
-	if (archive__recognise(source->head) && !(archived = archive__open(source, err)))
+	if (archive__recognise(source->head) &&
+	    !((archived = archive__open(source, err)) &&
+	      (member = archive__open_recording(archived, err))))
 		return false;
-	archive__write_start(out, archived ? archive__recording(archived) : source->all);
+	archive__write_start(out, member ?: source);
 	write_objects(stream__objects(sample_reader__stream(reader)), touched, out);
 	archive__write_end(out);
 	return true;

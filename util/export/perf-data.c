@@ -59,7 +59,8 @@ static bool copy_description(struct perf_data_copy *rewrite, GError **err)
 		if (!copy_event(rewrite, *event, err))
 			return false;
 	for (int feature = 0; feature <= FEATURE_CLOCK_DATA && !from->swapped; feature++)
-		if (feature != FEATURE_COMPRESSED && feature != FEATURE_AUXTRACE)
+		if (feature != FEATURE_COMPRESSED && feature != FEATURE_DIR_FORMAT &&
+		    feature != FEATURE_AUXTRACE)
 			to->features[feature] = from->features[feature];
 	to->hostname = from->hostname;
 	to->os_release = from->os_release;

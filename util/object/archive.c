@@ -167,6 +167,29 @@ struct bytes archive__recording(const struct archive *archive)
 	return archive__find(archive, RECORDING_NAME);
 }
 
+static char *part_name(u32 index)
+{
+	return g_strdup_printf(RECORDING_NAME ".%u", index);
+}
+
+struct source *archive__open_recording(const struct archive *archive, GError **err)
+{
+	AUTO(source) *recording =
+		source__from_part(archive->source, archive__recording(archive), err);
+
+	while (recording) {
+		g_autofree char *name = part_name(recording->parts.nr);
+		struct bytes part = archive__find(archive, name);
+
+		if (!part.data)
+			break;
+		if (!source__add_part(recording, source__from_part(archive->source, part, err),
+				      err))
+			return NULL;
+	}
+	return g_steal_pointer(&recording);
+}
+
 static void write_zeros(FILE *file, size_t size)
 {
 	static const u8 zeros[2 * BLOCK_SIZE];
@@ -199,11 +222,26 @@ void archive__write_entry(FILE *file, const char *name, struct bytes content)
 	write_zeros(file, -size % BLOCK_SIZE);
 }
 
-void archive__write_start(FILE *file, struct bytes recording)
+void archive__write_once(FILE *file, const char *name, struct bytes content,
+			 struct string_pool *written)
+{
+	u32 nr_written = written->strings.nr;
+
+	/* If the name cannot be kept, the worst result is a second copy of the entry. */
+	if (!string_pool__add(written, name, strlen(name)) || written->strings.nr > nr_written)
+		archive__write_entry(file, name, content);
+}
+
+void archive__write_start(FILE *file, const struct source *recording)
 {
 	archive__write_entry(file, MARKER_NAME,
 			     (struct bytes){ (const u8 *)MARKER_CONTENT, strlen(MARKER_CONTENT) });
-	archive__write_entry(file, RECORDING_NAME, recording);
+	archive__write_entry(file, RECORDING_NAME, recording->all);
+	for (u32 i = 0; i < recording->parts.nr; i++) {
+		g_autofree char *name = part_name(i);
+
+		archive__write_entry(file, name, recording->parts.at[i]->all);
+	}
 }
 
 void archive__write_end(FILE *file)

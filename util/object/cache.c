@@ -297,12 +297,8 @@ bool cache__write_to_archive(struct object *object, FILE *archive, struct string
 	}
 	for (u32 i = 0; i < entries.nr; i++) {
 		g_autofree char *name = cache__entry_name(&entries.at[i].id, entries.at[i].kind);
-		u32 nr_written = written->strings.nr;
 
-		/* If the name cannot be kept, the worst result is a second copy of the entry. */
-		if (!string_pool__add(written, name, strlen(name)) ||
-		    written->strings.nr > nr_written)
-			archive__write_entry(archive, name, entries.at[i].content);
+		archive__write_once(archive, name, entries.at[i].content, written);
 	}
 	return entries.nr;
 }

@@ -100,6 +100,21 @@ static void read_features(struct header_input *file, const u64 *bits, u64 table_
 	}
 }
 
+/* Version 0 has everything in the file "data", and version 1 has the samples in data.N. */
+static bool check_directory_form(const struct recording *recording, const struct source *source,
+				 GError **err)
+{
+	struct bytes feature = recording->features[FEATURE_DIR_FORMAT];
+	struct cursor cursor = cursor__make(feature.data, feature.size, recording->swapped);
+	u64 version = feature.size ? cursor__u64(&cursor) : 0;
+
+	if (version > 1)
+		return fail(err, "its directory has the unknown format %" PRIu64, version);
+	return !version || source->parts.nr ||
+	       fail(err,
+		    "its samples are in the files data.N of perf record --threads: give the directory that holds them");
+}
+
 bool header__read(struct recording *recording, const struct source *source, struct diag *diag,
 		  struct data_section *data, GError **err)
 {
@@ -130,11 +145,7 @@ bool header__read(struct recording *recording, const struct source *source, stru
 		data->size = available;
 	else
 		read_features(&file, bits, data->offset + data->size);
-	if (recording->features[FEATURE_DIR_FORMAT].data)
-		return fail(
-			err,
-			"recordings in directory form (perf record --threads) are not supported");
-	return true;
+	return check_directory_form(recording, source, err);
 }
 
 static bool apply_attr(struct recording *recording, struct cursor body, GError **err)

@@ -84,9 +84,14 @@ void order__end_round(struct order *order)
 	order->newest_at_last_round = order->newest;
 }
 
+void order__advance(struct order *order, u64 time)
+{
+	order->safe_time = time;
+}
+
 void order__finish(struct order *order)
 {
-	order->safe_time = UINT64_MAX;
+	order__advance(order, UINT64_MAX);
 }
 
 void order__release(struct order *order)

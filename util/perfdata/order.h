@@ -45,6 +45,8 @@ bool order__push(struct order *order, u64 time, void *item);
 /* Returns the oldest item, or NULL if an older one may still arrive. */
 void *order__pop(struct order *order);
 void order__end_round(struct order *order);
+/* Says that no item older than @time will arrive. */
+void order__advance(struct order *order, u64 time);
 /* Says that nothing more will arrive, so that every item can be popped. */
 void order__finish(struct order *order);
 void order__release(struct order *order);

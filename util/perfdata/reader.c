@@ -4,7 +4,7 @@
 #include "util/perfdata/hybrid.h"
 #include "util/perfdata/layout.h"
 #include "util/perfdata/order.h"
-#include "util/perfdata/scanner.h"
+#include "util/perfdata/parts.h"
 
 /* Pages are given back to the kernel each time that this many bytes have been read. */
 #define RELEASE_STEP (16 << 20)
@@ -20,6 +20,8 @@ struct reader {
 	struct diag *diag;
 	struct recording *recording;
 	struct scanner *scanner;
+	/* In a directory, these are read once @scanner has ended. */
+	struct parts *parts;
 	struct reader_stats stats;
 	struct data_section data;
 	struct order order;
@@ -109,28 +111,28 @@ static bool admit(struct reader *reader, const struct scanned *record, GError **
 		discard(reader, raw);
 		return fail_memory(err);
 	}
-	if (type == PERF_RECORD_FINISHED_ROUND)
+	if (reader->parts)
+		order__advance(&reader->order, parts__safe_time(reader->parts));
+	else if (type == PERF_RECORD_FINISHED_ROUND && !reader->source->parts.nr)
 		order__end_round(&reader->order);
 	reader->started |= type == PERF_RECORD_SAMPLE ||
 			   (type == PERF_RECORD_FINISHED_INIT && reader->stats.is_pipe);
 	return true;
 }
 
-static void end_data(struct reader *reader, enum scan_result result)
+static bool end_data(struct reader *reader, enum scan_result result, GError **err)
 {
-	const char *name = reader->source->name;
-
-	if (result == SCAN_DAMAGED)
-		diag__warn(reader->diag,
-			   "%s is damaged at byte %" PRIu64 "; the samples before that are shown",
-			   name, scanner__offset(reader->scanner));
-	else if (result == SCAN_CUT_SHORT || reader->data.unfinished)
-		diag__warn(
-			reader->diag,
-			"%s is cut short, or its recorder did not finish; its complete samples are shown",
-			name);
+	scanner__warn_of_end(reader->scanner,
+			     result == SCAN_END && reader->data.unfinished ? SCAN_CUT_SHORT :
+									     result,
+			     reader->diag);
+	if (reader->source->parts.nr && !reader->parts) {
+		reader->parts = parts__open(reader->source, reader->recording, reader->diag, err);
+		return reader->parts;
+	}
 	reader->ended = true;
 	order__finish(&reader->order);
+	return true;
 }
 
 static void touch(struct reader *reader, size_t offset, size_t size)
@@ -158,15 +160,15 @@ static void follow_scan(struct reader *reader, const struct scanned *record)
 static bool scan_one(struct reader *reader, GError **err)
 {
 	struct scanned record;
-	enum scan_result result = scanner__next(reader->scanner, &record, err);
+	enum scan_result result = reader->parts ? parts__next(reader->parts, &record, err) :
+						  scanner__next(reader->scanner, &record, err);
 
 	if (result == SCAN_ERROR)
 		return false;
-	if (result != SCAN_RECORD) {
-		end_data(reader, result);
-		return true;
-	}
-	follow_scan(reader, &record);
+	if (result != SCAN_RECORD)
+		return end_data(reader, result, err);
+	if (!reader->parts)
+		follow_scan(reader, &record);
 	reader->stats.records[MIN(record.header.type, NR_RECORD_TYPES - 1)]++;
 	if (record.header.type == PERF_RECORD_COMPRESSED ||
 	    record.header.type == RECORD_COMPRESSED2)
@@ -237,6 +239,7 @@ void reader__free(struct reader *reader)
 	vec__release(&reader->held);
 	order__release(&reader->order);
 	scanner__free(reader->scanner);
+	parts__free(reader->parts);
 	recording__free(reader->recording);
 	g_free(reader);
 }
@@ -253,7 +256,7 @@ const struct reader_stats *reader__stats(const struct reader *reader)
 
 bool reader__is_plain_file(const struct reader *reader)
 {
-	return !reader->stats.is_pipe && !reader->recording->swapped &&
+	return !reader->stats.is_pipe && !reader->recording->swapped && !reader->source->parts.nr &&
 	       !reader->stats.records[PERF_RECORD_COMPRESSED] &&
 	       !reader->stats.records[RECORD_COMPRESSED2];
 }

@@ -58,6 +58,21 @@ u64 scanner__offset(const struct scanner *scanner)
 	return scanner->offset;
 }
 
+void scanner__warn_of_end(const struct scanner *scanner, enum scan_result result, struct diag *diag)
+{
+	const char *name = scanner->source->name;
+
+	if (result == SCAN_DAMAGED)
+		diag__warn(diag,
+			   "%s is damaged at byte %" PRIu64 "; the samples before that are shown",
+			   name, scanner->offset);
+	else if (result == SCAN_CUT_SHORT)
+		diag__warn(
+			diag,
+			"%s is cut short, or its recorder did not finish; its complete samples are shown",
+			name);
+}
+
 static struct perf_event_header decode_header(const struct scanner *scanner, const u8 *bytes)
 {
 	struct cursor cursor = cursor__make(bytes, HEADER_SIZE, scanner->swapped);

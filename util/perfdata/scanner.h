@@ -34,6 +34,9 @@ struct scanner *scanner__new(struct source *source, const struct data_section *d
 void scanner__free(struct scanner *scanner);
 /* A compressed record is returned first, and then each of the records in it. */
 enum scan_result scanner__next(struct scanner *scanner, struct scanned *record, GError **err);
+/* Warns if @result, which ended the data, says that some is missing. */
+void scanner__warn_of_end(const struct scanner *scanner, enum scan_result result,
+			  struct diag *diag);
 /* The offset in the source of the record that was scanned last. */
 u64 scanner__offset(const struct scanner *scanner);
 

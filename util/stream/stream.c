@@ -43,8 +43,7 @@ static bool open_archive(struct stream *stream, GError **err)
 	stream->archive = archive__open(stream->source, err);
 	if (!stream->archive)
 		return false;
-	stream->member =
-		source__from_part(stream->source, archive__recording(stream->archive), err);
+	stream->member = archive__open_recording(stream->archive, err);
 	return stream->member;
 }
 

@@ -7,14 +7,10 @@
  */
 #include "util/symbol/dwarf-handle.h"
 
-#include <dwarf.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "util/base/file.h"
-
-static const char *const needed_sections[] = {
+static const char *const needed_sections[NR_DWARF_SECTIONS] = {
 	".debug_info",	   ".debug_abbrev", ".debug_str",    ".debug_str_offsets", ".debug_line",
 	".debug_line_str", ".debug_addr",   ".debug_ranges", ".debug_rnglists",
 };
@@ -37,18 +33,29 @@ static Elf_Data *add_section(struct dwarf_handle *handle, const char *name, u32 
 	return data;
 }
 
-static bool add_sections(struct dwarf_handle *handle, const struct image *image)
+struct dwarf_sections dwarf_sections__of(const struct image *image, const char *suffix)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(needed_sections); i++) {
-		const char *name = needed_sections[i];
+	struct dwarf_sections sections;
+
+	for (int i = 0; i < NR_DWARF_SECTIONS; i++) {
+		g_autofree char *name = g_strconcat(needed_sections[i], suffix, NULL);
 		struct bytes bytes = image__section_bytes(image, image__section(image, name));
 
 		/* Drop a last string that has no NUL, because libdw would read past its end. */
-		while (g_str_has_suffix(name, "_str") && bytes.size && bytes.data[bytes.size - 1])
+		while ((i == DEBUG_STR || i == DEBUG_LINE_STR) && bytes.size &&
+		       bytes.data[bytes.size - 1])
 			bytes.size--;
-		if (bytes.size && !add_section(handle, name, SHT_PROGBITS, bytes))
-			return false;
+		sections.at[i] = bytes;
 	}
+	return sections;
+}
+
+static bool add_sections(struct dwarf_handle *handle)
+{
+	for (int i = 0; i < NR_DWARF_SECTIONS; i++)
+		if (handle->sections.at[i].size &&
+		    !add_section(handle, needed_sections[i], SHT_PROGBITS, handle->sections.at[i]))
+			return false;
 	return true;
 }
 
@@ -63,7 +70,7 @@ static bool describe(struct dwarf_handle *handle, const struct image *image)
 			     .e_version = EV_CURRENT };
 	size_t count;
 
-	if (!gelf_newehdr(handle->elf, class) || !add_sections(handle, image) ||
+	if (!gelf_newehdr(handle->elf, class) || !add_sections(handle) ||
 	    elf_getshdrnum(handle->elf, &count))
 		return false;
 	header.e_shnum = count + 1;
@@ -76,21 +83,16 @@ static bool describe(struct dwarf_handle *handle, const struct image *image)
 	       gelf_update_ehdr(handle->elf, &header);
 }
 
-/* The descriptor is never read or written. libdw uses it only to find the file's directory. */
-static int open_place(struct dwarf_handle *handle, const struct image *image)
+bool dwarf_handle__open_sections(struct dwarf_handle *handle, const struct image *image,
+				 const struct dwarf_sections *sections)
 {
-	g_autofree char *path = realpath(image->path, NULL);
-
-	handle->directory = g_path_get_dirname(path ?: "/");
-	return open(path ?: "/", O_PATH | O_CLOEXEC);
-}
-
-bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image)
-{
-	int fd = open_place(handle, image);
+	/* libelf wants a descriptor, but never reads or writes it. */
+	int fd = open("/", O_PATH | O_CLOEXEC);
 
 	if (fd < 0)
 		return false;
+	handle->sections = *sections;
+	handle->swap = image->swap;
 	/* Reserve room for every name, so that the buffer never moves. */
 	handle->section_names = g_string_sized_new(32 * ARRAY_SIZE(needed_sections));
 	g_string_append_c(handle->section_names, '\0');
@@ -102,42 +104,18 @@ bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image)
 	return handle->dwarf;
 }
 
+bool dwarf_handle__open(struct dwarf_handle *handle, const struct image *image)
+{
+	struct dwarf_sections sections = dwarf_sections__of(image, "");
+
+	return dwarf_handle__open_sections(handle, image, &sections);
+}
+
 void dwarf_handle__release(struct dwarf_handle *handle)
 {
 	dwarf_end(handle->dwarf);
 	elf_end(handle->elf);
 	if (handle->section_names)
 		g_string_free(handle->section_names, true);
-	g_free(handle->directory);
-}
-
-const char *dwarf_handle__split_name(Dwarf_Die *unit)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute) ?:
-					dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-}
-
-static bool is_special_file(const char *base, const char *directory, const char *name)
-{
-	g_autofree char *path = g_path_is_absolute(name) ?
-					g_strdup(name) :
-					g_build_filename(g_path_is_absolute(directory) ? "" : base,
-							 directory, name, NULL);
-	struct stat status;
-
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
-
-bool dwarf_handle__split_unit(const struct dwarf_handle *handle, Dwarf_Die *skeleton,
-			      Dwarf_Die *split)
-{
-	const char *name = dwarf_handle__split_name(skeleton);
-
-	if (!name || is_special_file(handle->directory, "", name) ||
-	    is_special_file(handle->directory, die__string(skeleton, DW_AT_comp_dir) ?: "", name))
-		return false;
-	return !dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, split, NULL, NULL, NULL) &&
-	       split->addr;
+	*handle = (struct dwarf_handle){};
 }

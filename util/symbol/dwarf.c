@@ -5,7 +5,7 @@
 
 #include "util/object/companions.h"
 #include "util/symbol/aranges.h"
-#include "util/symbol/dwarf-handle.h"
+#include "util/symbol/dwarf-split.h"
 #include "util/symbol/module.h"
 #include "util/symbol/ranges.h"
 
@@ -15,6 +15,8 @@
 /* A scope is a compilation unit, a function or an inlined call. */
 struct dwarf_scope {
 	Dwarf_Die die;
+	/* The split unit that holds the scope or, for a skeleton unit, its contents. Or NULL. */
+	const struct split_unit *split;
 	/*
 	 * The functions of a unit, or the calls that are inlined directly into this scope. Each
 	 * item is an index into debug_info.scopes.
@@ -46,6 +48,7 @@ struct debug_info {
 	struct string_pool *strings;
 	struct dwarf_handle handle;
 	struct dwarf_handle supplement;
+	struct split_units split_units;
 	/* Addresses below this are ignored, because linkers put discarded code at or near 0. */
 	u64 lowest_code;
 	/* For a kernel module, this is the image that @handle reads. */
@@ -58,30 +61,32 @@ struct debug_info {
 	struct arena arena;
 };
 
-/* *@scope is NULL for the first range of @die, and is made when a range turns out to be valid. */
-static void add_range(struct debug_info *info, range_index *index, const Dwarf_Die *die,
-		      struct dwarf_scope **scope, u64 start, u64 end)
+/* A scope is made when the first of its ranges turns out to be valid. */
+struct new_scope {
+	struct debug_info *info;
+	range_index *index;
+	Dwarf_Die *die;
+	const struct split_unit *split;
+	bool made;
+};
+
+static void add_range(u64 start, u64 end, void *context)
 {
+	struct new_scope *scope = context;
+	struct debug_info *info = scope->info;
+
 	if (start < info->lowest_code || start >= end)
 		return;
-	if (!*scope) {
+	if (!scope->made) {
 		struct dwarf_scope *made = arena__alloc(&info->arena, sizeof(*made));
 
 		if (!made || !vec__push(&info->scopes, made))
 			return;
-		made->die = *die;
-		*scope = made;
+		made->die = *scope->die;
+		made->split = scope->split;
+		scope->made = true;
 	}
-	range_index__add(index, start, end, info->scopes.nr - 1);
-}
-
-static void add_scope(struct debug_info *info, range_index *index, Dwarf_Die *die)
-{
-	struct dwarf_scope *scope = NULL;
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		add_range(info, index, die, &scope, start, end);
+	range_index__add(scope->index, start, end, info->scopes.nr - 1);
 }
 
 /* clang and rustc do not write .debug_aranges, so a unit that it lacks is asked for its ranges. */
@@ -89,13 +94,13 @@ static void add_unit(struct debug_info *info, struct cursor *aranges, Dwarf_Die 
 {
 	struct cursor ranges =
 		aranges__of_unit(aranges, dwarf_dieoffset(die) - dwarf_cuoffset(die));
-	struct dwarf_scope *scope = NULL;
+	struct new_scope scope = { info, &info->units, die };
 	u64 start, end;
 
 	while (aranges__next(&ranges, &start, &end))
-		add_range(info, &info->units, die, &scope, start, end);
-	if (!scope)
-		add_scope(info, &info->units, die);
+		add_range(start, end, &scope);
+	if (!scope.made)
+		die__for_each_range(die, NULL, add_range, &scope);
 }
 
 static void seal(range_index *index)
@@ -150,7 +155,8 @@ struct debug_info *debug_info__open(struct object *object, const struct object_o
 	if (!image)
 		return NULL;
 	info = g_new0(struct debug_info, 1);
-	*info = (struct debug_info){ object, options, strings };
+	*info = (struct debug_info){ object, options, strings,
+				     .split_units = { object, &info->handle } };
 	if (image->type == ET_REL &&
 	    !(image = info->relocated = module__relocate(object, image, &info->arena))) {
 		debug_info__free(info);
@@ -178,6 +184,7 @@ void debug_info__free(struct debug_info *info)
 	vec__release(&info->units);
 	intern__release(&info->paths);
 	arena__release(&info->arena);
+	split_units__release(&info->split_units);
 	dwarf_handle__release(&info->handle);
 	dwarf_handle__release(&info->supplement);
 	image__free(info->relocated);
@@ -187,6 +194,7 @@ void debug_info__free(struct debug_info *info)
 struct scope_search {
 	struct debug_info *info;
 	range_index *index;
+	const struct split_unit *split;
 	int wanted_tag;
 	/* Also look inside types and functions. */
 	bool nested;
@@ -202,7 +210,9 @@ static void collect_scopes(const struct scope_search *search, Dwarf_Die *parent,
 		int tag = dwarf_tag(&die);
 
 		if (tag == search->wanted_tag)
-			add_scope(search->info, search->index, &die);
+			die__for_each_range(&die, search->split, add_range,
+					    &(struct new_scope){ search->info, search->index, &die,
+								 search->split });
 		if (search->nested || tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		    tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 		    tag == DW_TAG_catch_block)
@@ -218,22 +228,28 @@ static struct dwarf_scope *inner_scope(const struct debug_info *info,
 	return range ? info->scopes.at[range->item] : NULL;
 }
 
-static void index_functions(struct debug_info *info, struct dwarf_scope *unit, bool nested)
+static void open_split_unit(struct debug_info *info, struct dwarf_scope *unit)
 {
-	struct scope_search search = { info, &unit->inner, DW_TAG_subprogram, nested };
-	const char *split_name = dwarf_handle__split_name(&unit->die);
-	Dwarf_Die root = unit->die;
-
-	unit->state = nested ? INDEXED_WITH_NESTED : INDEXED;
-	unit->inner.nr = 0;
-	if (split_name && !dwarf_handle__split_unit(&info->handle, &unit->die, &root)) {
+	unit->split = split_units__open(&info->split_units, &unit->die);
+	if (!unit->split)
 		diag__warn(
 			info->options->diag,
 			"%s: .dwo files are missing or of another build, so some inlined functions are not shown",
 			info->object->path);
-		root = unit->die;
-	}
-	collect_scopes(&search, &root, 0);
+}
+
+static void index_functions(struct debug_info *info, struct dwarf_scope *unit, bool nested)
+{
+	Dwarf_Die root;
+
+	if (unit->state == NOT_INDEXED && dwarf_unit__is_skeleton(&unit->die))
+		open_split_unit(info, unit);
+	root = unit->split ? unit->split->root : unit->die;
+	unit->state = nested ? INDEXED_WITH_NESTED : INDEXED;
+	unit->inner.nr = 0;
+	collect_scopes(&(struct scope_search){ info, &unit->inner, unit->split, DW_TAG_subprogram,
+					       nested },
+		       &root, 0);
 	seal(&unit->inner);
 }
 
@@ -254,9 +270,9 @@ static struct dwarf_scope *function_at(struct debug_info *info, struct dwarf_sco
 static struct dwarf_scope *call_at(struct debug_info *info, struct dwarf_scope *scope, u64 address)
 {
 	if (scope->state == NOT_INDEXED) {
-		collect_scopes(
-			&(struct scope_search){ info, &scope->inner, DW_TAG_inlined_subroutine },
-			&scope->die, 0);
+		collect_scopes(&(struct scope_search){ info, &scope->inner, scope->split,
+						       DW_TAG_inlined_subroutine },
+			       &scope->die, 0);
 		seal(&scope->inner);
 		scope->state = INDEXED;
 	}
@@ -313,12 +329,11 @@ static const char *file_of(struct debug_info *info, struct dwarf_scope *unit,
 	Dwarf_Half version;
 	Dwarf_Word number;
 	Dwarf_Die holder;
-	u8 type;
 
 	if (dwarf_formudata(attribute, &number) ||
-	    dwarf_cu_info(attribute->cu, &version, &type, &holder, NULL, NULL, NULL, NULL) ||
+	    dwarf_cu_info(attribute->cu, &version, NULL, &holder, NULL, NULL, NULL, NULL) ||
 	    (!number && version < 5) ||
-	    dwarf_getsrcfiles(type == DW_UT_split_compile ? &unit->die : &holder, &files, NULL))
+	    dwarf_getsrcfiles(unit->split ? &unit->die : &holder, &files, NULL))
 		return "";
 	return full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
 }
