@@ -1,9 +1,15 @@
 import os
+import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
+
+from harness import PERF_SF, lacking, need_root, run  # noqa: E402
+from recordings import service  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
@@ -42,3 +48,18 @@ def interruptible_children():
 def scratch_directory(tmp_path, monkeypatch):
     """Each test runs in an empty directory of its own."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def as_nobody():
+    """Runs a copy of perf-sf as an ordinary user, in a folder that is open to it."""
+    need_root()
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
+        lacking("needs kernel.perf_event_paranoid=2")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(PERF_SF, folder)
+        shutil.copy(service(), folder)
+        os.chmod(folder, 0o777)
+        os.chdir(folder)
+        yield lambda *words: run("./perf-sf", "record", *words, user=65534, group=65534,
+                                 extra_groups=[], env={**os.environ, "HOME": folder}, check=False)

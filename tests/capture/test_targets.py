@@ -106,6 +106,10 @@ def test_chosen_cpus_of_a_cgroup(cgroup):
     assert "absent" in refusal("record", "-G", f"{cgroup.name}/absent", "true")
 
 
+def test_an_empty_cgroup_is_the_reason_for_no_samples(cgroup):
+    assert "has no processes" in record(*USER, "-G", cgroup.name, "true").stderr
+
+
 def off_cpu(found):
     return [sample for sample in found if sample.event == "offcpu-time"]
 
@@ -183,6 +187,12 @@ def test_a_flood_of_tracepoints_is_stored_or_reported():
                         f"{service()} calls 5000").stderr
     assert written(said) + lost(said) == 5000
     assert len(perf("script", "-G").stdout.splitlines()) == written(said)
+
+
+def test_a_filter_is_the_reason_for_no_samples():
+    said = with_tracefs(f"{PERF_SF} record -e syscalls:sys_enter_getpgid --filter 'pid == 99' "
+                        f"{service()} calls 5").stderr
+    assert "never passed the filter 'pid == 99'" in said
 
 
 def test_a_bad_filter_is_named():

@@ -5,13 +5,12 @@ import resource
 import shutil
 import signal
 import stat
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import DATA, PERF_SF, compiled, lacking, need_root, perf, perf_sf, refusal, run
+from harness import DATA, PERF_SF, compiled, need_root, perf, perf_sf, refusal, run
 from recordings import (USER, finish, lost, make_faults, milliseconds, own_samples, record,
                         recorder, running, samples, service, under, wait_until, written)
 
@@ -280,21 +279,6 @@ def test_every_lost_sample_is_counted_once(unwinder):
             said = finish(process)
     assert lost(said) > 0 and lost(said) + written(said) >= faults
     assert f"Total Lost Samples: {lost(said)}\n" in perf("report", "--stdio", "-g", "none").stdout
-
-
-@pytest.fixture
-def as_nobody():
-    """Runs a copy of perf-sf as an ordinary user, in a folder that is open to it."""
-    need_root()
-    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
-        lacking("needs kernel.perf_event_paranoid=2")
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copy(PERF_SF, folder)
-        shutil.copy(service(), folder)
-        os.chmod(folder, 0o777)
-        os.chdir(folder)
-        yield lambda *words: run("./perf-sf", "record", *words, user=65534, group=65534,
-                                 extra_groups=[], env={**os.environ, "HOME": folder}, check=False)
 
 
 def test_an_ordinary_user_gets_user_stacks(as_nobody):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/capture.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,8 +9,9 @@
 #include "util/capture/control.h"
 #include "util/capture/decoder.h"
 #include "util/capture/describe.h"
+#include "util/capture/no-samples.h"
 #include "util/capture/presenter.h"
-#include "util/capture/target.h"
+#include "util/event/refusal.h"
 #include "util/stream/live.h"
 
 /* One thread can unwind the samples of this many CPUs. */
@@ -105,6 +107,34 @@ static bool preload_tables(const struct capture *capture, GError **err)
 	return true;
 }
 
+/*
+ * On a switch between a parent and a child that has inherited all its events, the kernel swaps the
+ * two sets. An event that is not inherited keeps those that we opened with the idle parent.
+ */
+static bool leave_events_with_idle_parent(struct capture *capture, GError **err)
+{
+	struct workload *workload = &capture->control.workload;
+	const struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = capture->options->clock,
+	};
+	struct counter uninherited;
+	bool forked;
+
+	if (!counter__open(&uninherited, &attr, (struct counter_place){ workload->pid, -1, -1 },
+			   NULL))
+		return refusal__explain(err, "any event", &attr, REFUSED_OWN_TASK, errno);
+	forked = workload__fork_again(workload, err);
+	counter__close(&uninherited);
+	return forked;
+}
+
 static bool open_events(struct capture *capture, GError **err)
 {
 	const struct capture_options *options = capture->options;
@@ -121,7 +151,8 @@ static bool open_events(struct capture *capture, GError **err)
 	capture->stats.kernel_denied = plan->kernel_denied;
 	if (capture->events.bpf && !preload_tables(capture, err))
 		return false;
-	return events__open(&capture->events, capture->control.workload.pid, err);
+	return events__open(&capture->events, capture->control.workload.pid, err) &&
+	       (!short_threads__are_handled(plan) || leave_events_with_idle_parent(capture, err));
 }
 
 static const struct resolved *next_record(void *context, struct resolver *resolver, GError **err)
@@ -170,10 +201,11 @@ static bool connect_stream(struct capture *capture, struct stream *stream, unsig
 	capture->decoder = (struct capture_decoder){ &capture->events, &capture->stats,
 						     stream__objects(stream),
 						     resolver__machine(stream__resolver(stream)) };
+	capture_decoder__prepare(&capture->decoder);
 	capture->presenter =
 		(struct capture_presenter){ &capture->events, capture->recording, &capture->stats,
 					    flags & STREAM_NO_UNWIND };
-	if (!capture_presenter__prepare(&capture->presenter))
+	if (!capture_presenter__prepare(&capture->presenter, capture->decoder.machine))
 		return fail_memory(err);
 	return capture_decoder__describe_targets(&capture->decoder, capture->control.workload.pid,
 						 err);
@@ -197,6 +229,12 @@ struct stream *capture__open(struct capture *capture, const struct stream_option
 
 void capture__finish(struct capture *capture, struct capture_stats *stats)
 {
+	if (capture->started && !capture->stats.samples) {
+		g_autofree char *why = no_samples__explain(&capture->events, &capture->stats,
+							   capture->control.sampled_for);
+
+		g_strlcpy(capture->stats.why_empty, why, sizeof(capture->stats.why_empty));
+	}
 	capture->stats.exit_status = capture_control__end_workload(&capture->control);
 	*stats = capture->stats;
 	capture_presenter__release(&capture->presenter);

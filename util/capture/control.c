@@ -10,8 +10,10 @@
 #include "util/capture/priority.h"
 
 #define TICK_INTERVAL (100 * NSEC_PER_MSEC)
-/* Beyond this backlog, records are left in the rings, where the kernel counts any loss. */
+/* Beyond this backlog, samples are left in the rings, where the kernel counts any loss. */
 #define MAX_BACKLOG (256 << 20)
+/* Records of mappings and threads are then still taken, up to this size. */
+#define MAX_TRACKING_BACKLOG (64 << 20)
 /* After Ctrl-C, the workload has this long to end by itself. */
 #define INTERRUPT_GRACE_MSEC 2000
 #define NEVER UINT64_MAX
@@ -101,6 +103,7 @@ static bool start_target(struct capture_control *control, GError **err)
 	if (control->workload.pid && !workload__start(&control->workload, err))
 		return false;
 	now = clock__now(CLOCK_MONOTONIC);
+	control->began_at = now + options->delay;
 	control->enable_at = options->delay ? now + options->delay : NEVER;
 	control->stop_at = options->duration ? now + options->delay + options->duration : NEVER;
 	return true;
@@ -133,6 +136,24 @@ static void drain_rings(struct capture_control *control, bool is_tick_due)
 	control->tick_flags = 0;
 }
 
+/* Drains the rings for which there is room, and watches only those. */
+static void serve_rings(struct capture_control *control, bool is_tick_due)
+{
+	const struct raw_batch *batch = control->drain.batch;
+	struct pollfd *watch = &control->watched.at[WATCH_RINGS];
+	bool has_room[NR_RING_KINDS];
+
+	has_room[RING_SAMPLES] = batch_queue__backlog(control->drain.queue) <= MAX_BACKLOG;
+	has_room[RING_TRACKING] =
+		has_room[RING_SAMPLES] || !batch || raw_batch__size(batch) <= MAX_TRACKING_BACKLOG;
+	if (has_room[RING_SAMPLES])
+		drain_rings(control, is_tick_due);
+	else if (has_room[RING_TRACKING])
+		ring_drain__copy_tracking(&control->drain);
+	vec__for_each(ring, &control->drain.rings->all)
+		(watch++)->fd = has_room[ring->kind] ? ring->fd : -1;
+}
+
 static void drain_until_stopped(struct capture_control *control)
 {
 	struct pollfd *watched = control->watched.at;
@@ -140,16 +161,21 @@ static void drain_until_stopped(struct capture_control *control)
 	while (!control->must_stop && !control->drain.out_of_memory) {
 		u64 now = clock__now(CLOCK_MONOTONIC);
 		bool is_tick_due = now >= control->check_at;
-		bool has_room = batch_queue__backlog(control->drain.queue) <= MAX_BACKLOG;
 		int timeout = keep_time(control, now);
 
-		if (has_room)
-			drain_rings(control, is_tick_due);
-		poll(watched, has_room ? control->watched.nr : WATCH_RINGS, timeout);
+		serve_rings(control, is_tick_due);
+		poll(watched, control->watched.nr, timeout);
 		if (watched[WATCH_SIGNALS].revents)
 			read_signals(control);
 		control->must_stop |= !!watched[WATCH_STOP].revents;
 	}
+}
+
+static bool was_aborted(const struct capture_control *control)
+{
+	return control->failure ||
+	       (capture_options__launch(control->options) && control->workload.pid &&
+		control->sampled_for + control->options->delay < TICK_INTERVAL);
 }
 
 static void *run(void *argument)
@@ -161,7 +187,9 @@ static void *run(void *argument)
 	if (start_target(control, &control->failure))
 		drain_until_stopped(control);
 	events__disable(control->events);
-	ring_drain__submit(&control->drain, TICK_LAST);
+	if (control->enable_at == NEVER)
+		control->sampled_for = MAX(clock__now(CLOCK_MONOTONIC) - control->began_at, 1);
+	ring_drain__submit(&control->drain, TICK_LAST | (was_aborted(control) ? TICK_ABORTED : 0));
 	if (control->drain.out_of_memory && !control->failure)
 		fail_memory(&control->failure);
 	return NULL;

@@ -18,6 +18,8 @@ struct capture_control {
 	struct events *events;
 	struct workload workload;
 	struct ring_drain drain;
+	/* Once the thread has stopped: how long the events were enabled, in nanoseconds. */
+	u64 sampled_for;
 
 	/* Private. */
 	pthread_t thread;
@@ -27,7 +29,7 @@ struct capture_control {
 	/* These two descriptors, then those of the rings. */
 	VEC(struct pollfd) watched;
 	/* These times are by CLOCK_MONOTONIC. */
-	u64 enable_at, stop_at, check_at;
+	u64 began_at, enable_at, stop_at, check_at;
 	unsigned int tick_flags;
 	bool must_stop, told_to_stop;
 	/* The terminal sent the signal, so the workload has received it too. */

@@ -9,6 +9,9 @@
 void capture_decoder__release(struct capture_decoder *decoder)
 {
 	duplicate_filter__release(&decoder->duplicates);
+	short_threads__release(&decoder->short_threads);
+	mapping_recovery__release(&decoder->recovery);
+	privilege_watch__release(&decoder->privileges);
 	vec__release(&decoder->ready);
 	arena__release(&decoder->arena);
 }
@@ -43,6 +46,16 @@ static struct synthesizer synthesizer(const struct capture_decoder *decoder, rec
 	};
 }
 
+void capture_decoder__prepare(struct capture_decoder *decoder)
+{
+	const struct capture_options *options = options_of(decoder);
+
+	short_threads__init(&decoder->short_threads, decoder->events, decoder->stats);
+	decoder->recovery = (struct mapping_recovery){ synthesizer(decoder, add_copy, decoder),
+						       decoder->machine, options->clock };
+	decoder->privileges = (struct privilege_watch){ options, decoder->stats };
+}
+
 static bool describe_kernel(const struct capture_decoder *decoder, const struct synthesizer *to,
 			    GError **err)
 {
@@ -71,8 +84,12 @@ bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t wo
 	vec__for_each(pid, &pids.ids)
 		if (!synthesize__process(&to, *pid, err))
 			return false;
-	return !capture_options__launch(options) ||
-	       synthesize__name(&to, workload, workload, text__base_name(options->command[0]), err);
+	if (!capture_options__launch(options))
+		return true;
+	/* A privileged command has its events closed before they report anything. */
+	if (!privilege_watch__expect(&decoder->privileges, workload, options->command[0]))
+		return fail_memory(err);
+	return synthesize__name(&to, workload, workload, text__base_name(options->command[0]), err);
 }
 
 bool capture_decoder__describe_state(const struct capture_decoder *decoder, record_sink *sink,
@@ -150,6 +167,11 @@ static bool decode_tick(struct capture_decoder *decoder, const union perf_event 
 		{ .pid = -1, .tid = -1, .cpu = NO_CPU, .time = ((struct tick_record *)raw)->time },
 	};
 
+	short_threads__tick(&decoder->short_threads, record.sample.time);
+	if (!(raw->header.misc & TICK_ABORTED))
+		privilege_watch__tick(&decoder->privileges, raw->header.misc & TICK_LAST ?
+								    UINT64_MAX :
+								    record.sample.time);
 	return (!(raw->header.misc & TICK_SAMPLING_BEGAN) ||
 		sample_blocked_threads(decoder, err)) &&
 	       add(decoder, &record, err);
@@ -167,10 +189,50 @@ static void restore_sample(struct capture_decoder *decoder, struct sample *sampl
 		decoder->stats->copied += !!sample->stack.size;
 }
 
+static void count_record(struct capture_stats *stats, const struct record *record)
+{
+	const union perf_event *raw = record->raw;
+
+	if (raw->header.type == PERF_RECORD_SAMPLE && !record->sample.event->index) {
+		stats->samples++;
+		stats->sampled += record->sample.period;
+	} else if (raw->header.type == PERF_RECORD_FORK) {
+		stats->forks++;
+		stats->new_processes += raw->fork.pid == raw->fork.tid;
+	}
+}
+
+/* Clears *@keep if @record is to be left out. */
+static bool filter(struct capture_decoder *decoder, struct record *record, bool *keep, GError **err)
+{
+	bool is_duplicate = false;
+
+	if (!short_threads__follow(&decoder->short_threads, record, keep))
+		return fail_memory(err);
+	if (!*keep)
+		return true;
+	/* The kernel's counts include the duplicates, so ours do too. */
+	count_record(decoder->stats, record);
+	if (decoder->events->may_duplicate &&
+	    !duplicate_filter__check(&decoder->duplicates, record, &is_duplicate))
+		return fail_memory(err);
+	*keep = !is_duplicate;
+	if (*keep && !privilege_watch__follow(&decoder->privileges, record))
+		return fail_memory(err);
+	return !*keep || mapping_recovery__follow(&decoder->recovery, record, keep, err);
+}
+
+static bool decode_loss(struct capture_decoder *decoder, const struct tracking_loss_record *loss,
+			GError **err)
+{
+	decoder->privileges.lost_until = loss->end;
+	return mapping_recovery__begin(&decoder->recovery, loss, err);
+}
+
 static bool decode(struct capture_decoder *decoder, struct drained_record *drained, GError **err)
 {
 	union perf_event *raw = &drained->raw;
-	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE, is_duplicate = false;
+	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE, keep = true;
 	struct record record;
 
 	if (!record__parse(&record, decoder->events->opened, raw)) {
@@ -183,12 +245,12 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 		restore_sample(decoder, &record.sample, drained->stack_room);
 	else if (record.sample.event)
 		raw->header.size -= OPENED_ID_SIZE;
-	if (decoder->events->may_duplicate &&
-	    !duplicate_filter__check(&decoder->duplicates, &record, &is_duplicate))
-		return fail_memory(err);
-	if (is_duplicate)
+	if (!filter(decoder, &record, &keep, err))
+		return false;
+	if (!keep)
 		return true;
-	if (is_sample && options_of(decoder)->cgroup &&
+	/* After a loss, the recovery reads each unknown process. */
+	if (is_sample && options_of(decoder)->cgroup && !decoder->recovery.losses &&
 	    !describe_if_unknown(decoder, &record.sample, err))
 		return false;
 	return add(decoder, &record, err);
@@ -207,6 +269,8 @@ static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input
 	drained = (struct drained_record *)&input->words.at[input->starts.at[decoder->position++]];
 	if (drained->raw.header.type == PERF_RECORD_FINISHED_ROUND)
 		return decode_tick(decoder, &drained->raw, err);
+	if (drained->raw.header.type == RECORD_TRACKING_LOSS)
+		return decode_loss(decoder, (const void *)&drained->raw, err);
 	return decode(decoder, drained, err);
 }
 

@@ -7,9 +7,9 @@
 #define PERFSF_CAPTURE_DECODER_H
 
 #include "util/capture/duplicates.h"
-#include "util/capture/events.h"
-#include "util/capture/stats.h"
-#include "util/capture/synthesize.h"
+#include "util/capture/privileged.h"
+#include "util/capture/recovery.h"
+#include "util/capture/short-threads.h"
 #include "util/stream/raw-batch.h"
 
 /* Start with zeros and the public fields. */
@@ -22,6 +22,9 @@ struct capture_decoder {
 
 	/* Private. */
 	struct duplicate_filter duplicates;
+	struct short_threads short_threads;
+	struct mapping_recovery recovery;
+	struct privilege_watch privileges;
 	/* The records that are ready, and how many of them have been given out. */
 	VEC(struct record) ready;
 	u32 given;
@@ -32,6 +35,8 @@ struct capture_decoder {
 	bool batch_ended;
 };
 
+/* Call this once the public fields are set. */
+void capture_decoder__prepare(struct capture_decoder *decoder);
 void capture_decoder__release(struct capture_decoder *decoder);
 
 /* Makes the first records: the kernel, the running targets, and the name of @workload. */

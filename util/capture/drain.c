@@ -6,6 +6,8 @@
 #define LARGE_RECORD 4096
 /* This is large enough to spread the cost of a wake-up, and small enough for the CPU's cache. */
 #define SUBMIT_SIZE (512 << 10)
+/* After this many threads have ended, the period for new ones may have to change. */
+#define SUBMIT_EXITS 32
 
 /* Room at the end of @batch for a record of any size. NULL when memory runs out. */
 static struct drained_record *room_in(struct raw_batch *batch)
@@ -71,43 +73,83 @@ static void copy_record(struct drained_record *to, const union perf_event *from,
 	}
 }
 
-static bool add_to_order(struct ring_drain *drain, const struct drained_record *record)
+/*
+ * A new mapping cannot wait: its file may be deleted, or its container may end. Nor can the exit of
+ * a process, which may really be running on with privileges.
+ */
+static bool cannot_wait(const union perf_event *raw)
 {
-	u64 time;
+	return raw->header.type == PERF_RECORD_MMAP2 ||
+	       (raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid);
+}
 
-	if (!record__time(drain->events->opened, &record->raw, &time))
-		time = drain->order.newest;
-	drain->has_mapping |= record->raw.header.type == PERF_RECORD_MMAP2;
+static bool add_to_order(struct ring_drain *drain, const struct drained_record *record, u64 time)
+{
+	drain->is_urgent |= cannot_wait(&record->raw);
+	drain->is_urgent |=
+		record->raw.header.type == PERF_RECORD_EXIT && !(++drain->exits % SUBMIT_EXITS);
 	return order__push(&drain->order, time, start_to_item(keep_record(drain->batch, record)));
 }
 
 /* It reads at most one ring's worth, so that a fast writer cannot keep us from the other rings. */
-static bool copy_ring(struct ring_drain *drain, struct ring *ring)
+static bool copy_ring(struct ring_drain *drain, struct ring *ring, size_t *taken)
 {
-	for (size_t taken = 0; taken < ring->size;) {
+	while (*taken < ring->size) {
 		struct drained_record *room = room_in(drain->batch);
 		const union perf_event *record = room ? ring__read(ring, &room->raw) : NULL;
+		u64 time;
 
 		if (!record)
 			return room;
-		taken += record->header.size;
+		*taken += record->header.size;
 		copy_record(room, record, drain->events);
 		ring__consume(ring);
-		if (!add_to_order(drain, room))
+		if (!record__time(drain->events->opened, &room->raw, &time))
+			time = drain->order.newest;
+		if (ring->kind == RING_TRACKING)
+			tracking_loss_detector__note_record(&drain->detector, ring,
+							    room->raw.header.type, time);
+		if (!add_to_order(drain, room, time))
 			return false;
 	}
 	return true;
 }
 
-bool ring_drain__copy(struct ring_drain *drain)
+static void copy_rings(struct ring_drain *drain, enum ring_kind kind)
 {
 	drain->batch = drain->batch ?: batch_queue__new_input(drain->queue);
-	vec__for_each(ring, &drain->rings->all)
-		if (!drain->out_of_memory && ring__start_reading(ring))
-			drain->out_of_memory = !copy_ring(drain, ring);
+	vec__for_each(ring, &drain->rings->all) {
+		size_t taken = 0;
+
+		if (ring->kind == kind && !drain->out_of_memory && ring__start_reading(ring))
+			drain->out_of_memory = !copy_ring(drain, ring, &taken);
+		if (ring->kind == kind && kind == RING_TRACKING)
+			tracking_loss_detector__note_ring(&drain->detector, ring, taken);
+	}
+}
+
+void ring_drain__copy_tracking(struct ring_drain *drain)
+{
+	struct tracking_loss_record loss;
+	struct drained_record *room;
+
+	tracking_loss_detector__begin_round(&drain->detector, drain->events);
+	copy_rings(drain, RING_TRACKING);
+	if (!tracking_loss_detector__end_round(&drain->detector, drain->events, &loss))
+		return;
+	room = room_in(drain->batch);
+	if (room)
+		memcpy(&room->raw, &loss, sizeof(loss));
+	drain->out_of_memory |= !room || !add_to_order(drain, room, loss.begin);
+	drain->is_urgent = true;
+}
+
+bool ring_drain__copy(struct ring_drain *drain)
+{
+	copy_rings(drain, RING_SAMPLES);
+	ring_drain__copy_tracking(drain);
 	order__end_round(&drain->order);
-	/* A new mapping cannot wait: its file may be deleted, or its container may end. */
-	return drain->has_mapping || raw_batch__size(drain->batch) >= SUBMIT_SIZE;
+	return drain->is_urgent || raw_batch__size(drain->batch) >= SUBMIT_SIZE;
 }
 
 static bool list_ordered_records(struct ring_drain *drain)
@@ -121,7 +163,7 @@ static bool list_ordered_records(struct ring_drain *drain)
 /* Copies the few records that the order still holds back into the next batch. */
 static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
 {
-	drain->has_mapping = false;
+	drain->is_urgent = false;
 	vec__for_each(entry, &drain->order.items) {
 		const struct drained_record *record;
 		struct drained_record *room;
@@ -134,7 +176,7 @@ static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
 			return false;
 		memcpy(room, record, words_of(record) * sizeof(u64));
 		entry->item = start_to_item(keep_record(next, room));
-		drain->has_mapping |= room->raw.header.type == PERF_RECORD_MMAP2;
+		drain->is_urgent |= cannot_wait(&room->raw);
 	}
 	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef PERFSF_CAPTURE_DRAIN_H
 #define PERFSF_CAPTURE_DRAIN_H
 
-#include "util/capture/events.h"
+#include "util/capture/tracking-loss.h"
 #include "util/perfdata/order.h"
 #include "util/stream/batch-queue.h"
 
@@ -28,6 +28,8 @@ enum tick_flag {
 	/* This process received SIGUSR2. */
 	TICK_SIGNALLED = 1 << 1,
 	TICK_LAST = 1 << 2,
+	/* The capture ended at once, so the command may not have completed its exec. */
+	TICK_ABORTED = 1 << 3,
 };
 
 /* Start with zeros, @rings, @events and @queue. */
@@ -40,11 +42,15 @@ struct ring_drain {
 	/* Private. */
 	struct raw_batch *batch;
 	struct order order;
-	bool has_mapping;
+	struct tracking_loss_detector detector;
+	u32 exits;
+	bool is_urgent;
 };
 
 /* Copies what the rings hold now. Returns true if it should be submitted without delay. */
 bool ring_drain__copy(struct ring_drain *drain);
+/* Copies only the records of mappings and threads, while there is no room for samples. */
+void ring_drain__copy_tracking(struct ring_drain *drain);
 /* Submits what has been copied, and a tick with @flags. With TICK_LAST, it releases @drain too. */
 void ring_drain__submit(struct ring_drain *drain, unsigned int flags);
 

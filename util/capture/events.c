@@ -318,3 +318,20 @@ u64 events__lost(const struct events *events, u32 index)
 			lost += counter__lost(&open->counter, attr);
 	return lost + (bpf_unwinder__is_prepared(attr) ? bpf_unwinder__lost(events->bpf, attr) : 0);
 }
+
+u64 events__count(const struct events *events, u32 index)
+{
+	u64 count = 0;
+
+	vec__for_each(open, &events->counters)
+		if (open->event == index)
+			count += counter__value(&open->counter, &planned(events, open)->attr);
+	return count;
+}
+
+void events__set_period(const struct events *events, u32 index, u64 period)
+{
+	vec__for_each(open, &events->counters)
+		if (open->event == index)
+			ioctl(open->counter.fd, PERF_EVENT_IOC_PERIOD, &period);
+}

@@ -50,5 +50,9 @@ void events__disable(const struct events *events);
 bool events__targets_ended(struct events *events);
 /* The number of records that the event at @index has lost so far. Any thread may call this. */
 u64 events__lost(const struct events *events, u32 index);
+/* What the kernel has counted for that event, in all threads. */
+u64 events__count(const struct events *events, u32 index);
+/* Sets the period of that event where it was opened, and for the threads that start from now on. */
+void events__set_period(const struct events *events, u32 index, u64 period);
 
 #endif

@@ -30,7 +30,7 @@ bool loss_counter__note(struct loss_counter *losses, const struct record *record
 
 	losses->has_news |= keeps_count;
 	if (is_tracking(losses, event)) {
-		losses->stats->lost_tracking += keeps_count ? 0 : lost;
+		losses->stats->gaps.totals[TOTAL_LOST_TRACKING] += keeps_count ? 0 : lost;
 		return false;
 	}
 	losses->stats->overflowed += lost;
@@ -40,7 +40,9 @@ bool loss_counter__note(struct loss_counter *losses, const struct record *record
 
 bool loss_counter__is_due(const struct loss_counter *losses, u64 now)
 {
-	return losses->has_news && now - losses->asked_at >= ASK_INTERVAL;
+	bool has_gap = memcmp(&losses->stats->gaps, &losses->reported_gaps, sizeof(struct gaps));
+
+	return (losses->has_news || has_gap) && now - losses->asked_at >= ASK_INTERVAL;
 }
 
 /* The records that @event has lost since it was last asked. */
@@ -52,6 +54,22 @@ static u64 ask(struct loss_counter *losses, const struct event *event)
 	return *reported - before;
 }
 
+static bool next_gap(struct loss_counter *losses, struct record *record)
+{
+	for (enum gap_total total = 0; total < NR_GAP_TOTALS; total++) {
+		u64 *reported = &losses->reported_gaps.totals[total];
+		u64 more = losses->stats->gaps.totals[total] - *reported;
+
+		if (!more)
+			continue;
+		*reported += more;
+		losses->gap = gaps__record(total, more);
+		*record = (struct record){ (const union perf_event *)&losses->gap };
+		return true;
+	}
+	return false;
+}
+
 bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *record)
 {
 	while (losses->position < losses->reported.nr) {
@@ -59,7 +77,7 @@ bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *rec
 		u64 lost = ask(losses, event);
 
 		if (is_tracking(losses, event)) {
-			losses->stats->lost_tracking += lost;
+			losses->stats->gaps.totals[TOTAL_LOST_TRACKING] += lost;
 		} else if (lost) {
 			losses->stats->lost += lost;
 			losses->raw = (struct perf_record_lost_samples){
@@ -70,6 +88,8 @@ bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *rec
 			return true;
 		}
 	}
+	if (next_gap(losses, record))
+		return true;
 	losses->position = 0;
 	losses->has_news = false;
 	losses->asked_at = now;

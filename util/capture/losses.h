@@ -20,6 +20,8 @@ struct loss_counter {
 	bool has_news;
 	u64 asked_at;
 	struct perf_record_lost_samples raw;
+	struct gaps reported_gaps;
+	struct perf_record_header_event_type gap;
 };
 
 /* False when memory runs out. */
@@ -32,7 +34,8 @@ bool loss_counter__note(struct loss_counter *losses, const struct record *record
 bool loss_counter__is_due(const struct loss_counter *losses, u64 now);
 /*
  * Call until it returns false, to get a LOST_SAMPLES record for each event that has lost samples
- * since it was last asked. A record is valid until the next call.
+ * since it was last asked, and a record for each total of the gaps that has grown. A record is
+ * valid until the next call.
  */
 bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *record);
 

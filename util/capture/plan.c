@@ -362,8 +362,7 @@ const char *planned_event__bpf_obstacle(const struct planned_event *event)
 static u64 bytes_a_second(const struct planned_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool is_clock = attr__is_clock(attr);
 	u64 size = 512 + (attr->sample_stack_user ?: event->unwound ? MAX_STACK_COPY : 0);
 
 	if (event->role == ROLE_TRACKING || !attr->sample_period)

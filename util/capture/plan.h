@@ -60,6 +60,17 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 /* Says why the BPF unwinder cannot serve @event, or returns NULL if it can. */
 const char *planned_event__bpf_obstacle(const struct planned_event *event);
 
+static inline bool attr__is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* The upper half of the config names the PMU of a hybrid CPU. */
+static inline bool attr__is_cycles(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE && (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
 /* The size of ring that suits the events. */
 size_t plan__ring_size(const struct plan *plan);
 /* Chooses how much stack to copy, now that the size of the rings is known. */

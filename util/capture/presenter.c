@@ -4,8 +4,11 @@
 #include "util/capture/drain.h"
 #include "util/stream/stream.h"
 
-bool capture_presenter__prepare(struct capture_presenter *presenter)
+bool capture_presenter__prepare(struct capture_presenter *presenter, struct machine *machine)
 {
+	presenter->cpu_time =
+		(struct cpu_time_check){ presenter->events, presenter->stats, machine };
+	cpu_time_check__begin(&presenter->cpu_time);
 	presenter->keeps_ids = plan__keeps_ids(presenter->events->plan);
 	presenter->losses = (struct loss_counter){ presenter->events, presenter->stats };
 	return loss_counter__prepare(&presenter->losses);
@@ -85,6 +88,7 @@ static bool is_wanted(struct capture_presenter *presenter, const struct record *
 
 void capture_presenter__flush(struct capture_presenter *presenter)
 {
+	cpu_time_check__update(&presenter->cpu_time, presenter->last_tick->record.sample.time);
 	presenter->waits_due = presenter->losses_due = true;
 	presenter->held = presenter->last_tick;
 }
@@ -94,6 +98,9 @@ static void hold_tick(struct capture_presenter *presenter, const struct resolved
 {
 	bool is_last = tick->record.raw->header.misc & TICK_LAST;
 
+	/* The events were disabled before the last tick, so their counts are not ahead of it. */
+	if (is_last)
+		cpu_time_check__update(&presenter->cpu_time, UINT64_MAX);
 	presenter->last_tick = tick;
 	presenter->held = is_last ? NULL : tick;
 	presenter->waits_due = is_last;

@@ -6,6 +6,7 @@
 #ifndef PERFSF_CAPTURE_PRESENTER_H
 #define PERFSF_CAPTURE_PRESENTER_H
 
+#include "util/capture/cpu-time.h"
 #include "util/capture/losses.h"
 #include "util/capture/off-cpu.h"
 
@@ -19,6 +20,7 @@ struct capture_presenter {
 
 	/* Private. */
 	struct loss_counter losses;
+	struct cpu_time_check cpu_time;
 	struct off_cpu off_cpu;
 	bool keeps_ids;
 	/* The record that comes next, after any waits and losses that are due. */
@@ -31,7 +33,7 @@ struct capture_presenter {
 };
 
 /* False when memory runs out. */
-bool capture_presenter__prepare(struct capture_presenter *presenter);
+bool capture_presenter__prepare(struct capture_presenter *presenter, struct machine *machine);
 void capture_presenter__release(struct capture_presenter *presenter);
 
 /* The next record, valid until the next call. NULL at the end, and on an error. */

@@ -21,6 +21,10 @@ struct ring {
 	enum ring_kind kind;
 	int cpu, fd;
 	size_t size;
+	/* For finding losses: the time of its last record, and the bytes of the last pass. */
+	u64 latest;
+	size_t last_taken;
+	bool is_being_read;
 
 	/* Private. */
 	struct perf_mmap *map;

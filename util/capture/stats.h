@@ -3,13 +3,18 @@
 #ifndef PERFSF_CAPTURE_STATS_H
 #define PERFSF_CAPTURE_STATS_H
 
-#include "util/base/types.h"
+#include "util/perfdata/gaps.h"
 
 struct capture_stats {
 	/* The samples that were lost, and those of them that found a ring full. */
 	u64 lost, overflowed;
-	/* The records of mappings and threads that were lost. */
-	u64 lost_tracking;
+	struct gaps gaps;
+	/* The samples of the first event, and the sum of their periods. */
+	u64 samples, sampled;
+	/* The threads and processes that the target started, and the processes among them. */
+	u64 forks, new_processes;
+	/* Once the capture has ended: the likely reason, should there be no samples. */
+	char why_empty[512];
 	u64 throttles;
 	/* With BPF: the samples that came with a stack copy, and those that came unwound. */
 	u64 copied, unwound_in_kernel;

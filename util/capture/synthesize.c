@@ -6,24 +6,34 @@
 
 #include "util/capture/target.h"
 #include "util/object/running-kernel.h"
+#include "util/perfdata/gaps.h"
+
+/* This covers all user addresses, and ends below the kernel's. */
+#define USER_SPACE (UINT64_C(1) << 63)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+bool synthesize__record(const struct synthesizer *to, const union perf_event *raw, GError **err)
+{
+	const struct record record = {
+		.raw = raw,
+		.sample = { .cpumode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+			    .pid = (s32)raw->comm.pid,
+			    .tid = (s32)(raw->header.type == PERF_RECORD_EXIT ? raw->fork.tid :
+										raw->comm.tid),
+			    .time = to->time },
+	};
+
+	return to->sink(to->context, &record, err);
+}
 
 /* Copies @text to @name, the zeroed array at the end of @raw, and gives the record to the sink. */
 static bool emit(const struct synthesizer *to, union perf_event *raw, char *name, size_t room,
 		 const char *text, GError **err)
 {
-	struct record record = {
-		.raw = raw,
-		.sample = { .cpumode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
-			    .pid = (s32)raw->comm.pid,
-			    .tid = (s32)raw->comm.tid,
-			    .time = to->time },
-	};
-
 	g_strlcpy(name, text, room);
 	raw->header.size = (name - (char *)raw + strlen(name) + sizeof(u64)) & ~(sizeof(u64) - 1);
-	return to->sink(to->context, &record, err);
+	return synthesize__record(to, raw, err);
 }
 
 static union perf_event *blank(union perf_event *raw, u32 type, u16 misc, pid_t pid, pid_t tid)
@@ -42,6 +52,15 @@ bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const 
 
 	blank(&raw, PERF_RECORD_COMM, 0, pid, tid);
 	return emit(to, &raw, raw.comm.comm, sizeof(raw.comm.comm), name, err);
+}
+
+bool synthesize__exit(const struct synthesizer *to, pid_t pid, pid_t tid, GError **err)
+{
+	const union perf_event raw = {
+		.fork = { { PERF_RECORD_EXIT, 0, sizeof(raw.fork) }, pid, pid, tid, tid, to->time }
+	};
+
+	return synthesize__record(to, &raw, err);
 }
 
 static bool emit_mapping(const struct synthesizer *to, const struct object_description *mapping,
@@ -75,6 +94,13 @@ static bool emit_code(const struct synthesizer *to, const struct object_descript
 		      GError **err)
 {
 	return emit_mapping(to, mapping, PROT_READ | PROT_EXEC, MAP_PRIVATE, err);
+}
+
+bool synthesize__lost_mappings(const struct synthesizer *to, pid_t pid, GError **err)
+{
+	const struct object_description all = { LOST_MAPPING_PATH, .pid = pid, .size = USER_SPACE };
+
+	return emit_code(to, &all, err);
 }
 
 bool synthesize__kernel(const struct synthesizer *to, GError **err)
@@ -139,22 +165,33 @@ static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t 
 	return true;
 }
 
-bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
+bool synthesize__mappings(const struct synthesizer *to, pid_t pid, GError **err)
 {
 	AUTO_PID_SET threads = {};
 	bool listed = false;
 
+	if (!emit_listed_mappings(to, pid, pid, &listed, err) ||
+	    (!listed && !target__add_threads(&threads, pid, err)))
+		return false;
+	for (u32 i = 0; i < threads.ids.nr && !listed; i++)
+		if (!emit_listed_mappings(to, pid, threads.ids.at[i], &listed, err))
+			return false;
+	return true;
+}
+
+bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
+{
+	AUTO_PID_SET threads = {};
+
 	if (!target__add_threads(&threads, pid, err))
 		return false;
-	for (u32 i = 0; i < threads.ids.nr; i++) {
-		pid_t tid = threads.ids.at[i];
-		g_autofree char *name = target__name_of(tid);
+	vec__for_each(tid, &threads.ids) {
+		g_autofree char *name = target__name_of(*tid);
 
-		if ((name && !synthesize__name(to, pid, tid, name, err)) ||
-		    (!listed && !emit_listed_mappings(to, pid, tid, &listed, err)))
+		if (name && !synthesize__name(to, pid, *tid, name, err))
 			return false;
 	}
-	return true;
+	return synthesize__mappings(to, pid, err);
 }
 
 struct machine_replay {

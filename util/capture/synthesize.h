@@ -24,6 +24,13 @@ struct synthesizer {
 bool synthesize__kernel(const struct synthesizer *to, GError **err);
 bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const char *name,
 		      GError **err);
+bool synthesize__exit(const struct synthesizer *to, pid_t pid, pid_t tid, GError **err);
+/* Gives the sink a COMM, MMAP2 or EXIT record that was made earlier. */
+bool synthesize__record(const struct synthesizer *to, const union perf_event *raw, GError **err);
+/* Hides all the mappings of a process. */
+bool synthesize__lost_mappings(const struct synthesizer *to, pid_t pid, GError **err);
+/* Describes only the mappings of a process from /proc. */
+bool synthesize__mappings(const struct synthesizer *to, pid_t pid, GError **err);
 /* Describes a process from /proc. One that has gone or may not be read gives no records. */
 bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err);
 /* Describes the threads and user mappings that @machine holds. */

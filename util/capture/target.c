@@ -58,17 +58,37 @@ char *target__name_of(pid_t tid)
 	return name;
 }
 
-static pid_t parent_of(pid_t pid)
+/* The fields of /proc/PID/stat, counted from the end of the name. */
+enum {
+	STAT_PARENT = 2,
+	STAT_FLAGS = 7,
+	STAT_USER = 12,
+	STAT_SYSTEM,
+	STAT_CHILDREN_USER,
+	STAT_CHILDREN_SYSTEM,
+	NR_STAT_FIELDS
+};
+
+/* This is the kernel's PF_EXITING. */
+#define TASK_EXITING 0x4
+
+struct process_status target__status_of(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
 	g_autofree char *text = NULL;
-	g_auto(GStrv) fields = NULL;
+	const char *at;
 
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
-		return 0;
-	/* After the name come the state, the parent, four other ids and the flags. */
-	fields = g_strsplit(strrchr(text, ')'), " ", 9);
-	return g_strv_length(fields) < 9 ? 0 : (pid_t)g_ascii_strtoll(fields[2], NULL, 10);
+	if (!g_file_get_contents(path, &text, NULL, NULL) || !(at = strrchr(text, ')')))
+		return (struct process_status){};
+	for (int i = 1; i < NR_STAT_FIELDS && (at = strchr(at + 1, ' ')); i++)
+		fields[i] = g_ascii_strtoull(at, NULL, 10);
+	return (struct process_status){
+		.is_alive = !(fields[STAT_FLAGS] & TASK_EXITING),
+		.parent = (pid_t)fields[STAT_PARENT],
+		.user_time = (fields[STAT_USER] + fields[STAT_CHILDREN_USER]) * tick,
+		.system_time = (fields[STAT_SYSTEM] + fields[STAT_CHILDREN_SYSTEM]) * tick,
+	};
 }
 
 bool target__add_descendants(struct pid_set *pids, GError **err)
@@ -83,7 +103,8 @@ bool target__add_descendants(struct pid_set *pids, GError **err)
 		return fail_memory(err);
 	/* The recorder may descend from its target, as from a shell. */
 	for (u32 i = 0; i < all.ids.nr; i++)
-		parents[i] = all.ids.at[i] == getpid() ? 0 : parent_of(all.ids.at[i]);
+		parents[i] =
+			all.ids.at[i] == getpid() ? 0 : target__status_of(all.ids.at[i]).parent;
 	/* A child can have a lower number than its parent, so one pass is not always enough. */
 	for (u32 known = 0; known != pids->ids.nr;) {
 		known = pids->ids.nr;

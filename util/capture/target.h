@@ -43,6 +43,16 @@ bool target__add_processes(struct pid_set *pids, const struct capture_options *o
 bool target__check(const struct capture_options *options, GError **err);
 /* The process of a thread, or 0 if the thread has gone. */
 pid_t target__process_of(pid_t tid);
+
+struct process_status {
+	bool is_alive;
+	pid_t parent;
+	/* These are in nanoseconds, and include the children that it has waited for. */
+	u64 user_time, system_time;
+};
+
+/* The result is zeroed if the process has gone. */
+struct process_status target__status_of(pid_t pid);
 /* The name of a thread, or NULL if it has gone. Free it with g_free(). */
 char *target__name_of(pid_t tid);
 /* A descriptor of the cgroup's folder, or -1. */

@@ -2,23 +2,63 @@
 #include "util/capture/workload.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define EXIT_NOT_RUN 127
 #define EXIT_SIGNAL_BASE 128
+/* execvp() copies the arguments to the stack if the program is a script without "#!". */
+#define CLONE_STACK_SIZE (8 << 20)
 
-static G_GNUC_NORETURN void wait_and_execute(char **command, int channel, bool spare_stdout)
+enum order_to_child {
+	ORDER_EXECUTE,
+	ORDER_FORK
+};
+
+struct waiting_child {
+	char **command;
+	int channel;
+	bool spare_stdout;
+};
+
+static int wait_and_execute(void *argument);
+
+/* It answers with the new pid, or with a negative errno value. */
+static G_GNUC_NORETURN void fork_and_sleep(struct waiting_child *child)
 {
-	char go;
+	char *stack = mmap(NULL, CLONE_STACK_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	int answer = stack == MAP_FAILED ? -1 :
+					   clone(wait_and_execute, stack + CLONE_STACK_SIZE,
+						 CLONE_PARENT | SIGCHLD, child);
 
-	if (read(channel, &go, 1) == 1) {
-		if (spare_stdout)
+	answer = answer < 0 ? -errno : answer;
+	/* If the recorder has died before this call, sending fails. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (send(child->channel, &answer, sizeof(answer), MSG_NOSIGNAL) < 0)
+		_exit(0);
+	closefrom(0);
+	for (;;)
+		pause();
+}
+
+static int wait_and_execute(void *argument)
+{
+	struct waiting_child *child = argument;
+	char order;
+
+	if (read(child->channel, &order, 1) == 1) {
+		if (order == ORDER_FORK)
+			fork_and_sleep(child);
+		if (child->spare_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp(command[0], command);
-		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
+		execvp(child->command[0], child->command);
+		send(child->channel, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(EXIT_NOT_RUN);
 }
@@ -33,7 +73,7 @@ bool workload__fork(struct workload *workload, char **command, bool spare_stdout
 	pid = fork();
 	close(ends[pid ? 1 : 0]);
 	if (!pid)
-		wait_and_execute(command, ends[1], spare_stdout);
+		wait_and_execute(&(struct waiting_child){ command, ends[1], spare_stdout });
 	if (pid < 0) {
 		close(ends[0]);
 		return fail_errno(err, "cannot start %s", command[0]);
@@ -46,11 +86,25 @@ bool workload__fork(struct workload *workload, char **command, bool spare_stdout
 	return true;
 }
 
+bool workload__fork_again(struct workload *workload, GError **err)
+{
+	int answer = -ESRCH;
+
+	if (send(workload->channel, &(char){ ORDER_FORK }, 1, MSG_NOSIGNAL) == 1)
+		recv(workload->channel, &answer, sizeof(answer), MSG_WAITALL);
+	workload->idle_parent = workload->pid;
+	workload->pid = MAX(answer, 0);
+	if (answer > 0)
+		return true;
+	errno = -answer;
+	return fail_errno(err, "cannot start %s", workload->program);
+}
+
 bool workload__start(struct workload *workload, GError **err)
 {
 	int code;
 
-	if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1)
+	if (send(workload->channel, &(char){ ORDER_EXECUTE }, 1, MSG_NOSIGNAL) != 1)
 		return fail_errno(err, "cannot run %s", workload->program);
 	if (read(workload->channel, &code, sizeof(code)) == sizeof(code)) {
 		errno = code;
@@ -85,9 +139,15 @@ void workload__terminate(struct workload *workload)
 
 void workload__release(struct workload *workload)
 {
+	if (workload->idle_parent) {
+		kill(workload->idle_parent, SIGKILL);
+		waitpid(workload->idle_parent, NULL, 0);
+		workload->idle_parent = 0;
+	}
 	if (!workload->waiting)
 		return;
 	close(workload->channel);
-	waitpid(workload->pid, NULL, 0);
+	if (workload->pid)
+		waitpid(workload->pid, NULL, 0);
 	*workload = (struct workload){};
 }

@@ -17,17 +17,23 @@ struct workload {
 	/* Private. */
 	const char *program;
 	int channel;
+	pid_t idle_parent;
 	bool waiting, terminated;
 };
 
 /* Call before there are threads. With @spare_stdout, its output goes to standard error. */
 bool workload__fork(struct workload *workload, char **command, bool spare_stdout, GError **err);
+/*
+ * The waiting process forks another, which takes its place and inherits its events. It then sleeps
+ * until it is released. The new process is our own child too.
+ */
+bool workload__fork_again(struct workload *workload, GError **err);
 /* Returns once the program has been executed, or could not be. */
 bool workload__start(struct workload *workload, GError **err);
 /* Reaps it if it has ended, and says whether it has. */
 bool workload__reap(struct workload *workload);
 void workload__terminate(struct workload *workload);
-/* Ends a workload that was never started. */
+/* Ends a workload that was never started, and the process that it was forked from. */
 void workload__release(struct workload *workload);
 
 #endif

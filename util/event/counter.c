@@ -69,14 +69,24 @@ void counter__close(struct counter *counter)
 	*counter = (struct counter){ .fd = -1 };
 }
 
-u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr)
+/* A group's data starts with its size. Each event then has a value, an id and a loss. */
+static u64 read_word(const struct counter *counter, const struct perf_event_attr *attr,
+		     size_t index)
 {
-	/* A group's data starts with its size. Each event then has a value, an id and a loss. */
-	size_t index = attr->read_format & PERF_FORMAT_GROUP ? 3 : 2;
 	u64 words[2048];
 
-	if (!(attr->read_format & PERF_FORMAT_LOST) ||
-	    read(counter->fd, words, sizeof(words)) < (ssize_t)((index + 1) * sizeof(u64)))
+	index += !!(attr->read_format & PERF_FORMAT_GROUP);
+	if (read(counter->fd, words, sizeof(words)) < (ssize_t)((index + 1) * sizeof(u64)))
 		return 0;
 	return words[index];
+}
+
+u64 counter__value(const struct counter *counter, const struct perf_event_attr *attr)
+{
+	return read_word(counter, attr, 0);
+}
+
+u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr)
+{
+	return attr->read_format & PERF_FORMAT_LOST ? read_word(counter, attr, 2) : 0;
 }

@@ -35,6 +35,8 @@ struct event_counter {
 bool counter__open(struct counter *counter, const struct perf_event_attr *attr,
 		   struct counter_place place, const struct counter *leader);
 void counter__close(struct counter *counter);
+/* The count so far. With PERF_FORMAT_GROUP, it is the leader's. */
+u64 counter__value(const struct counter *counter, const struct perf_event_attr *attr);
 /* The number of records that did not fit in the ring. It is 0 without PERF_FORMAT_LOST. */
 u64 counter__lost(const struct counter *counter, const struct perf_event_attr *attr);
 

@@ -106,7 +106,8 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 	 * Records of other types describe the old file's layout, or would make older versions of
 	 * perf stop.
 	 */
-	if (!type || type > PERF_RECORD_AUX_OUTPUT_HW_ID)
+	if ((!type || type > PERF_RECORD_AUX_OUTPUT_HW_ID) &&
+	    !gaps__add_record(&(struct gaps){}, record->raw))
 		return true;
 	return writer__add(rewrite->writer, record->raw, err);
 }

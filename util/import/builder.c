@@ -338,10 +338,21 @@ static void describe(struct profile_builder *builder)
 	add_text(profile, PROPERTY_FIELDS, builder->labeller ? "in labels" : NULL);
 }
 
+static void describe_gaps(struct profile_builder *builder)
+{
+	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
+		g_autofree char *key = g_strconcat(PROPERTY_MISSING, gap__name(gap), NULL);
+		g_autofree char *text = gaps__describe(stream__gaps(builder->stream), gap);
+
+		add_text(builder->profile, key, text);
+	}
+}
+
 bool profile_builder__finish(struct profile_builder *builder, GError **err)
 {
 	branch_reader__add_jumps(builder->branches);
 	describe(builder);
+	describe_gaps(builder);
 	return profile_builder__update(builder, err);
 }
 

@@ -19,7 +19,7 @@ static struct thread *find_thread(const struct machine *machine, s32 tid)
 	return pid_map__find(&machine->threads, tid);
 }
 
-static struct process *find_process(const struct machine *machine, s32 pid)
+struct process *machine__find_process(const struct machine *machine, s32 pid)
 {
 	return pid_map__find(&machine->processes, pid);
 }
@@ -27,7 +27,7 @@ static struct process *find_process(const struct machine *machine, s32 pid)
 /* Returns the process with one more thread counted, or NULL when memory runs out. */
 static struct process *get_process(struct machine *machine, s32 pid)
 {
-	struct process *process = find_process(machine, pid);
+	struct process *process = machine__find_process(machine, pid);
 
 	if (!process) {
 		process = calloc(1, sizeof(*process));
@@ -46,7 +46,7 @@ static void put_process(struct machine *machine, struct process *process)
 	if (--process->nr_threads)
 		return;
 	/* Its pid may already belong to another process. */
-	if (find_process(machine, process->pid) == process)
+	if (machine__find_process(machine, process->pid) == process)
 		pid_map__remove(&machine->processes, process->pid);
 	address_space__put(process->space);
 	free(process);
@@ -128,11 +128,19 @@ static void set_comm(struct thread *thread, char *comm)
 	thread->comm_known = true;
 }
 
+static void inherit_losses(struct thread *child, const struct thread *parent)
+{
+	/* A parent that has lost its name has only its tid to pass on. */
+	child->losses = parent->comm[0] == ':' ? 0 : parent->losses;
+	child->process->losses = parent->process->losses;
+	child->process->is_stale = parent->process->is_stale;
+}
+
 bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
 		   bool inherit)
 {
 	struct thread *parent = find_thread(machine, parent_tid), *child;
-	const struct process *parent_process = find_process(machine, parent_pid);
+	const struct process *parent_process = machine__find_process(machine, parent_pid);
 	char *comm = parent && parent->comm_known ? g_ref_string_acquire(parent->comm) : NULL;
 	bool new_process = pid == tid && pid != parent_pid;
 	struct address_space *space = new_process && inherit && parent_process ?
@@ -149,6 +157,8 @@ bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s3
 	}
 	if (new_process)
 		child->process->space = space;
+	if (parent && parent_tid != tid)
+		inherit_losses(child, parent);
 	if (comm)
 		set_comm(child, comm);
 	return true;

@@ -9,6 +9,13 @@ struct process {
 	struct address_space *space;
 	s32 pid;
 	u32 nr_threads;
+	/*
+	 * For a live capture: the losses of records that @space allows for, whether parts of it are
+	 * still hidden for that, and whether it has been read again. A child inherits the first
+	 * two.
+	 */
+	u32 losses;
+	bool is_stale, was_reread;
 };
 
 struct thread {
@@ -17,6 +24,8 @@ struct thread {
 	char *comm;
 	bool comm_known;
 	bool exited;
+	/* For a live capture: the losses of records that @comm allows for. */
+	u32 losses;
 	struct process *process;
 };
 
@@ -31,6 +40,8 @@ DEFINE_AUTO(machine)
  * changes. @pid is -1 if it is not known. Returns NULL when memory runs out.
  */
 struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid);
+/* NULL if it is not known. */
+struct process *machine__find_process(const struct machine *machine, s32 pid);
 struct address_space **machine__kernel(struct machine *machine);
 
 /*

@@ -250,6 +250,8 @@ struct property {
 #define PROPERTY_NO_KERNEL "kernel"
 /* This property is present if the labels of contexts hold tracepoint fields. */
 #define PROPERTY_FIELDS "fields"
+/* A property whose key starts with this says in a line what the recording lacks. */
+#define PROPERTY_MISSING "missing "
 
 /* The metrics of a recording with off-CPU samples, in nanoseconds. */
 #define METRIC_ON_CPU "on-cpu"

@@ -79,6 +79,9 @@ static bool add_sample(struct store *store, struct sample sample, u16 misc, GErr
 static bool add_other(struct store *store, const union perf_event *raw, struct sample ids,
 		      GError **err)
 {
+	/* Only the kernel's types of record end with ids. */
+	if (raw->header.type >= PERF_RECORD_USER_TYPE_START)
+		return writer__add(store->writer, raw, err);
 	if (!ids.event) {
 		ids.event = store->recording->events.at[0];
 		ids.id = ids.event->ids.at[0];

@@ -95,12 +95,12 @@ static void append_notes(GString *out, const struct record_summary *summary)
 			summary->capture.overflowed ?
 				"enlarge the rings with -m, or take fewer samples" :
 				"they fell due faster than the kernel could take them; lower -F");
-	if (summary->capture.lost_tracking)
-		g_string_append_printf(
-			out,
-			"  %" PRIu64
-			" records of mappings and threads were lost, so stacks and names may be missing or wrong: enlarge the rings with -m\n",
-			summary->capture.lost_tracking);
+	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
+		g_autofree char *text = gaps__describe(&summary->capture.gaps, gap);
+
+		if (text)
+			g_string_append_printf(out, "  %c%s\n", g_ascii_tolower(*text), text + 1);
+	}
 	if (summary->capture.throttles)
 		g_string_append_printf(
 			out,
@@ -118,6 +118,11 @@ char *record_summary__text(const struct record_summary *summary)
 	GString *out = g_string_new(NULL);
 
 	append_figures(out, summary);
+	if (!summary->samples) {
+		g_string_append(out, "  no samples: ");
+		text__append_printable(out, summary->capture.why_empty);
+		g_string_append_c(out, '\n');
+	}
 	append_cuts(out, summary);
 	append_notes(out, summary);
 	return g_string_free(out, false);

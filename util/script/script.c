@@ -260,6 +260,12 @@ static void warn_of_gaps(const struct script *script)
 		diag__warn(diag, NOTHING_SELECTED);
 	if (lost)
 		diag__warn(diag, "%" PRIu64 " samples were lost while recording", lost);
+	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
+		g_autofree char *text = gaps__describe(stream__gaps(script->stream), gap);
+
+		if (text)
+			diag__warn(diag, "%s", text);
+	}
 	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
 		const char *remedy = walk_stop__remedy(stop);
 

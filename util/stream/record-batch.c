@@ -2,6 +2,7 @@
 #include "util/stream/record-batch.h"
 
 #include "util/perfdata/chains.h"
+#include "util/stream/track.h"
 
 #define PREFETCH_DISTANCE 2
 #define RECENT_HOLDERS 8
@@ -67,6 +68,18 @@ static void describe_sample(struct unwind_sample *input, const struct resolved *
 	input->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
 }
 
+/* Without a mapping there are no rules, so any callers of such a frame were guessed. */
+static u32 cut_at_lost_mapping(struct resolved *resolved, const u64 *chain, u32 nr)
+{
+	for (u32 i = 0; i < nr; i++) {
+		if (mapping__is_lost(address_space__find(resolved->user, chain[i]))) {
+			resolved->record.sample.walk.stop = WALK_NO_MAPPING;
+			return i + 1;
+		}
+	}
+	return nr;
+}
+
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		      struct unwind_sample *input, u64 *chain)
 {
@@ -81,6 +94,8 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 	describe_sample(input, resolved);
 	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
 				 &sample->walk);
+	if (unlikely(resolved->has_lost_mappings))
+		nr_user = cut_at_lost_mapping(resolved, chain + nr + 1, nr_user);
 	chain[nr] = PERF_CONTEXT_USER;
 	return nr_user ? nr + 1 + nr_user : nr;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/resolver.h"
 
+#include "util/perfdata/gaps.h"
 #include "util/stream/batch-queue.h"
+#include "util/stream/reused-ranges.h"
 #include "util/stream/track.h"
 
 struct resolver {
@@ -13,6 +15,8 @@ struct resolver {
 
 	/* These belong to the thread that fills. */
 	struct machine *machine;
+	struct reused_ranges reused;
+	bool has_lost_mappings;
 	GError *source_error;
 
 	/* The batch being given out, and how far that has come. */
@@ -39,6 +43,18 @@ static const struct thread *thread_of(struct resolver *resolver, const struct re
 	}
 }
 
+/* Takes a record that is not a sample, before it is applied. False when memory runs out. */
+static bool follow_losses(struct resolver *resolver, const union perf_event *raw)
+{
+	resolver->has_lost_mappings |=
+		raw->header.type == PERF_RECORD_LOST ||
+		(raw->header.type == PERF_RECORD_MMAP2 &&
+		 !strcmp((const char *)raw + offsetof(struct perf_record_mmap2, filename),
+			 LOST_MAPPING_PATH));
+	return !resolver->options.mixed_rings ||
+	       reused_ranges__follow(&resolver->reused, resolver->machine, resolver->objects, raw);
+}
+
 /* The record is in its place in the batch already. */
 static bool add_record(struct resolver *resolver, struct record_batch *batch, GError **err)
 {
@@ -46,6 +62,8 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	const struct record *record = &resolved->record;
 	const struct thread *thread;
 
+	if (record->raw->header.type != PERF_RECORD_SAMPLE && !follow_losses(resolver, record->raw))
+		return fail_memory(err);
 	if (record->raw->header.type != PERF_RECORD_SAMPLE &&
 	    !track__apply(resolver->machine, resolver->objects, record->raw))
 		return fail_memory(err);
@@ -55,6 +73,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	resolved->comm = thread->comm;
 	resolved->user = thread->process->space;
 	resolved->kernel = *machine__kernel(resolver->machine);
+	resolved->has_lost_mappings = resolver->has_lost_mappings;
 	memset(resolved->prepared, 0, sizeof(resolved->prepared));
 	record_batch__append(batch);
 	if (resolver->options.no_unwind || !record_batch__is_stack_copy(record) ||
@@ -121,6 +140,7 @@ void resolver__free(struct resolver *resolver)
 	batch_queue__free(resolver->queue);
 	g_clear_error(&resolver->source_error);
 	unwind_tables__free(resolver->tables);
+	reused_ranges__release(&resolver->reused);
 	machine__free(resolver->machine);
 	g_free(resolver);
 }

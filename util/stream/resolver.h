@@ -30,6 +30,8 @@ struct resolved {
 	const struct address_space *kernel;
 	/* What a record_preparer left here, or zeros. */
 	u32 prepared[3];
+	/* Records of mappings have been lost, so @user may have parts that are hidden. */
+	bool has_lost_mappings;
 };
 
 /*
@@ -74,6 +76,8 @@ struct resolver_options {
 	unsigned int threads;
 	/* Leave stack copies as they are. */
 	bool no_unwind;
+	/* Mappings and samples shared a ring, so a LOST record may stand for both. */
+	bool mixed_rings;
 };
 
 struct resolver;

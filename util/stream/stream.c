@@ -28,6 +28,7 @@ struct stream {
 
 	u32 nr_build_ids;
 	u64 lost_records, lost_samples;
+	struct gaps gaps;
 	bool drained, finished;
 	/* This takes the place of a damaged record, so that records are released in order. */
 	struct perf_event_header placeholder __attribute__((aligned(8)));
@@ -152,6 +153,11 @@ static void release_record(void *context)
 	reader__release(((struct stream *)context)->reader);
 }
 
+static bool has_mixed_rings(const struct stream *stream)
+{
+	return !g_str_has_prefix(stream->recording->version ?: "", "perf-sf ");
+}
+
 static void start_resolving(struct stream *stream, const struct recording *recording,
 			    struct record_source records, const struct stream_options *options)
 {
@@ -160,6 +166,7 @@ static void start_resolving(struct stream *stream, const struct recording *recor
 		.diag = options->objects.diag,
 		.threads = options->threads,
 		.no_unwind = options->flags & STREAM_NO_UNWIND,
+		.mixed_rings = has_mixed_rings(stream),
 	};
 
 	open_tracing_data(stream);
@@ -225,6 +232,10 @@ static bool note(struct stream *stream, const struct resolved *resolved)
 		stream->lost_records += raw->lost.lost;
 	else if (raw->header.type == PERF_RECORD_LOST_SAMPLES)
 		stream->lost_samples += raw->lost_samples.lost;
+	else
+		gaps__add_record(&stream->gaps, raw);
+	if (raw->header.type == PERF_RECORD_LOST && has_mixed_rings(stream))
+		stream->gaps.totals[TOTAL_LOST_MIXED] += raw->lost.lost;
 	return raw->header.type != RECORD_CALLCHAIN_DEFERRED ||
 	       deferred__complete(stream->deferred, resolved);
 }
@@ -346,4 +357,9 @@ const struct reader_stats *stream__stats(const struct stream *stream)
 u64 stream__lost_samples(const struct stream *stream)
 {
 	return MAX(stream->lost_records, stream->lost_samples);
+}
+
+const struct gaps *stream__gaps(const struct stream *stream)
+{
+	return &stream->gaps;
 }

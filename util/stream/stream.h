@@ -8,6 +8,7 @@
 #define PERFSF_STREAM_STREAM_H
 
 #include "util/object/options.h"
+#include "util/perfdata/gaps.h"
 #include "util/perfdata/reader.h"
 #include "util/stream/resolver.h"
 
@@ -72,5 +73,7 @@ struct tracing_data *stream__tracing_data(const struct stream *stream);
 const struct reader_stats *stream__stats(const struct stream *stream);
 /* The number of samples that were lost in the part that has been read. */
 u64 stream__lost_samples(const struct stream *stream);
+/* What else that part lacks. */
+const struct gaps *stream__gaps(const struct stream *stream);
 
 #endif

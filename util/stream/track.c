@@ -3,6 +3,14 @@
 
 #include <sys/mman.h>
 
+#include "util/perfdata/gaps.h"
+
+bool mapping__is_lost(const struct mapping *mapping)
+{
+	return mapping && mapping->object->kind == OBJECT_OTHER &&
+	       !strcmp(mapping->object->path, LOST_MAPPING_PATH);
+}
+
 /*
  * From Linux 6.4 a module's size counts parts that lie elsewhere, so perf records ranges that
  * overlap. Code is at the start of each, and cannot reach past the start of another module.

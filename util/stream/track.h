@@ -10,4 +10,7 @@
 /* False when memory runs out. */
 bool track__apply(struct machine *machine, struct object_set *objects, const union perf_event *raw);
 
+/* Whether @mapping only hides others that may have been replaced. It may be NULL. */
+bool mapping__is_lost(const struct mapping *mapping);
+
 #endif

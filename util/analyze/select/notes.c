@@ -72,6 +72,9 @@ GPtrArray *slice__notes(const struct slice *slice)
 	if (slice->unselected_total.value && !slice->total.value)
 		g_ptr_array_add(notes, g_strdup(NOTHING_SELECTED));
 	note_loss(notes, slice->profile);
+	vec__for_each(property, &slice->profile->properties)
+		if (g_str_has_prefix(property->key, PROPERTY_MISSING))
+			g_ptr_array_add(notes, text__printable(property->value));
 	note_cut_stacks(notes, slice->profile);
 	if (profile__property(slice->profile, PROPERTY_NO_KERNEL))
 		g_ptr_array_add(

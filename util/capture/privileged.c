@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/privileged.h"
+
+/* This leaves ample time for the record of an ordinary exec. */
+#define PATIENCE (2 * NSEC_PER_SEC)
+
+void privilege_watch__release(struct privilege_watch *watch)
+{
+	vec__for_each(suspect, &watch->suspects)
+		g_free(suspect->name);
+	vec__release(&watch->suspects);
+}
+
+bool privilege_watch__expect(struct privilege_watch *watch, pid_t pid, const char *name)
+{
+	if (!vec__reserve(&watch->suspects, watch->suspects.nr + 1))
+		return false;
+	watch->suspects.at[watch->suspects.nr++] =
+		(struct silent_process){ pid, clock__now(watch->options->clock), g_strdup(name) };
+	return true;
+}
+
+static void dismiss(struct privilege_watch *watch, u32 index)
+{
+	g_free(watch->suspects.at[index].name);
+	watch->suspects.at[index] = watch->suspects.at[--watch->suspects.nr];
+}
+
+bool privilege_watch__follow(struct privilege_watch *watch, const struct record *record)
+{
+	const union perf_event *raw = record->raw;
+	bool is_exit = raw->header.type == PERF_RECORD_EXIT;
+	pid_t tid = (pid_t)(raw->header.type == PERF_RECORD_COMM ? raw->comm.tid : raw->fork.tid);
+
+	if (!is_exit && raw->header.type != PERF_RECORD_COMM &&
+	    raw->header.type != PERF_RECORD_FORK)
+		return true;
+	for (u32 i = watch->suspects.nr; i--;)
+		if (watch->suspects.at[i].pid == tid)
+			dismiss(watch, i);
+	/* Events on CPUs are not closed, and go on sampling such a program. */
+	if (!is_exit || tid != (pid_t)raw->fork.pid || capture_options__cpu_wide(watch->options) ||
+	    !target__status_of(tid).is_alive)
+		return true;
+	return privilege_watch__expect(watch, tid, NULL);
+}
+
+static void report(struct privilege_watch *watch, const struct silent_process *process)
+{
+	/* A lost record may be the one that would have cleared it. */
+	if (watch->lost_until && process->time < watch->lost_until + PATIENCE)
+		return;
+	watch->stats->gaps.totals[TOTAL_PRIVILEGED]++;
+	if (process->name)
+		diag__warn(
+			watch->options->diag,
+			"the kernel does not let %s be sampled: it is setuid, or otherwise privileged",
+			process->name);
+}
+
+void privilege_watch__tick(struct privilege_watch *watch, u64 now)
+{
+	for (u32 i = watch->suspects.nr; i--;) {
+		struct silent_process *suspect = &watch->suspects.at[i];
+
+		/* The process gets its new name a moment after the record of its exit. */
+		if (!suspect->name && now > suspect->time + NSEC_PER_MSEC)
+			suspect->name = target__name_of(suspect->pid);
+		if (now < suspect->time + PATIENCE)
+			continue;
+		report(watch, suspect);
+		dismiss(watch, i);
+	}
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/perfdata/gaps.h"
+
+#include <math.h>
+
+/* The samples may differ from the kernel's count by this share without a word. */
+#define TOLERANCE 0.05
+
+static const char *const record_names[NR_GAP_TOTALS] = {
+	[TOTAL_LOST_TRACKING] = "perf-sf lost tracking",
+	[TOTAL_PRIVILEGED] = "perf-sf privileged",
+	[TOTAL_CPU_TIME] = "perf-sf cpu time",
+	[TOTAL_CYCLES] = "perf-sf cycles",
+	[TOTAL_SAMPLED] = "perf-sf sampled",
+	[TOTAL_MARGIN] = "perf-sf margin",
+};
+
+struct perf_record_header_event_type gaps__record(enum gap_total total, u64 amount)
+{
+	struct perf_record_header_event_type record = {
+		.header = { .type = PERF_RECORD_HEADER_EVENT_TYPE, .size = sizeof(record) },
+		.event_type.event_id = amount,
+	};
+
+	g_strlcpy(record.event_type.name, record_names[total], sizeof(record.event_type.name));
+	return record;
+}
+
+bool gaps__add_record(struct gaps *gaps, const union perf_event *raw)
+{
+	const struct perf_trace_event_type *body = &raw->event_type.event_type;
+
+	if (raw->header.type != PERF_RECORD_HEADER_EVENT_TYPE ||
+	    raw->header.size < sizeof(raw->event_type))
+		return false;
+	for (enum gap_total total = 0; total < NR_GAP_TOTALS; total++) {
+		if (record_names[total] &&
+		    !strncmp(body->name, record_names[total], sizeof(body->name))) {
+			gaps->totals[total] += body->event_id;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *gap__name(enum gap gap)
+{
+	static const char *const names[NR_GAPS] = { "mappings", "processes", "cpu time" };
+
+	return names[gap];
+}
+
+static char *describe_mappings(const u64 *totals)
+{
+	if (totals[TOTAL_LOST_TRACKING])
+		return g_strdup_printf(
+			"%" PRIu64
+			" records of mappings and threads were lost, so code has no names and is shown as " LOST_MAPPING_PATH
+			" until its mappings were read again: enlarge the rings with -m",
+			totals[TOTAL_LOST_TRACKING]);
+	if (totals[TOTAL_LOST_MIXED])
+		return g_strdup(
+			"The lost records may include mappings, so code that was loaded meanwhile may have no name or a wrong one; where libraries had replaced each other, it is shown as " LOST_MAPPING_PATH);
+	return NULL;
+}
+
+static char *describe_processes(u64 count)
+{
+	if (!count)
+		return NULL;
+	return g_strdup_printf(
+		"%" PRIu64
+		" process%s not sampled after executing a program that is setuid or setgid, has file capabilities, or is not readable: as root, record a cgroup with -G, or attach with -p once it runs",
+		count, count == 1 ? " was" : "es were");
+}
+
+static char *describe_cpu_time(const u64 *totals)
+{
+	double counted = (double)(totals[TOTAL_CPU_TIME] ?: totals[TOTAL_CYCLES]);
+	double missed = counted - (double)totals[TOTAL_SAMPLED];
+	g_autofree char *amount = NULL;
+
+	if (!counted || fabs(missed) <= MAX(TOLERANCE * counted, (double)totals[TOTAL_MARGIN]))
+		return NULL;
+	amount = totals[TOTAL_CPU_TIME] ? g_strdup_printf("%.2f s", counted / NSEC_PER_SEC) :
+					  g_strdup_printf("%.0f cycles", counted);
+	return g_strdup_printf(
+		"The samples cover %.0f%% of the CPU time that the kernel counted (%s)%s",
+		100 * (counted - missed) / counted, amount,
+		missed > 0 ?
+			": threads that run for only a few periods are under-counted; raise -F, or record a cgroup with -G" :
+			"");
+}
+
+char *gaps__describe(const struct gaps *gaps, enum gap gap)
+{
+	if (gap == GAP_MAPPINGS)
+		return describe_mappings(gaps->totals);
+	if (gap == GAP_PROCESSES)
+		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
+	return describe_cpu_time(gaps->totals);
+}
