@@ -100,7 +100,8 @@ def test_every_view_has_one_event():
 
 def test_a_hybrid_recording_of_perf():
     path = shared("data/perf-data/hybrid-5.15.data")
-    assert [(event.name, event.samples) for event in perfsf.load(path).events] == [("cycles:ppp", 7)]
+    event, = perfsf.load(path).events
+    assert (event.name, event.samples) == ("cycles:ppp", 7)
     text = perf_sf("script", "-i", path, "-F", "event", "--hybrid-merge").stdout
     assert text.split() == ["cycles:ppp:"] * 7
 
@@ -190,7 +191,8 @@ def test_pprof_types_suit_profile_stores():
 
 @pytest.mark.guest_only(cpu="aarch64", cycles=True)
 @pytest.mark.parametrize("options, name", [
-    ((), "cycles"), (("-e", "cycles:P"), "cycles:P"), (("-e", "cycles:u", "--unwinder", "user"), "cycles:u")])
+    ((), "cycles"), (("-e", "cycles:P"), "cycles:P"),
+    (("-e", "cycles:u", "--unwinder", "user"), "cycles:u")])
 def test_a_real_counter(options, name):
     record(None, *options)
     assert events() == [name]

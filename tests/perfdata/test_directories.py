@@ -25,8 +25,8 @@ def test_a_directory_of_perf(options):
     expected = lines(perf, "perf.data")
     assert len(expected) > 20 and lines(perf_sf, "perf.data") == expected
     assert perfsf.load("perf.data").event().samples == len(expected) - 1
-    for command in ["report"], ["report", "--header-only"], ["annotate"], ["diff", "perf.data", "perf.data"]:
-        assert "cpu-clock" in perf_sf(*command).stdout
+    for command in "report", "report --header-only", "annotate", "diff perf.data perf.data":
+        assert "cpu-clock" in perf_sf(*command.split()).stdout
 
     perf_sf("export", "-o", "chains.data")
     perf_sf("archive", "perf.data/")
