@@ -58,6 +58,14 @@ struct code_range {
 
 #define MAX_HANDLER_RANGES 2
 
+/* What an instruction that has just run did to the pc and the stack pointer, as far as is known. */
+struct instruction_effect {
+	/* The distance to the next instruction, or 0 for one that jumps. */
+	u8 advance;
+	/* The bytes that a call has pushed. */
+	u8 pushed;
+};
+
 struct arch {
 	/* The name is spelled as uname(2) spells it. */
 	const char *name;
@@ -120,6 +128,18 @@ struct arch {
 	 */
 	void (*find_handler_entry)(const struct machine_code *function,
 				   struct code_range ranges[MAX_HANDLER_RANGES]);
+
+	/* These are for precise events, and are not set for a CPU that has none. */
+	struct instruction_effect (*instruction_effect)(const struct machine_code *code,
+							u64 address);
+	/* Finds the first direct call in @range, and starts the range at the call's second byte. */
+	bool (*next_direct_call)(const struct machine_code *code, struct code_range *range,
+				 u64 *target);
+	/* Tells whether a jump may leave @function, as a tail call does. */
+	bool (*may_jump_out)(const struct machine_code *code, struct code_range function);
+	u8 direct_call_size;
+	/* The bits of @sample_regs whose values are -1 if an NMI has interrupted the kernel. */
+	u64 nmi_unsaved_regs;
 };
 
 extern const struct arch arch_x86_64, arch_arm64, arch_s390x;

@@ -63,6 +63,12 @@ const struct arch arch_x86_64 = {
 	.entry_size = x86__entry_size,
 	.frame_shape = x86__frame_shape,
 	.follows_call = x86__follows_call,
+	.instruction_effect = x86__instruction_effect,
+	.next_direct_call = x86__next_direct_call,
+	.may_jump_out = x86__may_jump_out,
+	.direct_call_size = X86_DIRECT_CALL_SIZE,
+	/* These are rbx, and r12 to r15. */
+	.nmi_unsaved_regs = 0xf00002,
 	.jump_buffer_regs = 1 << RDI | 1 << RDX,
 	.find_handler_entry = x86__find_handler_entry,
 };

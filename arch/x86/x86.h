@@ -17,6 +17,8 @@
 #define X86_0F 0x100
 #define X86_OTHER_MAP 0x200
 
+#define X86_DIRECT_CALL_SIZE 5
+
 enum x86_flow {
 	X86_NEXT,
 	X86_CALL,
@@ -49,6 +51,9 @@ bool x86__decode(const struct machine_code *code, u64 address, struct x86_instru
 
 int x86__plt_cfa_offset(const struct machine_code *plt, u64 address);
 u32 x86__entry_size(struct bytes code);
+struct instruction_effect x86__instruction_effect(const struct machine_code *code, u64 address);
+bool x86__next_direct_call(const struct machine_code *code, struct code_range *range, u64 *target);
+bool x86__may_jump_out(const struct machine_code *code, struct code_range function);
 bool x86__follows_call(const struct machine_code *code, u64 address);
 void x86__find_handler_entry(const struct machine_code *function, struct code_range *ranges);
 bool x86__frame_shape(const struct machine_code *code, u64 address, bool after_call,

@@ -160,7 +160,12 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 		return false;
 	if (spec->sample_read && is_member)
 		attr->sample_period = attr->freq = 0;
-	return set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err);
+	if (!set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err))
+		return false;
+	/* Only the kernel's own chain tells where the interrupt came, which unwinding must know. */
+	if (event->unwound && (attr->precise_ip || g_str_has_prefix(spec->pmu ?: "", "ibs_")))
+		attr->exclude_callchain_user = 0;
+	return true;
 }
 
 bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,

@@ -38,9 +38,12 @@ static const struct {
 	[WALK_UNSUPPORTED_CPU] = { "unsupported-cpu", "this architecture is not unwound",
 				   "build with frame pointers and use --call-graph fp" },
 	[WALK_NO_USER_STATE] = { "no-user-state",
-				 "the process was in exec or exit, and had no stack to read" },
+				 "the process was in exec, exit or the kernel's entry code, and had no stack to read" },
 	[WALK_NON_LOCAL_JUMP] = { "non-local-jump",
 				  "an exception or a longjmp was replacing the callers" },
+	[WALK_SKID] = { "skid",
+			"the thread had left a precise event's function before the interrupt",
+			"for stacks, record without :p" },
 };
 
 const char *walk_stop__name(enum walk_stop stop)

@@ -2,6 +2,7 @@
 #include "util/stream/record-batch.h"
 
 #include "util/perfdata/chains.h"
+#include "util/stream/hardware.h"
 #include "util/stream/track.h"
 
 #define PREFETCH_DISTANCE 2
@@ -85,15 +86,29 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 {
 	struct sample *sample = &resolved->record.sample;
 	u32 nr = copy_kernel_part(sample, chain), nr_user;
+	struct precise_sample precise;
+	u64 saved_regs[64];
 
+	describe_sample(input, resolved);
+	if (hardware__lacks_user_regs(resolved, input, nr)) {
+		sample->walk.stop = WALK_NO_USER_STATE;
+		return nr;
+	}
 	/* A kernel thread, or a process that has given up its memory, has no other frames. */
 	if (!sample->user_abi) {
 		sample->walk.stop = nr ? WALK_WHOLE : WALK_NO_USER_STATE;
 		return nr;
 	}
-	describe_sample(input, resolved);
-	nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
-				 &sample->walk);
+	hardware__drop_unsaved_regs(input, saved_regs);
+	if (hardware__is_precise(&resolved->record, input, &precise)) {
+		/* Any kernel frames are of the interrupt, which came after the event. */
+		nr = 0;
+		nr_user = unwinder__walk_precise(unwinder, input, &precise, chain + 1,
+						 MAX_STACK_DEPTH - 1, &sample->walk);
+	} else {
+		nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
+					 &sample->walk);
+	}
 	if (unlikely(resolved->has_lost_mappings))
 		nr_user = cut_at_lost_mapping(resolved, chain + nr + 1, nr_user);
 	chain[nr] = PERF_CONTEXT_USER;
@@ -105,8 +120,10 @@ static bool kernel_did_better(const struct sample *sample, u32 nr)
 {
 	bool no_walk = !sample->stack.size || sample->walk.stop == WALK_32_BIT ||
 		       sample->walk.stop == WALK_UNSUPPORTED_CPU;
+	/* A precise event has user frames only to tell where its interrupt came. */
+	bool is_precise = sample->event->attr.precise_ip || sample->walk.stop == WALK_SKID;
 
-	return no_walk && sample->nr_callchain > nr + 1;
+	return no_walk && !is_precise && sample->nr_callchain > nr + 1;
 }
 
 static void cut_to_header(struct record_batch *batch, u32 index)
