@@ -36,3 +36,17 @@ const struct arch *arch__from_elf(u16 machine)
 			return known[i].arch;
 	return NULL;
 }
+
+u64 arch__host_signature_mask(void)
+{
+#ifdef __aarch64__
+	/* Bit 55 is clear in a user address. The hint is xpaclri, which older CPUs ignore. */
+	const u64 highest = UINT64_MAX >> 9;
+	u64 stripped;
+
+	asm("mov x30, %1; hint #7; mov %0, x30" : "=r"(stripped) : "r"(highest) : "x30");
+	return highest ^ stripped;
+#else
+	return 0;
+#endif
+}

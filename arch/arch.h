@@ -6,6 +6,7 @@
 #ifndef PERFSF_ARCH_ARCH_H
 #define PERFSF_ARCH_ARCH_H
 
+#include "arch/shape.h"
 #include "util/base/types.h"
 
 /*
@@ -33,23 +34,6 @@ struct signal_frame {
 struct machine_code {
 	struct bytes bytes;
 	u64 address;
-};
-
-/* The layout of a stack frame, as worked out from the function's instructions. */
-struct frame_shape {
-	/*
-	 * The CFA is this far from the frame pointer if @from_fp, and otherwise from the stack
-	 * pointer.
-	 */
-	s32 cfa_offset;
-	bool from_fp;
-	/*
-	 * The caller's frame pointer is stored this far from the CFA. With 0, it is still in its
-	 * register.
-	 */
-	s32 fp_offset;
-	/* The layout is right only if a call that the search passed does return. */
-	bool tentative;
 };
 
 struct code_range {
@@ -93,6 +77,11 @@ struct arch {
 	 * ends with 0.
 	 */
 	const u64 *signature_masks;
+	/*
+	 * The number, in DWARF and in perf, of the register that gives the length of scalable
+	 * vectors, or 0. It is the same in every frame.
+	 */
+	u8 vector_length;
 
 	u8 instruction_align;
 	/* The instruction that makes the system call execve. */
@@ -115,6 +104,11 @@ struct arch {
 	bool (*frame_shape)(const struct machine_code *code, u64 address, bool after_call,
 			    struct frame_shape *shape);
 	bool (*follows_call)(const struct machine_code *code, u64 address);
+	/*
+	 * Tells whether the function in that range points the frame pointer at a frame record. It
+	 * is NULL for a CPU on which the record gives the stack pointer.
+	 */
+	bool (*sets_frame_pointer)(const struct machine_code *code, u64 start, u64 end);
 
 	/*
 	 * longjmp() and setcontext() describe the frame that they jump to, with a CFA that is the
@@ -150,6 +144,8 @@ extern const struct arch arch_x86_64, arch_arm64, arch_s390x;
  */
 const struct arch *arch__find(const char *name);
 const struct arch *arch__from_elf(u16 machine);
+/* Returns the bits of a return address that pointer authentication uses on this machine. */
+u64 arch__host_signature_mask(void);
 
 /* Returns the DWARF number of perf's register @index, which may be ARCH_PC or ARCH_NO_REG. */
 static inline u8 arch__from_perf(const struct arch *arch, unsigned int index)

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
 
-#include "arch/arch.h"
-#include "arch/arm64/handler.h"
-#include "util/base/cursor.h"
+#include "arch/arm64/arm64.h"
 
-enum {
-	FP = 29,
-	LR,
-	SP
-};
+#define FP ARM64_FP
+#define LR ARM64_LR
+#define SP ARM64_SP
+
+/* DWARF and perf give the same number to the length of SVE vectors. */
+#define VG 46
 
 #define PLT_HEADER_SIZE 32
 #define MAX_ENTRY_SIZE 256
@@ -35,47 +34,30 @@ static const struct signal_frame signal_frames[] = {
 	{},
 };
 
-/* Instructions are little-endian even where data is not. */
-static struct cursor instructions(struct bytes code)
-{
-	return cursor__make(code.data, code.size, HOST_BIG_ENDIAN);
-}
-
 /* Only the PLT's header moves the stack pointer, and a static program has no header. */
 static int plt_cfa_offset(const struct machine_code *plt, u64 address)
 {
-	struct cursor cursor = instructions(plt->bytes);
-	u64 offset = address - plt->address, pushed_at = 4;
-	u32 first = cursor__u32(&cursor);
+	u64 push = plt->address + (arm64__word_at(plt, plt->address) == BTI_C ? 4 : 0);
+	bool pushed = address > push && address - plt->address < PLT_HEADER_SIZE;
 
-	if (first == BTI_C) {
-		first = cursor__u32(&cursor);
-		pushed_at += 4;
-	}
-	return first == STP_X16_LR && offset >= pushed_at && offset < PLT_HEADER_SIZE ? 16 : 0;
-}
-
-static bool returns_or_decides(u32 word)
-{
-	return (word & 0xfffff000) == 0xd65f0000 || (word & 0xff000000) == 0x54000000 ||
-	       (word & 0x7c000000) == 0x34000000;
+	return pushed && arm64__word_at(plt, push) == STP_X16_LR ? 16 : 0;
 }
 
 /* Start-up code has no branches. It ends with a jump, or with two calls, the second to abort(). */
-static u32 entry_size(struct bytes code)
+static u32 entry_size(struct bytes bytes)
 {
-	struct cursor cursor = instructions(code);
-	bool after_call = false;
+	const struct machine_code code = { bytes };
+	struct arm64_instruction instruction;
 
-	for (u32 size = 4; size <= MAX_ENTRY_SIZE; size += 4) {
-		u32 word = cursor__u32(&cursor);
-		bool call = word >> 26 == 0x25;
+	for (u32 at = 0; at < MAX_ENTRY_SIZE && arm64__decode(&code, at, &instruction);
+	     at += ARM64_INSTRUCTION_SIZE) {
+		u8 operation = instruction.operation;
 
-		if (cursor.overrun || returns_or_decides(word))
+		if (operation == ARM64_RETURN || operation == ARM64_BRANCH)
 			break;
-		if (word >> 26 == 0x05 || (word & 0xfffffc1f) == 0xd61f0000 || (call && after_call))
-			return size;
-		after_call = call;
+		if (operation == ARM64_JUMP || operation == ARM64_JUMP_INDIRECT ||
+		    (operation == ARM64_CALL && arm64__follows_call(&code, at)))
+			return at + ARM64_INSTRUCTION_SIZE;
 	}
 	return 0;
 }
@@ -83,7 +65,7 @@ static u32 entry_size(struct bytes code)
 const struct arch arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
-	.sample_regs = (UINT64_C(1) << ARRAY_SIZE(from_perf)) - 1,
+	.sample_regs = ((UINT64_C(1) << ARRAY_SIZE(from_perf)) - 1) | UINT64_C(1) << VG,
 	.from_perf = from_perf,
 	.nr_perf_regs = ARRAY_SIZE(from_perf),
 	.sp = SP,
@@ -93,6 +75,7 @@ const struct arch arch_arm64 = {
 	/* A call preserves x19 to x29. */
 	.callee_saved = 0x3ff80000,
 	.has_frame_records = true,
+	.vector_length = VG,
 	.signature_masks = (const u64[]){ UINT64_MAX << 52, UINT64_MAX << 48, UINT64_MAX << 47,
 					  UINT64_MAX << 42, UINT64_MAX << 39, 0 },
 	.instruction_align = 4,
@@ -103,4 +86,7 @@ const struct arch arch_arm64 = {
 	.find_handler_entry = arm64__find_handler_entry,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,
+	.frame_shape = arm64__frame_shape,
+	.follows_call = arm64__follows_call,
+	.sets_frame_pointer = arm64__sets_frame_pointer,
 };

@@ -86,6 +86,17 @@ def test_code_without_a_table_is_read_as_its_table_would_say():
     assert counts["wrong"] == 0 and counts["right"] > 0.25 * len(verdicts)
 
 
+def test_aarch64_code_without_a_table_is_read_as_its_table_would_say():
+    """This libc has functions with and without frame records."""
+    libc = sysroot("aarch64") / "lib/libc.so.6"
+    listing = run(need_tool("aarch64-linux-gnu-objdump"), "-d", "--no-show-raw-insn", "-j", ".text",
+                  libc).stdout
+    padding = set(re.findall(r"^ +([0-9a-f]+):\tnop", listing, re.M))
+    lines = run(BUILD / "tools/unwind-code", libc).stdout.splitlines()
+    counts = Counter(verdict for address, verdict in map(str.split, lines) if address not in padding)
+    assert counts["wrong"] == 0 and counts["open"] < 0.02 * counts.total()
+
+
 class Snapshots(perfdata.Recording):
     """A stack-copy recording of what snapshot.c printed."""
     REGS_USER, STACK_USER, ABI_64 = 1 << 12, 1 << 13, 2
@@ -138,6 +149,9 @@ class Snapshots(perfdata.Recording):
     ("aarch64", "", None), ("aarch64", "-static -mbranch-protection=pac-ret+leaf", None),
     ("aarch64", "-mbranch-protection=pac-ret+b-key -Wa,--gsframe -fomit-frame-pointer", None),
     ("aarch64", "-mbranch-protection=pac-ret", 3),
+    ("aarch64", "-mbranch-protection=pac-ret -fno-asynchronous-unwind-tables -fno-unwind-tables",
+     None),
+    ("aarch64", "-fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables", None),
     ("s390x", "", None), ("s390x", "-static -march=z13", None),
     ("s390x", "-march=z13", 2), ("s390x", "-march=z13", 3),
 ])

@@ -14,6 +14,19 @@ typedef void routine(void (*callee)(void));
 extern routine clears, loops;
 extern char code_end[];
 
+#ifdef __aarch64__
+__asm__(".text\n"
+	".balign 64\n"
+	"loops: stp x29, x30, [sp, #-16]!; mov x29, sp\n"
+	"1: bl 2f; b 1b\n"
+	".balign 64\n"
+	/* An emulator takes interrupts only at jumps, so one stands between the steps. */
+	"2: b 4f; 4: stp x29, x30, [sp, #-32]!; b 5f; 5: mov x29, sp; b 6f\n"
+	"6: ldp x29, x30, [sp], #32; b 7f; 7: ret\n"
+	"clears: stp x29, x30, [sp, #-16]!; mov x29, #0; bl 3f; ldp x29, x30, [sp], #16; ret\n"
+	"3: stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret\n"
+	"code_end:\n");
+#else
 __asm__(".text\n"
 	".balign 64\n"
 	"loops: push %rbp; mov %rsp, %rbp\n"
@@ -24,6 +37,7 @@ __asm__(".text\n"
 	"clears: push %rbp; xor %ebp, %ebp; call 3f; pop %rbp; ret\n"
 	"3: push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
 	"code_end:\n");
+#endif
 
 static void work(void)
 {
@@ -43,6 +57,7 @@ int main(int argc, char **argv)
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(copy, loops, code_end - (char *)loops);
+	__builtin___clear_cache(copy, copy + 4096);
 	/* Code can be read only while its process lives, so this case outlasts the recording. */
 	if (!strcmp(argv[1], "calls"))
 		signal(SIGPROF, SIG_IGN);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Leaves three frames at once, again and again. The argument is "throw" or "longjmp".
+// With a second argument, it does so once.
 #include <csetjmp>
 #include <cstring>
 
@@ -32,8 +33,11 @@ OWN_FRAME void catches(bool by_exception)
 	sink = 0;
 }
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
-	for (bool by_exception = !strcmp(argv[1], "throw");;)
+	bool by_exception = !strcmp(argv[1], "throw");
+
+	do
 		catches(by_exception);
+	while (argc == 2);
 }

@@ -20,7 +20,8 @@
 #define TIMED_SNAPSHOTS 150
 
 #ifdef __aarch64__
-#define TRAP() asm volatile("udf #0" ::: "memory")
+/* This is privileged. Unlike udf, it does not end the code for a walk without a table. */
+#define TRAP() asm volatile("mrs xzr, sctlr_el1" ::: "memory")
 #define PC(context) (context)->uc_mcontext.pc
 #define SP(context) (context)->uc_mcontext.sp
 #define TRAP_SIZE 4

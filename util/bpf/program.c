@@ -47,6 +47,14 @@ static bool resize_map(struct bpf_code *code, const char *name, u32 entries)
 	return !bpf_map__set_max_entries(bpf_object__find_map_by_name(code->object, name), entries);
 }
 
+static bool describe_machine(struct bpf_code *code)
+{
+	const struct machine_facts facts = { getpagesize(), arch__host_signature_mask() };
+
+	return !bpf_map__set_initial_value(
+		bpf_object__find_map_by_name(code->object, MACHINE_SECTION), &facts, sizeof(facts));
+}
+
 static int program_fd(const struct bpf_code *code, const char *name)
 {
 	return bpf_program__fd(bpf_object__find_program_by_name(code->object, name));
@@ -62,7 +70,7 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	code->nr_cpus = nr_cpus;
 	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
 					    &options);
-	if (!code->object || !resize_map(code, "walks", nr_cpus) ||
+	if (!code->object || !describe_machine(code) || !resize_map(code, "walks", nr_cpus) ||
 	    !resize_map(code, "outputs", nr_cpus * nr_events) || bpf_object__load(code->object))
 		return explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
@@ -79,8 +87,8 @@ struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
 
-	if (arch__find(NULL) != &arch_x86_64) {
-		fail(err, "the BPF program unwinds only x86-64");
+	if (!arch__find(NULL) || HOST_BIG_ENDIAN) {
+		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
 		return NULL;
 	}
 	libbpf_set_print(log_libbpf);

@@ -5,8 +5,6 @@
 
 #include "util/unwind/rule.h"
 
-#define WORD ((int)sizeof(u64))
-
 struct compilation {
 	struct bpf_rows *rows;
 	u64 covered;
@@ -32,15 +30,17 @@ static bool append(struct bpf_rows *rows, u32 start, union row_value value)
 static union row_value narrow(const struct unwind_rule *rule, enum step_kind kind)
 {
 	union row_value value = {
-		.cfa_offset = rule->cfa_offset,
-		.fp_offset = rule->fp_offset,
-		.ra_slot = rule->ra_offset / WORD,
+		.cfa_slot = rule->cfa_offset / STACK_WORD,
+		.ra_slot = rule->ra_offset / STACK_WORD,
+		.fp_slot =
+			rule->fp_offset ? ((s64)rule->fp_offset - rule->ra_offset) / STACK_WORD : 0,
 		.kind = kind,
 		.source = rule->source,
 	};
+	struct frame_shape kept = row_value__shape(value);
 
-	if (value.fp_offset != rule->fp_offset || value.ra_slot * WORD != rule->ra_offset ||
-	    !value.ra_slot)
+	if (kept.cfa_offset != rule->cfa_offset || kept.fp_offset != rule->fp_offset ||
+	    kept.ra_offset != rule->ra_offset)
 		return (union row_value){};
 	return value;
 }

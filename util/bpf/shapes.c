@@ -32,23 +32,6 @@ static struct shape_reader *get_reader(struct bpf_shapes *shapes, const struct b
 	return reader;
 }
 
-static union code_shape narrow(const struct cached_shape *code)
-{
-	union code_shape shape = {
-		.cfa_offset = code->shape.cfa_offset,
-		.fp_offset = code->shape.fp_offset,
-		.from_fp = code->shape.from_fp,
-		.tentative = code->shape.tentative,
-		.has_code = code->has_code,
-		.has_shape = code->has_shape,
-		.may_follow_call = code->may_follow_call,
-		.is_go = code->is_go,
-	};
-
-	shape.known = shape.fp_offset == code->shape.fp_offset;
-	return shape;
-}
-
 void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
 		       const struct bpf_request *request)
 {
@@ -57,9 +40,9 @@ void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
 
 	if (!reader)
 		return;
-	entry.shape = narrow(unwinder__shape(
-		reader->unwinder, (struct cache_key){ reader->file->object, entry.key.offset },
-		entry.key.after_call));
+	entry.code = *unwinder__shape(reader->unwinder,
+				      (struct cache_key){ reader->file->object, entry.key.offset },
+				      entry.key.after_call);
 	if (keyed_file__is_unchanged(reader->file))
 		bpf_map_update_elem(code->shapes, &entry.key, &entry, BPF_NOEXIST);
 }

@@ -3,11 +3,11 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <elf.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "util/base/background.h"
 #include "util/bpf/cache.h"
 #include "util/bpf/shapes.h"
@@ -110,8 +110,9 @@ static void build_table(struct bpf_tables *tables, const struct keyed_file *file
 	g_autofree char *entry = tables->cache < 0 ? NULL : bpf_cache__name(file);
 	struct bpf_rows rows = {};
 	bool cached = entry && bpf_cache__read(tables->cache, entry, &rows);
-	bool usable = cached || (object__image(file->object)->machine == EM_X86_64 &&
-				 bpf_rows__compile(&rows, file->object));
+	bool usable = cached ||
+		      (arch__from_elf(object__image(file->object)->machine) == arch__find(NULL) &&
+		       bpf_rows__compile(&rows, file->object));
 
 	if (keyed_file__is_unchanged(file)) {
 		publish(tables, &file->key, usable ? &rows : NULL);

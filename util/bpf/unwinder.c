@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "util/bpf/needed.h"
 #include "util/bpf/tables.h"
 
@@ -15,6 +16,12 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |                \
 	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |                  \
 	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_CODE_PAGE_SIZE)
+
+/*
+ * The output event must have the sampled event's layout, but the kernel refuses it the vector
+ * length. So it has x18 instead, which the sampled event does without: no frame is found by it.
+ */
+#define SPARE_REGISTER (UINT64_C(1) << 18)
 
 _Static_assert(BPF_WALK_WHOLE == WALK_WHOLE && BPF_WALK_TOO_DEEP == WALK_TOO_DEEP &&
 		       BPF_WALK_FRAME_POINTER == WALK_FRAME_POINTER &&
@@ -86,8 +93,18 @@ void bpf_unwinder__free(struct bpf_unwinder *unwinder)
 	g_free(unwinder);
 }
 
+/* Returns the bit of the vector length if @attr samples it, and otherwise 0. */
+static u64 vector_length_bit(const struct perf_event_attr *attr)
+{
+	u8 number = arch__find(NULL)->vector_length;
+
+	return number ? attr->sample_regs_user & UINT64_C(1) << number : 0;
+}
+
 void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr *attr)
 {
+	if (vector_length_bit(attr))
+		attr->sample_regs_user &= ~SPARE_REGISTER;
 	attr->sample_type |= PERF_SAMPLE_RAW;
 	attr->sig_data = EVENT_PREPARED + unwinder->nr_prepared++ * unwinder->code->nr_cpus;
 }
@@ -126,6 +143,8 @@ static int open_output(const struct perf_event_attr *sampled, int cpu)
 		.sample_regs_intr = sampled->sample_regs_intr,
 	};
 
+	if (vector_length_bit(sampled))
+		attr.sample_regs_user ^= vector_length_bit(sampled) | SPARE_REGISTER;
 	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -168,6 +187,18 @@ void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid)
 	bpf_tables__load_process(unwinder->tables, pid);
 }
 
+/* A PMU may add raw data of its own, as AMD's IBS does. The kernel pads ours by under a word. */
+static bool is_finished_walk(const struct finished_walk *walk, size_t size)
+{
+	u32 steps = 0;
+
+	for (int source = 0; source < BPF_WALK_SOURCES; source++)
+		steps += walk->steps[source];
+	return (walk->stop == WALK_WHOLE || walk->stop == WALK_TOO_DEEP) &&
+	       walk->nr_frames <= BPF_MAX_FRAMES && steps + 1 == walk->nr_frames &&
+	       walk->nr_frames == (size - sizeof(*walk)) / sizeof(u64);
+}
+
 bool bpf_unwinder__finish(struct sample *sample, u64 *room)
 {
 	struct bytes raw = sample->raw;
@@ -177,7 +208,7 @@ bool bpf_unwinder__finish(struct sample *sample, u64 *room)
 	if (raw.size < sizeof(walk))
 		return false;
 	memcpy(&walk, raw.data, sizeof(walk));
-	if (walk.nr_frames > (raw.size - sizeof(walk)) / sizeof(u64))
+	if (!is_finished_walk(&walk, raw.size))
 		return false;
 	if (sample->nr_callchain)
 		memmove(room, sample->callchain, sample->nr_callchain * sizeof(u64));

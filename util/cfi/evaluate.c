@@ -46,6 +46,10 @@ static u64 pop(struct cfi_evaluator *evaluator)
 static enum cfi_value register_plus(const struct cfi_context *context, u64 reg, s64 offset,
 				    u64 *value)
 {
+	if (reg && reg == context->arch->vector_length) {
+		*value = context->vector_length + offset;
+		return context->vector_length ? CFI_KNOWN : CFI_NO_VECTOR_LENGTH;
+	}
 	/* Without a link register, the return address's column stands for the pc. */
 	if (reg == context->arch->ra && !context->arch->has_link_register)
 		reg = ARCH_PC;

@@ -27,12 +27,15 @@ struct cfi_context {
 	const struct memory *memory;
 	/* The sections that hold the row's expressions. */
 	const struct cfi_sections *sections;
+	/* The value of arch->vector_length, or 0 if the sample lacks it. */
+	u64 vector_length;
 	u64 cfa;
 };
 
 enum cfi_value {
 	CFI_KNOWN,
 	CFI_LOST_REGISTER,
+	CFI_NO_VECTOR_LENGTH,
 	/* The value is then the address that could not be read. */
 	CFI_UNREADABLE,
 	CFI_BAD_RULE,

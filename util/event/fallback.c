@@ -6,6 +6,7 @@
 
 /* As in perf, the kernel's newest feature goes first, and what depends on the PMU goes last. */
 enum setting {
+	SETTING_VECTOR_LENGTH,
 	SETTING_LOST_COUNT,
 	SETTING_BUILD_ID,
 	SETTING_KSYMBOL,
@@ -15,12 +16,15 @@ enum setting {
 };
 
 #define BIT(setting) (1U << (setting))
+/* AArch64 gives this register from Linux 6.1 on, with SVE, and for a CPU's own PMU alone. */
+#define REGISTER_VG (UINT64_C(1) << 46)
 
 static unsigned int settings_of(const struct perf_event_attr *attr)
 {
 	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 
-	return !!(attr->read_format & PERF_FORMAT_LOST) << SETTING_LOST_COUNT |
+	return !!(attr->sample_regs_user & REGISTER_VG) << SETTING_VECTOR_LENGTH |
+	       !!(attr->read_format & PERF_FORMAT_LOST) << SETTING_LOST_COUNT |
 	       attr->build_id << SETTING_BUILD_ID | attr->ksymbol << SETTING_KSYMBOL |
 	       attr->exclude_guest << SETTING_EXCLUDE_GUEST |
 	       (is_generic && attr->config >> PERF_PMU_TYPE_SHIFT) << SETTING_PMU_IN_CONFIG;
@@ -28,6 +32,8 @@ static unsigned int settings_of(const struct perf_event_attr *attr)
 
 static struct perf_event_attr without(struct perf_event_attr attr, unsigned int settings)
 {
+	if (settings & BIT(SETTING_VECTOR_LENGTH))
+		attr.sample_regs_user &= ~REGISTER_VG;
 	if (settings & BIT(SETTING_LOST_COUNT))
 		attr.read_format &= ~PERF_FORMAT_LOST;
 	attr.build_id &= !(settings & BIT(SETTING_BUILD_ID));
@@ -42,12 +48,14 @@ static struct perf_event_attr without(struct perf_event_attr attr, unsigned int 
 static unsigned int suspects(const struct fallback *fallback, int code)
 {
 	const struct event_spec *spec = fallback->spec;
-	unsigned int settings =
-		BIT(SETTING_LOST_COUNT) | BIT(SETTING_BUILD_ID) | BIT(SETTING_KSYMBOL);
+	unsigned int settings = BIT(SETTING_VECTOR_LENGTH) | BIT(SETTING_LOST_COUNT) |
+				BIT(SETTING_BUILD_ID) | BIT(SETTING_KSYMBOL);
 
 	/* Older Arm kernels take no PMU in the config. There the event's CPU chooses the PMU. */
 	if (code == ENOENT)
 		return spec && spec->cpus ? BIT(SETTING_PMU_IN_CONFIG) : 0;
+	if (code == EOPNOTSUPP)
+		return BIT(SETTING_VECTOR_LENGTH);
 	if (!spec || !spec->guests_given)
 		settings |= BIT(SETTING_EXCLUDE_GUEST);
 	return code == EINVAL ? settings : 0;
@@ -106,6 +114,7 @@ int fallback__open(const struct fallback *fallback, struct perf_event_attr *attr
 	return 0;
 }
 
+/* Few stacks need the vector length, and one that lacks it is reported as cut. */
 void fallback__warn(struct diag *diag, const char *event, const struct perf_event_attr *wanted,
 		    const struct perf_event_attr *opened)
 {

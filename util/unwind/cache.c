@@ -95,43 +95,61 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 	return slot;
 }
 
-static void read_shape(const struct object_tables *tables, bool after_call,
-		       struct cached_shape *slot)
+static bool sets_frame_pointer(struct lookup *lookup, struct object_tables *tables,
+			       const struct machine_code *code, u64 address)
+{
+	lookup__find(lookup, tables, address, SFRAME_FIRST);
+	return lookup->row && lookup->function_size != UINT64_MAX &&
+	       tables->arch->sets_frame_pointer(code, lookup->function_start,
+						lookup->function_start + lookup->function_size);
+}
+
+static void read_frame(const struct arch *arch, const struct machine_code *code, u64 address,
+		       bool after_call, struct code_shape *shape)
+{
+	shape->has_frame = arch->frame_shape(code, address, after_call, &shape->frame);
+	if (!arch->has_link_register)
+		shape->frame.ra_offset = -STACK_WORD;
+}
+
+static void read_shape(struct unwinder *unwinder, struct object_tables *tables, u64 offset,
+		       bool after_call, struct code_shape *shape)
 {
 	const struct arch *arch = tables->arch;
 	struct machine_code code;
 	u64 address;
 
-	if (!arch->frame_shape || !image__address_of(tables->image, slot->key.offset, &address))
+	if (!arch->frame_shape || !image__address_of(tables->image, offset, &address))
 		return;
 	code = image__code(tables->image, address - after_call);
-	slot->has_code = true;
-	slot->has_shape = arch->frame_shape(&code, address, after_call, &slot->shape);
-	slot->may_follow_call = arch->follows_call(&code, address);
+	shape->has_code = true;
+	read_frame(arch, &code, address, after_call, shape);
+	shape->may_follow_call = arch->follows_call(&code, address);
+	if (after_call && arch->sets_frame_pointer)
+		shape->sets_frame_pointer =
+			sets_frame_pointer(&unwinder->lookup, tables, &code, address - 1);
 }
 
-const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
-					   bool after_call)
+const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
+					 bool after_call)
 {
 	struct cached_shape *slot =
 		&unwinder->shapes[after_call][cache_key__slot(key, SHAPE_CACHE_BITS)];
-	const struct object_tables *tables;
+	struct object_tables *tables;
 
 	if (cache_key__equal(slot->key, key))
-		return slot;
+		return &slot->code;
 	tables = get_tables(unwinder, key.object);
-	*slot = (struct cached_shape){ .key = key,
-				       .may_follow_call = true,
-				       .is_go = tables->is_go };
+	*slot = (struct cached_shape){ key, { .may_follow_call = true, .is_go = tables->is_go } };
 	if (tables->image)
-		read_shape(tables, after_call, slot);
-	return slot;
+		read_shape(unwinder, tables, key.offset, after_call, &slot->code);
+	return &slot->code;
 }
 
-const struct cached_shape *unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
-						const struct mapping *map, u64 pc)
+struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
+				       const struct mapping *map, u64 pc)
 {
-	struct cached_shape *result = &unwinder->live_shape;
+	struct code_shape result = { .may_follow_call = true };
 	u8 bytes[LIVE_CODE_BEFORE + LIVE_CODE_AFTER];
 	u64 start = pc - MIN(pc - map->start, LIVE_CODE_BEFORE);
 	struct iovec local = { bytes, MIN(map->end - start, sizeof(bytes)) };
@@ -139,9 +157,8 @@ const struct cached_shape *unwinder__live_shape(struct unwinder *unwinder, pid_t
 					&(struct iovec){ (void *)start, local.iov_len }, 1, 0);
 	struct machine_code code = { { bytes, MAX(size, 0) }, start };
 
-	*result = (struct cached_shape){ .may_follow_call = true };
-	result->has_shape = unwinder->arch->frame_shape &&
-			    unwinder->arch->frame_shape(&code, pc, false, &result->shape);
+	if (unwinder->arch->frame_shape)
+		read_frame(unwinder->arch, &code, pc, false, &result);
 	return result;
 }
 

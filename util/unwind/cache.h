@@ -4,6 +4,7 @@
 #define PERFSF_UNWIND_CACHE_H
 
 #include "util/unwind/lookup.h"
+#include "util/unwind/step.h"
 
 #define RULE_CACHE_BITS 15
 #define ROW_CACHE_BITS 9
@@ -30,14 +31,9 @@ struct cached_row {
 	struct cfi_row row;
 };
 
-/* What was learnt by decoding the instructions at an offset. */
 struct cached_shape {
 	struct cache_key key;
-	struct frame_shape shape;
-	bool has_code, has_shape;
-	/* This is also true if the code cannot be read. */
-	bool may_follow_call;
-	bool is_go;
+	struct code_shape code;
 };
 
 /*
@@ -62,7 +58,6 @@ struct unwinder {
 	/* The CPU that the entries are for. */
 	const struct arch *arch;
 	struct lookup lookup;
-	struct cached_shape live_shape;
 };
 
 static inline u32 cache_key__slot(struct cache_key key, unsigned int bits)
@@ -92,11 +87,11 @@ static inline const struct unwind_rule *unwinder__rule(struct unwinder *unwinder
 
 const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_key key,
 				       enum table_order order);
-const struct cached_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
-					   bool after_call);
+const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
+					 bool after_call);
 /* Decodes the code at the exact @pc of a running process. It may change, so it is not cached. */
-const struct cached_shape *unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
-						const struct mapping *map, u64 pc);
+struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
+				       const struct mapping *map, u64 pc);
 /* Tells whether a thread at this pc may be in execve. The answer is not cached. */
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key);
 

@@ -27,13 +27,14 @@ struct lookup {
 	const struct cfi_row *row;
 	/* The result holds up to this address. */
 	u64 end;
-	u64 function_start;
+	/* The size is UINT64_MAX unless the row comes from a table. */
+	u64 function_start, function_size;
 	/* The sections that hold the row's expressions. */
 	const struct cfi_sections *sections;
 
 	/* The remaining fields are private. */
 	struct object_tables *tables;
-	u64 address, function_size;
+	u64 address;
 	enum walk_source source;
 	u8 signal_frame;
 	bool is_flexible, in_jump;

@@ -1,65 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
-#include "util/cfi/evaluate.h"
-#include "util/unwind/cache.h"
+#include "util/unwind/stack-walk.h"
 
-/* A step returns this when it has reached the caller. */
-#define WALK_ON WALK_UNKNOWN
-/* No frame is this large, so an address further above the copy is not on the same stack. */
-#define MAX_FRAME_SIZE (UINT64_C(1) << 28)
 /* The kernel puts at most this many bytes between a handler and the code that it interrupts. */
 #define MAX_SIGNAL_FRAME_SIZE (128 << 10)
-/* A frame record holds a saved frame pointer and a return address. */
-#define FRAME_RECORD_SIZE 16
-
-#define MAX_PROLOGUE_PUSHES 8
 
 #define INNER_FRAMES_SIZE 1024
 
 #define BIT(n) (UINT64_C(1) << (n))
 
-struct stack_walk {
-	struct unwinder *unwinder;
-	const struct unwind_sample *sample;
-	const struct arch *arch;
-	struct memory stack;
-	struct registers regs;
-	/* The pc is the exact place where the code stopped, and not a return address. */
-	bool exact;
-	/* The mappings of this frame and of an earlier one. Calls often alternate between two. */
-	const struct mapping *map, *other_map;
-	/* The source of the rule that led to this frame, or NR_WALK_SOURCES for the leaf. */
-	enum walk_source source;
-	/*
-	 * That rule was worked out from code, so the return address must be seen to follow a call.
-	 */
-	bool unproven;
-	bool on_other_stack;
-	struct slot_history *history;
-	/* The walk writes its results here. @frames is NULL if only addresses are wanted. */
-	u64 *chain;
-	struct unwound_frame *frames;
-};
-
-static inline u64 sp_of(const struct stack_walk *walk)
-{
-	return walk->regs.values[walk->arch->sp];
-}
-
 static inline u64 lookup_address(const struct stack_walk *walk)
 {
 	return walk->regs.values[ARCH_PC] - !walk->exact;
-}
-
-static inline struct cache_key key_of(const struct mapping *map, u64 address)
-{
-	return (struct cache_key){ map->object, mapping__offset_of(map, address) };
-}
-
-static inline bool contains(const struct mapping *map, u64 address)
-{
-	return map && address - map->start < map->end - map->start;
 }
 
 static inline bool find_mapping(struct stack_walk *walk, u64 address)
@@ -98,8 +51,7 @@ static enum walk_stop why_unreadable(const struct stack_walk *walk, u64 address)
 								   WALK_COPY_TOO_SMALL;
 }
 
-/* Follows only the pc, the stack pointer and the frame pointer. */
-static enum walk_stop step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
+enum walk_stop stack_walk__step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *regs = &walk->regs;
@@ -127,7 +79,7 @@ static enum walk_stop step_by_rule(struct stack_walk *walk, const struct unwind_
 	}
 	regs->values[arch->sp] = caller_sp;
 	regs->known = known;
-	walk->exact = false;
+	walk->exact = walk->sp_unknown = false;
 	return WALK_ON;
 }
 
@@ -135,6 +87,18 @@ static void note_signal(struct stack_walk *walk, u64 handler_sp)
 {
 	walk->on_other_stack |= sp_of(walk) - handler_sp > MAX_SIGNAL_FRAME_SIZE;
 	walk->exact = true;
+}
+
+/* The kernel points the frame pointer at a record that repeats the interrupted one. */
+static bool confirms_signal_frame(const struct stack_walk *walk,
+				  const struct registers *interrupted)
+{
+	u64 record = walk->regs.values[walk->arch->fp], fp, ra;
+
+	return memory__read(&walk->stack, record, &fp) &&
+	       memory__read(&walk->stack, record + STACK_WORD, &ra) &&
+	       fp == interrupted->values[walk->arch->fp] &&
+	       ra == interrupted->values[walk->arch->ra];
 }
 
 static enum walk_stop step_over_signal(struct stack_walk *walk, const struct unwind_rule *rule)
@@ -150,16 +114,28 @@ static enum walk_stop step_over_signal(struct stack_walk *walk, const struct unw
 			return why_unreadable(walk, sp + slots[reg]);
 		registers__set(&interrupted, reg, value);
 	}
+	if (walk->sp_unknown && !confirms_signal_frame(walk, &interrupted))
+		return WALK_NO_RULE;
+	walk->sp_unknown = false;
 	walk->regs = interrupted;
 	note_signal(walk, sp);
 	return WALK_ON;
 }
 
+static u64 sampled_vector_length(const struct unwind_sample *sample)
+{
+	u64 bit = BIT(sample->arch->vector_length);
+
+	if (!sample->arch->vector_length || !(sample->regs_mask & bit))
+		return 0;
+	return sample->regs[__builtin_popcountll(sample->regs_mask & (bit - 1))];
+}
+
 static enum walk_stop why_unknown(const struct stack_walk *walk, enum cfi_value state, u64 address)
 {
-	return state == CFI_UNREADABLE	  ? why_unreadable(walk, address) :
-	       state == CFI_LOST_REGISTER ? WALK_LOST_REGISTER :
-					    WALK_BAD_RULE;
+	return state == CFI_UNREADABLE ? why_unreadable(walk, address) :
+	       state == CFI_BAD_RULE   ? WALK_BAD_RULE :
+					 WALK_LOST_REGISTER;
 }
 
 static void recover_registers(const struct stack_walk *walk, const struct cfi_context *context,
@@ -190,12 +166,15 @@ static enum walk_stop step_by_row(struct stack_walk *walk, const struct cached_r
 {
 	const struct arch *arch = walk->arch;
 	const struct cfi_row *row = &cached->row;
-	struct cfi_context context = { arch, &walk->regs, &walk->stack, cached->sections };
+	struct cfi_context context = { arch, &walk->regs, &walk->stack, cached->sections,
+				       sampled_vector_length(walk->sample) };
 	struct cfi_rule sp_rule = row->regs[arch->sp];
 	enum cfi_value state = cfi__find_cfa(&context, row->cfa);
 	u64 sp = sp_of(walk), caller_sp = context.cfa - arch->cfa_bias, pc = 0;
 	struct registers caller = {};
 
+	if (state == CFI_NO_VECTOR_LENGTH)
+		return stack_walk__step_without_row(walk);
 	if (state != CFI_KNOWN)
 		return why_unknown(walk, state, context.cfa);
 	state = cfi__recover(&context, row->regs[ARCH_PC], row->ra_reg, &pc);
@@ -217,93 +196,17 @@ static enum walk_stop step_by_row(struct stack_walk *walk, const struct cached_r
 	return WALK_ON;
 }
 
-static enum walk_stop step_by_shape(struct stack_walk *walk, const struct cached_shape *code)
+static enum walk_stop step_by_table(struct stack_walk *walk, const struct unwind_rule *rule,
+				    enum table_order order, u64 address)
 {
-	const struct unwind_rule rule = { .kind = code->shape.from_fp ? RULE_FROM_FP : RULE_FROM_SP,
-					  .cfa_offset = code->shape.cfa_offset,
-					  .fp_offset = code->shape.fp_offset,
-					  .ra_offset = -(int)sizeof(u64) };
-
-	/* Go's runtime fakes the calls that start and preempt a goroutine. */
-	walk->unproven = !code->is_go;
-	return step_by_rule(walk, &rule);
-}
-
-static enum walk_stop follow_frame_pointer(struct stack_walk *walk, const struct cached_shape *code)
-{
-	static const struct unwind_rule record = { .kind = RULE_FROM_FP,
-						   .cfa_offset = FRAME_RECORD_SIZE,
-						   .fp_offset = -FRAME_RECORD_SIZE,
-						   .ra_offset = -(int)sizeof(u64) };
-	u64 fp = walk->regs.values[walk->arch->fp];
-
-	/*
-	 * Any code may keep 0 in the register, so that alone does not end a stack. A goroutine
-	 * starts with 0 there and with a return address that no call has pushed.
-	 */
-	if (!fp && code->is_go && !walk->exact && !code->may_follow_call)
-		return WALK_WHOLE;
-	if (fp % sizeof(u64) || fp - sp_of(walk) > MAX_FRAME_SIZE)
-		return walk->on_other_stack || code->is_go ? WALK_OTHER_STACK : WALK_NO_RULE;
-	return step_by_rule(walk, &record);
-}
-
-static bool may_be_return_address(struct stack_walk *walk, u64 address)
-{
-	const struct mapping *map = address_space__find(walk->sample->space, address - 1);
-
-	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
-}
-
-/* A prologue pushes the frame pointer next to the return address before it changes the register. */
-static bool has_unlinked_record(struct stack_walk *walk, u64 fp)
-{
-	u64 word, end = MIN(fp, sp_of(walk) + MAX_PROLOGUE_PUSHES * sizeof(u64));
-
-	for (u64 at = sp_of(walk); at < end && memory__read(&walk->stack, at, &word);
-	     at += sizeof(u64))
-		if (word == fp && memory__read(&walk->stack, at + sizeof(u64), &word) &&
-		    may_be_return_address(walk, word))
-			return true;
-	return false;
-}
-
-/* Tells whether there is a sign that the frame pointer belongs to another frame. */
-static bool doubts_frame_pointer(struct stack_walk *walk, const struct cached_shape *code, u64 fp)
-{
-	u64 top;
-
-	if (code->has_shape)
-		return fp && !code->shape.from_fp &&
-		       sp_of(walk) + code->shape.cfa_offset != fp + FRAME_RECORD_SIZE;
-	if (!walk->exact || walk->arch->has_link_register)
-		return false;
-	if (memory__read(&walk->stack, sp_of(walk), &top) && may_be_return_address(walk, top))
-		return true;
-	return walk->map->object->kind == OBJECT_JIT && has_unlinked_record(walk, fp);
-}
-
-/*
- * In a prologue, in an epilogue and in code without a frame pointer, the register belongs to the
- * caller, and following it would skip a frame. So decode the instructions first, if we have them.
- */
-static enum walk_stop step_without_table(struct stack_walk *walk)
-{
-	const struct cached_shape *code = unwinder__shape(
-		walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]), !walk->exact);
-	u64 fp = walk->regs.values[walk->arch->fp];
-
-	/* The signs may be stale words in a frame that is set up. Only the code can tell. */
-	if (!code->has_code && walk->sample->live_pid && doubts_frame_pointer(walk, code, fp))
-		code = unwinder__live_shape(walk->unwinder, walk->sample->live_pid, walk->map,
-					    walk->regs.values[ARCH_PC]);
-	if (code->has_shape && !code->shape.tentative)
-		return step_by_shape(walk, code);
-	if (!walk->arch->has_frame_records || !registers__has(&walk->regs, walk->arch->fp))
+	if (walk->sp_unknown && rule->kind == RULE_FULL)
+		return stack_walk__step_without_row(walk);
+	if (walk->sp_unknown && rule->kind == RULE_FROM_SP && !stack_walk__find_sp(walk, rule))
 		return WALK_NO_RULE;
-	if (doubts_frame_pointer(walk, code, fp))
-		return WALK_NO_RULE;
-	return follow_frame_pointer(walk, code);
+	walk->sp_unknown = false;
+	if (order == SFRAME_FIRST && rule->kind != RULE_FULL)
+		return stack_walk__step_by_rule(walk, rule);
+	return step_by_row(walk, unwinder__row(walk->unwinder, key_of(walk->map, address), order));
 }
 
 static bool is_proven(struct stack_walk *walk)
@@ -325,16 +228,13 @@ static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *ru
 	case RULE_STOP:
 		return rule->stop;
 	case RULE_NO_TABLE:
-		return step_without_table(walk);
+		return stack_walk__step_without_table(walk);
 	case RULE_SIGNAL:
 		/* Nothing called the trampoline, so do not subtract one from its address. */
 		*frame = walk->regs.values[ARCH_PC];
 		return step_over_signal(walk, rule);
 	default:
-		if (order == SFRAME_FIRST && rule->kind != RULE_FULL)
-			return step_by_rule(walk, rule);
-		return step_by_row(walk,
-				   unwinder__row(walk->unwinder, key_of(walk->map, *frame), order));
+		return step_by_table(walk, rule, order, *frame);
 	}
 }
 
@@ -379,9 +279,9 @@ static inline u64 word_at(struct bytes stack, u64 offset)
 }
 
 /*
- * This fast path takes nearly all steps. It does the work of step_by_rule() and enter_caller() for
- * frames whose return address is in the copy, and keeps the state in local variables. It stops at
- * any other frame and at any failure. Returns the end of what it wrote.
+ * This fast path takes nearly all steps. It does the work of stack_walk__step_by_rule() and
+ * enter_caller() for frames whose return address is in the copy, and keeps the state in local
+ * variables. It stops at any other frame and at any failure. Returns the end of what it wrote.
  */
 static inline __attribute__((always_inline)) u64 *
 take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *steps, bool describe)
@@ -394,7 +294,7 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 	u64 address = lookup_address(walk);
 
 	if (stack.size < sizeof(u64) || walk->stack.swap || walk->arch->cfa_bias ||
-	    !registers__has(&walk->regs, walk->arch->fp) || sp > last_word)
+	    walk->sp_unknown || !registers__has(&walk->regs, walk->arch->fp) || sp > last_word)
 		return frame;
 	while (frame < last) {
 		const struct unwind_rule *rule;
@@ -504,7 +404,7 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 	walk->map = walk->other_map = NULL;
 	walk->source = NR_WALK_SOURCES;
 	walk->exact = true;
-	walk->unproven = walk->on_other_stack = false;
+	walk->unproven = walk->sp_unknown = walk->on_other_stack = false;
 	walk->regs.known = walk->regs.values[walk->arch->sp] = walk->regs.values[walk->arch->fp] =
 		0;
 	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++) {

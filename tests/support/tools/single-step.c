@@ -2,7 +2,7 @@
 /*
  * single-step PROGRAM [ARGUMENT...]
  *
- * Runs an x86-64 program one instruction at a time, keeps a shadow stack of its calls, and at every
+ * Runs a program one instruction at a time, keeps a shadow stack of its calls, and at every
  * instruction compares that with two walks: one from SFrame alone and one from DWARF alone. Prints
  * "steps N", then "TABLES frames N SOURCE" and "TABLES VERDICT N FUNCTION". A verdict is whole,
  * wrong, misdescribed (right addresses, but a wrong stack pointer, kind or source), or why a walk
@@ -11,10 +11,12 @@
 #include <err.h>
 #include <stdio.h>
 
-#ifdef __x86_64__
+#if defined __x86_64__ || defined __aarch64__
 #include <asm/perf_regs.h>
+#include <elf.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -25,7 +27,14 @@
 #include "util/unwind/unwind.h"
 
 #define MAX_DEPTH 256
-#define MAX_INSTRUCTION_SIZE 15
+
+#ifdef __x86_64__
+#define PC rip
+#define SP rsp
+#else
+#define PC pc
+#define SP sp
+#endif
 
 struct checker {
 	const char *name;
@@ -72,8 +81,9 @@ static void read_mappings(struct tracee *tracee)
 
 	address_space__put(g_steal_pointer(&tracee->space));
 	while (fgets(line, sizeof(line), maps)) {
+		strcpy(path, "//anon");
 		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %4095[^\n]", &mapping.start, &mapping.end,
-			   access, &mapping.offset, path) != 5)
+			   access, &mapping.offset, path) < 4)
 			continue;
 		if (!strcmp(path, "[stack]"))
 			tracee->stack_top = mapping.end;
@@ -83,27 +93,30 @@ static void read_mappings(struct tracee *tracee)
 	fclose(maps);
 }
 
-static void read_state(struct tracee *tracee)
-{
-	struct iovec local = { tracee->stack }, remote;
-
-	if (ptrace(PTRACE_GETREGS, tracee->pid, NULL, &tracee->regs))
-		err(1, "cannot read registers");
-	if (!tracee->space || tracee->regs.orig_rax == SYS_mmap ||
-	    tracee->regs.orig_rax == SYS_munmap)
-		read_mappings(tracee);
-	local.iov_len = MIN(tracee->stack_top - tracee->regs.rsp, sizeof(tracee->stack));
-	remote = (struct iovec){ (void *)tracee->regs.rsp, local.iov_len };
-	if (process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0) < 0)
-		err(1, "cannot read the stack");
-	tracee->stack_size = local.iov_len;
-}
-
 static void push_frame(struct tracee *tracee, struct shadow_frame frame)
 {
 	if (tracee->depth == MAX_DEPTH - 1)
 		errx(1, "the stack is too deep");
 	tracee->shadow[tracee->depth++] = frame;
+}
+
+#ifdef __x86_64__
+#define MAX_INSTRUCTION_SIZE 15
+
+static long system_call(const struct tracee *tracee)
+{
+	return tracee->regs.orig_rax;
+}
+
+static void give_registers(const struct tracee *tracee, u64 *regs, u64 *mask)
+{
+	const struct user_regs_struct *r = &tracee->regs;
+	const u64 values[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
+			       r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
+			       r->r11, r->r12, r->r13, r->r14, r->r15 };
+
+	memcpy(regs, values, sizeof(values));
+	*mask = ((2 << PERF_REG_X86_IP) - 1) | 0xff << PERF_REG_X86_R8;
 }
 
 /* A call is recognised by pushing the next address, so that no decoder has to be trusted. */
@@ -124,24 +137,96 @@ static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool sig
 	}
 }
 
+#else
+#define SVC 0xd4000001
+#define RET 0xd65f03c0
+#define BR_LINK 0xd61f03c0
+#define LINK 30
+
+static u32 instruction_at(const struct tracee *tracee, u64 address)
+{
+	return ptrace(PTRACE_PEEKTEXT, tracee->pid, address, NULL);
+}
+
+static long system_call(const struct tracee *tracee)
+{
+	return instruction_at(tracee, tracee->regs.pc - 4) == SVC ? (long)tracee->regs.regs[8] : -1;
+}
+
+/* With SINGLE_STEP_VG set, the samples have the vector length, which is ours too. */
+static void give_registers(const struct tracee *tracee, u64 *regs, u64 *mask)
+{
+	memcpy(regs, &tracee->regs, PERF_REG_ARM64_MAX * sizeof(u64));
+	regs[PERF_REG_ARM64_MAX] = (prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK) / sizeof(u64);
+	*mask = (UINT64_C(1) << PERF_REG_ARM64_MAX) - 1;
+	if (getenv("SINGLE_STEP_VG"))
+		*mask |= UINT64_C(1) << PERF_REG_ARM64_VG;
+}
+
+/* Exceptions and longjmp() end with a jump to the link register, and leave many frames at once. */
+static void follow_jump(struct tracee *tracee, u32 instruction)
+{
+	while ((instruction == RET || instruction == BR_LINK) && tracee->depth &&
+	       tracee->shadow[tracee->depth - 1].kind == FRAME_CALLER &&
+	       tracee->shadow[tracee->depth - 1].sp <= tracee->regs.sp)
+		tracee->depth--;
+}
+
+/* A call leaves the next address in the link register. A frame ends when the pc is back in it. */
+static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool signalled)
+{
+	const struct shadow_frame *top = &tracee->shadow[tracee->depth - !!tracee->depth];
+	u64 pc = tracee->regs.pc, sp = tracee->regs.sp, link = tracee->regs.regs[LINK];
+
+	if (signalled) {
+		push_frame(tracee, (struct shadow_frame){ old_pc, 0, old_sp, FRAME_INTERRUPTED });
+		push_frame(tracee, (struct shadow_frame){ link, 0, sp, FRAME_SIGNAL_TRAMPOLINE });
+	} else if (link == old_pc + 4 && pc != link) {
+		push_frame(tracee, (struct shadow_frame){ link - 1, 0, sp, FRAME_CALLER });
+	} else if (tracee->depth && sp == top->sp &&
+		   pc == top->address + (top->kind == FRAME_CALLER)) {
+		tracee->depth--;
+	} else {
+		follow_jump(tracee, instruction_at(tracee, old_pc));
+	}
+}
+#endif
+
+static void read_state(struct tracee *tracee)
+{
+	struct iovec local = { &tracee->regs, sizeof(tracee->regs) }, remote;
+	long call;
+
+	if (ptrace(PTRACE_GETREGSET, tracee->pid, NT_PRSTATUS, &local))
+		err(1, "cannot read registers");
+	call = system_call(tracee);
+	if (!tracee->space || call == SYS_mmap || call == SYS_munmap)
+		read_mappings(tracee);
+	local = (struct iovec){ tracee->stack,
+				MIN(tracee->stack_top - tracee->regs.SP, sizeof(tracee->stack)) };
+	remote = (struct iovec){ (void *)tracee->regs.SP, local.iov_len };
+	if (process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0) < 0)
+		err(1, "cannot read the stack");
+	tracee->stack_size = local.iov_len;
+}
+
 static u32 walk(const struct tracee *tracee, struct checker *checker, u64 *chain,
 		struct unwound_frame *frames, struct walk_status *status)
 {
-	const struct user_regs_struct *r = &tracee->regs;
-	const u64 regs[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp, r->rsp, r->rip,
-			     r->r8,  r->r9,  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 };
-	const struct unwind_sample sample = {
+	u64 regs[ARCH_NR_REGS + 1], plain[MAX_DEPTH];
+	struct unwind_sample sample = {
 		.arch = arch__find(NULL),
 		.space = tracee->space,
 		.regs_abi = PERF_SAMPLE_REGS_ABI_64,
-		.regs_mask = ((2 << PERF_REG_X86_IP) - 1) | 0xff << PERF_REG_X86_R8,
 		.regs = regs,
 		.stack = { (const u8 *)tracee->stack, tracee->stack_size },
 		.stack_room = sizeof(tracee->stack),
+		.live_pid = tracee->pid,
 	};
-	u64 plain[MAX_DEPTH];
-	u32 nr = unwinder__walk(checker->unwinder, &sample, plain, MAX_DEPTH, status);
+	u32 nr;
 
+	give_registers(tracee, regs, &sample.regs_mask);
+	nr = unwinder__walk(checker->unwinder, &sample, plain, MAX_DEPTH, status);
 	if (unwinder__walk_frames(checker->unwinder, &sample, chain, frames, MAX_DEPTH, status) !=
 		    nr ||
 	    memcmp(plain, chain, nr * sizeof(u64)))
@@ -173,11 +258,12 @@ static struct shadow_frame expected_frame(const struct tracee *tracee, u32 index
 
 	if (index)
 		return tracee->shadow[tracee->depth - index];
-	return (struct shadow_frame){ .sp = tracee->regs.rsp,
+	return (struct shadow_frame){ .sp = tracee->regs.SP,
 				      .kind = in_trampoline ? FRAME_SIGNAL_TRAMPOLINE :
 							      FRAME_INTERRUPTED };
 }
 
+/* With a link register, a step without a row may give only a lower bound for the stack pointer. */
 static bool are_described(const struct tracee *tracee, const struct unwound_frame *frames, u32 nr,
 			  const struct walk_status *status)
 {
@@ -186,7 +272,8 @@ static bool are_described(const struct tracee *tracee, const struct unwound_fram
 	for (u32 i = 0; i < nr; i++) {
 		struct shadow_frame expected = expected_frame(tracee, i);
 
-		if (frames[i].sp != expected.sp || frames[i].kind != expected.kind)
+		if (frames[i].sp > expected.sp || frames[i].kind != expected.kind ||
+		    (frames[i].sp < expected.sp && !arch__find(NULL)->has_link_register))
 			return false;
 		steps[frames[i].source]++;
 	}
@@ -206,7 +293,7 @@ static void check(struct tracee *tracee, struct checker *checker)
 		good++;
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
 		checker->frames[source] += status.steps[source];
-	if (chain[0] != tracee->regs.rip || good < nr ||
+	if (chain[0] != tracee->regs.PC || good < nr ||
 	    (status.stop == WALK_WHOLE && nr != tracee->depth + 1))
 		note_fault(tracee, checker, "wrong", chain[good - 1]);
 	else if (!are_described(tracee, frames, nr, &status))
@@ -240,7 +327,7 @@ static void launch(struct tracee *tracee, char **argv)
 /* Returns false once the program has ended. */
 static bool step(struct tracee *tracee)
 {
-	u64 pc = tracee->regs.rip, sp = tracee->regs.rsp;
+	u64 pc = tracee->regs.PC, sp = tracee->regs.SP;
 	long signal = 0;
 	int status;
 
@@ -314,6 +401,6 @@ int main(int argc, char **argv)
 #else
 int main(void)
 {
-	errx(1, "only x86-64 programs are stepped");
+	errx(1, "only x86-64 and AArch64 programs are stepped");
 }
 #endif

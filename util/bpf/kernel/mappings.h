@@ -9,7 +9,7 @@
 #ifndef PERFSF_BPF_KERNEL_MAPPINGS_H
 #define PERFSF_BPF_KERNEL_MAPPINGS_H
 
-#include "util/bpf/kernel/types.h"
+#include "util/bpf/kernel/cpu.h"
 #include "util/bpf/kernel/shared.h"
 
 #define MAPLE_NODE_SIZE 256
@@ -18,6 +18,8 @@
 #define MAPLE_MAX_PIVOTS 15
 /* This height is enough for a million areas. */
 #define MAPLE_MAX_HEIGHT 8
+
+const volatile struct machine_facts machine SEC(MACHINE_SECTION);
 
 struct area {
 	__u64 start;
@@ -44,9 +46,9 @@ static __always_inline struct mappings_version mappings_version(void)
 	struct mm_struct___before_6_14 *older = (void *)mm;
 
 	if (mm && bpf_core_field_exists(older->mm_lock_seq))
-		return (struct mappings_version){ mm->context.ctx_id, older->mm_lock_seq };
+		return (struct mappings_version){ address_space_id(mm), older->mm_lock_seq };
 	if (mm && bpf_core_field_exists(mm->mm_lock_seq.sequence))
-		return (struct mappings_version){ mm->context.ctx_id, mm->mm_lock_seq.sequence };
+		return (struct mappings_version){ address_space_id(mm), mm->mm_lock_seq.sequence };
 	return (struct mappings_version){};
 }
 
@@ -131,7 +133,7 @@ __noinline int find_area(struct area *area, __u64 address)
 	};
 	file = BPF_CORE_READ(vma, vm_file);
 	if (file) {
-		area->offset = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+		area->offset = BPF_CORE_READ(vma, vm_pgoff) * machine.page_size;
 		describe_file(&area->file, file);
 	} else if (area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		area->file.size = area->end - area->start;

@@ -74,12 +74,15 @@ static __always_inline void ask(const struct area *area, union shape_key shape)
 	bpf_ringbuf_submit(request, 0);
 }
 
-static __always_inline union code_shape search_shapes(union shape_key key)
+static __always_inline bool search_shapes(union shape_key key, struct code_shape *code)
 {
-	const volatile struct shape_entry *entry = bpf_map_lookup_elem(&shapes, &key);
-	union code_shape shape = { .bits = entry ? entry->shape.bits : 0 };
+	const struct shape_entry *entry = bpf_map_lookup_elem(&shapes, &key);
 
-	return entry && entry->key.bits == key.bits ? shape : (union code_shape){ .bits = 0 };
+	if (!entry)
+		return false;
+	*code = entry->code;
+	barrier();
+	return entry->key.bits == key.bits;
 }
 
 /* Finds the last row that starts at or before @offset. A node's first row always does. */

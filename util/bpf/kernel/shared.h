@@ -3,7 +3,7 @@
 #ifndef PERFSF_BPF_KERNEL_SHARED_H
 #define PERFSF_BPF_KERNEL_SHARED_H
 
-#include <linux/types.h>
+#include "util/unwind/step.h"
 
 /* These limits leave 4 KiB of a record for the sample's other fields and kernel frames. */
 #define BPF_MAX_FRAMES 7680
@@ -32,6 +32,14 @@
 #define EVENT_PREPARED (1ull << 32)
 /* Keep the kernel's sample after each finished one, so that the two unwinders can be compared. */
 #define EVENT_KEEPS_COPIES (1ull << 33)
+
+/* The recorder sets these before it loads the program. */
+#define MACHINE_SECTION ".rodata.machine"
+struct machine_facts {
+	__u64 page_size;
+	/* The bits of a return address that pointer authentication uses. */
+	__u64 signature_mask;
+};
 
 /* One version of a file, as the kernel sees it. For the vDSO, only the size is set. */
 struct file_key {
@@ -62,16 +70,29 @@ enum step_kind {
 
 union row_value {
 	struct {
-		__s32 cfa_offset;
-		__s16 fp_offset;
-		/* The slots count in units of eight bytes. */
-		__s8 ra_slot;
-		__u8 kind : 4;
-		__u8 source : 4;
+		/*
+		 * The slots count in words. The frame pointer's is relative to the return
+		 * address's, because an AArch64 frame may have both far below its CFA.
+		 */
+		__s64 cfa_slot : 25;
+		__s64 ra_slot : 20;
+		__s64 fp_slot : 14;
+		__u64 kind : 3;
+		__u64 source : 2;
 	};
 	/* An inner node holds the number of a child here. */
 	__u64 child;
 };
+
+static inline struct frame_shape row_value__shape(union row_value row)
+{
+	return (struct frame_shape){
+		.cfa_offset = row.cfa_slot * STACK_WORD,
+		.fp_offset = row.fp_slot ? (row.ra_slot + row.fp_slot) * STACK_WORD : 0,
+		.ra_offset = row.ra_slot * STACK_WORD,
+		.from_fp = row.kind == STEP_FROM_FP,
+	};
+}
 
 /* A table is a tree of nodes. A row applies from its file offset up to that of the next row. */
 #define NO_ROW 0xffffffffu
@@ -90,26 +111,10 @@ union shape_key {
 	__u64 bits;
 };
 
-/* This matches struct cached_shape in util/unwind/cache.h. */
-union code_shape {
-	struct {
-		__s32 cfa_offset;
-		__s16 fp_offset;
-		__u8 known : 1;
-		__u8 has_code : 1;
-		__u8 has_shape : 1;
-		__u8 from_fp : 1;
-		__u8 tentative : 1;
-		__u8 may_follow_call : 1;
-		__u8 is_go : 1;
-	};
-	__u64 bits;
-};
-
 /* The kernel may reuse an entry while it is being read. A changed key shows that it did. */
 struct shape_entry {
 	union shape_key key;
-	union code_shape shape;
+	struct code_shape code;
 };
 
 /* The program sends this when a walk needs a table or a shape that is not loaded yet. */

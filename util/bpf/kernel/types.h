@@ -14,22 +14,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#define PAGE_SHIFT 12
-#define USER_CS_64_BIT 0x33
-#define USER_MODE_BITS 3
 #define VM_EXEC 4
-
-/* These two are fixed by the x86-64 ABI. */
-struct user_registers {
-	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax;
-	__u64 ip, cs, flags, sp, ss;
-};
-
-struct bpf_perf_event_data {
-	struct user_registers regs;
-	__u64 sample_period;
-	__u64 addr;
-};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -68,7 +53,13 @@ struct maple_tree {
 };
 
 typedef struct {
+	long long counter;
+} atomic64_t;
+
+/* Each CPU has only one of the first two. */
+typedef struct {
 	__u64 ctx_id;
+	atomic64_t id;
 	void *vdso;
 } mm_context_t;
 

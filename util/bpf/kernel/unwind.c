@@ -7,11 +7,8 @@
 
 #define RULE_CACHE_BITS 12
 #define KNOWN_AREAS 16
-#define PAGE_SIZE (1 << PAGE_SHIFT)
-#define MAX_FRAME_SIZE (1 << 28)
-#define MAX_PROLOGUE_PUSHES 8
-#define WORD sizeof(__u64)
-#define FRAME_RECORD_SIZE (2 * WORD)
+/* This is the smallest size of a page. */
+#define WINDOW_SIZE 4096
 
 enum {
 	DROP_KERNEL_SAMPLE,
@@ -27,9 +24,9 @@ struct known_area {
 };
 
 struct kernel_walk {
-	__u64 pc, sp, fp;
-	/* @pc is an instruction that was about to run, and not a return address. */
-	bool exact;
+	/* The link register is known only if the pc is exact. */
+	__u64 pc, link;
+	struct frame_state state;
 	/* The last rule was guessed from code, so @pc must be checked to be a return address. */
 	bool unproven;
 	/* The current area, and others that were found since the mappings last changed. */
@@ -37,15 +34,17 @@ struct kernel_walk {
 	struct mappings_version version;
 	__u32 nr_areas;
 	struct known_area areas[KNOWN_AREAS];
-	/* This is not a local variable, because all the functions share 512 bytes of stack. */
+	/* These are not local variables, because all the functions share 512 bytes of stack. */
 	struct area found;
 	struct user_registers saved;
+	struct code_shape code;
+	struct frame_shape chosen;
 	/*
 	 * The window is a copy of the stack up to the end of a page, since the next page may be
 	 * absent. A word may start in its first @window_size bytes.
 	 */
 	__u64 window_start, window_size;
-	__u8 window[PAGE_SIZE + WORD];
+	__u8 window[WINDOW_SIZE + STACK_WORD];
 	struct finished_walk result;
 	__u64 frames[BPF_MAX_FRAMES];
 	struct {
@@ -73,12 +72,12 @@ struct {
 /* Nonzero if the window now starts with the word at @address. */
 __noinline int move_window(struct kernel_walk *walk, __u64 address)
 {
-	__u64 size = ((-address - WORD) & (PAGE_SIZE - 1)) + WORD;
+	__u64 size = ((-address - STACK_WORD) & (WINDOW_SIZE - 1)) + STACK_WORD;
 
 	if (!walk)
 		return false;
 	walk->window_start = address;
-	walk->window_size = size - WORD + 1;
+	walk->window_size = size - STACK_WORD + 1;
 	return !bpf_probe_read_user(walk->window, size, (void *)address);
 }
 
@@ -86,7 +85,7 @@ static __always_inline bool read_stack(struct kernel_walk *walk, __u64 address, 
 {
 	if (address - walk->window_start >= walk->window_size && !move_window(walk, address))
 		return false;
-	*value = *(__u64 *)&walk->window[(address - walk->window_start) & (PAGE_SIZE - 1)];
+	*value = *(__u64 *)&walk->window[(address - walk->window_start) & (WINDOW_SIZE - 1)];
 	return true;
 }
 
@@ -159,46 +158,69 @@ static __always_inline union row_value find_rule(struct kernel_walk *walk, __u64
 	return walk->rules[slot].rule;
 }
 
-/* Finds the shape of the code at the pc, which must be in the current area. */
-__noinline __u64 find_shape(struct kernel_walk *walk)
+/* Sets walk->code for the pc, which must be in the current area. Nonzero if it is known. */
+__noinline int find_shape(struct kernel_walk *walk)
 {
-	union code_shape shape = { .bits = 0 };
 	union shape_key key;
 
 	if (!walk)
-		return 0;
+		return false;
 	if (!walk->area.table.root) {
-		shape.known = shape.may_follow_call = true;
-		return shape.bits;
+		walk->code = (struct code_shape){ .may_follow_call = true };
+		return true;
 	}
 	key.offset = walk->pc - walk->area.start + walk->area.offset;
 	key.root = walk->area.table.root;
-	key.after_call = !walk->exact;
-	shape = search_shapes(key);
-	if (!shape.bits && find_area(&walk->found, walk->area.start))
+	key.after_call = !walk->state.exact;
+	if (search_shapes(key, &walk->code))
+		return true;
+	if (find_area(&walk->found, walk->area.start))
 		ask(&walk->found, key);
-	return shape.bits;
+	return false;
 }
 
-static __always_inline bool step_by_table(struct kernel_walk *walk, union row_value rule)
+static __always_inline bool step_by_shape(struct kernel_walk *walk, struct frame_shape shape)
 {
-	__u64 cfa = (rule.kind == STEP_FROM_SP ? walk->sp : walk->fp) + rule.cfa_offset;
-	__u64 fp_slot = cfa + rule.fp_offset;
+	struct frame_state *state = &walk->state;
+	__u64 cfa = (shape.from_fp ? state->fp : state->sp) + shape.cfa_offset;
+	__u64 fp_slot = cfa + shape.fp_offset;
+	bool in_link = HAS_LINK_REGISTER && !shape.ra_offset;
 
-	if (cfa <= walk->sp ||
-	    (rule.fp_offset && fp_slot >= walk->sp && !read_stack(walk, fp_slot, &walk->fp)))
+	if (cfa < state->sp + !in_link || (in_link && !state->exact) ||
+	    (shape.fp_offset && fp_slot >= state->sp && !read_stack(walk, fp_slot, &state->fp)))
 		return false;
-	walk->sp = cfa;
-	return read_stack(walk, cfa + rule.ra_slot * WORD, &walk->pc);
+	state->sp = cfa;
+	state->sp_unknown = shape.sp_unknown;
+	walk->pc = walk->link;
+	if (!in_link && !read_stack(walk, cfa + shape.ra_offset, &walk->pc))
+		return false;
+	walk->pc &= ~machine.signature_mask;
+	return true;
 }
 
-static __always_inline bool step_over_signal(struct kernel_walk *walk, union row_value rule)
+/* The kernel points the frame pointer at a record that repeats the interrupted one. */
+static __always_inline bool confirms_signal_frame(struct kernel_walk *walk, __u64 record)
 {
-	__u64 frame = walk->sp;
+	__u64 fp, link;
 
-	return read_stack(walk, frame + rule.fp_offset, &walk->fp) &&
-	       read_stack(walk, frame + rule.cfa_offset, &walk->sp) &&
-	       read_stack(walk, frame + rule.ra_slot * WORD, &walk->pc);
+	return read_stack(walk, record, &fp) && read_stack(walk, record + STACK_WORD, &link) &&
+	       fp == walk->state.fp && link == walk->link;
+}
+
+/* The kernel saves the link register after the frame pointer. */
+static __always_inline bool step_over_signal(struct kernel_walk *walk, struct frame_shape slots)
+{
+	struct frame_state *state = &walk->state;
+	__u64 frame = state->sp, record = state->fp;
+
+	if (!read_stack(walk, frame + slots.fp_offset, &state->fp) ||
+	    (HAS_LINK_REGISTER &&
+	     !read_stack(walk, frame + slots.fp_offset + STACK_WORD, &walk->link)) ||
+	    (state->sp_unknown && !confirms_signal_frame(walk, record)))
+		return false;
+	state->sp_unknown = false;
+	return read_stack(walk, frame + slots.cfa_offset, &state->sp) &&
+	       read_stack(walk, frame + slots.ra_offset, &walk->pc);
 }
 
 static __always_inline bool end_walk(struct kernel_walk *walk, __u32 stop)
@@ -207,60 +229,57 @@ static __always_inline bool end_walk(struct kernel_walk *walk, __u32 stop)
 	return false;
 }
 
-static __always_inline bool follow_frame_pointer(struct kernel_walk *walk, union code_shape code)
-{
-	__u64 record = walk->fp;
-
-	if (!record && code.is_go && !walk->exact && !code.may_follow_call)
-		return end_walk(walk, BPF_WALK_WHOLE);
-	if (record % WORD || record - walk->sp > MAX_FRAME_SIZE)
-		return false;
-	walk->sp = record + FRAME_RECORD_SIZE;
-	return read_stack(walk, record, &walk->fp) && read_stack(walk, record + WORD, &walk->pc);
-}
-
 __noinline int has_unlinked_record(struct kernel_walk *walk)
 {
 	__u64 word;
 
 	if (!walk)
 		return false;
-	for (__u32 i = 0; i < MAX_PROLOGUE_PUSHES && walk->sp + i * WORD < walk->fp; i++)
-		if (!read_stack(walk, walk->sp + i * WORD, &word) || word == walk->fp)
+	for (__u32 i = 0; i < MAX_PROLOGUE_PUSHES; i++) {
+		__u64 at = walk->state.sp + i * STACK_WORD;
+
+		if (at < walk->state.fp && (!read_stack(walk, at, &word) || word == walk->state.fp))
 			return true;
+	}
 	return false;
 }
 
-/* If the word on top of the stack points into code, the walk is left to user space. */
-static __always_inline bool doubts_frame_pointer(struct kernel_walk *walk, union code_shape code)
+/* A sign leaves the walk to user space, so this need not be as strict as it is there. */
+static __always_inline bool has_other_caller(struct kernel_walk *walk)
 {
-	__u64 top;
+	__u64 word;
 
-	if (code.has_shape)
-		return walk->fp && !code.from_fp &&
-		       walk->sp + code.cfa_offset != walk->fp + FRAME_RECORD_SIZE;
-	if (!walk->exact)
-		return false;
-	return !read_stack(walk, walk->sp, &top) ||
-	       (find_area(&walk->found, top - 1) && walk->found.executable) ||
-	       (!code.has_code && has_unlinked_record(walk));
+	if (HAS_LINK_REGISTER)
+		return !read_stack(walk, walk->state.fp + STACK_WORD, &word) || word != walk->link;
+	return !read_stack(walk, walk->state.sp, &word) ||
+	       (find_area(&walk->found, word - 1) && walk->found.executable) ||
+	       (!walk->code.has_code && has_unlinked_record(walk));
+}
+
+/* Sets walk->chosen, and returns an enum step_choice. */
+__noinline int choose_step(struct kernel_walk *walk)
+{
+	if (!walk || !find_shape(walk))
+		return CHOICE_DOUBT;
+	if (code_shape__needs_sign(&walk->code, &walk->state))
+		walk->state.has_other_caller = has_other_caller(walk);
+	return code_shape__choose_step(&walk->code, &walk->state, &walk->chosen);
 }
 
 static __always_inline bool step_without_table(struct kernel_walk *walk)
 {
-	union code_shape code = { .bits = find_shape(walk) };
+	enum step_choice choice = choose_step(walk);
+	bool computes_fp = HAS_LINK_REGISTER && code_shape__computes_fp(&walk->code, &walk->state);
+	__u64 word;
 
-	if (!code.known)
+	if (choice == CHOICE_OUTERMOST)
+		return end_walk(walk, BPF_WALK_WHOLE);
+	walk->unproven = choice == CHOICE_UNPROVEN_STEP;
+	if ((choice != CHOICE_STEP && !walk->unproven) || !step_by_shape(walk, walk->chosen))
 		return false;
-	if (code.has_shape && !code.tentative) {
-		walk->unproven = !code.is_go;
-		return step_by_table(
-			walk, (union row_value){ .kind = code.from_fp ? STEP_FROM_FP : STEP_FROM_SP,
-						 .cfa_offset = code.cfa_offset,
-						 .fp_offset = code.fp_offset,
-						 .ra_slot = -1 });
-	}
-	return !doubts_frame_pointer(walk, code) && follow_frame_pointer(walk, code);
+	if (computes_fp && read_stack(walk, walk->state.sp, &word))
+		walk->state.fp = word ? walk->state.sp - STACK_WORD : 0;
+	return true;
 }
 
 __noinline int step_rarely(struct kernel_walk *walk, __u64 bits)
@@ -270,28 +289,41 @@ __noinline int step_rarely(struct kernel_walk *walk, __u64 bits)
 	if (!walk)
 		return false;
 	if (rule.kind == STEP_SIGNAL)
-		return step_over_signal(walk, rule);
+		return step_over_signal(walk, row_value__shape(rule));
 	if (rule.kind == STEP_NO_TABLE)
 		return step_without_table(walk);
 	return end_walk(walk, BPF_WALK_WHOLE);
 }
 
+/* Nonzero if the stack pointer has its true value again. */
+__noinline int find_sp(struct kernel_walk *walk, __u64 bits)
+{
+	if (!walk || !find_shape(walk))
+		return false;
+	walk->chosen = row_value__shape((union row_value){ .child = bits });
+	walk->state.sp = code_shape__find_sp(&walk->code, &walk->chosen, &walk->state);
+	return walk->state.sp != 0;
+}
+
 static __always_inline bool step(struct kernel_walk *walk, union row_value rule)
 {
-	if (rule.kind == STEP_FROM_SP || rule.kind == STEP_FROM_FP)
-		return step_by_table(walk, rule);
-	return step_rarely(walk, rule.child);
+	if (rule.kind != STEP_FROM_SP && rule.kind != STEP_FROM_FP)
+		return step_rarely(walk, rule.child);
+	if (HAS_LINK_REGISTER && walk->state.sp_unknown && rule.kind == STEP_FROM_SP &&
+	    !find_sp(walk, rule.child))
+		return false;
+	return step_by_shape(walk, row_value__shape(rule));
 }
 
 static __always_inline bool may_follow_call(struct kernel_walk *walk)
 {
-	return (union code_shape){ .bits = find_shape(walk) }.may_follow_call;
+	return find_shape(walk) && walk->code.may_follow_call;
 }
 
 /* Adds a frame and moves to its caller. False ends the walk. */
 static __always_inline bool next_frame(struct kernel_walk *walk)
 {
-	__u64 lookup = walk->pc - !walk->exact;
+	__u64 lookup = walk->pc - !walk->state.exact;
 	union row_value rule = find_rule(walk, lookup);
 	__u64 depth = walk->result.nr_frames;
 
@@ -306,7 +338,7 @@ static __always_inline bool next_frame(struct kernel_walk *walk)
 		return false;
 	if (walk->result.nr_frames == BPF_MAX_FRAMES)
 		return end_walk(walk, BPF_WALK_TOO_DEEP);
-	walk->exact = rule.kind == STEP_SIGNAL;
+	walk->state.exact = rule.kind == STEP_SIGNAL;
 	walk->result.steps[rule.source % BPF_WALK_SOURCES]++;
 	return true;
 }
@@ -316,31 +348,47 @@ static long loop_body(__u32 index, struct kernel_walk **walk)
 	return !next_frame(*walk);
 }
 
+/*
+ * An NMI can arrive while the kernel is still saving the user's registers, or is restoring them.
+ * Its stack pointer is then among them.
+ */
+static __always_inline bool read_saved_registers(struct user_registers *saved, __u64 kernel_sp)
+{
+	__u64 place = bpf_task_pt_regs(bpf_get_current_task_btf());
+
+	return (kernel_sp <= place || kernel_sp > place + sizeof(*saved)) &&
+	       !bpf_probe_read_kernel(saved, sizeof(*saved), (void *)place);
+}
+
 static __always_inline bool start_walk(struct kernel_walk *walk,
 				       struct bpf_perf_event_data *context)
 {
 	struct user_registers *saved = &walk->saved;
-	__u64 cs = context->regs.cs;
+	__u64 mode = context->regs.mode;
 
 	/* The verifier allows only whole words of the context, at fixed offsets. */
-	barrier_var(cs);
-	walk->pc = context->regs.ip;
-	walk->sp = context->regs.sp;
-	walk->fp = context->regs.bp;
-	if (!(cs & USER_MODE_BITS)) {
-		bpf_probe_read_kernel(saved, sizeof(*saved),
-				      (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
-		cs = saved->cs;
-		walk->pc = saved->ip;
-		walk->sp = saved->sp;
-		walk->fp = saved->bp;
+	barrier_var(mode);
+	walk->pc = context->regs.pc;
+	walk->link = link_register(&context->regs);
+	walk->state = (struct frame_state){ .sp = context->regs.sp,
+					    .fp = context->regs.fp,
+					    .has_fp = true,
+					    .exact = true,
+					    .has_link_register = HAS_LINK_REGISTER };
+	if (!is_user_mode(mode)) {
+		if (!read_saved_registers(saved, walk->state.sp))
+			return false;
+		mode = saved->mode;
+		walk->pc = saved->pc;
+		walk->link = link_register(saved);
+		walk->state.sp = saved->sp;
+		walk->state.fp = saved->fp;
 	}
-	walk->exact = true;
 	walk->unproven = false;
 	walk->window_size = 0;
 	check_areas(walk);
 	walk->result = (struct finished_walk){};
-	return (__u16)cs == USER_CS_64_BIT;
+	return is_64_bit_user_mode(mode);
 }
 
 /* The event that the recorder opened. A child's event is a copy of it. */
@@ -369,7 +417,7 @@ static __always_inline bool submit(struct kernel_walk *walk, struct bpf_perf_eve
 	walk->result.period = context->sample_period;
 	walk->result.addr = context->addr;
 	error = bpf_perf_event_output(context, &outputs, (__u32)marks + cpu, &walk->result,
-				      sizeof(walk->result) + depth * WORD);
+				      sizeof(walk->result) + depth * STACK_WORD);
 	/* A full ring has already counted this sample as lost, so drop the kernel's sample too. */
 	return (!error || error == -ENOSPC) && !(marks & EVENT_KEEPS_COPIES);
 }

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Takes the steps for which a table is not enough, as step.h chooses them. */
+#include "util/unwind/stack-walk.h"
+
+static const struct code_shape *shape_at_pc(struct stack_walk *walk)
+{
+	return unwinder__shape(walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]),
+			       !walk->exact);
+}
+
+static struct frame_state state_of(const struct stack_walk *walk)
+{
+	const struct arch *arch = walk->arch;
+
+	return (struct frame_state){
+		.sp = sp_of(walk),
+		.fp = walk->regs.values[arch->fp],
+		.sp_unknown = walk->sp_unknown,
+		.has_fp = arch->has_frame_records && registers__has(&walk->regs, arch->fp),
+		.exact = walk->exact,
+		.has_link_register = arch->has_link_register,
+	};
+}
+
+static bool may_be_return_address(struct stack_walk *walk, u64 address)
+{
+	const struct mapping *map = address_space__find(walk->sample->space, address - 1);
+
+	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
+}
+
+/* A prologue pushes the frame pointer next to the return address before it changes the register. */
+static bool has_unlinked_record(struct stack_walk *walk, u64 fp)
+{
+	u64 word, end = MIN(fp, sp_of(walk) + MAX_PROLOGUE_PUSHES * sizeof(u64));
+
+	for (u64 at = sp_of(walk); at < end && memory__read(&walk->stack, at, &word);
+	     at += sizeof(u64))
+		if (word == fp && memory__read(&walk->stack, at + sizeof(u64), &word) &&
+		    may_be_return_address(walk, word))
+			return true;
+	return false;
+}
+
+static bool has_other_caller(struct stack_walk *walk, u64 fp)
+{
+	const struct arch *arch = walk->arch;
+	u64 word;
+
+	if (arch->has_link_register)
+		return registers__has(&walk->regs, arch->ra) &&
+		       memory__read(&walk->stack, fp + STACK_WORD, &word) &&
+		       word != walk->regs.values[arch->ra];
+	if (memory__read(&walk->stack, sp_of(walk), &word) && may_be_return_address(walk, word))
+		return true;
+	return walk->map->object->kind == OBJECT_JIT && has_unlinked_record(walk, fp);
+}
+
+/*
+ * After a call, the link register points into the function itself. So one that points into another
+ * mapping is still the return address.
+ */
+static bool links_to_other_mapping(struct stack_walk *walk)
+{
+	u64 link = walk->regs.values[walk->arch->ra];
+
+	return walk->arch->has_link_register && !contains(walk->map, link) &&
+	       address_space__find(walk->sample->space, link);
+}
+
+/* A sign may be a stale value in a frame that is set up, so look for proof. */
+static void examine_sign(struct stack_walk *walk, struct code_shape *code)
+{
+	if (!code->has_code && walk->sample->live_pid)
+		*code = unwinder__live_shape(walk->unwinder, walk->sample->live_pid, walk->map,
+					     walk->regs.values[ARCH_PC]);
+	if (!code->has_frame && links_to_other_mapping(walk)) {
+		code->frame = (struct frame_shape){ .sp_unknown = true };
+		code->has_frame = true;
+	}
+}
+
+static enum walk_stop step_by_shape(struct stack_walk *walk, const struct frame_shape *shape,
+				    bool computes_fp)
+{
+	const struct unwind_rule rule = { shape->cfa_offset, shape->fp_offset, shape->ra_offset,
+					  shape->from_fp ? RULE_FROM_FP : RULE_FROM_SP };
+	enum walk_stop stop = stack_walk__step_by_rule(walk, &rule);
+	u64 word;
+
+	if (computes_fp && memory__read(&walk->stack, sp_of(walk), &word))
+		registers__set(&walk->regs, walk->arch->fp, word ? sp_of(walk) - STACK_WORD : 0);
+	walk->sp_unknown = shape->sp_unknown;
+	return stop;
+}
+
+enum walk_stop stack_walk__step_without_table(struct stack_walk *walk)
+{
+	struct code_shape code = *shape_at_pc(walk);
+	struct frame_state state = state_of(walk);
+	struct frame_shape shape;
+	enum step_choice choice;
+
+	if (code_shape__needs_sign(&code, &state) && has_other_caller(walk, state.fp)) {
+		state.has_other_caller = true;
+		examine_sign(walk, &code);
+	}
+	choice = code_shape__choose_step(&code, &state, &shape);
+	walk->unproven = choice == CHOICE_UNPROVEN_STEP;
+	if (choice == CHOICE_STEP || choice == CHOICE_UNPROVEN_STEP)
+		return step_by_shape(walk, &shape, code_shape__computes_fp(&code, &state));
+	if (choice == CHOICE_STRAY_POINTER && (walk->on_other_stack || code.is_go))
+		return WALK_OTHER_STACK;
+	return choice == CHOICE_OUTERMOST ? WALK_WHOLE : WALK_NO_RULE;
+}
+
+enum walk_stop stack_walk__step_without_row(struct stack_walk *walk)
+{
+	const struct code_shape *code = shape_at_pc(walk);
+
+	if (!(walk->exact ? code->has_frame : code->sets_frame_pointer) ||
+	    stack_walk__step_without_table(walk) != WALK_ON)
+		return WALK_LOST_REGISTER;
+	return WALK_ON;
+}
+
+bool stack_walk__find_sp(struct stack_walk *walk, const struct unwind_rule *rule)
+{
+	const struct frame_shape frame = { rule->cfa_offset, rule->fp_offset, rule->ra_offset };
+	const struct frame_state state = state_of(walk);
+	u64 sp = code_shape__find_sp(shape_at_pc(walk), &frame, &state);
+
+	if (sp)
+		registers__set(&walk->regs, walk->arch->sp, sp);
+	return sp;
+}
