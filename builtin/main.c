@@ -33,7 +33,7 @@ static int help(int argc, char **argv)
 	printf("Usage: perf-sf COMMAND [OPTION...]\n\n");
 	for (const struct command *const *entry = __start_commands; entry < __stop_commands;
 	     entry++)
-		printf("  %-10s %s\n", (*entry)->name, (*entry)->summary);
+		printf("  %-14s %s\n", (*entry)->name, (*entry)->summary);
 	printf("\nperf-sf COMMAND --help lists a command's options.\n");
 	return EXIT_SUCCESS;
 }

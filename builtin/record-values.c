@@ -71,6 +71,11 @@ u64 parse_duration(const char *option, const char *text, u64 unit)
 	return duration;
 }
 
+bool parse_size_or_time(const char *text, u64 *bytes, u64 *nanoseconds)
+{
+	return quantity(text, size_units, 0, bytes) || quantity(text, time_units, 0, nanoseconds);
+}
+
 u64 parse_ring_size(const char *text)
 {
 	u64 wanted, size = getpagesize();

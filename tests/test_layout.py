@@ -28,7 +28,7 @@ def allowed_includes():
 
 
 def commands():
-    return re.findall(r"^  (\w+) ", perf_sf("--help").stdout, re.M)
+    return re.findall(r"^  ([\w-]+) ", perf_sf("--help").stdout, re.M)
 
 
 def test_the_table_has_every_folder_and_no_cycle():

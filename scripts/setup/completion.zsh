@@ -6,7 +6,7 @@ local -a choices
 local separator=${words[(i)--]}
 
 if (( CURRENT == 2 )) || [[ $words[2] == help ]]; then
-	choices=(${(f)"$($words[1] --help | sed -nE 's/^  ([a-z]+) +/\1:/p')"})
+	choices=(${(f)"$($words[1] --help | sed -nE 's/^  ([a-z-]+) +/\1:/p')"})
 	_describe command choices
 elif (( separator < CURRENT )); then
 	shift $separator words

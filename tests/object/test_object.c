@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <criterion/criterion.h>
 
-#include "util/object/object.h"
+#include "util/object/lifetime.h"
 
 static struct object *add(struct object_set *set, const char *path, s32 pid, u64 inode)
 {
@@ -9,18 +9,42 @@ static struct object *add(struct object_set *set, const char *path, s32 pid, u64
 								  .start = (u64)pid << 32 });
 }
 
+static void count_object(struct object *object, void *count)
+{
+	++*(u32 *)count;
+}
+
 Test(objects, a_live_set_does_not_grow_with_processes)
 {
-	const struct object_facts facts = { .live = true, .merge_jit = true };
+	const struct object_facts facts = { .live = true, .forgets = true };
 	AUTO(object_set) *set = object_set__new(NULL, &facts);
+	u32 forgotten = 0;
 
 	/* This is larger than any real pid. */
 	for (s32 pid = 1 << 23; pid < (1 << 23) + 500; pid++) {
+		cr_assert_eq(add(set, "//anon", pid, 0)->kind, OBJECT_JIT);
 		cr_assert(object__image(add(set, "/proc/self/exe", pid, 0)));
 		cr_assert(object__image(add(set, "[vdso]", pid, 0)));
-		cr_assert_eq(add(set, "//anon", pid, 0)->kind, OBJECT_JIT);
+		object_set__forget(set, count_object, &forgotten);
+		cr_assert_eq(object_set__count(set), 2);
 	}
-	cr_expect_eq(object_set__count(set), 3);
+	cr_expect_eq(forgotten, 500);
+}
+
+Test(objects, only_objects_without_mappings_are_forgotten)
+{
+	const struct object_facts facts = { .live = true, .forgets = true };
+	AUTO(object_set) *set = object_set__new(NULL, &facts);
+	struct object *held = (add(set, "/no/such/file", 1, 10), add(set, "/no/such/other", 1, 11));
+	u32 forgotten = 0;
+
+	++*object__holders(held);
+	for (int round = 0; round < 100; round++)
+		object_set__forget(set, count_object, &forgotten);
+	cr_expect_eq(forgotten, 1);
+	cr_expect_eq(object_set__at(set, held->index), held);
+	cr_expect_eq(add(set, "/no/such/other", 2, 11), held);
+	cr_expect_str_eq(held->name, "other");
 }
 
 Test(objects, inodes_and_jit_processes_stay_apart_and_can_be_found_again)

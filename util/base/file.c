@@ -106,6 +106,19 @@ bool file__shrank(void)
 	return __atomic_exchange_n(&mapped_file_shrank, false, __ATOMIC_RELAXED);
 }
 
+int file__create_unnamed(const char *folder, mode_t mode)
+{
+	return access("/proc/self/fd", F_OK) ? -1 :
+					       open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+}
+
+bool file__link(int fd, const char *path)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	return !linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
 bool file__write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -24,6 +24,14 @@ void file__release_pages(const u8 *start, const u8 *end);
 void file__survive_shrinking(void);
 bool file__shrank(void);
 
+/*
+ * Creates a file in @folder that has no name, and so vanishes if the process is killed before
+ * file__link(). Returns -1 if the file system cannot do that, or /proc is missing.
+ */
+int file__create_unnamed(const char *folder, mode_t mode);
+/* Fails if @path exists. On failure, errno is set. */
+bool file__link(int fd, const char *path);
+
 /* Writes all of @data, despite short writes and signals. On failure, errno is set. */
 bool file__write_all(int fd, const void *data, size_t size);
 

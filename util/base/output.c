@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
+
 static bool is_an_input(const struct stat *target, const char *const *inputs)
 {
 	for (; inputs && *inputs; inputs++) {
@@ -33,8 +35,7 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 	}
 	folder = g_path_get_dirname(output->path);
 	output->temporary = g_strdup_printf("%s.tmp%08x", output->path, g_random_int());
-	fd = access("/proc/self/fd", F_OK) ? -1 :
-					     open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+	fd = file__create_unnamed(folder, mode);
 	if (fd < 0) {
 		fd = open(output->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 		output->linked = fd >= 0;
@@ -44,10 +45,7 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 
 static bool link_temporary(struct output *output, int fd)
 {
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-
-	output->linked = output->linked ||
-			 !linkat(AT_FDCWD, path, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW);
+	output->linked = output->linked || file__link(fd, output->temporary);
 	return output->linked;
 }
 

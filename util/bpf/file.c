@@ -2,6 +2,7 @@
 #include "util/bpf/file.h"
 
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 /* Each file has an object set of its own, so that closing it frees everything. */
 static struct keyed_file *new_file(const struct bpf_code *code)
@@ -80,6 +81,15 @@ struct keyed_file *keyed_file__open_requested(const struct bpf_code *code,
 				    &request->file);
 	vdso = keyed_file__open_vdso(code);
 	return vdso && file_key__equal(&vdso->key, &request->file) ? g_steal_pointer(&vdso) : NULL;
+}
+
+/* Inodes are not compared, because stat() and the mapping may disagree on overlays. */
+bool file_key__is_at(const struct file_key *key, const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && (u64)status.st_size == key->size &&
+	       ((u64)status.st_mtim.tv_sec << 32 | status.st_mtim.tv_nsec) == key->modified;
 }
 
 bool keyed_file__is_unchanged(const struct keyed_file *file)

@@ -37,6 +37,8 @@ static inline bool file_key__equal(const struct file_key *a, const struct file_k
 	       a->device == b->device && a->generation == b->generation && a->owner == b->owner;
 }
 
+/* Tells whether @path still leads to that version of the file. */
+bool file_key__is_at(const struct file_key *key, const char *path);
 /* Call this after reading the file. If it has changed, what was read must not be used. */
 bool keyed_file__is_unchanged(const struct keyed_file *file);
 

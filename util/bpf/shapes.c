@@ -47,6 +47,16 @@ void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
 		bpf_map_update_elem(code->shapes, &entry.key, &entry, BPF_NOEXIST);
 }
 
+void bpf_shapes__close_deleted(struct bpf_shapes *shapes)
+{
+	for (int i = 0; i < OPEN_SHAPE_FILES; i++) {
+		const struct keyed_file *file = shapes->readers[i].file;
+
+		if (file && !file_key__is_at(&file->key, object__image(file->object)->path))
+			close_reader(&shapes->readers[i]);
+	}
+}
+
 void bpf_shapes__release(struct bpf_shapes *shapes)
 {
 	for (int i = 0; i < OPEN_SHAPE_FILES; i++)

@@ -9,6 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/base/background.h"
+#include "util/base/vec.h"
 #include "util/bpf/cache.h"
 #include "util/bpf/shapes.h"
 
@@ -16,6 +17,18 @@
 #define WALKS_ENDED_US 100000
 /* An allocation may fail for a moment, until the kernel refills its free list. */
 #define ALLOCATION_ATTEMPTS 100
+#define SWEEP_INTERVAL_MS 1000
+/* A container's files are out of reach between its processes, so one miss is not enough. */
+#define MISSES_TO_UNLOAD 10
+
+struct loaded_file {
+	struct file_key key;
+	char *path;
+	/* The nodes of its table are those from @first_node up to @end_node. */
+	u32 first_node, end_node;
+	/* The number of sweeps in a row that have not found the file. */
+	u32 missed;
+};
 
 struct bpf_tables {
 	const struct bpf_code *code;
@@ -29,9 +42,8 @@ struct bpf_tables {
 
 	/* The lock guards the fields below, and all changes to the maps. */
 	GMutex lock;
-	u32 nr_files;
-	/* The nodes from @first_node up to @next_node are loaded. */
-	u32 first_node, next_node;
+	VEC(struct loaded_file) loaded;
+	u32 nr_nodes, next_node;
 };
 
 static bool is_loaded(const struct bpf_tables *tables, const struct file_key *key)
@@ -41,18 +53,52 @@ static bool is_loaded(const struct bpf_tables *tables, const struct file_key *ke
 	return !bpf_map_lookup_elem(tables->code->files, key, &table);
 }
 
+static void free_nodes(struct bpf_tables *tables, struct loaded_file *file)
+{
+	for (u32 node = file->first_node; node != file->end_node; node++)
+		bpf_map_delete_elem(tables->code->nodes, &node);
+	tables->nr_nodes -= file->end_node - file->first_node;
+	g_free(file->path);
+}
+
 static void unload_all(struct bpf_tables *tables)
 {
-	struct file_key key;
-
-	while (!bpf_map_get_next_key(tables->code->files, NULL, &key) &&
-	       !bpf_map_delete_elem(tables->code->files, &key))
-		;
-	tables->nr_files = 0;
-	for (; tables->first_node != tables->next_node; tables->first_node++)
-		bpf_map_delete_elem(tables->code->nodes, &tables->first_node);
+	vec__for_each(file, &tables->loaded)
+		bpf_map_delete_elem(tables->code->files, &file->key);
+	vec__for_each(file, &tables->loaded)
+		free_nodes(tables, file);
+	tables->loaded.nr = 0;
 	/* The kernel reuses a deleted element at once, even if a walk is still reading it. */
 	g_usleep(WALKS_ENDED_US);
+}
+
+/* The file is deleted only if the path that its process knew leads nowhere for us either. */
+static bool is_deleted(const struct loaded_file *file)
+{
+	const char *root =
+		g_str_has_prefix(file->path, "/proc/") ? strstr(file->path, "/root/") : NULL;
+
+	return !file_key__is_at(&file->key, file->path) &&
+	       !(root && file_key__is_at(&file->key, root + strlen("/root")));
+}
+
+/* The nodes go one round after the key, when no walk can be reading them. */
+static void unload_deleted(struct bpf_tables *tables)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&tables->lock);
+	u32 nr_kept = 0;
+
+	vec__for_each(file, &tables->loaded) {
+		if (file->missed == MISSES_TO_UNLOAD) {
+			free_nodes(tables, file);
+			continue;
+		}
+		file->missed = file->key.inode && is_deleted(file) ? file->missed + 1 : 0;
+		if (file->missed == MISSES_TO_UNLOAD)
+			bpf_map_delete_elem(tables->code->files, &file->key);
+		tables->loaded.at[nr_kept++] = *file;
+	}
+	tables->loaded.nr = nr_kept;
 }
 
 static bool upload_node(struct bpf_tables *tables, const struct node *node)
@@ -87,22 +133,26 @@ static bool upload_tree(struct bpf_tables *tables, const struct bpf_rows *level,
 }
 
 /* If @leaves is NULL, this notes that the file has no table, so that the program stops asking. */
-static void publish(struct bpf_tables *tables, const struct file_key *key,
+static void publish(struct bpf_tables *tables, const struct keyed_file *file,
 		    const struct bpf_rows *leaves)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&tables->lock);
 	u32 count = leaves ? leaves->nodes.nr : 0;
+	struct loaded_file loaded = { file->key, .first_node = tables->next_node };
 	struct table table = {};
 
-	if (is_loaded(tables, key))
+	if (is_loaded(tables, &file->key) || !vec__reserve(&tables->loaded, tables->loaded.nr + 1))
 		return;
 	count += count / NODE_ROWS + MAX_TABLE_LEVELS;
-	if (tables->nr_files == MAX_LOADED_FILES ||
-	    tables->next_node - tables->first_node + count > MAX_LOADED_NODES)
+	if (tables->loaded.nr == MAX_LOADED_FILES || tables->nr_nodes + count > MAX_LOADED_NODES)
 		unload_all(tables);
 	if (leaves && !upload_tree(tables, leaves, &table))
 		table = (struct table){};
-	tables->nr_files += !bpf_map_update_elem(tables->code->files, key, &table, BPF_NOEXIST);
+	bpf_map_update_elem(tables->code->files, &file->key, &table, BPF_NOEXIST);
+	loaded.path = g_strdup(object__image(file->object)->path);
+	loaded.end_node = tables->next_node;
+	tables->nr_nodes += loaded.end_node - loaded.first_node;
+	tables->loaded.at[tables->loaded.nr++] = loaded;
 }
 
 static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
@@ -115,7 +165,7 @@ static void build_table(struct bpf_tables *tables, const struct keyed_file *file
 		       bpf_rows__compile(&rows, file->object));
 
 	if (keyed_file__is_unchanged(file)) {
-		publish(tables, &file->key, usable ? &rows : NULL);
+		publish(tables, file, usable ? &rows : NULL);
 		if (entry && usable && !cached)
 			bpf_cache__write(tables->cache, entry, &rows);
 	}
@@ -174,10 +224,16 @@ static void *serve_requests(void *context)
 		{ .fd = tables->stop, .events = POLLIN },
 		{ .fd = tables->code->requests, .events = POLLIN },
 	};
+	u64 swept_at = clock__now(CLOCK_MONOTONIC);
 
 	while (!sources[0].revents) {
 		ring_buffer__consume(tables->requests);
-		poll(sources, ARRAY_SIZE(sources), -1);
+		if (clock__now(CLOCK_MONOTONIC) - swept_at >= SWEEP_INTERVAL_MS * NSEC_PER_MSEC) {
+			bpf_shapes__close_deleted(&tables->shapes);
+			unload_deleted(tables);
+			swept_at = clock__now(CLOCK_MONOTONIC);
+		}
+		poll(sources, ARRAY_SIZE(sources), SWEEP_INTERVAL_MS);
 	}
 	return NULL;
 }
@@ -200,11 +256,9 @@ struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *dia
 	AUTO(bpf_tables) *tables = g_new(struct bpf_tables, 1);
 
 	/* There is no node 0, so a search that has failed at one level fails at the next too. */
-	*tables = (struct bpf_tables){ .code = code,
-				       .diag = diag,
-				       .cache = bpf_cache__open(),
-				       .first_node = 1,
-				       .next_node = 1 };
+	*tables = (struct bpf_tables){
+		.code = code, .diag = diag, .cache = bpf_cache__open(), .next_node = 1
+	};
 	g_mutex_init(&tables->lock);
 	if (!start_thread(tables, err))
 		return NULL;
@@ -219,6 +273,9 @@ void bpf_tables__free(struct bpf_tables *tables)
 		pthread_join(tables->thread, NULL);
 	}
 	bpf_shapes__release(&tables->shapes);
+	vec__for_each(file, &tables->loaded)
+		g_free(file->path);
+	vec__release(&tables->loaded);
 	ring_buffer__free(tables->requests);
 	if (tables->stop >= 0)
 		close(tables->stop);

@@ -5,13 +5,13 @@
 
 #include <time.h>
 
+#include "util/base/clock.h"
 #include "util/base/diag.h"
 #include "util/event/spec.h"
 
 #define DEFAULT_FREQUENCY 997
 #define MAX_FREQUENCY UINT32_MAX
 #define MAX_STACK_COPY 65528
-#define NSEC_PER_MSEC UINT64_C(1000000)
 
 enum call_graph {
 	CALL_GRAPH_SFRAME,
@@ -84,14 +84,6 @@ static inline bool capture_options__cpu_wide(const struct capture_options *optio
 static inline bool capture_options__launch(const struct capture_options *options)
 {
 	return !capture_options__attach(options) && !capture_options__cpu_wide(options);
-}
-
-static inline u64 clock__now(clockid_t clock)
-{
-	struct timespec now = {};
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
 #endif

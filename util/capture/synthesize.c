@@ -7,6 +7,7 @@
 #include "util/capture/target.h"
 #include "util/object/running-kernel.h"
 #include "util/perfdata/gaps.h"
+#include "util/stream/track.h"
 
 /* This covers all user addresses, and ends below the kernel's. */
 #define USER_SPACE (UINT64_C(1) << 63)
@@ -78,15 +79,7 @@ static bool emit_mapping(const struct synthesizer *to, const struct object_descr
 	record->flags = flags;
 	if (!(protection & PROT_EXEC))
 		record->header.misc |= PERF_RECORD_MISC_MMAP_DATA;
-	if (mapping->build_id.size) {
-		record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		record->build_id_size = mapping->build_id.size;
-		memcpy(record->build_id, mapping->build_id.bytes, sizeof(record->build_id));
-	} else {
-		record->maj = mapping->major;
-		record->min = mapping->minor;
-		record->ino = mapping->inode;
-	}
+	track__identify_file(record, mapping);
 	return emit(to, &raw, record->filename, sizeof(record->filename), mapping->path, err);
 }
 
@@ -214,8 +207,7 @@ static void replay_mapping(const struct mapping *known, void *context)
 		.offset = known->offset,
 	};
 
-	if (replay->to->objects && object->kind == OBJECT_FILE)
-		mapping.build_id = object__build_id(object);
+	object__describe(object, replay->to->objects, &mapping);
 	if (!replay->failure)
 		emit_code(replay->to, &mapping, &replay->failure);
 }

@@ -26,8 +26,7 @@ static int paranoia_allowed(const struct perf_event_attr *attr, enum refused_tar
 
 char *refusal__paranoia_remedy(s64 level, int allowed)
 {
-	/* Debian and Ubuntu added the levels above 2, at which their kernels ask for CAP_SYS_ADMIN.
-	 */
+	/* Debian and Ubuntu added the levels above 2, at which they ask for CAP_SYS_ADMIN. */
 	return g_strdup_printf(
 		"run as root%s, or allow it with: sudo sysctl kernel.perf_event_paranoid=%d",
 		level > MAX_MAINLINE_PARANOIA ? " (above 2, CAP_PERFMON may not be enough)" :

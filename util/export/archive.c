@@ -44,60 +44,82 @@ static bool find_touched(struct sample_reader *reader, struct touched_objects *t
 	       (!touched->out_of_memory || fail_memory(err));
 }
 
-static void write_object(struct object *object, FILE *out, struct string_pool *written)
+static void visit_touched(struct object_set *objects, struct touched_objects *touched,
+			  object_visitor *visit, void *context)
 {
+	for (u32 i = 0; i < object_set__count(objects); i++) {
+		struct object *object = object_set__at(objects, i);
+
+		if (intern__find(&touched->set, &object) != NO_ID && object->kind != OBJECT_OTHER &&
+		    object->kind != OBJECT_KERNEL_SYMBOL)
+			visit(object, context);
+	}
+}
+
+bool export__visit_needed(struct source *source, const struct read_options *options,
+			  object_visitor *visit, void *context, GError **err)
+{
+	AUTO(sample_reader) *reader = sample_reader__open(source, options, 0, err);
+	struct touched_objects touched = {};
+	bool ok = reader && find_touched(reader, &touched, err);
+
+	if (ok)
+		visit_touched(stream__objects(sample_reader__stream(reader)), &touched, visit,
+			      context);
+	intern__release(&touched.set);
+	return ok;
+}
+
+struct archive_writer {
+	FILE *out;
+	const struct source *recording;
+	bool started;
+	struct string_pool written;
+};
+
+/* Nothing is written until the whole recording has been read without an error. */
+static void start(struct archive_writer *writer)
+{
+	if (!writer->started)
+		archive__write_start(writer->out, writer->recording);
+	writer->started = true;
+}
+
+static void write_object(struct object *object, void *context)
+{
+	struct archive_writer *writer = context;
 	struct diag *diag = object_set__options(object__set(object))->diag;
 
-	if (!cache__write_to_archive(object, out, written))
+	start(writer);
+	if (!cache__write_to_archive(object, writer->out, &writer->written))
 		diag__warn(diag, "%s was not found, so the archive cannot name its code",
 			   object->path);
-	else if (split_dwarf__write_to_archive(object, out, written))
+	else if (split_dwarf__write_to_archive(object, writer->out, &writer->written))
 		diag__warn(
 			diag,
 			"%s: .dwo files are missing or of another build, so the archive lacks some inlined functions",
 			object->path);
 }
 
-static void write_objects(struct object_set *objects, struct touched_objects *touched, FILE *out)
-{
-	struct string_pool written = {};
-
-	for (u32 i = 0; i < object_set__count(objects); i++) {
-		struct object *object = object_set__at(objects, i);
-
-		if (intern__find(&touched->set, &object) != NO_ID && object->kind != OBJECT_OTHER &&
-		    object->kind != OBJECT_KERNEL_SYMBOL)
-			write_object(object, out, &written);
-	}
-	string_pool__release(&written);
-}
-
-static bool write_archive(struct source *source, const struct read_options *options,
-			  struct touched_objects *touched, FILE *out, GError **err)
-{
-	AUTO(sample_reader) *reader =
-		source__read_all(source, err) ? sample_reader__open(source, options, 0, err) : NULL;
-	AUTO(archive) *archived = NULL;
-	AUTO(source) *member = NULL;
-
-	if (!reader || !find_touched(reader, touched, err))
-		return false;
-	if (archive__recognise(source->head) &&
-	    !((archived = archive__open(source, err)) &&
-	      (member = archive__open_recording(archived, err))))
-		return false;
-	archive__write_start(out, member ?: source);
-	write_objects(stream__objects(sample_reader__stream(reader)), touched, out);
-	archive__write_end(out);
-	return true;
-}
-
 bool export__archive(struct source *source, const struct read_options *options, FILE *out,
 		     GError **err)
 {
-	struct touched_objects touched = {};
-	bool ok = write_archive(source, options, &touched, out, err);
+	struct archive_writer writer = { out };
+	AUTO(archive) *archived = NULL;
+	AUTO(source) *member = NULL;
+	bool ok;
 
-	intern__release(&touched.set);
-	return ok;
+	if (!source__read_all(source, err) ||
+	    (archive__recognise(source->head) &&
+	     !((archived = archive__open(source, err)) &&
+	       (member = archive__open_recording(archived, err)))))
+		return false;
+	writer.recording = member ?: source;
+	ok = export__visit_needed(source, options, write_object, &writer, err);
+	string_pool__release(&writer.written);
+	if (!ok)
+		return false;
+	start(&writer);
+	archive__write_end(out);
+	return true;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "util/base/source.h"
+#include "util/object/lifetime.h"
 #include "util/sample/options.h"
 
 /*
@@ -13,5 +14,9 @@
  */
 bool export__archive(struct source *source, const struct read_options *options, FILE *out,
 		     GError **err);
+
+/* Passes each object whose files an archive of the recording would need to @visit. */
+bool export__visit_needed(struct source *source, const struct read_options *options,
+			  object_visitor *visit, void *context, GError **err);
 
 #endif

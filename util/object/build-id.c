@@ -63,6 +63,17 @@ struct build_id build_id__digest(struct bytes content)
 	return build_id__parse(hex);
 }
 
+struct build_id build_id__digest_text(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return build_id__digest((struct bytes){ (const u8 *)text, strlen(text) });
+}
+
 struct build_id build_id__of_running_kernel(const char *module)
 {
 	g_autofree char *path =

@@ -25,6 +25,8 @@ struct build_id build_id__parse(const char *hex);
 struct build_id build_id__from_notes(struct bytes notes, bool swap);
 /* Makes a substitute id from a hash of @content. */
 struct build_id build_id__digest(struct bytes content);
+/* Makes a substitute id from a hash of the formatted text. */
+struct build_id build_id__digest_text(const char *format, ...) __printf(1, 2);
 /* Returns the id of the running kernel, or of its loaded @module if that is not NULL. */
 struct build_id build_id__of_running_kernel(const char *module);
 

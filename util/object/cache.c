@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * An entry is CACHE/PATH/BUILD-ID/KIND, reached through the link CACHE/.build-id/BU/ILD-ID. An
- * archive holds the same entries under the link's name.
- */
+/* An archive holds the same files as the cache, under the names of the links to their entries. */
 #include "util/object/cache.h"
 
-#include <errno.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "util/base/file.h"
-#include "util/object/internal.h"
+#include "util/base/output.h"
+#include "util/object/jit.h"
 
-/* Other users must not read kernel addresses or private programs. */
-#define DIRECTORY_MODE 0700
-#define MAX_ENTRIES_PER_OBJECT 3
+#define MAX_ENTRIES_PER_OBJECT (MAX_JIT_GENERATIONS * NR_JIT_KINDS)
 
 struct stored_file {
 	/* The original path, which names the entry's directory. */
@@ -26,6 +22,8 @@ struct stored_file {
 	const struct image *image;
 	/* When the original was written, if that is known. */
 	struct timespec modified;
+	/* The digest of @content, if that is what identifies it. */
+	u64 digest;
 };
 
 struct stored_files {
@@ -43,7 +41,7 @@ static void add_entry(struct stored_files *entries, struct stored_file entry)
 {
 	if (entry.image)
 		entry.content = entry.image->file;
-	if (entry.content.size && entry.id.size)
+	if (entry.content.size && entry.id.size && entries->nr < MAX_ENTRIES_PER_OBJECT)
 		entries->at[entries->nr++] = entry;
 }
 
@@ -55,6 +53,16 @@ static void list_kallsyms(struct stored_files *entries, struct object_state *sta
 		  (struct stored_file){ state->object.path, id, "kallsyms", entries->kallsyms });
 }
 
+/* A separate debug file has the sections of its program, but without their bytes. */
+static const char *kind_of_image(const struct object *object, const struct image *image)
+{
+	for (u32 i = 0; i < image->nr_sections; i++)
+		if (image->sections[i].type == SHT_NOBITS &&
+		    (image->sections[i].flags & SHF_EXECINSTR))
+			return "debug";
+	return object->kind == OBJECT_VDSO ? "vdso" : "elf";
+}
+
 static void list_images(struct stored_files *entries, struct object_state *state,
 			struct build_id id)
 {
@@ -64,71 +72,21 @@ static void list_images(struct stored_files *entries, struct object_state *state
 
 	if (!image)
 		return;
-	entry.id = id.size ? id : object__inode_id(state);
+	entry.id = id.size ? id : object__substitute_id(state);
+	entry.digest = state->digest;
 	entry.modified = state->image_modified;
-	entry.kind = object->kind == OBJECT_VDSO ? "vdso" : "elf";
+	entry.kind = kind_of_image(object, image);
 	entry.image = image;
 	add_entry(entries, entry);
 	entry.id = image->build_id.size ? image->build_id : entry.id;
 	entry.kind = "debug";
-	entry.image = object__debug_image(object);
-	add_entry(entries, entry);
+	entry.digest = 0;
 	supplement = object__dwarf_supplement(object);
+	entry.image = object__debug_image(object) ?: state->images[PART_FETCHED_DEBUG];
+	add_entry(entries, entry);
 	if (supplement)
 		add_entry(entries, (struct stored_file){ supplement->path, supplement->build_id,
 							 "debug", .image = supplement });
-}
-
-static bool make_directory(const char *path, GError **err)
-{
-	return !g_mkdir_with_parents(path, DIRECTORY_MODE) ||
-	       fail_errno(err, "cannot make %s", path);
-}
-
-/* Under sudo, $HOME may belong to the user, who could redirect root's writes with a link. */
-static bool passes_through_users_directory(const char *directory)
-{
-	g_autofree char *path = g_canonicalize_filename(directory, NULL);
-	struct stat status;
-
-	for (char *slash = path + strlen(path); slash > path; slash = strrchr(path, '/')) {
-		*slash = '\0';
-		if (!lstat(path, &status) && status.st_uid)
-			return true;
-	}
-	return false;
-}
-
-static bool prepare_cache(const struct object_set *set, GError **err)
-{
-	const char *directory = set->cache_directory;
-	struct stat status;
-
-	if ((!geteuid() && passes_through_users_directory(directory)) ||
-	    (!stat(directory, &status) && status.st_uid != geteuid()))
-		return fail(err, "the cache %s belongs to another user", directory);
-	return make_directory(directory, err);
-}
-
-/* Makes the directory that the entry's link leads to, unless there is one. */
-static bool make_entry_directory(const struct object_set *set, const struct stored_file *entry,
-				 const char *link, GError **err)
-{
-	/* A canonical path has no "..", so it cannot lead out of the cache. */
-	g_autofree char *origin = g_canonicalize_filename(entry->origin, "/");
-	struct build_id_text id = build_id__text(&entry->id);
-	g_autofree char *directory = g_build_filename(set->cache_directory, origin, id.hex, NULL);
-	g_autofree char *target = g_build_filename("../..", origin, id.hex, NULL);
-	g_autofree char *links = g_path_get_dirname(link);
-
-	if (!prepare_cache(set, err))
-		return false;
-	if (g_file_test(link, G_FILE_TEST_IS_DIR))
-		return true;
-	if (!make_directory(directory, err) || !make_directory(links, err))
-		return false;
-	unlink(link);
-	return !symlink(target, link) || errno == EEXIST || fail_errno(err, "cannot make %s", link);
 }
 
 static bool holds_build(const char *path, const struct build_id *id)
@@ -144,7 +102,7 @@ static bool link_packaged_file(const struct stored_file *entry, const char *path
 	const struct image *image = entry->image;
 	struct stat status;
 
-	if (!image || !g_str_has_prefix(image->path, "/usr/") ||
+	if (!image || !image->build_id.size || !g_str_has_prefix(image->path, "/usr/") ||
 	    g_str_has_prefix(image->path, "/usr/local/") ||
 	    g_str_has_prefix(image->path, "/usr/src/") || stat(image->path, &status) ||
 	    status.st_uid || linkat(AT_FDCWD, image->path, AT_FDCWD, path, AT_SYMLINK_FOLLOW))
@@ -155,41 +113,37 @@ static bool link_packaged_file(const struct stored_file *entry, const char *path
 	return false;
 }
 
-static bool explain_bad_copy(const struct stored_file *entry, GError **err)
+/* If the original was overwritten, its mapping has shown the new bytes. */
+static bool check_copy(const struct stored_file *entry, int copy, const char *path, GError **err)
 {
-	return errno == ENOMEM ? fail_errno(err, "cannot check the copy of %s", entry->origin) :
-				 fail(err, "%s changed while it was recorded", entry->origin);
+	const struct build_id *id = &entry->image->build_id;
+	AUTO(image) *image = NULL;
+	struct bytes content;
+
+	if (!file__map_fd(copy, path, &content, err))
+		return false;
+	image = image__new(path, content, IMAGE_MAPPED, NULL);
+	if (image && (entry->digest ? digest__of(image->file) == entry->digest :
+				      !id->size || build_id__equal(&image->build_id, id)))
+		return true;
+	return fail(err, "%s changed while it was recorded", entry->origin);
 }
 
 static bool write_copy(const struct stored_file *entry, const char *path, GError **err)
 {
-	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = mkostemp(temporary, O_CLOEXEC);
-	bool written = fd >= 0 && file__write_all(fd, entry->content.data, entry->content.size);
+	AUTO(output) *output = output__open(path, 0600, NULL, err);
+	int fd;
 
-	if (written && entry->modified.tv_sec)
+	if (!output)
+		return false;
+	fd = fileno(output->file);
+	if (!file__write_all(fd, entry->content.data, entry->content.size))
+		return fail_errno(err, "cannot write %s", path);
+	if (entry->image && !check_copy(entry, fd, path, err))
+		return false;
+	if (entry->modified.tv_sec)
 		futimens(fd, (struct timespec[]){ entry->modified, entry->modified });
-	if (fd >= 0 && close(fd))
-		written = false;
-	if (written)
-		errno = 0;
-	/* If the file was overwritten, its mapping shows the new bytes. */
-	if (written && entry->image && entry->image->build_id.size &&
-	    !holds_build(temporary, &entry->image->build_id))
-		explain_bad_copy(entry, err);
-	else if (!written || rename(temporary, path))
-		fail_errno(err, "cannot write %s", path);
-	else
-		return true;
-	unlink(temporary);
-	return false;
-}
-
-static char *cache_path(const struct object_set *set, const struct build_id *id, const char *kind)
-{
-	g_autofree char *name = cache__entry_name(id, kind);
-
-	return g_build_filename(set->cache_directory, name, NULL);
+	return output__commit(output, err);
 }
 
 static bool is_stored(const struct stored_file *entry, const char *path)
@@ -198,84 +152,133 @@ static bool is_stored(const struct stored_file *entry, const char *path)
 
 	if (stat(path, &status) || !status.st_size)
 		return false;
-	if (!entry->image)
-		return true;
-	if (!entry->image->build_id.size)
-		return nanoseconds(status.st_mtim) == nanoseconds(entry->modified);
 	/* perf links files into the cache, so one may have been overwritten since. */
-	return holds_build(path, &entry->image->build_id);
+	return !entry->image || !entry->image->build_id.size ||
+	       holds_build(path, &entry->image->build_id);
 }
 
-static bool store_entry(const struct object_set *set, const struct stored_file *entry, GError **err)
+static bool store_entry(struct cache *cache, const struct stored_file *entry, bool replace,
+			GError **err)
 {
-	g_autofree char *path = cache_path(set, &entry->id, entry->kind);
-	g_autofree char *link = g_path_get_dirname(path);
+	g_autofree char *path = cache__path(cache, &entry->id, entry->kind);
 
-	return is_stored(entry, path) ||
-	       (make_entry_directory(set, entry, link, err) &&
-		(link_packaged_file(entry, path) || write_copy(entry, path, err)));
+	if (!cache__claim(cache, entry->origin, &entry->id, err))
+		return false;
+	if ((!replace && is_stored(entry, path)) || link_packaged_file(entry, path) ||
+	    write_copy(entry, path, err))
+		return true;
+	cache__remove_if_empty(cache, &entry->id);
+	return false;
 }
 
-bool cache__store(struct object *object, GError **err)
+struct build_id cache__id_of(struct object *object)
+{
+	struct object_state *state = state_of(object);
+	const struct image *image = state->set->facts.live && object->kind == OBJECT_FILE ?
+					    object__image(object) :
+					    NULL;
+
+	if (state->digest)
+		return digest__to_id(state->digest);
+	return image ? image->build_id : object__build_id(object);
+}
+
+static bool has_file(const struct cache *cache, const struct build_id *id, const char *kind)
+{
+	g_autofree char *path = cache__path(cache, id, kind);
+
+	return id->size && !access(path, F_OK);
+}
+
+static bool has_jit_files(const struct cache *cache, struct object_state *state)
+{
+	jit__find_files(state);
+	vec__for_each(source, &state->jit->sources)
+		if (!has_file(cache, &source->id, jit_kind_names[source->kind]))
+			return false;
+	return state->jit->sources.nr;
+}
+
+/* Older recorders stored a file under its inode, which a later build may have had too. */
+static bool has_inode(const struct cache *cache, const struct object_state *state)
+{
+	struct build_id id = object__inode_id(state);
+	g_autofree char *path = cache__path(cache, &id, "elf");
+	u64 end = state->set->facts.end_time;
+	struct stat status;
+
+	return !stat(path, &status) && (!end || nanoseconds(status.st_mtim) <= end);
+}
+
+bool cache__has(const struct cache *cache, struct object *object)
+{
+	struct build_id id = cache__id_of(object);
+	g_autofree char *path =
+		cache__path(cache, &id, object->kind == OBJECT_VDSO ? "vdso" : "elf");
+
+	if (object->kind == OBJECT_JIT)
+		return has_jit_files(cache, state_of(object));
+	if (state_of(object)->digest)
+		return has_file(cache, &id, "elf");
+	if (!id.size)
+		return has_inode(cache, state_of(object));
+	return holds_build(path, &id) || (object->kernel && has_file(cache, &id, "kallsyms"));
+}
+
+struct object *cache__open_file(struct object_set *set, const char *path, const char *origin,
+				GError **err)
+{
+	struct object *object = object_set__open(set, path, err);
+	struct object_state *state = state_of(object);
+	struct stat status;
+
+	if (!object)
+		return NULL;
+	state->file_path = object_set__keep(set, origin) ?: state->file_path;
+	if (!stat(path, &status))
+		state->image_modified = status.st_mtim;
+	if (!object__image(object)->build_id.size)
+		state->digest = digest__of(object__image(object)->file);
+	return object;
+}
+
+static bool store_object(struct cache *cache, struct object *object, bool replace, GError **err)
 {
 	__attribute__((cleanup(stored_files__release))) struct stored_files entries = {};
 	struct object_state *state = state_of(object);
-	struct build_id id = object__build_id(object);
-	g_autofree char *kallsyms = cache_path(state->set, &id, "kallsyms");
+	struct build_id id = cache__id_of(object);
 
-	if (!object->kernel)
-		list_images(&entries, state, id);
-	else if (id.size && access(kallsyms, F_OK))
+	if (object->kernel && has_file(cache, &id, "kallsyms"))
+		return cache__claim(cache, object->path, &id, err);
+	if (!id.size)
+		return true;
+	if (object->kernel)
 		list_kallsyms(&entries, state, id);
+	else
+		list_images(&entries, state, id);
 	for (u32 i = 0; i < entries.nr; i++)
-		if (!store_entry(state->set, &entries.at[i], err))
+		if (!store_entry(cache, &entries.at[i], replace, err))
 			return false;
 	return true;
 }
 
-struct jit_file_listener {
-	void (*stored)(const char *path, struct build_id id, void *context);
-	void *context;
-};
-
-static bool store_jit_file(struct object_set *set, struct found_file *found, const char *origin,
-			   const char *kind, const struct jit_file_listener *listener, GError **err)
+bool cache__store(struct cache *cache, struct object *object, GError **err)
 {
-	struct stored_file entry = { origin, build_id__digest(found->bytes), kind, found->bytes };
-	bool stored = !entry.content.size || store_entry(set, &entry, err);
-
-	if (stored && entry.content.size)
-		listener->stored(origin, entry.id, listener->context);
-	found_file__release(found);
-	return stored;
+	return store_object(cache, object, false, err);
 }
 
-bool cache__store_jit_files(struct object_set *set,
-			    void (*stored)(const char *path, struct build_id id, void *context),
-			    void *context, GError **err)
+bool cache__replace(struct cache *cache, struct object *object, GError **err)
 {
-	struct jit_file_listener listener = { stored, context };
-
-	vec__for_each(process, &set->jit_processes) {
-		g_autofree char *map_path = jit__map_path(process->pid);
-		struct found_file found = {};
-
-		if (jit__open_map(set, process, &found) &&
-		    !store_jit_file(set, &found, map_path, "jitmap", &listener, err))
-			return false;
-		if (jit__open_dump(set, process, &found) &&
-		    !store_jit_file(set, &found, process->dump_path, "jitdump", &listener, err))
-			return false;
-	}
-	return true;
+	return store_object(cache, object, true, err);
 }
 
-static void list_jit_file(struct stored_files *entries, struct object_state *state,
-			  const char *path, const char *kind, struct bytes content)
+static void list_jit_files(struct stored_files *entries, struct object_state *state)
 {
-	if (path)
+	jit__find_files(state);
+	vec__for_each(source, &state->jit->sources)
 		add_entry(entries,
-			  (struct stored_file){ path, jit__file_id(state, path), kind, content });
+			  (struct stored_file){ state->object.path, source->id,
+						jit_kind_names[source->kind], source->whole });
 }
 
 bool cache__write_to_archive(struct object *object, FILE *archive, struct string_pool *written)
@@ -289,9 +292,7 @@ bool cache__write_to_archive(struct object *object, FILE *archive, struct string
 
 		list_kallsyms(&entries, state, id.size && placed ? id : object__inode_id(state));
 	} else if (object->kind == OBJECT_JIT) {
-		list_jit_file(&entries, state, object->path, "jitmap", object__jit_map(object));
-		list_jit_file(&entries, state, jit__dump_path(state), "jitdump",
-			      object__jit_dump(object));
+		list_jit_files(&entries, state);
 	} else {
 		list_images(&entries, state, id);
 	}

@@ -40,9 +40,11 @@ struct kallsyms {
 
 struct kallsyms object__kallsyms(struct object *object);
 
-/* These return empty bytes if the file is missing or is not trusted. */
-struct bytes object__jit_map(struct object *object);
-struct bytes object__jit_dump(struct object *object);
+/*
+ * Gives one of the files that name a JIT object's code, as either @map or @dump, and empties the
+ * other. Later files override earlier ones. Returns false if @index is past the last.
+ */
+bool object__jit_file(struct object *object, u32 index, struct bytes *map, struct bytes *dump);
 
 /* Returns when the object's image was written, in ns since 1970, or 0 if that is unknown. */
 u64 object__build_time(struct object *object);

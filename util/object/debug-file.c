@@ -63,7 +63,7 @@ static struct image *find_by_link(const struct object_state *state, const struct
 	struct cursor link = section_cursor(image, ".gnu_debuglink");
 	const char *name = cursor__string(&link);
 	g_autofree char *directory = g_path_get_dirname(state->file_path);
-	struct build_id id = object__inode_id(state);
+	struct build_id id = object__substitute_id(state);
 	struct image *debug = NULL;
 	struct found_file found = {};
 	u32 crc;

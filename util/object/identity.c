@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives each object an identity that is the same across recordings and machines. */
-#include "util/object/internal.h"
+#include "util/object/jit.h"
 
-/* The identity of JIT code is this prefix and then PID:MAP-ID:DUMP-ID:DUMP-PATH. */
-#define JIT_PREFIX "jit:"
+#define DIGEST_PREFIX "content:"
 
 struct build_id object__recorded_build_id(const struct object_state *state)
 {
 	const struct object *object = &state->object;
 	struct build_id id = state->described.build_id;
 
-	if (id.size || object->kind == OBJECT_JIT)
+	/* The header lists builds by path, and may mean another than the digested one. */
+	if (id.size || object->kind == OBJECT_JIT || (state->described.generation & DIGEST_FLAG))
 		return id;
 	if (object->kind == OBJECT_VDSO && state->described.start &&
 	    state->described.start <= UINT32_MAX) {
@@ -26,11 +26,28 @@ struct build_id object__recorded_build_id(const struct object_state *state)
 
 struct build_id object__inode_id(const struct object_state *state)
 {
-	g_autofree char *text =
-		g_strdup_printf("%" PRIu64 ":%" PRIu64 ":%s", state->described.inode,
-				state->described.generation, state->object.path);
+	return build_id__digest_text("%" PRIu64 ":%" PRIu64 ":%s", state->described.inode,
+				     state->described.generation, state->object.path);
+}
 
-	return build_id__digest((struct bytes){ (const u8 *)text, strlen(text) });
+u64 digest__of(struct bytes content)
+{
+	struct build_id hash = build_id__digest(content);
+	u64 head;
+
+	memcpy(&head, hash.bytes, sizeof(head));
+	return GUINT64_FROM_BE(head) | DIGEST_FLAG;
+}
+
+/* Some releases of perf cannot list a cache that has a short id. */
+struct build_id digest__to_id(u64 digest)
+{
+	return build_id__digest_text(DIGEST_PREFIX "%" PRIx64, digest);
+}
+
+struct build_id object__substitute_id(const struct object_state *state)
+{
+	return state->digest ? digest__to_id(state->digest) : object__inode_id(state);
 }
 
 static struct build_id learn_build_id(struct object_state *state)
@@ -49,15 +66,6 @@ static struct build_id learn_build_id(struct object_state *state)
 	return image ? image->build_id : (struct build_id){};
 }
 
-static char *jit_identity(struct object_state *state)
-{
-	const char *map = state->object.path, *dump = jit__dump_path(state) ?: "";
-	struct build_id map_id = jit__file_id(state, map), dump_id = jit__file_id(state, dump);
-
-	return g_strdup_printf(JIT_PREFIX "%d:%s:%s:%s", state->described.pid,
-			       build_id__text(&map_id).hex, build_id__text(&dump_id).hex, dump);
-}
-
 static void find_identity(struct object_state *state)
 {
 	const struct object_description *described = &state->described;
@@ -69,7 +77,9 @@ static void find_identity(struct object_state *state)
 	if (state->build_id.size)
 		state->identity = g_strdup(build_id__text(&state->build_id).hex);
 	else if (object->kind == OBJECT_JIT)
-		state->identity = jit_identity(state);
+		state->identity = jit__identity(state);
+	else if (state->digest && state->digest != DIGEST_OF_NOTHING)
+		state->identity = g_strdup_printf(DIGEST_PREFIX "%" PRIx64, state->digest);
 	else if (object->kind == OBJECT_FILE && described->inode)
 		state->identity = g_strdup_printf("%s:%" PRIu64 ":%" PRIu64, object->path,
 						  described->inode, described->generation);
@@ -89,22 +99,21 @@ const char *object__identity(struct object *object)
 	return state_of(object)->identity;
 }
 
-static struct object *add_jit_by_identity(struct object_set *set, const char *path,
-					  const char *identity)
+void object__describe(struct object *object, bool by_content,
+		      struct object_description *description)
 {
-	g_auto(GStrv) fields = g_strsplit(identity + strlen(JIT_PREFIX), ":", 4);
-	struct object_description description = {};
+	const struct object_state *state = state_of(object);
+	const struct image *image;
 
-	if (g_strv_length(fields) < 4)
-		return NULL;
-	object_set__add_build_id(set, path, build_id__parse(fields[1]));
-	object_set__add_build_id(set, fields[3], build_id__parse(fields[2]));
-	description.pid = strtol(fields[0], NULL, 10);
-	description.path = fields[3];
-	if (*fields[3] && !object_set__add(set, &description))
-		return NULL;
-	description.path = "//anon";
-	return object_set__add(set, &description);
+	if (object->kind != OBJECT_FILE)
+		return;
+	image = object__image(object);
+	description->build_id = by_content && image ? image->build_id : state->described.build_id;
+	description->major = state->described.major;
+	description->minor = state->described.minor;
+	description->inode = state->described.inode;
+	description->generation =
+		by_content && state->digest ? state->digest : state->described.generation;
 }
 
 struct object *object_set__add_by_identity(struct object_set *set, const char *path,
@@ -115,8 +124,10 @@ struct object *object_set__add_by_identity(struct object_set *set, const char *p
 	char *rest;
 
 	if (g_str_has_prefix(identity, JIT_PREFIX))
-		return add_jit_by_identity(set, path, identity);
-	if (!g_str_has_prefix(identity, path)) {
+		return jit__add_by_identity(set, path, identity);
+	if (g_str_has_prefix(identity, DIGEST_PREFIX)) {
+		description.generation = strtoull(identity + strlen(DIGEST_PREFIX), NULL, 16);
+	} else if (!g_str_has_prefix(identity, path)) {
 		description.build_id = build_id__parse(identity);
 	} else if (identity[strlen(path)] == ':') {
 		description.inode = strtoull(identity + strlen(path) + 1, &rest, 10);

@@ -7,8 +7,16 @@
 
 #include "util/base/intern.h"
 #include "util/object/companions.h"
+#include "util/object/lifetime.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define KCORE_NAME "[kernel.kcore]"
+#define ANONYMOUS_PATH "//anon"
+
+/* A real generation has 32 bits. With this bit, the others are a digest of the file's content. */
+#define DIGEST_FLAG (UINT64_C(1) << 63)
+/* The file was overwritten before the recorder could read it, so no file is known to be right. */
+#define DIGEST_OF_NOTHING DIGEST_FLAG
 
 /* The start of the kernel's address range, and the address of _text without randomisation. */
 #define X86_64_KERNEL_AREA UINT64_C(0xffffffff80000000)
@@ -35,8 +43,7 @@ enum object_part {
 	PART_SUPPLEMENT,
 	PART_MINI_DEBUG,
 	PART_KALLSYMS,
-	PART_JIT_MAP,
-	PART_JIT_DUMP,
+	PART_JIT_FILES,
 	NR_PARTS
 };
 
@@ -55,11 +62,20 @@ struct object_state {
 	struct image *images[NR_PARTS];
 	struct timespec image_modified;
 	struct build_id build_id;
+	/* The digest of a file that has no build-id, or 0 if it is unknown. */
+	u64 digest;
 	char *identity;
-	/* The object's own kallsyms or JIT map. */
+	/* The object's own kallsyms. */
 	struct found_file names;
-	struct found_file jit_dump;
 	struct kallsyms kallsyms;
+	/* Only a JIT object has this. */
+	struct jit_process *jit;
+
+	/* The mappings and forked processes that refer to the object, in a set that forgets. */
+	u32 holders;
+	/* The number of calls of object_set__forget() in a row that found no holder. */
+	u32 idle_rounds;
+	bool is_forgotten;
 };
 
 struct object_key {
@@ -67,7 +83,7 @@ struct object_key {
 	u64 device;
 	u64 inode;
 	u64 generation;
-	/* A load address or a modification time, which keeps objects with one path apart. */
+	/* A load address or a time, which keeps objects with one path apart. */
 	u64 variant;
 	struct build_id build_id;
 	u8 kind;
@@ -76,19 +92,14 @@ struct object_key {
 	struct object_state *state;
 };
 
-/*
- * A process with JIT code. A live set keeps its directories open, so that files in its mount
- * namespace can still be read after it ends.
- */
-struct jit_process {
-	s32 pid;
+typedef INTERN(struct object_key) object_table;
 
-	/* The pid as the process knows it. */
-	s32 own_pid;
-	/* These are descriptors of directories, or -1. */
-	int map_directory;
-	int dump_directory;
-	const char *dump_path;
+struct jit_listing {
+	s64 pid;
+	u64 start;
+
+	/* The entries of the header, each as "ID KIND STATE ORIGIN;". */
+	char *entries;
 };
 
 struct path_build_id {
@@ -97,12 +108,14 @@ struct path_build_id {
 	struct build_id id;
 };
 
+typedef INTERN(struct path_build_id) path_build_id_table;
+
 struct object_set {
 	struct object_options options;
 	struct object_facts facts;
 	char *cache_directory;
 	struct archive *archive;
-	INTERN(struct object_key) objects;
+	object_table objects;
 	/*
 	 * In a live set, these are the last processes that mapped a file, at pid modulo the size.
 	 */
@@ -112,11 +125,18 @@ struct object_set {
 	pthread_mutex_t lock;
 	struct string_pool strings;
 	/* The header's build-ids. A path that is listed with several has an empty id. */
-	INTERN(struct path_build_id) build_ids;
+	path_build_id_table build_ids;
 	/* A build-id could not be kept, so no more objects are added. */
 	bool out_of_memory;
-	INTERN(struct jit_process) jit_processes;
-	u32 held_directories;
+	/* What the header says of each process's JIT files. */
+	INTERN(struct jit_listing) jit_listings;
+	/* Only the thread that adds objects uses these. */
+	struct jit_leftover *leftovers;
+	u32 nr_leftovers, held_directories;
+	/* The lock guards the calls of @life_of, which may take long. */
+	process_life_reader *life_of;
+	void *life_context;
+	pthread_mutex_t life_lock;
 	struct found_file running_kallsyms;
 	/* Reading @running_kallsyms is slow, so it has a lock of its own. */
 	pthread_mutex_t kallsyms_lock;
@@ -139,12 +159,27 @@ void object__find_once(struct object_state *state, enum object_part part,
 struct build_id object__recorded_build_id(const struct object_state *state);
 /* Makes a substitute id from the path and inode, for a file that has no build-id. */
 struct build_id object__inode_id(const struct object_state *state);
+/* Returns the id under which a file without a build-id is stored. */
+struct build_id object__substitute_id(const struct object_state *state);
+struct build_id digest__to_id(u64 digest);
+u64 digest__of(struct bytes content);
+/* These convert the time of a record to bounds on the time of day. They return 0 if unknown. */
+u64 object_set__earliest_time(const struct object_set *set, u64 time);
+u64 object_set__latest_time(const struct object_set *set, u64 time);
+/* Returns the set's own copy of @text. Returns NULL if @text is NULL or memory runs out. */
+const char *object_set__keep(struct object_set *set, const char *text);
+/* Returns NULL if no such JIT object has been added. */
+struct object_state *object_set__find_jit(struct object_set *set, s32 pid, u64 start);
+void object_state__free(struct object_state *state);
 struct build_id object_set__header_build_id(struct object_set *set, const char *path);
 /* Tells whether the recording was made under the kernel that runs now, perhaps in another boot. */
 bool object_set__is_of_running_kernel(struct object_set *set);
 
 /* @where describes a mapping of the file in some process. */
 void object__find_image(struct object_state *state, const struct object_description *where);
+
+/* Returns a number that differs between the contents that a live process's file has had. */
+u64 object_set__file_version(const struct object_set *set, const struct object_description *where);
 
 /* Opens a regular file, and maps or copies its content. */
 bool found_file__open(struct found_file *found, const char *path);
@@ -176,21 +211,5 @@ struct bytes object__kallsyms_to_store(struct object_state *state);
 char *module__name(const char *path);
 /* Returns the path, ending in .ko, under which the kernel @release lists the module, or NULL. */
 char *module__installed_path(struct object_state *state, const char *release);
-
-/* Tells whether @path is named like a jitdump file. */
-bool jit__is_dump_path(const char *path);
-/* @dump_path must be NULL or a string that the set owns. Returns false when memory runs out. */
-bool jit__note_process(struct object_set *set, s32 pid, const char *dump_path);
-void jit__release(struct object_set *set);
-char *jit__map_path(s32 pid);
-/* These open the files at the place where the process wrote them. */
-bool jit__open_map(struct object_set *set, const struct jit_process *process,
-		   struct found_file *found);
-bool jit__open_dump(struct object_set *set, const struct jit_process *process,
-		    struct found_file *found);
-/* Returns NULL if the object's process had no jitdump. */
-const char *jit__dump_path(struct object_state *state);
-/* Returns the id under which the file at @path is stored. */
-struct build_id jit__file_id(const struct object_state *state, const char *path);
 
 #endif

@@ -11,13 +11,61 @@ struct image_search {
 	struct object_state *state;
 	struct object_facts facts;
 	struct build_id id;
+	/* The digest that the recording gives for a file without a build-id, or 0. */
+	u64 digest;
+	/* The file was mapped by this time of day, if that is not 0. */
+	u64 mapped_by;
 	const char *symfs;
 	struct image *image;
 	/* A file was found, but it is another build. */
 	bool saw_other_build;
 	/* The header's build-id belongs to a file that replaced the one that ran. */
 	bool id_is_stale;
+	/* The mapped inode was found, but has been written to since. */
+	bool overwritten;
 };
+
+/* A time in the future comes from another machine's clock, or was set by hand. */
+static bool is_between_then_and_now(struct timespec time, u64 then)
+{
+	return then && nanoseconds(time) > then && nanoseconds(time) <= clock__now(CLOCK_REALTIME);
+}
+
+/*
+ * cp -p sets the modification time back, so a live set also heeds the time of the last change. A
+ * new link or the removal of one moves that time too, and is no reason for doubt.
+ */
+static bool written_since(const struct object_set *set, const struct stat *status, u64 time)
+{
+	return is_between_then_and_now(status->st_ctim, time) &&
+	       (is_between_then_and_now(status->st_mtim, time) ||
+		(set->facts.live && status->st_nlink == 1));
+}
+
+static bool is_mapped_file(s32 pid, const struct object_description *where, struct stat *status)
+{
+	g_autofree char *path =
+		pid ? g_strdup_printf("/proc/%d/root%s", pid, where->path) : g_strdup(where->path);
+
+	return !stat(path, status) && status->st_ino == where->inode;
+}
+
+/* A file that is overwritten keeps its inode. */
+u64 object_set__file_version(const struct object_set *set, const struct object_description *where)
+{
+	struct stat status;
+	bool found =
+		is_mapped_file(0, where, &status) || is_mapped_file(where->pid, where, &status);
+
+	for (size_t i = 0; !found && where->inode && i < ARRAY_SIZE(set->recent_pids); i++)
+		found = set->recent_pids[i] && is_mapped_file(set->recent_pids[i], where, &status);
+	if (!found)
+		return 0;
+	/* What was mapped is gone, and may differ from what any other mapping had. */
+	if (written_since(set, &status, object_set__latest_time(set, where->time)))
+		return ~where->time;
+	return nanoseconds(status.st_ctim);
+}
 
 static bool changed_after_recording(const struct image_search *search,
 				    const struct found_file *found)
@@ -35,17 +83,23 @@ static bool is_recorded_inode(const struct object_description *described,
 		found->generation == described->generation);
 }
 
-static bool is_recorded_without_id(const struct image_search *search,
-				   const struct found_file *found)
+static bool is_recorded_without_id(struct image_search *search, const struct found_file *found)
 {
 	const struct object_description *described = &search->state->described;
 
+	if (search->digest)
+		return digest__of(found->bytes) == search->digest;
 	if (search->symfs)
 		return true;
-	if (changed_after_recording(search, found))
+	if (changed_after_recording(search, found) ||
+	    (described->inode && !is_recorded_inode(described, found)))
 		return false;
+	if (written_since(search->state->set, &found->status, search->mapped_by)) {
+		search->overwritten = true;
+		return false;
+	}
 	if (described->inode)
-		return is_recorded_inode(described, found);
+		return true;
 	return !search->facts.kernel_release ||
 	       object_set__is_of_running_kernel(search->state->set);
 }
@@ -59,9 +113,10 @@ static bool replaced_during_recording(const struct image_search *search,
 {
 	const struct object_description *described = &search->state->described;
 
-	return described->inode && !described->build_id.size && !search->symfs &&
+	return described->inode && !described->build_id.size && !search->digest && !search->symfs &&
 	       found->status.st_dev == makedev(described->major, described->minor) &&
-	       !is_recorded_inode(described, found) &&
+	       (!is_recorded_inode(described, found) ||
+		written_since(search->state->set, &found->status, search->mapped_by)) &&
 	       nanoseconds(found->status.st_ctim) <= search->facts.end_time &&
 	       object_set__is_of_running_kernel(search->state->set);
 }
@@ -73,10 +128,28 @@ static bool take(struct image_search *search, struct found_file *found)
 	return search->image;
 }
 
+/* The file is looked at again, because it may have been overwritten while it was read. */
+static bool learn_digest(struct image_search *search, const struct stat *opened)
+{
+	u64 digest = search->image->build_id.size ? 0 : digest__of(search->image->file);
+	struct stat now;
+
+	if (digest && !stat(search->image->path, &now) && now.st_ino == opened->st_ino &&
+	    (now.st_size != opened->st_size ||
+	     nanoseconds(now.st_mtim) != nanoseconds(opened->st_mtim))) {
+		search->overwritten = search->saw_other_build = true;
+		g_clear_pointer(&search->image, image__free);
+		return false;
+	}
+	search->state->digest = digest;
+	return true;
+}
+
 static bool __printf(2, 3) try_path(struct image_search *search, const char *format, ...)
 {
 	g_autofree char *path = NULL;
 	struct found_file found = {};
+	struct stat status;
 	va_list arguments;
 	bool replaced;
 
@@ -91,7 +164,10 @@ static bool __printf(2, 3) try_path(struct image_search *search, const char *for
 		return false;
 	}
 	replaced = replaced_during_recording(search, &found);
-	if (take(search, &found) && replaced) {
+	status = found.status;
+	if (take(search, &found) && search->facts.live)
+		return learn_digest(search, &status);
+	if (search->image && replaced) {
 		search->id_is_stale = true;
 		g_clear_pointer(&search->image, image__free);
 	}
@@ -101,12 +177,13 @@ static bool __printf(2, 3) try_path(struct image_search *search, const char *for
 
 static bool try_stored(struct image_search *search, const char *kind)
 {
-	struct build_id id = search->id.size ? search->id : object__inode_id(search->state);
+	struct build_id id = search->id.size ? search->id : object__substitute_id(search->state);
 	struct found_file found = {};
 
 	if (search->id_is_stale || !object_set__find_stored(search->state->set, &id, kind, &found))
 		return false;
-	if (search->id.size || !changed_after_recording(search, &found))
+	if (search->id.size || search->digest ||
+	    (!search->facts.live && !changed_after_recording(search, &found)))
 		return take(search, &found);
 	found_file__release(&found);
 	return false;
@@ -130,7 +207,7 @@ static bool try_process(struct image_search *search, const struct object_descrip
 	bool saw_other_build = search->saw_other_build;
 
 	if (where->pid <= 0 || search->symfs ||
-	    !(search->id.size || search->state->set->facts.live))
+	    !(search->id.size || search->digest || search->facts.live))
 		return false;
 	if (try_path(search, "/proc/%d/root%s", where->pid, search->state->file_path) ||
 	    try_path(search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, where->pid, where->start,
@@ -154,12 +231,15 @@ static void find_file(struct image_search *search, const struct object_descripti
 {
 	struct object_state *state = search->state;
 
-	if ((state->set->archive && try_stored(search, "elf")) ||
+	/* A stored copy spares computing the digest of a file. */
+	if (((state->set->archive || search->digest) && try_stored(search, "elf")) ||
 	    try_path(search, "%s%s", search->symfs ?: "", state->file_path) ||
 	    try_process(search, where) || try_stored(search, "elf") ||
 	    try_debuginfod(search, "executable"))
 		return;
-	if (search->saw_other_build)
+	if (search->facts.live)
+		state->digest = search->overwritten ? DIGEST_OF_NOTHING : 0;
+	if (search->saw_other_build || search->overwritten)
 		diag__warn(state->set->options.diag,
 			   "%s is not the build that was recorded: its code is shown by address",
 			   state->file_path);
@@ -226,6 +306,8 @@ void object__find_image(struct object_state *state, const struct object_descript
 		.state = state,
 		.facts = state->set->facts,
 		.id = object__recorded_build_id(state),
+		.digest = state->described.generation & DIGEST_FLAG ? state->digest : 0,
+		.mapped_by = object_set__latest_time(state->set, where->time),
 		.symfs = symfs && *symfs ? symfs : NULL,
 	};
 

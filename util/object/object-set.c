@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "util/base/text.h"
-#include "util/object/internal.h"
+#include "util/object/jit.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -18,12 +18,12 @@ static const char *keep_text(struct object_set *set, const char *text, size_t le
 	return kept;
 }
 
-static const char *keep_string(struct object_set *set, const char *text)
+const char *object_set__keep(struct object_set *set, const char *text)
 {
 	return text ? keep_text(set, text, strlen(text)) : NULL;
 }
 
-static char *cache_directory_for(const struct object_options *options)
+char *object_options__cache_directory(const struct object_options *options)
 {
 	const char *chosen = options->buildid_dir ?: getenv("PERF_BUILDID_DIR");
 
@@ -57,23 +57,24 @@ struct object_set *object_set__new(const struct object_options *options,
 
 	if (options)
 		set->options = copy_options(options);
-	set->cache_directory = cache_directory_for(&set->options);
+	set->cache_directory = object_options__cache_directory(&set->options);
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_init(&set->kallsyms_lock, NULL);
+	pthread_mutex_init(&set->life_lock, NULL);
 	if (facts) {
 		set->facts = *facts;
-		set->facts.kernel_release = keep_string(set, facts->kernel_release);
-		set->facts.arch = keep_string(set, facts->arch);
+		set->facts.kernel_release = object_set__keep(set, facts->kernel_release);
+		set->facts.arch = object_set__keep(set, facts->arch);
 	}
 	return set;
 }
 
-static void free_state(struct object_state *state)
+void object_state__free(struct object_state *state)
 {
 	for (enum object_part part = 0; part < NR_PARTS; part++)
 		image__free(state->images[NR_PARTS - 1 - part]);
 	found_file__release(&state->names);
-	found_file__release(&state->jit_dump);
+	jit_process__free(state);
 	pthread_mutex_destroy(&state->lock);
 	g_free(state->identity);
 	free(state);
@@ -84,15 +85,19 @@ static void release_set(void *pointer)
 	struct object_set *set = pointer;
 
 	vec__for_each(key, &set->objects)
-		free_state(key->state);
+		object_state__free(key->state);
 	intern__release(&set->objects);
 	archive__free(set->archive);
-	jit__release(set);
+	vec__for_each(listing, &set->jit_listings)
+		g_free(listing->entries);
+	intern__release(&set->jit_listings);
+	g_free(set->leftovers);
 	found_file__release(&set->running_kallsyms);
 	string_pool__release(&set->strings);
 	intern__release(&set->build_ids);
 	pthread_mutex_destroy(&set->lock);
 	pthread_mutex_destroy(&set->kallsyms_lock);
+	pthread_mutex_destroy(&set->life_lock);
 	release_options(&set->options);
 	g_free(set->cache_directory);
 }
@@ -141,12 +146,12 @@ void object_set__add_build_id(struct object_set *set, const char *path, struct b
 	struct path_build_id entry = { .id = id };
 	u32 index;
 
-	if (!id.size)
+	if (!id.size || jit__add_listed(set, path, id))
 		return;
 	/* Where perf found the kernel's image, it lists the kernel under that file's path. */
 	if (g_str_has_prefix(text__base_name(path), "vmlinux"))
 		path = KERNEL_NAME;
-	entry.path = keep_string(set, path);
+	entry.path = object_set__keep(set, path);
 	pthread_mutex_lock(&set->lock);
 	index = entry.path ? intern_by(&set->build_ids, id, &entry) : NO_ID;
 	if (index == NO_ID)
@@ -158,7 +163,7 @@ void object_set__add_build_id(struct object_set *set, const char *path, struct b
 
 struct build_id object_set__header_build_id(struct object_set *set, const char *path)
 {
-	struct path_build_id entry = { keep_string(set, path) };
+	struct path_build_id entry = { object_set__keep(set, path) };
 	u32 index;
 
 	pthread_mutex_lock(&set->lock);
@@ -185,10 +190,30 @@ bool object_set__is_of_running_kernel(struct object_set *set)
 	       (!facts.arch || !strcmp(facts.arch, host.machine));
 }
 
-static bool is_anonymous(const char *path)
+static u64 time_of_day(const struct object_set *set, u64 time, s64 epoch)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[stack",
-						"/SYSV",  "[heap]",    "[anon:" };
+	if (set->facts.live)
+		epoch = clock__epoch(set->facts.clock);
+	else if (!set->facts.latest_epoch)
+		return 0;
+	return time ? time + epoch : 0;
+}
+
+u64 object_set__earliest_time(const struct object_set *set, u64 time)
+{
+	return time_of_day(set, time, set->facts.earliest_epoch);
+}
+
+u64 object_set__latest_time(const struct object_set *set, u64 time)
+{
+	return time_of_day(set, time, set->facts.latest_epoch);
+}
+
+bool object_path__is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { ANONYMOUS_PATH, "/dev/zero", "/anon_hugepage",
+						"[stack",	"/SYSV",     "[heap]",
+						"[anon:" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (g_str_has_prefix(path, prefixes[i]))
@@ -208,7 +233,7 @@ static enum object_kind kind_of(const struct object_description *description)
 		return path[0] == '/' || path[0] == '[' ? OBJECT_MODULE : OBJECT_OTHER;
 	if (!strcmp(path, "[vdso]"))
 		return OBJECT_VDSO;
-	if (is_anonymous(path))
+	if (object_path__is_anonymous(path))
 		return OBJECT_JIT;
 	return path[0] == '[' || jit__is_dump_path(path) ? OBJECT_OTHER : OBJECT_FILE;
 }
@@ -216,8 +241,6 @@ static enum object_kind kind_of(const struct object_description *description)
 static u64 variant_of(const struct object_set *set, const struct object_description *description,
 		      enum object_kind kind)
 {
-	struct stat status;
-
 	switch (kind) {
 	case OBJECT_KERNEL:
 		return description->offset;
@@ -228,12 +251,10 @@ static u64 variant_of(const struct object_set *set, const struct object_descript
 		/* A 32-bit process has a vDSO of its own. */
 		return description->start && description->start <= UINT32_MAX;
 	case OBJECT_JIT:
-		return set->facts.merge_jit ? 0 : description->pid;
+		return description->process_start;
 	case OBJECT_FILE:
-		/* A file that is overwritten keeps its inode. */
-		if (set->facts.live && !description->build_id.size &&
-		    !stat(description->path, &status) && status.st_ino == description->inode)
-			return nanoseconds(status.st_mtim);
+		if (set->facts.live && !description->build_id.size)
+			return object_set__file_version(set, description);
 		return 0;
 	default:
 		return 0;
@@ -245,14 +266,19 @@ static struct object_key key_of(struct object_set *set,
 {
 	enum object_kind kind = kind_of(description);
 	struct object_key key = {
-		.path = keep_string(set, kind == OBJECT_JIT ? "//anon" : description->path),
+		.path = object_set__keep(set,
+					 kind == OBJECT_JIT ? ANONYMOUS_PATH : description->path),
 		.variant = variant_of(set, description, kind),
 		.kind = kind,
 	};
 
-	if (kind != OBJECT_JIT)
+	if (kind == OBJECT_JIT)
+		key.inode = description->pid;
+	else
 		key.build_id = description->build_id;
-	if (kind == OBJECT_FILE) {
+	if (kind == OBJECT_FILE && (description->generation & DIGEST_FLAG)) {
+		key.generation = description->generation;
+	} else if (kind == OBJECT_FILE) {
 		key.device = makedev(description->major, description->minor);
 		key.inode = description->inode;
 		key.generation = description->generation;
@@ -283,15 +309,13 @@ static bool name_object(struct object_state *state)
 		path = KERNEL_NAME;
 	} else if (object->kind == OBJECT_MODULE) {
 		name = module__name(path);
-	} else if (object->kind == OBJECT_JIT && state->set->facts.merge_jit) {
-		name = g_strdup("[JIT]");
 	} else if (object->kind == OBJECT_JIT) {
 		made_path = jit__map_path(state->described.pid);
 		path = made_path;
 		name = g_strdup_printf("[JIT] tid %d", state->described.pid);
 	}
-	object->path = keep_string(state->set, path);
-	object->name = keep_string(state->set, name ?: text__base_name(path));
+	object->path = object_set__keep(state->set, path);
+	object->name = object_set__keep(state->set, name ?: text__base_name(path));
 	return state->file_path && object->path && object->name;
 }
 
@@ -315,10 +339,13 @@ static struct object_state *new_state(struct object_set *set, struct object_key 
 	};
 	state->described.path = key->path;
 	state->described.build_id = key->build_id;
+	if (key->generation & DIGEST_FLAG)
+		state->digest = key->generation;
 	key->state = state;
-	if (name_object(state) && intern_by(&set->objects, state, key) != NO_ID)
+	if (name_object(state) && (key->kind != OBJECT_JIT || jit_process__make(state)) &&
+	    intern_by(&set->objects, state, key) != NO_ID)
 		return state;
-	free_state(state);
+	object_state__free(state);
 	return NULL;
 }
 
@@ -338,26 +365,71 @@ static void open_while_live(struct object_state *state, const struct object_desc
 	pthread_mutex_unlock(&state->lock);
 }
 
-struct object *object_set__add(struct object_set *set, const struct object_description *description)
+static struct object_state *find_or_make(struct object_set *set,
+					 const struct object_description *description)
 {
 	struct object_key key = key_of(set, description);
 	u32 index = intern__find_by(&set->objects, state, &key);
-	bool is_dump = key.kind == OBJECT_OTHER && jit__is_dump_path(description->path);
-	struct object_state *state;
 
 	if (!key.path || set->out_of_memory)
 		return NULL;
-	if ((is_dump || (key.kind == OBJECT_JIT && set->facts.live)) &&
-	    !jit__note_process(set, description->pid, is_dump ? key.path : NULL))
+	return index == NO_ID ? new_state(set, &key, description) : set->objects.at[index].state;
+}
+
+static struct object_description describe_jit(s32 pid, u64 start)
+{
+	return (struct object_description){ ANONYMOUS_PATH, .pid = pid, .process_start = start };
+}
+
+/* A runtime maps its jitdump only to tell where that is. */
+static bool note_dump(struct object_set *set, const struct object_description *dump)
+{
+	struct object_description owner = describe_jit(dump->pid, dump->process_start);
+	struct object_state *state = find_or_make(set, &owner);
+
+	if (state)
+		jit_process__set_dump(state, dump->path);
+	return state;
+}
+
+struct object *object_set__add(struct object_set *set, const struct object_description *description)
+{
+	struct object_state *state = find_or_make(set, description);
+	struct object *object = state ? &state->object : NULL;
+
+	if (!object || (object->kind == OBJECT_OTHER && jit__is_dump_path(description->path) &&
+			!note_dump(set, description)))
 		return NULL;
-	state = index == NO_ID ? new_state(set, &key, description) : set->objects.at[index].state;
-	if (!state)
-		return NULL;
-	if (key.kind == OBJECT_KERNEL)
-		object_set__add_build_id(set, KERNEL_NAME, key.build_id);
-	if (key.kind == OBJECT_FILE && set->facts.live)
+	state->idle_rounds = 0;
+	if (object->kind == OBJECT_KERNEL)
+		object_set__add_build_id(set, KERNEL_NAME, description->build_id);
+	if (object->kind == OBJECT_FILE && set->facts.live)
 		open_while_live(state, description);
-	return &state->object;
+	return object;
+}
+
+struct object *object_set__add_forked(struct object *parent, s32 pid, u64 start)
+{
+	struct object_set *set = object__set(parent);
+	struct object_description child = describe_jit(pid, start);
+	u32 known = set->objects.nr;
+	struct object_state *state = find_or_make(set, &child);
+
+	/* Only a new object gets a parent, so that no input can make a cycle. */
+	if (set->objects.nr > known) {
+		state->jit->parent = state_of(parent);
+		state_of(parent)->holders++;
+	}
+	return state ? &state->object : NULL;
+}
+
+struct object_state *object_set__find_jit(struct object_set *set, s32 pid, u64 start)
+{
+	struct object_description description = describe_jit(pid, start);
+	struct object_key key = key_of(set, &description);
+	u32 index = intern__find_by(&set->objects, state, &key);
+
+	return index == NO_ID ? NULL : set->objects.at[index].state;
 }
 
 struct object *object_set__open(struct object_set *set, const char *path, GError **err)
@@ -369,7 +441,7 @@ struct object *object_set__open(struct object_set *set, const char *path, GError
 
 	if (!image)
 		return NULL;
-	key.path = keep_string(set, path);
+	key.path = object_set__keep(set, path);
 	key.build_id = image->build_id;
 	index = intern__find_by(&set->objects, state, &key);
 	if (index != NO_ID)

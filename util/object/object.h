@@ -5,11 +5,12 @@
  * the recorded build.
  *
  * Only one thread may add objects, but any thread may call the object__ functions meanwhile.
- * Objects, and all that those functions return, live as long as their set.
+ * Objects, and all that those functions return, live as long as their set, unless it forgets them.
  */
 #ifndef PERFSF_OBJECT_OBJECT_H
 #define PERFSF_OBJECT_OBJECT_H
 
+#include "util/base/clock.h"
 #include "util/object/archive.h"
 #include "util/object/image.h"
 #include "util/object/options.h"
@@ -21,14 +22,14 @@ enum object_kind {
 	OBJECT_MODULE,
 	/* A function that the kernel generated, such as a BPF program, from a KSYMBOL record. */
 	OBJECT_KERNEL_SYMBOL,
-	/* The anonymous memory of one process, or of all if the set merges JIT objects. */
+	/* The anonymous memory of one process, from its fork or exec to its next exec or exit. */
 	OBJECT_JIT,
 	/* Any other mapping, such as [vsyscall] or [uprobes]. */
 	OBJECT_OTHER,
 };
 
 struct object {
-	/* The objects of a set are numbered from 0. */
+	/* The objects of a set are numbered from 0, and anew when it forgets some. */
 	u32 index;
 	enum object_kind kind;
 	/*
@@ -41,6 +42,8 @@ struct object {
 	bool kernel;
 	/* Its offsets are run-time addresses, so a mapping's offset must equal its start. */
 	bool absolute;
+	/* The last of a recorder's files that needed the object, and that cached it. */
+	u32 needed_by_file, cached_for_file;
 };
 
 /* What an MMAP, MMAP2 or KSYMBOL record says. Fields that the record lacks must be 0. */
@@ -51,8 +54,11 @@ struct object_description {
 	u32 major;
 	u32 minor;
 	u64 inode;
+	/* The inode's generation, or a digest of the file: see Documentation/file-format.md. */
 	u64 generation;
 	s32 pid;
+	/* When the mapping was made, and when the process was forked or last called exec. */
+	u64 time, process_start;
 	bool kernel;
 	/* The description comes from a KSYMBOL record, and @path is the symbol's name. */
 	bool kernel_symbol;
@@ -63,6 +69,13 @@ struct object_description {
 	u64 start;
 	u64 size;
 	u64 offset;
+};
+
+/* How a process ended, and whether others with generated code had its pid before or after it. */
+struct process_life {
+	/* The time of its next exec or its exit, or 0 if it outlived the recording. */
+	u64 end;
+	bool follows_jit, precedes_jit;
 };
 
 /* What is known about a recording. A zeroed field is unknown. */
@@ -78,8 +91,12 @@ struct object_facts {
 	 * The processes are running now, on this machine. Files are then opened as they are added.
 	 */
 	bool live;
-	/* All processes share one JIT object. That bounds memory, but their code gets no names. */
-	bool merge_jit;
+	/* The clock of a live set's records. */
+	clockid_t clock;
+	/* Otherwise, that clock showed 0 between these two times, in ns since 1970. */
+	s64 earliest_epoch, latest_epoch;
+	/* The mappings of each object are counted, so that object_set__forget() can be called. */
+	bool forgets;
 };
 
 struct object_set;
@@ -111,6 +128,15 @@ void object_set__add_build_id(struct object_set *set, const char *path, struct b
  */
 struct object *object_set__add(struct object_set *set,
 			       const struct object_description *description);
+/*
+ * Returns the JIT object of a new process that has inherited the code of @parent, or NULL when
+ * memory runs out.
+ */
+struct object *object_set__add_forked(struct object *parent, s32 pid, u64 start);
+/* Returns the count that each mapping of @object must be part of, or NULL if none is kept. */
+u32 *object__holders(struct object *object);
+/* Tells whether a mapping with this path holds generated code. */
+bool object_path__is_anonymous(const char *path);
 /* Adds an ELF file that the user named, and opens it at once. */
 struct object *object_set__open(struct object_set *set, const char *path, GError **err);
 /* Adds the object that had @path and this object__identity() in another set. */
@@ -128,8 +154,14 @@ bool object__has_more_files(struct object *object, struct object *other);
 
 /* Returns the recorded id, or else the one in the file. Its size is 0 if there is none. */
 struct build_id object__build_id(struct object *object);
-/* Returns the build-id in hexadecimal, or else the path and inode. */
+/* Returns the build-id in hexadecimal, or else a digest of the file, or else its path and inode. */
 const char *object__identity(struct object *object);
+/*
+ * Sets the fields by which a mapping record tells which file it means. With @by_content they are
+ * the build-id or digest of the file that was found, and otherwise only its inode.
+ */
+void object__describe(struct object *object, bool by_content,
+		      struct object_description *description);
 
 /* Returns NULL if the recorded build cannot be found, and warns if another build was found. */
 const struct image *object__image(struct object *object);

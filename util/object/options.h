@@ -8,17 +8,17 @@
 /* A zeroed struct gives the defaults. */
 struct object_options {
 	struct diag *diag;
-	/* Use files that belong to another user. */
+	/* Use files that belong to another user, and JIT files that seem another process's. */
 	bool force;
 	const char *symfs;
 	const char *kallsyms;
-	/*
-	 * The directory of the build-id cache. NULL means The remaining fields are
-	 * private.ERF_BUILDID_DIR, or else ~/.debug.
-	 */
+	/* The directory of the build-id cache. NULL means $PERF_BUILDID_DIR, or else ~/.debug. */
 	const char *buildid_dir;
 	bool no_demangle;
 	bool short_names;
 };
+
+/* Returns the directory of the build-id cache. The caller frees it. */
+char *object_options__cache_directory(const struct object_options *options);
 
 #endif

@@ -146,8 +146,7 @@ enum scan_result parts__next(struct parts *parts, struct scanned *record, GError
 
 		parts->current =
 			result == SCAN_RECORD && part->nr_read % CHUNK_RECORDS ? part : NULL;
-		/* The reader knows the bounds of its own source alone, so it must copy the record.
-		 */
+		/* The reader knows only its own source's bounds, so it must copy the record. */
 		record->in_place = false;
 		if (!part || result == SCAN_RECORD || result == SCAN_ERROR)
 			return result;

@@ -50,6 +50,8 @@ void address_space__put(struct address_space *space)
 {
 	if (!space || __atomic_sub_fetch(&space->references, 1, __ATOMIC_ACQ_REL))
 		return;
+	if (space->mapping.holders)
+		__atomic_sub_fetch(space->mapping.holders, 1, __ATOMIC_RELAXED);
 	address_space__put(space->below);
 	address_space__put(space->above);
 	free(space);
@@ -63,6 +65,8 @@ static struct address_space *make(struct mapping mapping, u32 priority, struct a
 
 	if (node) {
 		*node = (struct address_space){ mapping, below, above, 1, priority };
+		if (mapping.holders)
+			__atomic_add_fetch(mapping.holders, 1, __ATOMIC_RELAXED);
 		return node;
 	}
 	*failed = true;
@@ -130,6 +134,18 @@ static struct address_space *add_top(struct address_space *low, struct mapping m
 		    failed);
 }
 
+/* Puts @low in place of the mappings that start below @limit, unless making it has @failed. */
+static bool replace_below(struct address_space **space, u64 limit, struct address_space *low,
+			  bool failed)
+{
+	struct address_space *changed = join(low, part_above(*space, limit, &failed), &failed);
+
+	address_space__put(failed ? changed : *space);
+	if (!failed)
+		*space = changed;
+	return !failed;
+}
+
 bool address_space__map(struct address_space **space, const struct mapping *mapping)
 {
 	const struct mapping *overlapped = address_space__find(*space, mapping->end);
@@ -141,16 +157,21 @@ bool address_space__map(struct address_space **space, const struct mapping *mapp
 		return true;
 	changed = add_top(part_below(*space, mapping->start, &failed), *mapping, space, &failed);
 	if (overlapped && overlapped->start < end) {
-		struct mapping rest = { end, overlapped->end, mapping__offset_of(overlapped, end),
-					overlapped->object };
+		struct mapping rest = *overlapped;
 
+		rest.start = end;
+		rest.offset = mapping__offset_of(overlapped, end);
 		changed = add_top(changed, rest, space, &failed);
 	}
-	changed = join(changed, part_above(*space, end, &failed), &failed);
-	address_space__put(failed ? changed : *space);
-	if (!failed)
-		*space = changed;
-	return !failed;
+	return replace_below(space, end, changed, failed);
+}
+
+bool address_space__unmap(struct address_space **space, u64 start, u64 end)
+{
+	bool failed = false;
+	struct address_space *low = part_below(*space, start, &failed);
+
+	return replace_below(space, end, low, failed);
 }
 
 void address_space__for_each(const struct address_space *space,

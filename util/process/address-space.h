@@ -18,6 +18,8 @@ struct mapping {
 	/* The file offset of @start. For the kernel and anonymous memory, it equals @start. */
 	u64 offset;
 	struct object *object;
+	/* Unless it is NULL, this counts the copies of the mapping that address spaces hold. */
+	u32 *holders;
 };
 
 static inline u64 mapping__offset_of(const struct mapping *mapping, u64 address)
@@ -35,6 +37,8 @@ const struct mapping *address_space__next(const struct address_space *space, u64
  * runs out.
  */
 bool address_space__map(struct address_space **space, const struct mapping *mapping);
+/* Removes the mappings that start from @start up to @end. Returns false when memory runs out. */
+bool address_space__unmap(struct address_space **space, u64 start, u64 end);
 struct address_space *address_space__get(struct address_space *space);
 void address_space__put(struct address_space *space);
 

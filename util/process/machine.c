@@ -12,6 +12,8 @@ struct machine {
 	struct thread *last_used;
 	s32 exited[KEPT_EXITS];
 	u64 nr_exits;
+	/* The exits before @first_exit are forgotten. Those before @old_exits are next. */
+	u64 first_exit, old_exits;
 };
 
 static struct thread *find_thread(const struct machine *machine, s32 tid)
@@ -179,18 +181,33 @@ bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm
 	return true;
 }
 
+static void forget_exits_before(struct machine *machine, u64 limit)
+{
+	for (; machine->first_exit < limit; machine->first_exit++) {
+		s32 tid = machine->exited[machine->first_exit % KEPT_EXITS];
+		const struct thread *thread = find_thread(machine, tid);
+
+		if (thread && thread->exited)
+			remove_thread(machine, tid);
+	}
+}
+
 void machine__exit(struct machine *machine, s32 tid)
 {
-	s32 *slot = &machine->exited[machine->nr_exits % KEPT_EXITS];
-	struct thread *thread = find_thread(machine, tid), *oldest;
+	struct thread *thread = find_thread(machine, tid);
 
 	if (!thread || thread->exited)
 		return;
-	oldest = machine->nr_exits++ >= KEPT_EXITS ? find_thread(machine, *slot) : NULL;
-	if (oldest && oldest->exited)
-		remove_thread(machine, *slot);
+	if (machine->nr_exits >= KEPT_EXITS)
+		forget_exits_before(machine, machine->nr_exits - KEPT_EXITS + 1);
 	thread->exited = true;
-	*slot = tid;
+	machine->exited[machine->nr_exits++ % KEPT_EXITS] = tid;
+}
+
+void machine__forget_exited(struct machine *machine)
+{
+	forget_exits_before(machine, machine->old_exits);
+	machine->old_exits = machine->nr_exits;
 }
 
 void machine__for_each_thread(struct machine *machine,

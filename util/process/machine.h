@@ -16,6 +16,10 @@ struct process {
 	 */
 	u32 losses;
 	bool is_stale, was_reread;
+	/* The time of its fork or its last exec, or 0 if that was not seen. */
+	u64 start;
+	/* It has mapped generated code since then. */
+	bool has_jit;
 };
 
 struct thread {
@@ -53,6 +57,8 @@ bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s3
 bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm, bool exec);
 /* The thread is kept for a while, because its last samples can arrive after its exit. */
 void machine__exit(struct machine *machine, s32 tid);
+/* Removes the threads that had exited when this was last called. */
+void machine__forget_exited(struct machine *machine);
 
 /* Visits the threads that have not exited, in no particular order. */
 void machine__for_each_thread(struct machine *machine,

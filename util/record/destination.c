@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,18 +20,30 @@
 #define USEC_PER_STAMP 10000
 #define STAMPS_A_SECOND 100
 
+/* A folder that takes no file should be refused before the command starts. */
+static bool can_create_in(const char *folder)
+{
+	g_autofree char *probe = g_build_filename(folder, ".perf-sf-XXXXXX", NULL);
+	int fd = g_mkstemp_full(probe, O_WRONLY | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	return !unlink(probe);
+}
+
+/* A file without a name leaves nothing behind if we are killed. NFS, for one, has no such files. */
 bool destination__reopen(struct destination *destination, GError **err)
 {
 	g_autofree char *folder = g_path_get_dirname(destination->path);
-	g_autofree char *temporary = g_build_filename(folder, ".perf-sf-XXXXXX", NULL);
 
 	if (destination->fd >= 0)
 		close(destination->fd);
-	destination->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
-	if (destination->fd < 0)
-		return fail_errno(err, "cannot create %s", destination->name);
-	destination->temporary = g_steal_pointer(&temporary);
-	return true;
+	destination->fd = file__create_unnamed(folder, 0600);
+	destination->is_in_memory = destination->fd < 0;
+	if (destination->is_in_memory && can_create_in(folder))
+		destination->fd = memfd_create("perf.data", MFD_CLOEXEC);
+	return destination->fd >= 0 || fail_errno(err, "cannot create %s", destination->name);
 }
 
 static bool open_stream(struct destination *destination, const char *path, GError **err)
@@ -73,12 +87,9 @@ void destination__free(struct destination *destination)
 {
 	if (destination->fd >= 0)
 		close(destination->fd);
-	if (destination->temporary)
-		unlink(destination->temporary);
 	vec__for_each(name, &destination->finished)
 		g_free(*name);
 	vec__release(&destination->finished);
-	g_free(destination->temporary);
 	g_free(destination->path);
 	g_free(destination);
 }
@@ -117,6 +128,40 @@ bool destination__send(void *context, const u8 *data, size_t size, GError **err)
 	return true;
 }
 
+/* The file is opened again, because the old descriptor would go on showing it as deleted. */
+static bool link_to_path(struct destination *destination)
+{
+	struct stat ours, named;
+	int fd;
+
+	if (!file__link(destination->fd, destination->path))
+		return false;
+	fd = open(destination->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (fd < 0)
+		return true;
+	if (!fstat(fd, &named) && !fstat(destination->fd, &ours) && named.st_dev == ours.st_dev &&
+	    named.st_ino == ours.st_ino)
+		dup3(fd, destination->fd, O_CLOEXEC);
+	close(fd);
+	return true;
+}
+
+static bool copy_to_path(struct destination *destination)
+{
+	int fd = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	off_t offset = 0;
+	ssize_t sent;
+	bool copied;
+
+	if (fd < 0)
+		return false;
+	while ((sent = sendfile(fd, destination->fd, &offset, INT_MAX)) > 0)
+		;
+	copied = !sent && dup3(fd, destination->fd, O_CLOEXEC) >= 0;
+	close(fd);
+	return copied;
+}
+
 bool destination__claim(struct destination *destination, GError **err)
 {
 	g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
@@ -126,10 +171,9 @@ bool destination__claim(struct destination *destination, GError **err)
 		return true;
 	if (!stat(destination->path, &status) && status.st_size && rename(destination->path, old))
 		return fail_errno(err, "cannot keep %s as %s", destination->name, old);
-	if (rename(destination->temporary, destination->path))
-		return fail_errno(err, "cannot create %s", destination->name);
-	g_clear_pointer(&destination->temporary, g_free);
-	return true;
+	unlink(destination->path);
+	return (destination->is_in_memory ? copy_to_path : link_to_path)(destination) ||
+	       fail_errno(err, "cannot create %s", destination->name);
 }
 
 /* The name ends as perf's do: with the local time, to a hundredth of a second. */
@@ -147,9 +191,14 @@ static char *stamped_name(struct destination *destination)
 static void forget_oldest(struct destination *destination, bool delete_it)
 {
 	char **names = destination->finished.at;
+	struct stat status;
 
-	if (delete_it)
-		unlink(names[0]);
+	if (delete_it) {
+		bool is_only_name = !stat(names[0], &status) && status.st_nlink == 1;
+
+		destination->oldest =
+			!unlink(names[0]) && is_only_name ? OLDEST_DELETED : OLDEST_TAKEN;
+	}
 	g_free(names[0]);
 	memmove(names, names + 1, --destination->finished.nr * sizeof(*names));
 }

@@ -15,9 +15,18 @@ struct destination {
 	const char *name;
 	/* Once a signal has ended this capture, a pipe's reader has little time left. */
 	const struct capture *capture;
+	/* What the last destination__set_aside() did with the oldest file. */
+	enum oldest_file {
+		OLDEST_KEPT,
+		OLDEST_DELETED,
+		/* It was due to be deleted, but someone has moved it or made a link to it. */
+		OLDEST_TAKEN,
+	} oldest;
 
 	/* Private. */
-	char *path, *temporary;
+	char *path;
+	/* Until it is claimed, the file is a memfd. */
+	bool is_in_memory;
 	/* The names of the files that were set aside and may still be deleted, oldest first. */
 	VEC(char *) finished;
 	s64 last_stamp;

@@ -48,12 +48,15 @@ static bool end_file(struct recorder *recorder, GError **err)
 	if (!store__flush(recorder->store, err))
 		return false;
 	if (recorder->build_ids)
-		build_ids__store(recorder->build_ids, capture__recording(recorder->capture));
+		build_ids__end_file(recorder->build_ids);
 	if (!store__end_file(recorder->store, err))
 		return false;
 	if (record_options__rotate(options))
 		name = destination__set_aside(recorder->destination, options->rotation.max_files,
 					      err);
+	if (recorder->build_ids && recorder->destination->oldest != OLDEST_KEPT)
+		build_ids__drop_file(recorder->build_ids,
+				     recorder->destination->oldest == OLDEST_DELETED);
 	g_free(recorder->summary->name);
 	recorder->summary->name = g_strdup(name);
 	return name;
@@ -93,6 +96,10 @@ static bool handle_tick(struct recorder *recorder, const struct resolved *tick, 
 		return false;
 	if (recorder->rotating)
 		return rotate(recorder, err);
+	if (recorder->build_ids)
+		build_ids__keep_up(recorder->build_ids);
+	stream__forget(recorder->stream, tick,
+		       recorder->build_ids ? build_ids__finish_object : NULL, recorder->build_ids);
 	recorder->rotating = is_time_to_rotate(recorder, tick, now);
 	if (recorder->rotating)
 		capture__flush(recorder->capture);
@@ -106,9 +113,9 @@ static bool handle_record(struct recorder *recorder, const struct resolved *reso
 {
 	if (resolved__is_tick(resolved))
 		return handle_tick(recorder, resolved, err);
-	if (recorder->build_ids && resolved->record.raw->header.type == PERF_RECORD_SAMPLE &&
-	    !build_ids__note_sample(recorder->build_ids, resolved))
-		return fail_memory(err);
+	if (recorder->build_ids)
+		return store__add(recorder->store, build_ids__note(recorder->build_ids, resolved),
+				  err);
 	return store__add(recorder->store, &resolved->record, err);
 }
 
@@ -141,8 +148,8 @@ static bool open_stream(struct recorder *recorder, GError **err)
 {
 	const struct stream_options options = {
 		.objects.diag = recorder->options->capture.diag,
-		.flags = STREAM_ALL_RECORDS | STREAM_NO_UNWIND | STREAM_KEEP_GROUPS |
-			 STREAM_NO_NAMES,
+		.flags =
+			STREAM_ALL_RECORDS | STREAM_NO_UNWIND | STREAM_KEEP_GROUPS | STREAM_FORGETS,
 	};
 
 	recorder->stream = capture__open(recorder->capture, &options, err);
@@ -153,12 +160,13 @@ static bool open_store(struct recorder *recorder, GError **err)
 {
 	const struct record_options *options = recorder->options;
 	struct recording *recording = capture__recording(recorder->capture);
+	struct object_set *objects = stream__objects(recorder->stream);
 
 	for (char **word = options->own_command_line; word && *word; word++)
 		if (!vec__push(&recording->command_line, *word))
 			return fail_memory(err);
 	if (!options->capture.no_build_ids)
-		recorder->build_ids = build_ids__new(stream__objects(recorder->stream), options);
+		recorder->build_ids = build_ids__new(objects, recording, options);
 	recorder->store = store__new(recording, recorder->destination, options->compression_level,
 				     recorder->summary);
 	return true;
@@ -168,6 +176,7 @@ bool recorder__run(const struct record_options *options, struct record_summary *
 		   GError **err)
 {
 	struct recorder recorder = { options, summary, capture__new(&options->capture, err) };
+	AUTO(object_set) *objects = NULL;
 	bool recorded;
 
 	if (!recorder.capture)
@@ -177,6 +186,8 @@ bool recorder__run(const struct record_options *options, struct record_summary *
 	g_clear_pointer(&recorder.store, store__free);
 	g_clear_pointer(&recorder.build_ids, build_ids__free);
 	g_clear_pointer(&recorder.destination, destination__free);
+	/* The capture may still hold mappings, which are counted in their objects. */
+	objects = recorder.stream ? object_set__get(stream__objects(recorder.stream)) : NULL;
 	stream__free(recorder.stream);
 	capture__finish(recorder.capture, &summary->capture);
 	return recorded;

@@ -13,6 +13,8 @@ struct batch_queue {
 	struct batch_queue_options options;
 	u32 capacity;
 	struct unwinder *unwinder;
+	/* For each thread, how many objects had been forgotten when its unwinder was made. */
+	u64 nr_forgotten[MAX_STREAM_THREADS];
 	bool owner_holds_one;
 	/*
 	 * Only the filling thread uses these. It takes the newest, which may still be in the cache.
@@ -187,6 +189,20 @@ static struct batch_slot *claim_next(struct batch_queue *queue, unsigned int thr
 	return slot;
 }
 
+/* This needs no lock. */
+static struct unwinder *fresh_unwinder(struct batch_queue *queue, unsigned int thread,
+				       struct unwinder **unwinder)
+{
+	u64 nr_forgotten = unwind_tables__nr_forgotten(queue->options.tables);
+
+	if (!*unwinder || queue->nr_forgotten[thread] != nr_forgotten) {
+		unwinder__free(*unwinder);
+		*unwinder = unwinder__new(queue->options.tables);
+		queue->nr_forgotten[thread] = nr_forgotten;
+	}
+	return *unwinder;
+}
+
 static void unwind_next(struct batch_queue *queue, unsigned int thread, struct unwinder **unwinder)
 {
 	struct batch_slot *slot = claim_next(queue, thread);
@@ -197,10 +213,8 @@ static void unwind_next(struct batch_queue *queue, unsigned int thread, struct u
 	if (batch->nr_stack_copies || prepare) {
 		queue->nr_busy++;
 		pthread_mutex_unlock(&queue->lock);
-		if (batch->nr_stack_copies && !*unwinder)
-			*unwinder = unwinder__new(queue->options.tables);
 		if (batch->nr_stack_copies)
-			record_batch__unwind(batch, *unwinder);
+			record_batch__unwind(batch, fresh_unwinder(queue, thread, unwinder));
 		if (prepare)
 			prepare(context, thread, batch->records, batch->nr);
 		pthread_mutex_lock(&queue->lock);

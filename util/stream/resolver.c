@@ -65,7 +65,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	if (record->raw->header.type != PERF_RECORD_SAMPLE && !follow_losses(resolver, record->raw))
 		return fail_memory(err);
 	if (record->raw->header.type != PERF_RECORD_SAMPLE &&
-	    !track__apply(resolver->machine, resolver->objects, record->raw))
+	    !track__apply(resolver->machine, resolver->objects, record))
 		return fail_memory(err);
 	thread = thread_of(resolver, record);
 	if (!thread)
@@ -153,6 +153,11 @@ void resolver__prepare_with(struct resolver *resolver, record_preparer *prepare,
 struct machine *resolver__machine(struct resolver *resolver)
 {
 	return resolver->machine;
+}
+
+struct unwind_tables *resolver__tables(struct resolver *resolver)
+{
+	return resolver->tables;
 }
 
 struct batch_queue *resolver__queue(struct resolver *resolver)

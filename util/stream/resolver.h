@@ -96,6 +96,7 @@ void resolver__prepare_with(struct resolver *resolver, record_preparer *prepare,
 
 /* The threads and mappings after the last record that the source gave. */
 struct machine *resolver__machine(struct resolver *resolver);
+struct unwind_tables *resolver__tables(struct resolver *resolver);
 struct batch_queue *resolver__queue(struct resolver *resolver);
 
 /* These take and give up references to the name and the address spaces, for a copy to keep. */

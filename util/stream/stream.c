@@ -7,7 +7,13 @@
 #include "util/stream/counters.h"
 #include "util/stream/deferred.h"
 #include "util/stream/live.h"
+#include "util/stream/lives.h"
+#include "util/stream/track.h"
+#include "util/stream/unmapped.h"
 #include "util/tracepoint/tracing-data.h"
+#include "util/unwind/unwind.h"
+
+#define FORGET_INTERVAL NSEC_PER_SEC
 
 struct stream {
 	struct diag *diag;
@@ -25,6 +31,10 @@ struct stream {
 	struct resolver *resolver;
 	struct deferred *deferred;
 	struct counters counters;
+	struct lives *lives;
+	gone_mappings gone;
+	/* When objects were last forgotten, by the clock of the records. */
+	u64 forgot_at;
 
 	u32 nr_build_ids;
 	u64 lost_records, lost_samples;
@@ -51,15 +61,10 @@ static bool open_archive(struct stream *stream, GError **err)
 /* In a pipe, build-ids may come at any time. */
 static void learn_build_ids(struct stream *stream)
 {
-	while (stream->nr_build_ids < stream->recording->build_ids.nr) {
-		const struct recorded_build_id *entry =
-			&stream->recording->build_ids.at[stream->nr_build_ids++];
-
-		if (entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
-		    entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
-			object_set__add_build_id(stream->objects, entry->path,
-						 build_id__make(entry->bytes, entry->size));
-	}
+	if (likely(stream->nr_build_ids == stream->recording->build_ids.nr))
+		return;
+	track__add_build_ids(stream->objects, stream->recording, stream->nr_build_ids);
+	stream->nr_build_ids = stream->recording->build_ids.nr;
 }
 
 static void open_objects(struct stream *stream, const struct object_options *options)
@@ -72,7 +77,10 @@ static void open_objects(struct stream *stream, const struct object_options *opt
 		.monotonic_clock = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
 	};
 
+	lives__find_epoch(stream->recording, &facts);
 	stream->objects = object_set__new(options, &facts);
+	if (stream->source->all.size)
+		stream->lives = lives__new(stream->member ?: stream->source, stream->objects);
 	if (stream->archive)
 		object_set__use_archive(stream->objects, stream->archive);
 	learn_build_ids(stream);
@@ -195,7 +203,8 @@ struct stream *stream__open_live(const struct live_source *live,
 	const struct object_facts facts = {
 		.monotonic_clock = live->opened->events.at[0]->attr.clockid == CLOCK_MONOTONIC,
 		.live = true,
-		.merge_jit = options->flags & STREAM_NO_NAMES,
+		.clock = live->opened->events.at[0]->attr.clockid,
+		.forgets = options->flags & STREAM_FORGETS,
 	};
 	struct stream *stream = g_new(struct stream, 1);
 
@@ -215,6 +224,8 @@ void stream__free(struct stream *stream)
 	counters__release(&stream->counters);
 	deferred__free(stream->deferred);
 	resolver__free(stream->resolver);
+	g_clear_pointer(&stream->lives, lives__free);
+	intern__release(&stream->gone);
 	g_clear_pointer(&stream->objects, object_set__free);
 	g_clear_pointer(&stream->tracing_data, tracing_data__free);
 	reader__free(stream->reader);
@@ -314,6 +325,36 @@ const struct resolved *stream__next(struct stream *stream, GError **err)
 void stream__prepare_with(struct stream *stream, record_preparer *prepare, void *context)
 {
 	resolver__prepare_with(stream->resolver, prepare, context);
+}
+
+struct forgetting {
+	struct unwind_tables *tables;
+	object_visitor *visit;
+	void *context;
+};
+
+static void forget_object(struct object *object, void *context)
+{
+	const struct forgetting *forgetting = context;
+
+	if (forgetting->visit)
+		forgetting->visit(object, forgetting->context);
+	unwind_tables__forget(forgetting->tables, object);
+}
+
+void stream__forget(struct stream *stream, const struct resolved *tick, object_visitor *visit,
+		    void *context)
+{
+	struct forgetting forgetting = { resolver__tables(stream->resolver), visit, context };
+	struct machine *machine = resolver__machine(stream->resolver);
+
+	if (tick->record.sample.time < stream->forgot_at + FORGET_INTERVAL)
+		return;
+	machine__forget_exited(machine);
+	unmapped__remove(&stream->gone, machine, stream->objects);
+	object_set__forget(stream->objects, forget_object, &forgetting);
+	unwind_tables__compact(forgetting.tables);
+	stream->forgot_at = clock__now(stream->live.opened->events.at[0]->attr.clockid);
 }
 
 bool stream__failed(const struct stream *stream)

@@ -7,7 +7,7 @@
 #ifndef PERFSF_STREAM_STREAM_H
 #define PERFSF_STREAM_STREAM_H
 
-#include "util/object/options.h"
+#include "util/object/lifetime.h"
 #include "util/perfdata/gaps.h"
 #include "util/perfdata/reader.h"
 #include "util/stream/resolver.h"
@@ -21,8 +21,8 @@ enum stream_flag {
 	STREAM_KEEP_GROUPS = 1 << 2,
 	/* Give ticks too. A live stream has ten a second or more, even while its target is idle. */
 	STREAM_TICKS = 1 << 3,
-	/* No address will be given a name, so a live stream may keep less about each process. */
-	STREAM_NO_NAMES = 1 << 4,
+	/* The consumer of a live stream keeps no object, and will call stream__forget(). */
+	STREAM_FORGETS = 1 << 4,
 };
 
 struct stream_options {
@@ -56,6 +56,14 @@ static inline bool resolved__is_tick(const struct resolved *resolved)
 {
 	return resolved->record.raw->header.type == PERF_RECORD_FINISHED_ROUND;
 }
+
+/*
+ * Call this at each tick of a stream with STREAM_FORGETS. Now and then it frees the objects that no
+ * process maps any more, with their unwind tables. It first passes each to @visit, if that is
+ * given.
+ */
+void stream__forget(struct stream *stream, const struct resolved *tick, object_visitor *visit,
+		    void *context);
 
 /* Whether the NULL was an error. */
 bool stream__failed(const struct stream *stream);

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "util/object/lifetime.h"
 #include "util/perfdata/gaps.h"
 
 bool mapping__is_lost(const struct mapping *mapping)
@@ -25,13 +26,14 @@ static void end_at_next_module(const struct address_space *kernel, struct mappin
 }
 
 static bool map(struct machine *machine, struct object_set *objects,
-		const struct object_description *description, s32 tid)
+		struct object_description *description, s32 tid)
 {
-	struct mapping mapping = { .start = description->start,
-				   .object = object_set__add(objects, description) };
+	struct mapping mapping = { .start = description->start };
 	struct thread *thread =
 		description->kernel ? NULL : machine__thread(machine, description->pid, tid);
 
+	description->process_start = thread ? thread->process->start : 0;
+	mapping.object = object_set__add(objects, description);
 	if (!mapping.object || (!thread && !description->kernel))
 		return false;
 	if (__builtin_add_overflow(mapping.start, description->size, &mapping.end))
@@ -39,8 +41,27 @@ static bool map(struct machine *machine, struct object_set *objects,
 	if (mapping.object->kind == OBJECT_MODULE)
 		end_at_next_module(*machine__kernel(machine), &mapping);
 	mapping.offset = mapping.object->absolute ? mapping.start : description->offset;
+	mapping.holders = object__holders(mapping.object);
+	if (thread && mapping.object->kind == OBJECT_JIT)
+		thread->process->has_jit = true;
 	return address_space__map(thread ? &thread->process->space : machine__kernel(machine),
 				  &mapping);
+}
+
+void track__identify_file(struct perf_record_mmap2 *mmap2,
+			  const struct object_description *description)
+{
+	mmap2->maj = mmap2->min = 0;
+	if (description->build_id.size) {
+		mmap2->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		mmap2->build_id_size = description->build_id.size;
+		memcpy(mmap2->build_id, description->build_id.bytes, sizeof(mmap2->build_id));
+		return;
+	}
+	mmap2->maj = description->major;
+	mmap2->min = description->minor;
+	mmap2->ino = description->inode;
+	mmap2->ino_generation = description->generation;
 }
 
 static void describe_file(struct object_description *description,
@@ -58,27 +79,45 @@ static void describe_file(struct object_description *description,
 	description->generation = mmap2->ino_generation;
 }
 
-static bool apply_mmap(struct machine *machine, struct object_set *objects,
-		       const union perf_event *raw)
+static bool is_guest(u16 cpumode)
 {
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+static bool maps_code(const union perf_event *raw)
+{
+	return !(raw->header.misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	       !is_guest(raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) &&
+	       (raw->header.type != PERF_RECORD_MMAP2 || !raw->mmap2.prot ||
+		(raw->mmap2.prot & PROT_EXEC));
+}
+
+bool track__maps_generated_code(const union perf_event *raw)
+{
+	return maps_code(raw) && object_path__is_anonymous(raw->header.type == PERF_RECORD_MMAP2 ?
+								   raw->mmap2.filename :
+								   raw->mmap.filename);
+}
+
+static bool apply_mmap(struct machine *machine, struct object_set *objects,
+		       const struct record *record)
+{
+	const union perf_event *raw = record->raw;
 	u16 cpumode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct object_description description = {
 		.path = raw->mmap.filename,
 		.pid = raw->mmap.pid,
+		.time = record->sample.time,
 		.kernel = cpumode == PERF_RECORD_MISC_KERNEL,
 		.start = raw->mmap.start,
 		.size = raw->mmap.len,
 		.offset = raw->mmap.pgoff,
 	};
 
-	if ((raw->header.misc & PERF_RECORD_MISC_MMAP_DATA) ||
-	    cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+	if (!maps_code(raw))
 		return true;
-	if (raw->header.type == PERF_RECORD_MMAP2) {
-		if (raw->mmap2.prot && !(raw->mmap2.prot & PROT_EXEC))
-			return true;
+	if (raw->header.type == PERF_RECORD_MMAP2)
 		describe_file(&description, &raw->mmap2);
-	}
 	/*
 	 * If kernel addresses are hidden, perf writes zeros. The kernel then covers all addresses.
 	 */
@@ -104,12 +143,80 @@ static bool apply_kernel_symbol(struct machine *machine, struct object_set *obje
 	       map(machine, objects, &description, -1);
 }
 
-bool track__apply(struct machine *machine, struct object_set *objects, const union perf_event *raw)
+bool track__begins_process(const union perf_event *raw)
 {
+	if (raw->header.type == PERF_RECORD_FORK)
+		return raw->fork.pid == raw->fork.tid && raw->fork.pid != raw->fork.ppid;
+	return raw->header.type == PERF_RECORD_COMM &&
+	       (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static void note_process(struct machine *machine, struct object_set *objects,
+			 const struct record *record, enum process_event event)
+{
+	const struct process *process = machine__find_process(machine, record->raw->comm.pid);
+
+	if (process)
+		object_set__note_process(objects, process->pid, process->start, event,
+					 record->sample.time);
+}
+
+struct inheritance {
+	struct process *child;
+	bool out_of_memory;
+};
+
+/* From the fork on, parent and child may generate different code at the same address. */
+static void inherit_mapping(const struct mapping *inherited, void *context)
+{
+	struct inheritance *inheritance = context;
+	struct process *child = inheritance->child;
+	struct mapping own = *inherited;
+
+	if (!own.object || own.object->kind != OBJECT_JIT || inheritance->out_of_memory)
+		return;
+	own.object = object_set__add_forked(own.object, child->pid, child->start);
+	own.holders = own.object ? object__holders(own.object) : NULL;
+	inheritance->out_of_memory = !own.object || !address_space__map(&child->space, &own);
+	child->has_jit = true;
+}
+
+static bool inherit_generated_code(struct process *child)
+{
+	struct address_space *space = address_space__get(child->space);
+	struct inheritance inheritance = { child };
+
+	address_space__for_each(space, inherit_mapping, &inheritance);
+	address_space__put(space);
+	return !inheritance.out_of_memory;
+}
+
+static bool begin_process(struct machine *machine, struct object_set *objects,
+			  const struct record *record)
+{
+	const union perf_event *raw = record->raw;
+	struct process *process = machine__find_process(machine, raw->comm.pid), *parent;
+
+	if (!process)
+		return true;
+	process->start = record->sample.time;
+	process->has_jit = false;
+	if (raw->header.type == PERF_RECORD_COMM) {
+		object_set__note_exec(objects, process->pid, process->start);
+		return true;
+	}
+	parent = machine__find_process(machine, raw->fork.ppid);
+	return !parent || !parent->has_jit || inherit_generated_code(process);
+}
+
+static bool apply(struct machine *machine, struct object_set *objects, const struct record *record)
+{
+	const union perf_event *raw = record->raw;
+
 	switch (raw->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return apply_mmap(machine, objects, raw);
+		return apply_mmap(machine, objects, record);
 	case PERF_RECORD_KSYMBOL:
 		return apply_kernel_symbol(machine, objects, &raw->ksymbol);
 	case PERF_RECORD_COMM:
@@ -121,9 +228,31 @@ bool track__apply(struct machine *machine, struct object_set *objects, const uni
 				     raw->fork.ptid,
 				     !(raw->header.misc & PERF_RECORD_MISC_FORK_EXEC));
 	case PERF_RECORD_EXIT:
+		note_process(machine, objects, record,
+			     raw->fork.pid == raw->fork.tid ? PROCESS_LOST_LEADER :
+							      PROCESS_LOST_THREAD);
 		machine__exit(machine, raw->fork.tid);
 		return true;
 	default:
 		return true;
+	}
+}
+
+bool track__apply(struct machine *machine, struct object_set *objects, const struct record *record)
+{
+	if (!track__begins_process(record->raw))
+		return apply(machine, objects, record);
+	note_process(machine, objects, record, PROCESS_REPLACED);
+	return apply(machine, objects, record) && begin_process(machine, objects, record);
+}
+
+void track__add_build_ids(struct object_set *objects, const struct recording *recording, u32 first)
+{
+	for (u32 i = first; i < recording->build_ids.nr; i++) {
+		const struct recorded_build_id *entry = &recording->build_ids.at[i];
+
+		if (!is_guest(entry->cpumode))
+			object_set__add_build_id(objects, entry->path,
+						 build_id__make(entry->bytes, entry->size));
 	}
 }

@@ -320,8 +320,7 @@ u32 split_dwarf__write_to_archive(struct object *object, FILE *archive, struct s
 	Dwarf_Die die;
 	u32 missing = 0;
 
-	/* A split unit has all its addresses in this section. Without it, nothing need be inflated.
-	 */
+	/* All addresses of a split unit are in this section. Without it, inflate nothing. */
 	if (image && image__section(image, ".debug_addr") && dwarf_handle__open(&skeletons, image))
 		while (!dwarf_get_units(skeletons.dwarf, next, &next, NULL, NULL, &die, NULL))
 			missing += die.addr && dwarf_unit__is_skeleton(&die) &&

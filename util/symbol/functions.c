@@ -90,8 +90,12 @@ static void load_kernel_functions(struct object_functions *functions)
 static void load_jit_functions(struct object_functions *functions)
 {
 	struct object *object = functions->object;
+	struct bytes map, dump;
+	bool intact = true;
 
-	if (!jit_table__load(&functions->jit, object__jit_map(object), object__jit_dump(object)))
+	for (u32 i = 0; object__jit_file(object, i, &map, &dump); i++)
+		intact &= jit_table__load(&functions->jit, map, dump);
+	if (!intact)
 		diag__warn(object_set__options(functions->objects)->diag,
 			   "%s: its map file or jitdump is damaged, so some names are missing",
 			   object->name);

@@ -148,7 +148,7 @@ static bool load_dump(struct jit_table *table, struct bytes dump)
 	struct dump_reader reader = { .table = table };
 	bool intact = true;
 
-	if (!read_dump_header(table, &cursor))
+	if (!dump.size || !read_dump_header(table, &cursor))
 		return !dump.size;
 	while (cursor__left(&cursor))
 		intact &= read_record(&reader, &cursor);

@@ -36,7 +36,7 @@ struct jit_table {
 
 /*
  * @map and @dump may be empty, and must outlive the table. Returns false if either is damaged, but
- * keeps what it could read.
+ * keeps what it could read. A further call adds functions, which override the earlier ones.
  */
 bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump);
 void jit_table__release(struct jit_table *table);

@@ -9,18 +9,24 @@ struct tables_by_object {
 	struct object_tables *tables;
 };
 
+typedef INTERN(struct tables_by_object) tables_map;
+
 struct unwind_tables {
 	struct diag *diag;
 	/* A bit for each enum walk_source. */
 	unsigned int ignored;
 	GMutex lock;
-	INTERN(struct tables_by_object) by_object;
+	/* The tables of a forgotten object are NULL. */
+	tables_map by_object;
+	u64 nr_forgotten;
 	/* Serves for every object whose own tables could not be allocated. */
 	struct object_tables fallback;
 };
 
 static void free_object_tables(struct object_tables *tables)
 {
+	if (!tables)
+		return;
 	if (tables->sframe)
 		sframe__free(tables->sframe);
 	cfi_table__free(tables->eh_frame);
@@ -41,6 +47,37 @@ struct unwind_tables *unwind_tables__new(struct diag *diag)
 void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source)
 {
 	tables->ignored |= 1 << source;
+}
+
+void unwind_tables__forget(struct unwind_tables *tables, struct object *object)
+{
+	u32 index =
+		intern__find_by(&tables->by_object, tables, &(struct tables_by_object){ object });
+
+	if (index == NO_ID)
+		return;
+	g_clear_pointer(&tables->by_object.at[index].tables, free_object_tables);
+	tables->nr_forgotten++;
+}
+
+/* If memory runs out, the empty entries stay. */
+void unwind_tables__compact(struct unwind_tables *tables)
+{
+	tables_map kept = {};
+
+	vec__for_each(entry, &tables->by_object) {
+		if (entry->tables && intern_by(&kept, tables, entry) == NO_ID) {
+			intern__release(&kept);
+			return;
+		}
+	}
+	intern__release(&tables->by_object);
+	tables->by_object = kept;
+}
+
+u64 unwind_tables__nr_forgotten(const struct unwind_tables *tables)
+{
+	return tables->nr_forgotten;
 }
 
 void unwind_tables__free(struct unwind_tables *tables)
@@ -187,14 +224,15 @@ static enum walk_stop open_object(struct object_tables *tables)
 static struct object_tables *add_object(struct unwind_tables *all, struct object *object)
 {
 	struct tables_by_object entry = { object, malloc(sizeof(*entry.tables)) };
+	u32 index = entry.tables ? intern_by(&all->by_object, tables, &entry) : NO_ID;
 
-	if (!entry.tables || intern_by(&all->by_object, tables, &entry) == NO_ID) {
+	if (index == NO_ID) {
 		free(entry.tables);
 		diag__warn(all->diag, "out of memory: some stacks are cut");
 		return &all->fallback;
 	}
 	*entry.tables = (struct object_tables){ object, all->diag, .ignored = all->ignored };
-	return entry.tables;
+	return all->by_object.at[index].tables = entry.tables;
 }
 
 struct object_tables *unwind_tables__get(struct unwind_tables *all, struct object *object)
@@ -204,7 +242,8 @@ struct object_tables *unwind_tables__get(struct unwind_tables *all, struct objec
 
 	g_mutex_lock(&all->lock);
 	index = intern__find_by(&all->by_object, tables, &(struct tables_by_object){ object });
-	tables = index == NO_ID ? add_object(all, object) : all->by_object.at[index].tables;
+	tables = (index == NO_ID ? NULL : all->by_object.at[index].tables) ?:
+									     add_object(all, object);
 	g_mutex_unlock(&all->lock);
 
 	/* Open the tables outside the lock, so that a slow object does not delay other walks. */

@@ -18,6 +18,14 @@ struct unwind_tables;
 struct unwind_tables *unwind_tables__new(struct diag *diag);
 /* Makes walks skip the tables of one kind. Call it before the first walk. */
 void unwind_tables__ignore(struct unwind_tables *tables, enum walk_source source);
+/*
+ * Frees the tables of an object that is about to be freed. Call unwind_tables__compact() after the
+ * last. No walk may be under way.
+ */
+void unwind_tables__forget(struct unwind_tables *tables, struct object *object);
+void unwind_tables__compact(struct unwind_tables *tables);
+/* Use no unwinder once this has changed: a new object may have an old one's address. */
+u64 unwind_tables__nr_forgotten(const struct unwind_tables *tables);
 void unwind_tables__free(struct unwind_tables *tables);
 DEFINE_AUTO(unwind_tables)
 

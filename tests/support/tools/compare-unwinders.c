@@ -191,6 +191,8 @@ static struct perf_event_attr sampling_attr(struct bpf_unwinder *unwinder)
 			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = arch__find(NULL)->sample_regs,
 		.sample_stack_user = LARGEST_COPY,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
 		.exclude_callchain_user = true,
 		.disabled = true,
 		.enable_on_exec = true,
@@ -231,7 +233,8 @@ int main(int argc, char **argv)
 	GError *err = NULL;
 	int cpu = sched_getcpu(), status = 0;
 	AUTO(recording) *recording = recording__new();
-	AUTO(object_set) *objects = object_set__new(NULL, &(struct object_facts){ .live = true });
+	const struct object_facts facts = { .live = true, .clock = CLOCK_MONOTONIC };
+	AUTO(object_set) *objects = object_set__new(NULL, &facts);
 	g_autofree struct comparison *run = g_new0(struct comparison, 1);
 	const struct resolver_options options = { { read_record, .context = run, .live = true },
 						  .threads = 1 };

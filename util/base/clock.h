@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PERFSF_BASE_CLOCK_H
+#define PERFSF_BASE_CLOCK_H
+
+#include <time.h>
+
+#include "util/base/types.h"
+
+#define NSEC_PER_MSEC UINT64_C(1000000)
+
+/* Returns nanoseconds. */
+static inline u64 clock__now(clockid_t clock)
+{
+	struct timespec now = {};
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* Returns the time of day at which @clock showed 0. */
+static inline s64 clock__epoch(clockid_t clock)
+{
+	u64 before, time_of_day, after;
+
+	/* Being preempted between the readings would spoil the result. */
+	do {
+		before = clock__now(clock);
+		time_of_day = clock__now(CLOCK_REALTIME);
+		after = clock__now(clock);
+	} while (after - before > NSEC_PER_MSEC / 5);
+	return time_of_day - after;
+}
+
+#endif
