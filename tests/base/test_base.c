@@ -5,8 +5,39 @@
 #include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/intern.h"
+#include "util/base/radix-sort.h"
 #include "util/base/sorted-set.h"
 #include "util/base/text.h"
+
+static int compare_texts(const void *left, const void *right)
+{
+	const struct sort_item *a = left, *b = right;
+
+	return strcmp(a->text, b->text) ?: COMPARE(a->id, b->id);
+}
+
+Test(radix_sort, orders_texts_as_strcmp_does_and_keeps_ties_in_order)
+{
+	static const char *const pieces[] = { "a", "b", "\xff", "1234567", "12345678" };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (u32 nr = 0; nr < 10000; nr = nr * 3 + 1) {
+		g_autofree struct sort_item *items = g_new(struct sort_item, 2 * nr + 1);
+		g_autofree char *texts = g_malloc0_n(nr, 64);
+
+		for (size_t i = 0; i < nr; i++) {
+			for (int left = g_rand_int_range(random, 0, 7); left; left--)
+				g_strlcat(texts + 64 * i,
+					  pieces[g_rand_int(random) % ARRAY_SIZE(pieces)], 64);
+			items[i] = items[nr + i] =
+				(struct sort_item){ .text = texts + 64 * i, .id = i };
+		}
+		qsort(items + nr, nr, sizeof(*items), compare_texts);
+		cr_assert(radix_sort__by_text(items, nr));
+		for (u32 i = 0; i < nr; i++)
+			cr_assert_eq(items[i].id, items[nr + i].id);
+	}
+}
 
 Test(sorted_set, finds_what_a_scan_finds_between_additions)
 {

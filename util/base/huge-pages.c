@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,6 +27,13 @@ void *huge_pages__alloc(size_t size)
 	if (memory)
 		madvise(memory, rounded, MADV_HUGEPAGE);
 	return memory;
+}
+
+void *huge_pages__alloc_zeroed(size_t size)
+{
+	void *memory = huge_pages__alloc(size);
+
+	return memory ? memset(memory, 0, size) : NULL;
 }
 
 /* The advice holds only for what is mapped now, so one block first grows the heap to full size. */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/base/intern.h"
 
+#include "util/base/huge-pages.h"
+
 bool id_index__grow(struct id_index *index)
 {
 	u64 size = index->slots ? ((u64)index->mask + 1) * 2 : 16;
-	struct id_slot *slots = size <= UINT32_MAX ? calloc(size, sizeof(*slots)) : NULL;
+	struct id_slot *slots =
+		size <= UINT32_MAX ? huge_pages__alloc_zeroed(size * sizeof(*slots)) : NULL;
 
 	if (!slots)
 		return false;

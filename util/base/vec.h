@@ -7,6 +7,7 @@
 #define PERFSF_BASE_VEC_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/base/types.h"
 
@@ -23,6 +24,13 @@ bool vec__grow(void **items, u32 *capacity, u64 wanted, size_t item_size);
 #define vec__reserve(vec, wanted)                                                                  \
 	(likely((u64)(wanted) <= (vec)->capacity) ||                                               \
 	 vec__grow((void **)&(vec)->at, &(vec)->capacity, wanted, sizeof(*(vec)->at)))
+
+/* Appends zeroed items until there are at least @wanted. Returns false when memory runs out. */
+#define vec__pad(vec, wanted)                                                                      \
+	(likely((u64)(wanted) <= (vec)->nr) ||                                                     \
+	 (vec__reserve(vec, wanted) &&                                                             \
+	  (memset((vec)->at + (vec)->nr, 0, ((wanted) - (vec)->nr) * sizeof(*(vec)->at)),          \
+	   (vec)->nr = (wanted), true)))
 
 /* Appends a value. Returns false when memory runs out. */
 #define vec__push(vec, ...)                                                                        \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Replays allocation events over a map of the live blocks, and sums them by location. */
+#include "util/base/huge-pages.h"
 #include "util/import/luajit-reader.h"
+#include "util/import/luajit-tables.h"
 
 #define FIRST_MAP_BITS 10
 #define BATCH_SIZE 32
@@ -36,18 +38,6 @@ struct block_map {
 	size_t nr;
 	size_t mask;
 	unsigned int bits;
-};
-
-struct location_totals {
-	struct memprof_counts counts[NR_MEMPROF_KINDS];
-	u64 live;
-	u64 allocs;
-	u64 frees;
-	/*
-	 * The bytes held at the peak that @peak_event reached. At any later peak, @live were held.
-	 */
-	u64 at_peak;
-	u64 peak_event;
 };
 
 struct memprof_replay {
@@ -91,7 +81,7 @@ static bool grow_map(struct block_map *map)
 {
 	struct block_map old = *map;
 	unsigned int bits = old.slots ? old.bits + 1 : FIRST_MAP_BITS;
-	struct live_block *slots = g_try_new0(struct live_block, (size_t)1 << bits);
+	struct live_block *slots = huge_pages__alloc_zeroed(sizeof(*slots) << bits);
 
 	if (!slots)
 		return false;
@@ -99,7 +89,7 @@ static bool grow_map(struct block_map *map)
 	for (size_t i = 0; old.slots && i <= old.mask; i++)
 		if (old.slots[i].address)
 			*find_slot(map, old.slots[i].address) = old.slots[i];
-	g_free(old.slots);
+	free(old.slots);
 	return true;
 }
 
@@ -321,95 +311,15 @@ parse_event(void *context, struct cursor *cursor, GError **err)
 	return record__checked(add_to_batch(replay, &event, err));
 }
 
-static int compare_locations(const struct memprof *result, u32 a, u32 b)
-{
-	return strcmp(result->locations.at[a].name, result->locations.at[b].name) ?:
-		       strcmp(result->locations.at[a].id, result->locations.at[b].id);
-}
-
-static int compare_overrides(const void *left, const void *right, void *context)
-{
-	const struct memprof_override *a = left, *b = right;
-
-	return COMPARE(a->location, b->location) ?:
-		       COMPARE(a->kind, b->kind) ?:
-						   compare_locations(context, a->owner, b->owner);
-}
-
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct memprof_row *a = left, *b = right;
-
-	return COMPARE(b->counts.events, a->counts.events) ?:
-		       compare_locations(context, a->location, b->location);
-}
-
-static bool make_tables(struct memprof_replay *replay)
-{
-	struct memprof *result = replay->result;
-	u32 next = 0;
-
-	vec__for_each(override, &replay->overrides)
-		if (!vec__push(&result->overrides, *override))
-			return false;
-	vec__sort(&result->overrides, compare_overrides, result);
-	for (u32 location = 0; location < replay->totals.nr; location++) {
-		for (u32 kind = 0; kind < NR_MEMPROF_KINDS; kind++) {
-			struct memprof_row row = { location,
-						   replay->totals.at[location].counts[kind] };
-
-			for (; next < result->overrides.nr &&
-			       result->overrides.at[next].location == location &&
-			       result->overrides.at[next].kind == kind;
-			     next++, row.nr_overrides++)
-				row.overrides = row.overrides ?: &result->overrides.at[next];
-			if (row.counts.events && !vec__push(&result->tables[kind], row))
-				return false;
-		}
-	}
-	for (u32 kind = 0; kind < NR_MEMPROF_KINDS; kind++)
-		vec__sort(&result->tables[kind], compare_rows, result);
-	return true;
-}
-
-static int compare_holders(const void *left, const void *right, void *context)
-{
-	const struct memprof_holder *a = left, *b = right;
-
-	return COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
-}
-
-static bool list_holders(struct memprof_replay *replay, bool at_peak, memprof_holders *holders)
-{
-	INTERN(struct memprof_holder) by_name = {};
-	bool ok = true;
-
-	for (u32 location = 0; ok && location < replay->totals.nr; location++) {
-		const struct location_totals *totals = totals_to_change(replay, location);
-		struct memprof_holder holder = { replay->result->locations.at[location].name };
-		u32 id = intern_by(&by_name, bytes, &holder);
-
-		ok = id != NO_ID;
-		if (!ok)
-			break;
-		by_name.at[id].bytes += at_peak ? totals->at_peak : totals->live;
-		by_name.at[id].allocs += totals->allocs;
-		by_name.at[id].frees += totals->frees;
-	}
-	vec__for_each(holder, &by_name)
-		ok = ok && (!holder->bytes || vec__push(holders, *holder));
-	vec__sort(holders, compare_holders, NULL);
-	intern__release(&by_name);
-	return ok;
-}
-
 static bool summarise(struct memprof_replay *replay)
 {
-	vec__for_each(totals, &replay->totals)
-		if (!vec__push(&replay->result->live_bytes, totals->live))
+	g_clear_pointer(&replay->blocks.slots, free);
+	for (u32 location = 0; location < replay->totals.nr; location++)
+		if (!vec__push(&replay->result->live_bytes,
+			       totals_to_change(replay, location)->live))
 			return false;
-	return make_tables(replay) && list_holders(replay, false, &replay->result->heap) &&
-	       list_holders(replay, true, &replay->result->peak);
+	return memprof__make_tables(replay->result, replay->totals.at, replay->overrides.at,
+				    replay->overrides.nr);
 }
 
 bool memprof__read_events(struct lua_reader *reader, GError **err)
@@ -420,7 +330,7 @@ bool memprof__read_events(struct lua_reader *reader, GError **err)
 		  apply_batch(&replay, err) && lua_reader__finish(reader, err) &&
 		  (summarise(&replay) || fail_memory(err));
 
-	g_free(replay.blocks.slots);
+	free(replay.blocks.slots);
 	vec__release(&replay.totals);
 	intern__release(&replay.overrides);
 	return ok;

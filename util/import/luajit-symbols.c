@@ -3,10 +3,14 @@
  * Keeps LuaJIT's symbols, and makes locations from them. Prototype addresses and trace numbers are
  * reused, so a location is resolved when its event is read, and records the symbol's generation.
  */
+#include <stdio.h>
+
 #include "util/import/luajit-reader.h"
 
 /* A chunk's name can be a whole program on one line, and every location repeats it. */
 #define MAX_SYMBOL_LENGTH 4096
+/* A location's name is one symbol with a few words and numbers. */
+#define MAX_DECORATION_LENGTH 256
 
 static const char *keep(struct lua_reader *reader, const void *text, size_t length)
 {
@@ -16,15 +20,24 @@ static const char *keep(struct lua_reader *reader, const void *text, size_t leng
 	return kept ?: "";
 }
 
+/* This is for text that is never compared by pointer, and so needs no lookup in the pool. */
+static const char *keep_copy(struct lua_reader *reader, const char *text, size_t length)
+{
+	const char *kept = arena__copy(&reader->result->strings.arena, text, length);
+
+	reader->out_of_memory |= !kept;
+	return kept ?: "";
+}
+
 static __printf(2, 3) const char *keep_format(struct lua_reader *reader, const char *format, ...)
 {
-	g_autofree char *text = NULL;
+	char text[MAX_SYMBOL_LENGTH + MAX_DECORATION_LENGTH];
 	va_list arguments;
 
 	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
+	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	return keep(reader, text, strlen(text));
+	return keep_copy(reader, text, strlen(text));
 }
 
 static struct bytes take_string(struct cursor *cursor)
@@ -41,7 +54,7 @@ static const char *chunk_name(struct lua_reader *reader, struct bytes name)
 	u32 id;
 
 	if (name.size <= MAX_SYMBOL_LENGTH && !memchr(name.data, '\n', name.size))
-		return keep(reader, name.data, name.size);
+		return keep_copy(reader, (const char *)name.data, name.size);
 	alias.text = keep(reader, name.data, name.size);
 	id = intern(&reader->alias_texts, &alias.text);
 	alias.name = keep_format(reader, "function_alias_%u", id + 1);
@@ -224,7 +237,7 @@ static const char *format_id(struct lua_reader *reader, const struct lua_locatio
 		g_string_append_printf(id, ":%" PRIu64, location->line);
 	if (location->source != LUA_INTERNAL)
 		g_string_append_printf(id, ":g%u", location->generation);
-	return keep(reader, id->str, id->len);
+	return keep_copy(reader, id->str, id->len);
 }
 
 u32 lua_reader__resolve(struct lua_reader *reader, struct lua_location_fields *fields)

@@ -1,74 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbol/ranges.h"
 
-#define DIGIT_BITS 11
-#define NR_DIGITS (1 << DIGIT_BITS)
-#define RADIX_SORT_THRESHOLD 64
+#include "util/base/radix-sort.h"
+
 #define DIRECTORY_THRESHOLD 256
 #define RANGES_PER_BLOCK 2
 
-static void insertion_sort(range_index *index)
-{
-	for (u32 i = 1; i < index->nr; i++) {
-		struct indexed_range range = index->at[i];
-		u32 place = i;
-
-		for (; place && index->at[place - 1].start > range.start; place--)
-			index->at[place] = index->at[place - 1];
-		index->at[place] = range;
-	}
-}
-
-static void sort_by_digit(const range_index *index, struct indexed_range *sorted,
-			  unsigned int shift)
-{
-	u32 places[NR_DIGITS + 1] = {};
-
-	for (u32 i = 0; i < index->nr; i++)
-		places[(index->at[i].start >> shift) % NR_DIGITS + 1]++;
-	for (u32 digit = 1; digit < NR_DIGITS; digit++)
-		places[digit] += places[digit - 1];
-	for (u32 i = 0; i < index->nr; i++)
-		sorted[places[(index->at[i].start >> shift) % NR_DIGITS]++] = index->at[i];
-}
-
-/* @varying has the bits in which the starts differ. Only those need to be sorted. */
-static void radix_sort(range_index *index, u64 varying)
-{
-	struct indexed_range *spare = malloc(index->nr * sizeof(*spare));
-
-	if (!spare) {
-		vec__release(index);
-		return;
-	}
-	while (varying) {
-		unsigned int shift = __builtin_ctzll(varying);
-		struct indexed_range *sorted = spare;
-
-		sort_by_digit(index, sorted, shift);
-		spare = index->at;
-		index->at = sorted;
-		index->capacity = index->nr;
-		varying &= ~((u64)(NR_DIGITS - 1) << shift);
-	}
-	free(spare);
-}
+G_STATIC_ASSERT(offsetof(struct indexed_range, start) == 0);
 
 void range_index__sort(range_index *index)
 {
-	bool sorted = true;
-	u64 varying = 0;
-
-	for (u32 i = 1; i < index->nr; i++) {
-		sorted &= index->at[i - 1].start <= index->at[i].start;
-		varying |= index->at[i - 1].start ^ index->at[i].start;
-	}
-	if (sorted)
-		return;
-	if (index->nr < RADIX_SORT_THRESHOLD)
-		insertion_sort(index);
-	else
-		radix_sort(index, varying);
+	if (!radix_sort(index->at, index->nr, sizeof(*index->at)))
+		vec__release(index);
 }
 
 static u64 compute_max_end(struct indexed_range *ranges, u32 count)
