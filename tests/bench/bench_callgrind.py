@@ -31,6 +31,7 @@ def rows():
               f"{ours.cpu:.2f} s, {peer.cpu / ours.cpu:.0f} times faster",
               f"callgrind_annotate {peer.cpu:.1f} s", "20 times", peer.cpu >= 20 * ours.cpu)
     yield Row("its peak memory", f"{ours.peak_mb:.0f} MB", f"{peer.peak_mb:.0f} MB")
-    ours = measure(PERF_SF, "export", "--to", "callgrind", "-i", path, "-o", "-", rounds=1)
+    ours = measure(PERF_SF, "export", "--to", "callgrind", "-i", path, "-o", "-")
     yield Row("reading and writing it with every position",
-              f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB")
+              f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB", "", "3 s, 600 MB",
+              ours.cpu <= 3 and ours.peak_mb <= 600)

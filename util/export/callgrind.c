@@ -8,6 +8,9 @@
 #include "util/export/export.h"
 
 #define FLUSH_SIZE (64 << 10)
+/* These include the separators. A line has two subpositions and its costs. */
+#define MAX_NUMBER_LENGTH 24
+#define MAX_LINE_LENGTH(nr_costs) (((nr_costs) + 2UL) * MAX_NUMBER_LENGTH)
 /* KCachegrind reads a difference of positions as 32 bits. */
 #define MAX_DIFFERENCE INT32_MAX
 
@@ -18,6 +21,9 @@ struct callgrind_printer {
 	const struct routines *routines;
 	bool with_addresses;
 	GString *text;
+	/* A line is written backwards from here before it is added to @text. */
+	char *line_end;
+	FILE *out;
 	bool compress;
 	bool out_of_memory;
 	name_table objects;
@@ -102,38 +108,64 @@ static char *format_difference(char *end, u64 value, u64 base)
 
 static void print_number(GString *text, char separator, u64 value)
 {
-	char buffer[24], *end = buffer + sizeof(buffer), *start = format_decimal(end, value);
+	char buffer[MAX_NUMBER_LENGTH], *end = buffer + sizeof(buffer),
+					*start = format_decimal(end, value);
 
 	*--start = separator;
 	g_string_append_len(text, start, end - start);
 }
 
-static void print_subposition(struct callgrind_printer *printer, u64 value, u64 base,
-			      bool is_address)
+static size_t length_of_subposition(u64 value, bool is_address)
 {
-	char absolute[24], relative[24];
-	char *end = absolute + sizeof(absolute);
-	char *start = (is_address ? format_address : format_decimal)(end, value);
+	size_t length = 1;
 
-	if (printer->compress && MAX(value, base) - MIN(value, base) <= MAX_DIFFERENCE) {
-		char *other_end = relative + sizeof(relative);
-		char *other = format_difference(other_end, value, base);
-
-		if (other_end - other < end - start) {
-			start = other;
-			end = other_end;
-		}
-	}
-	g_string_append_len(printer->text, start, end - start);
+	if (is_address && value)
+		return strlen("0x") + (g_bit_storage(value) + 3) / 4;
+	while (value /= 10)
+		length++;
+	return length;
 }
 
-static void print_position(struct callgrind_printer *printer, const struct code_position *place)
+static char *format_subposition(const struct callgrind_printer *printer, char *end, u64 value,
+				u64 base, bool is_address)
 {
-	if (printer->with_addresses) {
-		print_subposition(printer, place->address, printer->last.address, true);
-		g_string_append_c(printer->text, ' ');
+	if (printer->compress && MAX(value, base) - MIN(value, base) <= MAX_DIFFERENCE) {
+		char *start = format_difference(end, value, base);
+
+		if ((size_t)(end - start) < length_of_subposition(value, is_address))
+			return start;
 	}
-	print_subposition(printer, place->line, printer->last.line, false);
+	return is_address ? format_address(end, value) : format_decimal(end, value);
+}
+
+/* Each cost has a space before it, and zeros at the end are left out. */
+static char *format_costs(char *end, const u64 *costs, u32 nr)
+{
+	while (nr > 1 && !costs[nr - 1])
+		nr--;
+	while (nr--) {
+		end = format_decimal(end, costs[nr]);
+		*--end = ' ';
+	}
+	return end;
+}
+
+/* Prints the rest of a line: a position, and then @costs unless that is NULL. */
+static void print_position(struct callgrind_printer *printer, const struct code_position *place,
+			   const u64 *costs)
+{
+	char *end = printer->line_end, *start = end - 1;
+
+	*start = '\n';
+	if (costs)
+		start = format_costs(start, costs, printer->records->columns.nr);
+	start = format_subposition(printer, start, place->line, printer->last.line, false);
+	if (printer->with_addresses) {
+		*--start = ' ';
+		start = format_subposition(printer, start, place->address, printer->last.address,
+					   true);
+	}
+	g_string_append_len(printer->text, start, end - start);
 }
 
 static const char *object_of(const struct callgrind_printer *printer, u32 routine)
@@ -190,19 +222,16 @@ static void print_jump(struct callgrind_printer *printer, const struct cost_reco
 	}
 }
 
-/* Appends each cost with a space before it, and leaves out zeros at the end. */
-static void append_costs(GString *out, const u64 *costs, u32 nr)
+static void flush(struct callgrind_printer *printer)
 {
-	while (nr > 1 && !costs[nr - 1])
-		nr--;
-	for (u32 i = 0; i < nr; i++)
-		print_number(out, ' ', costs[i]);
+	fwrite(printer->text->str, 1, printer->text->len, printer->out);
+	g_string_truncate(printer->text, 0);
 }
 
-static void print_entry(struct callgrind_printer *printer, u32 id)
+static void print_entry(const struct cost_record *entry, void *context)
 {
-	const struct cost_records *records = printer->records;
-	const struct cost_record *entry = &records->entries.at[id];
+	struct callgrind_printer *printer = context;
+	bool has_costs = entry->kind == COST_RECORD_SELF || entry->kind == COST_RECORD_CALL;
 
 	if (entry->from.routine != printer->last.routine)
 		enter_routine(printer, entry->from.routine);
@@ -212,41 +241,37 @@ static void print_entry(struct callgrind_printer *printer, u32 id)
 	if (entry->kind != COST_RECORD_SELF) {
 		(entry->kind == COST_RECORD_CALL ? print_call : print_jump)(printer, entry);
 		g_string_append_c(printer->text, ' ');
-		print_position(printer, &entry->to);
-		g_string_append_c(printer->text, '\n');
+		print_position(printer, &entry->to, NULL);
 	}
-	print_position(printer, &entry->from);
-	if (entry->kind == COST_RECORD_SELF || entry->kind == COST_RECORD_CALL)
-		append_costs(printer->text, cost_records__costs(records, id), records->columns.nr);
-	g_string_append_c(printer->text, '\n');
+	print_position(printer, &entry->from, has_costs ? entry->costs : NULL);
 	printer->last = entry->from;
+	if (printer->text->len >= FLUSH_SIZE)
+		flush(printer);
 }
 
-static bool print_records(const struct export_job *job, const struct cost_records *records,
+static bool print_records(const struct export_job *job, struct cost_records *records,
 			  bool with_addresses, GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *line = g_malloc(MAX_LINE_LENGTH(records->columns.nr));
 	struct callgrind_printer printer = {
 		.records = records,
 		.routines = records->routines,
 		.with_addresses = with_addresses,
 		.text = text,
+		.line_end = line + MAX_LINE_LENGTH(records->columns.nr),
+		.out = job->out,
 		.compress = !job->options.no_compress,
 		.object = "",
 		.last.routine = NO_ID,
 	};
+	bool ok = cost_records__for_each(records, print_entry, &printer, err);
 
-	for (u32 i = 0; i < records->order.nr; i++) {
-		print_entry(&printer, records->order.at[i]);
-		if (text->len >= FLUSH_SIZE || i + 1 == records->order.nr) {
-			fwrite(text->str, 1, text->len, job->out);
-			g_string_truncate(text, 0);
-		}
-	}
+	flush(&printer);
 	intern__release(&printer.objects);
 	intern__release(&printer.files);
 	intern__release(&printer.functions);
-	return !printer.out_of_memory || fail_memory(err);
+	return ok && (!printer.out_of_memory || fail_memory(err));
 }
 
 struct callgrind_file {
@@ -467,20 +492,21 @@ static const char *summary_of(const struct callgrind_file *writer, const struct 
 static bool write_part(const struct callgrind_file *writer, const struct profile_part *part,
 		       u32 number, GError **err)
 {
-	const struct cost_records *records = writer->records;
+	struct cost_records *records = writer->records;
 	g_autoptr(GString) header = g_string_new(number > 1 ? "\n" : "");
-	g_autoptr(GString) totals = g_string_new(NULL);
+	size_t length = MAX_LINE_LENGTH(records->columns.nr);
+	g_autofree char *line = g_malloc0(length + 1);
+	const char *totals = format_costs(line + length, records->totals, records->columns.nr);
 
-	append_costs(totals, records->totals, records->columns.nr);
 	describe_part(writer, part, number, header);
 	append_line(header, "positions: ", writer->has_addresses ? "instr line" : "line");
 	if (!list_events(writer, header))
 		return fail_memory(err);
-	append_line(header, "summary: ", summary_of(writer, part, totals->str + 1));
+	append_line(header, "summary: ", summary_of(writer, part, totals + 1));
 	fputs(header->str, writer->job->out);
 	if (!print_records(writer->job, records, writer->has_addresses, err))
 		return false;
-	fprintf(writer->job->out, "\ntotals:%s\n", totals->str);
+	fprintf(writer->job->out, "\ntotals:%s\n", totals);
 	return true;
 }
 
@@ -502,8 +528,7 @@ static bool write_parts(struct callgrind_file *writer, GError **err)
 
 		if (!cost_records__gather(writer->records, part, err))
 			return false;
-		if ((writer->records->entries.nr || part_property(writer, part, "") ||
-		     must_write) &&
+		if ((writer->records->runs.nr || part_property(writer, part, "") || must_write) &&
 		    !write_part(writer, part, ++number, err))
 			return false;
 	}

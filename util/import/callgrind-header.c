@@ -283,11 +283,12 @@ static bool add_term(struct profile *profile, u32 derived, const struct formula_
 	    value > ~profile->metrics.at[derived].total_value)
 		return false;
 	for (u32 row = 0; row < base->values.nr; row++)
-		if (base->values.at[row])
-			profile__add_cost(profile, derived, row,
-					  (struct cost){ base->values.at[row] * term->factor, 0 });
+		profile__add_cost(
+			profile, derived, row,
+			(struct cost){ column__get(&base->values, row) * term->factor, 0 });
 	for (u32 edge = 0; edge < base->edge_values.nr; edge++) {
-		if (__builtin_mul_overflow(base->edge_values.at[edge], term->factor, &value))
+		if (__builtin_mul_overflow(column__get(&base->edge_values, edge), term->factor,
+					   &value))
 			return false;
 		if (value)
 			profile__add_edge_cost(profile, derived, edge, value);

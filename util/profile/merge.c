@@ -108,7 +108,7 @@ static void merge_costs(struct profile_merge *merge)
 					  metric__cost(metric, row));
 		for (u32 edge = 0; edge < metric->edge_values.nr; edge++)
 			profile__add_edge_cost(merge->into, id, merge->edges[edge],
-					       metric->edge_values.at[edge]);
+					       column__get(&metric->edge_values, edge));
 	}
 }
 

@@ -50,19 +50,20 @@ void profile__free(struct profile *profile)
 	if (!profile)
 		return;
 	vec__for_each(metric, &profile->metrics) {
-		vec__release(&metric->values);
-		vec__release(&metric->samples);
-		vec__release(&metric->edge_values);
+		column__release(&metric->values);
+		column__release(&metric->samples);
+		column__release(&metric->edge_values);
 	}
 	vec__release(&profile->metrics);
 	vec__release(&profile->timeline);
 	vec__release(&profile->properties);
 	intern__release(&profile->dsos);
 	intern__release(&profile->functions);
-	intern__release(&profile->frames);
+	frame_table__release(&profile->frames);
 	stack_table__release(&profile->stacks);
 	intern__release(&profile->contexts);
 	intern__release(&profile->rows);
+	vec__release(&profile->flat_rows);
 	intern__release(&profile->edges);
 	intern__release(&profile->jumps);
 	intern__release(&profile->branches);
@@ -158,7 +159,7 @@ u32 profile__add_frame(struct profile *profile, const struct frame *frame)
 	struct frame key = *frame;
 
 	key.file = or_empty(profile, key.file);
-	return checked(profile, intern(&profile->frames, &key));
+	return checked(profile, frame_table__add(&profile->frames, &key));
 }
 
 u32 profile__add_context(struct profile *profile, const struct context *context)
@@ -181,16 +182,45 @@ u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame)
 	return checked(profile, stack_table__add(&profile->stacks, parent, frame));
 }
 
+static bool is_flat(const struct profile *profile, u32 stack)
+{
+	return stack != EMPTY_STACK && profile->stacks.at[stack].parent == EMPTY_STACK;
+}
+
+/* A callgrind file has such a row for each instruction, and most need no hash. */
+static u32 add_flat_row(struct profile *profile, struct row row)
+{
+	u32 frame = profile->stacks.at[row.stack].frame, *first;
+
+	if (!vec__pad(&profile->flat_rows, (u64)frame + 1))
+		return NO_ID;
+	first = &profile->flat_rows.at[frame];
+	if (!*first) {
+		if (!vec__push(&profile->rows, row))
+			return NO_ID;
+		*first = profile->rows.nr - 1;
+	}
+	return profile->rows.at[*first].context == row.context ? *first :
+								 intern(&profile->rows, &row);
+}
+
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context)
 {
 	struct row key = { stack, context };
 
-	return checked(profile, intern(&profile->rows, &key));
+	return checked(profile, is_flat(profile, stack) ? add_flat_row(profile, key) :
+							  intern(&profile->rows, &key));
 }
 
 void profile__add_rows(struct profile *profile, const struct row *rows, u32 *ids, u32 nr)
 {
-	intern_many(&profile->rows, rows, nr, ids);
+	for (u32 start = 0, end = 0; start < nr; start = ++end) {
+		while (end < nr && !is_flat(profile, rows[end].stack))
+			end++;
+		intern_many(&profile->rows, rows + start, end - start, ids + start);
+		if (end < nr)
+			ids[end] = add_flat_row(profile, rows[end]);
+	}
 	for (u32 i = 0; i < nr; i++)
 		ids[i] = checked(profile, ids[i]);
 }
@@ -312,17 +342,8 @@ u32 profile__find_metric(const struct profile *profile, const char *name, GError
 
 static void add_to_column(struct profile *profile, column *values, u32 id, u64 value)
 {
-	if (!value)
-		return;
-	if (id >= values->nr) {
-		if (!vec__reserve(values, (u64)id + 1)) {
-			profile->out_of_memory = true;
-			return;
-		}
-		while (values->nr <= id)
-			values->at[values->nr++] = 0;
-	}
-	values->at[id] += value;
+	if (value && !column__add(values, id, value))
+		profile->out_of_memory = true;
 }
 
 void profile__add_cost(struct profile *profile, u32 metric_id, u32 row, struct cost cost)

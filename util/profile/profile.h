@@ -15,6 +15,8 @@
 #include "util/base/error.h"
 #include "util/base/intern.h"
 #include "util/chain/walk.h"
+#include "util/profile/column.h"
+#include "util/profile/frame-table.h"
 #include "util/profile/stack-table.h"
 
 /* In every table, id 0 stands for an entry of which nothing is known. */
@@ -70,28 +72,6 @@ struct function {
 	 */
 	const char *file;
 	u32 line;
-};
-
-/* A frame is one address at one level of inlining. */
-struct frame {
-	/*
-	 * The link-time address, or the file offset if the file is missing. A caller's address lies
-	 * within its call instruction.
-	 */
-	u64 address;
-	/*
-	 * The position within @function. Except in the innermost inlined frame, it is a call site.
-	 */
-	const char *file;
-	u32 line;
-	u32 function;
-	/*
-	 * This is 0 for the function that holds the machine code, 1 for one inlined into it, and so
-	 * on.
-	 */
-	u32 inline_depth;
-	/* An index into the profile's branches. It is 0 unless a view of branches was asked for. */
-	u32 branch;
 };
 
 enum branch_flag {
@@ -175,14 +155,6 @@ struct jump {
 	u64 taken;
 };
 
-/* Holds a number for each id. Ids past the end have the value 0. */
-typedef VEC(u64) column;
-
-static inline u64 column__get(const column *values, u32 id)
-{
-	return id < values->nr ? values->at[id] : 0;
-}
-
 /* The most metrics that one profile holds. */
 #define MAX_METRICS 4096
 
@@ -262,10 +234,15 @@ struct profile {
 	struct string_pool strings;
 	INTERN(struct dso) dsos;
 	INTERN(struct function) functions;
-	INTERN(struct frame) frames;
+	struct frame_table frames;
 	struct stack_table stacks;
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
+	/*
+	 * This private array has, for each frame, the first row whose stack is that frame alone, or
+	 * 0. Those rows are not in the index of @rows.
+	 */
+	VEC(u32) flat_rows;
 	INTERN(struct edge) edges;
 	INTERN(struct jump) jumps;
 	INTERN(struct branch_end) branches;

@@ -40,7 +40,20 @@ bool stack_table__init(struct stack_table *table)
 void stack_table__release(struct stack_table *table)
 {
 	vec__release(table);
+	vec__release(&table->roots);
 	g_clear_pointer(&table->slots, free);
+}
+
+static u32 find_or_append_root(struct stack_table *table, struct stack stack)
+{
+	if (!vec__pad(&table->roots, (u64)stack.frame + 1))
+		return NO_ID;
+	if (!table->roots.at[stack.frame]) {
+		if (!vec__push(table, stack))
+			return NO_ID;
+		table->roots.at[stack.frame] = table->nr - 1;
+	}
+	return table->roots.at[stack.frame];
 }
 
 /* Most of a new stack is a run of new entries. Those are found again by position, with no hash. */
@@ -48,6 +61,8 @@ u32 stack_table__find_or_append(struct stack_table *table, struct stack stack)
 {
 	struct hashed_stack *slot = NULL;
 
+	if (stack.parent == EMPTY_STACK && stack.frame != NO_ID)
+		return find_or_append_root(table, stack);
 	if (stack.parent + 1 != table->nr) {
 		if (table->nr_hashed > table->mask / 2 &&
 		    !grow_slots(table, ((u64)table->mask + 1) * 2))

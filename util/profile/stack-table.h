@@ -20,7 +20,8 @@ struct stack_table {
 	u32 nr;
 	u32 capacity;
 	/*
-	 * This private hash table holds the stacks that do not directly follow their parent in @at.
+	 * This private hash table holds the deeper stacks that do not directly follow their parent
+	 * in @at.
 	 */
 	struct hashed_stack {
 		struct stack stack;
@@ -29,6 +30,8 @@ struct stack_table {
 	} * slots;
 	u32 mask;
 	u32 nr_hashed;
+	/* This private array has, for each frame, the stack of that frame alone, or EMPTY_STACK. */
+	VEC(u32) roots;
 };
 
 /* Adds the empty stack to a new table. Returns false when memory runs out. */

@@ -43,7 +43,7 @@ static void count_all(struct execution_counter *counter, const struct metric *fe
 		const struct row *row = &profile->rows.at[id];
 
 		entry_of(counter, profile->stacks.at[row->stack].frame, row->context)->fetches +=
-			fetches->values.at[id];
+			column__get(&fetches->values, id);
 	}
 	vec__for_each(jump, &profile->jumps)
 		count_jump(counter, jump);

@@ -28,11 +28,12 @@ enum cost_record_kind {
 struct cost_record {
 	struct code_position from;
 	struct code_position to;
-	u64 kind;
-
+	enum cost_record_kind kind;
 	/* This counts the calls, or the executions of a jump. */
 	u64 count;
 	u64 taken;
+	/* There is one cost for each column. */
+	const u64 *costs;
 };
 
 /* A part is the share of the profile that is gathered together, such as one thread. */
@@ -55,6 +56,24 @@ struct cost_records_options {
 	bool by_samples;
 };
 
+/* The tables from which records are made. */
+enum record_origin {
+	ORIGIN_ROW,
+	ORIGIN_STACK,
+	ORIGIN_EDGE,
+	ORIGIN_JUMP
+};
+
+/* Consecutive ids in one table, whose records all start in the routine that has this rank. */
+struct origin_run {
+	u32 rank;
+	enum record_origin origin;
+	u32 first;
+	u32 nr;
+};
+
+struct unmerged_record;
+
 struct cost_records {
 	const struct profile *profile;
 	struct cost_records_options options;
@@ -62,18 +81,18 @@ struct cost_records {
 	/* These are the metrics that have a column. */
 	id_list columns;
 
-	/*
-	 * These describe the part that was last gathered. Each entry has one cost for each column.
-	 */
-	INTERN(struct cost_record) entries;
-	id_list order;
-	column costs;
+	/* These describe the part that was last gathered. There is one total for each column. */
+	VEC(struct origin_run) runs;
 	u64 *totals;
 
-	/*
-	 * The remaining fields are private. @addresses has the start of each frame's instruction,
-	 * and the others have an item for each stack.
-	 */
+	/* The remaining fields are private. Only one routine's records are held at a time. */
+	VEC(struct unmerged_record) of_routine;
+	id_list order;
+	u64 *costs;
+	/* For each of @columns, this shares the values or the samples of its metric. */
+	column *row_costs;
+	id_list touched_stacks;
+	/* This has the start of each frame's instruction. The rest have an item for each stack. */
 	u64 *addresses;
 	bool *outermost_activation;
 	bool *outermost_call;
@@ -88,10 +107,9 @@ DEFINE_AUTO(cost_records)
 
 bool cost_records__gather(struct cost_records *records, const struct profile_part *part,
 			  GError **err);
-
-static inline u64 *cost_records__costs(const struct cost_records *records, u32 entry)
-{
-	return records->costs.at + (size_t)entry * records->columns.nr;
-}
+/* Calls @visit in order for the records of the part that was last gathered. */
+bool cost_records__for_each(struct cost_records *records,
+			    void (*visit)(const struct cost_record *record, void *context),
+			    void *context, GError **err);
 
 #endif

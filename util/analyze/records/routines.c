@@ -138,6 +138,17 @@ static u32 routine_of_stack(struct routines *routines, u32 stack, unsigned int n
 	return NO_ID;
 }
 
+static bool split_by_callers(struct routines *routines, unsigned int nr_callers, GString *name)
+{
+	routines->of_stack = g_try_new(u32, routines->profile->stacks.nr);
+	for (u32 stack = 0; routines->of_stack && stack < routines->profile->stacks.nr; stack++) {
+		routines->of_stack[stack] = routine_of_stack(routines, stack, nr_callers, name);
+		if (routines->of_stack[stack] == NO_ID)
+			return false;
+	}
+	return routines->of_stack;
+}
+
 /*
  * Readers take a function's inclusive cost from the calls to it, if there are any. So a function
  * that is outermost in one stack and called in another needs a caller in both.
@@ -158,20 +169,15 @@ static bool add_root(struct routines *routines, GString *name)
 
 static bool build(struct routines *routines, const struct routine_options *options, id_list *ids)
 {
-	const struct profile *profile = routines->profile;
 	g_autoptr(GString) name = g_string_new(NULL);
 
-	if (!routines->of_stack || !add_functions(routines, options, name))
+	if (!add_functions(routines, options, name))
 		return false;
 	if (options->qualify && !(qualify_names(routines, ids, false, name) &&
 				  qualify_names(routines, ids, true, name)))
 		return false;
-	for (u32 stack = 0; stack < profile->stacks.nr; stack++) {
-		routines->of_stack[stack] =
-			routine_of_stack(routines, stack, options->nr_callers, name);
-		if (routines->of_stack[stack] == NO_ID)
-			return false;
-	}
+	if (options->nr_callers && !split_by_callers(routines, options->nr_callers, name))
+		return false;
 	if (!add_root(routines, name) || !sort_routines(routines, ids, compare_by_object))
 		return false;
 	for (u32 rank = 0; rank < ids->nr; rank++)
@@ -188,7 +194,6 @@ struct routines *routines__new(const struct profile *profile, const struct routi
 
 	routines->profile = profile;
 	routines->root = NO_ID;
-	routines->of_stack = g_try_new(u32, profile->stacks.nr);
 	ok = build(routines, options, &ids) || fail_memory(err);
 	vec__release(&ids);
 	return ok ? g_steal_pointer(&routines) : NULL;

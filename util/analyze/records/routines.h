@@ -30,6 +30,7 @@ struct routines {
 	INTERN(struct routine) table;
 	/* This routine calls every outermost frame. It is NO_ID if the profile needs none. */
 	u32 root;
+	/* This is private, and NULL unless functions are split by their callers. */
 	u32 *of_stack;
 	struct arena names;
 };
@@ -51,6 +52,14 @@ DEFINE_AUTO(routines)
 static inline const struct function *routines__function(const struct routines *routines, u32 id)
 {
 	return &routines->profile->functions.at[routines->table.at[id].function];
+}
+
+static inline u32 routines__of_stack(const struct routines *routines, u32 stack)
+{
+	const struct profile *profile = routines->profile;
+
+	return routines->of_stack ? routines->of_stack[stack] :
+				    profile->frames.at[profile->stacks.at[stack].frame].function;
 }
 
 #endif

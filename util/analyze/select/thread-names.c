@@ -40,7 +40,7 @@ static bool add_uses(struct thread_names *names, const struct profile *profile)
 	for (u32 i = 0; i < profile->metrics.nr; i++)
 		for (u32 row = 0; row < profile->metrics.at[i].samples.nr; row++)
 			samples[profile->rows.at[row].context] +=
-				profile->metrics.at[i].samples.at[row];
+				column__get(&profile->metrics.at[i].samples, row);
 	for (u32 i = 0; i < profile->contexts.nr; i++)
 		if (!add_use(names, &profile->contexts.at[i], true, samples[i]) ||
 		    !add_use(names, &profile->contexts.at[i], false, samples[i]))

@@ -40,7 +40,8 @@ static void keep_costs(struct profile *profile, u32 id, const struct slice *slic
 	struct metric *metric = &profile->metrics.at[id];
 	column edge_values = metric->edge_values;
 
-	metric->values.nr = metric->samples.nr = 0;
+	column__release(&metric->values);
+	column__release(&metric->samples);
 	metric->total_value = metric->total_samples = 0;
 	metric->edge_values = (column){};
 	vec__for_each(row, &slice->rows)
@@ -48,7 +49,7 @@ static void keep_costs(struct profile *profile, u32 id, const struct slice *slic
 				  row->cost);
 	vec__for_each(edge, &slice->edges)
 		profile__add_edge_cost(profile, id, *edge, column__get(&edge_values, *edge));
-	vec__release(&edge_values);
+	column__release(&edge_values);
 }
 
 static void drop_the_rest(struct profile *profile, const struct filter *filter)
