@@ -15,3 +15,11 @@ cross-aarch64 cross-s390x: cross-%:
 		$(MAKE) O=build/$* CC='$*-linux-gnu-gcc --sysroot=$(SYSROOT)' AR=$*-linux-gnu-ar \
 		PYTHON_MODULE=build/$*/python/perfsf.so HOST_LIBS=$(filter -l%,$(HOST_LIBS)) \
 		$(CROSS_GOALS)
+
+# GUESTS holds arguments of tests/guests/suite, such as --short or "aarch64 6.1".
+.PHONY: guests
+guests:
+	$(Q)scripts/setup/packages install build test guests
+	+$(Q)$(MAKE) test-programs
+	+$(Q)$(MAKE) cross-aarch64
+	$(PYTHON) tests/guests/suite $(GUESTS)
