@@ -2,7 +2,7 @@
 import pytest
 
 from harness import perf_sf
-from recordings import record, running, samples, service, under
+from recordings import own_samples, record, running, samples, service, under
 
 pytestmark = pytest.mark.guest_only
 
@@ -11,8 +11,7 @@ pytestmark = pytest.mark.guest_only
 def test_all_cpus_with_processes_old_and_new(unwinder):
     with running("taskset", "-c", 0, service(), "spin", 600000) as old:
         record("-a", "-F", 99, "--unwinder", unwinder, "taskset", "-c", 1, service(), "spin", 500)
-    found = samples()
-    computing = [sample for sample in found if sample.functions[:1] == ["compute"]]
+    computing = under("compute", own_samples())
     assert len({sample.pid for sample in computing} - {old.pid}) == 1
     assert old.pid in {sample.pid for sample in computing}
     assert under("_start", under("main", computing)) == computing
@@ -30,5 +29,5 @@ def test_one_cpu_whatever_runs_on_it():
             running("taskset", "-c", 1, service(), "spin", 600000) as second:
         record("-C", 1, "-F", 99, "sleep", 1)
     assert set(perf_sf("script", "-G", "-F", "cpu").stdout.split()) == {"[001]"}
-    pids = {sample.pid for sample in under("compute", samples())}
+    pids = {sample.pid for sample in under("compute", own_samples())}
     assert second.pid in pids and first.pid not in pids

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import PERF_SF, run
-from recordings import running, samples, service, under
+from recordings import own_samples, running, service, under
 
 pytestmark = pytest.mark.guest_only
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -71,7 +71,7 @@ def test_yama_does_not_stop_attaching(sysctl, scope):
         assert run(*NOBODY, "head", "-c0", f"/proc/{target.pid}/mem", check=False).returncode
         result = as_nobody("record", "-N", "-F", 499, "-p", target.pid, "sleep", 1)
     assert result.returncode == 0, result.stderr
-    assert under("main", samples()) or under("start_thread", samples())
+    assert under("start_thread", own_samples())
 
 
 def test_hidden_kernel_addresses_give_no_wrong_name(sysctl):

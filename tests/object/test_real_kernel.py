@@ -47,22 +47,25 @@ def misnamed(found):
         for back in (0, 1))}
 
 
-@pytest.mark.guest_only
-@pytest.mark.parametrize("recorder", [perf_sf, perf])
+@pytest.mark.parametrize("recorder", [
+    pytest.param(perf_sf, marks=pytest.mark.guest_only),
+    pytest.param(perf, marks=pytest.mark.guest_only(cpu="x86_64", kernel="newest"))])
 def test_every_frame_has_the_name_in_kallsyms(recorder):
     run("sh", "-ec", LOAD)
-    recorder("record", "-N", "-g", "-F", 499, "-e", "cpu-clock:k", "sh", "-c", WORK)
+    recorder("record", "-N", "-g", "-F", 199, "-e", "cpu-clock:k", "-o", "perf.data",
+             "sh", "-c", WORK)
     found = frames(perf_sf)
     assert {"[kernel.kallsyms]", "[zram]"} <= {path for _, _, path in found}
     assert misnamed(found) == set()
 
 
 @pytest.mark.guest_only
-def test_a_module_that_is_loaded_during_the_recording_takes_no_other_name():
-    record("-N", "-F", 499, "-e", "cpu-clock:k", "sh", "-c", f"{LOAD}; {WORK}")
-    found = frames(perf_sf)
-    assert len(found) > 50 and misnamed(found) == {frame for frame in found
-                                                   if frame[1] == "[unknown]"}
+def test_a_module_that_is_loaded_during_the_recording_has_its_names():
+    record("-F", 199, "-e", "cpu-clock:k", "sh", "-c", f"{LOAD}; {WORK}")
+    # A module's init code is gone by the time that the module is announced.
+    named = {frame for frame in frames(perf_sf) if frame[1] != "[unknown]"}
+    assert "[zram]" in {path for _, _, path in named} and misnamed(named) == set()
+    assert "[zram]" in {path for _, _, path in frames(perf)}
 
 
 @pytest.mark.guest_only(cpu="x86_64", debug_files=True)

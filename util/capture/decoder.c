@@ -12,6 +12,7 @@ void capture_decoder__release(struct capture_decoder *decoder)
 	short_threads__release(&decoder->short_threads);
 	mapping_recovery__release(&decoder->recovery);
 	privilege_watch__release(&decoder->privileges);
+	module_watch__release(&decoder->modules);
 	vec__release(&decoder->ready);
 	arena__release(&decoder->arena);
 }
@@ -76,6 +77,7 @@ bool capture_decoder__describe_targets(struct capture_decoder *decoder, pid_t wo
 	vec__for_each(pid, &decoder->events->processes.ids)
 		if (!pid_set__add(&pids, *pid))
 			return fail_memory(err);
+	module_watch__changed(&decoder->modules);
 	if (!target__add_processes(&pids, options, err) || !describe_kernel(decoder, &to, err))
 		return false;
 	vec__for_each(thread, &decoder->events->attached)
@@ -116,6 +118,17 @@ static bool describe_if_unknown(struct capture_decoder *decoder, const struct sa
 	/* The placeholder name keeps us from looking again for a process that has already gone. */
 	return synthesize__name(&to, sample->pid, sample->tid, thread->comm, err) &&
 	       synthesize__process(&to, sample->pid, err);
+}
+
+/* A batch is decoded after its samples were taken, so one look for each batch is enough. */
+static bool follow_modules(struct capture_decoder *decoder, const struct sample *sample,
+			   GError **err)
+{
+	struct synthesizer to = synthesizer(decoder, add_copy, decoder);
+
+	to.time = sample->time;
+	decoder->modules_checked = true;
+	return !module_watch__changed(&decoder->modules) || describe_kernel(decoder, &to, err);
 }
 
 /* A thread without events of its own would seem to wait for ever. */
@@ -249,6 +262,8 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 		return false;
 	if (!keep)
 		return true;
+	if (is_sample && !decoder->modules_checked && !follow_modules(decoder, &record.sample, err))
+		return false;
 	/* After a loss, the recovery reads each unknown process. */
 	if (is_sample && options_of(decoder)->cgroup && !decoder->recovery.losses &&
 	    !describe_if_unknown(decoder, &record.sample, err))
@@ -264,6 +279,7 @@ static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input
 	if (decoder->position == input->starts.nr) {
 		decoder->position = 0;
 		decoder->batch_ended = true;
+		decoder->modules_checked = false;
 		return false;
 	}
 	drained = (struct drained_record *)&input->words.at[input->starts.at[decoder->position++]];

@@ -10,6 +10,7 @@
 #include "util/capture/privileged.h"
 #include "util/capture/recovery.h"
 #include "util/capture/short-threads.h"
+#include "util/object/running-kernel.h"
 #include "util/stream/raw-batch.h"
 
 /* Start with zeros and the public fields. */
@@ -33,6 +34,8 @@ struct capture_decoder {
 	/* Holds the records that we made, until the next raw batch begins. */
 	struct arena arena;
 	bool batch_ended;
+	struct module_watch modules;
+	bool modules_checked;
 };
 
 /* Call this once the public fields are set. */

@@ -138,6 +138,8 @@ struct object_set {
 	void *life_context;
 	pthread_mutex_t life_lock;
 	struct found_file running_kallsyms;
+	/* In a live set, these are the modules that were loaded when that was read. */
+	char *kallsyms_modules;
 	/* Reading @running_kallsyms is slow, so it has a lock of its own. */
 	pthread_mutex_t kallsyms_lock;
 };

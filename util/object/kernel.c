@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "util/object/internal.h"
+#include "util/object/running-kernel.h"
 
 /* A module's stored symbols begin with this line, which gives the module's start address. */
 #define MODULE_START_LINE " r module start\n"
@@ -24,6 +25,8 @@ static struct bytes shared_kallsyms(struct object_set *set)
 	struct bytes text;
 
 	pthread_mutex_lock(&set->kallsyms_lock);
+	if (!set->kallsyms_modules && set->facts.live)
+		set->kallsyms_modules = running_kernel__modules();
 	if (!found->path && !found_file__read(found, path) && set->options.kallsyms)
 		diag__warn(set->options.diag, "cannot read %s: kernel code is shown by address",
 			   path);
@@ -87,15 +90,29 @@ static bool find_stored_module(struct object_state *state, const struct build_id
 	return true;
 }
 
+/* The shared copy lacks a module that was loaded after it was read. */
+static void find_live_module(struct object_state *state)
+{
+	g_autofree char *line = running_kernel__module_line(&state->described), *loaded = NULL;
+	struct bytes text = shared_kallsyms(state->set);
+
+	if (!strstr(state->set->kallsyms_modules, line)) {
+		loaded = running_kernel__modules();
+		if (!strstr(loaded, line) || !found_file__read(&state->names, "/proc/kallsyms"))
+			return;
+		text = state->names.bytes;
+	}
+	state->kallsyms = (struct kallsyms){ text, state->described.start };
+}
+
 static bool find_running_module(struct object_state *state, const struct build_id *id)
 {
 	const char *bracketed = state->object.name;
 	g_autofree char *name = g_strndup(bracketed + 1, strcspn(bracketed + 1, "]"));
 	struct build_id running = build_id__of_running_kernel(name);
-	u64 start = state->set->facts.live ? state->described.start : running_module_start(name);
+	u64 start = running_module_start(name);
 
-	if (!state->set->facts.live &&
-	    !(id->size ? build_id__equal(id, &running) : start == state->described.start))
+	if (!(id->size ? build_id__equal(id, &running) : start == state->described.start))
 		return false;
 	state->kallsyms = (struct kallsyms){ shared_kallsyms(state->set),
 					     start ?: state->described.start, !start };
@@ -112,10 +129,12 @@ static void find_module_kallsyms(struct object_state *state)
 		state->kallsyms = (struct kallsyms){ shared_kallsyms(set), state->described.start };
 		return;
 	}
-	if (state->object.name[0] != '[' || find_stored_module(state, &id) ||
-	    (object_set__is_of_running_kernel(set) && find_running_module(state, &id)))
+	if (state->object.name[0] != '[' || find_stored_module(state, &id))
 		return;
-	if (object_set__find_stored(set, &kernel_id, "kallsyms", &state->names))
+	if (set->facts.live)
+		find_live_module(state);
+	else if (!(object_set__is_of_running_kernel(set) && find_running_module(state, &id)) &&
+		 object_set__find_stored(set, &kernel_id, "kallsyms", &state->names))
 		state->kallsyms =
 			(struct kallsyms){ state->names.bytes, state->described.start, true };
 }

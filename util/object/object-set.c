@@ -93,6 +93,7 @@ static void release_set(void *pointer)
 	intern__release(&set->jit_listings);
 	g_free(set->leftovers);
 	found_file__release(&set->running_kallsyms);
+	g_free(set->kallsyms_modules);
 	string_pool__release(&set->strings);
 	intern__release(&set->build_ids);
 	pthread_mutex_destroy(&set->lock);

@@ -69,9 +69,17 @@ static void free_path(void *description)
 	g_free((char *)((struct object_description *)description)->path);
 }
 
-GArray *running_kernel__code(bool with_build_ids)
+static GArray *new_parts(void)
 {
 	GArray *parts = g_array_new(false, false, sizeof(struct object_description));
+
+	g_array_set_clear_func(parts, free_path);
+	return parts;
+}
+
+GArray *running_kernel__code(bool with_build_ids)
+{
+	GArray *parts = new_parts();
 	const char *anchor;
 	u64 start = find_anchor(&anchor);
 	struct object_description kernel = {
@@ -82,7 +90,6 @@ GArray *running_kernel__code(bool with_build_ids)
 		.offset = start,
 	};
 
-	g_array_set_clear_func(parts, free_path);
 	if (!start)
 		return parts;
 	kernel.path = g_strconcat(KERNEL_NAME, anchor, NULL);
@@ -93,4 +100,49 @@ GArray *running_kernel__code(bool with_build_ids)
 	for (guint i = 1; i < parts->len; i++)
 		end_at_next_part(parts, &g_array_index(parts, struct object_description, i));
 	return parts;
+}
+
+char *running_kernel__module_line(const struct object_description *module)
+{
+	return g_strdup_printf("%s %" PRIx64 "\n", module->path, module->start);
+}
+
+char *running_kernel__modules(void)
+{
+	g_autoptr(GArray) parts = new_parts();
+	GString *text = g_string_new(NULL);
+
+	add_modules(parts, false);
+	for (guint i = 0; i < parts->len; i++) {
+		g_autofree char *line = running_kernel__module_line(
+			&g_array_index(parts, struct object_description, i));
+
+		g_string_append(text, line);
+	}
+	return g_string_free(text, false);
+}
+
+/* Takes over @now, and tells whether it differs from the text that it replaces. */
+static bool replace(char **kept, char *now)
+{
+	g_autofree char *before = *kept;
+
+	*kept = now;
+	return !before || strcmp(before, now);
+}
+
+bool module_watch__changed(struct module_watch *watch)
+{
+	char *count = NULL;
+
+	/* Each load and unload is a uevent, and their count is quicker to read than the list. */
+	g_file_get_contents("/sys/kernel/uevent_seqnum", &count, NULL, NULL);
+	return replace(&watch->uevent_count, count ?: g_strdup("")) &&
+	       replace(&watch->modules, running_kernel__modules());
+}
+
+void module_watch__release(struct module_watch *watch)
+{
+	g_free(watch->uevent_count);
+	g_free(watch->modules);
 }

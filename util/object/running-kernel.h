@@ -11,4 +11,18 @@
  */
 GArray *running_kernel__code(bool with_build_ids);
 
+/* Returns a line for each loaded module, as running_kernel__module_line() writes it. */
+char *running_kernel__modules(void);
+char *running_kernel__module_line(const struct object_description *module);
+
+/* Notices that modules are loaded and unloaded, which no record of the kernel's tells. */
+struct module_watch {
+	char *uevent_count;
+	char *modules;
+};
+
+/* Compares with the previous call. For a zeroed watch, anything is a change. */
+bool module_watch__changed(struct module_watch *watch);
+void module_watch__release(struct module_watch *watch);
+
 #endif
