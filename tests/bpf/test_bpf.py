@@ -103,6 +103,7 @@ def test_a_program_at_the_address_of_another_has_its_own_rules():
 @pytest.mark.parametrize("frames, flags", [
     (3000, ()), (3000, ("-Wa,--gsframe",)), (40, ("-DFRAME=65536",)),
 ], ids=["deep", "deep with sframe", "untouched pages"])
+@pytest.mark.guest
 def test_stacks_that_no_copy_holds_are_whole(frames, flags):
     record(workload("deep-stack.c", *flags), frames, 100)
     stacks = stacks_in("spin")
@@ -110,6 +111,7 @@ def test_stacks_that_no_copy_holds_are_whole(frames, flags):
     assert {stack.count("descend") for stack in stacks if "main" in stack} == {frames}
 
 
+@pytest.mark.guest
 def test_a_handler_on_an_alternate_stack_is_whole():
     record(workload("traps.c"), "altstack", options=("-F", 300))
     assert share_whole(stacks_in("on_signal")) == 1
@@ -269,6 +271,7 @@ def test_without_privileges_auto_takes_user_and_bpf_names_the_cause(public_copy)
     assert result.returncode == 1 and "CAP_BPF" in result.stderr
 
 
+@pytest.mark.guest
 def test_two_capabilities_are_enough(public_copy):
     program = shutil.copy(workload("deep-stack.c"), ".")
     summary = run(*NOBODY, "--inh-caps=+bpf,+perfmon", "--ambient-caps=+bpf,+perfmon", public_copy,

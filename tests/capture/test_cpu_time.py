@@ -38,6 +38,7 @@ def test_short_threads_and_processes_get_their_share(shape):
     check_shares(record(*SMALL, short_lived(), *shape.split()))
 
 
+@pytest.mark.guest
 def test_an_ordinary_user_gets_that_too(as_nobody):
     shutil.copy(short_lived(), ".")
     check_shares(as_nobody(*SMALL, "./short-lived", "threads", 2000, 300))

@@ -20,6 +20,7 @@ def unwinder(request):
     return "--unwinder", request.param
 
 
+@pytest.mark.guest
 def test_attaches_to_threads_that_keep_starting_threads(unwinder):
     def few_descriptors():
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -78,6 +79,7 @@ def cgroup():
     folder.rmdir()
 
 
+@pytest.mark.guest
 def test_a_cgroup_with_members_old_and_new(cgroup, unwinder):
     with (running(service(), "churn", 0) as member, running(service(), "churn", 0) as joiner,
           running(service(), "churn", 0) as outsider):
@@ -114,6 +116,7 @@ def off_cpu(found):
     return [sample for sample in found if sample.event == "offcpu-time"]
 
 
+@pytest.mark.guest
 def test_time_on_and_off_the_cpu(unwinder):
     need_root()
     waited = float(record(*unwinder, "--off-cpu", service(), "lock", 150).stdout)
@@ -169,6 +172,7 @@ def with_tracefs(script):
 
 
 @pytest.mark.parametrize("output", ["-o perf.data", "-o - > perf.data"])
+@pytest.mark.guest
 def test_tracepoints_are_counted_exactly_and_filtered(output):
     said = with_tracefs(f"{PERF_SF} record -e syscalls:sys_enter_getpgid --filter 'pid < 40' "
                         f"--filter 'pid >= 10' -e 'syscalls:sys_exit_getpg[i]d' {output} "
@@ -200,6 +204,7 @@ def test_a_bad_filter_is_named():
     assert "refuses the filter 'x =='" in said.stderr and not os.listdir()
 
 
+@pytest.mark.guest
 def test_uprobes_have_whole_stacks():
     shutil.copy(service(), "service")
     offset = re.search(r"(\w+) t probed\n", run("nm", "service").stdout)[1]

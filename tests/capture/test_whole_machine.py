@@ -9,8 +9,8 @@ pytestmark = pytest.mark.guest_only
 
 @pytest.mark.parametrize("unwinder", ["user", "auto"])
 def test_all_cpus_with_processes_old_and_new(unwinder):
-    with running("taskset", "-c", 0, service(), "spin", 600000) as old:
-        record("-a", "-F", 99, "--unwinder", unwinder, "taskset", "-c", 1, service(), "spin", 500)
+    with running(service(), "spin", 600000) as old:
+        record("-a", "-F", 99, "--unwinder", unwinder, service(), "spin", 200)
     computing = under("compute", own_samples())
     assert len({sample.pid for sample in computing} - {old.pid}) == 1
     assert old.pid in {sample.pid for sample in computing}
@@ -24,6 +24,7 @@ def test_an_idle_cpu_has_named_kernel_stacks():
     assert ";do_idle;" in perf_sf("export", "--to", "folded", "-o", "-").stdout.replace("_[k]", "")
 
 
+@pytest.mark.guest_only(smp=True)
 def test_one_cpu_whatever_runs_on_it():
     with running("taskset", "-c", 0, service(), "spin", 600000) as first, \
             running("taskset", "-c", 1, service(), "spin", 600000) as second:

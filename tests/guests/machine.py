@@ -45,6 +45,7 @@ class Guest:
     build: Path | None = None
     model: str | None = None
     cycles: bool = False
+    smp: bool = False
     debug_files: bool = False
     boot_options: str = ""
     shared: list[Path] = field(default_factory=list)
@@ -105,8 +106,11 @@ def processor_options(guest: Guest) -> list[str]:
     if guest.cpu == "aarch64" and model == "max":
         # The architected cipher for pointers is several times slower to emulate.
         model += ",pauth-impdef=on"
-    # Counting instructions gives the PMU its cycles, and allows one thread only.
-    return ["-cpu", model, "-smp", *(["1", "-icount", "shift=1"] if guest.cycles else ["2"])]
+    if guest.cpu == "aarch64" and not guest.cycles:
+        model += ",pmu=off"
+    # By the host's clock, a busy host leaves the guest no time between one sample and the next.
+    # So the clock counts instructions, 2 ns each, which QEMU does well for one CPU only.
+    return ["-cpu", model, *(["-smp", "2"] if guest.smp else ["-icount", "shift=1"])]
 
 
 def qemu_words(guest: Guest, writable: list[Path], ports: dict[str, int], work: Path) -> list[str]:

@@ -26,6 +26,7 @@ def header():
 
 
 @pytest.mark.parametrize("unwinder", ["user", "bpf"])
+@pytest.mark.guest
 def test_follows_threads_forks_and_execs(unwinder):
     if unwinder == "bpf":
         need_root()
@@ -47,6 +48,7 @@ def test_no_inherit_keeps_to_the_first_thread():
     assert not under("spin", samples())
 
 
+@pytest.mark.guest
 def test_stacks_survive_the_end_of_a_small_ring():
     """Each fourth sample wraps round, and their stacks are larger than libperf's own buffer."""
     record(*USER, "-F", 300, "-m", "128K", deep_stack(), 80, 200)
@@ -62,6 +64,7 @@ def test_summary_names_cause_and_remedy_of_cut_stacks():
     assert float(re.search(r"([\d.]+)% whole", said)[1]) < 50
 
 
+@pytest.mark.guest
 def test_dwarf_stores_stack_copies_as_perf_does():
     record("--call-graph", "dwarf", service(), "spin", 30)
     assert "sample_stack_user = 8192" in header()
@@ -112,6 +115,7 @@ def test_a_fixed_period_counts_software_events():
     assert each > 30 and tenth == pytest.approx(each / 10, abs=3)
 
 
+@pytest.mark.guest
 def test_leader_sampling_reads_the_members():
     record("-e", "{cpu-clock,task-clock}:S", service(), "spin", 50)
     member = [sample for sample in samples() if sample.event == "task-clock"]
@@ -139,6 +143,7 @@ def test_a_device_is_written_to_and_not_replaced():
     assert os.listdir() == ["fifo"]
 
 
+@pytest.mark.guest
 def test_a_rebuild_does_not_spoil_a_recording(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     shutil.copy(service(), "program")
@@ -265,6 +270,7 @@ def test_a_closed_pipe_is_a_clear_error():
 
 
 @pytest.mark.parametrize("unwinder", ["user", "bpf"])
+@pytest.mark.guest
 def test_every_lost_sample_is_counted_once(unwinder):
     if unwinder == "bpf":
         need_root()
@@ -281,6 +287,7 @@ def test_every_lost_sample_is_counted_once(unwinder):
     assert f"Total Lost Samples: {lost(said)}\n" in perf("report", "--stdio", "-g", "none").stdout
 
 
+@pytest.mark.guest
 def test_an_ordinary_user_gets_user_stacks(as_nobody):
     result = as_nobody("./service", "spin", 50)
     assert result.returncode == 0 and "unwinder user" in result.stderr
