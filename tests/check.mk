@@ -49,3 +49,9 @@ races:
 		build/tsan/tools/capture-profile
 	PERF_SF_BUILD=$(abspath build/tsan) PERF_SF_SANITIZE=thread G_SLICE=always-malloc \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS) tests/stream/test_threads.py
+
+# SOAK holds the seconds to record for, and then any options of record.
+SOAK ?= 1200
+.PHONY: soak
+soak: all
+	PERF_SF_BUILD=$(abspath $(O)) $(PYTHON) tests/soak/run.py $(SOAK)

@@ -11,7 +11,7 @@ DOCUMENTATION = ROOT / "Documentation"
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
                                 re.S)
 # These folders of tests hold what the tests use, and no tests.
-NOT_TESTS = {"support", "data", "workloads", "bench", "fuzz", "guests"}
+NOT_TESTS = {"support", "data", "workloads", "bench", "fuzz", "guests", "soak"}
 
 
 def c_sources(*folders):

@@ -160,7 +160,7 @@ def test_header(flat):
 
 def test_cut_stacks_are_reported():
     result = perf_sf("script", "-f", "-i", shared("data/perf-data/dwarf-4.18.data"))
-    assert "44 of 45 stacks are cut" in result.stderr
+    assert "43 of 45 stacks are cut: the recorded build" in result.stderr
 
 
 def test_a_closed_pipe_ends_it_quietly():

@@ -102,8 +102,11 @@ static bool attach_directory(struct source *source, GError **err)
 
 	close(source->fd);
 	source->fd = -1;
-	if (access(path, F_OK) && errno == ENOENT)
-		return fail(err, "%s is a directory, and holds no recording", source->name);
+	if (access(path, F_OK) && errno == ENOENT) {
+		g_set_error(err, SYSTEM_ERROR, EISDIR, "%s is a directory, and holds no recording",
+			    source->name);
+		return false;
+	}
 	source->fd = file__open_regular(path, &status, err);
 	return source->fd >= 0 && attach(source, err) && open_parts(source, err);
 }

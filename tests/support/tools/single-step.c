@@ -77,7 +77,7 @@ static void read_mappings(struct tracee *tracee)
 	g_autofree char *name = g_strdup_printf("/proc/%d/maps", tracee->pid);
 	FILE *maps = fopen(name, "re");
 	char line[4096], path[4096], access[5];
-	struct mapping mapping;
+	struct mapping mapping = {};
 
 	address_space__put(g_steal_pointer(&tracee->space));
 	while (fgets(line, sizeof(line), maps)) {
