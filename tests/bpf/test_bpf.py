@@ -105,7 +105,7 @@ def test_a_program_at_the_address_of_another_has_its_own_rules():
 ], ids=["deep", "deep with sframe", "untouched pages"])
 @pytest.mark.guest
 def test_stacks_that_no_copy_holds_are_whole(frames, flags):
-    record(workload("deep-stack.c", *flags), frames, 100)
+    record(workload("deep-stack.c", *flags), frames, 300)
     stacks = stacks_in("spin")
     assert share_whole(stacks) > 0.97
     assert {stack.count("descend") for stack in stacks if "main" in stack} == {frames}

@@ -71,7 +71,7 @@ def test_yama_does_not_stop_attaching(sysctl, scope):
         assert run(*NOBODY, "head", "-c0", f"/proc/{target.pid}/mem", check=False).returncode
         result = as_nobody("record", "-N", "-F", 499, "-p", target.pid, "sleep", 1)
     assert result.returncode == 0, result.stderr
-    assert under("start_thread", own_samples())
+    assert under("start_thread", own_samples("-f"))
 
 
 def test_hidden_kernel_addresses_give_no_wrong_name(sysctl):

@@ -14,14 +14,16 @@ static void read_jit(struct bytes input)
 {
 	struct jit_table table = {};
 
-	jit_table__load(&table, input, input);
+	jit_table__load(&table, &(struct jit_file){ input });
+	jit_table__load(&table, &(struct jit_file){ input, .times = input });
+	jit_table__load(&table, &(struct jit_file){ input, .is_dump = true });
 	for (u32 i = 0; i < MIN(table.functions.nr, 64); i++) {
 		u64 last = table.functions.at[i].start + table.functions.at[i].size - 1;
-		const struct jit_function *found =
-			jit_table__find(&table, last, table.functions.at[i].load_time);
+		const struct jit_function *found = jit_table__find(&table, last, 0);
 		const char *file;
 		u32 line;
 
+		jit_table__find(&table, last, table.functions.at[i].load_time);
 		g_assert(found && last - found->start < found->size);
 		expect_within(found->name, input);
 		if (found->code)

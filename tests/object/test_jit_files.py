@@ -187,3 +187,11 @@ def test_a_pipe_and_a_pickle_find_the_stored_files(cache):
         profile.export("direct", "callgrind")
         pickle.loads(pickle.dumps(profile)).export("pickled", "callgrind")""")
     assert "stored" in Path("pickled").read_text() == Path("direct").read_text()
+
+
+def test_a_reused_address_has_the_name_of_its_time():
+    steps = "comm=one map=one spin=50 await=one comm=two append=two spin=50"
+    isolated(f"{once_cached('one')} {OURS} -- ./jit {steps}")
+    isolated("./tool archive")
+    assert named_inside()[0] == {("one", "one"), ("two", "two")} == \
+        named("-i", "perf.data.tar", "--buildid-dir", "none")

@@ -52,7 +52,7 @@ def misnamed(found):
     pytest.param(perf, marks=pytest.mark.guest_only(cpu="x86_64", kernel="newest"))])
 def test_every_frame_has_the_name_in_kallsyms(recorder):
     run("sh", "-ec", LOAD)
-    recorder("record", "-N", "-g", "-F", 199, "-e", "cpu-clock:k", "-o", "perf.data",
+    recorder("record", "-N", "-g", "-F", 1999, "-e", "cpu-clock:k", "-o", "perf.data",
              "sh", "-c", WORK)
     found = frames(perf_sf)
     assert {"[kernel.kallsyms]", "[zram]"} <= {path for _, _, path in found}
@@ -61,7 +61,7 @@ def test_every_frame_has_the_name_in_kallsyms(recorder):
 
 @pytest.mark.guest_only
 def test_a_module_that_is_loaded_during_the_recording_has_its_names():
-    record("-F", 199, "-e", "cpu-clock:k", "sh", "-c", f"{LOAD}; {WORK}")
+    record("-F", 1999, "-e", "cpu-clock:k", "sh", "-c", f"{LOAD}; {WORK}")
     # A module's init code is gone by the time that the module is announced.
     named = {frame for frame in frames(perf_sf) if frame[1] != "[unknown]"}
     assert "[zram]" in {path for _, _, path in named} and misnamed(named) == set()

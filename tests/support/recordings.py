@@ -38,8 +38,8 @@ def samples(path="perf.data"):
         perf("script", "-f", "-i", path, "--no-inline", "--max-stack=8000", "-F", FIELDS).stdout)
 
 
-def own_samples():
-    return parse_samples(perf_sf("script", "--no-inline", "-F", FIELDS).stdout)
+def own_samples(*options):
+    return parse_samples(perf_sf("script", "--no-inline", "-F", FIELDS, *options).stdout)
 
 
 def under(function, found):

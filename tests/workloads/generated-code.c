@@ -72,10 +72,17 @@ static void spin(long milliseconds)
 		((void (*)(long))CODE)(1000000);
 }
 
+/* A file's time is right only to a tick of the kernel, and samples within that are in doubt. */
+static void name_in_map(const char *mode, const char *name)
+{
+	write_map(mode, name, 0, 1);
+	usleep(10000);
+}
+
 static void take(const char *step, const char *value)
 {
 	if (!strcmp(step, "map") || !strcmp(step, "append"))
-		write_map(*step == 'm' ? "w" : "a", value, 0, 1);
+		name_in_map(*step == 'm' ? "w" : "a", value);
 	else if (!strcmp(step, "other"))
 		write_map("a", value, 1024, 1);
 	else if (!strcmp(step, "pad"))

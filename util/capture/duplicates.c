@@ -5,6 +5,8 @@
 struct kept_id {
 	u32 event, cpu;
 	u64 id;
+	/* The time of the last sample that was kept. */
+	u64 time;
 };
 
 struct kept_ids {
@@ -21,8 +23,7 @@ static void free_kept_ids(void *value)
 }
 
 /* NULL when memory runs out. */
-static const struct kept_id *kept_id_for(struct duplicate_filter *filter,
-					 const struct sample *sample)
+static struct kept_id *kept_id_for(struct duplicate_filter *filter, const struct sample *sample)
 {
 	const struct kept_id first = { sample->event->index, sample->cpu, sample->id };
 	void **slot = tid_map__add(&filter->threads, sample->tid);
@@ -43,7 +44,7 @@ bool duplicate_filter__check(struct duplicate_filter *filter, const struct recor
 			     bool *is_duplicate)
 {
 	u32 type = record->raw->header.type;
-	const struct kept_id *kept;
+	struct kept_id *kept;
 
 	*is_duplicate = false;
 	/* These records are about an event, and not about a thread. */
@@ -54,6 +55,11 @@ bool duplicate_filter__check(struct duplicate_filter *filter, const struct recor
 	if (!kept)
 		return false;
 	*is_duplicate = kept->id != record->sample.id;
+	/* Some kernels give all samples of one software event the first one's id and time. */
+	if (!*is_duplicate && type == PERF_RECORD_SAMPLE) {
+		*is_duplicate = kept->time == record->sample.time;
+		kept->time = record->sample.time;
+	}
 	if (!*is_duplicate && (type == PERF_RECORD_EXIT || type == PERF_RECORD_FORK))
 		free_kept_ids(tid_map__remove(&filter->threads, (s32)record->raw->fork.tid));
 	return true;

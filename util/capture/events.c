@@ -9,7 +9,9 @@
 
 #include "util/event/refusal.h"
 
-#define MAX_ATTACH_ROUNDS 6
+#define ATTACH_ROUNDS 6
+/* A thread that ended before we reached it may have started another, so such rounds go on. */
+#define MAX_ATTACH_ROUNDS 64
 /* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
 /* These are for /proc, the target's files and the output. */
@@ -46,6 +48,19 @@ static enum refused_target target_kind(const struct events *events)
 	return capture_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
 }
 
+static bool explain_refusal(const struct events *events, const struct planned_event *event,
+			    GError **err)
+{
+	const char *cgroup = events->plan->options->cgroup;
+
+	if (cgroup && errno == ENOENT)
+		return fail(
+			err,
+			"the cgroup %s has no perf_event controller: enable any controller in its parent's cgroup.subtree_control",
+			cgroup);
+	return refusal__explain(err, event->name, &event->attr, target_kind(events), errno);
+}
+
 static bool open_on_cpu(struct events *events, struct counter_place place, GError **err)
 {
 	const struct plan *plan = events->plan;
@@ -61,8 +76,7 @@ static bool open_on_cpu(struct events *events, struct counter_place place, GErro
 			continue;
 		if (!counter__open(&open->counter, &event->attr, place,
 				   event->leader == i ? NULL : &leader))
-			return refusal__explain(err, event->name, &event->attr, target_kind(events),
-						errno);
+			return explain_refusal(events, event, err);
 		open->event = i;
 		events->counters.nr++;
 		if (event->leader == i)
@@ -101,12 +115,14 @@ static bool attach_thread(struct events *events, pid_t tid, GError **err)
 	if (!vec__reserve(&events->attached, events->attached.nr + 1))
 		return fail_memory(err);
 	thread = (struct attached_thread){ target__process_of(tid), tid, target__name_of(tid) };
-	if (!thread.name)
+	if (thread.name)
+		events->attached.at[events->attached.nr++] = thread;
+	if (thread.name && open_on_cpus(events, tid, -1, &failure))
 		return true;
-	events->attached.at[events->attached.nr++] = thread;
-	if (open_on_cpus(events, tid, -1, &failure) ||
-	    g_error_matches(failure, SYSTEM_ERROR, ESRCH))
+	if (!thread.name || g_error_matches(failure, SYSTEM_ERROR, ESRCH)) {
+		events->missed_threads++;
 		return true;
+	}
 	if (is_refused_descendant(events, thread.pid, failure)) {
 		diag__warn(events->plan->options->diag,
 			   "process %d is left out: it is another user's, or has privileges",
@@ -125,16 +141,13 @@ static bool attach_thread(struct events *events, pid_t tid, GError **err)
 static bool check_descriptors(const struct events *events, u32 more, GError **err)
 {
 	u64 each = 0, needed = SPARE_DESCRIPTORS;
-	AUTO_PID_SET in_use = {};
 	struct rlimit limit = {};
 
-	if (!target__add_descriptors(&in_use, err))
-		return false;
 	vec__for_each(ring, &events->rings->all)
 		vec__for_each(event, &events->plan->events)
 			each += ring->kind == RING_SAMPLES &&
 				plan__runs_on(events->plan, event, ring->cpu);
-	needed += in_use.ids.nr + more * each;
+	needed += events->other_descriptors + events->counters.nr + more * each;
 	return getrlimit(RLIMIT_NOFILE, &limit) || needed <= limit.rlim_cur ||
 	       fail(err,
 		    "%u threads need %" PRIu64 " descriptors, and the limit is %" PRIu64
@@ -158,8 +171,9 @@ static bool attach_round(struct events *events, struct pid_set *seen, GError **e
 			return false;
 	if (!check_descriptors(events, seen->ids.nr - first_new, err))
 		return false;
-	for (u32 i = first_new; i < seen->ids.nr; i++)
-		if (!attach_thread(events, seen->ids.at[i], err))
+	/* The newest threads are the likeliest to end soon. */
+	for (u32 i = seen->ids.nr; i > first_new; i--)
+		if (!attach_thread(events, seen->ids.at[i - 1], err))
 			return false;
 	return true;
 }
@@ -193,18 +207,21 @@ static bool mention_descendants(struct events *events, GError **err)
  */
 static bool attach(struct events *events, GError **err)
 {
-	AUTO_PID_SET seen = {};
+	AUTO_PID_SET seen = {}, descriptors = {};
 
-	if (!mention_descendants(events, err))
+	if (!mention_descendants(events, err) || !target__add_descriptors(&descriptors, err))
 		return false;
-	for (int round = 0; round < MAX_ATTACH_ROUNDS; round++) {
-		u32 known = seen.ids.nr;
+	events->other_descriptors = descriptors.ids.nr;
+	for (int round = 0, complete = 0; round < MAX_ATTACH_ROUNDS && complete < ATTACH_ROUNDS;
+	     round++) {
+		u32 known = seen.ids.nr, missed = events->missed_threads;
 
 		if (!attach_round(events, &seen, err))
 			return false;
 		if (seen.ids.nr == known)
 			break;
 		events->may_duplicate = round > 0;
+		complete += missed == events->missed_threads;
 		g_usleep(ATTACH_PAUSE_USEC);
 	}
 	return events->counters.nr || fail(err, "the process has ended");

@@ -10,7 +10,7 @@
 #include "util/base/output.h"
 #include "util/object/jit.h"
 
-#define MAX_ENTRIES_PER_OBJECT (MAX_JIT_GENERATIONS * NR_JIT_KINDS)
+#define MAX_ENTRIES_PER_OBJECT (MAX_JIT_GENERATIONS * (NR_JIT_KINDS + 1))
 
 struct stored_file {
 	/* The original path, which names the entry's directory. */
@@ -275,10 +275,14 @@ bool cache__replace(struct cache *cache, struct object *object, GError **err)
 static void list_jit_files(struct stored_files *entries, struct object_state *state)
 {
 	jit__find_files(state);
-	vec__for_each(source, &state->jit->sources)
+	vec__for_each(source, &state->jit->sources) {
 		add_entry(entries,
 			  (struct stored_file){ state->object.path, source->id,
 						jit_kind_names[source->kind], source->whole });
+		if (source->times.size)
+			add_entry(entries, (struct stored_file){ state->object.path, source->id,
+								 JIT_TIMES, source->times });
+	}
 }
 
 bool cache__write_to_archive(struct object *object, FILE *archive, struct string_pool *written)

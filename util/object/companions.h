@@ -40,11 +40,22 @@ struct kallsyms {
 
 struct kallsyms object__kallsyms(struct object *object);
 
+/* A map file or a jitdump. */
+struct jit_file {
+	struct bytes content;
+	bool is_dump;
+	/* Where @content lies in a map, and when its lines were written: see file-format.md. */
+	u64 offset;
+	struct bytes times;
+	/* If the file is a parent's, this is the time of the fork, where that is known. Else 0. */
+	u64 until;
+};
+
 /*
- * Gives one of the files that name a JIT object's code, as either @map or @dump, and empties the
- * other. Later files override earlier ones. Returns false if @index is past the last.
+ * Gives one of the files that name a JIT object's code. Later files override earlier ones. Returns
+ * false if @index is past the last.
  */
-bool object__jit_file(struct object *object, u32 index, struct bytes *map, struct bytes *dump);
+bool object__jit_file(struct object *object, u32 index, struct jit_file *file);
 
 /* Returns when the object's image was written, in ns since 1970, or 0 if that is unknown. */
 u64 object__build_time(struct object *object);

@@ -15,7 +15,7 @@
 
 /* A real generation has 32 bits. With this bit, the others are a digest of the file's content. */
 #define DIGEST_FLAG (UINT64_C(1) << 63)
-/* The file was overwritten before the recorder could read it, so no file is known to be right. */
+/* The file was gone before the recorder could read it, so no file is known to be right. */
 #define DIGEST_OF_NOTHING DIGEST_FLAG
 
 /* The start of the kernel's address range, and the address of _text without randomisation. */
@@ -133,6 +133,8 @@ struct object_set {
 	/* Only the thread that adds objects uses these. */
 	struct jit_leftover *leftovers;
 	u32 nr_leftovers, held_directories;
+	/* In a live set, all forks, execs and exits before this time of a record are known. */
+	u64 known_until;
 	/* The lock guards the calls of @life_of, which may take long. */
 	process_life_reader *life_of;
 	void *life_context;

@@ -96,6 +96,7 @@ static void add_source(struct object_state *state, struct jit_source source)
 		return;
 	diag__warn(state->set->options.diag, "out of memory: some generated code has no names");
 	found_file__release(&source.file);
+	found_file__release(&source.times_file);
 }
 
 static void add_file(struct object_state *state, enum jit_kind kind, struct build_id id,
@@ -106,6 +107,9 @@ static void add_file(struct object_state *state, enum jit_kind kind, struct buil
 	to = MIN(to, found->bytes.size);
 	if (from < to)
 		source.part = (struct bytes){ found->bytes.data + from, to - from };
+	if (kind == JIT_MAP &&
+	    object_set__find_stored(state->set, &id, JIT_TIMES, &source.times_file))
+		source.times = source.times_file.bytes;
 	add_source(state, source);
 }
 
@@ -132,14 +136,19 @@ static void use_listed(struct jit_search_state *search, char **words)
 	if (strcmp(words[1], jit_kind_names[kind]))
 		return;
 	if (*rest == '-') {
+		u32 index = search->state->jit->sources.nr;
+
 		*settled |= add_stored(search->state, kind, build_id__parse(words[0]), from,
 				       strtoull(rest + 1, NULL, 10)) &&
 			    is_own;
+		if (index < search->state->jit->sources.nr)
+			search->state->jit->sources.at[index].is_inherited = !is_own;
 	} else if (!strcmp(words[2], "elsewhere")) {
 		search->is_elsewhere = true;
 	} else if (!search->state->set->options.force) {
-		jit_process__refuse(search->state, kind,
-				    "was another process's when it was recorded");
+		if (strcmp(words[2], "none"))
+			jit_process__refuse(search->state, kind,
+					    "was another process's when it was recorded");
 		*settled = true;
 	}
 }
@@ -279,7 +288,8 @@ static void add_inherited(struct object_state *state)
 	memset(&state->jit->sources, 0, sizeof(own));
 	vec__for_each(source, &parent->jit->sources)
 		add_source(state, (struct jit_source){ source->kind, source->id, source->whole,
-						       source->part });
+						       source->part, .times = source->times,
+						       .is_inherited = true });
 	vec__for_each(source, &own)
 		add_source(state, *source);
 	vec__release(&own);
@@ -300,7 +310,7 @@ void jit__find_files(struct object_state *state)
 	object__find_once(state, PART_JIT_FILES, find_files);
 }
 
-bool object__jit_file(struct object *object, u32 index, struct bytes *map, struct bytes *dump)
+bool object__jit_file(struct object *object, u32 index, struct jit_file *file)
 {
 	struct object_state *state = state_of(object);
 	const struct jit_source *source;
@@ -309,8 +319,13 @@ bool object__jit_file(struct object *object, u32 index, struct bytes *map, struc
 	if (index >= state->jit->sources.nr)
 		return false;
 	source = &state->jit->sources.at[index];
-	*map = *dump = (struct bytes){};
-	*(source->kind == JIT_MAP ? map : dump) = source->part;
+	*file = (struct jit_file){
+		.content = source->part,
+		.is_dump = source->kind == JIT_DUMP,
+		.offset = source->part.data ? source->part.data - source->whole.data : 0,
+		.times = source->times,
+		.until = source->is_inherited ? state->described.process_start : 0,
+	};
 	return true;
 }
 

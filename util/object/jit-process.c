@@ -118,6 +118,7 @@ void jit_process__inspect(struct object_state *state)
 	struct stat tmp = {};
 
 	process->marks = process_marks__read(state->described.pid);
+	process->inspected_at = clock__now(state->set->facts.clock);
 	if (!process->marks.forked)
 		return;
 	process->own_pid = own_pid_of(state->described.pid);
@@ -146,7 +147,7 @@ static void find_sharers(struct object_state *state)
 		if (!other || !(same_pid || have_one_map(process, other)))
 			continue;
 		if (same_pid || other->end)
-			other->has_successor = true;
+			other->has_successor = process->has_predecessor = true;
 		else
 			other->shares_map = process->shares_map = true;
 	}
@@ -179,8 +180,10 @@ void jit_process__free(struct object_state *state)
 		close(process->directories[kind]);
 		state->set->held_directories -= state->set->facts.live;
 	}
-	vec__for_each(source, &process->sources)
+	vec__for_each(source, &process->sources) {
 		found_file__release(&source->file);
+		found_file__release(&source->times_file);
+	}
 	vec__release(&process->sources);
 	g_free(process->dump_path);
 	free(process);
@@ -309,6 +312,11 @@ const struct jit_version *jit_process__leftover(const struct object_state *state
 			longest = &left->version;
 	}
 	return longest;
+}
+
+void object_set__note_time(struct object_set *set, u64 time)
+{
+	set->known_until = time;
 }
 
 void object_set__note_exec(struct object_set *set, s32 pid, u64 time)

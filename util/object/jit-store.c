@@ -16,6 +16,8 @@ struct jit_update {
 	struct object_state *state;
 	enum jit_kind kind;
 	struct jit_copy *copy;
+	/* This is by the clock of the records. */
+	u64 began_at;
 	struct found_file found;
 };
 
@@ -27,19 +29,23 @@ static void refuse(struct jit_update *update, const char *why)
 	jit_process__refuse(update->state, update->kind, why);
 }
 
-/* A process that has ended may have been seen late, and its successor's file taken for its own. */
-static void drop_if_too_new(struct jit_update *update)
+/* Records come late, so the process that was inspected may have been a later one with its pid. */
+static bool is_known_to_run(const struct object_state *state)
 {
-	const struct object_state *state = update->state;
-	u64 end = object_set__latest_time(state->set, state->jit->end);
+	const struct jit_process *process = state->jit;
 
-	if (state->jit->replaced && update->copy->version.modified > end + FILE_TIME_LAG)
-		*update->copy = (struct jit_copy){};
+	return process->inspected_at < MIN(state->set->known_until, process->end ?: UINT64_MAX) &&
+	       jit_process__is_running(state);
 }
 
-static bool has_new_program(const struct object_state *state)
+/* A program that we have not heard of yet cannot have written a file that is old enough. */
+static bool may_be_unknown_programs(const struct jit_update *update)
 {
-	return process_marks__read(state->described.pid).forked && !jit_process__is_running(state);
+	const struct object_set *set = update->state->set;
+
+	return set->known_until != UINT64_MAX && !is_known_to_run(update->state) &&
+	       nanoseconds(update->found.status.st_mtim) + FILE_TIME_LAG >=
+		       object_set__earliest_time(set, set->known_until);
 }
 
 /* Returns why the file cannot be the process's, or NULL. */
@@ -52,10 +58,11 @@ static const char *objection_to(const struct jit_update *update, const struct ji
 	if (update->kind == JIT_MAP && process->shares_map)
 		return "is also that of a process in another pid namespace";
 	if (jit__is_older(modified, process->began) ||
+	    (process->has_predecessor && modified < process->began) ||
 	    (left && left->modified == modified && left->size == update->found.bytes.size))
 		return JIT_IS_OLDER;
 	/* What the next program writes within a tick of this one's end may seem older. */
-	if (end && (process->has_successor || has_new_program(update->state)))
+	if (end && process->has_successor)
 		end -= FILE_TIME_LAG;
 	return end && modified > end ? JIT_IS_NEWER : NULL;
 }
@@ -77,23 +84,48 @@ static bool is_stored(const struct jit_update *update)
 	       (u64)status.st_size >= update->copy->version.size;
 }
 
+static bool write_at(const char *path, off_t offset, int whence, struct bytes content, GError **err)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	bool written = fd >= 0 && lseek(fd, offset, whence) >= 0 &&
+		       file__write_all(fd, content.data, content.size);
+
+	if (fd >= 0 && close(fd))
+		written = false;
+	return written || fail_errno(err, "cannot write %s", path);
+}
+
 static bool write_from(const struct jit_update *update, const struct build_id *id, u64 offset,
 		       GError **err)
 {
 	g_autofree char *origin = jit_process__path(update->state, update->kind);
 	g_autofree char *path = entry_path(update, id);
 	struct bytes content = update->found.bytes;
-	bool written;
-	int fd;
 
-	if (!cache__claim(update->cache, origin, id, err))
-		return false;
-	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	written = fd >= 0 && lseek(fd, offset, SEEK_SET) >= 0 &&
-		  file__write_all(fd, content.data + offset, content.size - offset);
-	if (fd >= 0 && close(fd))
-		written = false;
-	return written || fail_errno(err, "cannot write %s", path);
+	return cache__claim(update->cache, origin, id, err) &&
+	       write_at(path, offset, SEEK_SET,
+			(struct bytes){ content.data + offset, content.size - offset }, err);
+}
+
+/*
+ * A map has no times, so it cannot tell which code had a reused address when. The new lines were
+ * written since the last look, and the last of them within a tick of the file's time.
+ */
+static bool write_times(const struct jit_update *update, const struct jit_copy *next, GError **err)
+{
+	const u8 *map = update->found.bytes.data;
+	const u8 *newline = next->to ? memrchr(map, '\n', next->to - 1) : NULL;
+	g_autofree char *path = cache__path(update->cache, &next->id, JIT_TIMES), *text = NULL;
+	s64 epoch = clock__epoch(update->state->set->facts.clock);
+	u64 modified = next->version.modified - epoch, latest;
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	latest = modified + nanoseconds(tick);
+	text = g_strdup_printf("%tx %" PRIx64 " %" PRIx64 "\n%" PRIx64 " %" PRIx64 " %" PRIx64 "\n",
+			       newline ? newline + 1 - map : 0, next->looked_at, latest, next->to,
+			       next->to == next->version.size ? modified : next->looked_at, latest);
+	return write_at(path, 0, SEEK_END, (struct bytes){ (u8 *)text, strlen(text) }, err);
 }
 
 /* Half a line would give half a name. */
@@ -134,20 +166,21 @@ static bool take_version(struct jit_update *update, const struct jit_version *le
 	struct jit_copy *copy = update->copy;
 	bool grew = jit_version__is_start_of(&copy->version, &update->found) && is_stored(update);
 	struct jit_copy next = grew ? *copy : new_copy(update, left);
-	bool written = !update->cache || write_from(update, &next.id, next.version.size, err);
+	u64 known = next.version.size;
 
 	next.version = jit_version__of(&update->found);
 	next.to = usable_size(update);
 	next.refused = false;
-	/* Records come late. If the pid has another program by now, the file may be that one's. */
-	if (!written || (!update->state->jit->end && has_new_program(update->state))) {
+	if (update->cache && (!write_from(update, &next.id, known, err) ||
+			      (update->kind == JIT_MAP && !write_times(update, &next, err)))) {
 		if (!grew)
 			discard(update, &next);
-		return written;
+		return false;
 	}
 	if (!grew)
 		discard(update, copy);
 	*copy = next;
+	copy->looked_at = update->began_at;
 	return true;
 }
 
@@ -166,19 +199,23 @@ static bool has_changed(const struct jit_update *update)
 static bool update_copy(struct cache *cache, struct object_state *state, enum jit_kind kind,
 			GError **err)
 {
-	struct jit_update update = { cache, state, kind, &state->jit->copies[kind] };
+	struct jit_update update = { cache, state, kind, &state->jit->copies[kind],
+				     clock__now(state->set->facts.clock) };
 	const struct jit_version *left;
 	const char *objection;
 	bool ok = true;
 
-	drop_if_too_new(&update);
-	if (!has_changed(&update) || !jit_process__open(state, kind, &update.found))
+	if (!has_changed(&update)) {
+		update.copy->looked_at = update.began_at;
+		return true;
+	}
+	if (!jit_process__open(state, kind, &update.found))
 		return true;
 	left = jit_process__leftover(state, &update.found);
 	objection = objection_to(&update, left);
 	if (objection)
 		refuse(&update, objection);
-	else if (update.found.bytes.size)
+	else if (update.found.bytes.size && !may_be_unknown_programs(&update))
 		ok = take_version(&update, left, err);
 	found_file__release(&update.found);
 	return ok;
@@ -206,6 +243,12 @@ static void list_entry(const struct jit_list_request *request, const struct obje
 	request->list(path, id.size ? id : build_id__digest_text("%s", path), request->context);
 }
 
+/* A reader can trust a file that appears later only if nothing that we saw next could deny it. */
+static bool may_write_later(const struct object_state *state)
+{
+	return state->set->known_until == UINT64_MAX && !state->jit->end;
+}
+
 static void list_copies(const struct jit_list_request *request, const struct object_state *user,
 			const struct object_state *owner, u32 generation)
 {
@@ -220,6 +263,8 @@ static void list_copies(const struct jit_list_request *request, const struct obj
 
 		if (copy->refused && !generation)
 			list_entry(request, user, kind, (struct build_id){}, "refused own");
+		else if (!copy->version.size && !generation && !may_write_later(owner))
+			list_entry(request, user, kind, (struct build_id){}, "none own");
 		if (copy->refused || !copy->id.size)
 			continue;
 		cache__claim(request->cache, origin, &copy->id, NULL);

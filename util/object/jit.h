@@ -23,6 +23,8 @@ enum jit_kind {
 	NR_JIT_KINDS
 };
 
+/* The name of the file beside a map in the cache that says when its lines were written. */
+#define JIT_TIMES "jittimes"
 /* The names of the kinds in the cache and in the header. */
 extern const char *const jit_kind_names[NR_JIT_KINDS];
 
@@ -54,6 +56,8 @@ struct jit_copy {
 	struct build_id id;
 	/* The part of the entry that names this process's code. */
 	u64 from, to;
+	/* The file held no more than that at this time, by the clock of the records. */
+	u64 looked_at;
 	/* A recording refers to the entry, so what it holds must stay. */
 	bool listed;
 	bool refused;
@@ -67,6 +71,10 @@ struct jit_source {
 	struct bytes whole, part;
 	/* This is empty if the parent's object holds the file. */
 	struct found_file file;
+	/* When the lines of a map were written, and the file that holds that in the same way. */
+	struct bytes times;
+	struct found_file times_file;
+	bool is_inherited;
 };
 
 struct jit_process {
@@ -77,6 +85,8 @@ struct jit_process {
 
 	/* These are known only if the process was seen running. */
 	struct process_marks marks;
+	/* When those were read, by the clock of the records. */
+	u64 inspected_at;
 	/* The pid as the process knows it. */
 	s32 own_pid;
 	/* These descriptors reach another mount namespace even after it ends, or are -1. */
@@ -86,8 +96,8 @@ struct jit_process {
 	u64 tmp_device, tmp_inode;
 	/* A process in another pid namespace has had the same map file at the same time. */
 	bool shares_map;
-	/* A later process with generated code has the same map file. */
-	bool has_successor;
+	/* An earlier or a later process with generated code has the same map file. */
+	bool has_predecessor, has_successor;
 
 	/* The earliest time of day at which it can have written a file, or 0. */
 	u64 began;

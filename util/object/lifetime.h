@@ -16,6 +16,8 @@ enum process_event {
 /* Tells a live set what became of the process that began at @start. */
 void object_set__note_process(struct object_set *set, s32 pid, u64 start, enum process_event event,
 			      u64 time);
+/* Tells a live set that it has heard of all that happened to processes before @time. */
+void object_set__note_time(struct object_set *set, u64 time);
 /* Lets a live set look at any map file that is there before the new program can write to it. */
 void object_set__note_exec(struct object_set *set, s32 pid, u64 time);
 

@@ -237,8 +237,12 @@ static void find_file(struct image_search *search, const struct object_descripti
 	    try_process(search, where) || try_stored(search, "elf") ||
 	    try_debuginfod(search, "executable"))
 		return;
+	/* A file that is still in its place, but closed to us, may be found later by its inode. */
 	if (search->facts.live)
-		state->digest = search->overwritten ? DIGEST_OF_NOTHING : 0;
+		state->digest =
+			search->overwritten || !object_set__file_version(state->set, where) ?
+				DIGEST_OF_NOTHING :
+				0;
 	if (search->saw_other_build || search->overwritten)
 		diag__warn(state->set->options.diag,
 			   "%s is not the build that was recorded: its code is shown by address",

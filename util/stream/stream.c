@@ -253,9 +253,15 @@ static bool note(struct stream *stream, const struct resolved *resolved)
 
 static const struct resolved *pull(struct stream *stream, GError **err)
 {
-	if (stream->live.next)
-		return stream->live.next(stream->live.context, stream->resolver, err);
-	return resolver__pull(stream->resolver, err);
+	const struct resolved *next;
+
+	if (!stream->live.next)
+		return resolver__pull(stream->resolver, err);
+	next = stream->live.next(stream->live.context, stream->resolver, err);
+	if (!next || resolved__is_tick(next))
+		object_set__note_time(stream->objects,
+				      next ? next->record.sample.time : UINT64_MAX);
+	return next;
 }
 
 static bool is_asked_for(const struct stream *stream, const struct resolved *other)

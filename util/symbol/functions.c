@@ -90,16 +90,16 @@ static void load_kernel_functions(struct object_functions *functions)
 static void load_jit_functions(struct object_functions *functions)
 {
 	struct object *object = functions->object;
-	struct bytes map, dump;
+	struct jit_file file;
 	bool intact = true;
 
-	for (u32 i = 0; object__jit_file(object, i, &map, &dump); i++)
-		intact &= jit_table__load(&functions->jit, map, dump);
+	functions->jit.foreign_clock = !object_set__has_monotonic_clock(functions->objects);
+	for (u32 i = 0; object__jit_file(object, i, &file); i++)
+		intact &= jit_table__load(&functions->jit, &file);
 	if (!intact)
 		diag__warn(object_set__options(functions->objects)->diag,
 			   "%s: its map file or jitdump is damaged, so some names are missing",
 			   object->name);
-	functions->jit.foreign_clock |= !object_set__has_monotonic_clock(functions->objects);
 	functions->complete = functions->jit.functions.nr;
 }
 

@@ -26,25 +26,46 @@ struct numbered_code {
 
 struct dump_reader {
 	struct jit_table *table;
+	const struct jit_file *file;
 	INTERN(struct numbered_code) loaded;
 	/* A debug record comes before the code that it describes. */
 	u64 lines_address;
 	struct bytes lines;
 };
 
-static bool add_function(struct jit_table *table, struct jit_function function)
+static bool add_function(struct jit_table *table, const struct jit_file *file,
+			 struct jit_function function)
 {
-	if (!function.name.size || function.start + function.size <= function.start)
+	if (!function.name.size || function.start + function.size <= function.start ||
+	    (file->until && !table->foreign_clock && function.earliest_time > file->until))
 		return false;
 	return vec__push(&table->functions, function) &&
 	       range_index__add(&table->ranges, function.start, function.start + function.size,
 				table->functions.nr - 1);
 }
 
-/* Each line is "START SIZE NAME". */
-static bool load_map(struct jit_table *table, struct bytes map)
+/* The lines of a map that end by the offset @end were written between two times. */
+struct map_times {
+	struct cursor rest;
+	u64 end, earliest, latest;
+};
+
+static void advance_times(struct map_times *times, u64 offset)
 {
-	struct cursor text = scan__start(map);
+	while (times->end < offset && cursor__left(&times->rest)) {
+		struct cursor line = scan__line(&times->rest);
+
+		times->end = scan__hex(&line);
+		times->earliest = scan__hex(&line);
+		times->latest = scan__hex(&line);
+	}
+}
+
+/* Each line is "START SIZE NAME". */
+static bool load_map(struct jit_table *table, const struct jit_file *map)
+{
+	struct cursor text = scan__start(map->content);
+	struct map_times times = { scan__start(map->times) };
 	bool intact = true;
 
 	while (cursor__left(&text)) {
@@ -55,8 +76,11 @@ static bool load_map(struct jit_table *table, struct bytes map)
 		function.start = scan__hex(&line);
 		function.size = scan__hex(&line);
 		function.name = (struct bytes){ line.at, cursor__left(&line) };
+		advance_times(&times, map->offset + (text.at - map->content.data));
+		function.earliest_time = times.earliest;
+		function.load_time = times.latest;
 		if (!line.overrun)
-			add_function(table, function);
+			add_function(table, map, function);
 		/* A process that is still running may not have finished its last line. */
 		else if (!blank && cursor__left(&text))
 			intact = false;
@@ -66,7 +90,7 @@ static bool load_map(struct jit_table *table, struct bytes map)
 
 static void read_load(struct dump_reader *reader, struct cursor *body, u64 time)
 {
-	struct jit_function function = { .load_time = time };
+	struct jit_function function = { .earliest_time = time, .load_time = time };
 	struct numbered_code code = {};
 	u32 index;
 
@@ -80,7 +104,7 @@ static void read_load(struct dump_reader *reader, struct cursor *body, u64 time)
 	if (reader->lines_address == function.start)
 		function.lines = reader->lines;
 	reader->lines = (struct bytes){};
-	if (body->overrun || !add_function(reader->table, function))
+	if (body->overrun || !add_function(reader->table, reader->file, function))
 		return;
 	index = intern_by(&reader->loaded, function, &code);
 	if (index != NO_ID)
@@ -103,8 +127,8 @@ static void read_move(struct dump_reader *reader, struct cursor *body, u64 time)
 		return;
 	function = reader->table->functions.at[reader->loaded.at[index].function];
 	function.start = start;
-	function.load_time = time;
-	add_function(reader->table, function);
+	function.earliest_time = function.load_time = time;
+	add_function(reader->table, reader->file, function);
 }
 
 static bool read_record(struct dump_reader *reader, struct cursor *records)
@@ -137,15 +161,16 @@ static bool read_dump_header(struct jit_table *table, struct cursor *cursor)
 	cursor__u32(cursor);
 	table->line_bias = cursor__u32(cursor) == V8_PADDING ? V8_LINE_BIAS : 0;
 	cursor__take(cursor, sizeof(u32) + sizeof(u64));
-	table->foreign_clock = cursor__u64(cursor) & JITDUMP_ARCH_TIMESTAMP;
+	table->foreign_clock |= cursor__u64(cursor) & JITDUMP_ARCH_TIMESTAMP;
 	cursor__take(cursor, (u64)size - JITDUMP_HEADER_SIZE);
 	return (magic == JITDUMP_MAGIC || table->swap) && !cursor->overrun;
 }
 
-static bool load_dump(struct jit_table *table, struct bytes dump)
+static bool load_dump(struct jit_table *table, const struct jit_file *file)
 {
+	struct bytes dump = file->content;
 	struct cursor cursor = cursor__make(dump.data, dump.size, false);
-	struct dump_reader reader = { .table = table };
+	struct dump_reader reader = { table, file };
 	bool intact = true;
 
 	if (!dump.size || !read_dump_header(table, &cursor))
@@ -156,12 +181,10 @@ static bool load_dump(struct jit_table *table, struct bytes dump)
 	return intact;
 }
 
-bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump)
+bool jit_table__load(struct jit_table *table, const struct jit_file *file)
 {
-	/* The dump is loaded last, so that it is preferred where both describe the same code. */
-	bool intact = load_map(table, map);
+	bool intact = file->is_dump ? load_dump(table, file) : load_map(table, file);
 
-	intact &= load_dump(table, dump);
 	range_index__sort(&table->ranges);
 	range_index__seal(&table->ranges);
 	return intact;
@@ -176,25 +199,46 @@ void jit_table__release(struct jit_table *table)
 struct jit_search {
 	const struct jit_table *table;
 	u64 time;
-	struct jit_function *best;
+	/* The last function that was surely loaded by then, and the first line of a map. */
+	struct jit_function *best, *first_line;
+	/* A later function with another name may have been loaded by then. */
+	bool has_rival;
 };
 
-static bool consider(const struct indexed_range *range, void *context)
+static bool find_best(const struct indexed_range *range, void *context)
 {
 	struct jit_search *search = context;
 	struct jit_function *function = &search->table->functions.at[range->item];
 
 	if (function->load_time <= search->time && (!search->best || function > search->best))
 		search->best = function;
+	if (!function->code && (!search->first_line || function < search->first_line))
+		search->first_line = function;
 	return false;
+}
+
+static bool is_rival(const struct indexed_range *range, void *context)
+{
+	struct jit_search *search = context;
+	const struct jit_function *function = &search->table->functions.at[range->item];
+	struct bytes name = search->best->name;
+
+	return search->has_rival = function > search->best &&
+				   function->earliest_time <= search->time &&
+				   (function->name.size != name.size ||
+				    memcmp(function->name.data, name.data, name.size));
 }
 
 struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time)
 {
 	struct jit_search search = { table, time && !table->foreign_clock ? time : UINT64_MAX };
 
-	range_index__search(&table->ranges, address, consider, &search);
-	return search.best;
+	range_index__search(&table->ranges, address, find_best, &search);
+	/* A runtime may write its map long after the code has run. */
+	search.best = search.best ?: search.first_line;
+	if (search.best)
+		range_index__search(&table->ranges, address, is_rival, &search);
+	return search.has_rival ? NULL : search.best;
 }
 
 bool jit_table__line(const struct jit_table *table, const struct jit_function *function,

@@ -6,14 +6,16 @@
 #ifndef PERFSF_SYMBOL_JIT_H
 #define PERFSF_SYMBOL_JIT_H
 
+#include "util/object/companions.h"
 #include "util/symbol/ranges.h"
 
 struct jit_function {
 	struct bytes name;
 	u64 start;
 	u64 size;
-	/* Only a jitdump has the next three fields. */
-	u64 load_time;
+	/* The code was loaded between these times. Both are 0 if they are unknown. */
+	u64 earliest_time, load_time;
+	/* Only a jitdump has the next two fields. */
 	const u8 *code;
 	/* This is the body of the function's debug record. */
 	struct bytes lines;
@@ -35,15 +37,15 @@ struct jit_table {
 };
 
 /*
- * @map and @dump may be empty, and must outlive the table. Returns false if either is damaged, but
+ * The file's content must outlive the table. Returns false if it is damaged, but
  * keeps what it could read. A further call adds functions, which override the earlier ones.
  */
-bool jit_table__load(struct jit_table *table, struct bytes map, struct bytes dump);
+bool jit_table__load(struct jit_table *table, const struct jit_file *file);
 void jit_table__release(struct jit_table *table);
 
 /*
  * Returns the last function that was loaded at @address by @time, or NULL. A @time of 0 means the
- * last of all.
+ * last of all. The result is also NULL if the times leave it open which of two was there.
  */
 struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time);
 /* Returns false if the file and line are unknown. */
