@@ -161,7 +161,7 @@ def test_a_map_that_is_written_after_the_recording_names_a_process_that_still_ru
 
 
 def test_rotation_stores_a_growing_map_once_and_gives_each_file_its_part(cache, pids):
-    steps = " ".join(f"comm=n{n} append=n{n} pad=9000 spin=50 touch=ran{n} await=go{n}"
+    steps = " ".join(f"comm=n{n} pad=9000 append=n{n} spin=50 touch=ran{n} await=go{n}"
                      for n in range(4))
     with recording("--unwinder", "user", "--switch-output") as recorder:
         pids.append(recorder.start(f"./jit {steps}"))

@@ -72,9 +72,10 @@ static void spin(long milliseconds)
 		((void (*)(long))CODE)(1000000);
 }
 
-/* A file's time is right only to a tick of the kernel, and samples within that are in doubt. */
+/* A file's time is right only to a tick of the kernel, and what happens within that is in doubt. */
 static void name_in_map(const char *mode, const char *name)
 {
+	usleep(10000);
 	write_map(mode, name, 0, 1);
 	usleep(10000);
 }

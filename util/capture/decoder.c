@@ -52,8 +52,9 @@ void capture_decoder__prepare(struct capture_decoder *decoder)
 	const struct capture_options *options = options_of(decoder);
 
 	short_threads__init(&decoder->short_threads, decoder->events, decoder->stats);
-	decoder->recovery = (struct mapping_recovery){ synthesizer(decoder, add_copy, decoder),
-						       decoder->machine, options->clock };
+	decoder->recovery =
+		(struct mapping_recovery){ synthesizer(decoder, add_copy, decoder),
+					   decoder->machine, options->clock, decoder->objects };
 	decoder->privileges = (struct privilege_watch){ options, decoder->stats };
 }
 

@@ -26,7 +26,8 @@ struct events {
 	u32 omitted_descendants;
 	/* A thread that began while we attached may have each event twice. */
 	bool may_duplicate;
-	/* The threads that ended before we could attach, and the descriptors that were open then.
+	/*
+	 * The threads that ended before we could attach, and the descriptors that were open then.
 	 */
 	u32 missed_threads, other_descriptors;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/recovery.h"
 
+#include "util/object/lifetime.h"
 #include "util/stream/track.h"
 
 static void drop_readings(struct mapping_recovery *recovery)
@@ -41,6 +42,15 @@ static struct synthesizer for_later(struct mapping_recovery *recovery)
 	return later;
 }
 
+/* If an exec was lost, the new program's generated code would get the old one's names. */
+static bool check_program(struct mapping_recovery *recovery, const struct process *process,
+			  GError **err)
+{
+	return !process->has_jit ||
+	       object_set__jit_still_runs(recovery->objects, process->pid, process->start) ||
+	       synthesize__exec(&recovery->to, process->pid, err);
+}
+
 static bool check_process(struct mapping_recovery *recovery, struct process *process, GError **err)
 {
 	const struct synthesizer later = for_later(recovery);
@@ -49,7 +59,8 @@ static bool check_process(struct mapping_recovery *recovery, struct process *pro
 		process->losses = recovery->losses;
 		process->is_stale = true;
 		process->was_reread = false;
-		if (!synthesize__lost_mappings(&recovery->to, process->pid, err))
+		if (!check_program(recovery, process, err) ||
+		    !synthesize__lost_mappings(&recovery->to, process->pid, err))
 			return false;
 	}
 	if (!process->is_stale || process->was_reread)
@@ -110,6 +121,7 @@ bool mapping_recovery__begin(struct mapping_recovery *recovery,
 	drop_readings(recovery);
 	recovery->losses++;
 	recovery->loss_end = MAX(recovery->loss_end, loss->end);
+	object_set__note_loss(recovery->objects, loss->end);
 	recovery->to.time = MAX(recovery->to.time, loss->begin);
 	machine__for_each_thread(recovery->machine, check_known_thread, &pass);
 	if (pass.failure)

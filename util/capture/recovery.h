@@ -26,6 +26,7 @@ struct mapping_recovery {
 	/* It has seen every record but those that were made during the current call. */
 	struct machine *machine;
 	clockid_t clock;
+	struct object_set *objects;
 
 	/* Private. The number of losses so far, and when the last one ended. */
 	u32 losses;

@@ -55,6 +55,15 @@ bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const 
 	return emit(to, &raw, raw.comm.comm, sizeof(raw.comm.comm), name, err);
 }
 
+bool synthesize__exec(const struct synthesizer *to, pid_t pid, GError **err)
+{
+	g_autofree char *unknown = g_strdup_printf(":%d", pid);
+	union perf_event raw;
+
+	blank(&raw, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, pid, pid);
+	return emit(to, &raw, raw.comm.comm, sizeof(raw.comm.comm), unknown, err);
+}
+
 bool synthesize__exit(const struct synthesizer *to, pid_t pid, pid_t tid, GError **err)
 {
 	const union perf_event raw = {

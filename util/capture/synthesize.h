@@ -24,6 +24,8 @@ struct synthesizer {
 bool synthesize__kernel(const struct synthesizer *to, GError **err);
 bool synthesize__name(const struct synthesizer *to, pid_t pid, pid_t tid, const char *name,
 		      GError **err);
+/* Says that the process may run another program from now on. */
+bool synthesize__exec(const struct synthesizer *to, pid_t pid, GError **err);
 bool synthesize__exit(const struct synthesizer *to, pid_t pid, pid_t tid, GError **err);
 /* Gives the sink a COMM, MMAP2 or EXIT record that was made earlier. */
 bool synthesize__record(const struct synthesizer *to, const union perf_event *raw, GError **err);

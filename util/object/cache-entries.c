@@ -15,9 +15,8 @@
 /* Linkers write ids of 8, 16 or 20 bytes. */
 #define MIN_ID_DIGITS 16
 
-static const char *const kinds[] = {
-	"elf", "debug", "vdso", "kallsyms", "jitmap", "jitdump", NULL
-};
+static const char *const kinds[] = { "elf",    "debug",	  "vdso",     "kallsyms",
+				     "jitmap", "jitdump", "jittimes", NULL };
 
 struct cache_claim {
 	struct build_id id;

@@ -49,6 +49,8 @@ struct jit_file {
 	struct bytes times;
 	/* If the file is a parent's, this is the time of the fork, where that is known. Else 0. */
 	u64 until;
+	/* If it is not 0, other code may have been loaded after this time. */
+	u64 complete_until;
 };
 
 /*

@@ -135,6 +135,8 @@ struct object_set {
 	u32 nr_leftovers, held_directories;
 	/* In a live set, all forks, execs and exits before this time of a record are known. */
 	u64 known_until;
+	/* Before this time, though, records of some were lost. */
+	u64 lost_until;
 	/* The lock guards the calls of @life_of, which may take long. */
 	process_life_reader *life_of;
 	void *life_context;

@@ -124,7 +124,13 @@ static bool add_stored(struct object_state *state, enum jit_kind kind, struct bu
 	return true;
 }
 
-/* @words are the id, the kind, the state and the origin. */
+static void describe_listed(struct jit_source *source, char **words)
+{
+	source->is_inherited = strcmp(words[3], "own") != 0;
+	source->complete_until = strtoull(words[4] ?: "", NULL, 10);
+}
+
+/* @words are the id, the kind, the state, the origin and perhaps a time. */
 static void use_listed(struct jit_search_state *search, char **words)
 {
 	enum jit_kind kind = strcmp(words[1], jit_kind_names[JIT_MAP]) ? JIT_DUMP : JIT_MAP;
@@ -142,7 +148,7 @@ static void use_listed(struct jit_search_state *search, char **words)
 				       strtoull(rest + 1, NULL, 10)) &&
 			    is_own;
 		if (index < search->state->jit->sources.nr)
-			search->state->jit->sources.at[index].is_inherited = !is_own;
+			describe_listed(&search->state->jit->sources.at[index], words);
 	} else if (!strcmp(words[2], "elsewhere")) {
 		search->is_elsewhere = true;
 	} else if (!search->state->set->options.force) {
@@ -324,6 +330,7 @@ bool object__jit_file(struct object *object, u32 index, struct jit_file *file)
 		.is_dump = source->kind == JIT_DUMP,
 		.offset = source->part.data ? source->part.data - source->whole.data : 0,
 		.times = source->times,
+		.complete_until = source->complete_until,
 		.until = source->is_inherited ? state->described.process_start : 0,
 	};
 	return true;

@@ -73,6 +73,22 @@ bool jit_process__is_running(const struct object_state *state)
 	return now.forked && !memcmp(&now, &state->jit->marks, sizeof(now));
 }
 
+/* Records come late, so the process that was inspected may have been a later one with its pid. */
+bool jit_process__is_known_to_run(const struct object_state *state)
+{
+	const struct jit_process *process = state->jit;
+
+	return process->inspected_at < MIN(state->set->known_until, process->end ?: UINT64_MAX) &&
+	       jit_process__is_running(state);
+}
+
+bool object_set__jit_still_runs(struct object_set *set, s32 pid, u64 start)
+{
+	const struct object_state *state = object_set__find_jit(set, pid, start);
+
+	return state && jit_process__is_known_to_run(state);
+}
+
 /* Half of the descriptors are left for events, which may be opened later. */
 static bool may_hold_directory(const struct object_set *set)
 {
@@ -162,7 +178,9 @@ bool jit_process__make(struct object_state *state)
 		(struct jit_process){ .own_pid = state->described.pid, .directories = { -1, -1 } };
 	if (!state->set->facts.live)
 		return true;
-	state->jit->began = object_set__earliest_time(state->set, state->described.process_start);
+	state->jit->began = object_set__earliest_time(
+		state->set, MAX(state->described.process_start, state->set->lost_until));
+	state->jit->has_predecessor = state->described.process_start < state->set->lost_until;
 	jit_process__inspect(state);
 	find_sharers(state);
 	return true;
@@ -317,6 +335,11 @@ const struct jit_version *jit_process__leftover(const struct object_state *state
 void object_set__note_time(struct object_set *set, u64 time)
 {
 	set->known_until = time;
+}
+
+void object_set__note_loss(struct object_set *set, u64 until)
+{
+	set->lost_until = MAX(set->lost_until, until);
 }
 
 void object_set__note_exec(struct object_set *set, s32 pid, u64 time)

@@ -29,21 +29,12 @@ static void refuse(struct jit_update *update, const char *why)
 	jit_process__refuse(update->state, update->kind, why);
 }
 
-/* Records come late, so the process that was inspected may have been a later one with its pid. */
-static bool is_known_to_run(const struct object_state *state)
-{
-	const struct jit_process *process = state->jit;
-
-	return process->inspected_at < MIN(state->set->known_until, process->end ?: UINT64_MAX) &&
-	       jit_process__is_running(state);
-}
-
 /* A program that we have not heard of yet cannot have written a file that is old enough. */
 static bool may_be_unknown_programs(const struct jit_update *update)
 {
 	const struct object_set *set = update->state->set;
 
-	return set->known_until != UINT64_MAX && !is_known_to_run(update->state) &&
+	return set->known_until != UINT64_MAX && !jit_process__is_known_to_run(update->state) &&
 	       nanoseconds(update->found.status.st_mtim) + FILE_TIME_LAG >=
 		       object_set__earliest_time(set, set->known_until);
 }
@@ -170,7 +161,7 @@ static bool take_version(struct jit_update *update, const struct jit_version *le
 
 	next.version = jit_version__of(&update->found);
 	next.to = usable_size(update);
-	next.refused = false;
+	next.refused = next.is_behind = false;
 	if (update->cache && (!write_from(update, &next.id, known, err) ||
 			      (update->kind == JIT_MAP && !write_times(update, &next, err)))) {
 		if (!grew)
@@ -196,6 +187,15 @@ static bool has_changed(const struct jit_update *update)
 		update->state->jit->shares_map || !is_stored(update));
 }
 
+static bool may_have_grown(const struct jit_update *update)
+{
+	const struct object_state *state = update->state;
+	u64 end = object_set__latest_time(state->set, state->jit->end);
+
+	return jit_version__is_start_of(&update->copy->version, &update->found) &&
+	       (!end || nanoseconds(update->found.status.st_mtim) <= end);
+}
+
 static bool update_copy(struct cache *cache, struct object_state *state, enum jit_kind kind,
 			GError **err)
 {
@@ -213,6 +213,7 @@ static bool update_copy(struct cache *cache, struct object_state *state, enum ji
 		return true;
 	left = jit_process__leftover(state, &update.found);
 	objection = objection_to(&update, left);
+	update.copy->is_behind = may_have_grown(&update);
 	if (objection)
 		refuse(&update, objection);
 	else if (update.found.bytes.size && !may_be_unknown_programs(&update))
@@ -258,8 +259,9 @@ static void list_copies(const struct jit_list_request *request, const struct obj
 		struct jit_copy *copy = &owner->jit->copies[kind];
 		g_autofree char *origin = jit_process__path(owner, kind);
 		g_autofree char *range =
-			g_strdup_printf("%" PRIu64 "-%" PRIu64 " %s", copy->from, copy->to,
-					generation ? "inherited" : "own");
+			g_strdup_printf("%" PRIu64 "-%" PRIu64 " %s %" PRIu64, copy->from, copy->to,
+					generation ? "inherited" : "own",
+					copy->is_behind && !generation ? copy->looked_at : 0);
 
 		if (copy->refused && !generation)
 			list_entry(request, user, kind, (struct build_id){}, "refused own");

@@ -61,6 +61,8 @@ struct jit_copy {
 	/* A recording refers to the entry, so what it holds must stay. */
 	bool listed;
 	bool refused;
+	/* The process may have added to the file since, but that could not be taken. */
+	bool is_behind;
 };
 
 /* A file that a reader has found. */
@@ -75,6 +77,8 @@ struct jit_source {
 	struct bytes times;
 	struct found_file times_file;
 	bool is_inherited;
+	/* As in struct jit_file. */
+	u64 complete_until;
 };
 
 struct jit_process {
@@ -121,6 +125,8 @@ void jit_process__set_dump(struct object_state *state, const char *path);
 void jit_process__inspect(struct object_state *state);
 /* Tells whether the process that was inspected still runs the same program. */
 bool jit_process__is_running(const struct object_state *state);
+/* The same, but also sure that the one inspected was the object's. */
+bool jit_process__is_known_to_run(const struct object_state *state);
 struct process_marks process_marks__read(s32 pid);
 /* Returns the time of day of the fork, or a little earlier. */
 u64 process_marks__fork_time(struct process_marks marks);

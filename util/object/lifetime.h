@@ -18,6 +18,12 @@ void object_set__note_process(struct object_set *set, s32 pid, u64 start, enum p
 			      u64 time);
 /* Tells a live set that it has heard of all that happened to processes before @time. */
 void object_set__note_time(struct object_set *set, u64 time);
+/*
+ * Tells a live set that records before @until were lost, so a process may be newer than it seems.
+ */
+void object_set__note_loss(struct object_set *set, u64 until);
+/* Tells whether a process with generated code is sure to run the program that began at @start. */
+bool object_set__jit_still_runs(struct object_set *set, s32 pid, u64 start);
 /* Lets a live set look at any map file that is there before the new program can write to it. */
 void object_set__note_exec(struct object_set *set, s32 pid, u64 time);
 

@@ -185,6 +185,7 @@ bool jit_table__load(struct jit_table *table, const struct jit_file *file)
 {
 	bool intact = file->is_dump ? load_dump(table, file) : load_map(table, file);
 
+	table->complete_until = file->complete_until ?: table->complete_until;
 	range_index__sort(&table->ranges);
 	range_index__seal(&table->ranges);
 	return intact;
@@ -233,6 +234,8 @@ struct jit_function *jit_table__find(const struct jit_table *table, u64 address,
 {
 	struct jit_search search = { table, time && !table->foreign_clock ? time : UINT64_MAX };
 
+	if (table->complete_until && time > table->complete_until)
+		return NULL;
 	range_index__search(&table->ranges, address, find_best, &search);
 	/* A runtime may write its map long after the code has run. */
 	search.best = search.best ?: search.first_line;

@@ -27,6 +27,8 @@ struct jit_table {
 	range_index ranges;
 	/* These are in the order in which they were read. */
 	VEC(struct jit_function) functions;
+	/* As in struct jit_file. */
+	u64 complete_until;
 	bool swap;
 	/*
 	 * The load times are not from the monotonic clock, so samples cannot be compared with them.
