@@ -77,7 +77,10 @@ def rotate(recorder):
 
 
 def check_file(checker, path):
+    known = set(checker.examples)
     checker.check(run("./perf-sf", "script", *SCRIPT_OPTIONS, "-i", path).stdout)
+    for kind in checker.examples.keys() - known:
+        print(f"A wrong sample, in {checker.examples[kind]}", flush=True)
 
 
 def watch(recorder, checker, seconds):
@@ -92,6 +95,8 @@ def watch(recorder, checker, seconds):
         if len(finished_files()) == KEPT_FILES:
             check_file(checker, finished_files()[0])
         time.sleep(max(0, began + ROTATION_SECONDS - time.monotonic()))
+        if recorder.poll() is not None:
+            return usages
         usage = usage_of(recorder.pid)
         if began - start >= min(WARM_UP_SECONDS, seconds / 3):
             usages.append(usage)
@@ -161,8 +166,6 @@ def main(seconds, options):
         finally:
             os.chdir("/")
             run("umount", "--lazy", "/tmp")
-    for example in checker.examples.values():
-        print(f"\nA wrong sample, in {example}")
     rows = [*name_rows(checker, seconds), *growth_rows(usages)]
     print("\n| Measure | Result | Required | |\n|---|---|---|---|")
     for *cells, met in rows:
