@@ -17,7 +17,8 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 
 PKGS := glib-2.0 libelf libdw libzstd zlib liblzma
 LIBS := -lm
-LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c util/analyze/*/*.c util/ui/*/*.c)
+LIB_SRCS := $(wildcard arch/*.c arch/*/*.c util/*/*.c util/analyze/*/*.c util/runtime/*/*.c \
+	util/ui/*/*.c)
 BUILTIN_SRCS := $(wildcard builtin/*.c)
 # Files that must exist before any source compiles.
 GENERATED :=

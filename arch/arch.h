@@ -104,6 +104,12 @@ struct arch {
 	bool (*frame_shape)(const struct machine_code *code, u64 address, bool after_call,
 			    struct frame_shape *shape);
 	bool (*follows_call)(const struct machine_code *code, u64 address);
+	/* Returns how far the straight code from @start to @end lowers the stack pointer. */
+	s32 (*stack_growth)(const struct machine_code *code, u64 start, u64 end);
+	/*
+	 * @may_return tells whether @frame_shape found a frame at this return address. May be NULL.
+	 */
+	enum stack_end (*stack_end)(const struct machine_code *code, u64 address, bool may_return);
 	/*
 	 * Tells whether the function in that range points the frame pointer at a frame record. It
 	 * is NULL for a CPU on which the record gives the stack pointer.

@@ -26,4 +26,18 @@ struct frame_shape {
 	bool sp_unknown;
 };
 
+/* What the code at a return address says of the frame's callers. */
+enum stack_end {
+	STACK_GOES_ON,
+	/*
+	 * Nothing follows the call, so the frame is an entry if it has also cleared the frame
+	 * pointer.
+	 */
+	STACK_MAY_END,
+	/* The code ends its thread. */
+	STACK_ENDS,
+	/* No call led here: a library has put the address on a fiber's new stack. */
+	STACK_WAS_MADE,
+};
+
 #endif

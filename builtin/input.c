@@ -15,6 +15,7 @@ enum {
 	OPT_DEMANGLE,
 	OPT_NO_DEMANGLE,
 	OPT_SHORT_NAMES,
+	OPT_TIERS,
 	OPT_MAX_STACK,
 	OPT_JOBS,
 	OPT_PID,
@@ -35,6 +36,7 @@ static const struct argp_option input_options[] = {
 	{ "demangle", OPT_DEMANGLE, NULL, 0, "Demangle C++ and Rust names (the default)" },
 	{ "no-demangle", OPT_NO_DEMANGLE, NULL, 0, "Show names as the linker sees them" },
 	{ "short-names", OPT_SHORT_NAMES, NULL, 0, "Fold template arguments" },
+	{ "tiers", OPT_TIERS, NULL, 0, "Show each compilation of a JavaScript function apart" },
 	{ "max-stack", OPT_MAX_STACK, "N", 0, "Keep the innermost N frames of each stack" },
 	{ "jobs", OPT_JOBS, "N", 0, "Use N threads (default: one for each CPU)" },
 	{},
@@ -70,6 +72,9 @@ static error_t parse_input_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_SHORT_NAMES:
 		input->read.short_names = true;
+		break;
+	case OPT_TIERS:
+		input->read.tiers = true;
 		break;
 	case OPT_MAX_STACK:
 		input->read.max_stack =

@@ -50,6 +50,13 @@ def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(params=["user", "bpf"])
+def unwinder(request):
+    if request.param == "bpf":
+        need_root()
+    return request.param
+
+
 @pytest.fixture
 def as_nobody():
     """Runs a copy of perf-sf as an ordinary user, in a folder that is open to it."""

@@ -87,6 +87,7 @@ const struct arch arch_arm64 = {
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,
 	.frame_shape = arm64__frame_shape,
+	.stack_growth = arm64__stack_growth,
 	.follows_call = arm64__follows_call,
 	.sets_frame_pointer = arm64__sets_frame_pointer,
 };

@@ -505,3 +505,18 @@ bool arm64__sets_frame_pointer(const struct machine_code *code, u64 start, u64 e
 			return true;
 	return false;
 }
+
+s32 arm64__stack_growth(const struct machine_code *code, u64 start, u64 end)
+{
+	struct arm64_instruction instruction;
+	s64 growth = 0;
+
+	for (u64 at = start; at < end && arm64__decode(code, at, &instruction); at += STEP) {
+		if (instruction.rn != ARM64_SP)
+			continue;
+		growth -= instruction.writeback;
+		if (instruction.operation == ARM64_ADD && instruction.rd == ARM64_SP)
+			growth -= instruction.immediate;
+	}
+	return (s32)CLAMP(growth, 0, INT32_MAX);
+}

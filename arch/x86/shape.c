@@ -6,8 +6,8 @@
  */
 #include "arch/x86/x86.h"
 
-#define MAX_INSTRUCTIONS 400
-#define MAX_PATHS 32
+#define MAX_INSTRUCTIONS 2000
+#define MAX_PATHS 128
 #define WORD 8
 #define RECORD_SIZE 16
 #define MAX_DISTANCE (1 << 28)
@@ -33,8 +33,10 @@ struct code_path {
 	 * The position that rbp was loaded from, and the one where its original value was stored.
 	 */
 	s64 loaded_from, stored_at;
-	/* The highest position that the path pushed to, and the stack pointer at its last call. */
+	/* The highest position that the path pushed to, and its highest stack pointer at a call. */
 	s64 pushed_at, called_at;
+	/* Its last instruction raised the stack pointer. */
+	bool has_popped;
 };
 
 struct shape_search {
@@ -161,12 +163,34 @@ static bool may_write(const struct x86_instruction *instruction, u8 reg)
 	}
 }
 
+/* There the stack pointer's number means ah. */
+static bool has_byte_operands(u16 opcode)
+{
+	switch (opcode) {
+	case 0x00 ... 0x3f:
+	case 0x80 ... 0x8b:
+	case 0xc0 ... 0xc1:
+	case 0xc6 ... 0xc7:
+	case 0xd0 ... 0xd3:
+	case 0xf6 ... 0xf7:
+	case 0xfe ... 0xff:
+		return opcode % 2 == 0;
+	case 0xb0 ... 0xb7:
+	case X86_0F | 0x90 ... X86_0F | 0x9f:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static enum shape_outcome run_other(const struct x86_instruction *instruction,
 				    struct code_path *path)
 {
 	if (may_write(instruction, X86_RBP))
 		path->fp = FP_LOST;
-	return may_write(instruction, X86_RSP) ? GIVE_UP : GO_ON;
+	return may_write(instruction, X86_RSP) && !has_byte_operands(instruction->opcode) ?
+		       GIVE_UP :
+		       GO_ON;
 }
 
 /* Handles a 64-bit mov or lea. */
@@ -282,6 +306,13 @@ static enum shape_outcome run_jump(struct shape_search *search,
 	return GO_ON;
 }
 
+/* Other indirect jumps are those of a switch. */
+static bool is_tail_call(const struct x86_instruction *jump, const struct code_path *path)
+{
+	return jump->in_memory ? jump->base == X86_RIP :
+				 path->has_popped && path->called_at != NOWHERE;
+}
+
 static enum shape_outcome run_instruction(struct shape_search *search,
 					  const struct x86_instruction *instruction,
 					  struct code_path *path, struct frame_shape *shape)
@@ -290,13 +321,16 @@ static enum shape_outcome run_instruction(struct shape_search *search,
 	case X86_NEXT:
 		return run_plain(search->code, instruction, path, shape);
 	case X86_CALL:
-		path->called_at = path->sp;
+		path->called_at = MAX(path->called_at, path->sp);
 		return GO_ON;
 	case X86_RETURN:
 		return found_cfa(path, path->sp + WORD, shape);
 	case X86_JUMP:
 	case X86_BRANCH:
 		return run_jump(search, instruction, path);
+	case X86_JUMP_INDIRECT:
+		return is_tail_call(instruction, path) ? found_cfa(path, path->sp + WORD, shape) :
+							 GIVE_UP;
 	default:
 		return GIVE_UP;
 	}
@@ -307,8 +341,10 @@ static bool follow(struct shape_search *search, struct code_path path, struct fr
 	struct x86_instruction instruction;
 
 	while (search->budget && x86__decode(search->code, path.address, &instruction)) {
+		s64 sp = path.sp;
 		enum shape_outcome outcome = run_instruction(search, &instruction, &path, shape);
 
+		path.has_popped = path.sp > sp;
 		search->budget--;
 		if (outcome != GO_ON || ABS(path.sp) > MAX_DISTANCE ||
 		    (path.fp == FP_LOADED && path.loaded_from > MAX_DISTANCE))
@@ -340,4 +376,16 @@ bool x86__frame_shape(const struct machine_code *code, u64 address, bool after_c
 			break;
 	}
 	return has_shape;
+}
+
+s32 x86__stack_growth(const struct machine_code *code, u64 start, u64 end)
+{
+	struct code_path path = { start, .stored_at = NOWHERE, .pushed_at = NOWHERE };
+	struct x86_instruction instruction;
+
+	for (; path.address < end && x86__decode(code, path.address, &instruction);
+	     path.address += instruction.size)
+		if (instruction.flow == X86_NEXT)
+			run_plain(code, &instruction, &path, &(struct frame_shape){});
+	return (s32)CLAMP(-path.sp, 0, MAX_DISTANCE);
 }

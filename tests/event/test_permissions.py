@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import PERF_SF, run
-from recordings import own_samples, running, service, under
+from recordings import own_samples, running, service, under, wait_until
 
 pytestmark = pytest.mark.guest_only
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -65,13 +65,13 @@ def test_the_capability_is_advised_only_where_it_helps(sysctl):
 @pytest.mark.parametrize("scope", [1, 2])
 def test_yama_does_not_stop_attaching(sysctl, scope):
     sysctl("yama/ptrace_scope", scope)
-    with running(*NOBODY, service(), "churn", 0) as target:
-        target.stdout.readline()
+    with running(*NOBODY, service(), "spin", 600000) as target:
+        wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "service\n")
         # Here the kernel does refuse what Yama governs.
         assert run(*NOBODY, "head", "-c0", f"/proc/{target.pid}/mem", check=False).returncode
         result = as_nobody("record", "-N", "-F", 499, "-p", target.pid, "sleep", 1)
     assert result.returncode == 0, result.stderr
-    assert under("start_thread", own_samples("-f"))
+    assert under("_start", under("compute", own_samples("-f")))
 
 
 def test_hidden_kernel_addresses_give_no_wrong_name(sysctl):

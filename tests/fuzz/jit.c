@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The input as a map file, as a jitdump and as kallsyms. */
-#include "util/symbol/jit.h"
+#include "util/runtime/jit-table.h"
+#include "util/runtime/runtime.h"
 #include "util/symbol/table.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -20,17 +21,18 @@ static void read_jit(struct bytes input)
 	for (u32 i = 0; i < MIN(table.functions.nr, 64); i++) {
 		u64 last = table.functions.at[i].start + table.functions.at[i].size - 1;
 		const struct jit_function *found = jit_table__find(&table, last, 0);
-		const char *file;
+		struct bytes file;
 		u32 line;
 
 		jit_table__find(&table, last, table.functions.at[i].load_time);
 		g_assert(found && last - found->start < found->size);
 		expect_within(found->name, input);
-		if (found->code)
+		if (found->code && !runtimes__known_code(found->name, found->size))
 			expect_within((struct bytes){ found->code, found->size }, input);
 		if (jit_table__line(&table, found, last, &file, &line))
-			g_assert(strlen(file) < input.size);
+			expect_within(file, input);
 	}
+	g_assert(jit_table__whole_part(&table, &(struct jit_file){ input, true }) <= input.size);
 	jit_table__release(&table);
 }
 

@@ -104,7 +104,7 @@ def test_a_stored_recording_with_a_digest_and_a_listed_map_file():
 
 def held_files(pid):
     descriptors = run("ls", "-l", f"/proc/{pid}/fd", check=False).stdout
-    return set(re.findall(r"/(job\d+\S*) \(deleted\)",
+    return set(re.findall(r"/(job\d+[^/\s]*) \(deleted\)",
                           descriptors + Path(f"/proc/{pid}/maps").read_text()))
 
 

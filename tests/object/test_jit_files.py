@@ -94,10 +94,11 @@ def test_each_program_with_one_pid_has_its_own_map(how, second, expected):
     command = as_pid_100(f"{first} exec {second}") if how == "exec" else \
         f'sh -c "{as_pid_100(first)}; {as_pid_100(second)}"'
     isolated(f"{once_cached('one')} {OURS} -- {command}")
-    assert named_inside()[0] == {("one", "one"), ("two", expected)}
+    # Lines that were appended after the recorder's last look may be the first program's.
+    names = named_inside()[0]
+    assert names - {("one", UNKNOWN)} == {("one", "one"), ("two", expected)}
     isolated("./tool archive")
-    assert named("-i", "perf.data.tar", "--buildid-dir", "none") == \
-        {("one", "one"), ("two", expected)}
+    assert named("-i", "perf.data.tar", "--buildid-dir", "none") == names
 
 
 def test_each_exec_has_its_own_jitdump():

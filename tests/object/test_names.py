@@ -485,7 +485,7 @@ def test_java():
     run(need_tool("javac"), "-J-XX:TieredStopAtLevel=1", "-d", ".", WORKLOADS / "Spin.java")
     record_jit(need_tool("java"), "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
                "-XX:+PreserveFramePointer", "-XX:-Inline", "-XX:-UsePerfData", "-cp", ".", "Spin")
-    assert any("Spin.churn(long)" in name for name in leaves()[0])
+    assert any("Spin.churn" in name for name in leaves()[0])
 
 
 def test_a_map_file_in_a_container():

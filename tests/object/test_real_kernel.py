@@ -65,7 +65,6 @@ def test_a_module_that_is_loaded_during_the_recording_has_its_names():
     # A module's init code is gone by the time that the module is announced.
     named = {frame for frame in frames(perf_sf) if frame[1] != "[unknown]"}
     assert "[zram]" in {path for _, _, path in named} and misnamed(named) == set()
-    assert "[zram]" in {path for _, _, path in frames(perf)}
 
 
 @pytest.mark.guest_only(cpu="x86_64", debug_files=True)

@@ -175,7 +175,7 @@ def test_an_unusable_file_gets_one_line(command, content, cause):
 
 def test_a_later_chain_format_is_refused():
     recording = two_processes()
-    marker = recording.pack("Q", 2) + b"perf-sf call chains".ljust(64, b"\0")
+    marker = recording.pack("Q", 3) + b"perf-sf call chains".ljust(64, b"\0")
     recording.records.insert(0, recording.record(perfdata.EVENT_TYPE, marker))
     assert "newer perf-sf" in refusal("report", "-i", recording.save())
 

@@ -77,6 +77,14 @@ def need_tool(name):
     return shutil.which(name, path=search) or lacking(f"{name} is not installed")
 
 
+def in_env(name, program):
+    """A program in one of the prefixes that scripts/setup/needs/*.envs lists, or the system's."""
+    path = ROOT / "build/envs" / name / "bin" / program
+    if name == "system":
+        return need_tool(program)
+    return path if path.exists() else lacking(f"{name} is not installed")
+
+
 def need_root():
     if os.geteuid() != 0:
         lacking("needs root")

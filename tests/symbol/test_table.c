@@ -4,7 +4,7 @@
 
 #include "util/symbol/disassemble.h"
 #include "util/symbol/names.h"
-#include "util/symbol/ranges.h"
+#include "util/base/ranges.h"
 
 static void expect_demangled(const char *mangled, const char *expected)
 {

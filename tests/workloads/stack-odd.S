@@ -56,6 +56,12 @@ BEGIN(odd)
 	call spin
 	add $24, %rsp
 	ret
+#elif defined NO_RETURN
+	/* No path leads to a return, so nothing tells the size of the frame. */
+	xor %ebp, %ebp
+	sub $24, %rsp
+2:	call spin
+	jmp 2b
 #elif defined FRAME_POINTER
 	push %rbp
 	mov %rsp, %rbp
@@ -79,7 +85,7 @@ BEGIN(odd)
 	.cfi_endproc
 #elif defined WRONG_OFFSET
 	.cfi_startproc
-	push $12345
+	push $(12345 * WRONG_OFFSET)
 	call spin
 	pop %rax
 	ret

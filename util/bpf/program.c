@@ -71,7 +71,8 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
 					    &options);
 	if (!code->object || !describe_machine(code) || !resize_map(code, "walks", nr_cpus) ||
-	    !resize_map(code, "outputs", nr_cpus * nr_events) || bpf_object__load(code->object))
+	    !resize_map(code, "outputs", nr_cpus * (nr_events + 1)) ||
+	    bpf_object__load(code->object))
 		return explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
 	code->identify = program_fd(code, "perfsf_identify");
@@ -79,6 +80,7 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
 	code->shapes = bpf_object__find_map_fd_by_name(code->object, "shapes");
 	code->requests = bpf_object__find_map_fd_by_name(code->object, "requests");
+	code->processes = bpf_object__find_map_fd_by_name(code->object, "processes");
 	code->outputs = bpf_object__find_map_fd_by_name(code->object, "outputs");
 	return true;
 }

@@ -13,7 +13,7 @@ struct bpf_code {
 	struct file_key own_file;
 	/* These are the descriptors of the programs. Those of the maps follow. */
 	int unwind, identify;
-	int files, nodes, shapes, requests, outputs;
+	int files, nodes, shapes, requests, outputs, processes;
 };
 
 /* On failure, the error says what the machine or the user lacks. */

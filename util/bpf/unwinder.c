@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "util/base/cursor.h"
 #include "util/bpf/needed.h"
 #include "util/bpf/tables.h"
 
@@ -23,15 +24,18 @@
  */
 #define SPARE_REGISTER (UINT64_C(1) << 18)
 
+/* The id, the thread, the time and the CPU come before a report. */
+#define REPORT_ID_WORDS 4
+
 _Static_assert(BPF_WALK_WHOLE == WALK_WHOLE && BPF_WALK_TOO_DEEP == WALK_TOO_DEEP &&
 		       BPF_WALK_FRAME_POINTER == WALK_FRAME_POINTER &&
-		       BPF_WALK_SOURCES == NR_WALK_SOURCES,
+		       BPF_WALK_RUNTIME == WALK_RUNTIME && BPF_WALK_SOURCES == NR_WALK_SOURCES,
 	       "the program's numbers are those of walk.h");
 
 struct bpf_unwinder {
 	struct bpf_code *code;
 	struct bpf_tables *tables;
-	/* For each event and CPU, the descriptor that finished samples are written to, or -1. */
+	/* The descriptors in the program's map of outputs, or -1. */
 	int *outputs;
 	u32 nr_outputs;
 	u32 nr_prepared;
@@ -76,7 +80,7 @@ struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, struct diag *diag, GError 
 	unwinder->tables = unwinder->code ? bpf_tables__new(unwinder->code, diag, err) : NULL;
 	if (!unwinder->tables)
 		return NULL;
-	unwinder->nr_outputs = nr_events * unwinder->code->nr_cpus;
+	unwinder->nr_outputs = (nr_events + 1) * unwinder->code->nr_cpus;
 	unwinder->outputs = g_new(int, unwinder->nr_outputs);
 	memset(unwinder->outputs, -1, unwinder->nr_outputs * sizeof(int));
 	return g_steal_pointer(&unwinder);
@@ -106,7 +110,8 @@ void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr
 	if (vector_length_bit(attr))
 		attr->sample_regs_user &= ~SPARE_REGISTER;
 	attr->sample_type |= PERF_SAMPLE_RAW;
-	attr->sig_data = EVENT_PREPARED + unwinder->nr_prepared++ * unwinder->code->nr_cpus;
+	attr->exclude_callchain_user = true;
+	attr->sig_data = EVENT_PREPARED + ++unwinder->nr_prepared * unwinder->code->nr_cpus;
 }
 
 void bpf_unwinder__unprepare(struct perf_event_attr *attr)
@@ -148,10 +153,11 @@ static int open_output(const struct perf_event_attr *sampled, int cpu)
 	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
-			    int cpu, int ring_fd, u64 *id, GError **err)
+/* @attr is that of the sampled event, and @first is the index of its output for CPU 0. */
+static bool add_output(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr, u32 first,
+		       int cpu, int ring_fd, u64 *id, GError **err)
 {
-	u32 index = (u32)attr->sig_data + cpu;
+	u32 index = first + cpu;
 	int *output;
 
 	if ((u32)cpu >= unwinder->code->nr_cpus || index >= unwinder->nr_outputs)
@@ -166,6 +172,34 @@ bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_eve
 		return fail_errno(err, "cannot connect the BPF unwinder to the ring of CPU %d",
 				  cpu);
 	return true;
+}
+
+bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
+			    int cpu, int ring_fd, u64 *id, GError **err)
+{
+	return add_output(unwinder, attr, attr->sig_data, cpu, ring_fd, id, err);
+}
+
+bool bpf_unwinder__add_report_ring(struct bpf_unwinder *unwinder, clockid_t clock, int cpu,
+				   int ring_fd, u64 *id, GError **err)
+{
+	const struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_IDENTIFIER |
+							     PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+							     PERF_SAMPLE_CPU | PERF_SAMPLE_RAW,
+					      .sample_id_all = true,
+					      .use_clockid = true,
+					      .clockid = clock };
+
+	return add_output(unwinder, &attr, 0, cpu, ring_fd, id, err);
+}
+
+void bpf_unwinder__describe(struct bpf_unwinder *unwinder, pid_t pid,
+			    const struct process_facts *facts)
+{
+	if (facts)
+		bpf_map_update_elem(unwinder->code->processes, &pid, facts, BPF_ANY);
+	else
+		bpf_map_delete_elem(unwinder->code->processes, &pid);
 }
 
 bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err)
@@ -187,22 +221,64 @@ void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid)
 	bpf_tables__load_process(unwinder->tables, pid);
 }
 
-/* A PMU may add raw data of its own, as AMD's IBS does. The kernel pads ours by under a word. */
-static bool is_finished_walk(const struct finished_walk *walk, size_t size)
+static u32 count_steps(const struct walk_report *walk)
 {
 	u32 steps = 0;
 
 	for (int source = 0; source < BPF_WALK_SOURCES; source++)
 		steps += walk->steps[source];
+	return steps;
+}
+
+/* A PMU may add raw data of its own, as AMD's IBS does. The kernel pads ours by under a word. */
+static bool is_finished_walk(const struct walk_report *walk, size_t size)
+{
 	return (walk->stop == WALK_WHOLE || walk->stop == WALK_TOO_DEEP) &&
-	       walk->nr_frames <= BPF_MAX_FRAMES && steps + 1 == walk->nr_frames &&
+	       walk->nr_frames <= BPF_MAX_FRAMES && count_steps(walk) + 1 == walk->nr_frames &&
 	       walk->nr_frames == (size - sizeof(*walk)) / sizeof(u64);
+}
+
+struct bytes bpf_unwinder__report_in(const union perf_event *raw)
+{
+	struct cursor body = cursor__make(raw, raw->header.size, false);
+	u32 size;
+
+	cursor__take(&body, sizeof(raw->header) + REPORT_ID_WORDS * sizeof(u64));
+	size = cursor__u32(&body);
+	return (struct bytes){ cursor__take(&body, size), body.overrun ? 0 : size };
+}
+
+void bpf_unwinder__read_report(struct bytes report, u64 sampled_sp, struct attachment *attachment)
+{
+	struct cursor rest = cursor__make(report.data, report.size, false);
+	const struct walk_report *walk = cursor__take(&rest, sizeof(*walk));
+	struct partial_walk partial;
+
+	if (!walk || walk->first_sp != sampled_sp)
+		return;
+	partial = (struct partial_walk){
+		.chain = cursor__take_array(&rest, walk->nr_frames, sizeof(u64)),
+		.nr = walk->nr_frames,
+		.last_source = walk->last.source,
+		.pc = walk->last.pc,
+		.sp = walk->last.sp,
+		.fp = walk->last.fp,
+		.link = walk->link,
+		.exact = walk->last.exact,
+		.sp_unknown = walk->last.sp_unknown,
+		.choice = walk->last.choice,
+		.stack_room = walk->copy_size + walk->copy_is_short,
+	};
+	partial.stack = (struct bytes){ cursor__take(&rest, walk->copy_size), walk->copy_size };
+	memcpy(partial.steps, walk->steps, sizeof(partial.steps));
+	if (!rest.overrun && count_steps(walk) == walk->nr_frames)
+		attachment->partial = partial;
 }
 
 bool bpf_unwinder__finish(struct sample *sample, u64 *room)
 {
 	struct bytes raw = sample->raw;
-	struct finished_walk walk;
+	struct walk_report walk;
 
 	sample->raw = (struct bytes){};
 	if (raw.size < sizeof(walk))
@@ -225,12 +301,12 @@ bool bpf_unwinder__finish(struct sample *sample, u64 *room)
 	return true;
 }
 
-u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_event_attr *attr)
+static u64 count_lost(const struct bpf_unwinder *unwinder, u32 first)
 {
-	const int *outputs = unwinder->outputs + (u32)attr->sig_data;
+	const int *outputs = unwinder->outputs + first;
 	u64 total = 0;
 
-	for (u32 cpu = 0; bpf_unwinder__is_prepared(attr) && cpu < unwinder->code->nr_cpus; cpu++) {
+	for (u32 cpu = 0; cpu < unwinder->code->nr_cpus; cpu++) {
 		struct {
 			u64 count, lost;
 		} values;
@@ -240,4 +316,17 @@ u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_ev
 			total += values.lost;
 	}
 	return total;
+}
+
+/*
+ * A sample is dropped with its report. Reports have one output, which counts for the first event.
+ */
+u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_event_attr *attr)
+{
+	u32 first = attr->sig_data;
+
+	if (!bpf_unwinder__is_prepared(attr))
+		return 0;
+	return count_lost(unwinder, first) +
+	       (first == unwinder->code->nr_cpus ? count_lost(unwinder, 0) : 0);
 }

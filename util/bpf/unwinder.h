@@ -2,7 +2,8 @@
 /*
  * Unwinds in the kernel; see Documentation/bpf.md. A program on each sampling event walks the user
  * stack. If it gets to the end, it drops the kernel's sample and writes a finished one to the same
- * ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample is kept. The
+ * ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample is kept,
+ * and a report of the frames that were found may come just before it. The
  * program reads the kernel's own mappings, so it need not be told of mmap, fork or exec.
  *
  * For each event: prepare its attr, open it, map its rings, add each ring, attach each descriptor.
@@ -11,7 +12,9 @@
 #define PERFSF_BPF_UNWINDER_H
 
 #include "util/base/diag.h"
+#include "util/bpf/kernel/shared.h"
 #include "util/perfdata/record.h"
+#include "util/unwind/attachment.h"
 
 struct bpf_unwinder;
 
@@ -38,6 +41,9 @@ bool bpf_unwinder__is_prepared(const struct perf_event_attr *attr);
  */
 bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
 			    int cpu, int ring_fd, u64 *id, GError **err);
+/* Sends the reports of unfinished walks on @cpu to that ring, as samples with the id *@id. */
+bool bpf_unwinder__add_report_ring(struct bpf_unwinder *unwinder, clockid_t clock, int cpu,
+				   int ring_fd, u64 *id, GError **err);
 /* Call this for each descriptor of a prepared event. Children inherit the program. */
 bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err);
 
@@ -56,6 +62,15 @@ void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid);
  * sample->callchain.
  */
 bool bpf_unwinder__finish(struct sample *sample, u64 *room);
+
+/* Returns the report in a sample with such an id. */
+struct bytes bpf_unwinder__report_in(const union perf_event *raw);
+/* @report must be aligned, and must outlive @attachment. One of another sample is ignored. */
+void bpf_unwinder__read_report(struct bytes report, u64 sampled_sp, struct attachment *attachment);
+
+/* Tells the program about a process, or with NULL to forget it. */
+void bpf_unwinder__describe(struct bpf_unwinder *unwinder, pid_t pid,
+			    const struct process_facts *facts);
 
 /* The number of finished samples that found a ring full. The event's own count leaves them out. */
 u64 bpf_unwinder__lost(const struct bpf_unwinder *unwinder, const struct perf_event_attr *attr);

@@ -76,7 +76,7 @@ static bool set_rate(struct perf_event_attr *attr, const struct capture_options 
 	return limit_frequency(attr, options, err);
 }
 
-static bool ask_for_stack(struct perf_event_attr *attr, u32 size, GError **err)
+static bool ask_for_stack(struct perf_event_attr *attr, u32 size, bool is_unwound, GError **err)
 {
 	const struct arch *arch = arch__find(NULL);
 
@@ -86,7 +86,11 @@ static bool ask_for_stack(struct perf_event_attr *attr, u32 size, GError **err)
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = arch->sample_regs;
 	attr->sample_stack_user = size;
-	attr->exclude_callchain_user = 1;
+	/*
+	 * The kernel's own chain crosses between the stacks of a runtime, and tells where the
+	 * interrupt of a precise event came.
+	 */
+	attr->exclude_callchain_user = !is_unwound;
 	return true;
 }
 
@@ -118,7 +122,11 @@ static bool set_call_graph(struct planned_event *event, enum call_graph mode, u3
 	event->unwound = mode == CALL_GRAPH_SFRAME;
 	if (event->unwound && (attr->sample_type & PERF_SAMPLE_TRANSACTION))
 		return fail(err, "--transaction needs a --call-graph other than sframe");
-	return ask_for_stack(attr, stack_size ?: event->unwound ? 0 : DWARF_STACK_SIZE, err);
+	return ask_for_stack(attr,
+			     stack_size		    ?:
+				     event->unwound ? 0 :
+						      DWARF_STACK_SIZE,
+			     event->unwound, err);
 }
 
 static void set_fields(struct perf_event_attr *attr, const struct capture_options *options)
@@ -162,9 +170,6 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 		attr->sample_period = attr->freq = 0;
 	if (!set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err))
 		return false;
-	/* Only the kernel's own chain tells where the interrupt came, which unwinding must know. */
-	if (event->unwound && (attr->precise_ip || g_str_has_prefix(spec->pmu ?: "", "ibs_")))
-		attr->exclude_callchain_user = 0;
 	return true;
 }
 

@@ -10,6 +10,8 @@
 #include "util/capture/priority.h"
 
 #define TICK_INTERVAL (100 * NSEC_PER_MSEC)
+/* Generated code is read from its process, before it is freed or the process ends. */
+#define SHORT_TICK_INTERVAL (10 * NSEC_PER_MSEC)
 /* Beyond this backlog, samples are left in the rings, where the kernel counts any loss. */
 #define MAX_BACKLOG (256 << 20)
 /* Records of mappings and threads are then still taken, up to this size. */
@@ -121,7 +123,8 @@ static int keep_time(struct capture_control *control, u64 now)
 	if (now >= control->check_at) {
 		control->must_stop |= capture_options__attach(control->options) &&
 				      events__targets_ended(control->events);
-		control->check_at = now + TICK_INTERVAL;
+		control->check_at = now + (control->drain.has_generated_code ? SHORT_TICK_INTERVAL :
+									       TICK_INTERVAL);
 	}
 	control->must_stop |= now >= control->stop_at;
 	next = MIN(control->check_at, MIN(control->enable_at, control->stop_at));

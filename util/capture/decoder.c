@@ -3,8 +3,11 @@
 
 #include "util/base/text.h"
 #include "util/capture/blocked-thread.h"
+#include "util/capture/code-origin.h"
 #include "util/capture/drain.h"
 #include "util/capture/target.h"
+#include "util/runtime/runtime.h"
+#include "util/stream/track.h"
 
 void capture_decoder__release(struct capture_decoder *decoder)
 {
@@ -191,16 +194,53 @@ static bool decode_tick(struct capture_decoder *decoder, const union perf_event 
 	       add(decoder, &record, err);
 }
 
-/* Undoes what the BPF unwinder and the copy out of the ring did to a sample. */
-static void restore_sample(struct capture_decoder *decoder, struct sample *sample, u64 stack_room)
+static u64 sampled_sp(const struct sample *sample)
 {
-	sample->stack_room = stack_room ?: sample->stack_room;
+	const struct unwind_sample input = { arch__find(NULL), .regs = sample->user_regs,
+					     .regs_mask = sample->event->attr.sample_regs_user };
+
+	return sample->user_regs ? unwind_sample__register(&input, input.arch->sp) : 0;
+}
+
+/* Undoes what the BPF unwinder and the copy out of the ring did to a sample. */
+static void restore_sample(struct capture_decoder *decoder, struct sample *sample,
+			   const struct drained_record *drained)
+{
+	struct attachment *attachment;
+
+	sample->stack_room = drained->stack_room ?: sample->stack_room;
 	if (!bpf_unwinder__is_prepared(&sample->event->attr))
 		return;
-	if (bpf_unwinder__finish(sample, (u64 *)sample->callchain))
+	if (bpf_unwinder__finish(sample, (u64 *)sample->callchain)) {
 		decoder->stats->unwound_in_kernel++;
-	else
-		decoder->stats->copied += !!sample->stack.size;
+		return;
+	}
+	decoder->stats->copied += !!sample->stack.size;
+	attachment =
+		drained->report_size ? arena__alloc(&decoder->arena, sizeof(*attachment)) : NULL;
+	if (attachment)
+		bpf_unwinder__read_report(drained_record__report(drained), sampled_sp(sample),
+					  attachment);
+	sample->attachment = attachment;
+}
+
+/* Returns false if the record is to be left out, because the file's text is still there. */
+static bool check_mapping(struct capture_decoder *decoder, struct perf_record_mmap2 *mapping)
+{
+	const struct process *process = machine__find_process(decoder->machine, mapping->pid);
+
+	if (!process ||
+	    (mapping->header.misc & (PERF_RECORD_MISC_MMAP_DATA | PERF_RECORD_MISC_MMAP_BUILD_ID)))
+		return true;
+	if (track__maps_generated_code((union perf_event *)mapping))
+		return !code_origin__is_copy_of(
+			mapping->pid, mapping->start, mapping->len,
+			address_space__find(process->space, mapping->start));
+	/* A name takes at least a word. */
+	if (!object_path__is_dump(mapping->filename) &&
+	    code_origin__is_plain_file(mapping->pid, mapping->filename))
+		strncpy(mapping->filename, "//anon", MAX(strlen(mapping->filename), sizeof(u64)));
+	return true;
 }
 
 static void count_record(struct capture_stats *stats, const struct record *record)
@@ -256,12 +296,13 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 		return true;
 	}
 	if (is_sample)
-		restore_sample(decoder, &record.sample, drained->stack_room);
+		restore_sample(decoder, &record.sample, drained);
 	else if (record.sample.event)
 		raw->header.size -= OPENED_ID_SIZE;
 	if (!filter(decoder, &record, &keep, err))
 		return false;
-	if (!keep)
+	if (!keep ||
+	    (raw->header.type == PERF_RECORD_MMAP2 && !check_mapping(decoder, &raw->mmap2)))
 		return true;
 	if (is_sample && !decoder->modules_checked && !follow_modules(decoder, &record.sample, err))
 		return false;
@@ -304,4 +345,17 @@ bool capture_decoder__next(void *context, struct raw_batch *input, struct record
 			return false;
 	*record = decoder->ready.at[decoder->given++];
 	return true;
+}
+
+void capture_decoder__note_process(void *context, struct process *process, bool has_ended)
+{
+	const struct capture_decoder *decoder = context;
+	const struct runtime *runtime = runtimes__first(process->runtimes);
+	const struct process_facts facts = { process->has_dump || (runtime && runtime->walker) };
+	bool is_special = facts.has_own_rules && !has_ended;
+
+	if (decoder->events->bpf && is_special != process->is_described)
+		bpf_unwinder__describe(decoder->events->bpf, process->pid,
+				       is_special ? &facts : NULL);
+	process->is_described = is_special;
 }

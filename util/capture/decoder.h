@@ -53,5 +53,7 @@ bool capture_decoder__next(void *context, struct raw_batch *input, struct record
  */
 bool capture_decoder__describe_state(const struct capture_decoder *decoder, record_sink *sink,
 				     void *context, GError **err);
+/* This is the note_process() of a struct record_source. */
+void capture_decoder__note_process(void *context, struct process *process, bool has_ended);
 
 #endif

@@ -102,6 +102,15 @@ static bool describe_event(struct recording *recording, const struct events *eve
 	return true;
 }
 
+static struct walk_setup describe_setup(const struct events *events)
+{
+	vec__for_each(event, &events->plan->events)
+		if (event->unwound)
+			return (struct walk_setup){ event->attr.sample_stack_user, true,
+						    events->bpf };
+	return (struct walk_setup){};
+}
+
 struct recording *describe__recording(const struct events *events, GError **err)
 {
 	const struct capture_options *options = events->plan->options;
@@ -111,6 +120,7 @@ struct recording *describe__recording(const struct events *events, GError **err)
 		if (!describe_event(recording, events, i, err))
 			return NULL;
 	recording->chains_version = CHAINS_VERSION;
+	recording->setup = describe_setup(events);
 	describe_machine(recording);
 	if (!recording__merge_hybrid_events(recording) ||
 	    !describe_clock(recording, options->clock) ||

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/drain.h"
 
-#define ROOM_WORDS (1 + MAX_RECORD_SIZE / sizeof(u64) + 1)
+#include "util/stream/track.h"
+
+/* This is enough for a sample and a report. */
+#define ROOM_WORDS (1 + 2 * (MAX_RECORD_SIZE / sizeof(u64) + 1))
 /* A smaller record is not worth parsing to look for a stack copy. */
 #define LARGE_RECORD 4096
 /* This is large enough to spread the cost of a wake-up, and small enough for the CPU's cache. */
@@ -14,12 +17,14 @@ static struct drained_record *room_in(struct raw_batch *batch)
 {
 	if (!vec__reserve(&batch->words, batch->words.nr + ROOM_WORDS))
 		return NULL;
+	batch->words.at[batch->words.nr] = 0;
 	return (struct drained_record *)&batch->words.at[batch->words.nr];
 }
 
 static u32 words_of(const struct drained_record *record)
 {
-	return 1 + (record->raw.header.size + sizeof(u64) - 1) / sizeof(u64);
+	return 1 + (record->raw.header.size + sizeof(u64) - 1) / sizeof(u64) +
+	       (record->report_size + sizeof(u64) - 1) / sizeof(u64);
 }
 
 /* Keeps the record that was put in the room, and returns its start. */
@@ -68,7 +73,6 @@ static void copy_record(struct drained_record *to, const union perf_event *from,
 		to->stack_room = record.sample.stack_room;
 		copy_filled_part(&to->raw, from, &record.sample);
 	} else {
-		to->stack_room = 0;
 		memmove(&to->raw, from, from->header.size);
 	}
 }
@@ -85,10 +89,41 @@ static bool cannot_wait(const union perf_event *raw)
 
 static bool add_to_order(struct ring_drain *drain, const struct drained_record *record, u64 time)
 {
+	drain->has_generated_code |= record->raw.header.type == PERF_RECORD_MMAP2 &&
+				     track__maps_generated_code(&record->raw);
 	drain->is_urgent |= cannot_wait(&record->raw);
 	drain->is_urgent |=
 		record->raw.header.type == PERF_RECORD_EXIT && !(++drain->exits % SUBMIT_EXITS);
 	return order__push(&drain->order, time, start_to_item(keep_record(drain->batch, record)));
+}
+
+static bool is_report(const struct ring *ring, const union perf_event *raw)
+{
+	return raw->header.type == PERF_RECORD_SAMPLE && raw->sample.array[0] == ring->report_id;
+}
+
+/*
+ * A report is just before its sample in the ring, but may have a later time. So they travel as one.
+ */
+static bool hold_report(struct ring *ring, const union perf_event *raw)
+{
+	struct bytes report = bpf_unwinder__report_in(raw);
+
+	if (!vec__reserve(&ring->report, report.size))
+		return false;
+	if (report.size)
+		memcpy(ring->report.at, report.data, report.size);
+	ring->report.nr = report.size;
+	return true;
+}
+
+static void join_report(struct ring *ring, struct drained_record *record)
+{
+	if (!ring->report.nr || record->raw.header.type != PERF_RECORD_SAMPLE)
+		return;
+	record->report_size = ring->report.nr;
+	memcpy((u8 *)drained_record__report(record).data, ring->report.at, ring->report.nr);
+	ring->report.nr = 0;
 }
 
 /* It reads at most one ring's worth, so that a fast writer cannot keep us from the other rings. */
@@ -102,7 +137,16 @@ static bool copy_ring(struct ring_drain *drain, struct ring *ring, size_t *taken
 		if (!record)
 			return room;
 		*taken += record->header.size;
+		if (is_report(ring, record)) {
+			if (!hold_report(ring, record))
+				return false;
+			ring__consume(ring);
+			continue;
+		}
+		if (record->header.type == PERF_RECORD_LOST)
+			ring->report.nr = 0;
 		copy_record(room, record, drain->events);
+		join_report(ring, room);
 		ring__consume(ring);
 		if (!record__time(drain->events->opened, &room->raw, &time))
 			time = drain->order.newest;

@@ -10,10 +10,19 @@
 /* What each of a raw batch's starts points to. */
 struct drained_record {
 	/* If the unfilled end of a stack copy was left out, the size that the copy had. Else 0. */
-	u64 stack_room;
+	u32 stack_room;
+	/* The size of the report that follows a sample, from the next whole word on. */
+	u32 report_size;
 	/* Only header.size bytes of it are there. */
 	union perf_event raw;
 };
+
+static inline struct bytes drained_record__report(const struct drained_record *record)
+{
+	size_t start = (record->raw.header.size + sizeof(u64) - 1) & -sizeof(u64);
+
+	return (struct bytes){ (const u8 *)&record->raw + start, record->report_size };
+}
 
 /* The last record of each raw batch. Its type is FINISHED_ROUND, and misc holds tick flags. */
 struct tick_record {
@@ -38,6 +47,8 @@ struct ring_drain {
 	const struct events *events;
 	struct batch_queue *queue;
 	bool out_of_memory;
+	/* A process has mapped memory for generated code. */
+	bool has_generated_code;
 
 	/* Private. */
 	struct raw_batch *batch;

@@ -237,6 +237,15 @@ static bool open_on_cgroup(struct events *events, const char *name, GError **err
 	return opened;
 }
 
+/* A LOST record may carry the id of the reports, so that must belong to some event. */
+static bool add_report_ring(struct events *events, struct ring *ring, struct event *event,
+			    GError **err)
+{
+	return bpf_unwinder__add_report_ring(events->bpf, events->plan->options->clock, ring->cpu,
+					     ring->fd, &ring->report_id, err) &&
+	       recording__add_id(events->opened, event, ring->report_id, err);
+}
+
 static bool add_bpf_rings(struct events *events, struct event *event, GError **err)
 {
 	vec__for_each(ring, &events->rings->all) {
@@ -245,7 +254,8 @@ static bool add_bpf_rings(struct events *events, struct event *event, GError **e
 		if (ring->kind == RING_SAMPLES &&
 		    !(bpf_unwinder__add_ring(events->bpf, &event->attr, ring->cpu, ring->fd, &id,
 					     err) &&
-		      recording__add_id(events->opened, event, id, err)))
+		      recording__add_id(events->opened, event, id, err) &&
+		      (ring->report_id || add_report_ring(events, ring, event, err))))
 			return false;
 	}
 	return true;

@@ -36,7 +36,8 @@ static struct blocked_stack *copy_stack(const struct resolved *resolved)
 {
 	const struct sample *from = &resolved->record.sample;
 	size_t chain_size = from->nr_callchain * sizeof(u64);
-	struct blocked_stack *stack = malloc(sizeof(*stack) + chain_size);
+	struct blocked_stack *stack =
+		malloc(sizeof(*stack) + chain_size + from->nr_woven * sizeof(u64));
 	struct sample *sample;
 
 	if (!stack)
@@ -48,6 +49,11 @@ static struct blocked_stack *copy_stack(const struct resolved *resolved)
 	stack->resolved.record.raw = (const union perf_event *)&stack->header;
 	sample = &stack->resolved.record.sample;
 	sample->callchain = memcpy(stack->chain, from->callchain, chain_size);
+	sample->woven = stack->chain + from->nr_callchain;
+	if (from->nr_woven)
+		memcpy(stack->chain + from->nr_callchain, from->woven,
+		       from->nr_woven * sizeof(u64));
+	sample->attachment = NULL;
 	sample->user_abi = PERF_SAMPLE_REGS_ABI_NONE;
 	sample->user_regs = NULL;
 	sample->stack = (struct bytes){};

@@ -7,11 +7,11 @@
 
 #include "util/base/clock.h"
 #include "util/base/diag.h"
+#include "util/chain/walk.h"
 #include "util/event/spec.h"
 
 #define DEFAULT_FREQUENCY 997
 #define MAX_FREQUENCY UINT32_MAX
-#define MAX_STACK_COPY 65528
 
 enum call_graph {
 	CALL_GRAPH_SFRAME,

@@ -152,6 +152,8 @@ void rings__release(struct rings *rings)
 		perf_thread_map__put(perf_evsel__threads(evsel));
 		perf_evlist__delete(owner);
 	}
+	vec__for_each(ring, &rings->all)
+		vec__release(&ring->report);
 	vec__release(&rings->all);
 }
 

@@ -25,6 +25,9 @@ struct ring {
 	u64 latest;
 	size_t last_taken;
 	bool is_being_read;
+	/* The id of the BPF program's reports, or 0, and the one that waits for its sample. */
+	u64 report_id;
+	VEC(u8) report;
 
 	/* Private. */
 	struct perf_mmap *map;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/capture/code-origin.h"
 #include "util/capture/target.h"
 #include "util/object/running-kernel.h"
 #include "util/perfdata/gaps.h"
@@ -123,47 +124,75 @@ static u64 take_number(char **text, unsigned int base)
 	return number;
 }
 
-/* @line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
-static bool emit_listed_mapping(const struct synthesizer *to, pid_t pid, char *line, GError **err)
-{
-	struct object_description mapping = { .pid = pid, .start = take_number(&line, 16) };
+struct listed_mapping {
+	struct object_description description;
 	u32 protection, flags;
+};
+
+/* @line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". The result points into it. */
+static struct listed_mapping parse_mapping(pid_t pid, char *line)
+{
+	struct listed_mapping listed = { { .pid = pid, .start = take_number(&line, 16) } };
+	struct object_description *mapping = &listed.description;
+
+	mapping->size = take_number(&line, 16) - mapping->start;
+	if (strlen(line) < sizeof("rwxp"))
+		return (struct listed_mapping){};
+	listed.protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+			    (line[2] == 'x' ? PROT_EXEC : 0);
+	listed.flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += sizeof("rwxp");
+	mapping->offset = take_number(&line, 16);
+	mapping->major = take_number(&line, 16);
+	mapping->minor = take_number(&line, 16);
+	mapping->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	mapping->path = *line ? line : "//anon";
+	return listed;
+}
+
+/* @around holds the mapping between its two neighbours. */
+static bool emit_listed_mapping(const struct synthesizer *to, const struct listed_mapping *around,
+				GError **err)
+{
+	struct object_description mapping = around[1].description;
+	bool is_code = around[1].protection & PROT_EXEC;
 	struct object *object;
 
-	mapping.size = take_number(&line, 16) - mapping.start;
-	if (strlen(line) < sizeof("rwxp") || (line[2] != 'x' && !to->data_mappings))
+	if (!mapping.size || (!is_code && !to->data_mappings))
 		return true;
-	protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
-		     (line[2] == 'x' ? PROT_EXEC : 0);
-	flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	line += sizeof("rwxp");
-	mapping.offset = take_number(&line, 16);
-	mapping.major = take_number(&line, 16);
-	mapping.minor = take_number(&line, 16);
-	mapping.inode = take_number(&line, 10);
-	line += strspn(line, " ");
-	line[strcspn(line, "\n")] = '\0';
-	mapping.path = *line ? line : "//anon";
-	if (to->objects && mapping.inode && (protection & PROT_EXEC)) {
+	if (to->objects && is_code && object_path__is_anonymous(mapping.path) &&
+	    !code_origin__find_text(to->objects, &mapping, &around[0].description))
+		code_origin__find_text(to->objects, &mapping, &around[2].description);
+	if (is_code && !object_path__is_dump(mapping.path) &&
+	    code_origin__is_plain_file(mapping.pid, mapping.path))
+		mapping.path = "//anon";
+	if (to->objects && mapping.inode && is_code && !object_path__is_anonymous(mapping.path)) {
 		object = object_set__add(to->objects, &mapping);
 		if (!object)
 			return fail_memory(err);
-		mapping.build_id = object__build_id(object);
+		/* The record may be used later, when the file has changed. */
+		object__describe(object, true, &mapping);
 	}
-	return emit_mapping(to, &mapping, protection, flags, err);
+	return emit_mapping(to, &mapping, around[1].protection, around[1].flags, err);
 }
 
 /* A main thread that has ended before the others lists no mappings, so *@listed stays false. */
 static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t tid, bool *listed,
 				 GError **err)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
-	g_autoptr(FILE) maps = fopen(path, "re");
-	g_autofree char *line = NULL;
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid), *text = NULL;
+	struct listed_mapping around[3] = {};
 
-	for (size_t room = 0; maps && getline(&line, &room, maps) > 0; *listed = true)
-		if (!emit_listed_mapping(to, pid, line, err))
+	g_file_get_contents(path, &text, NULL, NULL);
+	*listed |= text && *text;
+	/* The text ends with an empty line, which follows the last mapping. */
+	for (char *rest = text; rest;) {
+		memmove(around, around + 1, 2 * sizeof(*around));
+		around[2] = parse_mapping(pid, strsep(&rest, "\n"));
+		if (!emit_listed_mapping(to, around, err))
 			return false;
+	}
 	return true;
 }
 

@@ -30,6 +30,8 @@ enum walk_stop {
 	WALK_NO_USER_STATE = 14,
 	WALK_NON_LOCAL_JUMP = 15,
 	WALK_SKID = 16,
+	WALK_CODE_GONE = 17,
+	WALK_NO_ACCESS = 18,
 	NR_WALK_STOPS
 };
 
@@ -38,6 +40,8 @@ enum walk_source {
 	WALK_EH_FRAME = 1,
 	WALK_DEBUG_FRAME = 2,
 	WALK_FRAME_POINTER = 3,
+	/* A runtime's own description of its code. */
+	WALK_RUNTIME = 4,
 	NR_WALK_SOURCES
 };
 
@@ -47,6 +51,16 @@ struct walk_status {
 	u8 stop;
 };
 
+/* How the stacks of a recording were taken, which decides what could be done better. */
+struct walk_setup {
+	/* The size of a stack copy, or 0 if that is unknown. */
+	u32 copy_size;
+	/* They were unwound while their processes ran, and perhaps by the BPF program. */
+	bool is_live, used_bpf;
+};
+
+#define MAX_STACK_COPY 65528
+
 static inline bool walk_stop__is_cut(enum walk_stop stop)
 {
 	return stop != WALK_UNKNOWN && stop != WALK_WHOLE;
@@ -55,12 +69,13 @@ static inline bool walk_stop__is_cut(enum walk_stop stop)
 /* Returns a word for machine-readable output, which stays the same in later releases. */
 const char *walk_stop__name(enum walk_stop stop);
 const char *walk_stop__cause(enum walk_stop stop);
-/* Returns advice for the user, or NULL if nothing would help. */
-const char *walk_stop__remedy(enum walk_stop stop);
 const char *walk_source__name(enum walk_source source);
 
-/* A recording stores the status as one word: the stop in bits 0-7, then 14 bits for each source. */
+/*
+ * A recording stores the status as one word: the stop in bits 0-7, then 14 bits for each source but
+ * the last. That one has the rest of the steps between the @nr_frames user frames.
+ */
 u64 walk_status__encode(const struct walk_status *status);
-struct walk_status walk_status__decode(u64 word);
+struct walk_status walk_status__decode(u64 word, u32 nr_frames);
 
 #endif

@@ -107,14 +107,15 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 	 * perf stop.
 	 */
 	if ((!type || type > PERF_RECORD_AUX_OUTPUT_HW_ID) &&
-	    !gaps__add_record(&(struct gaps){}, record->raw))
+	    !gaps__add_record(&(struct gaps){}, record->raw) &&
+	    !chains__read_frame(record->raw, &(struct frame_definition){}))
 		return true;
 	return writer__add(rewrite->writer, record->raw, err);
 }
 
 static bool write_all(struct perf_data_copy *rewrite, GError **err)
 {
-	struct perf_record_header_event_type marker = chains__marker();
+	struct perf_record_header_event_type marker = chains__marker(chains__setup(rewrite->from));
 	const struct resolved *resolved;
 
 	if (!writer__add(rewrite->writer, (const union perf_event *)&marker, err))

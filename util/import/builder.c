@@ -3,6 +3,7 @@
 
 #include "util/import/perf-branches.h"
 #include "util/import/perf-labels.h"
+#include "util/perfdata/chains.h"
 
 /* Samples are named this many at a time, while the stream's workers go on with the next ones. */
 #define MAX_PENDING 4096
@@ -333,6 +334,7 @@ static void describe(struct profile_builder *builder)
 	add_text(profile, "cmdline", command->str);
 	add_text(profile, "hostname", recording->hostname);
 	add_text(profile, "os release", recording->os_release);
+	profile->walk_setup = chains__setup(recording);
 	add_text(profile, "arch", recording->arch);
 	add_text(profile, PROPERTY_NO_KERNEL, user_only ? "excluded" : NULL);
 	add_text(profile, PROPERTY_FIELDS, builder->labeller ? "in labels" : NULL);

@@ -44,7 +44,10 @@ struct kallsyms object__kallsyms(struct object *object);
 struct jit_file {
 	struct bytes content;
 	bool is_dump;
-	/* Where @content lies in a map, and when its lines were written: see file-format.md. */
+	/*
+	 * Where @content lies in the file, and when the lines of a map were written: see
+	 * file-format.md.
+	 */
 	u64 offset;
 	struct bytes times;
 	/* If the file is a parent's, this is the time of the fork, where that is known. Else 0. */
@@ -58,6 +61,14 @@ struct jit_file {
  * false if @index is past the last.
  */
 bool object__jit_file(struct object *object, u32 index, struct jit_file *file);
+
+bool object_set__is_live(const struct object_set *set);
+/* Returns the clock of a live set's records. */
+clockid_t object_set__clock(const struct object_set *set);
+/* Returns the generated code that @object's process inherited by fork, or NULL. */
+struct object *object__jit_parent(struct object *object);
+/* For a live set. Returns what follows @offset in the process's own file. Free it with free(). */
+struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset);
 
 /* Returns when the object's image was written, in ns since 1970, or 0 if that is unknown. */
 u64 object__build_time(struct object *object);

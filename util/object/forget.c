@@ -26,7 +26,7 @@ static bool is_needed(struct object_state *state)
 {
 	struct object *object = &state->object;
 
-	if (state->holders)
+	if (state->holders || object->kind == OBJECT_SCRIPT)
 		return true;
 	/* A process may map its jitdump long before it generates any code. */
 	if (object->kind == OBJECT_JIT)

@@ -3,6 +3,7 @@
 #include "util/object/jit.h"
 
 #define DIGEST_PREFIX "content:"
+#define SCRIPT_PREFIX "script:"
 
 struct build_id object__recorded_build_id(const struct object_state *state)
 {
@@ -10,7 +11,8 @@ struct build_id object__recorded_build_id(const struct object_state *state)
 	struct build_id id = state->described.build_id;
 
 	/* The header lists builds by path, and may mean another than the digested one. */
-	if (id.size || object->kind == OBJECT_JIT || (state->described.generation & DIGEST_FLAG))
+	if (id.size || object->kind == OBJECT_JIT || object->kind == OBJECT_SCRIPT ||
+	    (state->described.generation & DIGEST_FLAG))
 		return id;
 	if (object->kind == OBJECT_VDSO && state->described.start &&
 	    state->described.start <= UINT32_MAX) {
@@ -78,6 +80,8 @@ static void find_identity(struct object_state *state)
 		state->identity = g_strdup(build_id__text(&state->build_id).hex);
 	else if (object->kind == OBJECT_JIT)
 		state->identity = jit__identity(state);
+	else if (object->kind == OBJECT_SCRIPT)
+		state->identity = g_strconcat(SCRIPT_PREFIX, object->path, NULL);
 	else if (state->digest && state->digest != DIGEST_OF_NOTHING)
 		state->identity = g_strdup_printf(DIGEST_PREFIX "%" PRIx64, state->digest);
 	else if (object->kind == OBJECT_FILE && described->inode)
@@ -125,7 +129,9 @@ struct object *object_set__add_by_identity(struct object_set *set, const char *p
 
 	if (g_str_has_prefix(identity, JIT_PREFIX))
 		return jit__add_by_identity(set, path, identity);
-	if (g_str_has_prefix(identity, DIGEST_PREFIX)) {
+	if (g_str_has_prefix(identity, SCRIPT_PREFIX)) {
+		description.script = true;
+	} else if (g_str_has_prefix(identity, DIGEST_PREFIX)) {
 		description.generation = strtoull(identity + strlen(DIGEST_PREFIX), NULL, 16);
 	} else if (!g_str_has_prefix(identity, path)) {
 		description.build_id = build_id__parse(identity);

@@ -7,6 +7,7 @@
 #include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/object/decompress.h"
+#include "util/object/headers.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -106,7 +107,8 @@ static bool read_headers(struct image *image, Elf *elf, GError **err)
 	image->machine = header.e_machine;
 	image->type = header.e_type;
 	image->entry = header.e_entry;
-	if (!read_segments(image, elf) || !read_sections(image, elf))
+	if (!read_segments(image, elf) || !read_sections(image, elf) ||
+	    !image__infer_sections(image) || !image__infer_segments(image))
 		return fail_memory(err);
 	find_build_id(image);
 	return true;
@@ -187,6 +189,17 @@ const struct section *image__section(const struct image *image, const char *name
 						      !strcmp(section->name + 2, name + 1))))
 			return section;
 	}
+	return NULL;
+}
+
+const struct section *image__section_of(const struct image *image, u32 index, u64 address)
+{
+	if (!image->has_inferred_sections)
+		return index < image->nr_sections ? &image->sections[index] : NULL;
+	for (u32 i = 0; i < image->nr_sections; i++)
+		if ((image->sections[i].flags & SHF_EXECINSTR) &&
+		    address - image->sections[i].address < image->sections[i].size)
+			return &image->sections[i];
 	return NULL;
 }
 

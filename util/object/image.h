@@ -53,6 +53,8 @@ struct image {
 	/* The array is indexed by ELF section number. */
 	struct section *sections;
 	u32 nr_sections;
+	/* The file has no section headers, so a few were made from its segments. */
+	bool has_inferred_sections;
 
 	/* The remaining fields are private. */
 	enum image_storage {
@@ -83,6 +85,8 @@ bool image__is_intact(const struct image *image);
 
 /* These return NULL if there is none. A section without bytes in the file does not count. */
 const struct section *image__section(const struct image *image, const char *name);
+/* Returns the section of a symbol, given the number that it states and its address. */
+const struct section *image__section_of(const struct image *image, u32 index, u64 address);
 const struct segment *image__segment(const struct image *image, u32 type);
 /* Decompresses the section on first use. The result is empty if @section is NULL or damaged. */
 struct bytes image__section_bytes(const struct image *image, const struct section *section);

@@ -116,6 +116,7 @@ struct object_set {
 	char *cache_directory;
 	struct archive *archive;
 	object_table objects;
+	struct script_frames *script_frames;
 	/*
 	 * In a live set, these are the last processes that mapped a file, at pid modulo the size.
 	 */
@@ -157,6 +158,9 @@ static inline u64 nanoseconds(struct timespec time)
 {
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
+
+struct script_frames *script_frames__new(void);
+void script_frames__free(struct script_frames *frames);
 
 /* Runs @find unless @part has been looked for already. */
 void object__find_once(struct object_state *state, enum object_part part,

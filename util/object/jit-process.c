@@ -15,7 +15,7 @@
 
 const char *const jit_kind_names[NR_JIT_KINDS] = { "jitmap", "jitdump" };
 
-bool jit__is_dump_path(const char *path)
+bool object_path__is_dump(const char *path)
 {
 	return g_str_has_prefix(text__base_name(path), "jit-") && g_str_has_suffix(path, ".dump");
 }
@@ -379,4 +379,38 @@ void object_set__read_lives_with(struct object_set *set, process_life_reader *re
 	set->life_of = reader;
 	set->life_context = context;
 	pthread_mutex_unlock(&set->life_lock);
+}
+
+bool object_set__is_live(const struct object_set *set)
+{
+	return set->facts.live;
+}
+
+clockid_t object_set__clock(const struct object_set *set)
+{
+	return set->facts.clock;
+}
+
+struct object *object__jit_parent(struct object *object)
+{
+	return (struct object *)state_of(object)->jit->parent;
+}
+
+struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset)
+{
+	const struct object_state *state = state_of(object);
+	enum jit_kind kind = is_dump ? JIT_DUMP : JIT_MAP;
+	struct found_file found = {};
+	struct stat status;
+	u8 *copy = NULL;
+	u64 size = 0;
+
+	if (!jit_process__stat(state, kind, &status) || (u64)status.st_size <= offset ||
+	    jit__is_older(nanoseconds(status.st_mtim), state->jit->began) ||
+	    !jit_process__open(state, kind, &found))
+		return (struct bytes){};
+	if (found.bytes.size > offset && (copy = malloc(found.bytes.size - offset)))
+		memcpy(copy, found.bytes.data + offset, size = found.bytes.size - offset);
+	found_file__release(&found);
+	return (struct bytes){ copy, size };
 }

@@ -10,6 +10,8 @@
 #include "util/object/cache.h"
 #include "util/object/jit.h"
 
+#define MAX_UNWATCHED_TIME (250 * NSEC_PER_MSEC)
+
 struct jit_update {
 	/* This is NULL if no copies are kept. */
 	struct cache *cache;
@@ -187,13 +189,13 @@ static bool has_changed(const struct jit_update *update)
 		update->state->jit->shares_map || !is_stored(update));
 }
 
+/*
+ * Of a file that a later program has replaced, only a long time without a look is held against it.
+ */
 static bool may_have_grown(const struct jit_update *update)
 {
-	const struct object_state *state = update->state;
-	u64 end = object_set__latest_time(state->set, state->jit->end);
-
-	return jit_version__is_start_of(&update->copy->version, &update->found) &&
-	       (!end || nanoseconds(update->found.status.st_mtim) <= end);
+	return jit_version__is_start_of(&update->copy->version, &update->found) ||
+	       update->state->jit->end > update->copy->looked_at + MAX_UNWATCHED_TIME;
 }
 
 static bool update_copy(struct cache *cache, struct object_state *state, enum jit_kind kind,

@@ -113,8 +113,6 @@ struct jit_process {
 	VEC(struct jit_source) sources;
 };
 
-/* Tells whether @path is named like a jitdump file. */
-bool jit__is_dump_path(const char *path);
 char *jit__map_path(s32 pid);
 
 /* Gives a new JIT object its process. Returns false when memory runs out. */

@@ -75,11 +75,12 @@ static bool changed_after_recording(const struct image_search *search,
 }
 
 /* Devices are not compared, because stat() and the mapping disagree on overlays and btrfs. */
-static bool is_recorded_inode(const struct object_description *described,
-			      const struct found_file *found)
+static bool is_recorded_inode(const struct object_state *state, const struct found_file *found)
 {
+	const struct object_description *described = &state->described;
+
 	return found->status.st_ino == described->inode &&
-	       (!found->generation || !described->generation ||
+	       (!found->generation || !described->generation || state->object.is_injected ||
 		found->generation == described->generation);
 }
 
@@ -92,7 +93,7 @@ static bool is_recorded_without_id(struct image_search *search, const struct fou
 	if (search->symfs)
 		return true;
 	if (changed_after_recording(search, found) ||
-	    (described->inode && !is_recorded_inode(described, found)))
+	    (described->inode && !is_recorded_inode(search->state, found)))
 		return false;
 	if (written_since(search->state->set, &found->status, search->mapped_by)) {
 		search->overwritten = true;
@@ -115,7 +116,7 @@ static bool replaced_during_recording(const struct image_search *search,
 
 	return described->inode && !described->build_id.size && !search->digest && !search->symfs &&
 	       found->status.st_dev == makedev(described->major, described->minor) &&
-	       (!is_recorded_inode(described, found) ||
+	       (!is_recorded_inode(search->state, found) ||
 		written_since(search->state->set, &found->status, search->mapped_by)) &&
 	       nanoseconds(found->status.st_ctim) <= search->facts.end_time &&
 	       object_set__is_of_running_kernel(search->state->set);
@@ -311,7 +312,12 @@ void object__find_image(struct object_state *state, const struct object_descript
 		.facts = state->set->facts,
 		.id = object__recorded_build_id(state),
 		.digest = state->described.generation & DIGEST_FLAG ? state->digest : 0,
-		.mapped_by = object_set__latest_time(state->set, where->time),
+		/*
+		 * perf inject writes its files after the recording, and makes up their generation.
+		 */
+		.mapped_by = state->object.is_injected ?
+				     0 :
+				     object_set__latest_time(state->set, where->time),
 		.symfs = symfs && *symfs ? symfs : NULL,
 	};
 

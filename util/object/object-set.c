@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Works out what a mapping record describes, and gives equal descriptions the same object. */
+#include <fnmatch.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
@@ -58,6 +59,7 @@ struct object_set *object_set__new(const struct object_options *options,
 	if (options)
 		set->options = copy_options(options);
 	set->cache_directory = object_options__cache_directory(&set->options);
+	set->script_frames = script_frames__new();
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_init(&set->kallsyms_lock, NULL);
 	pthread_mutex_init(&set->life_lock, NULL);
@@ -87,6 +89,7 @@ static void release_set(void *pointer)
 	vec__for_each(key, &set->objects)
 		object_state__free(key->state);
 	intern__release(&set->objects);
+	script_frames__free(set->script_frames);
 	archive__free(set->archive);
 	vec__for_each(listing, &set->jit_listings)
 		g_free(listing->entries);
@@ -226,6 +229,8 @@ static enum object_kind kind_of(const struct object_description *description)
 {
 	const char *path = description->path;
 
+	if (description->script)
+		return OBJECT_SCRIPT;
 	if (description->kernel_symbol)
 		return OBJECT_KERNEL_SYMBOL;
 	if (g_str_has_prefix(path, KERNEL_NAME))
@@ -234,9 +239,10 @@ static enum object_kind kind_of(const struct object_description *description)
 		return path[0] == '/' || path[0] == '[' ? OBJECT_MODULE : OBJECT_OTHER;
 	if (!strcmp(path, "[vdso]"))
 		return OBJECT_VDSO;
-	if (object_path__is_anonymous(path))
+	if (object_path__is_anonymous(path) ||
+	    (description->generated && !object_path__is_dump(path)))
 		return OBJECT_JIT;
-	return path[0] == '[' || jit__is_dump_path(path) ? OBJECT_OTHER : OBJECT_FILE;
+	return path[0] == '[' || object_path__is_dump(path) ? OBJECT_OTHER : OBJECT_FILE;
 }
 
 static u64 variant_of(const struct object_set *set, const struct object_description *description,
@@ -315,8 +321,12 @@ static bool name_object(struct object_state *state)
 		path = made_path;
 		name = g_strdup_printf("[JIT] tid %d", state->described.pid);
 	}
+	object->is_injected = object->kind == OBJECT_FILE &&
+			      !fnmatch("jitted-[0-9]*-[0-9]*.so", text__base_name(path), 0);
 	object->path = object_set__keep(state->set, path);
-	object->name = object_set__keep(state->set, name ?: text__base_name(path));
+	object->name = object_set__keep(state->set, name		 ?:
+							    *path == '<' ? path :
+									   text__base_name(path));
 	return state->file_path && object->path && object->name;
 }
 
@@ -333,7 +343,8 @@ static struct object_state *new_state(struct object_set *set, struct object_key 
 		.object = { .index = set->objects.nr,
 			    .kind = key->kind,
 			    .kernel = kernel,
-			    .absolute = kernel || key->kind == OBJECT_JIT },
+			    .absolute = kernel || key->kind == OBJECT_JIT ||
+					key->kind == OBJECT_SCRIPT },
 		.set = set,
 		.described = *description,
 		.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
@@ -398,7 +409,7 @@ struct object *object_set__add(struct object_set *set, const struct object_descr
 	struct object_state *state = find_or_make(set, description);
 	struct object *object = state ? &state->object : NULL;
 
-	if (!object || (object->kind == OBJECT_OTHER && jit__is_dump_path(description->path) &&
+	if (!object || (object->kind == OBJECT_OTHER && object_path__is_dump(description->path) &&
 			!note_dump(set, description)))
 		return NULL;
 	state->idle_rounds = 0;

@@ -24,6 +24,8 @@ enum object_kind {
 	OBJECT_KERNEL_SYMBOL,
 	/* The anonymous memory of one process, from its fork or exec to its next exec or exit. */
 	OBJECT_JIT,
+	/* A source file or a runtime whose frames the recorder named: see script-frames.h. */
+	OBJECT_SCRIPT,
 	/* Any other mapping, such as [vsyscall] or [uprobes]. */
 	OBJECT_OTHER,
 };
@@ -42,6 +44,10 @@ struct object {
 	bool kernel;
 	/* Its offsets are run-time addresses, so a mapping's offset must equal its start. */
 	bool absolute;
+	/* It is one compilation of one function, which perf inject has written to a file. */
+	bool is_injected;
+	/* For generated code, the set of runtimes that its process has. Access it atomically. */
+	u32 runtimes;
 	/* The last of a recorder's files that needed the object, and that cached it. */
 	u32 needed_by_file, cached_for_file;
 };
@@ -62,6 +68,8 @@ struct object_description {
 	bool kernel;
 	/* The description comes from a KSYMBOL record, and @path is the symbol's name. */
 	bool kernel_symbol;
+	/* The object is of the kind OBJECT_SCRIPT, or holds generated code despite its path. */
+	bool script, generated;
 	/*
 	 * These describe the mapping. For the kernel, @offset is the address of the symbol that is
 	 * named at the end of @path.
@@ -137,6 +145,8 @@ struct object *object_set__add_forked(struct object *parent, s32 pid, u64 start)
 u32 *object__holders(struct object *object);
 /* Tells whether a mapping with this path holds generated code. */
 bool object_path__is_anonymous(const char *path);
+/* Tells whether @path is named like a jitdump, which a runtime maps only to say where it is. */
+bool object_path__is_dump(const char *path);
 /* Adds an ELF file that the user named, and opens it at once. */
 struct object *object_set__open(struct object_set *set, const char *path, GError **err);
 /* Adds the object that had @path and this object__identity() in another set. */

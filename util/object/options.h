@@ -14,6 +14,8 @@ struct object_options {
 	const char *kallsyms;
 	/* The directory of the build-id cache. NULL means $PERF_BUILDID_DIR, or else ~/.debug. */
 	const char *buildid_dir;
+	/* Keep the compilations of a function in generated code apart. */
+	bool tiers;
 	bool no_demangle;
 	bool short_names;
 };

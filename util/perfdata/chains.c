@@ -1,16 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/perfdata/chains.h"
 
+#include <stdio.h>
+
+#include "util/base/cursor.h"
+
 #define MARKER_NAME "perf-sf call chains"
+#define FRAME_NAME "perf-sf frame"
 
 /* Every version of perf skips this obsolete record, but stops at one of an unknown type. */
-struct perf_record_header_event_type chains__marker(void)
+struct perf_record_header_event_type chains__marker(struct walk_setup setup)
 {
-	return (struct perf_record_header_event_type){
-		.header = { .type = PERF_RECORD_HEADER_EVENT_TYPE,
-			    .size = sizeof(struct perf_record_header_event_type) },
+	struct perf_record_header_event_type marker = {
+		.header = { .type = PERF_RECORD_HEADER_EVENT_TYPE, .size = sizeof(marker) },
 		.event_type = { .event_id = CHAINS_VERSION, .name = MARKER_NAME },
 	};
+
+	g_snprintf(marker.event_type.name + sizeof(MARKER_NAME),
+		   sizeof(marker.event_type.name) - sizeof(MARKER_NAME), "%u %s", setup.copy_size,
+		   setup.used_bpf ? "bpf" :
+		   setup.is_live  ? "user" :
+				    "later");
+	return marker;
+}
+
+/* Returns a cursor over the texts that follow @name, or one that has overrun for another record. */
+static struct cursor texts_after(const union perf_event *raw, const char *name)
+{
+	struct cursor body = cursor__make(raw, raw->header.size, false);
+
+	cursor__take(&body, offsetof(struct perf_record_header_event_type, event_type.name));
+	if (raw->header.type != PERF_RECORD_HEADER_EVENT_TYPE ||
+	    strcmp(cursor__string(&body), name) != 0)
+		cursor__take(&body, UINT64_MAX);
+	return body;
+}
+
+struct walk_setup chains__marker_setup(const union perf_event *raw)
+{
+	struct cursor texts = texts_after(raw, MARKER_NAME);
+	char *unwinder;
+	u32 copy_size = strtoul(cursor__string(&texts), &unwinder, 10);
+
+	return (struct walk_setup){ copy_size, strcmp(unwinder, " later") != 0,
+				    !strcmp(unwinder, " bpf") };
+}
+
+void chains__define_frame(const struct frame_definition *frame, union perf_event *out)
+{
+	size_t start = offsetof(struct perf_record_header_event_type, event_type.name);
+	size_t end = start + sprintf((char *)out + start, "%s%c%d %u %u%c%s%c%s%c%s", FRAME_NAME, 0,
+				     (s32)frame->host, frame->line, frame->function_line, 0,
+				     frame->module, 0, frame->name, 0, frame->file);
+	size_t size = MAX((end + sizeof(u64)) & -sizeof(u64), sizeof(out->event_type));
+
+	memset((char *)out + end, 0, size - end);
+	out->header = (struct perf_event_header){ PERF_RECORD_HEADER_EVENT_TYPE, 0, size };
+	out->event_type.event_type.event_id = frame->number;
+}
+
+bool chains__read_frame(const union perf_event *raw, struct frame_definition *frame)
+{
+	struct cursor texts = texts_after(raw, FRAME_NAME);
+	char *rest;
+
+	if (texts.overrun)
+		return false;
+	frame->number = raw->event_type.event_type.event_id;
+	frame->host = strtol(cursor__string(&texts), &rest, 10);
+	frame->line = strtoul(rest, &rest, 10);
+	frame->function_line = strtoul(rest, NULL, 10);
+	frame->module = cursor__string(&texts);
+	frame->name = cursor__string(&texts);
+	frame->file = cursor__string(&texts);
+	return true;
 }
 
 u32 chains__marker_version(const union perf_event *raw)
@@ -27,6 +90,14 @@ bool chains__copies_stack(const struct perf_event_attr *attr)
 	const u64 fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
 	return (attr->sample_type & fields) == fields;
+}
+
+struct walk_setup chains__setup(const struct recording *recording)
+{
+	vec__for_each(event, &recording->events)
+		if (chains__copies_stack(&(*event)->attr))
+			return (struct walk_setup){ (*event)->attr.sample_stack_user };
+	return recording->setup;
 }
 
 struct perf_event_attr chains__stored_attr(const struct perf_event_attr *opened)

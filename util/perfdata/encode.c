@@ -123,6 +123,7 @@ size_t sample__encode(const struct sample *sample, const struct perf_event_attr 
 		put_words(&out, sample->read, sample->read_words);
 	put_history(&out, sample, attr);
 	put_details(&out, sample, attr);
+	put_words(&out, sample->woven, sample->nr_woven);
 	if (out.size > MAX_RECORD_SIZE)
 		return 0;
 	raw->header = (struct perf_event_header){ PERF_RECORD_SAMPLE, misc, out.size };

@@ -187,8 +187,12 @@ static void apply_build_id(struct recording *recording, const union perf_event *
 	recording__set_feature(recording, FEATURE_BUILD_ID, original, raw->header.size);
 }
 
-static bool apply_marker(struct recording *recording, u32 version, GError **err)
+static bool apply_marker(struct recording *recording, const union perf_event *raw, GError **err)
 {
+	u32 version = chains__marker_version(raw);
+
+	if (version)
+		recording->setup = chains__marker_setup(raw);
 	if (version > CHAINS_VERSION)
 		return fail(err, "its call chains have format %u; a newer perf-sf is needed",
 			    version);
@@ -207,7 +211,7 @@ bool header__apply_record(struct recording *recording, const union perf_event *r
 		body.swap = recording->swapped;
 		return apply_attr(recording, body, err);
 	case PERF_RECORD_HEADER_EVENT_TYPE:
-		return apply_marker(recording, chains__marker_version(raw), err);
+		return apply_marker(recording, raw, err);
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		return recording__set_feature(recording, FEATURE_TRACING_DATA, payload.data,
 					      payload.size) ||

@@ -182,6 +182,14 @@ static bool parse_other(struct sample *sample, const union perf_event *raw)
 	return !body.overrun;
 }
 
+static u32 count_user_frames(const struct sample *sample)
+{
+	for (u32 i = 0; i < sample->nr_callchain; i++)
+		if (sample->callchain[i] == PERF_CONTEXT_USER)
+			return sample->nr_callchain - i - 1;
+	return 0;
+}
+
 bool record__parse(struct record *record, const struct recording *recording,
 		   const union perf_event *raw)
 {
@@ -201,8 +209,10 @@ bool record__parse(struct record *record, const struct recording *recording,
 		return parse_other(sample, raw);
 	if (!sample->event || !sample__parse(sample, raw))
 		return false;
+	if (recording->chains_version < CHAINS_WITH_WOVEN_FRAMES)
+		sample->nr_woven = 0;
 	if (chains__holds_walk(recording, &sample->event->attr)) {
-		sample->walk = walk_status__decode(sample->transaction);
+		sample->walk = walk_status__decode(sample->transaction, count_user_frames(sample));
 		sample->transaction = 0;
 	}
 	return true;

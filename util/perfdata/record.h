@@ -6,6 +6,7 @@
 #include <perf/event.h>
 
 #include "util/chain/walk.h"
+#include "util/chain/woven.h"
 #include "util/perfdata/recording.h"
 
 /* These are missing from the oldest kernel headers and libperf that we build with. */
@@ -52,6 +53,11 @@ struct sample {
 	struct bytes aux;
 	/* How perf-sf unwound @callchain. If it did, the chain holds lookup addresses. */
 	struct walk_status walk;
+	/* These follow the fields that perf knows. Each is an encoded struct woven_frame. */
+	u32 nr_woven;
+	const u64 *woven;
+	/* In a live sample, what the BPF program or the tracer added to it. */
+	const struct attachment *attachment;
 };
 
 struct record {

@@ -7,6 +7,7 @@
 
 #include "util/base/error.h"
 #include "util/base/intern.h"
+#include "util/chain/walk.h"
 
 /* The most events that one recording holds. */
 #define MAX_EVENTS 4096
@@ -85,6 +86,7 @@ struct recording {
 	bool swapped;
 	/* The version in perf-sf's marker record, or 0 if another program made the recording. */
 	u32 chains_version;
+	struct walk_setup setup;
 
 	/* Each feature's bytes, in the producer's byte order. A missing one has NULL data. */
 	struct bytes features[NR_FEATURES];

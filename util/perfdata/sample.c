@@ -170,6 +170,8 @@ always_inline bool take_sample(struct sample *sample, const union perf_event *ra
 		take_read(sample, &cursor, attr->read_format);
 	take_history(sample, &cursor, attr);
 	take_details(sample, &cursor, attr);
+	sample->nr_woven = cursor__left(&cursor) / sizeof(u64);
+	sample->woven = take_words(&cursor, sample->nr_woven);
 	return !cursor.overrun;
 }
 

@@ -20,6 +20,14 @@ struct process {
 	u64 start;
 	/* It has mapped generated code since then. */
 	bool has_jit;
+	/* A child inherits these three: the set of its runtimes, a jitdump, and its main file. */
+	u32 runtimes;
+	bool has_dump;
+	const struct object *program;
+	/* It has called exec, and has not mapped a file since. */
+	bool awaits_program;
+	/* For a live capture: the BPF program has been told about it. */
+	bool is_described;
 };
 
 struct thread {

@@ -140,6 +140,8 @@ static void merge_facts(struct profile_merge *merge)
 	vec__for_each(end, &from->walk_ends)
 		profile__add_walk_end(
 			into, &(struct walk_end){ end->stop, merge->dsos[end->dso], end->samples });
+	if (!into->walk_setup.copy_size)
+		into->walk_setup = from->walk_setup;
 	for (int source = 0; source < NR_WALK_SOURCES; source++)
 		into->walk_steps[source] += from->walk_steps[source];
 	vec__for_each(property, &from->properties)

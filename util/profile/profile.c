@@ -116,6 +116,7 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso)
 	pooled.object = NULL;
 	pooled.path = profile__string(profile, dso->path);
 	pooled.name = profile__string(profile, dso->name ?: text__base_name(pooled.path));
+	pooled.runtime = profile__string(profile, dso->runtime);
 	pooled.build_id = profile__string(profile, dso->build_id);
 	pooled.identity = profile__string(
 		profile, dso->identity ?: (*pooled.build_id ? pooled.build_id : pooled.path));

@@ -40,6 +40,9 @@ struct dso {
 	bool kernel;
 	/* The file was missing or stripped. */
 	bool lacks_symbols;
+	/* For generated code, @runtime is the name of what generated it, where that is known. */
+	bool is_generated;
+	const char *runtime;
 	/* Set by an importer that has the object. Read it through profile__object(). */
 	struct object *object;
 };
@@ -262,6 +265,7 @@ struct profile {
 	bool merged;
 	enum branch_view branch_view;
 	u64 walk_steps[NR_WALK_SOURCES];
+	struct walk_setup walk_setup;
 	u64 lost_samples;
 	u64 first_time;
 	u64 last_time;

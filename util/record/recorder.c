@@ -113,6 +113,8 @@ static bool handle_record(struct recorder *recorder, const struct resolved *reso
 {
 	if (resolved__is_tick(resolved))
 		return handle_tick(recorder, resolved, err);
+	if (resolved->record.raw->header.type == PERF_RECORD_SAMPLE)
+		cuts__add(&recorder->summary->cuts, resolved, resolved->record.sample.walk.stop);
 	if (recorder->build_ids)
 		return store__add(recorder->store, build_ids__note(recorder->build_ids, resolved),
 				  err);
@@ -165,10 +167,11 @@ static bool open_store(struct recorder *recorder, GError **err)
 	for (char **word = options->own_command_line; word && *word; word++)
 		if (!vec__push(&recording->command_line, *word))
 			return fail_memory(err);
+	recorder->summary->setup = recording->setup;
 	if (!options->capture.no_build_ids)
 		recorder->build_ids = build_ids__new(objects, recording, options);
-	recorder->store = store__new(recording, recorder->destination, options->compression_level,
-				     recorder->summary);
+	recorder->store = store__new(recording, objects, recorder->destination,
+				     options->compression_level, recorder->summary);
 	return true;
 }
 

@@ -4,14 +4,16 @@
 #define PERFSF_RECORD_STORE_H
 
 #include "util/perfdata/record.h"
+#include "util/object/object.h"
 #include "util/record/destination.h"
 #include "util/record/summary.h"
 
 struct store;
 
 /* @recording is the header of each file. All the arguments must outlive the store. */
-struct store *store__new(struct recording *recording, struct destination *destination,
-			 int compression_level, struct record_summary *summary);
+struct store *store__new(struct recording *recording, const struct object_set *objects,
+			 struct destination *destination, int compression_level,
+			 struct record_summary *summary);
 void store__free(struct store *store);
 
 /* Starts a file on the destination's descriptor. */

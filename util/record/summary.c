@@ -19,7 +19,7 @@ static u64 walks(const struct record_summary *summary)
 	u64 count = 0;
 
 	for (int stop = WALK_WHOLE; stop < NR_WALK_STOPS; stop++)
-		count += summary->stops[stop];
+		count += summary->cuts.counts[stop];
 	return count;
 }
 
@@ -49,30 +49,21 @@ static void append_figures(GString *out, const struct record_summary *summary)
 		percent(summary->capture.lost, summary->capture.lost + summary->samples));
 	if (walks(summary)) {
 		g_string_append_printf(out, ", %.2f%% whole stacks",
-				       percent(summary->stops[WALK_WHOLE], walks(summary)));
+				       percent(summary->cuts.counts[WALK_WHOLE], walks(summary)));
 		append_unwinder(out, summary);
 	}
 	g_string_append_c(out, '\n');
-}
-
-static const char *remedy(const struct record_summary *summary, enum walk_stop stop)
-{
-	bool of_a_copy = stop == WALK_COPY_TOO_SMALL || stop == WALK_UNTOUCHED_PAGE ||
-			 stop == WALK_OTHER_STACK;
-
-	if (of_a_copy && summary->capture.used_bpf)
-		return "these samples fell back to a stack copy, since a table was not loaded yet or a rule needs full DWARF";
-	return walk_stop__remedy(stop);
 }
 
 static void append_cuts(GString *out, const struct record_summary *summary)
 {
 	u64 left[NR_WALK_STOPS];
 
-	memcpy(left, summary->stops, sizeof(left));
+	memcpy(left, summary->cuts.counts, sizeof(left));
 	left[WALK_UNKNOWN] = left[WALK_WHOLE] = 0;
 	for (bool first = true;; first = false) {
 		enum walk_stop most = WALK_UNKNOWN;
+		const char *remedy;
 		double share;
 
 		for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++)
@@ -80,9 +71,9 @@ static void append_cuts(GString *out, const struct record_summary *summary)
 		share = percent(left[most], walks(summary));
 		if (!left[most] || (!first && share < NOTABLE_PERCENT))
 			return;
+		remedy = cuts__remedy(&summary->cuts, most, summary->setup);
 		g_string_append_printf(out, "  %.2f%% cut: %s%s%s\n", share, walk_stop__cause(most),
-				       remedy(summary, most) ? "; " : "",
-				       remedy(summary, most) ?: "");
+				       remedy ? "; " : "", remedy ?: "");
 		left[most] = 0;
 	}
 }

@@ -4,14 +4,15 @@
 #define PERFSF_RECORD_SUMMARY_H
 
 #include "util/capture/stats.h"
-#include "util/chain/walk.h"
+#include "util/stream/cuts.h"
 
 /* Zeroed is empty. */
 struct record_summary {
 	struct capture_stats capture;
 	u64 samples, bytes, files;
 	/* The number of samples for each way that a walk can end. */
-	u64 stops[NR_WALK_STOPS];
+	struct cuts cuts;
+	struct walk_setup setup;
 	/* The name of the last file. */
 	char *name;
 };

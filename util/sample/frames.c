@@ -2,6 +2,8 @@
 #include "util/sample/frames.h"
 
 #include "util/base/parallel.h"
+#include "util/base/text.h"
+#include "util/runtime/advice.h"
 
 /* Naming fewer addresses than this takes less time than starting a thread. */
 #define MIN_SHARED_ADDRESSES 128
@@ -130,6 +132,7 @@ static u32 add_dso(struct frame_namer *namer, const struct raw_frame *raw)
 	struct object *object = raw->object;
 	struct build_id id = object__build_id(object);
 	struct build_id_text text = build_id__text(&id);
+	struct code_origin origin = object__origin(object);
 	struct dso dso = {
 		.identity = object__identity(object),
 		.path = object->path,
@@ -139,6 +142,8 @@ static u32 add_dso(struct frame_namer *namer, const struct raw_frame *raw)
 			object->absolute ? 0 : object__address(object, raw->lookup) - raw->lookup,
 		.kernel = object->kernel,
 		.lacks_symbols = symbolizer__lacks_symbols(namer->symbolizer, object),
+		.is_generated = origin.is_generated,
+		.runtime = origin.runtime ? origin.runtime->name : NULL,
 		.object = object,
 	};
 
@@ -169,6 +174,18 @@ static u32 add_nameless(struct frame_namer *namer, const struct raw_frame *raw, 
 	return profile__add_function(namer->profile, &function);
 }
 
+/*
+ * Each compilation is a file of its own, named jitted-PID-NUMBER.so. Together they are one object.
+ */
+static u32 add_injected_dso(struct frame_namer *namer, const struct raw_frame *raw)
+{
+	const char *path = raw->object->path;
+	g_autofree char *common = g_strndup(path, strrchr(path, '-') - path);
+
+	return profile__add_dso(namer->profile,
+				&(struct dso){ common, common, text__base_name(common), "" });
+}
+
 /* A function takes the file of its entry point, whichever of its addresses came first. */
 static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 			const struct symbol *symbol)
@@ -181,7 +198,15 @@ static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 		.flags = symbol->unnamed ? FUNCTION_UNNAMED : 0,
 	};
 
-	if (namer->detail & SOURCE_LINES) {
+	if (symbol->is_compilation) {
+		function.start = function.size = 0;
+		function.dso =
+			raw->object->is_injected ? add_injected_dso(namer, raw) : function.dso;
+	}
+	if (symbol->file) {
+		function.file = profile__string(namer->profile, symbol->file);
+		function.line = symbol->line;
+	} else if (namer->detail & SOURCE_LINES) {
 		u64 offset = object__offset(raw->object, symbol->start);
 		struct place start = { raw->object, offset, offset, raw->jit_function };
 		struct source_frames entry =

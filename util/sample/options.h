@@ -22,6 +22,7 @@ struct read_options {
 	/* The build-id cache; NULL for $PERF_BUILDID_DIR, else ~/.debug. */
 	const char *buildid_dir;
 	bool no_inline;
+	bool tiers;
 	bool no_demangle;
 	bool short_names;
 };
@@ -34,6 +35,7 @@ static inline struct object_options read_options__for_objects(const struct read_
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,
 		.buildid_dir = options->buildid_dir,
+		.tiers = options->tiers,
 		.no_demangle = options->no_demangle,
 		.short_names = options->short_names,
 	};

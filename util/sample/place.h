@@ -40,8 +40,8 @@ static inline struct place location__place(const struct location *location,
 	if (!map)
 		return place;
 	place.object = map->object;
-	place.offset = mapping__offset_of(map, location->ip);
 	place.lookup = mapping__offset_of(map, location->lookup);
+	place.offset = mapping__offset_of(map, location->ip);
 	if (unlikely(map->object->kind == OBJECT_JIT))
 		place.jit_function =
 			symbolizer__function(symbolizer, map->object, place.lookup, time);

@@ -60,7 +60,7 @@ static struct location *start_at_ip(struct raw_stack_state *state, const struct 
 
 	if (*nr && (first->ip == sample->ip || !(sample->event->attr.sample_type & PERF_SAMPLE_IP)))
 		return first;
-	*ip = resolved__locate(resolved, sample->ip, sample->cpumode);
+	*ip = resolved__leaf(resolved);
 	if (*nr && in_one_function(state->symbolizer, ip, first, sample->time)) {
 		*first = *ip;
 		return first;

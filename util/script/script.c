@@ -2,6 +2,8 @@
 #include "util/script/script.h"
 
 #include "util/base/text.h"
+#include "util/perfdata/chains.h"
+#include "util/stream/cuts.h"
 #include "util/symbol/source-files.h"
 #include "util/symbol/disassemble.h"
 
@@ -19,7 +21,8 @@ struct script {
 	u16 disassembler_machine;
 
 	bool switched_off;
-	u64 samples, stops[NR_WALK_STOPS];
+	u64 samples;
+	struct cuts cuts;
 
 	const struct resolved *current;
 	/* The frame of the last names that were asked for without details. */
@@ -129,9 +132,7 @@ const struct tracepoint *script__tracepoint(struct script *script, const struct 
 
 struct location script__leaf(const struct script *script)
 {
-	const struct sample *sample = &script->current->record.sample;
-
-	return resolved__locate(script->current, sample->ip, sample->cpumode);
+	return resolved__leaf(script->current);
 }
 
 const struct location *script__chain(struct script *script, u32 *nr)
@@ -248,7 +249,7 @@ static void count_sample(struct script *script, const struct sample *sample)
 {
 	script->samples++;
 	if (sample->walk.stop < NR_WALK_STOPS)
-		script->stops[sample->walk.stop]++;
+		cuts__add(&script->cuts, script->current, sample->walk.stop);
 }
 
 static void warn_of_gaps(const struct script *script)
@@ -267,13 +268,14 @@ static void warn_of_gaps(const struct script *script)
 			diag__warn(diag, "%s", text);
 	}
 	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
-		const char *remedy = walk_stop__remedy(stop);
+		const char *remedy = cuts__remedy(&script->cuts, stop,
+						  chains__setup(stream__recording(script->stream)));
 
-		if (script->stops[stop] && walk_stop__is_cut(stop) &&
+		if (script->cuts.counts[stop] && walk_stop__is_cut(stop) &&
 		    !script->options->hide_call_graph)
 			diag__warn(diag, "%" PRIu64 " of %" PRIu64 " stacks are cut: %s%s%s",
-				   script->stops[stop], script->samples, walk_stop__cause(stop),
-				   remedy ? "; " : "", remedy ?: "");
+				   script->cuts.counts[stop], script->samples,
+				   walk_stop__cause(stop), remedy ? "; " : "", remedy ?: "");
 	}
 }
 

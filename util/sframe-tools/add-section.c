@@ -69,7 +69,8 @@ static bool read_all_headers(struct file_layout *layout, GError **err)
 					ELF_T_PHDR);
 	layout->sections = read_headers(image, header->e_shoff, header->e_shnum, sizeof(Elf64_Shdr),
 					ELF_T_SHDR);
-	if (!layout->segments || !layout->sections || header->e_shnum != image->nr_sections ||
+	if (!layout->segments || !layout->sections ||
+	    header->e_shnum != (image->has_inferred_sections ? 0 : image->nr_sections) ||
 	    header->e_shstrndx >= MAX(header->e_shnum, 1))
 		return fail(err, "the ELF headers are damaged");
 	return true;
@@ -175,7 +176,7 @@ static void update_segments(struct file_layout *layout, u64 table_size)
 
 static Elf64_Shdr *sframe_section(struct file_layout *layout)
 {
-	for (u32 i = 1; i < layout->image->nr_sections; i++)
+	for (u32 i = 1; i < layout->header.e_shnum; i++)
 		if (i != layout->header.e_shstrndx &&
 		    !strcmp(layout->image->sections[i].name, ".sframe"))
 			return &layout->sections[i];

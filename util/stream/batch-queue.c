@@ -8,6 +8,8 @@
 /* With this many, workers can go on while the owner reads a large symbol table. */
 #define MAX_BATCHES 128
 #define MAX_SPARE_INPUTS 4
+/* Only a burst makes an input larger than this, and its memory is given back. */
+#define MAX_SPARE_SIZE (4 << 20)
 
 struct batch_queue {
 	struct batch_queue_options options;
@@ -126,7 +128,7 @@ static void *work(void *argument);
 static void append(struct batch_queue *queue, unsigned int thread, struct record_batch *batch)
 {
 	bool is_work =
-		batch->nr == BATCH_SIZE && (batch->nr_stack_copies || queue->prepare ||
+		batch->nr == BATCH_SIZE && (batch->nr_unfinished || queue->prepare ||
 					    (queue->options.fill_anywhere && !queue->nr_workers));
 
 	*slot_at(queue, queue->filled++) = (struct batch_slot){ batch, thread };
@@ -210,10 +212,10 @@ static void unwind_next(struct batch_queue *queue, unsigned int thread, struct u
 	record_preparer *prepare = queue->prepare;
 	void *context = queue->prepare_context;
 
-	if (batch->nr_stack_copies || prepare) {
+	if (batch->nr_unfinished || prepare) {
 		queue->nr_busy++;
 		pthread_mutex_unlock(&queue->lock);
-		if (batch->nr_stack_copies)
+		if (batch->nr_unfinished)
 			record_batch__unwind(batch, fresh_unwinder(queue, thread, unwinder));
 		if (prepare)
 			prepare(context, thread, batch->records, batch->nr);
@@ -259,7 +261,7 @@ static void retire_input(struct batch_queue *queue)
 		queue->inputs_end = &queue->inputs;
 	queue->input_used_up = false;
 	queue->backlog -= raw_batch__size(input);
-	if (queue->nr_spare_inputs < MAX_SPARE_INPUTS) {
+	if (queue->nr_spare_inputs < MAX_SPARE_INPUTS && raw_batch__size(input) <= MAX_SPARE_SIZE) {
 		input->words.nr = input->starts.nr = 0;
 		queue->spare_inputs[queue->nr_spare_inputs++] = input;
 		return;

@@ -5,16 +5,6 @@
 #define CHAIN_IN_ENTRY_STUB 2
 #define CHAIN_IN_ENTRY_CODE 3
 
-static u64 user_pc(const struct unwind_sample *input)
-{
-	const u64 *value = input->regs;
-
-	for (u64 mask = input->regs_mask; mask; mask &= mask - 1, value++)
-		if (arch__from_perf(input->arch, __builtin_ctzll(mask)) == ARCH_PC)
-			return *value;
-	return 0;
-}
-
 /* The kernel makes its own chain from the interrupt's registers. */
 static u64 first_user_frame(const struct sample *sample)
 {
@@ -35,7 +25,7 @@ bool hardware__is_precise(const struct record *record, const struct unwind_sampl
 	    !input->arch->instruction_effect || sample->cpumode != PERF_RECORD_MISC_USER ||
 	    sample->user_abi != PERF_SAMPLE_REGS_ABI_64)
 		return false;
-	pc = user_pc(input);
+	pc = unwind_sample__register(input, ARCH_PC);
 	precise->ip = sample->ip;
 	precise->interrupt_ip = pc != sample->ip ? pc : first_user_frame(sample);
 	precise->exact = exact;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the mappings that hold the addresses of a resolved sample. */
+#include "util/object/script-frames.h"
 #include "util/stream/resolver.h"
 
 static const struct address_space *space_of(const struct resolved *resolved, u8 cpumode)
@@ -61,6 +62,56 @@ static bool has_lbr_calls(const struct sample *sample)
 	       (sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+/* Returns false if the recording has not defined the frame. */
+static bool locate_woven(const struct resolved *resolved, struct woven_frame woven,
+			 struct location *location)
+{
+	const struct script_frame *frame = object_set__frame(resolved->objects, woven.number);
+
+	if (!frame || woven.kind > WOVEN_SCRIPT)
+		return false;
+	*location = (struct location){ woven.kind == WOVEN_NAME ? location->ip : frame->address,
+				       woven.number, frame->function->map,
+				       .is_script = woven.kind == WOVEN_SCRIPT };
+	return true;
+}
+
+struct location resolved__leaf(const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+	struct location leaf = resolved__locate(resolved, sample->ip, sample->cpumode);
+	struct woven_frame first = woven_frame__decode(sample->nr_woven ? *sample->woven : 0);
+
+	if (sample->nr_woven && first.kind == WOVEN_NAME && first.index < sample->nr_callchain &&
+	    sample->callchain[first.index] == sample->ip)
+		locate_woven(resolved, first, &leaf);
+	return leaf;
+}
+
+/* Works like locate_run(), for the user frames of a chain that perf-sf has unwound. */
+static u32 weave_run(const struct resolved *resolved, u32 index, struct location *chain, u32 max)
+{
+	const struct sample *sample = &resolved->record.sample;
+	const u64 *woven = sample->woven, *end = woven + sample->nr_woven;
+	u32 nr = 0;
+
+	for (; index < sample->nr_callchain && nr < max; index++) {
+		struct location *native = &chain[nr++];
+
+		*native =
+			resolved__locate(resolved, sample->callchain[index], PERF_RECORD_MISC_USER);
+		for (; woven < end && woven_frame__decode(*woven).index <= index; woven++) {
+			struct woven_frame frame = woven_frame__decode(*woven);
+
+			if (frame.kind == WOVEN_NAME)
+				locate_woven(resolved, frame, native);
+			else if (nr < max)
+				nr += locate_woven(resolved, frame, &chain[nr]);
+		}
+	}
+	return nr;
+}
+
 /* Locates the addresses from *@next up to the next marker. Most share their neighbour's mapping. */
 static u32 locate_run(const struct resolved *resolved, const u64 **next, u8 cpumode,
 		      struct location *chain, u32 max)
@@ -102,6 +153,9 @@ u32 resolved__chain(const struct resolved *resolved, struct location *chain, u32
 			break;
 		if (*next == PERF_CONTEXT_USER && has_lbr_calls(sample))
 			return append_lbr_calls(resolved, chain, nr, max);
+		if (*next == PERF_CONTEXT_USER && sample->nr_woven)
+			return nr + weave_run(resolved, next + 1 - sample->callchain, chain + nr,
+					      max - nr);
 		cpumode = cpumode_of(*next++);
 	}
 	return nr;

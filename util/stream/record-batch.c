@@ -4,6 +4,7 @@
 #include "util/perfdata/chains.h"
 #include "util/stream/hardware.h"
 #include "util/stream/track.h"
+#include "util/stream/weave.h"
 
 #define PREFETCH_DISTANCE 2
 #define RECENT_HOLDERS 8
@@ -17,6 +18,7 @@ void record_batch__free(struct record_batch *batch)
 {
 	record_batch__clear(batch);
 	vec__release(&batch->chains);
+	vec__release(&batch->frames);
 	g_free(batch);
 }
 
@@ -44,6 +46,11 @@ bool record_batch__is_stack_copy(const struct record *record)
 	       record->sample.walk.stop == WALK_UNKNOWN;
 }
 
+bool record_batch__needs_review(const struct record *record)
+{
+	return record->sample.walk.steps[WALK_FRAME_POINTER] || record->sample.attachment;
+}
+
 static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
 {
 	u32 nr = 0;
@@ -67,6 +74,10 @@ static void describe_sample(struct unwind_sample *input, const struct resolved *
 	input->stack = sample->stack;
 	input->stack_room = sample->stack_room;
 	input->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	input->time = sample->time;
+	input->partial = sample->attachment && sample->attachment->partial.nr ?
+				 &sample->attachment->partial :
+				 NULL;
 }
 
 /* Without a mapping there are no rules, so any callers of such a frame were guessed. */
@@ -81,15 +92,17 @@ static u32 cut_at_lost_mapping(struct resolved *resolved, const u64 *chain, u32 
 	return nr;
 }
 
+/* @frames is NULL, or gets the description of each user frame. */
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
-		      struct unwind_sample *input, u64 *chain)
+		      struct unwind_sample *input, u64 *chain, struct unwound_frame *frames)
 {
 	struct sample *sample = &resolved->record.sample;
 	u32 nr = copy_kernel_part(sample, chain), nr_user;
 	struct precise_sample precise;
 	u64 saved_regs[64];
 
-	describe_sample(input, resolved);
+	input->nr_fp_chain = sample->nr_callchain - MIN(sample->nr_callchain, nr + 1);
+	input->fp_chain = input->nr_fp_chain ? sample->callchain + nr + 1 : NULL;
 	if (hardware__lacks_user_regs(resolved, input, nr)) {
 		sample->walk.stop = WALK_NO_USER_STATE;
 		return nr;
@@ -105,14 +118,31 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		nr = 0;
 		nr_user = unwinder__walk_precise(unwinder, input, &precise, chain + 1,
 						 MAX_STACK_DEPTH - 1, &sample->walk);
+		for (u32 i = 0; frames && i < nr_user; i++)
+			frames[i] = (struct unwound_frame){ .name = NO_ID };
 	} else {
-		nr_user = unwinder__walk(unwinder, input, chain + nr + 1, MAX_STACK_DEPTH - nr - 1,
-					 &sample->walk);
+		nr_user = unwinder__walk_frames(unwinder, input, chain + nr + 1, frames,
+						MAX_STACK_DEPTH - nr - 1, &sample->walk);
 	}
 	if (unlikely(resolved->has_lost_mappings))
 		nr_user = cut_at_lost_mapping(resolved, chain + nr + 1, nr_user);
 	chain[nr] = PERF_CONTEXT_USER;
 	return nr_user ? nr + 1 + nr_user : nr;
+}
+
+static u32 review_one(struct resolved *resolved, struct unwinder *unwinder,
+		      struct unwind_sample *input, u64 *chain, struct unwound_frame *frames)
+{
+	struct sample *sample = &resolved->record.sample;
+	u32 first = copy_kernel_part(sample, chain) + 1, nr = sample->nr_callchain - first;
+
+	memcpy(chain, sample->callchain, sample->nr_callchain * sizeof(u64));
+	for (u32 i = 0; frames && i < nr; i++)
+		frames[i] = (struct unwound_frame){
+			input->partial ? partial_walk__sp(input->partial, i) : 0, NO_ID
+		};
+	return first + unwinder__review(unwinder, input, chain + first, frames, nr,
+					MAX_STACK_DEPTH - first, &sample->walk);
 }
 
 /* Where no walk was possible, any user frames that were recorded are better than none. */
@@ -135,48 +165,79 @@ static void cut_to_header(struct record_batch *batch, u32 index)
 	record->raw = (const union perf_event *)&batch->headers[index];
 }
 
+/* Appends the sample's new chain and woven frames. Returns false if it keeps its own chain. */
+static bool finish_sample(struct record_batch *batch, struct resolved *resolved,
+			  struct unwinder *unwinder)
+{
+	struct sample *sample = &resolved->record.sample;
+	struct unwind_sample input = { .arch = batch->arch,
+				       .swap = batch->swapped,
+				       .live_pid = batch->live ? sample->pid : 0 };
+	bool weaves = batch->live && weave__is_needed(resolved);
+	u64 *chain;
+	u32 nr;
+
+	if (!vec__reserve(&batch->chains, batch->chains.nr + 3 * MAX_STACK_DEPTH) ||
+	    (weaves && !vec__reserve(&batch->frames, MAX_STACK_DEPTH))) {
+		sample->walk.stop = WALK_TOO_DEEP;
+		return false;
+	}
+	chain = batch->chains.at + batch->chains.nr;
+	describe_sample(&input, resolved);
+	nr = (sample->walk.stop == WALK_UNKNOWN ? unwind_one : review_one)(
+		resolved, unwinder, &input, chain, weaves ? batch->frames.at : NULL);
+	if (!batch->live && kernel_did_better(sample, nr)) {
+		sample->walk = (struct walk_status){};
+		return false;
+	}
+	sample->nr_callchain = nr;
+	sample->nr_woven = weaves ? weave(resolved, chain, batch->frames.at, chain + nr) : 0;
+	batch->chains.nr += nr + sample->nr_woven;
+	return true;
+}
+
+static void prefetch_stack(const struct record_batch *batch, u32 index, struct unwinder *unwinder)
+{
+	struct unwind_sample input = { .arch = batch->arch };
+
+	if (index >= batch->nr || !batch->records[index].record.sample.stack.size)
+		return;
+	describe_sample(&input, &batch->records[index]);
+	unwinder__prefetch(unwinder, &input);
+}
+
 void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 {
-	struct unwind_sample input = { .arch = batch->arch, .swap = batch->swapped };
 	u32 starts[BATCH_SIZE];
 
 	for (u32 i = 0; i < batch->nr; i++) {
-		struct sample *sample = &batch->records[i].record.sample;
-		u32 nr;
+		const struct record *record = &batch->records[i].record;
+		u32 start = batch->chains.nr;
 
 		starts[i] = NO_ID;
-		if (i + PREFETCH_DISTANCE < batch->nr &&
-		    batch->records[i + PREFETCH_DISTANCE].record.sample.stack.size) {
-			describe_sample(&input, &batch->records[i + PREFETCH_DISTANCE]);
-			unwinder__prefetch(unwinder, &input);
-		}
-		if (!record_batch__is_stack_copy(&batch->records[i].record))
+		prefetch_stack(batch, i + PREFETCH_DISTANCE, unwinder);
+		if (!(record_batch__is_stack_copy(record) ||
+		      (batch->live && record_batch__needs_review(record))) ||
+		    !finish_sample(batch, &batch->records[i], unwinder))
 			continue;
-		if (!vec__reserve(&batch->chains, batch->chains.nr + MAX_STACK_DEPTH)) {
-			sample->walk.stop = WALK_TOO_DEEP;
-			continue;
-		}
-		input.live_pid = batch->live ? sample->pid : 0;
-		nr = unwind_one(&batch->records[i], unwinder, &input,
-				batch->chains.at + batch->chains.nr);
-		if (kernel_did_better(sample, nr)) {
-			sample->walk = (struct walk_status){};
-			continue;
-		}
 		if (batch->cut_records)
 			cut_to_header(batch, i);
-		starts[i] = batch->chains.nr;
-		batch->chains.nr += sample->nr_callchain = nr;
+		starts[i] = start;
 	}
 	/* The array may move as it grows, so the pointers into it are set last. */
-	for (u32 i = 0; i < batch->nr; i++)
-		if (starts[i] != NO_ID)
-			batch->records[i].record.sample.callchain = batch->chains.at + starts[i];
+	for (u32 i = 0; i < batch->nr; i++) {
+		struct sample *sample = &batch->records[i].record.sample;
+
+		if (starts[i] == NO_ID)
+			continue;
+		sample->callchain = batch->chains.at + starts[i];
+		sample->woven = sample->callchain + sample->nr_callchain;
+	}
 }
 
 void record_batch__clear(struct record_batch *batch)
 {
 	for (u32 i = 0; i < batch->nr_holders; i++)
 		resolved__put(&batch->records[batch->holders[i]]);
-	batch->nr = batch->nr_holders = batch->nr_stack_copies = batch->chains.nr = 0;
+	batch->nr = batch->nr_holders = batch->nr_unfinished = batch->chains.nr = 0;
 }

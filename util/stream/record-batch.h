@@ -11,7 +11,8 @@
 struct record_batch {
 	struct resolved records[BATCH_SIZE];
 	u32 nr;
-	u32 nr_stack_copies;
+	/* The samples that record_batch__unwind() has work to do on. */
+	u32 nr_unfinished;
 	/* These records hold the references to names and address spaces for all the others. */
 	u8 holders[BATCH_SIZE];
 	u32 nr_holders;
@@ -20,7 +21,9 @@ struct record_batch {
 	bool swapped;
 	/* The sampled processes may still be running. */
 	bool live;
+	/* Each new chain is followed by its woven frames. */
 	VEC(u64) chains;
+	VEC(struct unwound_frame) frames;
 	/*
 	 * Cut each unwound sample's record to its header, so that its pages are not needed again.
 	 */
@@ -37,7 +40,9 @@ void record_batch__free(struct record_batch *batch);
 /* Appends records[nr], which the caller has filled. Its name and address spaces stay alive. */
 void record_batch__append(struct record_batch *batch);
 bool record_batch__is_stack_copy(const struct record *record);
-/* Gives each stack copy its call chain. */
+/* Tells whether a live sample that the BPF program has unwound needs a second look. */
+bool record_batch__needs_review(const struct record *record);
+/* Gives each of those two kinds of sample its final call chain. */
 void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder);
 void record_batch__clear(struct record_batch *batch);
 

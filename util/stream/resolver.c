@@ -55,6 +55,17 @@ static bool follow_losses(struct resolver *resolver, const union perf_event *raw
 	       reused_ranges__follow(&resolver->reused, resolver->machine, resolver->objects, raw);
 }
 
+static void report_process(struct resolver *resolver, const union perf_event *raw,
+			   struct process *process)
+{
+	const struct record_source *source = &resolver->options.source;
+	bool has_ended = raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid;
+
+	if (source->note_process &&
+	    (has_ended || raw->header.type == PERF_RECORD_MMAP2 || track__begins_process(raw)))
+		source->note_process(source->context, process, has_ended);
+}
+
 /* The record is in its place in the batch already. */
 static bool add_record(struct resolver *resolver, struct record_batch *batch, GError **err)
 {
@@ -70,14 +81,20 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	thread = thread_of(resolver, record);
 	if (!thread)
 		return fail_memory(err);
+	if (record->raw->header.type != PERF_RECORD_SAMPLE)
+		report_process(resolver, record->raw, thread->process);
+	resolved->objects = resolver->objects;
+	resolved->runtimes = thread->process->runtimes;
 	resolved->comm = thread->comm;
 	resolved->user = thread->process->space;
 	resolved->kernel = *machine__kernel(resolver->machine);
 	resolved->has_lost_mappings = resolver->has_lost_mappings;
 	memset(resolved->prepared, 0, sizeof(resolved->prepared));
 	record_batch__append(batch);
-	if (resolver->options.no_unwind || !record_batch__is_stack_copy(record) ||
-	    batch->nr_stack_copies++)
+	if (resolver->options.no_unwind ||
+	    !(record_batch__is_stack_copy(record) ||
+	      (resolver->options.source.live && record_batch__needs_review(record))) ||
+	    batch->nr_unfinished++)
 		return true;
 	batch->arch = arch__find(resolver->recording->arch);
 	batch->cut_records = resolver->options.source.any_thread;

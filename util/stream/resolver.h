@@ -12,6 +12,7 @@
 #include "util/process/address-space.h"
 
 struct object_set;
+struct process;
 struct raw_batch;
 
 /* The most threads that work on one stream, the caller's included. */
@@ -28,6 +29,10 @@ struct resolved {
 	/* For a sample, its process's mappings and the kernel's at that time. */
 	const struct address_space *user;
 	const struct address_space *kernel;
+	/* The set that holds the names of its woven frames. */
+	const struct object_set *objects;
+	/* The set of its process's runtimes. */
+	u32 runtimes;
 	/* What a record_preparer left here, or zeros. */
 	u32 prepared[3];
 	/* Records of mappings have been lost, so @user may have parts that are hidden. */
@@ -49,6 +54,8 @@ struct location {
 	/* NULL where nothing is mapped. */
 	const struct mapping *map;
 	bool kernel;
+	/* A script frame has no machine code of its own. The frame just inside it runs it. */
+	bool is_script;
 };
 
 /* Where a resolver fetches its records, in time order. */
@@ -60,6 +67,8 @@ struct record_source {
 	bool (*next)(void *context, struct raw_batch *input, struct record *record, GError **err);
 	/* Says that the oldest record is no longer needed. May be NULL. */
 	void (*release)(void *context);
+	/* Tells a live source of a process that has begun, ended or mapped code. May be NULL. */
+	void (*note_process)(void *context, struct process *process, bool has_ended);
 	void *context;
 	/*
 	 * Workers may call these, one at a time: they never block, and records are cheap to keep.
@@ -105,11 +114,14 @@ void resolved__put(const struct resolved *resolved);
 
 /* @address, in the mode that PERF_RECORD_MISC_* @cpumode names. */
 struct location resolved__locate(const struct resolved *resolved, u64 address, u8 cpumode);
+/* The sample's ip, with the name that the recorder gave it, if any. */
+struct location resolved__leaf(const struct resolved *resolved);
 /* @address in whichever space maps it, as for the ends of a branch. */
 struct location resolved__locate_any(const struct resolved *resolved, u64 address);
 /*
  * The sample's call chain without its markers, innermost first, from the LBR call stack where
- * that was recorded. Returns the count, at most @max; 0 where the sample has no chain.
+ * that was recorded, and with its woven frames. Returns the count, at most @max; 0 where the sample
+ * has no chain.
  */
 u32 resolved__chain(const struct resolved *resolved, struct location *chain, u32 max);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/stream.h"
 
+#include <malloc.h>
+
 #include <time.h>
 
 #include "util/object/object.h"
@@ -186,7 +188,7 @@ struct stream *stream__open(struct source *source, const struct stream_options *
 			    GError **err)
 {
 	AUTO(stream) *stream = g_new(struct stream, 1);
-	struct record_source records = { read_record, release_record, stream };
+	struct record_source records = { read_record, release_record, .context = stream };
 
 	*stream = (struct stream){ options->objects.diag, options->flags, source };
 	if (!open_recording(stream, options->objects.force, err))
@@ -360,6 +362,8 @@ void stream__forget(struct stream *stream, const struct resolved *tick, object_v
 	unmapped__remove(&stream->gone, machine, stream->objects);
 	object_set__forget(stream->objects, forget_object, &forgetting);
 	unwind_tables__compact(forgetting.tables);
+	/* The allocator would keep the most that a backlog ever took. */
+	malloc_trim(0);
 	stream->forgot_at = clock__now(stream->live.opened->events.at[0]->attr.clockid);
 }
 

@@ -3,8 +3,13 @@
 
 #include <sys/mman.h>
 
+#include "util/object/companions.h"
 #include "util/object/lifetime.h"
+#include "util/object/script-frames.h"
+#include "util/perfdata/chains.h"
 #include "util/perfdata/gaps.h"
+#include "util/runtime/runtime.h"
+#include "util/runtime/walker.h"
 
 bool mapping__is_lost(const struct mapping *mapping)
 {
@@ -25,6 +30,55 @@ static void end_at_next_module(const struct address_space *kernel, struct mappin
 			module->end = next->start;
 }
 
+static void mark_generated_code(const struct mapping *mapping, void *context)
+{
+	const struct process *process = context;
+
+	if (mapping->object->kind == OBJECT_JIT)
+		__atomic_store_n(&mapping->object->runtimes, process->runtimes, __ATOMIC_RELAXED);
+}
+
+/* A walker runs on any thread, so the object of its frames is added here. */
+static void add_runtimes(struct process *process, struct object_set *objects, u32 set)
+{
+	const struct runtime *runtime = runtimes__first(set);
+
+	if (!(set & ~process->runtimes))
+		return;
+	process->runtimes |= set;
+	if (runtime->walker && object_set__is_live(objects))
+		object_set__add_function(
+			objects, &(struct script_function){ runtime->walker->module, "", "" });
+	address_space__for_each(process->space, mark_generated_code, process);
+}
+
+static void note_mapping(struct process *process, struct object_set *objects,
+			 const struct mapping *mapping)
+{
+	const struct object *object = mapping->object;
+
+	process->has_jit |= object->kind == OBJECT_JIT;
+	process->has_dump |= object->kind == OBJECT_OTHER && object_path__is_dump(object->path);
+	mark_generated_code(mapping, process);
+	if (object->kind != OBJECT_FILE)
+		return;
+	if (process->awaits_program)
+		process->program = object;
+	process->awaits_program = false;
+	add_runtimes(process, objects, runtimes__of_file(object->path));
+}
+
+/* A library may have been unloaded, but anonymous code in the place of a program's is its text. */
+static bool replaces_program(const struct process *process,
+			     const struct object_description *description)
+{
+	const struct mapping *known = address_space__find(process->space, description->start);
+
+	return known && known->object == process->program &&
+	       description->size <= known->end - description->start &&
+	       (description->generated || object_path__is_anonymous(description->path));
+}
+
 static bool map(struct machine *machine, struct object_set *objects,
 		struct object_description *description, s32 tid)
 {
@@ -32,6 +86,8 @@ static bool map(struct machine *machine, struct object_set *objects,
 	struct thread *thread =
 		description->kernel ? NULL : machine__thread(machine, description->pid, tid);
 
+	if (thread && replaces_program(thread->process, description))
+		return true;
 	description->process_start = thread ? thread->process->start : 0;
 	mapping.object = object_set__add(objects, description);
 	if (!mapping.object || (!thread && !description->kernel))
@@ -42,8 +98,8 @@ static bool map(struct machine *machine, struct object_set *objects,
 		end_at_next_module(*machine__kernel(machine), &mapping);
 	mapping.offset = mapping.object->absolute ? mapping.start : description->offset;
 	mapping.holders = object__holders(mapping.object);
-	if (thread && mapping.object->kind == OBJECT_JIT)
-		thread->process->has_jit = true;
+	if (thread)
+		note_mapping(thread->process, objects, &mapping);
 	return address_space__map(thread ? &thread->process->space : machine__kernel(machine),
 				  &mapping);
 }
@@ -92,11 +148,23 @@ static bool maps_code(const union perf_event *raw)
 		(raw->mmap2.prot & PROT_EXEC));
 }
 
+/*
+ * Loaders map files privately, and perf inject shares libraries. Other code is written meanwhile.
+ */
+static bool is_shared_code(const union perf_event *raw)
+{
+	return raw->header.type == PERF_RECORD_MMAP2 && (raw->mmap2.flags & MAP_SHARED) &&
+	       !(raw->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
+	       *raw->mmap2.filename == '/' && !g_str_has_suffix(raw->mmap2.filename, ".so");
+}
+
 bool track__maps_generated_code(const union perf_event *raw)
 {
-	return maps_code(raw) && object_path__is_anonymous(raw->header.type == PERF_RECORD_MMAP2 ?
-								   raw->mmap2.filename :
-								   raw->mmap.filename);
+	const char *path =
+		raw->header.type == PERF_RECORD_MMAP2 ? raw->mmap2.filename : raw->mmap.filename;
+
+	return maps_code(raw) && (object_path__is_anonymous(path) ||
+				  (is_shared_code(raw) && !object_path__is_dump(path)));
 }
 
 static bool apply_mmap(struct machine *machine, struct object_set *objects,
@@ -109,6 +177,7 @@ static bool apply_mmap(struct machine *machine, struct object_set *objects,
 		.pid = raw->mmap.pid,
 		.time = record->sample.time,
 		.kernel = cpumode == PERF_RECORD_MISC_KERNEL,
+		.generated = is_shared_code(raw),
 		.start = raw->mmap.start,
 		.size = raw->mmap.len,
 		.offset = raw->mmap.pgoff,
@@ -179,6 +248,8 @@ static void inherit_mapping(const struct mapping *inherited, void *context)
 	own.holders = own.object ? object__holders(own.object) : NULL;
 	inheritance->out_of_memory = !own.object || !address_space__map(&child->space, &own);
 	child->has_jit = true;
+	if (own.object)
+		mark_generated_code(&own, child);
 }
 
 static bool inherit_generated_code(struct process *child)
@@ -201,12 +272,29 @@ static bool begin_process(struct machine *machine, struct object_set *objects,
 		return true;
 	process->start = record->sample.time;
 	process->has_jit = false;
-	if (raw->header.type == PERF_RECORD_COMM) {
+	process->awaits_program = raw->header.type == PERF_RECORD_COMM;
+	parent = process->awaits_program ? NULL : machine__find_process(machine, raw->fork.ppid);
+	process->runtimes = parent ? parent->runtimes : 0;
+	process->has_dump = parent && parent->has_dump;
+	process->program = parent ? parent->program : NULL;
+	if (process->awaits_program)
 		object_set__note_exec(objects, process->pid, process->start);
-		return true;
-	}
-	parent = machine__find_process(machine, raw->fork.ppid);
 	return !parent || !parent->has_jit || inherit_generated_code(process);
+}
+
+/* A recording numbers its frames as a set does. After a damaged record, no more are defined. */
+static void define_frame(struct object_set *objects, const union perf_event *raw)
+{
+	struct frame_definition frame;
+	struct script_function function;
+
+	if (!chains__read_frame(raw, &frame) || object_set__frame(objects, frame.number) ||
+	    (frame.number && !object_set__frame(objects, frame.number - 1)))
+		return;
+	function = (struct script_function){ frame.module, frame.name, frame.file,
+					     frame.function_line };
+	object_set__add_frame(objects, object_set__add_function(objects, &function), frame.line,
+			      frame.host);
 }
 
 static bool apply(struct machine *machine, struct object_set *objects, const struct record *record)
@@ -217,6 +305,9 @@ static bool apply(struct machine *machine, struct object_set *objects, const str
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return apply_mmap(machine, objects, record);
+	case PERF_RECORD_HEADER_EVENT_TYPE:
+		define_frame(objects, raw);
+		return true;
 	case PERF_RECORD_KSYMBOL:
 		return apply_kernel_symbol(machine, objects, &raw->ksymbol);
 	case PERF_RECORD_COMM:

@@ -7,7 +7,7 @@
 #include "util/symbol/aranges.h"
 #include "util/symbol/dwarf-split.h"
 #include "util/symbol/module.h"
-#include "util/symbol/ranges.h"
+#include "util/base/ranges.h"
 
 /* Entries that are nested more deeply than this are ignored. */
 #define MAX_DIE_DEPTH 256

@@ -1,56 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads .symtab and .dynsym without copying them. */
+/* Adds the functions of .symtab and .dynsym to a table. */
 #include <elf.h>
 
-#include "util/base/cursor.h"
 #include "util/symbol/table.h"
-
-static size_t entry_size(const struct image *image)
-{
-	return image->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-}
-
-struct elf_symbols elf_symbols__open(const struct image *image, const struct section *section)
-{
-	struct elf_symbols symbols = { .image = image };
-
-	if (!section || section->link >= image->nr_sections)
-		return symbols;
-	symbols.entries = image__section_bytes(image, section);
-	symbols.names = image__section_bytes(image, &image->sections[section->link]);
-	/* Cut the table after its last NUL, so that every name in it is terminated. */
-	while (symbols.names.size && symbols.names.data[symbols.names.size - 1])
-		symbols.names.size--;
-	symbols.nr = symbols.entries.size / entry_size(image);
-	return symbols;
-}
-
-struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t index)
-{
-	const struct image *image = symbols->image;
-	struct cursor cursor =
-		cursor__make(symbols->entries.data, symbols->entries.size, image->swap);
-	struct elf_symbol symbol = {};
-	u32 name;
-
-	cursor__take_array(&cursor, index, entry_size(image));
-	name = cursor__u32(&cursor);
-	if (!image->is_64_bit) {
-		symbol.value = cursor__u32(&cursor);
-		symbol.size = cursor__u32(&cursor);
-	}
-	symbol.info = cursor__u8(&cursor);
-	cursor__u8(&cursor);
-	symbol.section = cursor__u16(&cursor);
-	if (image->is_64_bit) {
-		symbol.value = cursor__u64(&cursor);
-		symbol.size = cursor__u64(&cursor);
-	}
-	symbol.name = name && name < symbols->names.size ?
-			      (const char *)symbols->names.data + name :
-			      NULL;
-	return symbol;
-}
 
 /* Returns the symbol's section if the symbol names code, and otherwise NULL. */
 static const struct section *code_section(const struct image *image,
@@ -59,10 +11,10 @@ static const struct section *code_section(const struct image *image,
 	u8 type = ELF64_ST_TYPE(symbol->info);
 	const struct section *section;
 
-	if (!symbol->name || symbol->section >= MIN(image->nr_sections, SHN_LORESERVE))
+	if (!symbol->name || symbol->section == SHN_UNDEF || symbol->section >= SHN_LORESERVE)
 		return NULL;
-	section = &image->sections[symbol->section];
-	if (!(section->flags & SHF_EXECINSTR))
+	section = image__section_of(image, symbol->section, symbol->value);
+	if (!section || !(section->flags & SHF_EXECINSTR))
 		return NULL;
 	/* The only section of a module whose place is known is .text, which comes first. */
 	if (image->type == ET_REL && strcmp(section->name, ".text"))

@@ -4,14 +4,16 @@
 #include <elf.h>
 
 #include "util/base/limits.h"
-#include "util/cfi/table.h"
+#include "util/cfi/image.h"
+#include "util/object/script-frames.h"
+#include "util/runtime/runtime.h"
 #include "util/symbol/names.h"
 #include "util/symbol/once.h"
 
 /* This is a prime, because the starts of functions are aligned. */
 #define NR_UNNAMED_MAPS 1021
 
-struct unnamed_function {
+struct keyed_function {
 	struct shared_map_node node;
 	struct found_function function;
 };
@@ -29,6 +31,7 @@ void object_functions__release(struct object_functions *functions)
 	kernel_symbols__release(&functions->kernel);
 	symbol_table__release(&functions->stubs);
 	jit_table__release(&functions->jit);
+	free(functions->code_table);
 	for (size_t i = 0; i < ARRAY_SIZE(functions->frames); i++)
 		cfi_table__free(functions->frames[i]);
 	arena__release(&functions->arena);
@@ -39,18 +42,25 @@ static u64 vmlinux_bias(struct object *object)
 {
 	const struct image *image = object__debug_image(object) ?: object__image(object);
 	struct kernel_anchor anchor = object__kernel_anchor(object);
-	struct elf_symbols symbols;
+	u64 value =
+		image && anchor.symbol ? image__find_symbol(image, ".symtab", anchor.symbol) : 0;
 
-	if (!image || !anchor.symbol)
-		return 0;
-	symbols = elf_symbols__open(image, image__section(image, ".symtab"));
-	for (size_t i = 1; i < symbols.nr; i++) {
-		struct elf_symbol symbol = elf_symbols__get(&symbols, i);
+	return value ? value - anchor.address : 0;
+}
 
-		if (symbol.name && !strcmp(symbol.name, anchor.symbol))
-			return symbol.value - anchor.address;
-	}
-	return 0;
+static void add_listed_function(const char *name, struct code_range range, void *table)
+{
+	symbol_table__add(table, range.start, range.end,
+			  (struct raw_symbol){ name, .binding = STB_GLOBAL, .sized = true });
+}
+
+static bool add_code_table(struct object_functions *functions)
+{
+	const struct code_table *table = functions->code_table;
+
+	if (table)
+		table->ops->for_each_function(table, add_listed_function, &functions->table);
+	return table;
 }
 
 static void load_elf_functions(struct object_functions *functions)
@@ -60,10 +70,12 @@ static void load_elf_functions(struct object_functions *functions)
 	const struct image *image = object__image(object);
 	u64 bias = functions->elf_bias;
 
+	functions->code_table = code_table__open(image);
 	functions->complete =
 		symbol_table__add_elf(table, object__debug_image(object), ".symtab", bias) ||
 		symbol_table__add_elf(table, image, ".symtab", bias) ||
 		symbol_table__add_elf(table, object__mini_debug_image(object), ".symtab", bias) ||
+		add_code_table(functions) ||
 		(object->kind != OBJECT_VDSO &&
 		 symbol_table__add_elf(table, object__fetch_debug_image(object), ".symtab", bias));
 	symbol_table__add_elf(table, image, ".dynsym", bias);
@@ -137,6 +149,9 @@ static void fill_function(struct object_functions *functions, struct found_funct
 		arena__copy(&functions->arena, symbol.name, MIN(name_length, MAX_NAME_LENGTH)) ?:
 												 "";
 	function->symbol = symbol;
+	if (symbol.file)
+		function->symbol.file =
+			arena__copy(&functions->arena, symbol.file, strlen(symbol.file)) ?: "";
 	function->plain_frame = (struct source_frame){ symbol.name, .file = "", .decl_file = "" };
 }
 
@@ -157,6 +172,27 @@ static struct found_function *store_function(struct object_functions *functions,
 	return function;
 }
 
+static struct found_function *store_generated(struct object_functions *functions,
+					      struct found_function **slot, struct symbol symbol,
+					      struct bytes name)
+{
+	g_autofree char *plain = NULL, *file = NULL;
+	struct generated_name parsed;
+
+	if (object_set__options(functions->objects)->tiers ||
+	    !runtimes__parse_name(name, &parsed)) {
+		symbol.name = (const char *)name.data;
+		return store_function(functions, slot, symbol, name.size);
+	}
+	symbol.name = plain = g_strdup_printf("%s%.*s", parsed.prefix,
+					      (int)MIN(parsed.rest.size, MAX_NAME_LENGTH),
+					      (const char *)parsed.rest.data);
+	symbol.file = file = g_strndup((const char *)parsed.file.data ?: "", parsed.file.size);
+	symbol.line = parsed.line;
+	symbol.is_compilation = true;
+	return store_function(functions, slot, symbol, strlen(plain));
+}
+
 /* Demangling is the slow part, so it is done before the lock is taken. */
 static struct found_function *name_function(struct object_functions *functions,
 					    struct raw_symbol *raw,
@@ -164,13 +200,15 @@ static struct found_function *name_function(struct object_functions *functions,
 {
 	g_autoptr(GString) name = names__shown(raw->name, raw_symbol__length(raw),
 					       object_set__options(functions->objects));
+	struct symbol symbol = { .start = range->start, range->end - range->start, raw->binding };
 
+	if (functions->object->is_injected)
+		return store_generated(functions, &raw->found, symbol,
+				       (struct bytes){ (u8 *)name->str, name->len });
 	if (raw->is_stub)
 		g_string_append(name, "@plt");
-	return store_function(
-		functions, &raw->found,
-		(struct symbol){ name->str, range->start, range->end - range->start, raw->binding },
-		name->len);
+	symbol.name = name->str;
+	return store_function(functions, &raw->found, symbol, name->len);
 }
 
 static struct found_function *function_for(struct object_functions *functions,
@@ -191,10 +229,9 @@ static struct found_function *jit_function_at(struct object_functions *functions
 	if (!code)
 		return NULL;
 	return __atomic_load_n(&code->found, __ATOMIC_ACQUIRE) ?:
-		       store_function(functions, &code->found,
-				      (struct symbol){ (const char *)code->name.data, code->start,
-						       code->size, STB_GLOBAL },
-				      code->name.size);
+		       store_generated(functions, &code->found,
+				       (struct symbol){ NULL, code->start, code->size, STB_GLOBAL },
+				       code->name);
 }
 
 static struct found_function *stub_at(struct object_functions *functions, u64 address)
@@ -218,7 +255,7 @@ static void load_frames(struct object_functions *functions)
 {
 	struct object *object = functions->object;
 	const struct image *image = object->kernel ? NULL : object__image(object);
-	struct cfi_sections eh = {}, debug = { .is_debug_frame = true };
+	struct cfi_sections eh, debug = { .is_debug_frame = true };
 
 	if (!image || !image->is_64_bit)
 		return;
@@ -226,9 +263,8 @@ static void load_frames(struct object_functions *functions)
 		arena__alloc(&functions->arena, NR_UNNAMED_MAPS * sizeof(struct shared_map));
 	if (!functions->unnamed)
 		return;
-	eh.swap = debug.swap = image->swap;
-	eh.frames = object__section(object, ".eh_frame", &eh.frames_address);
-	eh.search_table = object__section(object, ".eh_frame_hdr", &eh.search_table_address);
+	eh = image__eh_frame(image);
+	debug.swap = image->swap;
 	debug.frames = object__section(object, ".debug_frame", &debug.frames_address);
 	functions->frames[0] = cfi_table__new(&eh);
 	functions->frames[1] = cfi_table__new(&debug);
@@ -244,35 +280,52 @@ static bool unwind_entry_at(struct object_functions *functions, u64 address, u64
 	       cfi_table__bounds(functions->frames[1], address, start, end);
 }
 
-static struct shared_map *unnamed_map(const struct object_functions *functions, u64 start)
+static struct found_function *add_keyed(struct object_functions *functions, struct shared_map *map,
+					u64 key, struct symbol symbol)
 {
-	return &functions->unnamed[start % NR_UNNAMED_MAPS];
-}
-
-static struct unnamed_function *add_unnamed(struct object_functions *functions, u64 start, u64 end)
-{
-	g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, functions->object->name, start);
-	struct unnamed_function *unnamed;
+	struct keyed_function *keyed;
 
 	pthread_mutex_lock(&functions->lock);
-	unnamed = shared_map__find(unnamed_map(functions, start), start);
-	if (!unnamed && (unnamed = arena__alloc(&functions->arena, sizeof(*unnamed)))) {
-		fill_function(functions, &unnamed->function,
-			      (struct symbol){ name, start, end - start, STB_LOCAL, true },
-			      strlen(name));
-		shared_map__add(unnamed_map(functions, start), start, &unnamed->node);
+	keyed = shared_map__find(map, key);
+	if (!keyed && (keyed = arena__alloc(&functions->arena, sizeof(*keyed)))) {
+		fill_function(functions, &keyed->function, symbol, strlen(symbol.name));
+		shared_map__add(map, key, &keyed->node);
 	}
 	pthread_mutex_unlock(&functions->lock);
-	return unnamed;
+	return keyed ? &keyed->function : NULL;
 }
 
 static struct found_function *unnamed_function(struct object_functions *functions, u64 start,
 					       u64 end)
 {
-	struct unnamed_function *unnamed = shared_map__find(unnamed_map(functions, start), start) ?:
-						   add_unnamed(functions, start, end);
+	struct shared_map *map = &functions->unnamed[start % NR_UNNAMED_MAPS];
+	struct keyed_function *known = shared_map__find(map, start);
+	g_autofree char *name = NULL;
 
-	return unnamed ? &unnamed->function : NULL;
+	if (known)
+		return &known->function;
+	name = g_strdup_printf("%s+0x%" PRIx64, functions->object->name, start);
+	return add_keyed(functions, map, start,
+			 (struct symbol){ name, start, end - start, STB_LOCAL, true });
+}
+
+/* Functions of one name in one file differ by their lines, which so stand in for addresses. */
+static struct found_function *script_function_at(struct object_functions *functions, u64 number)
+{
+	const struct script_frame *frame = object_set__frame(functions->objects, number);
+	const struct script_function *function;
+	struct keyed_function *known;
+
+	while (frame && frame->host != NO_ID)
+		frame = object_set__frame(functions->objects, frame->host);
+	if (!frame)
+		return NULL;
+	function = frame->function;
+	known = shared_map__find(&functions->scripted, function->number);
+	return known ? &known->function :
+		       add_keyed(functions, &functions->scripted, function->number,
+				 (struct symbol){ function->name, function->line, 0, STB_GLOBAL,
+						  .file = function->file, .line = function->line });
 }
 
 static struct found_function *function_at(struct object_functions *functions, u64 address)
@@ -305,6 +358,8 @@ struct found_function *object_functions__find(struct object_functions *functions
 
 	if (object->kind == OBJECT_JIT)
 		return jit_function_at(functions, offset, time);
+	if (object->kind == OBJECT_SCRIPT)
+		return script_function_at(functions, offset);
 	if (object->absolute)
 		return function_at(functions, object__address(object, offset));
 	image = object__image(object);

@@ -8,7 +8,8 @@
 #define PERFSF_SYMBOL_FUNCTIONS_H
 
 #include "util/base/arena.h"
-#include "util/symbol/jit.h"
+#include "util/runtime/code-table.h"
+#include "util/runtime/jit-table.h"
 #include "util/symbol/shared-map.h"
 #include "util/symbol/symbol.h"
 #include "util/symbol/table.h"
@@ -36,10 +37,14 @@ struct object_functions {
 	struct kernel_symbols kernel;
 	struct symbol_table stubs;
 	struct jit_table jit;
+	/* The table that a runtime's compiler left in the file, or NULL. */
+	struct code_table *code_table;
 	/* The unwind tables give the bounds of functions that have no symbol. */
 	struct cfi_table *frames[2];
 	/* Such functions are kept by their start, in many maps so that each is shallow. */
 	struct shared_map *unnamed;
+	/* The functions of scripts are kept by their number. */
+	struct shared_map scripted;
 	struct arena arena;
 };
 

@@ -6,7 +6,7 @@
 #include <elf.h>
 
 #include "util/symbol/once.h"
-#include "util/symbol/scan.h"
+#include "util/base/scan.h"
 #include "util/symbol/table.h"
 
 /* An address that is further than this from the symbol before it is in no function. */

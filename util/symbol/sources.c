@@ -2,6 +2,7 @@
 #include "util/symbol/sources.h"
 
 #include "util/base/limits.h"
+#include "util/object/script-frames.h"
 #include "util/symbol/dwarf.h"
 #include "util/symbol/names.h"
 #include "util/symbol/once.h"
@@ -47,7 +48,8 @@ static struct debug_info *debug_info_of(struct object_sources *sources)
 	struct object *object = sources->functions->object;
 
 	if (once__begin(&sources->has_debug_info, &sources->lock)) {
-		if (object->kind != OBJECT_VDSO && object->kind != OBJECT_JIT)
+		if (object->kind != OBJECT_VDSO && object->kind != OBJECT_JIT &&
+		    object->kind != OBJECT_SCRIPT)
 			sources->debug_info =
 				debug_info__open(object, options_of(sources), &sources->strings);
 		once__end(&sources->has_debug_info, &sources->lock);
@@ -80,10 +82,68 @@ static void find_jit_line(struct object_sources *sources, const struct source_qu
 {
 	const struct jit_table *jit = &sources->functions->jit;
 	const struct jit_function *function = jit_table__find(jit, query->address, query->time);
-	const char *file;
+	struct bytes file;
 
 	if (function && jit_table__line(jit, function, query->address, &file, &frame->line))
-		frame->file = frame->decl_file = keep_text(sources, file);
+		frame->file = frame->decl_file =
+			string_pool__add(&sources->strings, (const char *)file.data, file.size) ?:
+												  "";
+}
+
+/* Drops what was not asked for. Without inlined frames, the innermost position remains. */
+static u32 keep_details(struct source_frame *frames, u32 count, unsigned int detail)
+{
+	if (!(detail & SOURCE_INLINES)) {
+		frames->decl_file = frames[count - 1].decl_file;
+		frames->decl_line = frames[count - 1].decl_line;
+		count = 1;
+	}
+	for (u32 i = 0; i < count && !(detail & SOURCE_LINES); i++)
+		frames[i] = (struct source_frame){ frames[i].name, "", 0, "" };
+	return count;
+}
+
+static u32 find_script_frames(struct object_sources *sources, const struct source_query *query,
+			      struct source_frame *frames)
+{
+	const struct script_frame *frame;
+	u32 count = 0;
+
+	for (u64 number = query->address;
+	     (frame = object_set__frame(sources->functions->objects, number)); number = frame->host)
+		frames[count++] =
+			(struct source_frame){ frame->function->name, frame->function->file,
+					       frame->line, frame->function->file,
+					       frame->function->line };
+	return keep_details(frames, MAX(count, 1), query->detail);
+}
+
+static u32 find_table_frames(struct object_sources *sources, const struct source_query *query,
+			     struct source_frame *frames)
+{
+	const struct code_table *table = sources->functions->code_table;
+	struct source_place places[MAX_INLINE_DEPTH];
+	u32 count = table->ops->find_places(table, query->address, places, MAX_INLINE_DEPTH);
+
+	for (u32 i = 0; i < count; i++) {
+		const char *file = keep_text(sources, places[i].file);
+
+		frames[i] = (struct source_frame){ keep_text(sources, places[i].function), file,
+						   places[i].line, file, places[i].function_line };
+	}
+	return keep_details(frames, MAX(count, 1), query->detail);
+}
+
+static u32 find_dwarf_frames(struct object_sources *sources, const struct source_query *query,
+			     struct source_frame *frames)
+{
+	u32 count = debug_info__frames(sources->debug_info,
+				       query->address + sources->functions->elf_bias, query->detail,
+				       frames);
+
+	for (u32 i = 0; i + 1 < count; i++)
+		frames[i].name = shown_name(sources, frames[i].name);
+	return count;
 }
 
 /* Fills at least one of MAX_INLINE_DEPTH @frames, and returns how many. */
@@ -96,12 +156,12 @@ static u32 find_frames(struct object_sources *sources, const struct source_query
 	frames[0] = unknown_source_frame;
 	if (functions->object->kind == OBJECT_JIT && (query->detail & SOURCE_LINES))
 		find_jit_line(sources, query, frames);
+	else if (functions->object->kind == OBJECT_SCRIPT)
+		count = find_script_frames(sources, query, frames);
 	else if (sources->debug_info)
-		count = debug_info__frames(sources->debug_info,
-					   query->address + functions->elf_bias, query->detail,
-					   frames);
-	for (u32 i = 0; i + 1 < count; i++)
-		frames[i].name = shown_name(sources, frames[i].name);
+		count = find_dwarf_frames(sources, query, frames);
+	else if (functions->code_table)
+		count = find_table_frames(sources, query, frames);
 	frames[count - 1].name = query->function->plain_frame.name;
 	return count;
 }
@@ -140,10 +200,13 @@ static const struct stored_source *answer(struct object_sources *sources,
 	return stored;
 }
 
-/* Without DWARF or a jitdump, the function's name is all that there is to know. */
+/* Otherwise the function's name is all that there is to know. */
 static bool has_details(struct object_sources *sources)
 {
-	return sources->functions->object->kind == OBJECT_JIT || debug_info_of(sources);
+	const struct object_functions *functions = sources->functions;
+
+	return functions->object->kind == OBJECT_JIT || functions->object->kind == OBJECT_SCRIPT ||
+	       debug_info_of(sources) || functions->code_table;
 }
 
 struct source_frames object_sources__find(struct object_sources *sources, u64 offset, u64 time,

@@ -27,6 +27,16 @@ struct symbol {
 	 * like libfoo.so+0x1a40.
 	 */
 	bool unnamed;
+	/*
+	 * Where the function is defined, if that is known from its name or the recording. Else
+	 * NULL.
+	 */
+	const char *file;
+	u32 line;
+	/*
+	 * The code is one of several compilations of a function, which has no address of its own.
+	 */
+	bool is_compilation;
 };
 
 /* No string is NULL. An unknown string is empty, and an unknown line is 0. */

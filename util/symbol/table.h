@@ -8,7 +8,8 @@
 
 #include "util/base/cursor.h"
 #include "util/object/companions.h"
-#include "util/symbol/ranges.h"
+#include "util/object/elf-symbols.h"
+#include "util/base/ranges.h"
 
 struct raw_symbol {
 	/* This points at the mangled name in its file. */
@@ -55,25 +56,6 @@ static inline size_t raw_symbol__length(const struct raw_symbol *symbol)
 
 /* elf-symbols.c */
 
-struct elf_symbol {
-	const char *name;
-	u64 value;
-	u64 size;
-	u16 section;
-	u8 info;
-};
-
-struct elf_symbols {
-	const struct image *image;
-	struct bytes entries;
-	struct bytes names;
-	size_t nr;
-};
-
-/* @section may be NULL. */
-struct elf_symbols elf_symbols__open(const struct image *image, const struct section *section);
-/* The name is NULL if the symbol has none, or if @index is out of range. */
-struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t index);
 /*
  * Adds the code symbols in @section, with @bias subtracted from their addresses. Returns false if
  * the image has no such section.

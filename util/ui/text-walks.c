@@ -33,6 +33,12 @@ static void print_share(FILE *out, const char *indent, u64 count, u64 whole, con
 		text);
 }
 
+/* The last source is listed only for programs that have such a runtime. */
+static enum walk_source nr_sources(const struct profile *profile)
+{
+	return profile->walk_steps[WALK_RUNTIME] ? NR_WALK_SOURCES : WALK_RUNTIME;
+}
+
 static void print_sources(FILE *out, const struct profile *profile)
 {
 	u64 steps = 0;
@@ -40,18 +46,19 @@ static void print_sources(FILE *out, const struct profile *profile)
 	for (enum walk_source source = 0; source < NR_WALK_SOURCES; source++)
 		steps += profile->walk_steps[source];
 	fprintf(out, "\nFrames by source:\n");
-	for (enum walk_source source = 0; source < NR_WALK_SOURCES; source++)
+	for (enum walk_source source = 0; source < nr_sources(profile); source++)
 		print_share(out, "", profile->walk_steps[source], steps, walk_source__name(source));
 }
 
-static void print_cause(FILE *out, const struct walk_summary *walks, enum walk_stop stop)
+static void print_cause(FILE *out, const struct walk_summary *walks, enum walk_stop stop,
+			const char *remedy)
 {
 	g_autofree char *cause =
 		g_strdup_printf("%s: %s", walk_stop__name(stop), walk_stop__cause(stop));
 
 	print_share(out, "", walks->by_stop[stop], walks->walked, cause);
-	if (walk_stop__remedy(stop))
-		fprintf(out, "%26sRemedy: %s\n", "", walk_stop__remedy(stop));
+	if (remedy)
+		fprintf(out, "%26sRemedy: %s\n", "", remedy);
 }
 
 static void print_text(FILE *out, const struct profile *profile, const walk_end_list *ends)
@@ -67,7 +74,8 @@ static void print_text(FILE *out, const struct profile *profile, const walk_end_
 		fprintf(out, "\nCut stacks by cause and object:\n");
 	vec__for_each(end, ends) {
 		if (end == ends->at || end[-1].stop != end->stop)
-			print_cause(out, &walks, end->stop);
+			print_cause(out, &walks, end->stop,
+				    profile__remedy(profile, end->stop, end->dso));
 		print_share(out, "  in ", end->samples, walks.walked,
 			    profile->dsos.at[end->dso].path);
 	}
@@ -79,7 +87,7 @@ static void write_cut(struct json_writer *json, const struct profile *profile,
 	json__begin_object(json, NULL);
 	json__text(json, "cause", walk_stop__name(end->stop));
 	json__text(json, "description", walk_stop__cause(end->stop));
-	json__text(json, "remedy", walk_stop__remedy(end->stop));
+	json__text(json, "remedy", profile__remedy(profile, end->stop, end->dso));
 	json__text(json, "object", profile->dsos.at[end->dso].path);
 	json__count(json, "stacks", end->samples);
 	json__end_object(json);
@@ -96,7 +104,7 @@ static void print_json(FILE *out, const struct profile *profile, const walk_end_
 	json__count(&json, "whole", walks.walked - walks.cut);
 	json__count(&json, "cut", walks.cut);
 	json__begin_object(&json, "frames");
-	for (enum walk_source source = 0; source < NR_WALK_SOURCES; source++)
+	for (enum walk_source source = 0; source < nr_sources(profile); source++)
 		json__count(&json, walk_source__name(source), profile->walk_steps[source]);
 	json__end_object(&json);
 	json__begin_array(&json, "cuts");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/cache.h"
 
-#include <sys/uio.h>
+#include "util/process/memory.h"
 
 /* This much generated code is read before and after the pc. */
 #define LIVE_CODE_BEFORE 1024
@@ -28,7 +28,7 @@ void unwinder__use_arch(struct unwinder *unwinder, const struct arch *arch)
 	unwinder->arch = arch;
 }
 
-static struct object_tables *get_tables(struct unwinder *unwinder, struct object *object)
+struct object_tables *unwinder__tables(struct unwinder *unwinder, struct object *object)
 {
 	struct object_tables **slot = &unwinder->recent_tables[object->index % TABLES_CACHE_SIZE];
 
@@ -45,7 +45,7 @@ static struct unwind_rule stop_rule(enum walk_stop stop)
 static struct unwind_rule find_rule(struct unwinder *unwinder, struct cache_key key,
 				    enum table_order order)
 {
-	struct object_tables *tables = get_tables(unwinder, key.object);
+	struct object_tables *tables = unwinder__tables(unwinder, key.object);
 	u64 address;
 
 	unwinder->lookup.row = NULL;
@@ -104,12 +104,35 @@ static bool sets_frame_pointer(struct lookup *lookup, struct object_tables *tabl
 						lookup->function_start + lookup->function_size);
 }
 
-static void read_frame(const struct arch *arch, const struct machine_code *code, u64 address,
-		       bool after_call, struct code_shape *shape)
+void code_shape__read(struct code_shape *shape, const struct arch *arch,
+		      const struct machine_code *code, u64 address, bool after_call)
 {
+	if (!arch->frame_shape)
+		return;
 	shape->has_frame = arch->frame_shape(code, address, after_call, &shape->frame);
 	if (!arch->has_link_register)
 		shape->frame.ra_offset = -STACK_WORD;
+}
+
+/*
+ * Where a function has not changed stacks yet, or has changed back, its instructions have shown it.
+ */
+static void ask_runtime(const struct code_table *table, u64 address, bool after_call,
+			struct code_shape *shape)
+{
+	struct code_row row = table->ops->find_row(table, address - after_call);
+
+	/* A runtime may make its outermost function the caller without a call. */
+	shape->may_follow_call |= row.kind == CODE_ROW_OUTERMOST;
+	if (row.kind == CODE_ROW_NONE ||
+	    (shape->has_frame && !shape->frame.tentative && !shape->frame.from_fp))
+		return;
+	shape->end = row.kind == CODE_ROW_LEAVES_CALLERS && after_call ? STACK_ENDS : STACK_GOES_ON;
+	shape->switches_stack = row.kind == CODE_ROW_SWITCHES_STACK;
+	shape->is_opaque = !shape->switches_stack;
+	shape->hides_caller = row.hides_caller;
+	shape->has_frame = true;
+	shape->frame = row.frame;
 }
 
 static void read_shape(struct unwinder *unwinder, struct object_tables *tables, u64 offset,
@@ -123,8 +146,12 @@ static void read_shape(struct unwinder *unwinder, struct object_tables *tables, 
 		return;
 	code = image__code(tables->image, address - after_call);
 	shape->has_code = true;
-	read_frame(arch, &code, address, after_call, shape);
+	code_shape__read(shape, arch, &code, address, after_call);
 	shape->may_follow_call = arch->follows_call(&code, address);
+	if (after_call && arch->stack_end)
+		shape->end = arch->stack_end(&code, address, shape->has_frame);
+	if (tables->code_table)
+		ask_runtime(tables->code_table, address, after_call, shape);
 	if (after_call && arch->sets_frame_pointer)
 		shape->sets_frame_pointer =
 			sets_frame_pointer(&unwinder->lookup, tables, &code, address - 1);
@@ -139,8 +166,8 @@ const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache
 
 	if (cache_key__equal(slot->key, key))
 		return &slot->code;
-	tables = get_tables(unwinder, key.object);
-	*slot = (struct cached_shape){ key, { .may_follow_call = true, .is_go = tables->is_go } };
+	tables = unwinder__tables(unwinder, key.object);
+	*slot = (struct cached_shape){ key, { .may_follow_call = true } };
 	if (tables->image)
 		read_shape(unwinder, tables, key.offset, after_call, &slot->code);
 	return &slot->code;
@@ -152,19 +179,16 @@ struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
 	struct code_shape result = { .may_follow_call = true };
 	u8 bytes[LIVE_CODE_BEFORE + LIVE_CODE_AFTER];
 	u64 start = pc - MIN(pc - map->start, LIVE_CODE_BEFORE);
-	struct iovec local = { bytes, MIN(map->end - start, sizeof(bytes)) };
-	ssize_t size = process_vm_readv(pid, &local, 1,
-					&(struct iovec){ (void *)start, local.iov_len }, 1, 0);
-	struct machine_code code = { { bytes, MAX(size, 0) }, start };
+	size_t size = process__read_some(pid, start, bytes, MIN(map->end - start, sizeof(bytes)));
+	struct machine_code code = { { bytes, size }, start };
 
-	if (unwinder->arch->frame_shape)
-		read_frame(unwinder->arch, &code, pc, false, &result);
+	code_shape__read(&result, unwinder->arch, &code, pc, false);
 	return result;
 }
 
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key)
 {
-	const struct image *image = get_tables(unwinder, key.object)->image;
+	const struct image *image = unwinder__tables(unwinder, key.object)->image;
 	struct bytes call = unwinder->arch->exec_instruction;
 
 	return image && key.offset >= call.size && key.offset <= image->file.size &&

@@ -8,7 +8,7 @@
 
 #define RULE_CACHE_BITS 15
 #define ROW_CACHE_BITS 9
-#define SHAPE_CACHE_BITS 10
+#define SHAPE_CACHE_BITS 12
 #define TABLES_CACHE_SIZE 64
 #define NR_HISTORIES 31
 #define HISTORY_LENGTH 64
@@ -72,6 +72,7 @@ static inline bool cache_key__equal(struct cache_key a, struct cache_key b)
 
 /* Forgets what was cached for another CPU. */
 void unwinder__use_arch(struct unwinder *unwinder, const struct arch *arch);
+struct object_tables *unwinder__tables(struct unwinder *unwinder, struct object *object);
 void unwinder__load_rule(struct unwinder *unwinder, struct cache_key key, struct cached_rule *slot);
 
 /* The result of each of these is valid until the next call of the same function. */
@@ -89,6 +90,9 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 				       enum table_order order);
 const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
 					 bool after_call);
+/* Decodes @code at @address, and adds the result to @shape. */
+void code_shape__read(struct code_shape *shape, const struct arch *arch,
+		      const struct machine_code *code, u64 address, bool after_call);
 /* Decodes the code at the exact @pc of a running process. It may change, so it is not cached. */
 struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
 				       const struct mapping *map, u64 pc);

@@ -150,6 +150,39 @@ static struct cfi_row *make_row(struct lookup *lookup, s32 cfa_offset)
 	return &lookup->made;
 }
 
+static void make_runtime_row(struct lookup *lookup, const struct code_row *from)
+{
+	struct cfi_row *row = make_row(lookup, from->frame.cfa_offset);
+	const struct arch *arch = lookup->tables->arch;
+
+	if (from->frame.ra_offset)
+		row->regs[ARCH_PC] = (struct cfi_rule){ from->frame.ra_offset, CFI_AT_CFA };
+	if (from->frame.fp_offset)
+		row->regs[arch->fp] = (struct cfi_rule){ from->frame.fp_offset, CFI_AT_CFA };
+	if (from->kind == CODE_ROW_OUTERMOST)
+		row->regs[ARCH_PC].form = CFI_UNDEFINED;
+	row->signal = from->kind == CODE_ROW_INJECTED_CALL;
+}
+
+/* A function that changes stacks gets no row, and is read like code without a table. */
+static bool from_runtime(struct lookup *lookup)
+{
+	const struct code_table *table = lookup->tables->code_table;
+	struct code_row row;
+
+	if (!table)
+		return false;
+	row = table->ops->find_row(table, lookup->address);
+	limit(lookup, row.end);
+	if (row.kind == CODE_ROW_NONE || row.kind > CODE_ROW_OUTERMOST)
+		return false;
+	make_runtime_row(lookup, &row);
+	lookup->source = WALK_RUNTIME;
+	lookup->function_start = row.function.start;
+	lookup->function_size = row.function.end - row.function.start;
+	return found(lookup, ROW_RUNTIME, &lookup->made);
+}
+
 /* Linkers describe their stubs wrongly or not at all, so decode a stub before trying a table. */
 static bool from_plt(struct lookup *lookup)
 {
@@ -304,7 +337,8 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 			from_dwarf(lookup, ROW_EH_FRAME);
 		return;
 	}
-	has_row = from_plt(lookup) || (order == SFRAME_FIRST && from_sframe(lookup)) ||
+	has_row = from_plt(lookup) || from_runtime(lookup) ||
+		  (order == SFRAME_FIRST && from_sframe(lookup)) ||
 		  from_dwarf(lookup, ROW_EH_FRAME) || from_entry_point(lookup) ||
 		  from_dwarf(lookup, ROW_DEBUG_FRAME) ||
 		  (order == DWARF_FIRST && from_sframe(lookup));
@@ -313,7 +347,7 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 	 */
 	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
 		from_trampoline(lookup);
-	else
+	else if (lookup->origin != ROW_RUNTIME)
 		lookup->in_jump = is_in_jump(lookup);
 }
 

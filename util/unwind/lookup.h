@@ -14,6 +14,8 @@ enum row_origin {
 	ROW_SFRAME,
 	ROW_EH_FRAME,
 	ROW_DEBUG_FRAME,
+	/* The table that the code's runtime has in the file. */
+	ROW_RUNTIME,
 	/* These three are worked out from the instructions. */
 	ROW_PLT,
 	ROW_ENTRY_POINT,

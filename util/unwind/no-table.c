@@ -2,6 +2,8 @@
 /* Takes the steps for which a table is not enough, as step.h chooses them. */
 #include "util/unwind/stack-walk.h"
 
+#define TOP_OF_STACK_PROBE 1024
+
 static const struct code_shape *shape_at_pc(struct stack_walk *walk)
 {
 	return unwinder__shape(walk->unwinder, key_of(walk->map, walk->regs.values[ARCH_PC]),
@@ -19,6 +21,7 @@ static struct frame_state state_of(const struct stack_walk *walk)
 		.has_fp = arch->has_frame_records && registers__has(&walk->regs, arch->fp),
 		.exact = walk->exact,
 		.has_link_register = arch->has_link_register,
+		.from_table = walk->source != WALK_FRAME_POINTER,
 	};
 }
 
@@ -27,6 +30,20 @@ static bool may_be_return_address(struct stack_walk *walk, u64 address)
 	const struct mapping *map = address_space__find(walk->sample->space, address - 1);
 
 	return map && unwinder__shape(walk->unwinder, key_of(map, address), true)->may_follow_call;
+}
+
+/* A wrong table may give a return address of 0 too, but then the real one lies just above. */
+bool stack_walk__is_at_top(struct stack_walk *walk)
+{
+	u64 word;
+
+	for (u64 at = 0; at < TOP_OF_STACK_PROBE; at += STACK_WORD) {
+		if (!memory__read(&walk->stack, sp_of(walk) + at, &word))
+			return walk->stack.bytes.size < walk->stack_room;
+		if (may_be_return_address(walk, word))
+			return false;
+	}
+	return true;
 }
 
 /* A prologue pushes the frame pointer next to the return address before it changes the register. */
@@ -80,38 +97,46 @@ static void examine_sign(struct stack_walk *walk, struct code_shape *code)
 	}
 }
 
-static enum walk_stop step_by_shape(struct stack_walk *walk, const struct frame_shape *shape,
-				    bool computes_fp)
+static enum walk_stop take_step(struct stack_walk *walk, const struct frame_shape *shape)
 {
 	const struct unwind_rule rule = { shape->cfa_offset, shape->fp_offset, shape->ra_offset,
 					  shape->from_fp ? RULE_FROM_FP : RULE_FROM_SP };
 	enum walk_stop stop = stack_walk__step_by_rule(walk, &rule);
-	u64 word;
 
-	if (computes_fp && memory__read(&walk->stack, sp_of(walk), &word))
-		registers__set(&walk->regs, walk->arch->fp, word ? sp_of(walk) - STACK_WORD : 0);
 	walk->sp_unknown = shape->sp_unknown;
 	return stop;
 }
 
-enum walk_stop stack_walk__step_without_table(struct stack_walk *walk)
+enum walk_stop stack_walk__step_by_shape(struct stack_walk *walk, struct code_shape code)
 {
-	struct code_shape code = *shape_at_pc(walk);
 	struct frame_state state = state_of(walk);
 	struct frame_shape shape;
 	enum step_choice choice;
+	enum walk_stop stop;
 
 	if (code_shape__needs_sign(&code, &state) && has_other_caller(walk, state.fp)) {
 		state.has_other_caller = true;
 		examine_sign(walk, &code);
 	}
 	choice = code_shape__choose_step(&code, &state, &shape);
-	walk->unproven = choice == CHOICE_UNPROVEN_STEP;
-	if (choice == CHOICE_STEP || choice == CHOICE_UNPROVEN_STEP)
-		return step_by_shape(walk, &shape, code_shape__computes_fp(&code, &state));
-	if (choice == CHOICE_STRAY_POINTER && (walk->on_other_stack || code.is_go))
+	if (choice == CHOICE_FIBER_ENTRY)
+		*walk->frame = walk->regs.values[ARCH_PC];
+	if (choice == CHOICE_OUTERMOST || choice == CHOICE_FIBER_ENTRY)
+		return WALK_WHOLE;
+	if (choice == CHOICE_STRAY_POINTER &&
+	    (walk->on_other_stack || code.switches_stack || code.is_opaque))
 		return WALK_OTHER_STACK;
-	return choice == CHOICE_OUTERMOST ? WALK_WHOLE : WALK_NO_RULE;
+	if (!step_choice__is_step(choice))
+		return WALK_NO_RULE;
+	walk->choice = choice;
+	walk->has_switched |= choice == CHOICE_SWITCH;
+	stop = take_step(walk, &shape);
+	return stop && choice == CHOICE_SWITCH ? WALK_OTHER_STACK : stop;
+}
+
+enum walk_stop stack_walk__step_without_table(struct stack_walk *walk)
+{
+	return stack_walk__step_by_shape(walk, *shape_at_pc(walk));
 }
 
 enum walk_stop stack_walk__step_without_row(struct stack_walk *walk)

@@ -16,6 +16,10 @@
 /* No frame is this large, so an address further above the stack pointer is on another stack. */
 #define MAX_FRAME_SIZE (1 << 28)
 
+/* A trampoline has no frame pointer. On x86-64 it goes on with "add $8,%rsp; ret". */
+#define TRAMPOLINE_END "\x48\x83\xc4\x08\xc3"
+#define TRAMPOLINE_END_SIZE (sizeof(TRAMPOLINE_END) - 1)
+
 /* What was learnt by decoding the instructions at an address. */
 struct code_shape {
 	struct frame_shape frame;
@@ -24,7 +28,14 @@ struct code_shape {
 	bool may_follow_call;
 	/* A table covers the function, and the function points the frame pointer at its record. */
 	bool sets_frame_pointer;
-	bool is_go;
+	/* The function's runtime says that @frame lies on another stack, or may do so. */
+	bool switches_stack;
+	/* That frame is the caller's, because the function has none. */
+	bool hides_caller;
+	/* The runtime knows that the frame pointer says nothing here. */
+	bool is_opaque;
+	/* An enum stack_end. */
+	__u8 end;
 };
 
 struct frame_state {
@@ -34,6 +45,8 @@ struct frame_state {
 	/* The pc is where the code stopped, and not a return address. */
 	bool exact;
 	bool has_link_register;
+	/* A table gave the pc, so it is what the callee will return to. */
+	bool from_table;
 	/*
 	 * The stack or the link register suggests that the frame pointer belongs to a caller. This
 	 * is needed only if code_shape__needs_sign().
@@ -44,13 +57,35 @@ struct frame_state {
 enum step_choice {
 	/* The step comes from the code, so the return address must be seen to follow a call. */
 	CHOICE_UNPROVEN_STEP,
+	/* That must also be in a file, because the step assumes that a call returns. */
+	CHOICE_TENTATIVE_STEP,
 	CHOICE_STEP,
+	/* The step may lead to another stack. */
+	CHOICE_SWITCH,
 	CHOICE_OUTERMOST,
+	/* The same, and the pc is the start of a function that no call has led to. */
+	CHOICE_FIBER_ENTRY,
 	/* The frame pointer may belong to a caller, and following it would leave a frame out. */
 	CHOICE_DOUBT,
 	/* The frame pointer does not point up this stack. */
 	CHOICE_STRAY_POINTER,
 };
+
+static inline bool step_choice__is_step(enum step_choice choice)
+{
+	return choice <= CHOICE_SWITCH;
+}
+
+/* Tells whether the return address that @choice gave is borne out by the code before it. */
+static inline bool code_shape__proves(const struct code_shape *code, enum step_choice choice)
+{
+	return code->may_follow_call && (code->has_code || choice == CHOICE_UNPROVEN_STEP);
+}
+
+static inline bool code_shape__is_fiber_entry(const struct code_shape *code)
+{
+	return code->end == STACK_WAS_MADE || !code->may_follow_call;
+}
 
 static inline bool code_shape__needs_sign(const struct code_shape *code,
 					  const struct frame_state *state)
@@ -70,26 +105,6 @@ static inline bool frame_shape__agrees(const struct frame_shape *frame,
 	       state->sp + frame->cfa_offset + frame->ra_offset == state->fp + STACK_WORD;
 }
 
-/*
- * On AArch64, Go keeps a frame's record one word below its stack pointer, where a copy of the stack
- * lacks the saved frame pointer. That points one word below the CFA.
- */
-static inline bool code_shape__has_go_record(const struct code_shape *code)
-{
-	return code->is_go && code->has_frame && !code->frame.from_fp && code->frame.fp_offset &&
-	       code->frame.cfa_offset + code->frame.fp_offset == -STACK_WORD;
-}
-
-/*
- * Tells whether the caller's frame pointer is to be computed from the CFA, and not read. It is 0 if
- * the caller has no return address there, which is so at the start of a goroutine.
- */
-static inline bool code_shape__computes_fp(const struct code_shape *code,
-					   const struct frame_state *state)
-{
-	return code_shape__has_go_record(code) && (!code->frame.tentative || state->fp < state->sp);
-}
-
 static inline enum step_choice follow_frame_record(const struct code_shape *code,
 						   const struct frame_state *state,
 						   struct frame_shape *step)
@@ -97,15 +112,9 @@ static inline enum step_choice follow_frame_record(const struct code_shape *code
 	/* Without a link register, the call has put the record at the top of the frame. */
 	__s32 size = state->has_link_register && code->has_frame ? -code->frame.fp_offset :
 								   FRAME_RECORD_SIZE;
-	__u64 lowest = state->sp - (code_shape__has_go_record(code) ? STACK_WORD : 0);
 
-	/*
-	 * Any code may keep 0 in the register, so that alone does not end a stack. A goroutine
-	 * starts with 0 there and with a return address that no call has pushed.
-	 */
-	if (!state->fp && code->is_go && !state->exact && !code->may_follow_call)
-		return CHOICE_OUTERMOST;
-	if (state->fp % STACK_WORD || state->fp - lowest > MAX_FRAME_SIZE)
+	/* Any code may keep 0 in the register, so that alone does not end a stack. */
+	if (state->fp % STACK_WORD || state->fp - state->sp > MAX_FRAME_SIZE)
 		return CHOICE_STRAY_POINTER;
 	*step = (struct frame_shape){ .cfa_offset = size,
 				      .fp_offset = -size,
@@ -124,16 +133,26 @@ static inline enum step_choice code_shape__choose_step(const struct code_shape *
 						       const struct frame_state *state,
 						       struct frame_shape *step)
 {
-	if (code->has_frame && !code->frame.tentative) {
-		if (state->sp_unknown && !code->frame.from_fp)
-			return CHOICE_DOUBT;
-		*step = code->frame;
-		/* Go's runtime fakes the calls that start and preempt a goroutine. */
-		return code->is_go ? CHOICE_STEP : CHOICE_UNPROVEN_STEP;
-	}
-	if (!state->has_fp)
-		return CHOICE_DOUBT;
-	if (code->has_frame && state->fp && !frame_shape__agrees(&code->frame, state))
+	bool has_record = state->has_fp && state->fp;
+
+	if (state->from_table && !state->exact && code_shape__is_fiber_entry(code))
+		return CHOICE_FIBER_ENTRY;
+	if (code->end == STACK_ENDS || (code->end == STACK_MAY_END && state->has_fp && !state->fp))
+		return CHOICE_OUTERMOST;
+	*step = code->frame;
+	if (code->is_opaque)
+		return CHOICE_STRAY_POINTER;
+	if (code->switches_stack)
+		return has_record && state->fp % STACK_WORD == 0 ? CHOICE_SWITCH :
+								   CHOICE_STRAY_POINTER;
+	if (code->has_frame && !code->frame.tentative)
+		return state->sp_unknown && !code->frame.from_fp ? CHOICE_DOUBT :
+								   CHOICE_UNPROVEN_STEP;
+	if (code->has_frame && !code->frame.from_fp && !state->has_link_register &&
+	    !(has_record && frame_shape__agrees(&code->frame, state)))
+		return CHOICE_TENTATIVE_STEP;
+	if (!state->has_fp ||
+	    (code->has_frame && state->fp && !frame_shape__agrees(&code->frame, state)))
 		return CHOICE_DOUBT;
 	if (code_shape__needs_sign(code, state) && state->has_other_caller)
 		return CHOICE_DOUBT;

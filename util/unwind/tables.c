@@ -2,6 +2,7 @@
 #include "util/unwind/tables.h"
 
 #include "util/base/intern.h"
+#include "util/unwind/generated.h"
 
 struct tables_by_object {
 	struct object *object;
@@ -31,6 +32,8 @@ static void free_object_tables(struct object_tables *tables)
 		sframe__free(tables->sframe);
 	cfi_table__free(tables->eh_frame);
 	cfi_table__free(tables->debug_frame);
+	free(tables->code_table);
+	generated_code__free(tables->generated);
 	free(tables);
 }
 
@@ -121,40 +124,6 @@ struct sframe_source image__sframe_source(const struct image *image)
 	return source;
 }
 
-/* Without section headers, only the search table says where .eh_frame begins. */
-static void find_frames_by_search_table(const struct image *image, struct cfi_sections *sections)
-{
-	struct bytes table = sections->search_table;
-	struct cursor cursor = cursor__make(table.data, table.size, image->swap);
-	const u8 *head = cursor__take(&cursor, 4);
-
-	if (!head)
-		return;
-	sections->frames_address =
-		cfi__read_pointer(&cursor, head[1], table.data, sections->search_table_address);
-	if (!cursor.overrun)
-		sections->frames = image__bytes_at(image, sections->frames_address);
-}
-
-struct cfi_sections image__eh_frame(const struct image *image)
-{
-	const struct section *section = image__section(image, ".eh_frame");
-	const struct segment *search_table = image__segment(image, PT_GNU_EH_FRAME);
-	struct cfi_sections sections = { .swap = image->swap };
-
-	if (search_table) {
-		sections.search_table = search_table->bytes;
-		sections.search_table_address = search_table->address;
-	}
-	if (section) {
-		sections.frames = section->stored;
-		sections.frames_address = section->address;
-	} else if (!image__section(image, ".text")) {
-		find_frames_by_search_table(image, &sections);
-	}
-	return sections;
-}
-
 static void open_sframe(struct object_tables *tables)
 {
 	struct sframe_source source = image__sframe_source(tables->image);
@@ -192,8 +161,7 @@ static void open_image(struct object_tables *tables)
 	if (!(tables->ignored & 1 << WALK_EH_FRAME))
 		tables->eh_frame = cfi_table__new(&eh_frame);
 	find_plts(tables);
-	tables->is_go =
-		image__section(image, ".go.buildinfo") || image__section(image, ".gopclntab");
+	tables->code_table = code_table__open(image);
 	tables->entry_start = tables->entry_end = image->entry;
 	if (image->entry)
 		tables->entry_end += tables->arch->entry_size(image__bytes_at(image, image->entry));
@@ -204,8 +172,10 @@ static enum walk_stop open_object(struct object_tables *tables)
 	enum object_kind kind = tables->object->kind;
 	const struct image *image;
 
-	if (kind == OBJECT_JIT)
+	if (kind == OBJECT_JIT) {
+		tables->generated = generated_code__new(tables->object);
 		return 0;
+	}
 	if (kind != OBJECT_FILE && kind != OBJECT_VDSO)
 		return WALK_NO_RULE;
 	image = object__image(tables->object);
@@ -256,10 +226,8 @@ struct object_tables *unwind_tables__get(struct unwind_tables *all, struct objec
 
 const struct cfi_table *object_tables__debug_frame(struct object_tables *tables)
 {
-	/*
-	 * Go's table omits the frame pointer, the ends of stacks and the switches between stacks.
-	 */
-	if (tables->is_go || (tables->ignored & 1 << WALK_DEBUG_FRAME))
+	/* A runtime's DWARF omits the ends of stacks and the switches between them. */
+	if (tables->code_table || (tables->ignored & 1 << WALK_DEBUG_FRAME))
 		return NULL;
 	if (g_once_init_enter(&tables->debug_frame_opened)) {
 		tables->debug_frame = cfi_table__new(&(struct cfi_sections){

@@ -5,8 +5,9 @@
 
 #include <elf.h>
 
-#include "util/cfi/table.h"
+#include "util/cfi/image.h"
 #include "util/object/object.h"
+#include "util/runtime/code-table.h"
 #include "util/sframe/section.h"
 #include "util/unwind/unwind.h"
 
@@ -31,7 +32,9 @@ struct object_tables {
 	u32 nr_plts;
 	/* The range of the start-up code at the entry point. */
 	u64 entry_start, entry_end;
-	bool is_go;
+	struct code_table *code_table;
+	/* Only generated code has this. */
+	struct generated_code *generated;
 
 	/* The remaining fields are private. */
 	gsize opened, debug_frame_opened;
@@ -43,9 +46,8 @@ struct object_tables *unwind_tables__get(struct unwind_tables *tables, struct ob
 /* This table may be in a separate debug file, so it is looked for only when needed. */
 const struct cfi_table *object_tables__debug_frame(struct object_tables *tables);
 
-/* The bytes of these results are empty if @image has no such table. */
+/* The bytes of the result are empty if @image has no such table. */
 struct sframe_source image__sframe_source(const struct image *image);
-struct cfi_sections image__eh_frame(const struct image *image);
 /* Returns the executable segment around @address, or an empty one if there is none. */
 struct machine_code image__code(const struct image *image, u64 address);
 

@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "util/base/diag.h"
+#include "util/base/intern.h"
 #include "util/chain/walk.h"
 #include "util/process/address-space.h"
 
@@ -29,6 +30,30 @@ u64 unwind_tables__nr_forgotten(const struct unwind_tables *tables);
 void unwind_tables__free(struct unwind_tables *tables);
 DEFINE_AUTO(unwind_tables)
 
+/* The frames that the BPF program found, and the state of the one that it could not step from. */
+struct partial_walk {
+	const u64 *chain;
+	u32 nr;
+	/* The low half of each one's stack pointer. It is NULL if nothing needs them. */
+	const u32 *sps;
+	/* These include the step to @pc, which came from @last_source. */
+	u16 steps[NR_WALK_SOURCES];
+	u8 last_source;
+	u64 pc, sp, fp, link;
+	bool exact, sp_unknown;
+	/* The enum step_choice that gave @pc. */
+	u8 choice;
+	/* A copy of the stack from @sp on, and the size that it could have had. */
+	struct bytes stack;
+	u64 stack_room;
+};
+
+/* The result is right if the frame is within 2 GiB of where the walk stopped. */
+static inline u64 partial_walk__sp(const struct partial_walk *partial, u32 index)
+{
+	return partial->sps ? partial->sp + (s32)(partial->sps[index] - (u32)partial->sp) : 0;
+}
+
 struct unwind_sample {
 	/* This is NULL for a CPU that is not supported. */
 	const struct arch *arch;
@@ -48,7 +73,16 @@ struct unwind_sample {
 	bool in_kernel;
 	/* The process from which generated code can be read, or 0 if the sample is not live. */
 	pid_t live_pid;
+	u64 time;
+	/* The user addresses that the kernel found by frame pointers, if it was asked to. */
+	const u64 *fp_chain;
+	u32 nr_fp_chain;
+	/* This may be NULL. */
+	const struct partial_walk *partial;
 };
+
+/* Returns 0 for a register that the sample lacks. */
+u64 unwind_sample__register(const struct unwind_sample *sample, u8 reg);
 
 /* An unwinder caches rules, and belongs to one thread. */
 struct unwinder;
@@ -85,6 +119,8 @@ struct unwound_frame {
 	 * frame pointer gives only a lower bound.
 	 */
 	u64 sp;
+	/* The number of the script frame that names it, or NO_ID. */
+	u32 name;
 	/* An enum frame_kind. */
 	u8 kind;
 	/* The enum walk_source of the rule that led to this frame. The leaf has NR_WALK_SOURCES. */
@@ -94,5 +130,12 @@ struct unwound_frame {
 /* Works like unwinder__walk(), and describes the frame of each address in @frames. */
 u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 			  struct unwound_frame *frames, u32 max, struct walk_status *status);
+
+/*
+ * Does for a chain from the BPF program what only user space can. It may cut the chain, or add
+ * frames up to @max. @frames may be NULL. Returns the new number of frames.
+ */
+u32 unwinder__review(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
+		     struct unwound_frame *frames, u32 nr, u32 max, struct walk_status *status);
 
 #endif

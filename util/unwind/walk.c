@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
-#include "util/unwind/stack-walk.h"
+#include "util/unwind/generated.h"
 
 /* The kernel puts at most this many bytes between a handler and the code that it interrupts. */
 #define MAX_SIGNAL_FRAME_SIZE (128 << 10)
@@ -41,14 +41,14 @@ static bool strip_signature(struct stack_walk *walk)
 	return false;
 }
 
-static enum walk_stop why_unreadable(const struct stack_walk *walk, u64 address)
+enum walk_stop stack_walk__why_unreadable(const struct stack_walk *walk, u64 address)
 {
 	if (walk->on_other_stack)
 		return WALK_OTHER_STACK;
 	if (address - walk->stack.address > MAX_FRAME_SIZE)
 		return WALK_BAD_FRAME;
-	return walk->stack.bytes.size < walk->sample->stack_room ? WALK_UNTOUCHED_PAGE :
-								   WALK_COPY_TOO_SMALL;
+	return walk->stack.bytes.size < walk->stack_room ? WALK_UNTOUCHED_PAGE :
+							   WALK_COPY_TOO_SMALL;
 }
 
 enum walk_stop stack_walk__step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
@@ -66,13 +66,13 @@ enum walk_stop stack_walk__step_by_rule(struct stack_walk *walk, const struct un
 		return WALK_BAD_FRAME;
 	if (likely(rule->ra_offset)) {
 		if (!memory__read(&walk->stack, cfa + rule->ra_offset, &regs->values[ARCH_PC]))
-			return why_unreadable(walk, cfa + rule->ra_offset);
+			return stack_walk__why_unreadable(walk, cfa + rule->ra_offset);
 	} else if (registers__has(regs, arch->ra)) {
 		regs->values[ARCH_PC] = regs->values[arch->ra];
 	} else {
 		return WALK_LOST_REGISTER;
 	}
-	if (rule->fp_offset && fp_slot >= sp) {
+	if (rule->fp_offset && (fp_slot >= sp || !walk->exact)) {
 		known |= BIT(arch->fp);
 		if (!memory__read(&walk->stack, fp_slot, &regs->values[arch->fp]))
 			known &= ~BIT(arch->fp);
@@ -111,7 +111,7 @@ static enum walk_stop step_over_signal(struct stack_walk *walk, const struct unw
 		if (!slots[reg])
 			continue;
 		if (!memory__read(&walk->stack, sp + slots[reg], &value))
-			return why_unreadable(walk, sp + slots[reg]);
+			return stack_walk__why_unreadable(walk, sp + slots[reg]);
 		registers__set(&interrupted, reg, value);
 	}
 	if (walk->sp_unknown && !confirms_signal_frame(walk, &interrupted))
@@ -133,7 +133,7 @@ static u64 sampled_vector_length(const struct unwind_sample *sample)
 
 static enum walk_stop why_unknown(const struct stack_walk *walk, enum cfi_value state, u64 address)
 {
-	return state == CFI_UNREADABLE ? why_unreadable(walk, address) :
+	return state == CFI_UNREADABLE ? stack_walk__why_unreadable(walk, address) :
 	       state == CFI_BAD_RULE   ? WALK_BAD_RULE :
 					 WALK_LOST_REGISTER;
 }
@@ -154,19 +154,19 @@ static void recover_registers(const struct stack_walk *walk, const struct cfi_co
 		 * Tables do not say when an epilogue has popped a register, but its slot is then
 		 * below sp.
 		 */
-		if (rule.form == CFI_AT_CFA && context->cfa + rule.offset < sp_of(walk))
+		if (walk->exact && rule.form == CFI_AT_CFA &&
+		    context->cfa + rule.offset < sp_of(walk))
 			rule.form = CFI_SAME;
 		if (cfi__recover(context, rule, reg, &value) == CFI_KNOWN)
 			registers__set(caller, reg, value);
 	}
 }
 
-/* Follows every register that the row describes. */
-static enum walk_stop step_by_row(struct stack_walk *walk, const struct cached_row *cached)
+enum walk_stop stack_walk__step_by_row(struct stack_walk *walk, const struct cfi_row *row,
+				       const struct cfi_sections *sections)
 {
 	const struct arch *arch = walk->arch;
-	const struct cfi_row *row = &cached->row;
-	struct cfi_context context = { arch, &walk->regs, &walk->stack, cached->sections,
+	struct cfi_context context = { arch, &walk->regs, &walk->stack, sections,
 				       sampled_vector_length(walk->sample) };
 	struct cfi_rule sp_rule = row->regs[arch->sp];
 	enum cfi_value state = cfi__find_cfa(&context, row->cfa);
@@ -199,6 +199,8 @@ static enum walk_stop step_by_row(struct stack_walk *walk, const struct cached_r
 static enum walk_stop step_by_table(struct stack_walk *walk, const struct unwind_rule *rule,
 				    enum table_order order, u64 address)
 {
+	const struct cached_row *cached;
+
 	if (walk->sp_unknown && rule->kind == RULE_FULL)
 		return stack_walk__step_without_row(walk);
 	if (walk->sp_unknown && rule->kind == RULE_FROM_SP && !stack_walk__find_sp(walk, rule))
@@ -206,15 +208,18 @@ static enum walk_stop step_by_table(struct stack_walk *walk, const struct unwind
 	walk->sp_unknown = false;
 	if (order == SFRAME_FIRST && rule->kind != RULE_FULL)
 		return stack_walk__step_by_rule(walk, rule);
-	return step_by_row(walk, unwinder__row(walk->unwinder, key_of(walk->map, address), order));
+	cached = unwinder__row(walk->unwinder, key_of(walk->map, address), order);
+	return stack_walk__step_by_row(walk, &cached->row, cached->sections);
 }
 
 static bool is_proven(struct stack_walk *walk)
 {
 	u64 pc = walk->regs.values[ARCH_PC];
+	enum step_choice choice = walk->choice;
 
-	walk->unproven = false;
-	return unwinder__shape(walk->unwinder, key_of(walk->map, pc), true)->may_follow_call ||
+	walk->choice = CHOICE_STEP;
+	return code_shape__proves(unwinder__shape(walk->unwinder, key_of(walk->map, pc), true),
+				  choice) ||
 	       unwinder__rule(walk->unwinder, key_of(walk->map, pc - 1))->kind == RULE_SIGNAL;
 }
 
@@ -222,13 +227,16 @@ static bool is_proven(struct stack_walk *walk)
 static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *rule,
 			   enum table_order order, u64 *frame)
 {
+	walk->frame = frame;
+	walk->next_source = rule->source;
 	switch (rule->kind) {
 	case RULE_OUTERMOST:
 		return WALK_WHOLE;
 	case RULE_STOP:
 		return rule->stop;
 	case RULE_NO_TABLE:
-		return stack_walk__step_without_table(walk);
+		return walk->map->object->kind == OBJECT_JIT ? stack_walk__step_in_generated(walk) :
+							       stack_walk__step_without_table(walk);
 	case RULE_SIGNAL:
 		/* Nothing called the trampoline, so do not subtract one from its address. */
 		*frame = walk->regs.values[ARCH_PC];
@@ -242,17 +250,19 @@ static enum walk_stop step(struct stack_walk *walk, const struct unwind_rule *ru
 static inline enum walk_stop enter_caller(struct stack_walk *walk)
 {
 	if (unlikely(!find_mapping(walk, lookup_address(walk))) && !strip_signature(walk)) {
-		if (walk->source == WALK_FRAME_POINTER)
+		if (walk->source == WALK_FRAME_POINTER || walk->choice != CHOICE_STEP)
 			return WALK_NO_RULE;
-		return walk->regs.values[ARCH_PC] ? WALK_NO_MAPPING : WALK_BAD_FRAME;
+		if (walk->regs.values[ARCH_PC])
+			return WALK_NO_MAPPING;
+		return stack_walk__is_at_top(walk) ? WALK_WHOLE : WALK_BAD_FRAME;
 	}
-	return unlikely(walk->unproven) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
+	return unlikely(walk->choice != CHOICE_STEP) && !is_proven(walk) ? WALK_NO_RULE : WALK_ON;
 }
 
 static inline void describe_frame(struct stack_walk *walk, const u64 *frame, u64 sp)
 {
 	walk->frames[frame - walk->chain] =
-		(struct unwound_frame){ sp, walk->exact ? FRAME_INTERRUPTED : FRAME_CALLER,
+		(struct unwound_frame){ sp, NO_ID, walk->exact ? FRAME_INTERRUPTED : FRAME_CALLER,
 					walk->source };
 }
 
@@ -292,6 +302,8 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 	/* Positions on the stack are relative to the start of the copy. */
 	u64 sp = sp_of(walk) - base, fp = walk->regs.values[walk->arch->fp];
 	u64 address = lookup_address(walk);
+	/* Only a frame that was interrupted can have popped its frame pointer. */
+	u64 lowest = walk->exact ? sp : 0;
 
 	if (stack.size < sizeof(u64) || walk->stack.swap || walk->arch->cfa_bias ||
 	    walk->sp_unknown || !registers__has(&walk->regs, walk->arch->fp) || sp > last_word)
@@ -310,7 +322,8 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 		caller = word_at(stack, ra_slot) - 1;
 		if (!find_mapping(walk, caller))
 			break;
-		fp = rule->fp_offset && fp_slot >= sp ? word_at(stack, fp_slot) : fp;
+		fp = rule->fp_offset && fp_slot >= lowest ? word_at(stack, fp_slot) : fp;
+		lowest = 0;
 		walk->history->places[walk->history->nr++ % HISTORY_LENGTH] = base + ra_slot;
 		if (describe) {
 			describe_frame(walk, frame, base + sp);
@@ -332,11 +345,11 @@ take_usual_steps(struct stack_walk *walk, u64 *frame, const u64 *last, u16 *step
 }
 
 /* With DWARF_FIRST, the walk follows every register. */
-static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct walk_status *status)
+static u32 run(struct stack_walk *walk, enum table_order order, u32 first, u32 max,
+	       struct walk_status *status)
 {
-	for (u64 *frame = walk->chain, *last = frame + max - 1;; frame++) {
+	for (u64 *frame = walk->chain + first, *last = walk->chain + max - 1;; frame++) {
 		const struct unwind_rule *rule;
-		enum walk_source source;
 		struct cache_key key;
 		enum walk_stop stop;
 
@@ -347,17 +360,27 @@ static u32 run(struct stack_walk *walk, enum table_order order, u32 max, struct 
 		key = key_of(walk->map, *frame = lookup_address(walk));
 		rule = order == SFRAME_FIRST ? unwinder__rule(walk->unwinder, key) :
 					       &unwinder__row(walk->unwinder, key, order)->rule;
-		source = rule->source;
 		stop = walk->frames ? describe_and_step(walk, rule, order, frame) :
 				      step(walk, rule, order, frame);
-		walk->source = source;
+		walk->source = walk->next_source;
 		stop = stop ?: enter_caller(walk);
 		if (stop != WALK_ON || frame == last) {
 			status->stop = stop ?: WALK_TOO_DEEP;
 			return frame - walk->chain + 1;
 		}
-		status->steps[source]++;
+		status->steps[walk->source]++;
 	}
+}
+
+static u32 run_to_end(struct stack_walk *walk, enum table_order order, u32 first, u32 max,
+		      struct walk_status *status)
+{
+	u32 nr = run(walk, order, first, max, status);
+
+	if (likely(status->stop == WALK_WHOLE))
+		return nr;
+	return walk->choice == CHOICE_SWITCH ? stack_walk__cross_stacks(walk, nr, max, status) :
+					       stack_walk__end_at_fiber_entry(walk, nr, status);
 }
 
 static struct slot_history *history_of(struct unwinder *unwinder, u64 sp)
@@ -365,12 +388,12 @@ static struct slot_history *history_of(struct unwinder *unwinder, u64 sp)
 	return &unwinder->histories[(sp >> 20) % NR_HISTORIES];
 }
 
-static u64 sampled_sp(const struct unwind_sample *sample)
+u64 unwind_sample__register(const struct unwind_sample *sample, u8 reg)
 {
 	const u64 *value = sample->regs;
 
 	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++)
-		if (arch__from_perf(sample->arch, __builtin_ctzll(mask)) == sample->arch->sp)
+		if (arch__from_perf(sample->arch, __builtin_ctzll(mask)) == reg)
 			return *value;
 	return 0;
 }
@@ -378,7 +401,8 @@ static u64 sampled_sp(const struct unwind_sample *sample)
 /* Each frame's position depends on the previous frame, so the CPU cannot load it in advance. */
 void unwinder__prefetch(struct unwinder *unwinder, const struct unwind_sample *sample)
 {
-	u64 sp = sample->arch && sample->regs ? sampled_sp(sample) : 0;
+	u64 sp = sample->arch && sample->regs ? unwind_sample__register(sample, sample->arch->sp) :
+						0;
 	const struct slot_history *history = history_of(unwinder, sp);
 	u32 done = 0;
 
@@ -404,7 +428,9 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 	walk->map = walk->other_map = NULL;
 	walk->source = NR_WALK_SOURCES;
 	walk->exact = true;
-	walk->unproven = walk->sp_unknown = walk->on_other_stack = false;
+	walk->choice = CHOICE_STEP;
+	walk->stack_room = sample->stack_room;
+	walk->has_switched = walk->sp_unknown = walk->on_other_stack = false;
 	walk->regs.known = walk->regs.values[walk->arch->sp] = walk->regs.values[walk->arch->fp] =
 		0;
 	for (u64 mask = sample->regs_mask; mask; mask &= mask - 1, value++) {
@@ -453,6 +479,69 @@ static bool may_do_better(const struct stack_walk *walk, const struct walk_statu
 		walk->source == WALK_SFRAME);
 }
 
+static u32 walk_copy(struct stack_walk *walk, u32 max, struct walk_status *status)
+{
+	u32 nr;
+
+	*status = (struct walk_status){};
+	walk->chain[0] = lookup_address(walk);
+	if (walk->frames)
+		describe_frame(walk, walk->chain, sp_of(walk));
+	status->stop = enter_leaf(walk);
+	if (status->stop != WALK_ON)
+		return 1;
+	nr = run_to_end(walk, SFRAME_FIRST, 0, max, status);
+	if (likely(!may_do_better(walk, status)))
+		return nr;
+	start(walk, walk->unwinder, walk->sample);
+	if (enter_leaf(walk) != WALK_ON)
+		return nr;
+	*status = (struct walk_status){};
+	return run_to_end(walk, DWARF_FIRST, 0, max, status);
+}
+
+static u32 resume(struct stack_walk *walk, u32 max, struct walk_status *status)
+{
+	const struct partial_walk *partial = walk->sample->partial;
+
+	start(walk, walk->unwinder, walk->sample);
+	walk->regs.known = 0;
+	if (partial->exact && walk->arch->has_link_register)
+		registers__set(&walk->regs, walk->arch->ra, partial->link);
+	registers__set(&walk->regs, ARCH_PC, partial->pc);
+	registers__set(&walk->regs, walk->arch->sp, partial->sp);
+	registers__set(&walk->regs, walk->arch->fp, partial->fp);
+	walk->stack = (struct memory){ partial->stack, partial->sp };
+	walk->stack_room = partial->stack_room;
+	walk->exact = partial->exact;
+	walk->sp_unknown = partial->sp_unknown;
+	walk->choice = partial->choice;
+	walk->source = partial->last_source;
+	walk->has_switched = true;
+	walk->frame = walk->chain + partial->nr - 1;
+	memcpy(walk->chain, partial->chain, partial->nr * sizeof(u64));
+	memcpy(status->steps, partial->steps, sizeof(status->steps));
+	for (u32 i = 0; walk->frames && i < partial->nr; i++)
+		walk->frames[i] = (struct unwound_frame){ partial_walk__sp(partial, i), NO_ID };
+	status->stop = enter_caller(walk);
+	if (status->stop == WALK_ON)
+		return run_to_end(walk, SFRAME_FIRST, partial->nr, max, status);
+	status->steps[partial->last_source]--;
+	return stack_walk__end_at_fiber_entry(walk, partial->nr, status);
+}
+
+/* Only the copy has all the registers, so it may get further than the BPF program's frames lead. */
+static u32 walk_both_ways(struct stack_walk *walk, u32 max, struct walk_status *status)
+{
+	u32 resumed = resume(walk, max, status), copied;
+
+	if (status->stop == WALK_WHOLE)
+		return resumed;
+	start(walk, walk->unwinder, walk->sample);
+	copied = walk_copy(walk, max, status);
+	return status->stop == WALK_WHOLE || copied > resumed ? copied : resume(walk, max, status);
+}
+
 u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,
 			  struct unwound_frame *frames, u32 max, struct walk_status *status)
 {
@@ -479,20 +568,13 @@ u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample 
 	}
 	walk.chain = chain;
 	walk.frames = frames;
-	chain[0] = lookup_address(&walk);
-	if (frames)
-		describe_frame(&walk, chain, sp_of(&walk));
-	status->stop = enter_leaf(&walk);
-	if (status->stop != WALK_ON)
-		return 1;
-	nr = run(&walk, SFRAME_FIRST, max, status);
-	if (likely(!may_do_better(&walk, status)))
-		return nr;
-	start(&walk, unwinder, sample);
-	if (enter_leaf(&walk) != WALK_ON)
-		return nr;
-	*status = (struct walk_status){};
-	return run(&walk, DWARF_FIRST, max, status);
+	if (unlikely(sample->partial) && sample->partial->nr < max)
+		nr = walk_both_ways(&walk, max, status);
+	else
+		nr = walk_copy(&walk, max, status);
+	return unlikely(walk.has_switched) ? unwinder__add_hidden_callers(unwinder, sample, chain,
+									  frames, nr, max, status) :
+					     nr;
 }
 
 u32 unwinder__walk(struct unwinder *unwinder, const struct unwind_sample *sample, u64 *chain,

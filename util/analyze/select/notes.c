@@ -3,8 +3,12 @@
 
 #include "util/profile/keys.h"
 #include "util/base/text.h"
+#include "util/runtime/advice.h"
 
 #define MAX_OBJECTS_NAMED 10
+/* Finding the package of a file takes a while, so advice is for objects that matter. */
+#define ADVISED_PERCENT 5
+#define INTERPRETED_PERCENT 20
 
 struct walk_summary profile__walk_summary(const struct profile *profile)
 {
@@ -46,12 +50,33 @@ static void note_loss(GPtrArray *notes, const struct profile *profile)
 						       percent_of(lost, all), lost, all));
 }
 
+static struct code_origin origin_of(const struct dso *dso)
+{
+	return (struct code_origin){ dso->is_generated, runtime__find(dso->runtime) };
+}
+
+const char *profile__remedy(const struct profile *profile, enum walk_stop stop, u32 dso)
+{
+	u64 most = 0;
+
+	for (u32 i = 0, wanted = dso; wanted == NO_ID && i < profile->walk_ends.nr; i++) {
+		const struct walk_end *end = &profile->walk_ends.at[i];
+
+		if (end->stop == stop && end->samples > most) {
+			most = end->samples;
+			dso = end->dso;
+		}
+	}
+	return advice__for_cut(stop, profile->walk_setup,
+			       origin_of(&profile->dsos.at[dso == NO_ID ? UNKNOWN_ID : dso]));
+}
+
 static void note_cut_stacks(GPtrArray *notes, const struct profile *profile)
 {
 	struct walk_summary walks = profile__walk_summary(profile);
 
 	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
-		const char *remedy = walk_stop__remedy(stop);
+		const char *remedy = profile__remedy(profile, stop, NO_ID);
 
 		if (!walk_stop__is_cut(stop) || !walks.by_stop[stop])
 			continue;
@@ -138,6 +163,48 @@ static int compare_nameless(const void *a, const void *b, void *profile)
 				dso__compare(profile, x->dso, y->dso));
 }
 
+static char *describe_object(const struct dso *dso, double self)
+{
+	g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
+	g_autofree char *remedy = NULL;
+
+	if (dso->is_generated || (!dso->kernel && self >= ADVISED_PERCENT))
+		remedy = advice__for_names(dso->path, origin_of(dso));
+	return g_strdup_printf("No symbols for %s (%.2f%% self)%s%s", path, self,
+			       remedy ? ": " : "", remedy ?: "");
+}
+
+static double percent_under(const struct slice *slice, const char *function)
+{
+	const struct profile *profile = slice->profile;
+	const struct stack *stacks = profile->stacks.at;
+	g_autofree bool *is_under = g_new0(bool, profile->stacks.nr);
+	u64 cost = 0;
+
+	for (u32 i = 1; i < profile->stacks.nr; i++)
+		is_under[i] =
+			is_under[stacks[i].parent] ||
+			!strcmp(profile__function_of(profile, stacks[i].frame)->name, function);
+	vec__for_each(row, &slice->rows)
+		cost += is_under[row->stack] ? row->cost.value : 0;
+	return percent_of(cost, slice->total.value);
+}
+
+/*
+ * Where generated code has no names at all, the remedy for that covers this too. With the remedy in
+ * force, the function still runs while the runtime starts.
+ */
+static void note_interpreter(GPtrArray *notes, const struct slice *slice, const struct dso *dso)
+{
+	const struct runtime *runtime = origin_of(dso).runtime;
+
+	if (runtime && runtime->interpreter_function && !dso->lacks_symbols &&
+	    percent_under(slice, runtime->interpreter_function) >= INTERPRETED_PERCENT)
+		g_ptr_array_add(notes, g_strdup_printf("Interpreted functions are shown as %s: %s",
+						       runtime->interpreter_function,
+						       runtime->interpreter_remedy));
+}
+
 static GPtrArray *describe_nameless(const struct slice *slice, const struct unnamed_code *objects)
 {
 	const struct profile *profile = slice->profile;
@@ -145,15 +212,15 @@ static GPtrArray *describe_nameless(const struct slice *slice, const struct unna
 	u64 other_cost = 0;
 	u32 others = 0;
 
+	for (u32 i = 0; i < profile->dsos.nr && !notes->len; i++)
+		note_interpreter(notes, slice, &profile->dsos.at[i]);
 	for (u32 i = 0; i < profile->dsos.nr && objects[i].dso; i++) {
 		const struct dso *dso = &profile->dsos.at[objects[i].dso];
-		g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
 
 		if (i < MAX_OBJECTS_NAMED) {
-			g_ptr_array_add(
-				notes,
-				g_strdup_printf("No symbols for %s (%.2f%% self)", path,
-						percent_of(objects[i].self, slice->total.value)));
+			g_ptr_array_add(notes,
+					describe_object(dso, percent_of(objects[i].self,
+									slice->total.value)));
 		} else {
 			others++;
 			other_cost += objects[i].self;

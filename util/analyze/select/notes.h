@@ -29,4 +29,7 @@ struct walk_summary profile__walk_summary(const struct profile *profile);
 /* Returns the number of samples of all events that reached the file. */
 u64 profile__nr_samples(const struct profile *profile);
 
+/* What would help stacks that are cut in @dso, or with NO_ID where most are. May return NULL. */
+const char *profile__remedy(const struct profile *profile, enum walk_stop stop, u32 dso);
+
 #endif

@@ -132,7 +132,13 @@ __noinline int find_area(struct area *area, __u64 address)
 		.executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC,
 	};
 	file = BPF_CORE_READ(vma, vm_file);
-	if (file) {
+	/*
+	 * A runtime may write its code through one mapping of a memfd, and run it through another.
+	 */
+	if (file && (BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) &&
+	    !BPF_CORE_READ(file, f_inode, i_nlink)) {
+		area->anonymous = true;
+	} else if (file) {
 		area->offset = BPF_CORE_READ(vma, vm_pgoff) * machine.page_size;
 		describe_file(&area->file, file);
 	} else if (area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
@@ -141,6 +147,22 @@ __noinline int find_area(struct area *area, __u64 address)
 		area->anonymous = true;
 	}
 	return area->start <= address && address < area->end;
+}
+
+/* Tells whether anonymous memory lies where a file's text would. @other is room to work in. */
+__noinline int may_be_moved_text(const struct area *area, struct area *other)
+{
+	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	__u64 inode;
+
+	if (!area || !other || !mm)
+		return false;
+	if (area->start < BPF_CORE_READ(mm, end_code) && area->end > BPF_CORE_READ(mm, start_code))
+		return true;
+	if (!find_area(other, area->start - 1) || other->anonymous)
+		return false;
+	inode = other->file.inode;
+	return find_area(other, area->end) && !other->anonymous && other->file.inode == inode;
 }
 
 #endif

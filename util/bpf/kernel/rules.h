@@ -36,13 +36,21 @@ struct {
 	__uint(max_entries, 1 << 16);
 } requests SEC(".maps");
 
+/* The key is a process's id in the recorder's pid namespace. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_DESCRIBED_PROCESSES);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct process_facts));
+} processes SEC(".maps");
+
 /* How deep the recorder's pid namespace is nested. */
 static __u32 recorder_level;
 static __u64 requested_at[REQUEST_SLOTS];
 
-static __always_inline __u32 tid_for_recorder(void)
+static __always_inline __u32 tid_for_recorder(struct task_struct *task)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	void *number =
 		(void *)&pid->numbers[0].nr + recorder_level * bpf_core_type_size(struct upid);
@@ -51,6 +59,14 @@ static __always_inline __u32 tid_for_recorder(void)
 	if (BPF_CORE_READ(pid, level) >= recorder_level)
 		bpf_probe_read_kernel(&tid, sizeof(tid), number);
 	return tid;
+}
+
+static __always_inline struct process_facts *facts_of_process(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u32 pid = tid_for_recorder(BPF_CORE_READ(task, group_leader));
+
+	return bpf_map_lookup_elem(&processes, &pid);
 }
 
 /* Asks the recorder for a shape in @area, or for the area's table if the key is empty. */
@@ -70,7 +86,7 @@ static __always_inline void ask(const struct area *area, union shape_key shape)
 	request->file = area->file;
 	request->start = area->start;
 	request->end = area->end;
-	request->tid = tid_for_recorder();
+	request->tid = tid_for_recorder((void *)bpf_get_current_task());
 	bpf_ringbuf_submit(request, 0);
 }
 

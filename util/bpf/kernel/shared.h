@@ -9,6 +9,12 @@
 #define BPF_MAX_FRAMES 7680
 #define BPF_MAX_KERNEL_FRAMES 256
 
+/* They leave this much for a report of a walk. */
+#define MAX_REPORT_SIZE (BPF_MAX_FRAMES * 8 + 256)
+/* This much of the stack is copied from where a walk stopped. */
+#define RESUME_COPY_SIZE 32768
+#define MAX_DESCRIBED_PROCESSES 16384
+
 /* A node fills one of the kernel's 4 KiB allocations. */
 #define NODE_ROWS 320
 #define MAX_TABLE_LEVELS 3
@@ -22,7 +28,8 @@
 #define BPF_WALK_WHOLE 1
 #define BPF_WALK_TOO_DEEP 11
 #define BPF_WALK_FRAME_POINTER 3
-#define BPF_WALK_SOURCES 4
+#define BPF_WALK_RUNTIME 4
+#define BPF_WALK_SOURCES 5
 
 /*
  * An event passes data to the program in attr.sig_data. The kernel ignores that field without
@@ -76,9 +83,9 @@ union row_value {
 		 */
 		__s64 cfa_slot : 25;
 		__s64 ra_slot : 20;
-		__s64 fp_slot : 14;
+		__s64 fp_slot : 13;
 		__u64 kind : 3;
-		__u64 source : 2;
+		__u64 source : 3;
 	};
 	/* An inner node holds the number of a child here. */
 	__u64 child;
@@ -134,14 +141,39 @@ struct identity_query {
 	struct file_key file;
 };
 
-/* The raw data of a finished sample holds this structure, followed by the frames. */
-struct finished_walk {
+/* What the recorder says of a process. */
+struct process_facts {
+	/* Frame pointers do not unwind its generated code. */
+	bool has_own_rules;
+};
+
+/* A frame that the walk has reached, and not stepped from yet. */
+struct walk_position {
+	__u64 pc, sp, fp;
+	bool exact, sp_unknown;
+	/* The enum step_choice and the source of the step that led here. */
+	__u8 choice, source;
+};
+
+/*
+ * The frames follow this. A finished walk is the raw data of a sample. Any other is a record of its
+ * own, just before the kernel's sample, and ends with a copy of the stack from @last on.
+ */
+struct walk_report {
 	__u64 id;
 	__u64 period;
 	__u64 addr;
+	/* The sampled stack pointer, which shows that a sample is the one that was meant. */
+	__u64 first_sp;
+	struct walk_position last;
+	__u64 link;
 	__u16 steps[BPF_WALK_SOURCES];
-	__u32 nr_frames;
-	__u32 stop;
+	__u16 nr_frames;
+	__u16 copy_size;
+	/* It is 0 if the walk did not finish. */
+	__u8 stop;
+	/* The copy ends at a page that is not in memory. */
+	bool copy_is_short;
 };
 
 #endif

@@ -15,6 +15,7 @@
 #include <bpf/bpf_helpers.h>
 
 #define VM_EXEC 4
+#define VM_MAYSHARE 0x80
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -66,6 +67,7 @@ typedef struct {
 struct mm_struct {
 	struct maple_tree mm_mt;
 	mm_context_t context;
+	unsigned long start_code, end_code;
 	struct seqcount {
 		unsigned int sequence;
 	} mm_lock_seq;
@@ -89,6 +91,7 @@ struct inode {
 	unsigned long i_ino;
 	long long i_size;
 	__u32 i_generation;
+	unsigned int i_nlink;
 	long long i_mtime_sec;
 	__u32 i_mtime_nsec;
 };
@@ -131,6 +134,7 @@ struct pid {
 struct task_struct {
 	struct mm_struct *mm;
 	struct pid *thread_pid;
+	struct task_struct *group_leader;
 };
 
 #pragma clang attribute pop

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Does the walk of util/unwind, step for step, over the live stack. Only a walk that gets to the
- * end is kept. Any other is done again in user space, which knows more rules and names the cause.
+ * Does the walk of util/unwind, step for step, over the live stack. A walk that does not get to
+ * the end is finished in user space, which knows more rules and names the cause.
  */
 #include "util/bpf/kernel/rules.h"
 
@@ -9,6 +9,10 @@
 #define KNOWN_AREAS 16
 /* This is the smallest size of a page. */
 #define WINDOW_SIZE 4096
+/* The kernel's copy is sure to hold the frames within this distance of the stack pointer. */
+#define SURELY_COPIED 2048
+/* An offset in a report is masked with this, and a page may be written from there. */
+#define REPORT_MASK 0xffff
 
 enum {
 	DROP_KERNEL_SAMPLE,
@@ -27,15 +31,18 @@ struct kernel_walk {
 	/* The link register is known only if the pc is exact. */
 	__u64 pc, link;
 	struct frame_state state;
-	/* The last rule was guessed from code, so @pc must be checked to be a return address. */
-	bool unproven;
+	/* As in struct stack_walk. */
+	__u8 choice, source;
+	/* These say whether the process's facts have been looked up, and what they are. */
+	bool has_facts;
+	struct process_facts facts;
 	/* The current area, and others that were found since the mappings last changed. */
 	struct known_area area;
 	struct mappings_version version;
 	__u32 nr_areas;
 	struct known_area areas[KNOWN_AREAS];
 	/* These are not local variables, because all the functions share 512 bytes of stack. */
-	struct area found;
+	struct area found, neighbour;
 	struct user_registers saved;
 	struct code_shape code;
 	struct frame_shape chosen;
@@ -45,8 +52,11 @@ struct kernel_walk {
 	 */
 	__u64 window_start, window_size;
 	__u8 window[WINDOW_SIZE + STACK_WORD];
-	struct finished_walk result;
-	__u64 frames[BPF_MAX_FRAMES];
+	struct walk_report result;
+	union {
+		__u64 frames[BPF_MAX_FRAMES];
+		__u8 data[REPORT_MASK + 1 + WINDOW_SIZE];
+	};
 	struct {
 		__u64 key;
 		union row_value rule;
@@ -63,6 +73,7 @@ struct {
 	__uint(value_size, sizeof(struct kernel_walk));
 } walks SEC(".maps");
 
+/* For each CPU, the output of unfinished walks. Those of each event's finished samples follow. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(key_size, sizeof(__u32));
@@ -120,6 +131,8 @@ __noinline int enter_area(struct kernel_walk *walk, __u64 address)
 		}
 	if (!find_area(area, address) || !area->executable)
 		return false;
+	if (area->anonymous && may_be_moved_text(area, &walk->neighbour))
+		return false;
 	if (!area->anonymous) {
 		/* Linux 6.1 takes a key only from the stack. */
 		struct file_key file = area->file;
@@ -137,6 +150,45 @@ __noinline int enter_area(struct kernel_walk *walk, __u64 address)
 	return true;
 }
 
+__noinline int load_facts(struct kernel_walk *walk)
+{
+	const struct process_facts *facts;
+
+	if (!walk || walk->has_facts)
+		return 0;
+	facts = facts_of_process();
+	walk->facts = facts ? *facts : (struct process_facts){};
+	walk->has_facts = true;
+	return 0;
+}
+
+static __always_inline bool returns_to_trampoline(struct kernel_walk *walk)
+{
+	__u64 code = 0, wanted = 0;
+
+	if (HAS_LINK_REGISTER || walk->state.exact)
+		return false;
+	bpf_probe_read_user(&code, TRAMPOLINE_END_SIZE, (void *)walk->pc);
+	__builtin_memcpy(&wanted, TRAMPOLINE_END, TRAMPOLINE_END_SIZE);
+	return code == wanted;
+}
+
+__noinline __u64 rule_for_generated_code(struct kernel_walk *walk)
+{
+	union row_value rule = { .kind = STEP_NO_TABLE, .source = BPF_WALK_FRAME_POINTER };
+
+	if (!walk)
+		return 0;
+	if (returns_to_trampoline(walk))
+		return (union row_value){ .cfa_slot = 2,
+					  .ra_slot = -1,
+					  .kind = STEP_FROM_SP,
+					  .source = BPF_WALK_FRAME_POINTER }
+			.child;
+	load_facts(walk);
+	return walk->facts.has_own_rules ? 0 : rule.child;
+}
+
 static __always_inline union row_value find_rule(struct kernel_walk *walk, __u64 address)
 {
 	__u64 offset, key, slot;
@@ -144,7 +196,7 @@ static __always_inline union row_value find_rule(struct kernel_walk *walk, __u64
 	if (address - walk->area.start >= walk->area.size && !enter_area(walk, address))
 		return (union row_value){ .child = 0 };
 	if (!walk->area.table.root)
-		return (union row_value){ .kind = STEP_NO_TABLE, .source = BPF_WALK_FRAME_POINTER };
+		return (union row_value){ .child = rule_for_generated_code(walk) };
 	offset = address - walk->area.start + walk->area.offset;
 	if (offset >= NO_ROW)
 		return (union row_value){ .child = 0 };
@@ -186,8 +238,10 @@ static __always_inline bool step_by_shape(struct kernel_walk *walk, struct frame
 	__u64 fp_slot = cfa + shape.fp_offset;
 	bool in_link = HAS_LINK_REGISTER && !shape.ra_offset;
 
-	if (cfa < state->sp + !in_link || (in_link && !state->exact) ||
-	    (shape.fp_offset && fp_slot >= state->sp && !read_stack(walk, fp_slot, &state->fp)))
+	if ((cfa < state->sp + !in_link && walk->choice != CHOICE_SWITCH) ||
+	    (in_link && !state->exact) ||
+	    (shape.fp_offset && (fp_slot >= state->sp || !state->exact || shape.from_fp) &&
+	     !read_stack(walk, fp_slot, &state->fp)))
 		return false;
 	state->sp = cfa;
 	state->sp_unknown = shape.sp_unknown;
@@ -261,6 +315,7 @@ __noinline int choose_step(struct kernel_walk *walk)
 {
 	if (!walk || !find_shape(walk))
 		return CHOICE_DOUBT;
+	walk->state.from_table = walk->source != BPF_WALK_FRAME_POINTER;
 	if (code_shape__needs_sign(&walk->code, &walk->state))
 		walk->state.has_other_caller = has_other_caller(walk);
 	return code_shape__choose_step(&walk->code, &walk->state, &walk->chosen);
@@ -269,17 +324,14 @@ __noinline int choose_step(struct kernel_walk *walk)
 static __always_inline bool step_without_table(struct kernel_walk *walk)
 {
 	enum step_choice choice = choose_step(walk);
-	bool computes_fp = HAS_LINK_REGISTER && code_shape__computes_fp(&walk->code, &walk->state);
-	__u64 word;
+	__u64 last = walk->result.nr_frames - 1;
 
-	if (choice == CHOICE_OUTERMOST)
+	if (choice == CHOICE_FIBER_ENTRY && last < BPF_MAX_FRAMES)
+		walk->frames[last] = walk->pc;
+	if (choice == CHOICE_OUTERMOST || choice == CHOICE_FIBER_ENTRY)
 		return end_walk(walk, BPF_WALK_WHOLE);
-	walk->unproven = choice == CHOICE_UNPROVEN_STEP;
-	if ((choice != CHOICE_STEP && !walk->unproven) || !step_by_shape(walk, walk->chosen))
-		return false;
-	if (computes_fp && read_stack(walk, walk->state.sp, &word))
-		walk->state.fp = word ? walk->state.sp - STACK_WORD : 0;
-	return true;
+	walk->choice = choice;
+	return step_choice__is_step(choice) && step_by_shape(walk, walk->chosen);
 }
 
 __noinline int step_rarely(struct kernel_walk *walk, __u64 bits)
@@ -315,9 +367,9 @@ static __always_inline bool step(struct kernel_walk *walk, union row_value rule)
 	return step_by_shape(walk, row_value__shape(rule));
 }
 
-static __always_inline bool may_follow_call(struct kernel_walk *walk)
+static __always_inline bool is_proven(struct kernel_walk *walk)
 {
-	return find_shape(walk) && walk->code.may_follow_call;
+	return find_shape(walk) && code_shape__proves(&walk->code, walk->choice);
 }
 
 /* Adds a frame and moves to its caller. False ends the walk. */
@@ -325,21 +377,31 @@ static __always_inline bool next_frame(struct kernel_walk *walk)
 {
 	__u64 lookup = walk->pc - !walk->state.exact;
 	union row_value rule = find_rule(walk, lookup);
-	__u64 depth = walk->result.nr_frames;
+	__u64 depth = walk->result.nr_frames, source;
 
+	walk->result.last =
+		(struct walk_position){ walk->pc,	   walk->state.sp,	   walk->state.fp,
+					walk->state.exact, walk->state.sp_unknown, walk->choice,
+					walk->source };
 	if (rule.kind == STEP_IN_USER_SPACE || depth >= BPF_MAX_FRAMES)
 		return false;
-	if (walk->unproven && rule.kind != STEP_SIGNAL && !may_follow_call(walk))
+	if (walk->choice != CHOICE_STEP && rule.kind != STEP_SIGNAL && !is_proven(walk))
 		return false;
-	walk->unproven = false;
+	walk->choice = CHOICE_STEP;
 	walk->frames[depth] = rule.kind == STEP_SIGNAL ? walk->pc : lookup;
 	walk->result.nr_frames++;
-	if (!step(walk, rule))
+	if (!step(walk, rule)) {
+		walk->result.nr_frames -= !walk->result.stop;
 		return false;
+	}
 	if (walk->result.nr_frames == BPF_MAX_FRAMES)
 		return end_walk(walk, BPF_WALK_TOO_DEEP);
 	walk->state.exact = rule.kind == STEP_SIGNAL;
-	walk->result.steps[rule.source % BPF_WALK_SOURCES]++;
+	walk->source = rule.source;
+	source = walk->source;
+	barrier_var(source);
+	if (source < BPF_WALK_SOURCES)
+		walk->result.steps[source]++;
 	return true;
 }
 
@@ -384,10 +446,11 @@ static __always_inline bool start_walk(struct kernel_walk *walk,
 		walk->state.sp = saved->sp;
 		walk->state.fp = saved->fp;
 	}
-	walk->unproven = false;
+	walk->choice = CHOICE_STEP;
+	walk->has_facts = false;
 	walk->window_size = 0;
 	check_areas(walk);
-	walk->result = (struct finished_walk){};
+	walk->result = (struct walk_report){ .first_sp = walk->state.sp };
 	return is_64_bit_user_mode(mode);
 }
 
@@ -422,6 +485,43 @@ static __always_inline bool submit(struct kernel_walk *walk, struct bpf_perf_eve
 	return (!error || error == -ENOSPC) && !(marks & EVENT_KEEPS_COPIES);
 }
 
+/* Appends the stack from where the walk stopped, a page at a time. Returns the new size. */
+__noinline __u64 copy_rest_of_stack(struct kernel_walk *walk, __u64 size)
+{
+	if (!walk)
+		return size;
+	for (int page = 0; page < RESUME_COPY_SIZE / WINDOW_SIZE; page++) {
+		__u64 address = walk->result.last.sp + walk->result.copy_size;
+		__u64 part = ((-address - 1) & (WINDOW_SIZE - 1)) + 1;
+
+		if (sizeof(walk->result) + size + part > MAX_REPORT_SIZE)
+			break;
+		walk->result.copy_is_short = bpf_probe_read_user(walk->data + (size & REPORT_MASK),
+								 part, (void *)address);
+		if (walk->result.copy_is_short)
+			break;
+		walk->result.copy_size += part;
+		size += part;
+	}
+	return size;
+}
+
+/*
+ * Sends the frames of an unfinished walk ahead of the kernel's sample. False if the ring is full.
+ */
+static __always_inline bool send_ahead(struct kernel_walk *walk, void *context, __u32 cpu)
+{
+	__u64 size;
+
+	if (walk->result.last.sp - walk->result.first_sp <= SURELY_COPIED)
+		return true;
+	walk->result.link = walk->link;
+	size = sizeof(walk->result) + copy_rest_of_stack(walk, walk->result.nr_frames * STACK_WORD);
+	barrier_var(size);
+	return size > MAX_REPORT_SIZE ||
+	       bpf_perf_event_output(context, &outputs, cpu, &walk->result, size) != -ENOSPC;
+}
+
 SEC("perf_event")
 int perfsf_unwind(struct bpf_perf_event_data *context)
 {
@@ -436,7 +536,7 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 		return submit(walk, context, cpu) ? DROP_KERNEL_SAMPLE : KEEP_KERNEL_SAMPLE;
 	/* A remembered area may refer to a table that has been unloaded. */
 	forget_areas(walk);
-	return KEEP_KERNEL_SAMPLE;
+	return send_ahead(walk, context, cpu) ? KEEP_KERNEL_SAMPLE : DROP_KERNEL_SAMPLE;
 }
 
 /*

@@ -10,7 +10,7 @@
 
 #include "util/base/cursor.h"
 
-#define PICKLE_VERSION 1
+#define PICKLE_VERSION 2
 
 struct pickled_string {
 	const char *text;
@@ -20,6 +20,7 @@ struct pickled_string {
 
 struct pickle_codec {
 	struct profile *profile;
+	u64 version;
 	/* These are used for writing. */
 	bool writing, out_of_memory;
 	VEC(u8) out;
@@ -108,6 +109,8 @@ static void code_functions(struct pickle_codec *codec)
 	for_each_entry(dso, &profile->dsos, 1) {
 		TEXT(dso.identity), TEXT(dso.path), TEXT(dso.name), TEXT(dso.build_id);
 		NUMBER(dso.address_bias), NUMBER(dso.kernel), NUMBER(dso.lacks_symbols);
+		if (codec->version > 1)
+			NUMBER(dso.is_generated), TEXT(dso.runtime);
 		if (!codec->writing)
 			profile__add_dso(profile, &dso);
 	}
@@ -225,8 +228,13 @@ static void code_facts(struct pickle_codec *codec)
 		if (!codec->writing)
 			profile__add_property(profile, property.key, property.value);
 	}
-	for (int source = 0; source < NR_WALK_SOURCES; source++)
+	for (int source = 0; source < (codec->version > 1 ? NR_WALK_SOURCES : WALK_RUNTIME);
+	     source++)
 		NUMBER(profile->walk_steps[source]);
+	if (codec->version > 1) {
+		NUMBER(profile->walk_setup.copy_size), NUMBER(profile->walk_setup.is_live);
+		NUMBER(profile->walk_setup.used_bpf);
+	}
 	NUMBER(profile->has_stacks), NUMBER(profile->merged), NUMBER(profile->lost_samples);
 	NUMBER(profile->first_time), NUMBER(profile->last_time), NUMBER(profile->written_at);
 }
@@ -243,7 +251,7 @@ static void code_profile(struct pickle_codec *codec)
 
 PyObject *python_profile__reduce(struct python_profile *self, PyObject *unused)
 {
-	struct pickle_codec codec = { self->profile, .writing = true };
+	struct pickle_codec codec = { self->profile, PICKLE_VERSION, .writing = true };
 	PyObject *restore = PyObject_GetAttrString(PyType_GetModule(Py_TYPE(self)), "_restore");
 	PyObject *state;
 
@@ -260,7 +268,8 @@ PyObject *python_profile__reduce(struct python_profile *self, PyObject *unused)
 
 static bool decode(struct pickle_codec *codec, GError **err)
 {
-	if (number(codec, 0) > PICKLE_VERSION)
+	codec->version = number(codec, 0);
+	if (codec->version > PICKLE_VERSION)
 		return fail(err, "the profile was pickled by a newer perfsf");
 	code_profile(codec);
 	if (!profile__check(codec->profile, err))

@@ -3,8 +3,8 @@
  * An index of address ranges, which may overlap. Add all ranges, sort and seal the index, and then
  * search it. A zeroed index is empty.
  */
-#ifndef PERFSF_SYMBOL_RANGES_H
-#define PERFSF_SYMBOL_RANGES_H
+#ifndef PERFSF_BASE_RANGES_H
+#define PERFSF_BASE_RANGES_H
 
 #include "util/base/vec.h"
 

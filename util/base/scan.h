@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Reads the lines of kallsyms and of JIT maps without copying. The text need not end with a NUL. */
-#ifndef PERFSF_SYMBOL_SCAN_H
-#define PERFSF_SYMBOL_SCAN_H
+#ifndef PERFSF_BASE_SCAN_H
+#define PERFSF_BASE_SCAN_H
 
 #include "util/base/cursor.h"
 

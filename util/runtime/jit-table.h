@@ -3,11 +3,11 @@
  * The functions of JIT code, read from perf map files and jitdump files, which are not trusted. A
  * zeroed table is empty.
  */
-#ifndef PERFSF_SYMBOL_JIT_H
-#define PERFSF_SYMBOL_JIT_H
+#ifndef PERFSF_RUNTIME_JIT_TABLE_H
+#define PERFSF_RUNTIME_JIT_TABLE_H
 
 #include "util/object/companions.h"
-#include "util/symbol/ranges.h"
+#include "util/base/ranges.h"
 
 struct jit_function {
 	struct bytes name;
@@ -15,10 +15,14 @@ struct jit_function {
 	u64 size;
 	/* The code was loaded between these times. Both are 0 if they are unknown. */
 	u64 earliest_time, load_time;
-	/* Only a jitdump has the next two fields. */
+	/*
+	 * A runtime may write its map long after the code has run, unless it adds to an older one.
+	 */
+	bool may_be_late;
+	/* This is NULL if the instructions are unknown. */
 	const u8 *code;
-	/* This is the body of the function's debug record. */
-	struct bytes lines;
+	/* The body of the function's debug record, and its .eh_frame. Only a jitdump has them. */
+	struct bytes lines, frames;
 	/* This is NULL until an address is found in the function. */
 	struct found_function *found;
 };
@@ -29,6 +33,13 @@ struct jit_table {
 	VEC(struct jit_function) functions;
 	/* As in struct jit_file. */
 	u64 complete_until;
+	/* The last debug and unwinding records, which come before the code that they describe. */
+	u64 lines_address;
+	struct bytes lines, frames;
+	/*
+	 * Functions that say nothing of their frames are left out, unless they hide ones that do.
+	 */
+	bool for_unwinding;
 	bool swap;
 	/*
 	 * The load times are not from the monotonic clock, so samples cannot be compared with them.
@@ -43,6 +54,8 @@ struct jit_table {
  * keeps what it could read. A further call adds functions, which override the earlier ones.
  */
 bool jit_table__load(struct jit_table *table, const struct jit_file *file);
+/* Returns how much of a file that is still being written is whole lines or whole records. */
+u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *file);
 void jit_table__release(struct jit_table *table);
 
 /*
@@ -52,6 +65,11 @@ void jit_table__release(struct jit_table *table);
 struct jit_function *jit_table__find(const struct jit_table *table, u64 address, u64 time);
 /* Returns false if the file and line are unknown. */
 bool jit_table__line(const struct jit_table *table, const struct jit_function *function,
-		     u64 address, const char **file, u32 *line);
+		     u64 address, struct bytes *file, u32 *line);
+/* Returns the address at which a function's .eh_frame is meant to lie. */
+static inline u64 jit_function__frames_address(const struct jit_function *function)
+{
+	return function->start + ((function->size + 7) & ~UINT64_C(7));
+}
 
 #endif

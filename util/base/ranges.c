@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/symbol/ranges.h"
+#include "util/base/ranges.h"
 
 #include "util/base/radix-sort.h"
 

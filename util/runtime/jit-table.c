@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/symbol/jit.h"
+#include "util/runtime/jit-table.h"
 
 #include "util/base/intern.h"
-#include "util/symbol/scan.h"
+#include "util/base/scan.h"
+#include "util/runtime/runtime.h"
 
 #define JITDUMP_MAGIC 0x4a695444
 #define JITDUMP_HEADER_SIZE 40
@@ -11,11 +12,14 @@
 /* V8 puts this padding in its header, and adds the size of an ELF header to line addresses. */
 #define V8_PADDING 0xdeadbeef
 #define V8_LINE_BIAS 0x40
+/* Some releases of V8 write a file name from freed memory, which has lost its start. */
+#define SPOILT_NAME_SIZE 16
 
 enum jitdump_record {
 	JIT_CODE_LOAD = 0,
 	JIT_CODE_MOVE = 1,
 	JIT_CODE_DEBUG_INFO = 2,
+	JIT_CODE_UNWINDING_INFO = 4,
 };
 
 struct numbered_code {
@@ -28,9 +32,6 @@ struct dump_reader {
 	struct jit_table *table;
 	const struct jit_file *file;
 	INTERN(struct numbered_code) loaded;
-	/* A debug record comes before the code that it describes. */
-	u64 lines_address;
-	struct bytes lines;
 };
 
 static bool add_function(struct jit_table *table, const struct jit_file *file,
@@ -38,6 +39,9 @@ static bool add_function(struct jit_table *table, const struct jit_file *file,
 {
 	if (!function.name.size || function.start + function.size <= function.start ||
 	    (file->until && !table->foreign_clock && function.earliest_time > file->until))
+		return false;
+	/* V8 keeps frame pointers, and its dumps are large. */
+	if (table->for_unwinding && !table->functions.nr && (!function.code || table->line_bias))
 		return false;
 	return vec__push(&table->functions, function) &&
 	       range_index__add(&table->ranges, function.start, function.start + function.size,
@@ -70,12 +74,13 @@ static bool load_map(struct jit_table *table, const struct jit_file *map)
 
 	while (cursor__left(&text)) {
 		struct cursor line = scan__line(&text);
-		struct jit_function function = {};
+		struct jit_function function = { .may_be_late = !map->offset };
 		bool blank = !cursor__left(&line);
 
 		function.start = scan__hex(&line);
 		function.size = scan__hex(&line);
 		function.name = (struct bytes){ line.at, cursor__left(&line) };
+		function.code = runtimes__known_code(function.name, function.size);
 		advance_times(&times, map->offset + (text.at - map->content.data));
 		function.earliest_time = times.earliest;
 		function.load_time = times.latest;
@@ -91,6 +96,7 @@ static bool load_map(struct jit_table *table, const struct jit_file *map)
 static void read_load(struct dump_reader *reader, struct cursor *body, u64 time)
 {
 	struct jit_function function = { .earliest_time = time, .load_time = time };
+	struct jit_table *table = reader->table;
 	struct numbered_code code = {};
 	u32 index;
 
@@ -101,9 +107,10 @@ static void read_load(struct dump_reader *reader, struct cursor *body, u64 time)
 	function.name.data = (const u8 *)cursor__string(body);
 	function.name.size = strlen((const char *)function.name.data);
 	function.code = cursor__take(body, function.size);
-	if (reader->lines_address == function.start)
-		function.lines = reader->lines;
-	reader->lines = (struct bytes){};
+	if (table->lines_address == function.start)
+		function.lines = table->lines;
+	function.frames = table->frames;
+	table->lines = table->frames = (struct bytes){};
 	if (body->overrun || !add_function(reader->table, reader->file, function))
 		return;
 	index = intern_by(&reader->loaded, function, &code);
@@ -131,6 +138,15 @@ static void read_move(struct dump_reader *reader, struct cursor *body, u64 time)
 	add_function(reader->table, reader->file, function);
 }
 
+/* The data is .eh_frame and then its search table, which one function does not need. */
+static void read_unwinding(struct jit_table *table, struct cursor *body)
+{
+	u64 size = cursor__u64(body), search_table_size = cursor__u64(body);
+	const u8 *data = (cursor__u64(body), cursor__take(body, size));
+
+	table->frames = (struct bytes){ data, data ? size - MIN(size, search_table_size) : 0 };
+}
+
 static bool read_record(struct dump_reader *reader, struct cursor *records)
 {
 	u32 type = cursor__u32(records), size = cursor__u32(records);
@@ -145,8 +161,10 @@ static bool read_record(struct dump_reader *reader, struct cursor *records)
 	} else if (type == JIT_CODE_MOVE) {
 		read_move(reader, &body, time);
 	} else if (type == JIT_CODE_DEBUG_INFO) {
-		reader->lines = (struct bytes){ body.at, cursor__left(&body) };
-		reader->lines_address = cursor__u64(&body);
+		reader->table->lines = (struct bytes){ body.at, cursor__left(&body) };
+		reader->table->lines_address = cursor__u64(&body);
+	} else if (type == JIT_CODE_UNWINDING_INFO) {
+		read_unwinding(reader->table, &body);
 	}
 	return !body.overrun;
 }
@@ -169,11 +187,11 @@ static bool read_dump_header(struct jit_table *table, struct cursor *cursor)
 static bool load_dump(struct jit_table *table, const struct jit_file *file)
 {
 	struct bytes dump = file->content;
-	struct cursor cursor = cursor__make(dump.data, dump.size, false);
+	struct cursor cursor = cursor__make(dump.data, dump.size, file->offset && table->swap);
 	struct dump_reader reader = { table, file };
 	bool intact = true;
 
-	if (!dump.size || !read_dump_header(table, &cursor))
+	if (!dump.size || (!file->offset && !read_dump_header(table, &cursor)))
 		return !dump.size;
 	while (cursor__left(&cursor))
 		intact &= read_record(&reader, &cursor);
@@ -191,6 +209,27 @@ bool jit_table__load(struct jit_table *table, const struct jit_file *file)
 	return intact;
 }
 
+u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *file)
+{
+	struct cursor rest = cursor__make(file->content.data, file->content.size, table->swap);
+	const u8 *start = rest.at, *end = start;
+
+	if (!file->is_dump) {
+		end = memrchr(start, '\n', cursor__left(&rest));
+		return end ? end + 1 - start : 0;
+	}
+	if (!file->offset && !read_dump_header(&(struct jit_table){}, &rest))
+		return 0;
+	while (!rest.overrun) {
+		u64 size;
+
+		end = rest.at;
+		size = (cursor__u32(&rest), cursor__u32(&rest));
+		cursor__take(&rest, size - 2 * sizeof(u32));
+	}
+	return end - start;
+}
+
 void jit_table__release(struct jit_table *table)
 {
 	vec__release(&table->ranges);
@@ -200,8 +239,8 @@ void jit_table__release(struct jit_table *table)
 struct jit_search {
 	const struct jit_table *table;
 	u64 time;
-	/* The last function that was surely loaded by then, and the first line of a map. */
-	struct jit_function *best, *first_line;
+	/* The last function that was surely loaded by then, and the first that may have been. */
+	struct jit_function *best, *first;
 	/* A later function with another name may have been loaded by then. */
 	bool has_rival;
 };
@@ -213,8 +252,9 @@ static bool find_best(const struct indexed_range *range, void *context)
 
 	if (function->load_time <= search->time && (!search->best || function > search->best))
 		search->best = function;
-	if (!function->code && (!search->first_line || function < search->first_line))
-		search->first_line = function;
+	if ((function->may_be_late || function->earliest_time <= search->time) &&
+	    (!search->first || function < search->first))
+		search->first = function;
 	return false;
 }
 
@@ -237,39 +277,63 @@ struct jit_function *jit_table__find(const struct jit_table *table, u64 address,
 	if (table->complete_until && time > table->complete_until)
 		return NULL;
 	range_index__search(&table->ranges, address, find_best, &search);
-	/* A runtime may write its map long after the code has run. */
-	search.best = search.best ?: search.first_line;
+	search.best = search.best ?: search.first;
 	if (search.best)
 		range_index__search(&table->ranges, address, is_rival, &search);
 	return search.has_rival ? NULL : search.best;
 }
 
+static bool is_valid_name(struct bytes name)
+{
+	return name.size && g_utf8_validate_len((const char *)name.data, name.size, NULL);
+}
+
+/*
+ * A spoilt name has kept its length and its end, by which it is known as the function's own file.
+ */
+static struct bytes take_file_name(struct cursor *entry, struct bytes own)
+{
+	size_t lost = MIN(own.size, SPOILT_NAME_SIZE);
+	const char *name;
+
+	if (own.size && own.size < cursor__left(entry) && !entry->at[own.size] &&
+	    !memcmp(entry->at + lost, own.data + lost, own.size - lost) &&
+	    (own.size > lost || !is_valid_name((struct bytes){ entry->at, own.size }))) {
+		cursor__take(entry, own.size + 1);
+		return own;
+	}
+	name = cursor__string(entry);
+	return (struct bytes){ (const u8 *)name, strlen(name) };
+}
+
 bool jit_table__line(const struct jit_table *table, const struct jit_function *function,
-		     u64 address, const char **file, u32 *line)
+		     u64 address, struct bytes *file, u32 *line)
 {
 	struct cursor cursor =
 		cursor__make(function->lines.data, function->lines.size, table->swap);
 	u64 described_start = cursor__u64(&cursor), count = cursor__u64(&cursor);
-	const char *last_name = "", *found_file = NULL;
+	struct bytes last_name = {}, found_file = {};
+	struct generated_name parsed = {};
 	u32 found_line = 0;
 
+	runtimes__parse_name(function->name, &parsed);
 	while (function->lines.data && count--) {
 		u64 offset = cursor__u64(&cursor) - table->line_bias - described_start;
 		u32 number = cursor__u32(&cursor);
-		const char *name = (cursor__u32(&cursor), cursor__string(&cursor));
+		struct bytes name = (cursor__u32(&cursor), take_file_name(&cursor, parsed.file));
 
-		/* Some releases of V8 write freed memory as a name, which spoils the rest. */
+		/* The spoilt name of another file spoils the rest. */
 		if (cursor.overrun || offset > function->size)
 			return false;
 		/* The name "\xff" means the same file as in the previous entry. */
-		if (strcmp(name, "\xff"))
+		if (name.size != 1 || *name.data != 0xff)
 			last_name = name;
 		if (offset <= address - function->start) {
 			found_file = last_name;
 			found_line = number;
 		}
 	}
-	if (!found_file || !g_utf8_validate(found_file, -1, NULL))
+	if (!is_valid_name(found_file))
 		return false;
 	*file = found_file;
 	*line = found_line;

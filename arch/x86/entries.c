@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Recognises the outermost frames of threads and fibers in code that has no unwind table. */
+#include <string.h>
+
+#include "arch/x86/x86.h"
+
+#define MAX_INSTRUCTIONS 12
+#define MAX_CALL_SIZE 8
+#define SYS_EXIT 60
+#define ENDBR "\xf3\x0f\x1e\xfa"
+
+#define starts_with(code, address, text) has_bytes(code, address, text, sizeof(text) - 1)
+
+static bool has_bytes(const struct machine_code *code, u64 address, const char *bytes, size_t size)
+{
+	u64 offset = address - code->address;
+
+	return offset < code->bytes.size && size <= code->bytes.size - offset &&
+	       !memcmp(code->bytes.data + offset, bytes, size);
+}
+
+/* glibc's __start_context may come right after a call that never returns. */
+static bool is_end_of_context(const struct machine_code *code, u64 address)
+{
+	if (starts_with(code, address, ENDBR))
+		address += strlen(ENDBR);
+	return starts_with(code, address, "\x48\x89\xdc\x48\x8b\x3c\x24");
+}
+
+static bool follows_indirect_call(const struct machine_code *code, u64 address)
+{
+	struct x86_instruction call;
+
+	for (u8 size = 2; size <= MAX_CALL_SIZE; size++)
+		if (x86__decode(code, address - size, &call) && call.flow == X86_CALL &&
+		    call.size == size && call.opcode == 0xff)
+			return true;
+	return false;
+}
+
+/* This is exit(main()), or pthread_exit(start()), if the second call never returns. */
+static bool passes_result_on(const struct machine_code *code, u64 address)
+{
+	return follows_indirect_call(code, address) &&
+	       (starts_with(code, address, "\x89\xc7\xe8") ||
+		starts_with(code, address, "\x48\x89\xc7\xe8") ||
+		starts_with(code, address, "\x48\x63\xf8\xe8"));
+}
+
+enum stack_end x86__stack_end(const struct machine_code *code, u64 address, bool may_return)
+{
+	struct x86_instruction instruction;
+	bool names_exit = false;
+
+	if (is_end_of_context(code, address))
+		return STACK_WAS_MADE;
+	if (!may_return && passes_result_on(code, address))
+		return STACK_ENDS;
+	for (int i = 0; i < MAX_INSTRUCTIONS && x86__decode(code, address, &instruction); i++) {
+		if (instruction.opcode == (X86_0F | 0x05) && names_exit)
+			return STACK_ENDS;
+		if (instruction.flow != X86_NEXT)
+			return instruction.flow == X86_TRAP ? STACK_MAY_END : STACK_GOES_ON;
+		if (instruction.opcode == 0xb0 || instruction.opcode == 0xb8)
+			names_exit = !instruction.reg && instruction.immediate == SYS_EXIT;
+		address += instruction.size;
+	}
+	return STACK_GOES_ON;
+}
