@@ -73,14 +73,15 @@ def test_descendants_that_are_left_out_are_mentioned(grandparent):
 
 
 def test_a_tree_that_forks_meanwhile_is_recorded_whole():
-    """Each process starts the next, waits for the input to end, and executes a program."""
+    """Each process starts the next, waits for the input and that one to end, and executes a program."""
     script = ("import os, sys, time\n"
               "print(flush=True)\n"
               "for _ in range(60):\n"
-              "    if os.fork(): break\n"
+              "    if child := os.fork(): break\n"
               "    time.sleep(0.001)\n"
               "else: print(flush=True)\n"
-              f"sys.stdin.read(); os.execl('{service()}', 'service', 'spin', '0')")
+              "sys.stdin.read(); child and os.wait()\n"
+              f"os.execl('{service()}', 'service', 'spin', '0')")
     with running("python3", "-c", script) as target:
         target.stdout.readline()
         with recorder(*FAULTS, "-c", 8, "--tree", target.pid) as process:

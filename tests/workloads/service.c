@@ -6,8 +6,8 @@
  *	family N	computes in a thread, in a child, and in a program that a child executes
  *	lock N		computes, then waits twice as long for a lock
  *	calls N		makes N system calls, and N calls of probed()
- *	churn N		keeps starting short threads until its input ends, while N more threads
- *block forks N		starts N processes, one after another
+ *	churn N		starts short threads until its input ends, while N others block
+ *	forks N		starts N processes, one after another
  *
  * For each line of input, the threads of "churn" make page faults, and it prints the total.
  */
