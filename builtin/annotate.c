@@ -141,6 +141,8 @@ static int annotate(int argc, char **argv)
 	if (request.view.no_source && request.view.no_instructions)
 		command__usage_error("--no-source and --no-asm leave nothing to show");
 	g_ptr_array_add(prefix_maps, NULL);
+	if (!request.view.json)
+		input__prefer_mixed_frames(input);
 	return run_request(&request, &err) ? EXIT_SUCCESS : command__fail(err);
 }
 DEFINE_COMMAND(annotate, "annotate", "Show a function's cost by source line and by instruction");

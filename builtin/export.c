@@ -120,6 +120,8 @@ static bool export_profile(struct export_request *request, GError **err)
 
 	if (!output)
 		return false;
+	if (!strcmp(exporter->name, "html"))
+		input__prefer_mixed_frames(request->input);
 	request->options.read = &request->input->read;
 	request->options.diag = request->input->read.diag;
 	request->options.selection = &request->input->read.selection;

@@ -17,6 +17,7 @@ enum {
 	OPT_SHORT_NAMES,
 	OPT_TIERS,
 	OPT_MAX_STACK,
+	OPT_FRAMES,
 	OPT_JOBS,
 	OPT_PID,
 	OPT_TID,
@@ -37,6 +38,7 @@ static const struct argp_option input_options[] = {
 	{ "no-demangle", OPT_NO_DEMANGLE, NULL, 0, "Show names as the linker sees them" },
 	{ "short-names", OPT_SHORT_NAMES, NULL, 0, "Fold template arguments" },
 	{ "tiers", OPT_TIERS, NULL, 0, "Show each compilation of a JavaScript function apart" },
+	{ "frames", OPT_FRAMES, "KIND", 0, "With Python or Lua: mixed, all, script or native" },
 	{ "max-stack", OPT_MAX_STACK, "N", 0, "Keep the innermost N frames of each stack" },
 	{ "jobs", OPT_JOBS, "N", 0, "Use N threads (default: one for each CPU)" },
 	{},
@@ -45,6 +47,7 @@ static const struct argp_option input_options[] = {
 static error_t parse_input_option(int key, char *arg, struct argp_state *state)
 {
 	struct input *input = state->input;
+	GError *err = NULL;
 
 	switch (key) {
 	case 'i':
@@ -75,6 +78,10 @@ static error_t parse_input_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_TIERS:
 		input->read.tiers = true;
+		break;
+	case OPT_FRAMES:
+		if (!frame_choice__parse(&input->read.frames, arg, &err))
+			command__usage_error("--frames: %s", err->message);
 		break;
 	case OPT_MAX_STACK:
 		input->read.max_stack =
@@ -139,6 +146,11 @@ void input__free(struct input *input)
 	diag__free(input->read.diag);
 	g_ptr_array_unref(input->paths);
 	g_free(input);
+}
+
+void input__prefer_mixed_frames(struct input *input)
+{
+	input->read.frames = input->read.frames ?: FRAMES_MIXED;
 }
 
 void input__add_path(struct input *input, const char *path)

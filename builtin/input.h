@@ -25,6 +25,10 @@ struct input *input__new(void);
 void input__free(struct input *input);
 DEFINE_AUTO(input)
 
+/*
+ * Call this in a view that is for people, before reading. It leaves a choice of the user's alone.
+ */
+void input__prefer_mixed_frames(struct input *input);
 void input__add_path(struct input *input, const char *path);
 /*
  * Returns a NULL-terminated list. The default is a pipe with data on standard input, or else

@@ -25,6 +25,8 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 	if (!for_tui &&
 	    (report->mode != REPORT_TABLE || !report_view__needs_inlines(&report->view)))
 		report->input->read.no_inline = true;
+	if (for_tui || (report->mode == REPORT_TABLE && !report->view.json))
+		input__prefer_mixed_frames(report->input);
 	return import__load(input__paths(report->input), &options, err);
 }
 

@@ -11,6 +11,7 @@ BPF_FLAGS = -target bpfel -mcpu=v3 -ffreestanding -I. $(shell $(PKG_CONFIG) --cf
 
 # -g gives the BTF that libbpf needs, and DWARF that nothing does.
 $(BPF_OBJECT): $(BPF_SOURCE) $(wildcard util/bpf/kernel/*.h) util/unwind/step.h arch/shape.h \
+		$(wildcard util/runtime/script-*.h util/runtime/*/walk.h) \
 		| prerequisites
 	$(call say,BPF,$<)
 	@mkdir -p $(@D)

@@ -55,12 +55,18 @@ static bool describe_machine(struct bpf_code *code)
 		bpf_object__find_map_by_name(code->object, MACHINE_SECTION), &facts, sizeof(facts));
 }
 
+static bool want_program(const struct bpf_code *code, const char *name, bool is_wanted)
+{
+	return !bpf_program__set_autoload(bpf_object__find_program_by_name(code->object, name),
+					  is_wanted);
+}
+
 static int program_fd(const struct bpf_code *code, const char *name)
 {
 	return bpf_program__fd(bpf_object__find_program_by_name(code->object, name));
 }
 
-static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
+static bool load_object(struct bpf_code *code, u32 nr_events, bool for_probes, GError **err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
 	int nr_cpus = libbpf_num_possible_cpus();
@@ -71,11 +77,17 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
 					    &options);
 	if (!code->object || !describe_machine(code) || !resize_map(code, "walks", nr_cpus) ||
+	    !resize_map(code, "script_walks", nr_cpus) ||
+	    !want_program(code, "perfsf_tracepoint", for_probes) ||
+	    !want_program(code, "perfsf_probe", for_probes) ||
 	    !resize_map(code, "outputs", nr_cpus * (nr_events + 1)) ||
 	    bpf_object__load(code->object))
 		return explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
 	code->identify = program_fd(code, "perfsf_identify");
+	code->tracepoint = for_probes ? program_fd(code, "perfsf_tracepoint") : -1;
+	code->probe = for_probes ? program_fd(code, "perfsf_probe") : -1;
+	code->reported_codes = bpf_object__find_map_fd_by_name(code->object, "reported_codes");
 	code->files = bpf_object__find_map_fd_by_name(code->object, "files");
 	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
 	code->shapes = bpf_object__find_map_fd_by_name(code->object, "shapes");
@@ -85,7 +97,7 @@ static bool load_object(struct bpf_code *code, u32 nr_events, GError **err)
 	return true;
 }
 
-struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
+struct bpf_code *bpf_code__load(u32 nr_events, bool for_probes, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
 
@@ -94,7 +106,7 @@ struct bpf_code *bpf_code__load(u32 nr_events, GError **err)
 		return NULL;
 	}
 	libbpf_set_print(log_libbpf);
-	if (!bpf_safety__check(err) || !load_object(code, nr_events, err))
+	if (!bpf_safety__check(err) || !load_object(code, nr_events, for_probes, err))
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,

@@ -12,12 +12,12 @@ struct bpf_code {
 	/* The key of perf-sf's own executable. */
 	struct file_key own_file;
 	/* These are the descriptors of the programs. Those of the maps follow. */
-	int unwind, identify;
-	int files, nodes, shapes, requests, outputs, processes;
+	int unwind, identify, tracepoint, probe;
+	int files, nodes, shapes, requests, outputs, processes, reported_codes;
 };
 
-/* On failure, the error says what the machine or the user lacks. */
-struct bpf_code *bpf_code__load(u32 nr_events, GError **err);
+/* @for_probes adds the programs for those. An error says what the machine or the user lacks. */
+struct bpf_code *bpf_code__load(u32 nr_events, bool for_probes, GError **err);
 void bpf_code__free(struct bpf_code *code);
 DEFINE_AUTO(bpf_code)
 

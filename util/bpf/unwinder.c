@@ -2,6 +2,7 @@
 #include "util/bpf/unwinder.h"
 
 #include <bpf/bpf.h>
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,7 +42,7 @@ struct bpf_unwinder {
 	u32 nr_prepared;
 };
 
-static bool is_probe(const struct perf_event_attr *attr)
+bool bpf_unwinder__is_probe(const struct perf_event_attr *attr)
 {
 	static const char *const pmus[] = { "kprobe", "uprobe" };
 
@@ -59,7 +60,7 @@ static bool is_probe(const struct perf_event_attr *attr)
 
 const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr)
 {
-	if (is_probe(attr))
+	if (bpf_unwinder__is_probe(attr))
 		return "a BPF program on a tracepoint or probe could hide it from other consumers";
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		return "a BPF program cannot pass on the counter values of leader sampling";
@@ -72,11 +73,12 @@ const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr)
 	return NULL;
 }
 
-struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, struct diag *diag, GError **err)
+struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, bool for_probes, struct diag *diag,
+				       GError **err)
 {
 	AUTO(bpf_unwinder) *unwinder = g_new0(struct bpf_unwinder, 1);
 
-	unwinder->code = bpf_code__load(nr_events, err);
+	unwinder->code = bpf_code__load(nr_events, for_probes, err);
 	unwinder->tables = unwinder->code ? bpf_tables__new(unwinder->code, diag, err) : NULL;
 	if (!unwinder->tables)
 		return NULL;
@@ -206,6 +208,19 @@ bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **
 {
 	return !ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->unwind) ||
 	       fail_errno(err, "cannot attach the BPF unwinder to an event");
+}
+
+/* The event's number does not tell its kind. All events of a probe share one list of programs. */
+void bpf_unwinder__attach_to_probe(struct bpf_unwinder *unwinder, int event_fd)
+{
+	if (ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->tracepoint) && errno == EINVAL)
+		ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->probe);
+}
+
+void bpf_unwinder__forget_code(struct bpf_unwinder *unwinder, u64 code)
+{
+	bpf_map_update_elem(unwinder->code->reported_codes, &(u32){ reported_code_slot(code) },
+			    &(u64){ 0 }, BPF_ANY);
 }
 
 void bpf_unwinder__preload_command(struct bpf_unwinder *unwinder, const char *program)

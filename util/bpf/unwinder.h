@@ -21,11 +21,16 @@ struct bpf_unwinder;
 /* Why an event with @attr must be unwound in user space, or NULL if BPF can unwind it. */
 const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr);
 
+/* Tells whether @attr is of a tracepoint, a kprobe or a uprobe. */
+bool bpf_unwinder__is_probe(const struct perf_event_attr *attr);
+
 /*
- * Loads the program for at most @nr_events events, or fails with the cause. It starts a thread,
- * with all signals blocked, that builds tables. Its descriptors are close-on-exec.
+ * Loads the program for at most @nr_events events, and perhaps those for probes, or fails with the
+ * cause. It starts a thread, with all signals blocked, that builds tables. Its descriptors are
+ * close-on-exec.
  */
-struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, struct diag *diag, GError **err);
+struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, bool for_probes, struct diag *diag,
+				       GError **err);
 void bpf_unwinder__free(struct bpf_unwinder *unwinder);
 DEFINE_AUTO(bpf_unwinder)
 
@@ -46,6 +51,11 @@ bool bpf_unwinder__add_report_ring(struct bpf_unwinder *unwinder, clockid_t cloc
 				   int ring_fd, u64 *id, GError **err);
 /* Call this for each descriptor of a prepared event. Children inherit the program. */
 bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err);
+
+/* Sends reports of script frames ahead of the samples of a probe, if the kernel allows it. */
+void bpf_unwinder__attach_to_probe(struct bpf_unwinder *unwinder, int event_fd);
+/* Makes the next walk that meets this code of a script report it again. */
+void bpf_unwinder__forget_code(struct bpf_unwinder *unwinder, u64 code);
 
 /*
  * These load tables now, and not at the first sample that needs them. One loads those of a program

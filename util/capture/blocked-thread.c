@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/blocked-thread.h"
 
-#include <sys/uio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "arch/arch.h"
+#include "util/process/memory.h"
+#include "util/runtime/script-reader.h"
 
 /* For a blocked thread, this ends with the stack pointer and the pc. Else it says "running". */
 static char *read_state(pid_t pid, pid_t tid)
@@ -32,24 +35,39 @@ static void set_registers(struct blocked_thread *thread, u64 sp, u64 pc)
 	}
 }
 
-/* Returns the number of bytes read into @stack, which is 0 if the thread is running. */
-static size_t read_stack(pid_t pid, pid_t tid, u64 *sp, u64 *pc, void *stack)
+/* The C library keeps the list of robust locks within the thread's own structure. */
+static void read_script(pid_t tid, const struct interpreter_layout *layout,
+			struct script_registers *registers, report_list *reports)
 {
-	g_autofree char *before = read_state(pid, tid);
+	struct script_reader *reader = script_reader__new();
+	read_history history = {};
+	size_t size;
+
+	if (!syscall(SYS_get_robust_list, tid, &registers->thread_pointer, &size) &&
+	    registers->thread_pointer)
+		script_reader__read(reader, tid, layout, registers, &history, reports);
+	vec__release(&history);
+	script_reader__free(reader);
+}
+
+/* Returns the number of bytes read into @stack, which is 0 if the thread is running. */
+static size_t read_thread(const struct thread *which, const struct interpreter_layout *interpreter,
+			  struct script_registers *registers, void *stack, report_list *reports)
+{
+	g_autofree char *before = read_state(which->process->pid, which->tid), *after = NULL;
 	g_auto(GStrv) words = g_strsplit(before ?: "", " ", 0);
 	guint nr_words = g_strv_length(words);
-	struct iovec to = { stack, MAX_STACK_COPY }, from = to;
-	g_autofree char *after = NULL;
-	ssize_t size;
+	size_t size;
 
 	if (nr_words < 3)
 		return 0;
-	*sp = g_ascii_strtoull(words[nr_words - 2], NULL, 16);
-	*pc = g_ascii_strtoull(words[nr_words - 1], NULL, 16);
-	from.iov_base = GSIZE_TO_POINTER(*sp); // NOLINT(performance-no-int-to-ptr)
-	size = process_vm_readv(tid, &to, 1, &from, 1, 0);
-	after = read_state(pid, tid);
-	return size > 0 && !g_strcmp0(before, after) ? size : 0;
+	registers->sp = g_ascii_strtoull(words[nr_words - 2], NULL, 16);
+	registers->pc = g_ascii_strtoull(words[nr_words - 1], NULL, 16);
+	size = process__read_some(which->tid, registers->sp, stack, MAX_STACK_COPY);
+	if (interpreter->kind)
+		read_script(which->tid, interpreter, registers, reports);
+	after = read_state(which->process->pid, which->tid);
+	return g_strcmp0(before, after) ? 0 : size;
 }
 
 static void make_record(struct blocked_thread *thread, const struct event *event,
@@ -69,21 +87,29 @@ static void make_record(struct blocked_thread *thread, const struct event *event
 }
 
 bool blocked_thread__sample(struct blocked_thread **thread, struct arena *arena,
-			    const struct event *event, pid_t pid, pid_t tid)
+			    const struct event *event, const struct thread *which,
+			    const struct interpreter_layout *interpreter)
 {
-	struct sample sample = { .pid = pid, .tid = tid, .time = clock__now(event->attr.clockid) };
+	struct sample sample = { .pid = which->process->pid,
+				 .tid = which->tid,
+				 .time = clock__now(event->attr.clockid) };
 	g_autofree u8 *stack = g_malloc(MAX_STACK_COPY);
-	u64 sp;
+	struct script_registers registers = {};
+	report_list reports = {};
+	struct bytes kept;
 
-	*thread = NULL;
-	sample.stack.size = read_stack(pid, tid, &sp, &sample.ip, stack);
-	if (!sample.stack.size)
-		return true;
-	*thread = arena__alloc(arena, sizeof(**thread) + sample.stack.size);
+	sample.stack.size = read_thread(which, interpreter, &registers, stack, &reports);
+	sample.ip = registers.pc;
+	kept = (struct bytes){ arena__copy(arena, reports.at, reports.nr), reports.nr };
+	vec__release(&reports);
+	*thread = sample.stack.size && kept.data ?
+			  arena__alloc(arena, sizeof(**thread) + sample.stack.size) :
+			  NULL;
 	if (!*thread)
-		return false;
+		return !sample.stack.size;
 	memcpy((*thread)->stack, stack, sample.stack.size);
+	(*thread)->reports = kept;
 	make_record(*thread, event, sample);
-	set_registers(*thread, sp, sample.ip);
+	set_registers(*thread, registers.sp, registers.pc);
 	return true;
 }

@@ -8,12 +8,16 @@
 
 #include "util/capture/options.h"
 #include "util/perfdata/record.h"
+#include "util/process/machine.h"
+#include "util/runtime/script-report.h"
 
 struct blocked_thread {
 	/*
 	 * A sample with a stack copy. It points into this structure, and has an event of its own.
 	 */
 	struct record record;
+	/* The reports of its script's frames, if it has an interpreter. */
+	struct bytes reports;
 
 	/* Private. */
 	struct event event;
@@ -27,6 +31,7 @@ struct blocked_thread {
  * the thread is running or may not be read. False when memory runs out.
  */
 bool blocked_thread__sample(struct blocked_thread **thread, struct arena *arena,
-			    const struct event *event, pid_t pid, pid_t tid);
+			    const struct event *event, const struct thread *which,
+			    const struct interpreter_layout *interpreter);
 
 #endif

@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include "util/base/file.h"
+#include "util/bpf/needed.h"
 #include "util/capture/control.h"
 #include "util/capture/decoder.h"
 #include "util/capture/describe.h"
 #include "util/capture/no-samples.h"
 #include "util/capture/presenter.h"
 #include "util/event/refusal.h"
+#include "util/runtime/runtime.h"
 #include "util/stream/live.h"
 
 /* One thread can unwind the samples of this many CPUs. */
@@ -73,20 +75,23 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 	const struct capture_options *options = capture->options;
 	bool required = options->unwinder == UNWINDER_BPF;
 	struct bpf_unwinder *bpf;
+	bool for_probes = false;
 	u32 count = 0;
 
+	vec__for_each(event, &capture->plan.events)
+		for_probes |= plan__reads_scripts_at(&capture->plan, event);
 	if (!count_bpf_events(&capture->plan, required, &count, err))
 		return false;
-	if (!count || options->unwinder == UNWINDER_USER)
+	if ((!count && !for_probes) || options->unwinder == UNWINDER_USER)
 		return true;
-	bpf = bpf_unwinder__new(count, options->diag, required ? err : NULL);
+	bpf = bpf_unwinder__new(count, for_probes, options->diag, required ? err : NULL);
 	if (!bpf)
 		return !required;
 	vec__for_each(event, &capture->plan.events)
 		if (event->unwound && !planned_event__bpf_obstacle(event))
 			bpf_unwinder__prepare(bpf, &event->attr);
 	capture->events.bpf = bpf;
-	capture->stats.used_bpf = true;
+	capture->stats.used_bpf = count;
 	return true;
 }
 
@@ -149,7 +154,9 @@ static bool open_events(struct capture *capture, GError **err)
 	    !choose_unwinder(capture, err))
 		return false;
 	capture->stats.kernel_denied = plan->kernel_denied;
-	if (capture->events.bpf && !preload_tables(capture, err))
+	if (!capture->events.bpf && !options->no_script_frames)
+		capture->events.tracer = tracer__new(plan);
+	if (capture->stats.used_bpf && !preload_tables(capture, err))
 		return false;
 	return events__open(&capture->events, capture->control.workload.pid, err) &&
 	       (!short_threads__are_handled(plan) || leave_events_with_idle_parent(capture, err));
@@ -196,12 +203,26 @@ static struct stream *new_stream(struct capture *capture, struct stream_options 
 	return stream__open_live(&live, &options);
 }
 
+/* Hashing a large interpreter once it runs would delay its first script frames. */
+static void read_command_ahead(const struct capture_options *options, struct object_set *objects)
+{
+	g_autoptr(GPtrArray) files =
+		capture_options__launch(options) && !options->no_script_frames ?
+			program__needed_files(options->command[0]) :
+			g_ptr_array_new();
+
+	for (u32 i = 0; i < files->len; i++)
+		if (runtimes__interpret(runtimes__of_file(files->pdata[i])))
+			object_set__read_ahead(objects, files->pdata[i]);
+}
+
 static bool connect_stream(struct capture *capture, struct stream *stream, unsigned int flags,
 			   GError **err)
 {
 	capture->decoder = (struct capture_decoder){ &capture->events, &capture->stats,
 						     stream__objects(stream),
 						     resolver__machine(stream__resolver(stream)) };
+	read_command_ahead(capture->options, capture->decoder.objects);
 	capture_decoder__prepare(&capture->decoder);
 	capture->presenter =
 		(struct capture_presenter){ &capture->events, capture->recording, &capture->stats,
@@ -244,6 +265,7 @@ void capture__finish(struct capture *capture, struct capture_stats *stats)
 	g_clear_pointer(&capture->recording, recording__free);
 	events__release(&capture->events);
 	g_clear_pointer(&capture->events.bpf, bpf_unwinder__free);
+	g_clear_pointer(&capture->events.tracer, tracer__free);
 	rings__release(&capture->rings);
 	plan__release(&capture->plan);
 	g_free(capture);

@@ -23,6 +23,7 @@
 enum {
 	WATCH_SIGNALS,
 	WATCH_STOP,
+	WATCH_TRACER,
 	WATCH_RINGS
 };
 
@@ -59,6 +60,24 @@ bool capture_control__take_signals(struct capture_control *control, GError **err
 	return control->signal_fd >= 0 || fail_errno(err, "cannot watch for signals");
 }
 
+static bool has_room_for_samples(const struct capture_control *control)
+{
+	return batch_queue__backlog(control->drain.queue) <= MAX_BACKLOG;
+}
+
+static void serve_children(struct capture_control *control)
+{
+	struct tracer *tracer = control->is_tracing ? control->events->tracer : NULL;
+	struct workload *workload = &control->workload;
+	pid_t pid = workload->pid;
+
+	if (tracer)
+		tracer__serve_stops(tracer, has_room_for_samples(control) ? &control->drain : NULL,
+				    workload);
+	if (!tracer || !tracer__traces(tracer, pid))
+		control->must_stop |= pid && workload__reap(workload);
+}
+
 static void read_signals(struct capture_control *control)
 {
 	struct signalfd_siginfo info;
@@ -67,8 +86,7 @@ static void read_signals(struct capture_control *control)
 		if (info.ssi_signo == SIGUSR2) {
 			control->tick_flags |= TICK_SIGNALLED;
 		} else if (info.ssi_signo == SIGCHLD) {
-			control->must_stop |=
-				control->workload.pid && workload__reap(&control->workload);
+			serve_children(control);
 		} else {
 			__atomic_store_n(&control->told_to_stop, true, __ATOMIC_RELAXED);
 			control->must_stop = true;
@@ -146,7 +164,7 @@ static void serve_rings(struct capture_control *control, bool is_tick_due)
 	struct pollfd *watch = &control->watched.at[WATCH_RINGS];
 	bool has_room[NR_RING_KINDS];
 
-	has_room[RING_SAMPLES] = batch_queue__backlog(control->drain.queue) <= MAX_BACKLOG;
+	has_room[RING_SAMPLES] = has_room_for_samples(control);
 	has_room[RING_TRACKING] =
 		has_room[RING_SAMPLES] || !batch || raw_batch__size(batch) <= MAX_TRACKING_BACKLOG;
 	if (has_room[RING_SAMPLES])
@@ -170,8 +188,16 @@ static void drain_until_stopped(struct capture_control *control)
 		poll(watched, control->watched.nr, timeout);
 		if (watched[WATCH_SIGNALS].revents)
 			read_signals(control);
+		if (watched[WATCH_TRACER].revents) {
+			control->is_tracing = true;
+			control->check_at = MIN(control->check_at, now + SHORT_TICK_INTERVAL);
+			tracer__serve_requests(control->events->tracer, &control->drain);
+		}
 		control->must_stop |= !!watched[WATCH_STOP].revents;
 	}
+	if (control->is_tracing)
+		tracer__stop(control->events->tracer, &control->workload);
+	control->is_tracing = false;
 }
 
 static bool was_aborted(const struct capture_control *control)
@@ -200,8 +226,12 @@ static void *run(void *argument)
 
 static bool list_descriptors(struct capture_control *control)
 {
+	const struct tracer *tracer = control->events->tracer;
+
 	if (!vec__push(&control->watched, (struct pollfd){ control->signal_fd, POLLIN }) ||
-	    !vec__push(&control->watched, (struct pollfd){ control->stop_fd, POLLIN }))
+	    !vec__push(&control->watched, (struct pollfd){ control->stop_fd, POLLIN }) ||
+	    !vec__push(&control->watched,
+		       (struct pollfd){ tracer ? tracer__fd(tracer) : -1, POLLIN }))
 		return false;
 	vec__for_each(ring, &control->drain.rings->all)
 		if (!vec__push(&control->watched, (struct pollfd){ ring->fd, POLLIN }))

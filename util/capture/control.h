@@ -10,8 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 
-#include "util/capture/drain.h"
-#include "util/capture/workload.h"
+#include "util/capture/tracer.h"
 
 struct capture_control {
 	const struct capture_options *options;
@@ -26,12 +25,12 @@ struct capture_control {
 	bool is_running;
 	GError *failure;
 	int signal_fd, stop_fd;
-	/* These two descriptors, then those of the rings. */
+	/* These two descriptors, then the tracer's and those of the rings. */
 	VEC(struct pollfd) watched;
 	/* These times are by CLOCK_MONOTONIC. */
 	u64 began_at, enable_at, stop_at, check_at;
 	unsigned int tick_flags;
-	bool must_stop, told_to_stop;
+	bool must_stop, told_to_stop, is_tracing;
 	/* The terminal sent the signal, so the workload has received it too. */
 	bool interrupted;
 };

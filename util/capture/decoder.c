@@ -5,6 +5,7 @@
 #include "util/capture/blocked-thread.h"
 #include "util/capture/code-origin.h"
 #include "util/capture/drain.h"
+#include "util/capture/reports.h"
 #include "util/capture/target.h"
 #include "util/runtime/runtime.h"
 #include "util/stream/track.h"
@@ -15,6 +16,8 @@ void capture_decoder__release(struct capture_decoder *decoder)
 	short_threads__release(&decoder->short_threads);
 	mapping_recovery__release(&decoder->recovery);
 	privilege_watch__release(&decoder->privileges);
+	interpreters__release(&decoder->interpreters);
+	traced_threads__release(&decoder->traced);
 	module_watch__release(&decoder->modules);
 	vec__release(&decoder->ready);
 	arena__release(&decoder->arena);
@@ -58,6 +61,8 @@ void capture_decoder__prepare(struct capture_decoder *decoder)
 	decoder->recovery =
 		(struct mapping_recovery){ synthesizer(decoder, add_copy, decoder),
 					   decoder->machine, options->clock, decoder->objects };
+	decoder->interpreters = (struct interpreters){ decoder->events, { decoder->objects } };
+	decoder->traced = (struct traced_threads){ decoder->events };
 	decoder->privileges = (struct privilege_watch){ options, decoder->stats };
 }
 
@@ -144,6 +149,12 @@ static bool is_sure_to_have_events(const struct capture_options *options, pid_t 
 	return !options->tids.nr && !(options->no_inherit && options->delay);
 }
 
+static struct interpreter interpreter_of(struct capture_decoder *decoder, pid_t pid)
+{
+	return interpreters__of(&decoder->interpreters,
+				machine__find_process(decoder->machine, pid));
+}
+
 struct blocked_search {
 	struct capture_decoder *decoder;
 	const struct event *event;
@@ -154,13 +165,20 @@ static void sample_if_blocked(const struct thread *thread, void *context)
 {
 	struct blocked_search *search = context;
 	struct capture_decoder *decoder = search->decoder;
+	struct interpreter interpreter = interpreter_of(decoder, thread->process->pid);
 	struct blocked_thread *blocked;
 
 	if (search->out_of_memory || !is_sure_to_have_events(options_of(decoder), thread->tid))
 		return;
 	search->out_of_memory = !blocked_thread__sample(&blocked, &decoder->arena, search->event,
-							thread->process->pid, thread->tid) ||
-				(blocked && !add(decoder, &blocked->record, NULL));
+							thread, &interpreter.layout);
+	if (!blocked)
+		return;
+	sample__attach_reports(&blocked->record.sample, blocked->reports, &decoder->interpreters,
+			       &interpreter,
+			       interpreter.layout.kind ? SCRIPT_GAP_NOT_READ : SCRIPT_GAP_VERSION,
+			       &decoder->arena);
+	search->out_of_memory = !add(decoder, &blocked->record, NULL);
 }
 
 static bool sample_blocked_threads(struct capture_decoder *decoder, GError **err)
@@ -194,34 +212,35 @@ static bool decode_tick(struct capture_decoder *decoder, const union perf_event 
 	       add(decoder, &record, err);
 }
 
-static u64 sampled_sp(const struct sample *sample)
-{
-	const struct unwind_sample input = { arch__find(NULL), .regs = sample->user_regs,
-					     .regs_mask = sample->event->attr.sample_regs_user };
-
-	return sample->user_regs ? unwind_sample__register(&input, input.arch->sp) : 0;
-}
-
 /* Undoes what the BPF unwinder and the copy out of the ring did to a sample. */
 static void restore_sample(struct capture_decoder *decoder, struct sample *sample,
 			   const struct drained_record *drained)
 {
-	struct attachment *attachment;
-
 	sample->stack_room = drained->stack_room ?: sample->stack_room;
 	if (!bpf_unwinder__is_prepared(&sample->event->attr))
 		return;
-	if (bpf_unwinder__finish(sample, (u64 *)sample->callchain)) {
+	if (bpf_unwinder__finish(sample, (u64 *)sample->callchain))
 		decoder->stats->unwound_in_kernel++;
-		return;
-	}
-	decoder->stats->copied += !!sample->stack.size;
-	attachment =
-		drained->report_size ? arena__alloc(&decoder->arena, sizeof(*attachment)) : NULL;
-	if (attachment)
-		bpf_unwinder__read_report(drained_record__report(drained), sampled_sp(sample),
-					  attachment);
-	sample->attachment = attachment;
+	else
+		decoder->stats->copied += !!sample->stack.size;
+}
+
+/* Returns false if the tracer takes a sample in the place of this one of the kernel's. */
+static bool attach_reports(struct capture_decoder *decoder, struct sample *sample,
+			   struct bytes reports)
+{
+	struct interpreter interpreter = interpreter_of(decoder, sample->pid);
+	enum script_gap gap = SCRIPT_GAP_NOT_READ;
+
+	if (!events__planned(decoder->events, sample->event)->unwound)
+		return true;
+	if (!interpreter.layout.kind)
+		gap = SCRIPT_GAP_VERSION;
+	else if (!decoder->events->bpf)
+		gap = traced_threads__note_sample(&decoder->traced, sample, &interpreter.layout);
+	sample__attach_reports(sample, reports, &decoder->interpreters, &interpreter, gap,
+			       &decoder->arena);
+	return gap;
 }
 
 /* Returns false if the record is to be left out, because the file's text is still there. */
@@ -257,12 +276,17 @@ static void count_record(struct capture_stats *stats, const struct record *recor
 }
 
 /* Clears *@keep if @record is to be left out. */
-static bool filter(struct capture_decoder *decoder, struct record *record, bool *keep, GError **err)
+static bool filter(struct capture_decoder *decoder, struct record *record, struct bytes reports,
+		   bool *keep, GError **err)
 {
 	bool is_duplicate = false;
 
 	if (!short_threads__follow(&decoder->short_threads, record, keep))
 		return fail_memory(err);
+	if (record->raw->header.type == PERF_RECORD_SAMPLE)
+		*keep &= attach_reports(decoder, &record->sample, reports);
+	else
+		traced_threads__follow(&decoder->traced, record->raw);
 	if (!*keep)
 		return true;
 	/* The kernel's counts include the duplicates, so ours do too. */
@@ -283,8 +307,27 @@ static bool decode_loss(struct capture_decoder *decoder, const struct tracking_l
 	return mapping_recovery__begin(&decoder->recovery, loss, err);
 }
 
+static bool decode_traced(struct capture_decoder *decoder, struct drained_record *drained,
+			  GError **err)
+{
+	struct tracer_record *traced = (struct tracer_record *)&drained->raw;
+	struct interpreter interpreter = interpreter_of(decoder, traced->pid);
+	struct bytes reports = drained_record__report(drained);
+	struct record record;
+	bool keep = true;
+
+	if (!traced_threads__decode(&decoder->traced, traced, &record))
+		return true;
+	sample__attach_reports(&record.sample, reports, &decoder->interpreters, &interpreter,
+			       SCRIPT_GAP_NOT_READ, &decoder->arena);
+	count_record(decoder->stats, &record);
+	return mapping_recovery__follow(&decoder->recovery, &record, &keep, err) &&
+	       add(decoder, &record, err);
+}
+
 static bool decode(struct capture_decoder *decoder, struct drained_record *drained, GError **err)
 {
+	struct bytes reports = drained_record__report(drained);
 	union perf_event *raw = &drained->raw;
 	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE, keep = true;
 	struct record record;
@@ -299,7 +342,7 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 		restore_sample(decoder, &record.sample, drained);
 	else if (record.sample.event)
 		raw->header.size -= OPENED_ID_SIZE;
-	if (!filter(decoder, &record, &keep, err))
+	if (!filter(decoder, &record, reports, &keep, err))
 		return false;
 	if (!keep ||
 	    (raw->header.type == PERF_RECORD_MMAP2 && !check_mapping(decoder, &raw->mmap2)))
@@ -329,6 +372,8 @@ static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input
 		return decode_tick(decoder, &drained->raw, err);
 	if (drained->raw.header.type == RECORD_TRACKING_LOSS)
 		return decode_loss(decoder, (const void *)&drained->raw, err);
+	if (drained->raw.header.type == RECORD_TRACER)
+		return decode_traced(decoder, drained, err);
 	return decode(decoder, drained, err);
 }
 
@@ -347,15 +392,35 @@ bool capture_decoder__next(void *context, struct raw_batch *input, struct record
 	return true;
 }
 
+/* A command's interpreter is traced from its start. Other threads wait for their first sample. */
+static void begin_tracing(const struct capture_decoder *decoder, const struct process *process,
+			  const struct interpreter_layout *layout)
+{
+	const struct capture_options *options = options_of(decoder);
+
+	if (decoder->events->tracer && layout->kind)
+		tracer__request(decoder->events->tracer, process->pid,
+				capture_options__launch(options) && !options->delay ? process->pid :
+										      0,
+				layout);
+}
+
 void capture_decoder__note_process(void *context, struct process *process, bool has_ended)
 {
-	const struct capture_decoder *decoder = context;
+	struct capture_decoder *decoder = context;
 	const struct runtime *runtime = runtimes__first(process->runtimes);
-	const struct process_facts facts = { process->has_dump || (runtime && runtime->walker) };
-	bool is_special = facts.has_own_rules && !has_ended;
+	bool is_new = !has_ended && interpreters__notice(&decoder->interpreters, process);
+	struct interpreter interpreter = interpreters__of(&decoder->interpreters, process);
+	const struct process_facts facts = {
+		process->has_dump || (runtime && runtime->walker) || interpreter.has_traces,
+		interpreter.layout,
+	};
+	u8 described = has_ended ? 0 : facts.has_own_rules | facts.interpreter.kind << 1;
 
-	if (decoder->events->bpf && is_special != process->is_described)
+	if (is_new)
+		begin_tracing(decoder, process, &interpreter.layout);
+	if (decoder->events->bpf && (described != process->described || is_new))
 		bpf_unwinder__describe(decoder->events->bpf, process->pid,
-				       is_special ? &facts : NULL);
-	process->is_described = is_special;
+				       described ? &facts : NULL);
+	process->described = described;
 }

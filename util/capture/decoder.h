@@ -7,9 +7,11 @@
 #define PERFSF_CAPTURE_DECODER_H
 
 #include "util/capture/duplicates.h"
+#include "util/capture/interpreters.h"
 #include "util/capture/privileged.h"
 #include "util/capture/recovery.h"
 #include "util/capture/short-threads.h"
+#include "util/capture/traced.h"
 #include "util/object/running-kernel.h"
 #include "util/stream/raw-batch.h"
 
@@ -26,6 +28,8 @@ struct capture_decoder {
 	struct short_threads short_threads;
 	struct mapping_recovery recovery;
 	struct privilege_watch privileges;
+	struct interpreters interpreters;
+	struct traced_threads traced;
 	/* The records that are ready, and how many of them have been given out. */
 	VEC(struct record) ready;
 	u32 given;

@@ -3,8 +3,9 @@
 
 #include "util/stream/track.h"
 
-/* This is enough for a sample and a report. */
-#define ROOM_WORDS (1 + 2 * (MAX_RECORD_SIZE / sizeof(u64) + 1))
+#define ROOM_WORDS (2 + MAX_RECORD_SIZE / sizeof(u64))
+/* A probe whose hits are all filtered out may report codes without end. */
+#define MAX_HELD_SIZE (16 << 20)
 /* A smaller record is not worth parsing to look for a stack copy. */
 #define LARGE_RECORD 4096
 /* This is large enough to spread the cost of a wake-up, and small enough for the CPU's cache. */
@@ -12,10 +13,10 @@
 /* After this many threads have ended, the period for new ones may have to change. */
 #define SUBMIT_EXITS 32
 
-/* Room at the end of @batch for a record of any size. NULL when memory runs out. */
-static struct drained_record *room_in(struct raw_batch *batch)
+/* Room at the end of @batch for any record and its reports. NULL when memory runs out. */
+static struct drained_record *room_in(struct raw_batch *batch, u32 report_size)
 {
-	if (!vec__reserve(&batch->words, batch->words.nr + ROOM_WORDS))
+	if (!vec__reserve(&batch->words, batch->words.nr + ROOM_WORDS + report_size / sizeof(u64)))
 		return NULL;
 	batch->words.at[batch->words.nr] = 0;
 	return (struct drained_record *)&batch->words.at[batch->words.nr];
@@ -103,34 +104,57 @@ static bool is_report(const struct ring *ring, const union perf_event *raw)
 }
 
 /*
- * A report is just before its sample in the ring, but may have a later time. So they travel as one.
+ * Reports are just before their sample in the ring, but may have a later time. So they travel as
+ * one. That of a code is sent only once, and any other replaces the last of its kind.
  */
 static bool hold_report(struct ring *ring, const union perf_event *raw)
 {
 	struct bytes report = bpf_unwinder__report_in(raw);
+	struct report_header header = { NR_REPORT_KINDS };
 
-	if (!vec__reserve(&ring->report, report.size))
-		return false;
-	if (report.size)
-		memcpy(ring->report.at, report.data, report.size);
-	ring->report.nr = report.size;
-	return true;
+	if (report.size >= sizeof(header))
+		memcpy(&header, report.data, sizeof(header));
+	if (header.kind >= NR_REPORT_KINDS || header.size > report.size)
+		return true;
+	if (header.kind != REPORT_CODE || ring->reports[header.kind].nr > MAX_HELD_SIZE)
+		ring->reports[header.kind].nr = 0;
+	return report_list__add(&ring->reports[header.kind], report.data, header.size);
 }
 
-static void join_report(struct ring *ring, struct drained_record *record)
+static u32 held_size(const struct ring *ring)
 {
-	if (!ring->report.nr || record->raw.header.type != PERF_RECORD_SAMPLE)
-		return;
-	record->report_size = ring->report.nr;
-	memcpy((u8 *)drained_record__report(record).data, ring->report.at, ring->report.nr);
-	ring->report.nr = 0;
+	u32 size = 0;
+
+	for (int kind = 0; kind < NR_REPORT_KINDS; kind++)
+		size += ring->reports[kind].nr;
+	return size;
+}
+
+static void add_reports(struct drained_record *record, const report_list *reports)
+{
+	if (reports->nr)
+		memcpy((u8 *)drained_record__report(record).data + record->report_size, reports->at,
+		       reports->nr);
+	record->report_size += reports->nr;
+}
+
+static void join_reports(struct ring *ring, struct drained_record *record)
+{
+	u32 type = record->raw.header.type;
+
+	for (int kind = 0; kind < NR_REPORT_KINDS; kind++) {
+		if (type == PERF_RECORD_SAMPLE)
+			add_reports(record, &ring->reports[kind]);
+		if (type == PERF_RECORD_SAMPLE || (type == PERF_RECORD_LOST && kind != REPORT_CODE))
+			ring->reports[kind].nr = 0;
+	}
 }
 
 /* It reads at most one ring's worth, so that a fast writer cannot keep us from the other rings. */
 static bool copy_ring(struct ring_drain *drain, struct ring *ring, size_t *taken)
 {
 	while (*taken < ring->size) {
-		struct drained_record *room = room_in(drain->batch);
+		struct drained_record *room = room_in(drain->batch, held_size(ring));
 		const union perf_event *record = room ? ring__read(ring, &room->raw) : NULL;
 		u64 time;
 
@@ -143,10 +167,8 @@ static bool copy_ring(struct ring_drain *drain, struct ring *ring, size_t *taken
 			ring__consume(ring);
 			continue;
 		}
-		if (record->header.type == PERF_RECORD_LOST)
-			ring->report.nr = 0;
 		copy_record(room, record, drain->events);
-		join_report(ring, room);
+		join_reports(ring, room);
 		ring__consume(ring);
 		if (!record__time(drain->events->opened, &room->raw, &time))
 			time = drain->order.newest;
@@ -172,19 +194,29 @@ static void copy_rings(struct ring_drain *drain, enum ring_kind kind)
 	}
 }
 
+void ring_drain__add(struct ring_drain *drain, const struct perf_event_header *record, u64 time,
+		     const report_list *reports)
+{
+	struct drained_record *room;
+
+	drain->batch = drain->batch ?: batch_queue__new_input(drain->queue);
+	room = room_in(drain->batch, reports->nr);
+	if (room) {
+		memcpy(&room->raw, record, record->size);
+		add_reports(room, reports);
+	}
+	drain->out_of_memory |= !room || !add_to_order(drain, room, time);
+}
+
 void ring_drain__copy_tracking(struct ring_drain *drain)
 {
 	struct tracking_loss_record loss;
-	struct drained_record *room;
 
 	tracking_loss_detector__begin_round(&drain->detector, drain->events);
 	copy_rings(drain, RING_TRACKING);
 	if (!tracking_loss_detector__end_round(&drain->detector, drain->events, &loss))
 		return;
-	room = room_in(drain->batch);
-	if (room)
-		memcpy(&room->raw, &loss, sizeof(loss));
-	drain->out_of_memory |= !room || !add_to_order(drain, room, loss.begin);
+	ring_drain__add(drain, &loss.header, loss.begin, &(report_list){});
 	drain->is_urgent = true;
 }
 
@@ -215,7 +247,7 @@ static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
 		if (!entry->item)
 			continue;
 		record = (const void *)&drain->batch->words.at[item_to_start(entry->item)];
-		room = room_in(next);
+		room = room_in(next, record->report_size);
 		if (!room)
 			return false;
 		memcpy(room, record, words_of(record) * sizeof(u64));
@@ -229,7 +261,7 @@ static bool add_tick(struct raw_batch *batch, unsigned int flags, u64 time)
 {
 	const struct tick_record tick = { { PERF_RECORD_FINISHED_ROUND, flags, sizeof(tick) },
 					  time };
-	struct drained_record *room = room_in(batch);
+	struct drained_record *room = room_in(batch, 0);
 
 	if (!room)
 		return false;

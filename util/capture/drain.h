@@ -11,7 +11,7 @@
 struct drained_record {
 	/* If the unfilled end of a stack copy was left out, the size that the copy had. Else 0. */
 	u32 stack_room;
-	/* The size of the report that follows a sample, from the next whole word on. */
+	/* The size of the reports that follow a sample, from the next whole word on. */
 	u32 report_size;
 	/* Only header.size bytes of it are there. */
 	union perf_event raw;
@@ -62,6 +62,9 @@ struct ring_drain {
 bool ring_drain__copy(struct ring_drain *drain);
 /* Copies only the records of mappings and threads, while there is no room for samples. */
 void ring_drain__copy_tracking(struct ring_drain *drain);
+/* Adds a record that did not come from a ring. */
+void ring_drain__add(struct ring_drain *drain, const struct perf_event_header *record, u64 time,
+		     const report_list *reports);
 /* Submits what has been copied, and a tick with @flags. With TICK_LAST, it releases @drain too. */
 void ring_drain__submit(struct ring_drain *drain, unsigned int flags);
 

@@ -37,6 +37,8 @@ static bool connect_counter(struct events *events, const struct event_counter *o
 				  event->name);
 	if (bpf_unwinder__is_prepared(&event->attr) && !bpf_unwinder__attach(events->bpf, fd, err))
 		return false;
+	if (events->bpf && plan__reads_scripts_at(events->plan, event))
+		bpf_unwinder__attach_to_probe(events->bpf, fd);
 	return recording__add_id(events->opened, events->opened->events.at[open->event],
 				 open->counter.id, err);
 }
@@ -251,11 +253,14 @@ static bool add_bpf_rings(struct events *events, struct event *event, GError **e
 	vec__for_each(ring, &events->rings->all) {
 		u64 id;
 
-		if (ring->kind == RING_SAMPLES &&
+		if (ring->kind != RING_SAMPLES)
+			continue;
+		if (bpf_unwinder__is_prepared(&event->attr) &&
 		    !(bpf_unwinder__add_ring(events->bpf, &event->attr, ring->cpu, ring->fd, &id,
 					     err) &&
-		      recording__add_id(events->opened, event, id, err) &&
-		      (ring->report_id || add_report_ring(events, ring, event, err))))
+		      recording__add_id(events->opened, event, id, err)))
+			return false;
+		if (!ring->report_id && !add_report_ring(events, ring, event, err))
 			return false;
 	}
 	return true;
@@ -268,8 +273,7 @@ static bool describe(struct events *events, GError **err)
 		struct event *event =
 			recording__add_event(events->opened, &plan->attr, plan->name, err);
 
-		if (!event ||
-		    (bpf_unwinder__is_prepared(&plan->attr) && !add_bpf_rings(events, event, err)))
+		if (!event || (events->bpf && plan->unwound && !add_bpf_rings(events, event, err)))
 			return false;
 	}
 	return true;

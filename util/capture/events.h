@@ -15,8 +15,9 @@ struct attached_thread {
 struct events {
 	const struct plan *plan;
 	const struct rings *rings;
-	/* NULL if all unwinding is done in user space. */
+	/* These read script frames, and the first also unwinds. At least one is NULL. */
 	struct bpf_unwinder *bpf;
+	struct tracer *tracer;
 	/* The plan's events with their ids, which is what parsing the rings' records needs. */
 	struct recording *opened;
 	/* The threads that we attached to, with their names then. Their children inherit those. */

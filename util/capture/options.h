@@ -46,6 +46,7 @@ struct capture_options {
 	u16 max_frames;
 	bool user_frames_only, kernel_frames_only;
 	enum unwinder_choice unwinder;
+	bool no_script_frames;
 	/* PERF_SAMPLE_* and PERF_SAMPLE_BRANCH_* bits to add. */
 	u64 sample_type, branch_type;
 	bool thread_counts, switch_events;

@@ -359,6 +359,12 @@ const char *planned_event__bpf_obstacle(const struct planned_event *event)
 	return obstacle;
 }
 
+bool plan__reads_scripts_at(const struct plan *plan, const struct planned_event *event)
+{
+	return event->unwound && !plan->options->no_script_frames &&
+	       bpf_unwinder__is_probe(&event->attr);
+}
+
 static u64 bytes_a_second(const struct planned_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;

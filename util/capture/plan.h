@@ -57,6 +57,8 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 	return &plan->events.at[plan->events.nr - 1].attr;
 }
 
+/* Tells whether a BPF program could add script frames to the samples of the probe @event. */
+bool plan__reads_scripts_at(const struct plan *plan, const struct planned_event *event);
 /* Says why the BPF unwinder cannot serve @event, or returns NULL if it can. */
 const char *planned_event__bpf_obstacle(const struct planned_event *event);
 

@@ -144,6 +144,8 @@ const struct resolved *capture_presenter__next(struct capture_presenter *present
 	while (!(next = next_due(presenter)) && (next = resolver__pull(resolver, err))) {
 		const struct record *record = &next->record;
 
+		if (next->script_gap)
+			presenter->stats->gaps.totals[TOTAL_SCRIPT_GAPS + next->script_gap]++;
 		if (resolved__is_tick(next)) {
 			hold_tick(presenter, next);
 		} else if (record->raw->header.type != PERF_RECORD_SAMPLE) {

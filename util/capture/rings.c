@@ -153,7 +153,8 @@ void rings__release(struct rings *rings)
 		perf_evlist__delete(owner);
 	}
 	vec__for_each(ring, &rings->all)
-		vec__release(&ring->report);
+		for (int kind = 0; kind < NR_REPORT_KINDS; kind++)
+			vec__release(&ring->reports[kind]);
 	vec__release(&rings->all);
 }
 

@@ -10,6 +10,7 @@
 #include <perf/cpumap.h>
 
 #include "util/perfdata/record.h"
+#include "util/runtime/script-reader.h"
 
 enum ring_kind {
 	RING_SAMPLES,
@@ -25,9 +26,9 @@ struct ring {
 	u64 latest;
 	size_t last_taken;
 	bool is_being_read;
-	/* The id of the BPF program's reports, or 0, and the one that waits for its sample. */
+	/* The id of the BPF program's reports, or 0, and those that wait for their sample. */
 	u64 report_id;
-	VEC(u8) report;
+	report_list reports[NR_REPORT_KINDS];
 
 	/* Private. */
 	struct perf_mmap *map;

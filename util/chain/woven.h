@@ -15,6 +15,19 @@ enum woven_kind {
 	WOVEN_SCRIPT = 1,
 };
 
+/* Why a sample in an interpreter has no script frames. */
+enum script_gap {
+	SCRIPT_GAP_NONE,
+	SCRIPT_GAP_VERSION,
+	SCRIPT_GAP_NOT_READ,
+	SCRIPT_GAP_NO_ACCESS,
+	SCRIPT_GAP_NEEDS_BPF,
+	SCRIPT_GAP_CHANGING,
+	SCRIPT_GAP_TOO_MANY,
+	SCRIPT_GAP_NO_HOST,
+	NR_SCRIPT_GAPS
+};
+
 /* A sample's frames are in order from the innermost. */
 struct woven_frame {
 	/* The number of a script frame. */

@@ -52,22 +52,23 @@ struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t ind
 	return symbol;
 }
 
-static u64 elf_symbols__find(const struct elf_symbols *symbols, const char *name)
+static struct elf_symbol elf_symbols__find(const struct elf_symbols *symbols, const char *name)
 {
 	/* Most files lack the name, and this finds that out sooner. */
 	if (!symbols->names.size ||
 	    !memmem(symbols->names.data, symbols->names.size, name, strlen(name) + 1))
-		return 0;
+		return (struct elf_symbol){};
 	for (size_t i = 1; i < symbols->nr; i++) {
 		struct elf_symbol symbol = elf_symbols__get(symbols, i);
 
 		if (symbol.section != SHN_UNDEF && symbol.name && !strcmp(symbol.name, name))
-			return symbol.value;
+			return symbol;
 	}
-	return 0;
+	return (struct elf_symbol){};
 }
 
-u64 image__find_symbol(const struct image *image, const char *section, const char *name)
+struct elf_symbol image__find_symbol(const struct image *image, const char *section,
+				     const char *name)
 {
 	struct elf_symbols symbols = elf_symbols__open(image, image__section(image, section));
 

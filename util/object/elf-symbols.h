@@ -24,7 +24,8 @@ struct elf_symbols {
 struct elf_symbols elf_symbols__open(const struct image *image, const struct section *section);
 /* The name is NULL if the symbol has none, or if @index is out of range. */
 struct elf_symbol elf_symbols__get(const struct elf_symbols *symbols, size_t index);
-/* Returns the value of the symbol that @section defines with this name, or 0. */
-u64 image__find_symbol(const struct image *image, const char *section, const char *name);
+/* Returns the symbol that @section defines with this name, or zeros. */
+struct elf_symbol image__find_symbol(const struct image *image, const char *section,
+				     const char *name);
 
 #endif

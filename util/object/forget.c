@@ -22,6 +22,12 @@ bool object__is_deleted(struct object *object)
 		nanoseconds(status.st_mtim) != nanoseconds(state->image_modified));
 }
 
+/* The next program with its pid must learn of it, or would take its last file for its own. */
+static bool may_meet_successor(const struct object_state *state)
+{
+	return state->jit->end && state->set->known_until < state->jit->end + NSEC_PER_SEC;
+}
+
 static bool is_needed(struct object_state *state)
 {
 	struct object *object = &state->object;
@@ -30,7 +36,8 @@ static bool is_needed(struct object_state *state)
 		return true;
 	/* A process may map its jitdump long before it generates any code. */
 	if (object->kind == OBJECT_JIT)
-		return !state->jit->replaced && jit_process__is_running(state);
+		return (!state->jit->replaced && jit_process__is_running(state)) ||
+		       may_meet_successor(state);
 	return ++state->idle_rounds < IDLE_ROUNDS_OF_A_FILE && !object__is_deleted(object);
 }
 

@@ -42,6 +42,28 @@ u64 digest__of(struct bytes content)
 }
 
 /* Some releases of perf cannot list a cache that has a short id. */
+void object_set__read_ahead(struct object_set *set, const char *path)
+{
+	struct early_digest early = {};
+	AUTO(image) *image = stat(path, &early.status) ? NULL : image__open(path, NULL);
+
+	if (!image || image->build_id.size)
+		return;
+	early.digest = digest__of(image->file);
+	(void)vec__push(&set->early_digests, early);
+}
+
+u64 object_set__digest(const struct object_set *set, struct bytes content,
+		       const struct stat *status)
+{
+	vec__for_each(early, &set->early_digests)
+		if (early->status.st_dev == status->st_dev &&
+		    early->status.st_ino == status->st_ino &&
+		    nanoseconds(early->status.st_ctim) == nanoseconds(status->st_ctim))
+			return early->digest;
+	return digest__of(content);
+}
+
 struct build_id digest__to_id(u64 digest)
 {
 	return build_id__digest_text(DIGEST_PREFIX "%" PRIx64, digest);

@@ -111,6 +111,14 @@ struct path_build_id {
 typedef INTERN(struct path_build_id) path_build_id_table;
 
 struct object_set {
+	/*
+	 * The digests of the files that were read ahead. They never change once objects are added.
+	 */
+	VEC(struct early_digest {
+		struct stat status;
+		u64 digest;
+	})
+	early_digests;
 	struct object_options options;
 	struct object_facts facts;
 	char *cache_directory;
@@ -173,6 +181,9 @@ struct build_id object__inode_id(const struct object_state *state);
 struct build_id object__substitute_id(const struct object_state *state);
 struct build_id digest__to_id(u64 digest);
 u64 digest__of(struct bytes content);
+/* Returns the same for the file that had @status, more quickly if that was read ahead. */
+u64 object_set__digest(const struct object_set *set, struct bytes content,
+		       const struct stat *status);
 /* These convert the time of a record to bounds on the time of day. They return 0 if unknown. */
 u64 object_set__earliest_time(const struct object_set *set, u64 time);
 u64 object_set__latest_time(const struct object_set *set, u64 time);

@@ -55,7 +55,7 @@ static const char *objection_to(const struct jit_update *update, const struct ji
 	    (left && left->modified == modified && left->size == update->found.bytes.size))
 		return JIT_IS_OLDER;
 	/* What the next program writes within a tick of this one's end may seem older. */
-	if (end && process->has_successor)
+	if (end && (process->has_successor || process->end < update->state->set->lost_until))
 		end -= FILE_TIME_LAG;
 	return end && modified > end ? JIT_IS_NEWER : NULL;
 }

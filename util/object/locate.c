@@ -132,7 +132,9 @@ static bool take(struct image_search *search, struct found_file *found)
 /* The file is looked at again, because it may have been overwritten while it was read. */
 static bool learn_digest(struct image_search *search, const struct stat *opened)
 {
-	u64 digest = search->image->build_id.size ? 0 : digest__of(search->image->file);
+	u64 digest = search->image->build_id.size ?
+			     0 :
+			     object_set__digest(search->state->set, search->image->file, opened);
 	struct stat now;
 
 	if (digest && !stat(search->image->path, &now) && now.st_ino == opened->st_ino &&

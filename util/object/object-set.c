@@ -104,6 +104,7 @@ static void release_set(void *pointer)
 	pthread_mutex_destroy(&set->life_lock);
 	release_options(&set->options);
 	g_free(set->cache_directory);
+	vec__release(&set->early_digests);
 }
 
 struct object_set *object_set__get(struct object_set *set)

@@ -46,8 +46,14 @@ struct object {
 	bool absolute;
 	/* It is one compilation of one function, which perf inject has written to a file. */
 	bool is_injected;
-	/* For generated code, the set of runtimes that its process has. Access it atomically. */
+	/*
+	 * The set of runtimes that a file belongs to, or that generated code's process has. Access
+	 * it atomically.
+	 */
 	u32 runtimes;
+	/* A live capture notes here whether it has looked for an interpreter, and what it found. */
+	bool was_searched;
+	const struct interpreter *interpreter;
 	/* The last of a recorder's files that needed the object, and that cached it. */
 	u32 needed_by_file, cached_for_file;
 };
@@ -119,6 +125,8 @@ DEFINE_AUTO(object_set)
 
 /* Takes a reference to @archive, and looks for files there first. Call before adding objects. */
 void object_set__use_archive(struct object_set *set, struct archive *archive);
+/* Works out the digest of a file that is about to be mapped. Call before adding objects. */
+void object_set__read_ahead(struct object_set *set, const char *path);
 /* Sends later warnings to @diag. No other thread may be using the set. */
 void object_set__warn_to(struct object_set *set, struct diag *diag);
 /*

@@ -13,6 +13,24 @@ static const char *const record_names[NR_GAP_TOTALS] = {
 	[TOTAL_CYCLES] = "perf-sf cycles",
 	[TOTAL_SAMPLED] = "perf-sf sampled",
 	[TOTAL_MARGIN] = "perf-sf margin",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_VERSION] = "perf-sf scripts version",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NOT_READ] = "perf-sf scripts not read",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NO_ACCESS] = "perf-sf scripts no access",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NEEDS_BPF] = "perf-sf scripts need bpf",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_CHANGING] = "perf-sf scripts changing",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_TOO_MANY] = "perf-sf scripts too many",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NO_HOST] = "perf-sf scripts no host",
+};
+
+static const char *const script_causes[NR_SCRIPT_GAPS] = {
+	[SCRIPT_GAP_VERSION] = "in a version of the interpreter that perf-sf does not know",
+	[SCRIPT_GAP_NOT_READ] = "before the recorder had got to the thread",
+	[SCRIPT_GAP_NO_ACCESS] =
+		"in threads that may not be traced or that use SIGURG (root can read those with BPF)",
+	[SCRIPT_GAP_NEEDS_BPF] = "in the kernel or for other events (root can read those with BPF)",
+	[SCRIPT_GAP_CHANGING] = "while the interpreter was changing its frames",
+	[SCRIPT_GAP_TOO_MANY] = "with more frames than a recording holds",
+	[SCRIPT_GAP_NO_HOST] = "where the native stack does not show their place",
 };
 
 struct perf_record_header_event_type gaps__record(enum gap_total total, u64 amount)
@@ -45,7 +63,8 @@ bool gaps__add_record(struct gaps *gaps, const union perf_event *raw)
 
 const char *gap__name(enum gap gap)
 {
-	static const char *const names[NR_GAPS] = { "mappings", "processes", "cpu time" };
+	static const char *const names[NR_GAPS] = { "mappings", "processes", "cpu time",
+						    "script frames" };
 
 	return names[gap];
 }
@@ -92,10 +111,24 @@ static char *describe_cpu_time(const u64 *totals)
 			"");
 }
 
+static char *describe_scripts(const u64 *counts)
+{
+	GString *text = g_string_new(NULL);
+
+	for (enum script_gap gap = SCRIPT_GAP_NONE + 1; gap < NR_SCRIPT_GAPS; gap++)
+		if (counts[gap])
+			g_string_append_printf(text, "%s %" PRIu64 " %s",
+					       text->len ? ";" : "Samples without script frames:",
+					       counts[gap], script_causes[gap]);
+	return g_string_free(text, !text->len);
+}
+
 char *gaps__describe(const struct gaps *gaps, enum gap gap)
 {
 	if (gap == GAP_MAPPINGS)
 		return describe_mappings(gaps->totals);
+	if (gap == GAP_SCRIPTS)
+		return describe_scripts(gaps->totals + TOTAL_SCRIPT_GAPS);
 	if (gap == GAP_PROCESSES)
 		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
 	return describe_cpu_time(gaps->totals);

@@ -24,7 +24,9 @@ enum gap_total {
 	/* The sum of that event's periods, and how far it may differ from the count by chance. */
 	TOTAL_SAMPLED,
 	TOTAL_MARGIN,
-	NR_GAP_TOTALS
+	/* The samples without script frames have a total for each enum script_gap. */
+	TOTAL_SCRIPT_GAPS,
+	NR_GAP_TOTALS = TOTAL_SCRIPT_GAPS + NR_SCRIPT_GAPS
 };
 
 /* Zeroed is empty. */
@@ -36,6 +38,7 @@ enum gap {
 	GAP_MAPPINGS,
 	GAP_PROCESSES,
 	GAP_CPU_TIME,
+	GAP_SCRIPTS,
 	NR_GAPS
 };
 

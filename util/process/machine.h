@@ -26,8 +26,10 @@ struct process {
 	const struct object *program;
 	/* It has called exec, and has not mapped a file since. */
 	bool awaits_program;
-	/* For a live capture: the BPF program has been told about it. */
-	bool is_described;
+	/* The start of its newest mapping, and for a live capture that of its interpreter, or 0. */
+	u64 newest_mapping, interpreter;
+	/* For a live capture: a digest of what the BPF program has been told about it, or 0. */
+	u8 described;
 };
 
 struct thread {

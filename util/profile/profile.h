@@ -225,6 +225,10 @@ struct property {
 #define PROPERTY_NO_KERNEL "kernel"
 /* This property is present if the labels of contexts hold tracepoint fields. */
 #define PROPERTY_FIELDS "fields"
+/* This property is present if an interpreter's own frames have been left out. */
+#define PROPERTY_FRAMES "frames"
+#define MIXED_FRAMES_NOTE                                                                          \
+	"The interpreter's own code counts for the script's lines: --frames all shows it"
 /* A property whose key starts with this says in a line what the recording lacks. */
 #define PROPERTY_MISSING "missing "
 

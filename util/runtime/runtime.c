@@ -9,7 +9,8 @@
 
 /* Those that generate much code come before those that generate little. */
 const struct runtime *const runtimes[] = {
-	&runtime_hotspot, &runtime_v8, &runtime_dotnet, &runtime_cpython, &runtime_go, NULL,
+	&runtime_hotspot, &runtime_v8, &runtime_dotnet, &runtime_luajit, &runtime_cpython,
+	&runtime_go,	  NULL,
 };
 
 u32 runtime__bit(const struct runtime *runtime)
@@ -31,6 +32,14 @@ u32 runtimes__of_file(const char *path)
 			if (**pattern == *name && !fnmatch(*pattern, name, 0))
 				set |= runtime__bit(runtime);
 	return set;
+}
+
+bool runtimes__interpret(u32 set)
+{
+	for (; set; set &= set - 1)
+		if (runtimes__first(set)->interpreter)
+			return true;
+	return false;
 }
 
 const struct runtime *runtimes__first(u32 set)

@@ -10,6 +10,7 @@
 
 struct code_table_ops;
 struct frame_walker_ops;
+struct interpreter_ops;
 
 /* What the name in a JIT file says of a function that may have been compiled many times. */
 struct generated_name {
@@ -37,6 +38,8 @@ struct runtime {
 	const struct code_table_ops *code_table;
 	/* Unwinds and names generated code by reading the running process. */
 	const struct frame_walker_ops *walker;
+	/* Gives the frames of its scripts. The walk itself is in script-walk.h. */
+	const struct interpreter_ops *interpreter;
 	/* Returns false for a name that another runtime wrote. */
 	bool (*parse_name)(struct bytes name, struct generated_name *parsed);
 	/* Returns the instructions of a function in a map file, if its name and size tell. */
@@ -44,7 +47,7 @@ struct runtime {
 };
 
 extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime_hotspot,
-	runtime_v8;
+	runtime_luajit, runtime_v8;
 
 /* This list ends with NULL. A set of runtimes has a bit for each index. */
 extern const struct runtime *const runtimes[];
@@ -55,6 +58,8 @@ extern const struct runtime *const runtimes[];
 /* Returns the set of runtimes that a mapped file shows its process to have. */
 u32 runtimes__of_file(const char *path);
 u32 runtime__bit(const struct runtime *runtime);
+/* Tells whether any runtime in @set gives the frames of its scripts. */
+bool runtimes__interpret(u32 set);
 /* Returns the runtime in @set that most likely generated a process's code, or NULL. */
 const struct runtime *runtimes__first(u32 set);
 /* Returns NULL for a name that is not known. */

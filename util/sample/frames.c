@@ -4,6 +4,7 @@
 #include "util/base/parallel.h"
 #include "util/base/text.h"
 #include "util/runtime/advice.h"
+#include "util/sample/frame-choice.h"
 
 /* Naming fewer addresses than this takes less time than starting a thread. */
 #define MIN_SHARED_ADDRESSES 128
@@ -170,7 +171,10 @@ static u32 add_nameless(struct frame_namer *namer, const struct raw_frame *raw, 
 	char name[32];
 
 	g_snprintf(name, sizeof(name), "0x%016" PRIx64, address);
-	function.name = profile__string(namer->profile, name);
+	if (!raw->object && address == NATIVE_CODE_ADDRESS)
+		function = (struct function){ .flags = FUNCTION_SYNTHETIC };
+	function.name = profile__string(namer->profile,
+					function.start == address ? name : NATIVE_CODE_NAME);
 	return profile__add_function(namer->profile, &function);
 }
 

@@ -37,7 +37,8 @@ struct sample_namer {
 	struct symbolizer *symbolizer;
 	struct frame_namer *frames;
 	unsigned int max_stack;
-	bool uses_workers;
+	enum frame_choice choice;
+	bool uses_workers, has_mixed;
 	/* Parents come before their children. */
 	VEC(struct queued_stack) queue;
 	/* By thread id. */
@@ -59,6 +60,7 @@ struct sample_namer *sample_namer__new(struct profile *profile, struct stream *s
 	namer->symbolizer = symbolizer__new(stream__objects(stream));
 	namer->frames = frame_namer__new(profile, namer->symbolizer, detail, options->threads);
 	namer->max_stack = options->max_stack;
+	namer->choice = options->frames;
 	for (int i = 0; i < MAX_STREAM_THREADS; i++)
 		pthread_mutex_init(&namer->tables[i].lock, NULL);
 	return namer;
@@ -89,7 +91,7 @@ static struct raw_stack intern_in(struct sample_namer *namer, unsigned int threa
 	struct raw_stack raw;
 
 	if (unlikely(!table->state) &&
-	    !raw_stack_table__init(table, namer->symbolizer, namer->max_stack)) {
+	    !raw_stack_table__init(table, namer->symbolizer, namer->max_stack, namer->choice)) {
 		raw_stack_table__release(table);
 		return (struct raw_stack){};
 	}
@@ -129,6 +131,10 @@ struct raw_stack sample_namer__intern(struct sample_namer *namer, const struct r
 	if (!raw.id)
 		raw = intern_in(namer, 0, resolved);
 	namer->profile->out_of_memory |= !raw.id;
+	if (raw.lacks_frames && namer->choice == FRAMES_MIXED && !namer->has_mixed) {
+		namer->has_mixed = true;
+		profile__add_property(namer->profile, PROPERTY_FRAMES, "mixed");
+	}
 	return raw;
 }
 

@@ -4,6 +4,7 @@
 #define PERFSF_SAMPLE_OPTIONS_H
 
 #include "util/object/options.h"
+#include "util/sample/frame-choice.h"
 #include "util/sample/selection.h"
 
 /* All zeros give the defaults. */
@@ -16,6 +17,7 @@ struct read_options {
 	unsigned int threads;
 	/* Keep only this many of a stack's innermost frames; 0 for all. */
 	unsigned int max_stack;
+	enum frame_choice frames;
 
 	const char *symfs;
 	const char *kallsyms;

@@ -17,16 +17,18 @@ struct recent_stack {
 struct raw_stack_state {
 	struct symbolizer *symbolizer;
 	u32 max_depth;
+	enum frame_choice frames;
 	struct recent_stack recent[RECENT_THREADS];
 	/* The first is kept free for the sample's ip. */
 	struct location chain[MAX_STACK_DEPTH + 1];
 };
 
 bool raw_stack_table__init(struct raw_stack_table *table, struct symbolizer *symbolizer,
-			   unsigned int max_stack)
+			   unsigned int max_stack, enum frame_choice frames)
 {
 	*table = (struct raw_stack_table){ .state = g_new0(struct raw_stack_state, 1) };
 	table->state->symbolizer = symbolizer;
+	table->state->frames = frames;
 	table->state->max_depth = MIN(max_stack ?: MAX_STACK_DEPTH, MAX_STACK_DEPTH);
 	return stack_table__init(&table->stacks) &&
 	       stack_table__add(&table->stacks, EMPTY_STACK, NO_ID) == RAW_CUT_ROOT;
@@ -65,7 +67,7 @@ static struct location *start_at_ip(struct raw_stack_state *state, const struct 
 		*first = *ip;
 		return first;
 	}
-	*nr = MIN(*nr + 1, state->max_depth);
+	++*nr;
 	return ip;
 }
 
@@ -150,15 +152,20 @@ struct raw_stack raw_stack_table__add(struct raw_stack_table *table,
 	struct raw_stack_state *state = table->state;
 	const struct sample *sample = &resolved->record.sample;
 	u32 found = resolved__chain(resolved, state->chain + 1, MAX_STACK_DEPTH);
-	u32 nr = MIN(found, state->max_depth), root = EMPTY_STACK;
 	struct raw_stack raw = { .stop = stop_of(sample, found), .has_chain = found };
-	const struct location *chain = start_at_ip(state, resolved, &nr);
+	u32 nr = found, root = EMPTY_STACK;
+	struct location *chain = start_at_ip(state, resolved, &nr);
 
-	if (walk_stop__is_cut(raw.stop)) {
+	if (walk_stop__is_cut(raw.stop))
 		raw.last_frame = add_frame(table, &state->chain[found], sample->time);
-		root = found <= state->max_depth ? RAW_CUT_ROOT : EMPTY_STACK;
+	if (frame_choice__may_remove(state->frames, sample)) {
+		found = frame_choice__apply(state->frames, chain, nr);
+		raw.lacks_frames = found != nr;
+		nr = found;
 	}
+	if (walk_stop__is_cut(raw.stop) && found <= state->max_depth)
+		root = RAW_CUT_ROOT;
 	if (raw.last_frame != NO_ID)
-		raw.id = add_chain(table, sample, root, chain, nr);
+		raw.id = add_chain(table, sample, root, chain, MIN(nr, state->max_depth));
 	return raw;
 }

@@ -7,6 +7,7 @@
 #define PERFSF_SAMPLE_RAW_STACKS_H
 
 #include "util/profile/stack-table.h"
+#include "util/sample/frame-choice.h"
 #include "util/sample/place.h"
 
 /* Stacks that are cut have this root, and the others have EMPTY_STACK. */
@@ -22,7 +23,7 @@ struct raw_frame {
 	u64 time;
 };
 
-/* One sample's stack. Its innermost frame is always the sample's ip. */
+/* One sample's stack. Its innermost frame is the sample's ip, unless that is not chosen. */
 struct raw_stack {
 	/* An id in the table's stacks. It is EMPTY_STACK only if memory ran out. */
 	u32 id;
@@ -33,7 +34,9 @@ struct raw_stack {
 	/* An enum walk_stop. */
 	u8 stop;
 	/* The sample has a call chain, and not just an ip. */
-	bool has_chain;
+	bool has_chain : 1;
+	/* Some of its frames were not chosen. */
+	bool lacks_frames : 1;
 };
 
 /* One thread at a time uses a table. */
@@ -45,7 +48,7 @@ struct raw_stack_table {
 
 /* @max_stack is the number of innermost addresses to keep; 0 for all. False without memory. */
 bool raw_stack_table__init(struct raw_stack_table *table, struct symbolizer *symbolizer,
-			   unsigned int max_stack);
+			   unsigned int max_stack, enum frame_choice frames);
 void raw_stack_table__release(struct raw_stack_table *table);
 
 /* Leaves the result's table number to the caller. */

@@ -130,17 +130,33 @@ const struct tracepoint *script__tracepoint(struct script *script, const struct 
 	return tracepoint;
 }
 
-struct location script__leaf(const struct script *script)
+static bool chooses_frames(const struct script *script)
 {
-	return resolved__leaf(script->current);
+	return frame_choice__may_remove(script->options->read->frames,
+					&script->current->record.sample);
+}
+
+struct location script__leaf(struct script *script)
+{
+	const struct location *chain = NULL;
+	u32 nr = 0;
+
+	if (chooses_frames(script))
+		chain = script__chain(script, &nr);
+	return nr ? *chain : resolved__leaf(script->current);
 }
 
 const struct location *script__chain(struct script *script, u32 *nr)
 {
 	u32 max_stack = MIN(script->options->read->max_stack ?: MAX_STACK_DEPTH, MAX_STACK_DEPTH);
 
-	if (!script->has_chain)
+	if (!script->has_chain && chooses_frames(script))
+		script->depth = frame_choice__apply(
+			script->options->read->frames, script->chain,
+			resolved__chain(script->current, script->chain, MAX_STACK_DEPTH));
+	else if (!script->has_chain)
 		script->depth = resolved__chain(script->current, script->chain, max_stack);
+	script->depth = MIN(script->depth, max_stack);
 	script->has_chain = true;
 	*nr = script->depth;
 	return script->chain;
@@ -182,6 +198,8 @@ struct place_names script__names(struct script *script, const struct place *plac
 		script->plain_frame = unknown;
 		if (names.function)
 			script->plain_frame.name = names.function->name;
+		else if (!place->object && place->lookup == NATIVE_CODE_ADDRESS)
+			script->plain_frame.name = NATIVE_CODE_NAME;
 		names.frames = (struct source_frames){ &script->plain_frame, 1 };
 	}
 	return names;

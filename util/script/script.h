@@ -49,12 +49,14 @@ const struct tracepoint *script__tracepoint(struct script *script, const struct 
 
 /* The functions below are about the record that script__next() gave last. */
 
-struct location script__leaf(const struct script *script);
+struct location script__leaf(struct script *script);
 /* Innermost first, and as long as --max-stack allows. Valid until the next record. */
 const struct location *script__chain(struct script *script, u32 *nr);
 struct place script__place(struct script *script, const struct location *location);
-/* As place__names(), but with at least one frame, valid until the next call. --no-inline overrides
- * @detail. */
+/*
+ * As place__names(), but with at least one frame, valid until the next call. --no-inline overrides
+ * @detail.
+ */
 struct place_names script__names(struct script *script, const struct place *place,
 				 unsigned int detail);
 /* As "file.c:12", with the path that the options ask for; NULL if unknown. Free it. */

@@ -78,6 +78,8 @@ static void describe_sample(struct unwind_sample *input, const struct resolved *
 	input->partial = sample->attachment && sample->attachment->partial.nr ?
 				 &sample->attachment->partial :
 				 NULL;
+	input->leaf_sp = sample->attachment ? sample->attachment->leaf_sp : 0;
+	input->generated_frame_end = sample->attachment ? sample->attachment->trace_frame_end : 0;
 }
 
 /* Without a mapping there are no rules, so any callers of such a frame were guessed. */
@@ -138,9 +140,7 @@ static u32 review_one(struct resolved *resolved, struct unwinder *unwinder,
 
 	memcpy(chain, sample->callchain, sample->nr_callchain * sizeof(u64));
 	for (u32 i = 0; frames && i < nr; i++)
-		frames[i] = (struct unwound_frame){
-			input->partial ? partial_walk__sp(input->partial, i) : 0, NO_ID
-		};
+		frames[i] = (struct unwound_frame){ .name = NO_ID };
 	return first + unwinder__review(unwinder, input, chain + first, frames, nr,
 					MAX_STACK_DEPTH - first, &sample->walk);
 }

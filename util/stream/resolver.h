@@ -37,6 +37,8 @@ struct resolved {
 	u32 prepared[3];
 	/* Records of mappings have been lost, so @user may have parts that are hidden. */
 	bool has_lost_mappings;
+	/* For a live sample, an enum script_gap. */
+	u8 script_gap;
 };
 
 /*

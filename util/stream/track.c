@@ -55,8 +55,9 @@ static void add_runtimes(struct process *process, struct object_set *objects, u3
 static void note_mapping(struct process *process, struct object_set *objects,
 			 const struct mapping *mapping)
 {
-	const struct object *object = mapping->object;
+	struct object *object = mapping->object;
 
+	process->newest_mapping = mapping->start;
 	process->has_jit |= object->kind == OBJECT_JIT;
 	process->has_dump |= object->kind == OBJECT_OTHER && object_path__is_dump(object->path);
 	mark_generated_code(mapping, process);
@@ -65,7 +66,8 @@ static void note_mapping(struct process *process, struct object_set *objects,
 	if (process->awaits_program)
 		process->program = object;
 	process->awaits_program = false;
-	add_runtimes(process, objects, runtimes__of_file(object->path));
+	__atomic_store_n(&object->runtimes, runtimes__of_file(object->path), __ATOMIC_RELAXED);
+	add_runtimes(process, objects, object->runtimes);
 }
 
 /* A library may have been unloaded, but anonymous code in the place of a program's is its text. */
@@ -275,6 +277,8 @@ static bool begin_process(struct machine *machine, struct object_set *objects,
 	process->awaits_program = raw->header.type == PERF_RECORD_COMM;
 	parent = process->awaits_program ? NULL : machine__find_process(machine, raw->fork.ppid);
 	process->runtimes = parent ? parent->runtimes : 0;
+	process->interpreter = parent ? parent->interpreter : 0;
+	process->newest_mapping = 0;
 	process->has_dump = parent && parent->has_dump;
 	process->program = parent ? parent->program : NULL;
 	if (process->awaits_program)

@@ -11,7 +11,6 @@ bool weave__is_needed(const struct resolved *resolved);
  * @chain is the sample's new call chain, and @frames describes its user part. Writes at most twice
  * MAX_STACK_DEPTH encoded frames to @woven, and returns their number.
  */
-u32 weave(struct resolved *resolved, const u64 *chain, const struct unwound_frame *frames,
-	  u64 *woven);
+u32 weave(struct resolved *resolved, const u64 *chain, struct unwound_frame *frames, u64 *woven);
 
 #endif

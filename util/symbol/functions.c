@@ -42,8 +42,9 @@ static u64 vmlinux_bias(struct object *object)
 {
 	const struct image *image = object__debug_image(object) ?: object__image(object);
 	struct kernel_anchor anchor = object__kernel_anchor(object);
-	u64 value =
-		image && anchor.symbol ? image__find_symbol(image, ".symtab", anchor.symbol) : 0;
+	u64 value = image && anchor.symbol ?
+			    image__find_symbol(image, ".symtab", anchor.symbol).value :
+			    0;
 
 	return value ? value - anchor.address : 0;
 }

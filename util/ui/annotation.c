@@ -136,6 +136,8 @@ static void print_heading(struct annotation_printer *printer)
 	append_total(printer, ": self", annotation->self);
 	append_total(printer, ", with children", annotation->inclusive);
 	end_line(printer);
+	if (profile__property(profile, PROPERTY_FRAMES))
+		fputs("# " MIXED_FRAMES_NOTE "\n", printer->out);
 	vec__for_each(note, &annotation->notes)
 		fprintf(printer->out, "# Warning: %s\n", *note);
 }

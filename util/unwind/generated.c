@@ -230,12 +230,23 @@ static bool step_by_records(struct stack_walk *walk, const struct jit_function *
 	return true;
 }
 
+static enum walk_stop step_to_known_end(struct stack_walk *walk)
+{
+	const struct unwind_rule rule = { walk->sample->generated_frame_end - sp_of(walk),
+					  -FRAME_RECORD_SIZE, -STACK_WORD, RULE_FROM_SP };
+
+	walk->next_source = WALK_RUNTIME;
+	return stack_walk__step_by_rule(walk, &rule);
+}
+
 enum walk_stop stack_walk__step_in_generated(struct stack_walk *walk)
 {
 	struct code_shape shape = { .may_follow_call = true };
 	struct jit_function function;
 	enum walk_stop stop;
 
+	if (sp_of(walk) < walk->sample->generated_frame_end)
+		return step_to_known_end(walk);
 	if (step_by_walker(walk, &stop))
 		return stop;
 	function = function_at(walk->unwinder, walk->map->object, *walk->frame, walk->sample->time);

@@ -34,8 +34,6 @@ DEFINE_AUTO(unwind_tables)
 struct partial_walk {
 	const u64 *chain;
 	u32 nr;
-	/* The low half of each one's stack pointer. It is NULL if nothing needs them. */
-	const u32 *sps;
 	/* These include the step to @pc, which came from @last_source. */
 	u16 steps[NR_WALK_SOURCES];
 	u8 last_source;
@@ -47,12 +45,6 @@ struct partial_walk {
 	struct bytes stack;
 	u64 stack_room;
 };
-
-/* The result is right if the frame is within 2 GiB of where the walk stopped. */
-static inline u64 partial_walk__sp(const struct partial_walk *partial, u32 index)
-{
-	return partial->sps ? partial->sp + (s32)(partial->sps[index] - (u32)partial->sp) : 0;
-}
 
 struct unwind_sample {
 	/* This is NULL for a CPU that is not supported. */
@@ -79,6 +71,10 @@ struct unwind_sample {
 	u32 nr_fp_chain;
 	/* This may be NULL. */
 	const struct partial_walk *partial;
+	/* Unless it is 0, the innermost frame of generated code ends here with a frame record. */
+	u64 generated_frame_end;
+	/* Unless it is 0, the leaf's rule is right only for this stack pointer. */
+	u64 leaf_sp;
 };
 
 /* Returns 0 for a register that the sample lacks. */

@@ -440,6 +440,8 @@ static void start(struct stack_walk *walk, struct unwinder *unwinder,
 			registers__set(&walk->regs, reg, *value);
 	}
 	walk->stack = (struct memory){ sample->stack, sp_of(walk), sample->swap };
+	if (unlikely(sample->leaf_sp))
+		registers__set(&walk->regs, walk->arch->sp, sample->leaf_sp);
 	walk->history = history_of(unwinder, sp_of(walk));
 	walk->history->nr = 0;
 }
@@ -522,7 +524,7 @@ static u32 resume(struct stack_walk *walk, u32 max, struct walk_status *status)
 	memcpy(walk->chain, partial->chain, partial->nr * sizeof(u64));
 	memcpy(status->steps, partial->steps, sizeof(status->steps));
 	for (u32 i = 0; walk->frames && i < partial->nr; i++)
-		walk->frames[i] = (struct unwound_frame){ partial_walk__sp(partial, i), NO_ID };
+		walk->frames[i] = (struct unwound_frame){ .name = NO_ID };
 	status->stop = enter_caller(walk);
 	if (status->stop == WALK_ON)
 		return run_to_end(walk, SFRAME_FIRST, partial->nr, max, status);

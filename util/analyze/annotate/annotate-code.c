@@ -194,6 +194,9 @@ static void list_bare_address(struct instruction_listing *listing, u64 address)
 	const struct dso *dso = &work->annotator->profile->dsos.at[work->function->dso];
 	struct annotation_row row = take_costs(listing, address, 1);
 
+	/* The address of a script frame only stands for its line. */
+	if (work->object && work->object->kind == OBJECT_SCRIPT)
+		return;
 	if (address)
 		annotating__note(work, "no instructions: the code of %s was not found",
 				 *dso->path ? dso->path : dso->name);

@@ -104,6 +104,8 @@ GPtrArray *slice__notes(const struct slice *slice)
 	if (profile__property(slice->profile, PROPERTY_NO_KERNEL))
 		g_ptr_array_add(
 			notes, g_strdup("Kernel time is not included: only user code was sampled"));
+	if (profile__property(slice->profile, PROPERTY_FRAMES))
+		g_ptr_array_add(notes, g_strdup(MIXED_FRAMES_NOTE));
 	if (slice->estimated)
 		g_ptr_array_add(
 			notes,

@@ -33,6 +33,9 @@ static __always_inline bool is_user_mode(__u64 mode)
 }
 
 #define link_register(registers) ((registers)->lr)
+#define thread_pointer(task) ((task)->thread.uw.tp_value)
+#define x86_register(registers, name) 0
+#define copy_other_registers(to, from) ((to)->lr = (from)->lr)
 /* This is an ASID with its generation, so no other address space ever has it. */
 #define address_space_id(mm) ((mm)->context.id.counter)
 
@@ -53,6 +56,9 @@ static __always_inline bool is_user_mode(__u64 mode)
 }
 
 #define link_register(registers) 0
+#define thread_pointer(task) ((task)->thread.fsbase)
+#define x86_register(registers, name) ((registers)->name)
+#define copy_other_registers(to, from) ((to)->dx = (from)->dx, (to)->bx = (from)->bx)
 #define address_space_id(mm) ((mm)->context.ctx_id)
 
 #endif

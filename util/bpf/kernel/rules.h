@@ -45,6 +45,13 @@ struct {
 	__uint(value_size, sizeof(struct process_facts));
 } processes SEC(".maps");
 
+/* For each CPU, the output of reports. Those of each event's finished samples follow. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} outputs SEC(".maps");
+
 /* How deep the recorder's pid namespace is nested. */
 static __u32 recorder_level;
 static __u64 requested_at[REQUEST_SLOTS];

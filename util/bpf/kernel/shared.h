@@ -3,6 +3,7 @@
 #ifndef PERFSF_BPF_KERNEL_SHARED_H
 #define PERFSF_BPF_KERNEL_SHARED_H
 
+#include "util/runtime/script-report.h"
 #include "util/unwind/step.h"
 
 /* These limits leave 4 KiB of a record for the sample's other fields and kernel frames. */
@@ -145,6 +146,7 @@ struct identity_query {
 struct process_facts {
 	/* Frame pointers do not unwind its generated code. */
 	bool has_own_rules;
+	struct interpreter_layout interpreter;
 };
 
 /* A frame that the walk has reached, and not stepped from yet. */
@@ -160,6 +162,7 @@ struct walk_position {
  * own, just before the kernel's sample, and ends with a copy of the stack from @last on.
  */
 struct walk_report {
+	struct report_header header;
 	__u64 id;
 	__u64 period;
 	__u64 addr;

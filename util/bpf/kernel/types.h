@@ -131,7 +131,16 @@ struct pid {
 	struct upid numbers[1];
 };
 
+/* Each CPU has only one of these. */
+struct thread_struct {
+	unsigned long fsbase;
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
+
 struct task_struct {
+	struct thread_struct thread;
 	struct mm_struct *mm;
 	struct pid *thread_pid;
 	struct task_struct *group_leader;

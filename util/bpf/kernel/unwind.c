@@ -3,7 +3,7 @@
  * Does the walk of util/unwind, step for step, over the live stack. A walk that does not get to
  * the end is finished in user space, which knows more rules and names the cause.
  */
-#include "util/bpf/kernel/rules.h"
+#include "util/bpf/kernel/scripts.h"
 
 #define RULE_CACHE_BITS 12
 #define KNOWN_AREAS 16
@@ -33,9 +33,8 @@ struct kernel_walk {
 	struct frame_state state;
 	/* As in struct stack_walk. */
 	__u8 choice, source;
-	/* These say whether the process's facts have been looked up, and what they are. */
-	bool has_facts;
-	struct process_facts facts;
+	/* As in struct process_facts. */
+	bool has_own_rules;
 	/* The current area, and others that were found since the mappings last changed. */
 	struct known_area area;
 	struct mappings_version version;
@@ -52,6 +51,8 @@ struct kernel_walk {
 	 */
 	__u64 window_start, window_size;
 	__u8 window[WINDOW_SIZE + STACK_WORD];
+	struct report_header sps_header;
+	__u32 sps[BPF_MAX_FRAMES];
 	struct walk_report result;
 	union {
 		__u64 frames[BPF_MAX_FRAMES];
@@ -72,13 +73,6 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(struct kernel_walk));
 } walks SEC(".maps");
-
-/* For each CPU, the output of unfinished walks. Those of each event's finished samples follow. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(__u32));
-} outputs SEC(".maps");
 
 /* Nonzero if the window now starts with the word at @address. */
 __noinline int move_window(struct kernel_walk *walk, __u64 address)
@@ -150,18 +144,6 @@ __noinline int enter_area(struct kernel_walk *walk, __u64 address)
 	return true;
 }
 
-__noinline int load_facts(struct kernel_walk *walk)
-{
-	const struct process_facts *facts;
-
-	if (!walk || walk->has_facts)
-		return 0;
-	facts = facts_of_process();
-	walk->facts = facts ? *facts : (struct process_facts){};
-	walk->has_facts = true;
-	return 0;
-}
-
 static __always_inline bool returns_to_trampoline(struct kernel_walk *walk)
 {
 	__u64 code = 0, wanted = 0;
@@ -185,8 +167,7 @@ __noinline __u64 rule_for_generated_code(struct kernel_walk *walk)
 					  .kind = STEP_FROM_SP,
 					  .source = BPF_WALK_FRAME_POINTER }
 			.child;
-	load_facts(walk);
-	return walk->facts.has_own_rules ? 0 : rule.child;
+	return walk->has_own_rules ? 0 : rule.child;
 }
 
 static __always_inline union row_value find_rule(struct kernel_walk *walk, __u64 address)
@@ -388,6 +369,7 @@ static __always_inline bool next_frame(struct kernel_walk *walk)
 	if (walk->choice != CHOICE_STEP && rule.kind != STEP_SIGNAL && !is_proven(walk))
 		return false;
 	walk->choice = CHOICE_STEP;
+	walk->sps[depth] = walk->state.sp;
 	walk->frames[depth] = rule.kind == STEP_SIGNAL ? walk->pc : lookup;
 	walk->result.nr_frames++;
 	if (!step(walk, rule)) {
@@ -430,24 +412,23 @@ static __always_inline bool start_walk(struct kernel_walk *walk,
 
 	/* The verifier allows only whole words of the context, at fixed offsets. */
 	barrier_var(mode);
-	walk->pc = context->regs.pc;
-	walk->link = link_register(&context->regs);
-	walk->state = (struct frame_state){ .sp = context->regs.sp,
-					    .fp = context->regs.fp,
+	saved->pc = context->regs.pc;
+	saved->sp = context->regs.sp;
+	saved->fp = context->regs.fp;
+	copy_other_registers(saved, &context->regs);
+	if (!is_user_mode(mode)) {
+		if (!read_saved_registers(saved, saved->sp))
+			return false;
+		mode = saved->mode;
+	}
+	walk->pc = saved->pc;
+	walk->link = link_register(saved);
+	walk->state = (struct frame_state){ .sp = saved->sp,
+					    .fp = saved->fp,
 					    .has_fp = true,
 					    .exact = true,
 					    .has_link_register = HAS_LINK_REGISTER };
-	if (!is_user_mode(mode)) {
-		if (!read_saved_registers(saved, walk->state.sp))
-			return false;
-		mode = saved->mode;
-		walk->pc = saved->pc;
-		walk->link = link_register(saved);
-		walk->state.sp = saved->sp;
-		walk->state.fp = saved->fp;
-	}
 	walk->choice = CHOICE_STEP;
-	walk->has_facts = false;
 	walk->window_size = 0;
 	check_areas(walk);
 	walk->result = (struct walk_report){ .first_sp = walk->state.sp };
@@ -517,9 +498,20 @@ static __always_inline bool send_ahead(struct kernel_walk *walk, void *context, 
 		return true;
 	walk->result.link = walk->link;
 	size = sizeof(walk->result) + copy_rest_of_stack(walk, walk->result.nr_frames * STACK_WORD);
+	walk->result.header = (struct report_header){ REPORT_WALK, size };
 	barrier_var(size);
 	return size > MAX_REPORT_SIZE ||
 	       bpf_perf_event_output(context, &outputs, cpu, &walk->result, size) != -ENOSPC;
+}
+
+/* The stack pointers say which native frame runs which call of a script. */
+static __always_inline void send_stack_pointers(struct kernel_walk *walk, void *context, __u32 cpu)
+{
+	walk->sps_header =
+		(struct report_header){ REPORT_STACK_POINTERS,
+					sizeof(walk->sps_header) +
+						walk->result.nr_frames * sizeof(*walk->sps) };
+	send_report(context, cpu, &walk->sps_header, walk->sps_header.size);
 }
 
 SEC("perf_event")
@@ -527,16 +519,46 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
 	struct kernel_walk *walk = bpf_map_lookup_elem(&walks, &cpu);
+	const struct process_facts *facts = facts_of_process();
 	struct kernel_walk *argument = walk;
 
 	if (!walk || !start_walk(walk, context))
 		return KEEP_KERNEL_SAMPLE;
+	walk->has_own_rules = facts && facts->has_own_rules;
 	bpf_loop(BPF_MAX_FRAMES, loop_body, &argument, 0);
+	if (facts && facts->interpreter.kind) {
+		send_script_frames(context, cpu, &facts->interpreter, &walk->saved);
+		send_stack_pointers(walk, context, cpu);
+	}
 	if (walk->result.stop)
 		return submit(walk, context, cpu) ? DROP_KERNEL_SAMPLE : KEEP_KERNEL_SAMPLE;
 	/* A remembered area may refer to a table that has been unloaded. */
 	forget_areas(walk);
 	return send_ahead(walk, context, cpu) ? KEEP_KERNEL_SAMPLE : DROP_KERNEL_SAMPLE;
+}
+
+/* This runs whenever any process hits the probe, and so never drops a sample. */
+static __always_inline int add_script_frames(void *context)
+{
+	const struct process_facts *facts = facts_of_process();
+	struct user_registers saved;
+
+	if (facts && facts->interpreter.kind && read_saved_registers(&saved, 0))
+		send_script_frames(context, bpf_get_smp_processor_id(), &facts->interpreter,
+				   &saved);
+	return KEEP_KERNEL_SAMPLE;
+}
+
+SEC("tracepoint")
+int perfsf_tracepoint(void *context)
+{
+	return add_script_frames(context);
+}
+
+SEC("kprobe")
+int perfsf_probe(void *context)
+{
+	return add_script_frames(context);
 }
 
 /*

@@ -109,7 +109,7 @@ static int execute(PyObject *target)
 }
 
 #define READ_OPTIONS                                                                               \
-	"inline=True, lines=True, demangle=True, short_names=False, tiers=False, "                 \
+	"inline=True, lines=True, demangle=True, short_names=False, tiers=False, frames='all', "   \
 	"timeline=True, force=False, "                                                             \
 	"max_stack=0, jobs=0, symfs=None, kallsyms=None, buildid_dir=None, cpus=None, time=None"
 

@@ -74,22 +74,24 @@ static bool convert_path(PyObject *path, PyObject **owner, const char **text)
 
 bool python_options__parse(struct python_options *options, struct module *module, PyObject *kwargs)
 {
-	static const char *const keywords[] = { "inline",      "lines",	      "demangle",
-						"short_names", "timeline",    "force",
-						"max_stack",   "jobs",	      "symfs",
-						"kallsyms",    "buildid_dir", "cpus",
-						"time",	       "tiers",	      NULL };
+	static const char *const keywords[] = {
+		"inline",    "lines", "demangle", "short_names", "timeline",	"force",
+		"max_stack", "jobs",  "symfs",	  "kallsyms",	 "buildid_dir", "cpus",
+		"time",	     "tiers", "frames",	  NULL
+	};
 	int inlines = true, lines = true, demangle = true, short_names = false, timeline = true;
 	int force = false, max_stack = 0, jobs = 0, tiers = false;
 	PyObject *symfs = Py_None, *kallsyms = Py_None, *cache = Py_None, *cpus = NULL,
 		 *time = NULL;
 	g_autoptr(PyObject) no_args = PyTuple_New(0);
 	struct read_options *read = &options->read;
+	const char *frames = "all";
+	g_autoptr(GError) err = NULL;
 
-	if (!PyArg_ParseTupleAndKeywords(no_args, kwargs, "|$ppppppiiOOOOOp", (char **)keywords,
+	if (!PyArg_ParseTupleAndKeywords(no_args, kwargs, "|$ppppppiiOOOOOps", (char **)keywords,
 					 &inlines, &lines, &demangle, &short_names, &timeline,
 					 &force, &max_stack, &jobs, &symfs, &kallsyms, &cache,
-					 &cpus, &time, &tiers))
+					 &cpus, &time, &tiers, &frames))
 		return false;
 	if (max_stack < 0 || jobs < 0)
 		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");
@@ -103,6 +105,8 @@ bool python_options__parse(struct python_options *options, struct module *module
 		.short_names = short_names,
 		.tiers = tiers,
 	};
+	if (!frame_choice__parse(&read->frames, frames, &err))
+		return PyErr_Format(PyExc_ValueError, "frames: %s", err->message);
 	options->lines = lines;
 	options->timeline = timeline;
 	return convert_path(symfs, &options->symfs, &read->symfs) &&

@@ -227,6 +227,7 @@ class Profile:
 
 def load(*paths: _Path, inline: bool = ..., lines: bool = ..., demangle: bool = ...,
          tiers: bool = ...,
+         frames: str = ...,
          short_names: bool = ..., timeline: bool = ..., force: bool = ..., max_stack: int = ...,
          jobs: int = ..., symfs: _Path | None = ..., kallsyms: _Path | None = ...,
          buildid_dir: _Path | None = ..., cpus: _Numbers = ..., time: _Names = ...) -> Profile: ...
@@ -234,6 +235,7 @@ def load(*paths: _Path, inline: bool = ..., lines: bool = ..., demangle: bool = 
 
 def samples(path: _Path = ..., /, *, inline: bool = ..., lines: bool = ..., demangle: bool = ...,
             tiers: bool = ...,
+            frames: str = ...,
             short_names: bool = ..., timeline: bool = ..., force: bool = ..., max_stack: int = ...,
             jobs: int = ..., symfs: _Path | None = ..., kallsyms: _Path | None = ...,
             buildid_dir: _Path | None = ..., cpus: _Numbers = ...,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
+#include "util/runtime/cpython/cpython.h"
 
 #include "util/runtime/runtime.h"
 
@@ -20,8 +20,18 @@ static const u8 *trampoline_code(struct bytes name, u64 size)
 	return code + with_endbr - size;
 }
 
+/* From 3.13, a hidden frame lies below each __init__ to check its result. */
+static char *name_code(const struct script_code *code, struct source_memo *memo)
+{
+	if (!strcmp(code->name, "__init__") && !strcmp(code->file, "__init__"))
+		return NULL;
+	return code->version < 11 ? cpython__qualify(code, memo) : g_strdup(code->name);
+}
+
 const struct runtime runtime_cpython = {
 	.name = "cpython",
 	.files = (const char *const[]){ "python[0-9]*", "python", "libpython[0-9]*", NULL },
+	.interpreter =
+		&(const struct interpreter_ops){ cpython__find, name_code, NULL, cpython__line },
 	.known_code = trampoline_code,
 };

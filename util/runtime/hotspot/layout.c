@@ -89,7 +89,7 @@ struct library_reader {
 static u64 read_variable(struct library_reader *reader, const char *table, const char *suffix)
 {
 	g_autofree char *name = g_strconcat("gHotSpotVM", table, suffix, NULL);
-	u64 address = image__find_symbol(reader->image, ".dynsym", name), value = 0;
+	u64 address = image__find_symbol(reader->image, ".dynsym", name).value, value = 0;
 
 	reader->has_failed |= !address || !process__read(reader->pid, reader->bias + address,
 							 &value, sizeof(value));

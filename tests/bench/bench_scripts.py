@@ -1,0 +1,88 @@
+"""Script frames: how many samples have them, how many are wrong, and what they cost."""
+import os
+import re
+import resource
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+from harness import PERF_SF, in_env, run
+from measure import Row
+from scripts import ALTERNATE, alternation, interpreter
+
+ROUNDS = 3
+SECONDS = 1
+PYTHON = interpreter("system")
+NOBODY = dict(user=65534, group=65534, extra_groups=[])
+# The machine's speed varies by more than the cost. So the program says how much of its time went
+# into rounds that nothing interrupted, and all other CPU time counts as cost.
+TIMED_WORK = """
+import sys, time
+seconds, sys.argv[1] = float(sys.argv[1]), "0"
+from alternate import Parser, encode
+parser, clock, useful, usual = Parser(), time.perf_counter, 0, 2e-6
+last = clock()
+while useful < seconds:
+    parser.feed()
+    encode()
+    now = clock()
+    usual += (now - last - usual) / 64 if now - last < 3 * usual else 0
+    useful += now - last if now - last < 3 * usual else usual
+    last = now
+"""
+
+
+def recorders():
+    own = ["./perf-sf", "record", "-N", "-e", "cpu-clock", "-F", 997, "--"]
+    spy = [shutil.copy(in_env("samplers", "py-spy"), "."), "record", "--native", "-r", 997, "-f",
+           "raw", "-o", "spy.txt", "--"]
+    austin = [shutil.copy(in_env("samplers", "austin"), "."), "-i", 1003, "-o", "austin.txt"]
+    return {"perf-sf": own, "py-spy": spy, "Austin": austin}
+
+
+def cpu_time(command, user):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(*command, check=False, env={"HOME": os.getcwd(), "PATH": os.defpath}, **user)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return sum(after[:2]) - sum(before[:2])
+
+
+def costs(user):
+    """The CPU time that each adds, less what it takes for a short run."""
+    commands = {None: [], **recorders()}
+    times = {name: [] for name in commands}
+    for _ in range(ROUNDS):
+        for name, command in commands.items():
+            short, long = (cpu_time([*command, PYTHON, "-S", "-c", TIMED_WORK, seconds], user)
+                           for seconds in (0.1, 0.1 + SECONDS))
+            times[name].append(long - short)
+    return {name: statistics.median(own / alone for own, alone in zip(times[name], times[None])) - 1
+            for name in recorders()}
+
+
+def spys_mistakes():
+    lines = [line.rsplit(" ", 1) for line in Path("spy.txt").read_text().splitlines()]
+    wrong = sum(int(count) for stack, count in lines if re.search("encode.*crc32", stack))
+    return wrong, sum(int(count) for _, count in lines)
+
+
+def rows_for(who, user, target):
+    added = costs(user)
+    share, wrong = alternation("-f")
+    yield Row(f"{who}: samples with script frames; wrong stacks", f"{share:.1%}; {len(wrong)}",
+              "py-spy: {} wrong of {}".format(*spys_mistakes()), "99%; 0",
+              share >= 0.99 and not wrong)
+    yield Row(f"{who}: added CPU time at 997 Hz", f"{added['perf-sf']:.1%}",
+              f"py-spy {added['py-spy']:.0%}, Austin {added['Austin']:.0%}", f"{target:.0%}",
+              added["perf-sf"] <= target)
+
+
+def rows():
+    for who, user, target in ("root", {}, 0.03), ("ordinary user", NOBODY, 0.06):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chmod(folder, 0o777)
+            os.chdir(folder)
+            shutil.copy(PERF_SF, ".")
+            shutil.copy(ALTERNATE, ".")
+            yield from rows_for(who, user, target)
