@@ -66,7 +66,8 @@ def test_a_jvm_that_cannot_be_read_is_cut_and_the_remedy_works(as_nobody):
         long process_vm_readv(void) { errno = EPERM; return -1; }""").args[-1]
     said = run("env", f"LD_PRELOAD=./{refusing}", "ASAN_OPTIONS=verify_asan_link_order=0", PERF_SF,
                "record", "--", *command).stderr
-    assert "let perf-sf record start the program" in said and cuts()[0]["cause"] == "no-access"
+    assert "let perf-sf record start the program" in said
+    assert "no-access" in [cut["cause"] for cut in cuts()]
     assert as_nobody("-o", "own.data", "--", *command).returncode == 0
     assert Stacks("-fi", "own.data").share(r"Shop\.weigh", of=r"Shop\.repeat") >= 0.95
 

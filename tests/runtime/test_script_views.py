@@ -45,6 +45,12 @@ def test_views_for_people_are_mixed_and_say_so():
         assert LOOP in text and "Parser.feed" in text, command
 
 
+def test_an_edited_script_is_noticed_and_is_no_missing_object():
+    assert "app.py" not in perf_sf("buildid-cache", "--missing", "perf.data").stdout
+    Path("app.py").write_text("\n" + Path("app.py").read_text())
+    assert "is newer than the profile" in perf_sf("annotate", "--stdio", "encode").stdout
+
+
 def test_kcachegrind_gets_the_source():
     text = perf_sf("export", "--to", "callgrind", "--frames", "mixed", "-o", "-").stdout
     assert re.search(r"^fl=\(\d+\) .*app\.py$", text, re.M) and "Parser.feed" in text

@@ -162,8 +162,9 @@ def test_an_embedded_interpreter(kind, unwinder):
              "lua": "-DLUA -I/usr/include/luajit-2.1 -lluajit-5.1"}[kind]
     record_stacks(unwinder, compiled("gcc", "-O2", "embeds.c", *shlex.split(flags), name="app"))
     script = "while os.clock[^;]*" if kind == "lua" else "<module>"
-    assert Stacks("--frames", "mixed").share(f";main;.*{script};(.*;)?called_back;own_work$",
-                                             of="own_work") >= 0.99
+    stacks = Stacks("--frames", "mixed")
+    assert stacks.share(f";main;.*{script};(.*;)?called_back;own_work$", of=f"{script}.*own_work") == 1
+    assert stacks.count("own_work") <= stacks.count(f"{script}.*own_work") + sum(gaps().values())
 
 
 def test_an_unknown_version_gets_native_stacks_and_a_note():

@@ -125,9 +125,14 @@ static struct traced_thread *find_thread(const struct tracer *tracer, pid_t tid)
 	return slot ? *slot : NULL;
 }
 
-bool tracer__traces(const struct tracer *tracer, pid_t tid)
+bool tracer__traces(const struct tracer *tracer, pid_t pid)
 {
-	return find_thread(tracer, tid);
+	if (find_thread(tracer, pid))
+		return true;
+	vec__for_each(entry, &tracer->threads.entries)
+		if (((const struct traced_thread *)entry->value)->pid == pid)
+			return true;
+	return false;
 }
 
 static struct tracer_record new_record(const struct tracer *tracer,
@@ -306,7 +311,11 @@ static void serve_stop(struct tracer *tracer, struct ring_drain *drain, pid_t ti
 	if (event == PTRACE_EVENT_CLONE) {
 		serve_clone(tracer, drain, tid);
 	} else if (event == PTRACE_EVENT_EXEC) {
-		/* Any thread that calls exec becomes the first one. */
+		/*
+		 * A thread that calls exec becomes the first, and obeys only once it was waited
+		 * for.
+		 */
+		waitid(P_PID, tid, &(siginfo_t){}, WSTOPPED | WNOHANG | __WALL);
 		free_thread(tid_map__remove(&tracer->threads, tid_of_event(tid)));
 		free_thread(tid_map__remove(&tracer->threads, tid));
 		ptrace(PTRACE_DETACH, tid, 0L, 0L);

@@ -47,8 +47,8 @@ void tracer__serve_requests(struct tracer *tracer, struct ring_drain *drain);
 /* Call this after each SIGCHLD. Without @drain it takes no samples. It may reap @workload. */
 void tracer__serve_stops(struct tracer *tracer, struct ring_drain *drain,
 			 struct workload *workload);
-/* If it does, waiting for that process would take its stops away from the tracer. */
-bool tracer__traces(const struct tracer *tracer, pid_t tid);
+/* If it traces any thread of a process, waiting for that could take a stop away from it. */
+bool tracer__traces(const struct tracer *tracer, pid_t pid);
 /* Stops the timers, and discards the signals that they have sent. */
 void tracer__stop(struct tracer *tracer, struct workload *workload);
 

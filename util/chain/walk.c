@@ -33,7 +33,7 @@ static const struct {
 	[WALK_SKID] = { "skid",
 			"the thread had left a precise event's function before the interrupt" },
 	[WALK_CODE_GONE] = { "code-gone",
-			     "generated code was freed, or its process ended, before it could be read" },
+			     "generated code was read too late to be sure that it was the same" },
 	[WALK_NO_ACCESS] = { "no-access",
 			     "the memory of a process with generated code could not be read" },
 };

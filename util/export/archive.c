@@ -13,7 +13,8 @@ struct touched_objects {
 
 static void note_location(struct touched_objects *touched, struct location location)
 {
-	if (location.map)
+	/* The recording itself holds the names of script frames. */
+	if (location.map && location.map->object->kind != OBJECT_SCRIPT)
 		touched->out_of_memory |= intern(&touched->set, &location.map->object) == NO_ID;
 }
 

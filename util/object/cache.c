@@ -3,6 +3,7 @@
 #include "util/object/cache.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -138,7 +139,9 @@ static bool write_copy(const struct stored_file *entry, const char *path, GError
 		return false;
 	fd = fileno(output->file);
 	if (!file__write_all(fd, entry->content.data, entry->content.size))
-		return fail_errno(err, "cannot write %s", path);
+		return errno == EFAULT ?
+			       fail(err, "%s changed while it was recorded", entry->origin) :
+			       fail_errno(err, "cannot write %s", path);
 	if (entry->image && !check_copy(entry, fd, path, err))
 		return false;
 	if (entry->modified.tv_sec)

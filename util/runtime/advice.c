@@ -16,10 +16,11 @@ struct code_origin object__origin(const struct object *object)
 		if (object && object->kind == OBJECT_SCRIPT && runtime->walker &&
 		    !strcmp(object->path, runtime->walker->module))
 			return (struct code_origin){ true, runtime };
-	if (!object || object->kind != OBJECT_JIT)
+	if (!object)
 		return (struct code_origin){};
-	return (struct code_origin){ true, runtimes__first(__atomic_load_n(&object->runtimes,
-									   __ATOMIC_RELAXED)) };
+	return (struct code_origin){ object->kind == OBJECT_JIT,
+				     runtimes__first(__atomic_load_n(&object->runtimes,
+								     __ATOMIC_RELAXED)) };
 }
 
 static const char *for_small_copy(struct walk_setup setup)
@@ -52,6 +53,9 @@ const char *advice__for_cut(enum walk_stop stop, struct walk_setup setup, struct
 	case WALK_NO_FILE:
 		return "restore the file, use --symfs, or read a perf-sf archive";
 	case WALK_NO_RULE:
+		/* A runtime's own file holds code that it generated when it was built. */
+		if (origin.runtime && !origin.is_generated)
+			return NULL;
 		return origin.is_generated ?
 			       for_generated_code(setup, origin.runtime) :
 			       "build it with -fasynchronous-unwind-tables, or install its debug file";

@@ -10,7 +10,7 @@
 /* The code in which a walk ended, or which has no names. */
 struct code_origin {
 	bool is_generated;
-	/* For generated code, the runtime that made it, or NULL if that is unknown. */
+	/* The runtime that made it or whose file holds it, or NULL if that is unknown. */
 	const struct runtime *runtime;
 };
 

@@ -38,7 +38,7 @@ struct source_text *source_text__open(const char *path, GError **err)
 		return NULL;
 	mapped = file__map_fd(fd, path, &source->bytes, err);
 	close(fd);
-	source->modified = status.st_mtime;
+	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
 	return mapped && index_lines(source, err) ? g_steal_pointer(&source) : NULL;
 }
 

@@ -10,8 +10,8 @@ struct source_text {
 	struct bytes bytes;
 	/* The offset at which each line starts. */
 	VEC(size_t) lines;
-	/* The time of the last change, in seconds since 1970. */
-	s64 modified;
+	/* In ns since 1970. */
+	u64 modified;
 };
 
 struct source_text *source_text__open(const char *path, GError **err);

@@ -107,7 +107,7 @@ static struct source_text *open_source(const struct coverage *coverage, const ch
 
 	if (!source)
 		diag__warn(diag, "source is left out: %s", err->message);
-	else if (source->modified > coverage->last_build)
+	else if ((s64)(source->modified / NSEC_PER_SEC) > coverage->last_build)
 		diag__warn(diag, "%s is newer than the program, and its lines may have moved",
 			   path);
 	return source;

@@ -84,12 +84,14 @@ void annotating__add_row(struct annotating *work, annotation_rows *rows, struct 
 static void check_source(struct annotating *work, const char *path, const struct source_file *file)
 {
 	u64 built = work->object ? object__build_time(work->object) : 0;
-	u64 reference = built ?: work->annotator->profile->written_at;
+	/* A program and its source that were copied together may be in either order. */
+	u64 reference = built ? (built / NSEC_PER_SEC + 1) * NSEC_PER_SEC :
+				work->annotator->profile->written_at;
 
 	if (!file->path)
 		annotating__note(
 			work, "%s was not found; if it has moved, use --prefix-map OLD=NEW", path);
-	else if (reference && file->text->modified > (s64)(reference / NSEC_PER_SEC))
+	else if (reference && file->text->modified > reference)
 		annotating__note(work, "%s is newer than the %s, so its lines may not match",
 				 file->path, built ? "build" : "profile");
 }

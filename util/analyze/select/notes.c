@@ -200,7 +200,7 @@ static void note_interpreter(GPtrArray *notes, const struct slice *slice, const 
 {
 	const struct runtime *runtime = origin_of(dso).runtime;
 
-	if (runtime && runtime->interpreter_function && !dso->lacks_symbols &&
+	if (dso->is_generated && runtime && runtime->interpreter_function && !dso->lacks_symbols &&
 	    percent_under(slice, runtime->interpreter_function) >= INTERPRETED_PERCENT)
 		g_ptr_array_add(notes, g_strdup_printf("Interpreted functions are shown as %s: %s",
 						       runtime->interpreter_function,

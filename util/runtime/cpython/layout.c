@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tells CPython's version, and the layout of its structures. A test compares with the headers. */
+/* Tells CPython's version, and the layout of its structures. */
 #include "util/runtime/cpython/cpython.h"
 
 #define OLDEST 9
