@@ -89,6 +89,18 @@ def test_a_late_recorder_does_not_take_the_next_build_for_the_one_that_ran(copy)
     assert names() == [] and "is not the build that was recorded" in perf_sf("script").stderr
 
 
+@pytest.mark.parametrize("spoil", [": > spin", "rm spin; echo > spin"])
+def test_a_build_that_is_gone_does_not_get_the_id_of_another_at_its_path(spoil, cache):
+    with recording("--unwinder", "user", "--call-graph", "fp") as recorder:
+        recorder.run(f"cp {build('first', 'sha1')} spin && ./spin")
+        wait_until(lambda: list(cache.glob("**/spin/*/elf")))
+        recorder.send_signal(signal.SIGSTOP)
+        recorder.run(f"cp {build('second')} spin && ./spin; {spoil}")
+        recorder.send_signal(signal.SIGCONT)
+    text = perf_sf("script", "-G", "-F", "pid,ip,sym").stdout
+    assert len(set(re.findall(r"(\d+) .* first$", text, re.M))) == 1
+
+
 @pytest.mark.parametrize("ids", ["none", "sha1"])
 def test_a_program_overwritten_while_perf_records_lends_no_names(ids):
     shutil.copy(build("first", ids), "spin")

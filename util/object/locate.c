@@ -230,6 +230,13 @@ static bool try_debuginfod(struct image_search *search, const char *kind)
 	       debuginfod__fetch(&search->id, kind, &found) && take(search, &found);
 }
 
+static bool is_in_place(const struct object_set *set, const struct object_description *where)
+{
+	u64 version = object_set__file_version(set, where);
+
+	return version && version != ~where->time;
+}
+
 static void find_file(struct image_search *search, const struct object_description *where)
 {
 	struct object_state *state = search->state;
@@ -242,10 +249,10 @@ static void find_file(struct image_search *search, const struct object_descripti
 		return;
 	/* A file that is still in its place, but closed to us, may be found later by its inode. */
 	if (search->facts.live)
-		state->digest =
-			search->overwritten || !object_set__file_version(state->set, where) ?
-				DIGEST_OF_NOTHING :
-				0;
+		state->digest = search->overwritten || search->saw_other_build ||
+						!is_in_place(state->set, where) ?
+					DIGEST_OF_NOTHING :
+					0;
 	if (search->saw_other_build || search->overwritten)
 		diag__warn(state->set->options.diag,
 			   "%s is not the build that was recorded: its code is shown by address",
