@@ -384,7 +384,8 @@ static int record(int argc, char **argv)
 	options->no_inherit |= options->tids.nr && !options->pids.nr && !request.inherit;
 	options->diag = diag = diag__new(!request.quiet);
 	options->spare_stdout = !strcmp(request.options.output, "-");
-	request.options.own_command_line = words = command_line(argc, argv);
+	words = command_line(argc, argv);
+	request.options.own_command_line = words;
 	status = run(&request);
 	release_options(options);
 	return status;

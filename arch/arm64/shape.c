@@ -482,7 +482,7 @@ bool arm64__frame_shape(const struct machine_code *code, u64 address, bool after
 	enum shape_evidence best = after_call ? RETURNS_AFTER_CALL : KNOWS_FRAME;
 
 	first->address = address;
-	for (u8 reg = 0; reg <= ARM64_NO_REG; reg++)
+	for (int reg = 0; reg <= ARM64_NO_REG; reg++)
 		first->regs[reg].base = reg;
 	if (after_call)
 		run_call(&search, first);

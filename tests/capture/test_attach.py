@@ -73,7 +73,7 @@ def test_descendants_that_are_left_out_are_mentioned(grandparent):
 
 
 def test_a_tree_that_forks_meanwhile_is_recorded_whole():
-    """Each process starts the next, waits for the input and that one to end, and executes a program."""
+    """Each process starts the next, waits for the input and that one to end, and calls exec."""
     script = ("import os, sys, time\n"
               "print(flush=True)\n"
               "for _ in range(60):\n"

@@ -48,7 +48,7 @@ static void archive_and_look_up(struct bytes program)
 	size_t size;
 	FILE *out = open_memstream(&archived, &size);
 
-	archive__write_start(out, program);
+	archive__write_start(out, &(struct source){ .all = program });
 	archive__write_entry(out, name, program);
 	archive__write_end(out);
 	fclose(out);

@@ -44,6 +44,7 @@ static void check_table(const struct symbol_table *table)
 
 static void read_kallsyms(struct bytes input)
 {
+	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	struct kernel_symbols kernel = {};
 	struct symbol_table table = {};
 
@@ -53,7 +54,7 @@ static void read_kallsyms(struct bytes input)
 	symbol_table__release(&table);
 	kernel_symbols__open(&kernel, input, (struct kernel_anchor){ "_text", 0x1000 });
 	for (u32 i = 0; i < kernel.pieces.nr; i++)
-		check_table(kernel_symbols__piece(&kernel, i));
+		check_table(kernel_symbols__piece(&kernel, i, &lock));
 	kernel_symbols__release(&kernel);
 }
 

@@ -33,7 +33,8 @@ def test_a_jitdump_unwinds_stack_copies_later():
     assert stacks.share("main;generated;fiber_entry;work", of="leaf") == 1
 
 
-@pytest.mark.parametrize("release, option", [("python-3.12", "perf"), ("python-3.13.1", "perf_jit")])
+@pytest.mark.parametrize("release, option",
+                         [("python-3.12", "perf"), ("python-3.13.1", "perf_jit")])
 def test_pythons_trampolines(release, option, unwinder):
     stacks = record_stacks(unwinder, in_env(release, "python"), "-S", "-X", option, "-c",
                            TRAMPOLINES)

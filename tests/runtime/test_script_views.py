@@ -40,8 +40,8 @@ def test_views_for_people_are_mixed_and_say_so():
     annotated = perf_sf("annotate", "--stdio", "encode")
     assert note in annotated.stdout + annotated.stderr
     assert float(re.search(r"([\d.]+).*hexlify\(DATA\)", annotated.stdout)[1]) > 50
-    for command in ["report", "--json"], ["script"], ["diff", "--children", "perf.data", "perf.data"]:
-        text = perf_sf(*command).stdout
+    for command in "report --json", "script", "diff --children perf.data perf.data":
+        text = perf_sf(*command.split()).stdout
         assert LOOP in text and "Parser.feed" in text, command
 
 

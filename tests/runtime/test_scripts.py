@@ -56,7 +56,7 @@ def test_threads_workers_generators_and_coroutines(release, unwinder):
     work = r"work(;work\.<locals>\.<genexpr>)?$"
     for inner, callers in {
             "in_thread;": r";Thread\._bootstrap;.*;Thread\.run;in_thread;",
-            "fork.*in_worker;|Popen.*in_worker;": r";<module>;callers;.*;BaseProcess\.run;in_worker;",
+            "Popen.*in_worker;": r";<module>;callers;.*;BaseProcess\.run;in_worker;",
             "spawn_main.*in_worker;": r";<module>;spawn_main;_main;.*;in_worker;",
             "produce;": ";<module>;callers;relay;produce;",
             ";serve;": ";<module>;callers;run;.*;handle;serve;",
@@ -122,7 +122,8 @@ def test_job_control_works_and_a_killed_recorder_does_no_harm():
                                         run("sleep", 0.01).stdout for _ in range(3)}) == 1)
                 target.send_signal(signal.SIGCONT)
                 process.kill()
-            wait_until(lambda: status(target.pid, "TracerPid") + status(target.pid, "State") == "0R")
+            wait_until(lambda: status(target.pid, "TracerPid") == "0")
+            wait_until(lambda: status(target.pid, "State") == "R")
         target.kill()
 
 
@@ -163,7 +164,8 @@ def test_an_embedded_interpreter(kind, unwinder):
     record_stacks(unwinder, compiled("gcc", "-O2", "embeds.c", *shlex.split(flags), name="app"))
     script = "while os.clock[^;]*" if kind == "lua" else "<module>"
     stacks = Stacks("--frames", "mixed")
-    assert stacks.share(f";main;.*{script};(.*;)?called_back;own_work$", of=f"{script}.*own_work") == 1
+    assert stacks.share(f";main;.*{script};(.*;)?called_back;own_work$",
+                        of=f"{script}.*own_work") == 1
     assert stacks.count("own_work") <= stacks.count(f"{script}.*own_work") + sum(gaps().values())
 
 

@@ -60,7 +60,7 @@ def lost(summary):
 
 
 def make_faults(target):
-    """Gives a churning service work, and returns how many page faults it has made in do_task() so far."""
+    """Gives a churning service work, and returns its page faults in do_task() so far."""
     print(file=target.stdin, flush=True)
     return int(target.stdout.readline())
 

@@ -49,8 +49,10 @@ def check_calls(least_whole):
 
 def stepped(*command, env=None):
     """The number of steps, and counts by verdict and function."""
-    steps, *lines = run(BUILD / "tools/single-step", *command, env=env, timeout=250).stdout.splitlines()
-    return int(steps.split()[1]), {(verdict, function): int(count) for tables, verdict, count, function
+    steps, *lines = run(BUILD / "tools/single-step", *command, env=env,
+                        timeout=250).stdout.splitlines()
+    return int(steps.split()[1]), {(verdict, function): int(count)
+                                   for tables, verdict, count, function
                                    in (line.split(None, 3) for line in lines)
                                    if tables == "dwarf" and verdict != "frames"}
 
@@ -150,7 +152,8 @@ def record_generated(unwinder, case):
 @pytest.mark.parametrize("unwinder", ["user", "bpf"])
 @pytest.mark.parametrize("place", ["file", "memory"])
 def test_a_frame_pointer_of_zero_is_not_the_end_of_a_stack(unwinder, place):
-    with_callers = sum(" work " in stack[0] for stack in record_generated(unwinder, f"zero-{place}"))
+    with_callers = sum(" work " in stack[0]
+                       for stack in record_generated(unwinder, f"zero-{place}"))
     counts = stats()
     cut = sum(cut["stacks"] for cut in counts["cuts"] if cut["cause"] == "no-rule")
     assert cut + with_callers > max(100, 0.9 * counts["unwound"]), counts

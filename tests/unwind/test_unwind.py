@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WORKLOADS, compiled, need_root, need_tool, perf_sf, run
+from harness import WORKLOADS, compiled, need_tool, perf_sf, run
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 ENOUGH = 30

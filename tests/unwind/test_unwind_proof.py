@@ -93,7 +93,8 @@ def test_aarch64_code_without_a_table_is_read_as_its_table_would_say():
                   libc).stdout
     padding = set(re.findall(r"^ +([0-9a-f]+):\tnop", listing, re.M))
     lines = run(BUILD / "tools/unwind-code", libc).stdout.splitlines()
-    counts = Counter(verdict for address, verdict in map(str.split, lines) if address not in padding)
+    counts = Counter(verdict for address, verdict in map(str.split, lines)
+                     if address not in padding)
     assert counts["wrong"] == 0 and counts["open"] < 0.02 * counts.total()
 
 

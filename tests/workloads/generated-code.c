@@ -62,7 +62,7 @@ static void write_dump(const char *name)
 	fwrite(name, strlen(name) + 1, 1, dump);
 	fwrite(loop, sizeof(loop), 1, dump);
 	fflush(dump);
-	mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+	(void)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
 	fclose(dump);
 }
 

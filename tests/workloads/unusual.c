@@ -197,7 +197,7 @@ static void write_dump(uintptr_t start)
 	memcpy(load.code, looping, sizeof(looping));
 	sink = write(fd, header, sizeof(header)) + write(fd, &unwinding, sizeof(unwinding)) +
 	       write(fd, &load, sizeof(load));
-	mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	(void)mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
 }
 
 static generated *generate_frameless(int with_dump)

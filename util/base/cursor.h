@@ -115,7 +115,7 @@ static inline s64 cursor__sleb128(struct cursor *cursor)
 /* Reads a NUL-terminated string. Returns "" on an overrun. */
 static inline const char *cursor__string(struct cursor *cursor)
 {
-	size_t length = strnlen((const char *)cursor->at, cursor__left(cursor));
+	size_t length = cursor->at ? strnlen((const char *)cursor->at, cursor__left(cursor)) : 0;
 	const char *text = cursor__take(cursor, length + 1);
 
 	return text ? text : "";

@@ -337,7 +337,7 @@ bool plan__make(struct plan *plan, GError **err)
 	/* Time on the CPU can be added to time off it only if both are in nanoseconds. */
 	if (!options->off_cpu && plan_default(plan, "cycles", &failure))
 		return true;
-	if (g_error_matches(failure, SYSTEM_ERROR, ETIME))
+	if (failure && g_error_matches(failure, SYSTEM_ERROR, ETIME))
 		diag__warn(options->diag, "%s; recording cpu-clock instead", failure->message);
 	return plan_default(plan, "cpu-clock", err);
 }

@@ -74,7 +74,7 @@ static u32 add_metric(struct profile_builder *builder, const struct event *event
 {
 	u32 id;
 
-	if (event->first_part < event->index)
+	if (event->first_part < MIN(event->index, builder->metrics.nr))
 		return builder->metrics.at[event->first_part];
 	id = add_named_metric(builder, event, event->merged_name, false);
 	if (id != NO_ID && event->leader < MIN(event->index, builder->metrics.nr) &&

@@ -26,6 +26,7 @@ $(PYTHON_MODULE): $(MODULE_OBJS) $(LIB_OBJS)
 	$(Q)$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL $^ $(ALL_LIBS) -o $@
 
 all: $(PYTHON_MODULE) script-host
+$(O)/tidy/tests/workloads/embeds.ok: private TIDY_FLAGS += -isystem $(PYTHON_INCLUDE)
 $(O)/tidy/util/python/%.ok: private TIDY_FLAGS += -isystem $(PYTHON_INCLUDE)
 
 -include $(MODULE_OBJS:.o=.d)

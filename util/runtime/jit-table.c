@@ -215,7 +215,7 @@ u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *
 	const u8 *start = rest.at, *end = start;
 
 	if (!file->is_dump) {
-		end = memrchr(start, '\n', cursor__left(&rest));
+		end = start ? memrchr(start, '\n', cursor__left(&rest)) : NULL;
 		return end ? end + 1 - start : 0;
 	}
 	if (!file->offset && !read_dump_header(&(struct jit_table){}, &rest))

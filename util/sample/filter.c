@@ -87,7 +87,7 @@ static bool mark_stacks(struct filter *filter)
 	const struct profile *profile = filter->profile;
 	u8 *marks;
 
-	if (!vec__reserve(&filter->stack_marks, profile->stacks.nr))
+	if (!vec__reserve(&filter->stack_marks, profile->stacks.nr) || !filter->stack_marks.at)
 		return false;
 	marks = filter->stack_marks.at;
 	marks[EMPTY_STACK] = 0;

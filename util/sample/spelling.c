@@ -108,8 +108,8 @@ enum closeness function__closeness(const struct profile *profile, u32 id, const 
 	g_autofree char *without_suffix = NULL;
 
 	if (is_inlined(function) && g_str_has_suffix(spelling, INLINED_SUFFIX))
-		spelling = without_suffix =
-			g_strndup(spelling, strlen(spelling) - strlen(INLINED_SUFFIX));
+		without_suffix = g_strndup(spelling, strlen(spelling) - strlen(INLINED_SUFFIX));
+	spelling = without_suffix ?: spelling;
 	return MIN(match_name(function->name, spelling),
 		   match_name(function->name, after_qualifiers(profile, function, spelling)));
 }

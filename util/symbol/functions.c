@@ -188,7 +188,8 @@ static struct found_function *store_generated(struct object_functions *functions
 	symbol.name = plain = g_strdup_printf("%s%.*s", parsed.prefix,
 					      (int)MIN(parsed.rest.size, MAX_NAME_LENGTH),
 					      (const char *)parsed.rest.data);
-	symbol.file = file = g_strndup((const char *)parsed.file.data ?: "", parsed.file.size);
+	file = g_strndup((const char *)parsed.file.data ?: "", parsed.file.size);
+	symbol.file = file;
 	symbol.line = parsed.line;
 	symbol.is_compilation = true;
 	return store_function(functions, slot, symbol, strlen(plain));

@@ -19,7 +19,7 @@ static inline bool find_mapping(struct stack_walk *walk, u64 address)
 {
 	const struct mapping *map = walk->other_map;
 
-	if (likely(contains(walk->map, address)))
+	if (likely(walk->map && contains(walk->map, address)))
 		return true;
 	if (!contains(map, address))
 		map = address_space__find(walk->sample->space, address);

@@ -135,13 +135,11 @@ __noinline int find_area(struct area *area, __u64 address)
 	/*
 	 * A runtime may write its code through one mapping of a memfd, and run it through another.
 	 */
-	if (file && (BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) &&
-	    !BPF_CORE_READ(file, f_inode, i_nlink)) {
-		area->anonymous = true;
-	} else if (file) {
+	if (file && !((BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) &&
+		      !BPF_CORE_READ(file, f_inode, i_nlink))) {
 		area->offset = BPF_CORE_READ(vma, vm_pgoff) * machine.page_size;
 		describe_file(&area->file, file);
-	} else if (area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
+	} else if (!file && area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		area->file.size = area->end - area->start;
 	} else {
 		area->anonymous = true;
