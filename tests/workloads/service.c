@@ -73,6 +73,9 @@ static void family(char **argv)
 {
 	pthread_join(start(in_thread), NULL);
 	if (!fork()) {
+		/* On some CPUs a child's pages cannot be copied until it has used them. */
+		for (volatile char *at = __builtin_frame_address(0); at < (char *)argv; at += 64)
+			(void)*at;
 		in_child(NULL);
 		execlp("env", "env", argv[0], "spin", argv[2], NULL);
 		_exit(1);

@@ -26,10 +26,12 @@ static double cpu_time(void)
 
 static inline __attribute__((always_inline)) double spin(double seconds)
 {
+	/* An emulator runs every thread alike, so without this its samples all hit one place. */
+	int rounds = 10000 + rand() % 20000;
 	double start = cpu_time(), used;
 
 	do
-		for (volatile int i = 0; i < 20000; i++)
+		for (volatile int i = 0; i < rounds; i++)
 			;
 	while ((used = cpu_time() - start) < seconds);
 	return used;
