@@ -25,4 +25,4 @@ def test_a_kernel_that_could_lock_up_gets_the_user_unwinder():
 @pytest.mark.guest_only(kernel="5.10")
 def test_a_kernel_without_the_helpers_gets_the_user_unwinder():
     assert "unwinder user" in record(service(), "spin", 50).stderr
-    assert "needs Linux 6.1 or later" in refusal("record", "--unwinder", "bpf", "true")
+    assert "needs Linux 6.1 or later" in refusal("record", "-q", "--unwinder", "bpf", "true")

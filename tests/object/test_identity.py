@@ -175,5 +175,6 @@ def without_unnamed_files(*options):
 def test_nor_does_it_where_every_file_needs_a_name():
     killed = run(*without_unnamed_files("-e", "inject=unlink,unlinkat:signal=KILL"), check=False)
     assert killed.returncode == -signal.SIGKILL and os.listdir() == []
-    run(*without_unnamed_files())
+    # The leak checker cannot run under strace.
+    run(*without_unnamed_files(), env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
     assert os.listdir() == ["out"] and names("-i", "out") == ["first"]

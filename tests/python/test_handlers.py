@@ -123,13 +123,16 @@ def test_the_helper_modules_answer_as_perfs_do(recording):
 @pytest.fixture(scope="module", params=["default", "3.12"])
 def handle_in_each_python(request, recording, tmp_path_factory):
     """A function that runs a script, under the usual Python and under a newer one."""
-    program = PERF_SF
+    program, env = PERF_SF, None
     if request.param != "default":
         program = build_host(CONDA / f"bin/python{request.param}", tmp_path_factory.mktemp("host"))
         version = Path(program).with_name("version.py")
         version.write_text("import sys; print(sys.version)")
-        assert run(program, "script", "-i", recording, "-s", version).stdout.startswith("3.12")
-    return lambda text: run(program, "script", "-i", recording, "-s", write_script(text))
+        # This release never frees its interned strings.
+        env = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+        assert run(program, "script", "-i", recording, "-s", version,
+                   env=env).stdout.startswith("3.12")
+    return lambda text: run(program, "script", "-i", recording, "-s", write_script(text), env=env)
 
 
 def build_host(python, folder):

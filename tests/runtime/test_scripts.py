@@ -19,6 +19,12 @@ LUA = WORKLOADS / "scripts.lua"
 SYSTEM = interpreter("system")
 
 
+@pytest.fixture(autouse=True)
+def usual_allocator(monkeypatch):
+    """The sanitized tests choose one that free-threaded builds refuse."""
+    monkeypatch.delenv("PYTHONMALLOC", raising=False)
+
+
 def script_stacks():
     return Stacks("--frames", "script")
 

@@ -78,7 +78,8 @@ def test_an_ordinary_user_does_the_main_job_from_the_package(package):
             "PYTHONPATH": f"{root}/usr/lib/python3/dist-packages"}).stdout
 
     as_user("perf-sf", "record", "--", "python3", "py_mix.py", 1)
-    assert "_PyEval_EvalFrameDefault" in as_user("perf-sf", "report")
+    assert "<module>" in as_user("perf-sf", "report")
+    assert "_PyEval_EvalFrameDefault" in as_user("perf-sf", "report", "--frames", "all")
     counted = as_user("perf-sf", "script", "-s", "handler.py")
     assert re.fullmatch(r"deep samples: [1-9]\d+\n", counted)
     assert "%" in as_user("perf-sf", "script", "hot-lines")

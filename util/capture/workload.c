@@ -47,7 +47,8 @@ static G_GNUC_NORETURN void fork_and_sleep(struct waiting_child *child)
 		pause();
 }
 
-static int wait_and_execute(void *argument)
+/* AddressSanitizer does not know the stack that clone() gives it, and would say so at _exit(). */
+__attribute__((no_sanitize_address)) static int wait_and_execute(void *argument)
 {
 	struct waiting_child *child = argument;
 	char order;

@@ -62,15 +62,33 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
-/* Returns 0 unless the module is loaded now. */
-static u64 running_module_start(const char *name)
+static u64 listed_module_start(const char *name)
+{
+	g_autofree char *modules = NULL, *key = g_strconcat(name, " ", NULL);
+	g_auto(GStrv) lines = NULL;
+
+	g_file_get_contents("/proc/modules", &modules, NULL, NULL);
+	lines = g_strsplit(modules ?: "", "\n", 0);
+	for (char **line = lines; *line; line++)
+		if (g_str_has_prefix(*line, key) && strstr(*line, " 0x"))
+			return strtoull(strstr(*line, " 0x"), NULL, 16);
+	return 0;
+}
+
+/*
+ * Returns 0 unless the module is loaded now. A mapping starts at the module's base, and on AArch64
+ * stubs may lie between that and .text. Only perf on s390x records the start of .text instead.
+ */
+static u64 running_module_start(const char *name, u64 recorded)
 {
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections/.text", name),
 			*text = NULL;
+	u64 start;
 
 	if (strchr(name, '/') || !g_file_get_contents(path, &text, NULL, NULL))
 		return 0;
-	return strtoull(text, NULL, 16);
+	start = strtoull(text, NULL, 16);
+	return start == recorded ? start : listed_module_start(name) ?: start;
 }
 
 static bool find_stored_module(struct object_state *state, const struct build_id *id)
@@ -110,7 +128,7 @@ static bool find_running_module(struct object_state *state, const struct build_i
 	const char *bracketed = state->object.name;
 	g_autofree char *name = g_strndup(bracketed + 1, strcspn(bracketed + 1, "]"));
 	struct build_id running = build_id__of_running_kernel(name);
-	u64 start = running_module_start(name);
+	u64 start = running_module_start(name, state->described.start);
 
 	if (!(id->size ? build_id__equal(id, &running) : start == state->described.start))
 		return false;
