@@ -10,7 +10,7 @@
 #include "util/event/refusal.h"
 
 #define ATTACH_ROUNDS 6
-/* A thread that ended before we reached it may have started another, so such rounds go on. */
+/* A thread that ended before we reached it, or a new process, may have started another. */
 #define MAX_ATTACH_ROUNDS 64
 /* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
@@ -217,13 +217,15 @@ static bool attach(struct events *events, GError **err)
 	for (int round = 0, complete = 0; round < MAX_ATTACH_ROUNDS && complete < ATTACH_ROUNDS;
 	     round++) {
 		u32 known = seen.ids.nr, missed = events->missed_threads;
+		u32 processes = events->processes.ids.nr;
 
 		if (!attach_round(events, &seen, err))
 			return false;
 		if (seen.ids.nr == known)
 			break;
 		events->may_duplicate = round > 0;
-		complete += missed == events->missed_threads;
+		complete += missed == events->missed_threads &&
+			    (!round || processes == events->processes.ids.nr);
 		g_usleep(ATTACH_PAUSE_USEC);
 	}
 	return events->counters.nr || fail(err, "the process has ended");
