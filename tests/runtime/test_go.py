@@ -18,7 +18,9 @@ def test_a_stripped_program_is_whole_on_both_of_its_stacks(release, unwinder):
     located = (MAIN + r"main\.repeat;main\.locate;(runtime\.Callers[^;]*;)?runtime\.callers;"
                r"runtime\.systemstack;")
     assert stacks.share(located, of=r"callers\.func1") >= 0.98
-    assert stacks.wrong(located, of=r"callers\.func1") == []
+    # The allocator asks for its callers too, for the runtime's own heap profile.
+    allocating = r"runtime\.mProf_Malloc;runtime\.callers;"
+    assert stacks.wrong(f"{located}|{allocating}", of=r"callers\.func1") == []
     lines = lines_of("main.compute")
     hot = marked_lines(WORKLOADS / "system-stack.go", "// mix")
     assert sum(lines.get(line, 0) for line in hot) >= 0.98 * sum(lines.values()) > 0
