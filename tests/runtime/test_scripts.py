@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF_SF, WORKLOADS, compiled, in_env, need_root, need_tool, perf_sf, run
+from harness import (BUILD, PERF_SF, WORKLOADS, compiled, in_env, need_root, need_tool, perf_sf,
+                     run)
 from recordings import finish, record, recorder, running, wait_until
 from scripting import with_tracefs
 from scripts import ALTERNATE, PYTHONS, alternation, gaps, interpreter
@@ -44,6 +45,16 @@ def test_each_sample_has_the_function_that_ran(release, unwinder):
     assert caller_lines("main", r"Parser\.feed") == marked_lines(ALTERNATE, "# feeds")
     lines = lines_of("encode", "--frames", "script")
     assert {max(lines, key=lines.get)} == marked_lines(ALTERNATE, "# encodes")
+
+
+@pytest.mark.parametrize("release", PYTHONS)
+def test_the_offsets_are_those_of_the_headers(release):
+    program = interpreter(release)
+    headers = run(program, "-c", "import sysconfig; print(sysconfig.get_path('include'))").stdout
+    theirs = run(compiled("gcc", "-w", "-I" + headers.strip(), "python-layout.c", name="layout"))
+    ours = run(BUILD / "tools/interpreter-layout", program)
+    assert len(theirs.stdout.splitlines()) >= 20
+    assert set(theirs.stdout.splitlines()) <= set(ours.stdout.splitlines())
 
 
 @pytest.mark.guest
@@ -110,6 +121,14 @@ def test_the_program_behaves_as_it_does_alone():
     assert alone.stdout.split() == ["300", "0", "set()", *2 * ["TracerPid:", "0"]]
     assert (traced.stdout, traced.returncode) == (alone.stdout, 7)
     assert script_stacks().count("<module>") > 100
+
+
+@pytest.mark.guest
+def test_a_traced_process_gains_the_privileges_of_the_program_that_it_becomes(as_nobody):
+    Path(shutil.copy("/usr/bin/env", "special")).chmod(0o4755)
+    script = ("import os\nwhile 'TracerPid:\\t0' in open('/proc/self/status').read(): pass\n"
+              "os.execve('special', ['env', 'sh', '-pc', 'id -u; echo $WORD'], {'WORD': 'kept'})")
+    assert as_nobody("-e", "cpu-clock", SYSTEM, "-S", "-c", script).stdout == "0\nkept\n"
 
 
 def status(pid, field):

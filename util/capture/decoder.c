@@ -229,18 +229,20 @@ static void restore_sample(struct capture_decoder *decoder, struct sample *sampl
 static bool attach_reports(struct capture_decoder *decoder, struct sample *sample,
 			   struct bytes reports)
 {
-	struct interpreter interpreter = interpreter_of(decoder, sample->pid);
 	enum script_gap gap = SCRIPT_GAP_NOT_READ;
+	struct interpreter interpreter;
 
 	if (!events__planned(decoder->events, sample->event)->unwound)
 		return true;
+	interpreter = interpreter_of(decoder, sample->pid);
 	if (!interpreter.layout.kind)
 		gap = SCRIPT_GAP_VERSION;
-	else if (!decoder->events->bpf)
-		gap = traced_threads__note_sample(&decoder->traced, sample, &interpreter.layout);
+	else if (!decoder->events->bpf &&
+		 traced_threads__replace(&decoder->traced, sample, &interpreter.layout, &gap))
+		return false;
 	sample__attach_reports(sample, reports, &decoder->interpreters, &interpreter, gap,
 			       &decoder->arena);
-	return gap;
+	return true;
 }
 
 /* Returns false if the record is to be left out, because the file's text is still there. */

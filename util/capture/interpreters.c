@@ -11,6 +11,14 @@ void interpreters__release(struct interpreters *interpreters)
 	script_names__release(&interpreters->names);
 }
 
+/* CPython's offsets are the larger part of the union. */
+static bool is_same_layout(const struct interpreter_layout *a, const struct interpreter_layout *b)
+{
+	return a->kind == b->kind && a->version == b->version &&
+	       !memcmp(a->addresses, b->addresses, sizeof(a->addresses)) &&
+	       !memcmp(&a->cpython, &b->cpython, offsetof(struct cpython_layout, code_size) + 1);
+}
+
 /* A file's object is forgotten and made anew for as long as the recorder runs. */
 static const struct interpreter *keep(struct interpreters *interpreters,
 				      const struct interpreter *found)
@@ -20,9 +28,7 @@ static const struct interpreter *keep(struct interpreters *interpreters,
 
 		if (known->ops == found->ops &&
 		    !memcmp(known->loop, found->loop, sizeof(found->loop)) &&
-		    !memcmp(known->layout.addresses, found->layout.addresses,
-			    sizeof(found->layout.addresses)) &&
-		    known->layout.kind == found->layout.kind)
+		    is_same_layout(&known->layout, &found->layout))
 			return known;
 	}
 	interpreters->found =

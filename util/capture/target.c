@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "util/process/proc.h"
+
 static bool add_numbers_in(struct pid_set *set, const char *folder, GError **err)
 {
 	g_autoptr(GError) failure = NULL;
@@ -37,23 +39,17 @@ bool target__add_descriptors(struct pid_set *numbers, GError **err)
 
 pid_t target__process_of(pid_t tid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", tid);
-	g_autofree char *status = NULL;
-	const char *field;
+	g_autofree char *number = proc__status(tid, "Tgid");
 
-	if (!g_file_get_contents(path, &status, NULL, NULL))
-		return 0;
-	field = strstr(status, "\nTgid:");
-	return field ? (pid_t)g_ascii_strtoll(field + strlen("\nTgid:"), NULL, 10) : 0;
+	return (pid_t)g_ascii_strtoll(number ?: "", NULL, 10);
 }
 
 char *target__name_of(pid_t tid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/comm", tid);
-	char *name = NULL;
 	gsize length;
+	char *name = proc__read(tid, "comm", &length);
 
-	if (g_file_get_contents(path, &name, &length, NULL) && length)
+	if (name && length)
 		name[length - 1] = '\0';
 	return name;
 }
@@ -74,12 +70,11 @@ enum {
 
 struct process_status target__status_of(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
 	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
-	g_autofree char *text = NULL;
-	const char *at;
+	g_autofree char *text = proc__read(pid, "stat", NULL);
+	const char *at = text ? strrchr(text, ')') : NULL;
 
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !(at = strrchr(text, ')')))
+	if (!at)
 		return (struct process_status){};
 	for (int i = 1; i < NR_STAT_FIELDS && (at = strchr(at + 1, ' ')); i++)
 		fields[i] = g_ascii_strtoull(at, NULL, 10);

@@ -40,25 +40,25 @@ static struct thread_state *state_of(struct traced_threads *traced, s32 tid)
 	return slot ? *slot : NULL;
 }
 
-enum script_gap traced_threads__note_sample(struct traced_threads *traced,
-					    const struct sample *sample,
-					    const struct interpreter_layout *layout)
+bool traced_threads__replace(struct traced_threads *traced, const struct sample *sample,
+			     const struct interpreter_layout *layout, enum script_gap *gap)
 {
 	struct tracer *tracer = traced->events->tracer;
 	struct thread_state *state =
 		tracer && !sample->event->index ? state_of(traced, sample->tid) : NULL;
 
+	*gap = SCRIPT_GAP_NEEDS_BPF;
 	if (!state || sample->cpumode != PERF_RECORD_MISC_USER)
-		return SCRIPT_GAP_NEEDS_BPF;
+		return false;
 	state->cpu = sample->cpu;
+	*gap = state->is_traced || state->was_refused ? SCRIPT_GAP_NO_ACCESS : SCRIPT_GAP_NOT_READ;
 	if (state->is_traced)
-		return state->unanswered++ < MAX_UNANSWERED ? SCRIPT_GAP_NONE :
-							      SCRIPT_GAP_NO_ACCESS;
+		return state->unanswered++ < MAX_UNANSWERED;
 	if (!state->until_request--) {
 		tracer__request(tracer, sample->pid, sample->tid, layout);
 		state->until_request = state->was_refused ? RETRY_REFUSED_SAMPLES : RETRY_SAMPLES;
 	}
-	return state->was_refused ? SCRIPT_GAP_NO_ACCESS : SCRIPT_GAP_NOT_READ;
+	return false;
 }
 
 /* Keeps the registers that @mask names, in place. The vector length is not known. */

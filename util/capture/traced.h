@@ -17,12 +17,11 @@ void traced_threads__release(struct traced_threads *traced);
 /* Call this with each record that is not a sample. */
 void traced_threads__follow(struct traced_threads *traced, const union perf_event *raw);
 /*
- * Call this with each of the kernel's samples in an interpreter. Returns why it has no script
- * frames, or SCRIPT_GAP_NONE if it is to be dropped.
+ * Call this with each of the kernel's samples in an interpreter. Returns true if the tracer takes
+ * one in its place. Otherwise *@gap says why it has no script frames.
  */
-enum script_gap traced_threads__note_sample(struct traced_threads *traced,
-					    const struct sample *sample,
-					    const struct interpreter_layout *layout);
+bool traced_threads__replace(struct traced_threads *traced, const struct sample *sample,
+			     const struct interpreter_layout *layout, enum script_gap *gap);
 /* Returns true if @from is a sample. It is then changed, and @record points into it. */
 bool traced_threads__decode(struct traced_threads *traced, struct tracer_record *from,
 			    struct record *record);

@@ -9,8 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/capture/repeat-exec.h"
 #include "util/capture/tid-map.h"
 #include "util/process/memory.h"
+#include "util/process/proc.h"
 
 /* This signal is ignored by default, so it does nothing once the tracer has gone. */
 #define TIMER_SIGNAL SIGURG
@@ -182,20 +184,17 @@ static void add_thread(struct tracer *tracer, struct ring_drain *drain,
 		*slot = thread;
 }
 
+static bool has_timer_signal(pid_t tid, const char *field)
+{
+	g_autofree char *mask = proc__status(tid, field);
+
+	return strtoull(mask ?: "", NULL, 16) >> (TIMER_SIGNAL - 1) & 1;
+}
+
 /* The program could see a signal that it blocks, and one of its own could merge with ours. */
 static bool uses_timer_signal(pid_t tid)
 {
-	static const char *const masks[] = { "\nSigBlk:", "\nSigCgt:" };
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", tid), *status = NULL;
-
-	g_file_get_contents(path, &status, NULL, NULL);
-	for (size_t i = 0; status && i < ARRAY_SIZE(masks); i++) {
-		const char *line = strstr(status, masks[i]);
-
-		if (line && strtoull(line + strlen(masks[i]), NULL, 16) >> (TIMER_SIGNAL - 1) & 1)
-			return true;
-	}
-	return false;
+	return has_timer_signal(tid, "SigBlk") || has_timer_signal(tid, "SigCgt");
 }
 
 /* New threads are followed, but not new processes: they may be about to gain privileges. */
@@ -318,6 +317,7 @@ static void serve_stop(struct tracer *tracer, struct ring_drain *drain, pid_t ti
 		waitid(P_PID, tid, &(siginfo_t){}, WSTOPPED | WNOHANG | __WALL);
 		free_thread(tid_map__remove(&tracer->threads, tid_of_event(tid)));
 		free_thread(tid_map__remove(&tracer->threads, tid));
+		repeat_exec_if_privileged(tid);
 		ptrace(PTRACE_DETACH, tid, 0L, 0L);
 	} else if (event) {
 		/* A thread that job control has stopped must stay so. */

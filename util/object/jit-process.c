@@ -6,6 +6,7 @@
 
 #include "util/base/text.h"
 #include "util/object/jit.h"
+#include "util/process/proc.h"
 
 #define MAX_LEFTOVERS 256
 #define HASHED_END 4096
@@ -25,30 +26,18 @@ char *jit__map_path(s32 pid)
 	return g_strdup_printf("/tmp/perf-%d.map", pid);
 }
 
-static char *read_proc(s32 pid, const char *name)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-	char *text = NULL;
-
-	g_file_get_contents(path, &text, NULL, NULL);
-	return g_steal_pointer(&text);
-}
-
 /* The last number of the NSpid line is the pid in the innermost namespace. */
 static s32 own_pid_of(s32 pid)
 {
-	g_autofree char *status = read_proc(pid, "status");
-	char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+	g_autofree char *numbers = proc__status(pid, "NSpid");
+	const char *last = numbers ? strrchr(numbers, '\t') : NULL;
 
-	if (!line)
-		return pid;
-	*strchrnul(line + 1, '\n') = '\0';
-	return strtol(strrchr(line, '\t'), NULL, 10);
+	return last ? (s32)strtol(last, NULL, 10) : pid;
 }
 
 struct process_marks process_marks__read(s32 pid)
 {
-	g_autofree char *text = read_proc(pid, "stat");
+	g_autofree char *text = proc__read(pid, "stat", NULL);
 	const char *after_name = text ? strrchr(text, ')') : NULL;
 	g_auto(GStrv) fields =
 		after_name && after_name[1] ? g_strsplit(after_name + 2, " ", 0) : NULL;

@@ -62,19 +62,6 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
-static u64 listed_module_start(const char *name)
-{
-	g_autofree char *modules = NULL, *key = g_strconcat(name, " ", NULL);
-	g_auto(GStrv) lines = NULL;
-
-	g_file_get_contents("/proc/modules", &modules, NULL, NULL);
-	lines = g_strsplit(modules ?: "", "\n", 0);
-	for (char **line = lines; *line; line++)
-		if (g_str_has_prefix(*line, key) && strstr(*line, " 0x"))
-			return strtoull(strstr(*line, " 0x"), NULL, 16);
-	return 0;
-}
-
 /*
  * Returns 0 unless the module is loaded now. A mapping starts at the module's base, and on AArch64
  * stubs may lie between that and .text. Only perf on s390x records the start of .text instead.
@@ -88,7 +75,7 @@ static u64 running_module_start(const char *name, u64 recorded)
 	if (strchr(name, '/') || !g_file_get_contents(path, &text, NULL, NULL))
 		return 0;
 	start = strtoull(text, NULL, 16);
-	return start == recorded ? start : listed_module_start(name) ?: start;
+	return start == recorded ? start : running_kernel__module_start(name) ?: start;
 }
 
 static bool find_stored_module(struct object_state *state, const struct build_id *id)

@@ -122,6 +122,18 @@ char *running_kernel__modules(void)
 	return g_string_free(text, false);
 }
 
+u64 running_kernel__module_start(const char *name)
+{
+	g_autofree char *path = g_strdup_printf("[%s]", name);
+	g_autoptr(GArray) parts = new_parts();
+
+	add_modules(parts, false);
+	for (guint i = 0; i < parts->len; i++)
+		if (!strcmp(g_array_index(parts, struct object_description, i).path, path))
+			return g_array_index(parts, struct object_description, i).start;
+	return 0;
+}
+
 /* Takes over @now, and tells whether it differs from the text that it replaces. */
 static bool replace(char **kept, char *now)
 {

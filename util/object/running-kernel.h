@@ -14,6 +14,8 @@ GArray *running_kernel__code(bool with_build_ids);
 /* Returns a line for each loaded module, as running_kernel__module_line() writes it. */
 char *running_kernel__modules(void);
 char *running_kernel__module_line(const struct object_description *module);
+/* Returns 0 if no module of that name is loaded. */
+u64 running_kernel__module_start(const char *name);
 
 /* Notices that modules are loaded and unloaded, which no record of the kernel's tells. */
 struct module_watch {

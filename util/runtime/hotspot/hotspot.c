@@ -2,6 +2,7 @@
 /* Unwinds HotSpot's compiled, interpreted and stub frames. */
 #include <elf.h>
 
+#include "util/process/proc.h"
 #include "util/runtime/hotspot/jvm.h"
 #include "util/runtime/runtime.h"
 
@@ -295,11 +296,10 @@ static void free_jvm(struct frame_walker *jvm)
 static bool was_told_to_keep_frame_pointers(pid_t pid)
 {
 	static const char flag[] = "-XX:+PreserveFramePointer";
-	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *words = NULL;
 	gsize size;
+	g_autofree char *words = proc__read(pid, "cmdline", &size);
 
-	return g_file_get_contents(path, &words, &size, NULL) &&
-	       memmem(words, size, flag, sizeof(flag));
+	return words && memmem(words, size, flag, sizeof(flag));
 }
 
 static const struct mapping *find_library(const struct address_space *space)

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/process/proc.h"
+
+#include <string.h>
+
+char *proc__read(pid_t pid, const char *name, gsize *size)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+	char *text = NULL;
+
+	g_file_get_contents(path, &text, size, NULL);
+	return g_steal_pointer(&text);
+}
+
+char *proc__status(pid_t pid, const char *field)
+{
+	g_autofree char *status = proc__read(pid, "status", NULL);
+	g_autofree char *key = g_strconcat("\n", field, ":", NULL);
+	const char *value = status ? strstr(status, key) : NULL;
+
+	return value ? g_strndup(value + strlen(key), strcspn(value + strlen(key), "\n")) : NULL;
+}
