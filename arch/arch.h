@@ -115,6 +115,11 @@ struct arch {
 	 * is NULL for a CPU on which the record gives the stack pointer.
 	 */
 	bool (*sets_frame_pointer)(const struct machine_code *code, u64 start, u64 end);
+	/*
+	 * Returns how far above the stack pointer the frame pointer is at each call of the function
+	 * in that range, or -1 unless that is always the same. May be NULL.
+	 */
+	s32 (*frame_pointer_distance)(const struct machine_code *code, u64 start, u64 end);
 
 	/*
 	 * longjmp() and setcontext() describe the frame that they jump to, with a CFA that is the

@@ -25,11 +25,11 @@ struct export_request {
 
 static const struct argp_option export_options[] = {
 	{ "to", OPT_TO, "FORMAT", 0,
-	  "callgrind, folded, html, pprof, speedscope or perf (default: by the output's name)" },
+	  "callgrind, firefox, folded, html, pprof, speedscope or perf (default: by the name)" },
 	{ "output", 'o', "FILE", 0, "Write FILE; - is standard output (the default)" },
 	{ "event", 'e', "NAME", 0, "Export only this event" },
 	{ "weight", OPT_WEIGHT, "samples|period", 0,
-	  "What to count (default: samples for folded, else period)" },
+	  "What to count (default: by the format and the event)" },
 	{ "no-compress", OPT_NO_COMPRESS, NULL, 0, "callgrind: full names and absolute positions" },
 	{ "separate-threads", OPT_SEPARATE_THREADS, NULL, 0, "callgrind: keep threads apart" },
 	{ "separate-callers", OPT_SEPARATE_CALLERS, "N", 0,
@@ -114,6 +114,9 @@ static bool export_profile(struct export_request *request, GError **err)
 		.lines = exporter->wants.lines,
 		.timeline = exporter->wants.timeline,
 		.jumps = exporter->wants.jumps,
+		.by_waker = exporter->wants.threads,
+		.processes = exporter->wants.threads,
+		.trace_text = exporter->wants.threads,
 	};
 	AUTO(output) *output = open_output(request, exporter->binary, 0666, err);
 	AUTO(profile) *profile = NULL;

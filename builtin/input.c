@@ -18,6 +18,7 @@ enum {
 	OPT_TIERS,
 	OPT_MAX_STACK,
 	OPT_FRAMES,
+	OPT_WAKERS,
 	OPT_JOBS,
 	OPT_PID,
 	OPT_TID,
@@ -40,6 +41,7 @@ static const struct argp_option input_options[] = {
 	{ "tiers", OPT_TIERS, NULL, 0, "Show each compilation of a JavaScript function apart" },
 	{ "frames", OPT_FRAMES, "KIND", 0, "With Python or Lua: mixed, all, script or native" },
 	{ "max-stack", OPT_MAX_STACK, "N", 0, "Keep the innermost N frames of each stack" },
+	{ "wakers", OPT_WAKERS, NULL, 0, "Follow the stack of each wait with that of its waker" },
 	{ "jobs", OPT_JOBS, "N", 0, "Use N threads (default: one for each CPU)" },
 	{},
 };
@@ -86,6 +88,9 @@ static error_t parse_input_option(int key, char *arg, struct argp_state *state)
 	case OPT_MAX_STACK:
 		input->read.max_stack =
 			MIN(command__number("--max-stack", arg, 1, INT32_MAX), MAX_STACK_DEPTH);
+		break;
+	case OPT_WAKERS:
+		input->read.wakers = true;
 		break;
 	case OPT_JOBS:
 		input->read.threads = command__number("--jobs", arg, 1, MAX_JOBS);

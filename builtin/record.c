@@ -18,6 +18,7 @@ enum {
 	OPTION_FILTER,
 	OPTION_INHERIT,
 	OPTION_KERNEL_CALLCHAINS,
+	OPTION_NO_CMDLINE,
 	OPTION_NO_SCRIPT_FRAMES,
 	OPTION_OFF_CPU,
 	OPTION_PHYS_DATA,
@@ -44,7 +45,8 @@ static const struct argp_option option_table[] = {
 	{ "count", 'c', "PERIOD", 0, "One sample for so many events" },
 	{ "no-script-frames", OPTION_NO_SCRIPT_FRAMES,
 	  .doc = "Do not read the frames of Python and LuaJIT" },
-	{ "off-cpu", OPTION_OFF_CPU, .doc = "Also record where threads block, and for how long" },
+	{ "off-cpu", OPTION_OFF_CPU,
+	  .doc = "Also record where threads wait, for how long, and who wakes them" },
 	{ "all-user", OPTION_ALL_USER, .doc = "Sample user space only" },
 	{ "all-kernel", OPTION_ALL_KERNEL, .doc = "Sample the kernel only" },
 
@@ -96,6 +98,8 @@ static const struct argp_option option_table[] = {
 	{ "no-buildid-cache", 'N', .doc = "Keep no copies of binaries in ~/.debug" },
 	{ "no-buildid", 'B', .doc = "Store no build-ids either" },
 	{ "buildid-all", OPTION_BUILDID_ALL, .doc = "Also of objects that no sample touches" },
+	{ "no-cmdline", OPTION_NO_CMDLINE,
+	  .doc = "Store no command lines, which can hold secrets" },
 	{ "mmap-pages", 'm', "PAGES|SIZE", 0, "The size of each CPU's ring" },
 	{ "quiet", 'q', .doc = "Print no summary and no warnings" },
 	{ "buildid-mmap", OPTION_ALWAYS_SO, .flags = OPTION_HIDDEN },
@@ -192,6 +196,7 @@ static bool *switch_for(struct record_request *request, int key)
 		{ OPTION_BUILDID_ALL, &request->options.all_build_ids },
 		{ OPTION_INHERIT, &request->inherit },
 		{ OPTION_KERNEL_CALLCHAINS, &options->kernel_frames_only },
+		{ OPTION_NO_CMDLINE, &options->no_command_lines },
 		{ OPTION_NO_SCRIPT_FRAMES, &options->no_script_frames },
 		{ OPTION_OFF_CPU, &options->off_cpu },
 		{ OPTION_STRICT_FREQ, &options->strict_frequency },
@@ -385,7 +390,7 @@ static int record(int argc, char **argv)
 	options->diag = diag = diag__new(!request.quiet);
 	options->spare_stdout = !strcmp(request.options.output, "-");
 	words = command_line(argc, argv);
-	request.options.own_command_line = words;
+	request.options.own_command_line = options->no_command_lines ? NULL : words;
 	status = run(&request);
 	release_options(options);
 	return status;

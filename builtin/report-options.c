@@ -27,6 +27,7 @@ enum {
 	OPT_HEADER,
 	OPT_HEADER_ONLY,
 	OPT_STATS,
+	OPT_PROCESSES,
 	OPT_UNWIND_STATS,
 	OPT_PREFIX_MAP,
 };
@@ -36,11 +37,11 @@ static const struct argp_option options[] = {
 	{ "tui", OPT_TUI, NULL, 0, "Open the terminal UI (the default on a terminal)" },
 	{ "json", OPT_JSON, NULL, 0, "Print JSON" },
 	{ "stdio-color", OPT_COLOUR, "WHEN", OPTION_ARG_OPTIONAL, "always, never or auto" },
-	{ "event", 'e', "NAME", 0, "Only this event, or on-cpu, off-cpu or wall time" },
+	{ "event", 'e', "NAME", 0, "Only this event, or on-cpu, off-cpu, runnable or wall time" },
 	{ "sort", 's', "KEYS", 0,
-	  "comm, pid, tid, cpu, pmu, time, parent, dso, sym, file, srcline, srcfile, trace or "
-	  "a tracepoint's field; for branches dso_, sym_, srcline_ or addr_ with from or to, "
-	  "mispredict, abort, in_tx, cycles" },
+	  "comm, cmdline, pid, tid, cpu, pmu, time, waker, parent, dso, sym, file, srcline, "
+	  "srcfile, trace or a tracepoint's field; for branches dso_, sym_, srcline_ or addr_ "
+	  "with from or to, mispredict, abort, in_tx, cycles" },
 	{ "children", OPT_CHILDREN, NULL, 0, "Sort by inclusive cost (the default)" },
 	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Show self cost only" },
 	{ "call-graph", 'g', "SPEC", OPTION_ARG_OPTIONAL,
@@ -67,6 +68,7 @@ static const struct argp_option options[] = {
 	{ "header", OPT_HEADER, NULL, 0, "Start with what the recording says about itself" },
 	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Show only that" },
 	{ "stats", OPT_STATS, NULL, 0, "Count the records by type" },
+	{ "processes", OPT_PROCESSES, NULL, 0, "Draw the tree of processes, with their times" },
 	{ "unwind-stats", OPT_UNWIND_STATS, NULL, 0, "Show frames by source, and cut stacks" },
 	{ "prefix-map", OPT_PREFIX_MAP, "OLD=NEW", 0, "Where the terminal UI finds moved sources" },
 	{},
@@ -275,6 +277,8 @@ static void check_options(struct report *report)
 		report->view.branch_view = BRANCH_PAIRS;
 	if (branch_key && report->view.branch_view != BRANCH_PAIRS)
 		command__usage_error("--sort: %s needs -b", branch_key->name);
+	if (!report->view.event && sort_order__has(&report->view.order, SORT_WAKER))
+		report->view.event = METRIC_OFF_CPU;
 	if (!report->view.parent &&
 	    (report->view.only_with_parent || sort_order__has(&report->view.order, SORT_PARENT)))
 		set_parent(report, DEFAULT_PARENT);

@@ -16,6 +16,9 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 		.lines = report_view__needs_lines(&report->view),
 		.by_cpu = sort_order__has(order, SORT_CPU),
 		.by_pmu = sort_order__has(order, SORT_PMU),
+		.by_waker = sort_order__has(order, SORT_WAKER),
+		.processes = report->mode == REPORT_PROCESSES ||
+			     sort_order__has(order, SORT_COMMAND_LINE),
 		.time_quantum = sort_order__has(order, SORT_TIME) ? report->time_quantum : 0,
 		.fields = (const char *const *)order->fields,
 		.branch_view = for_tui || report->mode != REPORT_TABLE ? BRANCHES_IGNORED :
@@ -53,7 +56,6 @@ static bool print_headers(struct report *report, const struct profile *profile, 
 
 static bool print_profile(struct report *report, struct profile *profile, GError **err)
 {
-
 	AUTO(pager) *pager = NULL;
 
 	if (report->mode == REPORT_TABLE && !report_view__prepare(&report->view, profile, err))
@@ -65,6 +67,8 @@ static bool print_profile(struct report *report, struct profile *profile, GError
 		return false;
 	if (report->mode == REPORT_TABLE)
 		return report_view__print(&report->view, profile, stdout, err);
+	if (report->mode == REPORT_PROCESSES)
+		return text__print_processes(stdout, profile, report->view.json, err);
 	return text__print_walks(stdout, profile, report->view.json, err);
 }
 

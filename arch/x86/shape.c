@@ -389,3 +389,39 @@ s32 x86__stack_growth(const struct machine_code *code, u64 start, u64 end)
 			run_plain(code, &instruction, &path, &(struct frame_shape){});
 	return (s32)CLAMP(-path.sp, 0, MAX_DISTANCE);
 }
+
+static bool copies_sp_to_fp(const struct x86_instruction *instruction)
+{
+	return instruction->opcode == 0x89 && instruction->wide && !instruction->in_memory &&
+	       instruction->reg == X86_RSP && instruction->base == X86_RBP;
+}
+
+/* The prologue ends at the first jump or call. After that, nothing may lower the stack pointer. */
+s32 x86__frame_pointer_distance(const struct machine_code *code, u64 start, u64 end)
+{
+	struct x86_instruction instruction;
+	bool in_body = false;
+	s64 distance = -1;
+
+	for (u64 address = start; address < end; address += instruction.size) {
+		struct code_path path = { address, .stored_at = NOWHERE, .pushed_at = NOWHERE };
+
+		if (!x86__decode(code, address, &instruction))
+			return -1;
+		if (distance < 0) {
+			distance += copies_sp_to_fp(&instruction);
+		} else if (instruction.flow != X86_NEXT) {
+			/* A loop that probes the stack lowers it each time round. */
+			if (!in_body && instruction.flow == X86_BRANCH && instruction.immediate < 0)
+				return -1;
+			in_body = true;
+		} else if (run_plain(code, &instruction, &path, &(struct frame_shape){}) ==
+				   GIVE_UP ||
+			   (in_body && path.sp < 0)) {
+			return -1;
+		} else if (!in_body) {
+			distance -= MIN(path.sp, 0);
+		}
+	}
+	return distance < MAX_DISTANCE ? (s32)distance : -1;
+}

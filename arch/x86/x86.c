@@ -64,6 +64,7 @@ const struct arch arch_x86_64 = {
 	.frame_shape = x86__frame_shape,
 	.follows_call = x86__follows_call,
 	.stack_growth = x86__stack_growth,
+	.frame_pointer_distance = x86__frame_pointer_distance,
 	.stack_end = x86__stack_end,
 	.instruction_effect = x86__instruction_effect,
 	.next_direct_call = x86__next_direct_call,

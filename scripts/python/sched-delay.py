@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How long each thread waited for a CPU while it was ready to run.
 
-    perf-sf record -a -e sched:sched_switch,sched:sched_wakeup,sched:sched_wakeup_new
+    perf-sf record --off-cpu -- COMMAND
     perf-sf script sched-delay
 
-A wake-up and a switch are events of the thread that leaves or wakes, so without -a only the waits
-that recorded threads begin and end are seen.
+It also reads sched:sched_switch with sched:sched_wakeup. Those are events of the thread that leaves
+or wakes, so without -a they miss the waits that other threads end, and the script says so.
 """
+import sys
 from collections import defaultdict
 from typing import Any
 
@@ -21,10 +22,18 @@ ready_since: dict[int, int] = {}
 delays: dict[int, list[int]] = defaultdict(list)
 # This has only threads that were seen to leave a CPU, because any other may have run unseen.
 recorded: dict[int, str] = {}
+off_cpu: set[int] = set()
+unseen_waits = 0
+# These come from --off-cpu, by thread.
+runnable: dict[str, list[int]] = defaultdict(list)
 
 
 def switch(now: int, fields: dict[str, Any]) -> None:
+    global unseen_waits
     leaving, coming = fields["prev_pid"], fields["next_pid"]
+    unseen_waits += leaving != IDLE_THREAD and leaving in off_cpu
+    off_cpu.add(leaving)
+    off_cpu.discard(coming)
     recorded[leaving] = fields["prev_comm"]
     ready_since.pop(leaving, None)
     if not fields["prev_state"] & SLEEPING:
@@ -41,9 +50,17 @@ def trace_unhandled(event_name: str, context: object, fields: dict[str, Any]) ->
         ready_since.setdefault(fields["pid"], now)
 
 
+def process_event(event: dict[str, Any]) -> None:
+    if event["ev_name"] == "runnable":
+        runnable[f"{event['comm']}:{event['sample']['tid']}"].append(event["sample"]["period"])
+
+
 def trace_end() -> None:
-    rows = {f"{recorded[tid]}:{tid}": waits for tid, waits in delays.items() if tid in recorded}
+    rows = runnable or {f"{recorded[tid]}:{tid}": waits
+                        for tid, waits in delays.items() if tid in recorded}
     if not rows:
-        raise SystemExit("no waits were found: record -a with sched:sched_switch and "
-                         "sched:sched_wakeup")
+        raise SystemExit("no waits were found: record with --off-cpu")
+    if unseen_waits and not runnable:
+        print(f"The end of {unseen_waits} waits was not recorded, so these figures are too low: "
+              "record with --off-cpu, or with -a.", file=sys.stderr)
     print_durations("thread", rows)

@@ -22,7 +22,7 @@ static u32 count_entries(int map)
 Test(bpf_tables, endless_new_files_take_bounded_memory)
 {
 	g_autoptr(GError) err = NULL;
-	AUTO(bpf_code) *code = bpf_code__load(1, false, &err);
+	AUTO(bpf_code) *code = bpf_code__load((struct bpf_needs){ 1 }, &err);
 	AUTO(bpf_tables) *tables = NULL;
 	AUTO(keyed_file) *vdso = NULL;
 	int fd = memfd_create("library", 0);

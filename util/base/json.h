@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-#include "util/base/types.h"
+#include "util/base/vec.h"
 
 struct json_writer {
 	FILE *out;
@@ -40,5 +40,14 @@ void json__count(struct json_writer *json, const char *name, u64 count);
 /* @value must be finite. */
 void json__real(struct json_writer *json, const char *name, double value);
 void json__bool(struct json_writer *json, const char *name, bool value);
+
+/* Writes an array by running @write for each item of @vec, where @item points to each in turn. */
+#define json__column(json, name, item, vec, write)                                                 \
+	do {                                                                                       \
+		json__begin_array(json, name);                                                     \
+		vec__for_each(item, vec)                                                           \
+			(write);                                                                   \
+		json__end_array(json);                                                             \
+	} while (0)
 
 #endif

@@ -47,9 +47,12 @@ static bool resize_map(struct bpf_code *code, const char *name, u32 entries)
 	return !bpf_map__set_max_entries(bpf_object__find_map_by_name(code->object, name), entries);
 }
 
-static bool describe_machine(struct bpf_code *code)
+static bool describe_machine(struct bpf_code *code, struct bpf_needs needs)
 {
-	const struct machine_facts facts = { getpagesize(), arch__host_signature_mask() };
+	const struct machine_facts facts = { getpagesize(), arch__host_signature_mask(),
+					     code->nr_cpus,
+					     needs.for_wakes ? needs.nr_events * code->nr_cpus :
+							       0 };
 
 	return !bpf_map__set_initial_value(
 		bpf_object__find_map_by_name(code->object, MACHINE_SECTION), &facts, sizeof(facts));
@@ -66,7 +69,7 @@ static int program_fd(const struct bpf_code *code, const char *name)
 	return bpf_program__fd(bpf_object__find_program_by_name(code->object, name));
 }
 
-static bool load_object(struct bpf_code *code, u32 nr_events, bool for_probes, GError **err)
+static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
 	int nr_cpus = libbpf_num_possible_cpus();
@@ -76,17 +79,22 @@ static bool load_object(struct bpf_code *code, u32 nr_events, bool for_probes, G
 	code->nr_cpus = nr_cpus;
 	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
 					    &options);
-	if (!code->object || !describe_machine(code) || !resize_map(code, "walks", nr_cpus) ||
+	if (!code->object || !describe_machine(code, needs) ||
+	    !resize_map(code, "walks", nr_cpus * (1 + needs.for_wakes)) ||
+	    !resize_map(code, "watched", needs.for_wakes ? WATCHED_SLOTS : 1) ||
+	    !want_program(code, "perfsf_wake", needs.for_wakes) ||
 	    !resize_map(code, "script_walks", nr_cpus) ||
-	    !want_program(code, "perfsf_tracepoint", for_probes) ||
-	    !want_program(code, "perfsf_probe", for_probes) ||
-	    !resize_map(code, "outputs", nr_cpus * (nr_events + 1)) ||
+	    !want_program(code, "perfsf_tracepoint", needs.for_probes) ||
+	    !want_program(code, "perfsf_probe", needs.for_probes) ||
+	    !resize_map(code, "outputs", nr_cpus * (needs.nr_events + 1)) ||
 	    bpf_object__load(code->object))
 		return explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
 	code->identify = program_fd(code, "perfsf_identify");
-	code->tracepoint = for_probes ? program_fd(code, "perfsf_tracepoint") : -1;
-	code->probe = for_probes ? program_fd(code, "perfsf_probe") : -1;
+	code->tracepoint = program_fd(code, "perfsf_tracepoint");
+	code->probe = program_fd(code, "perfsf_probe");
+	code->wake = program_fd(code, "perfsf_wake");
+	code->watched = bpf_object__find_map_fd_by_name(code->object, "watched");
 	code->reported_codes = bpf_object__find_map_fd_by_name(code->object, "reported_codes");
 	code->files = bpf_object__find_map_fd_by_name(code->object, "files");
 	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
@@ -97,7 +105,7 @@ static bool load_object(struct bpf_code *code, u32 nr_events, bool for_probes, G
 	return true;
 }
 
-struct bpf_code *bpf_code__load(u32 nr_events, bool for_probes, GError **err)
+struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
 
@@ -106,7 +114,7 @@ struct bpf_code *bpf_code__load(u32 nr_events, bool for_probes, GError **err)
 		return NULL;
 	}
 	libbpf_set_print(log_libbpf);
-	if (!bpf_safety__check(err) || !load_object(code, nr_events, for_probes, err))
+	if (!bpf_safety__check(err) || !load_object(code, needs, err))
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,

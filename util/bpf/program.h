@@ -6,18 +6,24 @@
 #include "util/base/error.h"
 #include "util/bpf/kernel/shared.h"
 
+struct bpf_needs {
+	u32 nr_events;
+	/* These add the programs for probes, and for wake-ups, whose event must be the last. */
+	bool for_probes, for_wakes;
+};
+
 struct bpf_code {
 	struct bpf_object *object;
 	u32 nr_cpus;
 	/* The key of perf-sf's own executable. */
 	struct file_key own_file;
 	/* These are the descriptors of the programs. Those of the maps follow. */
-	int unwind, identify, tracepoint, probe;
-	int files, nodes, shapes, requests, outputs, processes, reported_codes;
+	int unwind, identify, tracepoint, probe, wake;
+	int files, nodes, shapes, requests, outputs, processes, reported_codes, watched;
 };
 
-/* @for_probes adds the programs for those. An error says what the machine or the user lacks. */
-struct bpf_code *bpf_code__load(u32 nr_events, bool for_probes, GError **err);
+/* An error says what the machine or the user lacks. */
+struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err);
 void bpf_code__free(struct bpf_code *code);
 DEFINE_AUTO(bpf_code)
 

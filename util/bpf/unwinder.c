@@ -40,6 +40,8 @@ struct bpf_unwinder {
 	int *outputs;
 	u32 nr_outputs;
 	u32 nr_prepared;
+	/* Closing this detaches the program for wake-ups. It is 0 until that is attached. */
+	int wakes;
 };
 
 bool bpf_unwinder__is_probe(const struct perf_event_attr *attr)
@@ -73,16 +75,15 @@ const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr)
 	return NULL;
 }
 
-struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, bool for_probes, struct diag *diag,
-				       GError **err)
+struct bpf_unwinder *bpf_unwinder__new(struct bpf_needs needs, struct diag *diag, GError **err)
 {
 	AUTO(bpf_unwinder) *unwinder = g_new0(struct bpf_unwinder, 1);
 
-	unwinder->code = bpf_code__load(nr_events, for_probes, err);
+	unwinder->code = bpf_code__load(needs, err);
 	unwinder->tables = unwinder->code ? bpf_tables__new(unwinder->code, diag, err) : NULL;
 	if (!unwinder->tables)
 		return NULL;
-	unwinder->nr_outputs = (nr_events + 1) * unwinder->code->nr_cpus;
+	unwinder->nr_outputs = (needs.nr_events + 1) * unwinder->code->nr_cpus;
 	unwinder->outputs = g_new(int, unwinder->nr_outputs);
 	memset(unwinder->outputs, -1, unwinder->nr_outputs * sizeof(int));
 	return g_steal_pointer(&unwinder);
@@ -90,6 +91,8 @@ struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, bool for_probes, struct di
 
 void bpf_unwinder__free(struct bpf_unwinder *unwinder)
 {
+	if (unwinder->wakes > 0)
+		close(unwinder->wakes);
 	g_clear_pointer(&unwinder->tables, bpf_tables__free);
 	g_clear_pointer(&unwinder->code, bpf_code__free);
 	for (u32 i = 0; i < unwinder->nr_outputs; i++)
@@ -215,6 +218,28 @@ void bpf_unwinder__attach_to_probe(struct bpf_unwinder *unwinder, int event_fd)
 {
 	if (ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->tracepoint) && errno == EINVAL)
 		ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, unwinder->code->probe);
+}
+
+bool bpf_unwinder__attach_to_wakes(struct bpf_unwinder *unwinder, GError **err)
+{
+	unwinder->wakes = bpf_raw_tracepoint_open("sched_waking", unwinder->code->wake);
+	return unwinder->wakes >= 0 ||
+	       fail_errno(err, "cannot follow wake-ups with BPF (--unwinder user does without)");
+}
+
+void bpf_unwinder__watch(struct bpf_unwinder *unwinder, pid_t pid)
+{
+	bpf_map_update_elem(unwinder->code->watched, &(u32){ pid % WATCHED_SLOTS },
+			    &(u64){ WATCHED_BY_PID(pid) }, BPF_ANY);
+}
+
+s32 bpf_unwinder__woken(struct bytes raw)
+{
+	struct walk_report walk = {};
+
+	if (raw.size >= sizeof(walk))
+		memcpy(&walk, raw.data, sizeof(walk));
+	return (s32)walk.addr;
 }
 
 void bpf_unwinder__forget_code(struct bpf_unwinder *unwinder, u64 code)

@@ -12,7 +12,7 @@
 #define PERFSF_BPF_UNWINDER_H
 
 #include "util/base/diag.h"
-#include "util/bpf/kernel/shared.h"
+#include "util/bpf/program.h"
 #include "util/perfdata/record.h"
 #include "util/unwind/attachment.h"
 
@@ -25,12 +25,11 @@ const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr);
 bool bpf_unwinder__is_probe(const struct perf_event_attr *attr);
 
 /*
- * Loads the program for at most @nr_events events, and perhaps those for probes, or fails with the
+ * Loads the programs, or fails with the
  * cause. It starts a thread, with all signals blocked, that builds tables. Its descriptors are
  * close-on-exec.
  */
-struct bpf_unwinder *bpf_unwinder__new(u32 nr_events, bool for_probes, struct diag *diag,
-				       GError **err);
+struct bpf_unwinder *bpf_unwinder__new(struct bpf_needs needs, struct diag *diag, GError **err);
 void bpf_unwinder__free(struct bpf_unwinder *unwinder);
 DEFINE_AUTO(bpf_unwinder)
 
@@ -54,6 +53,12 @@ bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **
 
 /* Sends reports of script frames ahead of the samples of a probe, if the kernel allows it. */
 void bpf_unwinder__attach_to_probe(struct bpf_unwinder *unwinder, int event_fd);
+/* Writes a sample to the last event's rings for each wake-up of a process that has been sampled. */
+bool bpf_unwinder__attach_to_wakes(struct bpf_unwinder *unwinder, GError **err);
+/* Includes a process even before its first sample. */
+void bpf_unwinder__watch(struct bpf_unwinder *unwinder, pid_t pid);
+/* Returns the thread that was woken, from the raw data of such a sample. */
+s32 bpf_unwinder__woken(struct bytes raw);
 /* Makes the next walk that meets this code of a script report it again. */
 void bpf_unwinder__forget_code(struct bpf_unwinder *unwinder, u64 code);
 

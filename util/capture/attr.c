@@ -173,8 +173,8 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 	return true;
 }
 
-bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,
-		       GError **err)
+bool attr__for_time(struct planned_event *event, const struct capture_options *options,
+		    GError **err)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -186,11 +186,31 @@ bool attr__for_off_cpu(struct planned_event *event, const struct capture_options
 		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD,
-		.context_switch = 1,
 	};
 	set_common(attr, options);
 	attr->enable_on_exec &= !options->delay;
-	return set_call_graph(event, options->call_graph, options->stack_size, options, err);
+	if (event->time_event != TIME_BLOCKED && event->time_event != TIME_WAKER)
+		return true;
+	if (!set_call_graph(event, options->call_graph, options->stack_size, options, err))
+		return false;
+	/* Only the kernel's frames tell an interrupt from the thread that it has interrupted. */
+	attr->exclude_callchain_kernel &= event->time_event != TIME_WAKER;
+	return true;
+}
+
+void attr__for_switches(struct planned_event *event, const struct capture_options *options)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	*attr = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_period = 1,
+		.context_switch = 1,
+	};
+	set_common(attr, options);
+	attr__exclude_kernel(attr);
+	attr->enable_on_exec &= !options->delay;
 }
 
 void attr__for_tracking(struct planned_event *event, bool data_mappings,

@@ -11,8 +11,9 @@ enum call_graph call_graph__parse(const char *name);
 /* These set @event's attr and unwound. If no stack size was given, the attr's stays 0. */
 bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, bool is_member,
 		    const struct capture_options *options, GError **err);
-bool attr__for_off_cpu(struct planned_event *event, const struct capture_options *options,
-		       GError **err);
+bool attr__for_time(struct planned_event *event, const struct capture_options *options,
+		    GError **err);
+void attr__for_switches(struct planned_event *event, const struct capture_options *options);
 void attr__for_tracking(struct planned_event *event, bool data_mappings,
 			const struct capture_options *options);
 

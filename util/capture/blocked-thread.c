@@ -6,7 +6,13 @@
 
 #include "arch/arch.h"
 #include "util/process/memory.h"
+#include "util/process/proc.h"
 #include "util/runtime/script-reader.h"
+
+/* Reading a wait at this age leaves time to do so before it has lasted for 10 ms. */
+#define READING_AGE (3 * NSEC_PER_MSEC)
+/* A recorder that is this far behind first catches up, because those waits may have ended. */
+#define MAX_READING_LAG (20 * NSEC_PER_MSEC)
 
 /* For a blocked thread, this ends with the stack pointer and the pc. Else it says "running". */
 static char *read_state(pid_t pid, pid_t tid)
@@ -51,10 +57,10 @@ static void read_script(pid_t tid, const struct interpreter_layout *layout,
 }
 
 /* Returns the number of bytes read into @stack, which is 0 if the thread is running. */
-static size_t read_thread(const struct thread *which, const struct interpreter_layout *interpreter,
+static size_t read_thread(pid_t pid, pid_t tid, const struct interpreter_layout *interpreter,
 			  struct script_registers *registers, void *stack, report_list *reports)
 {
-	g_autofree char *before = read_state(which->process->pid, which->tid), *after = NULL;
+	g_autofree char *before = read_state(pid, tid), *after = NULL;
 	g_auto(GStrv) words = g_strsplit(before ?: "", " ", 0);
 	guint nr_words = g_strv_length(words);
 	size_t size;
@@ -63,11 +69,18 @@ static size_t read_thread(const struct thread *which, const struct interpreter_l
 		return 0;
 	registers->sp = g_ascii_strtoull(words[nr_words - 2], NULL, 16);
 	registers->pc = g_ascii_strtoull(words[nr_words - 1], NULL, 16);
-	size = process__read_some(which->tid, registers->sp, stack, MAX_STACK_COPY);
+	size = process__read_some(tid, registers->sp, stack, MAX_STACK_COPY);
 	if (interpreter->kind)
-		read_script(which->tid, interpreter, registers, reports);
-	after = read_state(which->process->pid, which->tid);
+		read_script(tid, interpreter, registers, reports);
+	after = read_state(pid, tid);
 	return g_strcmp0(before, after) ? 0 : size;
+}
+
+static bool is_asleep(pid_t tid)
+{
+	g_autofree char *state = proc__status(tid, "State");
+
+	return state && strchr("SDT", *g_strchug(state));
 }
 
 static void make_record(struct blocked_thread *thread, const struct event *event,
@@ -79,7 +92,7 @@ static void make_record(struct blocked_thread *thread, const struct event *event
 	sample.event = &thread->event;
 	sample.cpumode = PERF_RECORD_MISC_USER;
 	sample.id = event->ids.at[0];
-	sample.user_abi = PERF_SAMPLE_REGS_ABI_64;
+	sample.user_abi = sample.stack.size ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_NONE;
 	sample.user_regs = thread->registers;
 	sample.stack.data = thread->stack;
 	sample.stack_room = MAX_STACK_COPY;
@@ -87,29 +100,64 @@ static void make_record(struct blocked_thread *thread, const struct event *event
 }
 
 bool blocked_thread__sample(struct blocked_thread **thread, struct arena *arena,
-			    const struct event *event, const struct thread *which,
+			    const struct event *event, pid_t pid, pid_t tid,
 			    const struct interpreter_layout *interpreter)
 {
-	struct sample sample = { .pid = which->process->pid,
-				 .tid = which->tid,
-				 .time = clock__now(event->attr.clockid) };
+	struct sample sample = { .pid = pid, .tid = tid, .time = clock__now(event->attr.clockid) };
 	g_autofree u8 *stack = g_malloc(MAX_STACK_COPY);
 	struct script_registers registers = {};
 	report_list reports = {};
 	struct bytes kept;
 
-	sample.stack.size = read_thread(which, interpreter, &registers, stack, &reports);
+	sample.stack.size = read_thread(pid, tid, interpreter, &registers, stack, &reports);
 	sample.ip = registers.pc;
 	kept = (struct bytes){ arena__copy(arena, reports.at, reports.nr), reports.nr };
 	vec__release(&reports);
-	*thread = sample.stack.size && kept.data ?
-			  arena__alloc(arena, sizeof(**thread) + sample.stack.size) :
-			  NULL;
+	*thread = NULL;
+	if (!sample.stack.size && !is_asleep(tid))
+		return true;
+	*thread = kept.data ? arena__alloc(arena, sizeof(**thread) + sample.stack.size) : NULL;
 	if (!*thread)
-		return !sample.stack.size;
+		return false;
 	memcpy((*thread)->stack, stack, sample.stack.size);
 	(*thread)->reports = kept;
 	make_record(*thread, event, sample);
 	set_registers(*thread, registers.sp, registers.pc);
 	return true;
+}
+
+void unread_waits__release(struct unread_waits *waits)
+{
+	tid_map__release(&waits->threads, g_free);
+}
+
+bool unread_waits__follow(struct unread_waits *waits, const struct record *record)
+{
+	const u16 leaves = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	const struct sample *ids = &record->sample;
+	void **slot;
+
+	if (!record__is_switch(record->raw))
+		return true;
+	g_free(tid_map__remove(&waits->threads, ids->tid));
+	if ((record->raw->header.misc & leaves) != PERF_RECORD_MISC_SWITCH_OUT)
+		return true;
+	slot = tid_map__add(&waits->threads, ids->tid);
+	if (slot)
+		*slot = g_memdup2(&(struct unread_wait){ ids->pid, ids->tid, ids->time },
+				  sizeof(struct unread_wait));
+	return slot;
+}
+
+bool unread_waits__take(struct unread_waits *waits, u64 tick_time, u64 now,
+			struct unread_wait *wait)
+{
+	for (u32 i = waits->threads.entries.nr; now < tick_time + MAX_READING_LAG && i--;) {
+		*wait = *(struct unread_wait *)waits->threads.entries.at[i].value;
+		if (wait->since + READING_AGE <= tick_time) {
+			g_free(tid_map__remove(&waits->threads, wait->tid));
+			return true;
+		}
+	}
+	return false;
 }

@@ -25,6 +25,8 @@ struct capture {
 	struct plan plan;
 	struct rings rings;
 	struct events events;
+	struct wakes wakes;
+	struct wait_labels labels;
 	struct recording *recording;
 	struct capture_control control;
 	struct capture_decoder decoder;
@@ -37,6 +39,7 @@ struct capture *capture__new(const struct capture_options *options, GError **err
 	g_autofree struct capture *capture = g_new(struct capture, 1);
 
 	*capture = (struct capture){ options, .plan.options = options,
+				     .rings.has_switches = options->off_cpu,
 				     .events = { &capture->plan, &capture->rings } };
 	capture_control__init(&capture->control, options, &capture->events, &capture->rings);
 	if (!target__check(options, err) ||
@@ -84,7 +87,11 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 		return false;
 	if ((!count && !for_probes) || options->unwinder == UNWINDER_USER)
 		return true;
-	bpf = bpf_unwinder__new(count, for_probes, options->diag, required ? err : NULL);
+	bpf = bpf_unwinder__new(
+		(struct bpf_needs){ count, for_probes,
+				    options->off_cpu &&
+					    plan__time_event(&capture->plan, TIME_WAKER)->unwound },
+		options->diag, required ? err : NULL);
 	if (!bpf)
 		return !required;
 	vec__for_each(event, &capture->plan.events)
@@ -153,6 +160,8 @@ static bool open_events(struct capture *capture, GError **err)
 	    !plan__fit_rings(plan, capture->rings.all.at[0].size, err) ||
 	    !choose_unwinder(capture, err))
 		return false;
+	if (options->off_cpu)
+		wakes__plan(&capture->wakes, plan);
 	capture->stats.kernel_denied = plan->kernel_denied;
 	if (!capture->events.bpf && !options->no_script_frames)
 		capture->events.tracer = tracer__new(plan);
@@ -221,12 +230,18 @@ static bool connect_stream(struct capture *capture, struct stream *stream, unsig
 {
 	capture->decoder = (struct capture_decoder){ &capture->events, &capture->stats,
 						     stream__objects(stream),
-						     resolver__machine(stream__resolver(stream)) };
+						     resolver__machine(stream__resolver(stream)),
+						     &capture->wakes };
+	if (capture->options->off_cpu &&
+	    !wait_labels__init(&capture->labels, capture->decoder.objects))
+		return fail_memory(err);
+	capture->wakes.labels = &capture->labels;
+	capture->wakes.machine = capture->decoder.machine;
 	read_command_ahead(capture->options, capture->decoder.objects);
 	capture_decoder__prepare(&capture->decoder);
 	capture->presenter =
 		(struct capture_presenter){ &capture->events, capture->recording, &capture->stats,
-					    flags & STREAM_NO_UNWIND };
+					    flags & STREAM_NO_UNWIND, &capture->labels };
 	if (!capture_presenter__prepare(&capture->presenter, capture->decoder.machine))
 		return fail_memory(err);
 	return capture_decoder__describe_targets(&capture->decoder, capture->control.workload.pid,
@@ -262,6 +277,7 @@ void capture__finish(struct capture *capture, struct capture_stats *stats)
 	capture_presenter__release(&capture->presenter);
 	capture_decoder__release(&capture->decoder);
 	capture_control__release(&capture->control);
+	wakes__release(&capture->wakes);
 	g_clear_pointer(&capture->recording, recording__free);
 	events__release(&capture->events);
 	g_clear_pointer(&capture->events.bpf, bpf_unwinder__free);

@@ -12,6 +12,8 @@
 #define TICK_INTERVAL (100 * NSEC_PER_MSEC)
 /* Generated code is read from its process, before it is freed or the process ends. */
 #define SHORT_TICK_INTERVAL (10 * NSEC_PER_MSEC)
+/* Without privileges, a stack is read while its wait lasts. */
+#define READING_TICK_INTERVAL (2 * NSEC_PER_MSEC)
 /* Beyond this backlog, samples are left in the rings, where the kernel counts any loss. */
 #define MAX_BACKLOG (256 << 20)
 /* Records of mappings and threads are then still taken, up to this size. */
@@ -30,7 +32,8 @@ enum {
 void capture_control__init(struct capture_control *control, const struct capture_options *options,
 			   struct events *events, struct rings *rings)
 {
-	*control = (struct capture_control){ options, events, .drain = { rings, events },
+	*control = (struct capture_control){ options, events,
+					     .drain = { rings, events, .processes.events = events },
 					     .signal_fd = -1, .stop_fd = -1 };
 }
 
@@ -129,6 +132,14 @@ static bool start_target(struct capture_control *control, GError **err)
 	return true;
 }
 
+static u64 tick_interval(const struct capture_control *control)
+{
+	if (control->options->off_cpu &&
+	    plan__time_event(control->events->plan, TIME_BLOCKED)->is_made)
+		return READING_TICK_INTERVAL;
+	return control->drain.has_generated_code ? SHORT_TICK_INTERVAL : TICK_INTERVAL;
+}
+
 /* Does what is due at @now, and returns the milliseconds until more is due. */
 static int keep_time(struct capture_control *control, u64 now)
 {
@@ -141,8 +152,7 @@ static int keep_time(struct capture_control *control, u64 now)
 	if (now >= control->check_at) {
 		control->must_stop |= capture_options__attach(control->options) &&
 				      events__targets_ended(control->events);
-		control->check_at = now + (control->drain.has_generated_code ? SHORT_TICK_INTERVAL :
-									       TICK_INTERVAL);
+		control->check_at = now + tick_interval(control);
 	}
 	control->must_stop |= now >= control->stop_at;
 	next = MIN(control->check_at, MIN(control->enable_at, control->stop_at));
@@ -165,7 +175,7 @@ static void serve_rings(struct capture_control *control, bool is_tick_due)
 	bool has_room[NR_RING_KINDS];
 
 	has_room[RING_SAMPLES] = has_room_for_samples(control);
-	has_room[RING_TRACKING] =
+	has_room[RING_TRACKING] = has_room[RING_SWITCHES] =
 		has_room[RING_SAMPLES] || !batch || raw_batch__size(batch) <= MAX_TRACKING_BACKLOG;
 	if (has_room[RING_SAMPLES])
 		drain_rings(control, is_tick_due);
@@ -185,7 +195,8 @@ static void drain_until_stopped(struct capture_control *control)
 		int timeout = keep_time(control, now);
 
 		serve_rings(control, is_tick_due);
-		poll(watched, control->watched.nr, timeout);
+		poll(watched, control->watched.nr,
+		     control->drain.processes.due.entries.nr ? MIN(timeout, 1) : timeout);
 		if (watched[WATCH_SIGNALS].revents)
 			read_signals(control);
 		if (watched[WATCH_TRACER].revents) {
@@ -207,6 +218,16 @@ static bool was_aborted(const struct capture_control *control)
 		control->sampled_for + control->options->delay < TICK_INTERVAL);
 }
 
+static void add_workload_status(struct capture_control *control)
+{
+	const struct process_record process = { clock__now(control->options->clock),
+						control->workload.ended_pid, 0,
+						control->workload.wait_status, "" };
+
+	if (process.pid && capture_options__launch(control->options))
+		ring_drain__add_process(&control->drain, process_record__encode(&process));
+}
+
 static void *run(void *argument)
 {
 	struct capture_control *control = argument;
@@ -216,6 +237,7 @@ static void *run(void *argument)
 	if (start_target(control, &control->failure))
 		drain_until_stopped(control);
 	events__disable(control->events);
+	add_workload_status(control);
 	if (control->enable_at == NEVER)
 		control->sampled_for = MAX(clock__now(CLOCK_MONOTONIC) - control->began_at, 1);
 	ring_drain__submit(&control->drain, TICK_LAST | (was_aborted(control) ? TICK_ABORTED : 0));

@@ -2,7 +2,6 @@
 #include "util/capture/decoder.h"
 
 #include "util/base/text.h"
-#include "util/capture/blocked-thread.h"
 #include "util/capture/code-origin.h"
 #include "util/capture/drain.h"
 #include "util/capture/reports.h"
@@ -18,6 +17,7 @@ void capture_decoder__release(struct capture_decoder *decoder)
 	privilege_watch__release(&decoder->privileges);
 	interpreters__release(&decoder->interpreters);
 	traced_threads__release(&decoder->traced);
+	unread_waits__release(&decoder->unread);
 	module_watch__release(&decoder->modules);
 	vec__release(&decoder->ready);
 	arena__release(&decoder->arena);
@@ -50,6 +50,7 @@ static struct synthesizer synthesizer(const struct capture_decoder *decoder, rec
 		.context = context,
 		.objects = options_of(decoder)->no_build_ids ? NULL : decoder->objects,
 		.data_mappings = plan__tracking(decoder->events->plan)->mmap_data,
+		.command_lines = !options_of(decoder)->no_command_lines,
 	};
 }
 
@@ -155,44 +156,60 @@ static struct interpreter interpreter_of(struct capture_decoder *decoder, pid_t 
 				machine__find_process(decoder->machine, pid));
 }
 
-struct blocked_search {
-	struct capture_decoder *decoder;
-	const struct event *event;
-	bool out_of_memory;
-};
-
-static void sample_if_blocked(const struct thread *thread, void *context)
+static const struct planned_event *blocking_event(const struct capture_decoder *decoder)
 {
-	struct blocked_search *search = context;
-	struct capture_decoder *decoder = search->decoder;
-	struct interpreter interpreter = interpreter_of(decoder, thread->process->pid);
+	return options_of(decoder)->off_cpu ?
+		       plan__time_event(decoder->events->plan, TIME_BLOCKED) :
+		       NULL;
+}
+
+/* False when memory runs out. */
+static bool sample_if_blocked(struct capture_decoder *decoder, pid_t pid, pid_t tid)
+{
+	const struct event *event =
+		decoder->events->opened->events
+			.at[blocking_event(decoder) - decoder->events->plan->events.at];
+	struct interpreter interpreter = interpreter_of(decoder, pid);
 	struct blocked_thread *blocked;
 
-	if (search->out_of_memory || !is_sure_to_have_events(options_of(decoder), thread->tid))
-		return;
-	search->out_of_memory = !blocked_thread__sample(&blocked, &decoder->arena, search->event,
-							thread, &interpreter.layout);
+	if (!blocked_thread__sample(&blocked, &decoder->arena, event, pid, tid,
+				    &interpreter.layout))
+		return false;
 	if (!blocked)
-		return;
+		return true;
 	sample__attach_reports(&blocked->record.sample, blocked->reports, &decoder->interpreters,
 			       &interpreter,
 			       interpreter.layout.kind ? SCRIPT_GAP_NOT_READ : SCRIPT_GAP_VERSION,
 			       &decoder->arena);
-	search->out_of_memory = !add(decoder, &blocked->record, NULL);
+	return add(decoder, &blocked->record, NULL);
 }
 
-static bool sample_blocked_threads(struct capture_decoder *decoder, GError **err)
+struct blocked_search {
+	struct capture_decoder *decoder;
+	bool out_of_memory;
+};
+
+static void visit_thread(const struct thread *thread, void *context)
+{
+	struct blocked_search *search = context;
+
+	if (thread->tid > 0 && is_sure_to_have_events(options_of(search->decoder), thread->tid))
+		search->out_of_memory |=
+			!sample_if_blocked(search->decoder, thread->process->pid, thread->tid);
+}
+
+static bool sample_blocked_threads(struct capture_decoder *decoder, u16 tick_flags, u64 tick_time)
 {
 	struct blocked_search search = { decoder };
+	struct unread_wait wait;
 
-	vec__for_each(event, &decoder->events->opened->events) {
-		const struct planned_event *planned = events__planned(decoder->events, *event);
-
-		search.event = *event;
-		if (planned->role == ROLE_OFF_CPU && planned->unwound)
-			machine__for_each_thread(decoder->machine, sample_if_blocked, &search);
-	}
-	return !search.out_of_memory || fail_memory(err);
+	if (tick_flags & TICK_SAMPLING_BEGAN)
+		machine__for_each_thread(decoder->machine, visit_thread, &search);
+	while (!(tick_flags & TICK_LAST) &&
+	       unread_waits__take(&decoder->unread, tick_time,
+				  clock__now(options_of(decoder)->clock), &wait))
+		search.out_of_memory |= !sample_if_blocked(decoder, wait.pid, wait.tid);
+	return !search.out_of_memory;
 }
 
 static bool decode_tick(struct capture_decoder *decoder, const union perf_event *raw, GError **err)
@@ -207,9 +224,16 @@ static bool decode_tick(struct capture_decoder *decoder, const union perf_event 
 		privilege_watch__tick(&decoder->privileges, raw->header.misc & TICK_LAST ?
 								    UINT64_MAX :
 								    record.sample.time);
-	return (!(raw->header.misc & TICK_SAMPLING_BEGAN) ||
-		sample_blocked_threads(decoder, err)) &&
-	       add(decoder, &record, err);
+	if (blocking_event(decoder) &&
+	    !sample_blocked_threads(decoder, raw->header.misc, record.sample.time))
+		return fail_memory(err);
+	return add(decoder, &record, err);
+}
+
+static bool is_wake(const struct capture_decoder *decoder, const struct record *record)
+{
+	return record->raw->header.type == PERF_RECORD_SAMPLE &&
+	       events__planned(decoder->events, record->sample.event)->time_event == TIME_WAKER;
 }
 
 /* Undoes what the BPF unwinder and the copy out of the ring did to a sample. */
@@ -291,6 +315,14 @@ static bool filter(struct capture_decoder *decoder, struct record *record, struc
 		traced_threads__follow(&decoder->traced, record->raw);
 	if (!*keep)
 		return true;
+	/* A wake-up that is reported twice changes nothing the second time. */
+	if (is_wake(decoder, record))
+		return wakes__attribute(decoder->wakes, &record->sample, &decoder->arena) ?
+			       mapping_recovery__follow(&decoder->recovery, record, keep, err) :
+			       fail_memory(err);
+	if (blocking_event(decoder) && blocking_event(decoder)->is_made &&
+	    !unread_waits__follow(&decoder->unread, record))
+		return fail_memory(err);
 	/* The kernel's counts include the duplicates, so ours do too. */
 	count_record(decoder->stats, record);
 	if (decoder->events->may_duplicate &&
@@ -333,6 +365,7 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 	union perf_event *raw = &drained->raw;
 	bool is_sample = raw->header.type == PERF_RECORD_SAMPLE, keep = true;
 	struct record record;
+	s32 woken;
 
 	if (!record__parse(&record, decoder->events->opened, raw)) {
 		diag__warn(options_of(decoder)->diag,
@@ -340,10 +373,13 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 			   raw->header.type);
 		return true;
 	}
+	woken = is_wake(decoder, &record) ? wakes__woken(decoder->wakes, &record.sample) : 0;
 	if (is_sample)
 		restore_sample(decoder, &record.sample, drained);
 	else if (record.sample.event)
 		raw->header.size -= OPENED_ID_SIZE;
+	if (woken)
+		record.sample.addr = woken;
 	if (!filter(decoder, &record, reports, &keep, err))
 		return false;
 	if (!keep ||
@@ -374,6 +410,9 @@ static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input
 		return decode_tick(decoder, &drained->raw, err);
 	if (drained->raw.header.type == RECORD_TRACKING_LOSS)
 		return decode_loss(decoder, (const void *)&drained->raw, err);
+	if (drained->raw.header.type == PERF_RECORD_HEADER_EVENT_TYPE)
+		return add(decoder, &(struct record){ &drained->raw, { .pid = -1, .tid = -1 } },
+			   err);
 	if (drained->raw.header.type == RECORD_TRACER)
 		return decode_traced(decoder, drained, err);
 	return decode(decoder, drained, err);

@@ -6,12 +6,14 @@
 #ifndef PERFSF_CAPTURE_DECODER_H
 #define PERFSF_CAPTURE_DECODER_H
 
+#include "util/capture/blocked-thread.h"
 #include "util/capture/duplicates.h"
 #include "util/capture/interpreters.h"
 #include "util/capture/privileged.h"
 #include "util/capture/recovery.h"
 #include "util/capture/short-threads.h"
 #include "util/capture/traced.h"
+#include "util/capture/wakes.h"
 #include "util/object/running-kernel.h"
 #include "util/stream/raw-batch.h"
 
@@ -22,6 +24,7 @@ struct capture_decoder {
 	struct object_set *objects;
 	/* The resolver's machine, which has seen every record that was given out. */
 	struct machine *machine;
+	struct wakes *wakes;
 
 	/* Private. */
 	struct duplicate_filter duplicates;
@@ -30,6 +33,7 @@ struct capture_decoder {
 	struct privilege_watch privileges;
 	struct interpreters interpreters;
 	struct traced_threads traced;
+	struct unread_waits unread;
 	/* The records that are ready, and how many of them have been given out. */
 	VEC(struct record) ready;
 	u32 given;

@@ -116,7 +116,7 @@ struct recording *describe__recording(const struct events *events, GError **err)
 	const struct capture_options *options = events->plan->options;
 	AUTO(recording) *recording = recording__new();
 
-	for (u32 i = 0; events->plan->events.at[i].role != ROLE_TRACKING; i++)
+	for (u32 i = 0; events->plan->events.at[i].role < ROLE_SWITCHES; i++)
 		if (!describe_event(recording, events, i, err))
 			return NULL;
 	recording->chains_version = CHAINS_VERSION;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/drain.h"
 
+#include "util/perfdata/named-record.h"
 #include "util/stream/track.h"
 
 #define ROOM_WORDS (2 + MAX_RECORD_SIZE / sizeof(u64))
@@ -172,9 +173,11 @@ static bool copy_ring(struct ring_drain *drain, struct ring *ring, size_t *taken
 		ring__consume(ring);
 		if (!record__time(drain->events->opened, &room->raw, &time))
 			time = drain->order.newest;
-		if (ring->kind == RING_TRACKING)
+		if (ring->kind == RING_TRACKING) {
 			tracking_loss_detector__note_record(&drain->detector, ring,
 							    room->raw.header.type, time);
+			process_watch__note(&drain->processes, &room->raw);
+		}
 		if (!add_to_order(drain, room, time))
 			return false;
 	}
@@ -208,12 +211,21 @@ void ring_drain__add(struct ring_drain *drain, const struct perf_event_header *r
 	drain->out_of_memory |= !room || !add_to_order(drain, room, time);
 }
 
+void ring_drain__add_process(struct ring_drain *drain, union perf_event *raw)
+{
+	ring_drain__add(drain, &raw->header, named_record__number(raw), &(report_list){});
+	g_free(raw);
+}
+
 void ring_drain__copy_tracking(struct ring_drain *drain)
 {
 	struct tracking_loss_record loss;
 
 	tracking_loss_detector__begin_round(&drain->detector, drain->events);
 	copy_rings(drain, RING_TRACKING);
+	copy_rings(drain, RING_SWITCHES);
+	for (union perf_event *raw; (raw = process_watch__next(&drain->processes));)
+		ring_drain__add_process(drain, raw);
 	if (!tracking_loss_detector__end_round(&drain->detector, drain->events, &loss))
 		return;
 	ring_drain__add(drain, &loss.header, loss.begin, &(report_list){});
@@ -282,8 +294,10 @@ void ring_drain__submit(struct ring_drain *drain, unsigned int flags)
 			       (next && !carry_over(drain, next)) ||
 			       !add_tick(drain->batch, flags, now);
 	drain->batch->is_last = !next;
-	if (!next)
+	if (!next) {
 		order__release(&drain->order);
+		process_watch__release(&drain->processes);
+	}
 	batch_queue__submit(drain->queue, drain->batch);
 	drain->batch = next;
 }

@@ -3,6 +3,7 @@
 #ifndef PERFSF_CAPTURE_DRAIN_H
 #define PERFSF_CAPTURE_DRAIN_H
 
+#include "util/capture/process-watch.h"
 #include "util/capture/tracking-loss.h"
 #include "util/perfdata/order.h"
 #include "util/stream/batch-queue.h"
@@ -49,6 +50,7 @@ struct ring_drain {
 	bool out_of_memory;
 	/* A process has mapped memory for generated code. */
 	bool has_generated_code;
+	struct process_watch processes;
 
 	/* Private. */
 	struct raw_batch *batch;
@@ -60,11 +62,13 @@ struct ring_drain {
 
 /* Copies what the rings hold now. Returns true if it should be submitted without delay. */
 bool ring_drain__copy(struct ring_drain *drain);
-/* Copies only the records of mappings and threads, while there is no room for samples. */
+/* Copies only the records of mappings, threads and switches, while there is no room for samples. */
 void ring_drain__copy_tracking(struct ring_drain *drain);
 /* Adds a record that did not come from a ring. */
 void ring_drain__add(struct ring_drain *drain, const struct perf_event_header *record, u64 time,
 		     const report_list *reports);
+/* Adds a record from process_record__encode(), and frees it. */
+void ring_drain__add_process(struct ring_drain *drain, union perf_event *raw);
 /* Submits what has been copied, and a tick with @flags. With TICK_LAST, it releases @drain too. */
 void ring_drain__submit(struct ring_drain *drain, unsigned int flags);
 

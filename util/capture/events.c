@@ -16,6 +16,8 @@
 #define ATTACH_PAUSE_USEC 2000
 /* These are for /proc, the target's files and the output. */
 #define SPARE_DESCRIPTORS 16
+/* The kernel counts ids up from 1, so it never gives an event one of these. */
+#define FIRST_MADE_ID (UINT64_C(1) << 62)
 
 static const struct planned_event *planned(const struct events *events,
 					   const struct event_counter *open)
@@ -27,7 +29,9 @@ static bool connect_counter(struct events *events, const struct event_counter *o
 			    GError **err)
 {
 	const struct planned_event *event = planned(events, open);
-	enum ring_kind kind = event->role == ROLE_TRACKING ? RING_TRACKING : RING_SAMPLES;
+	enum ring_kind kind = event->role == ROLE_TRACKING ? RING_TRACKING :
+			      event->role == ROLE_SWITCHES ? RING_SWITCHES :
+							     RING_SAMPLES;
 	int fd = open->counter.fd;
 
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings__find(events->rings, kind, cpu)->fd))
@@ -277,21 +281,36 @@ static bool describe(struct events *events, GError **err)
 
 		if (!event || (events->bpf && plan->unwound && !add_bpf_rings(events, event, err)))
 			return false;
+		if (plan->is_made &&
+		    !recording__add_id(events->opened, event, FIRST_MADE_ID + event->index, err))
+			return false;
 	}
 	return true;
 }
 
-bool events__open(struct events *events, pid_t workload, GError **err)
+static bool open_on_target(struct events *events, pid_t workload, GError **err)
 {
 	const struct capture_options *options = events->plan->options;
 
-	if (!describe(events, err))
-		return false;
 	if (capture_options__attach(options))
 		return attach(events, err);
 	if (options->cgroup)
 		return open_on_cgroup(events, options->cgroup, err);
 	return open_on_cpus(events, capture_options__cpu_wide(options) ? -1 : workload, -1, err);
+}
+
+bool events__open(struct events *events, pid_t workload, GError **err)
+{
+	if (!describe(events, err) || !open_on_target(events, workload, err))
+		return false;
+	if (!events->plan->options->off_cpu ||
+	    !bpf_unwinder__is_prepared(&plan__time_event(events->plan, TIME_WAKER)->attr))
+		return true;
+	if (capture_options__launch(events->plan->options))
+		bpf_unwinder__watch(events->bpf, workload);
+	vec__for_each(thread, &events->attached)
+		bpf_unwinder__watch(events->bpf, thread->pid);
+	return bpf_unwinder__attach_to_wakes(events->bpf, err);
 }
 
 void events__release(struct events *events)
@@ -317,13 +336,16 @@ static void switch_leaders(const struct events *events, unsigned long request)
 	}
 }
 
-void events__enable(const struct events *events)
+void events__enable(struct events *events)
 {
+	__atomic_store_n(&events->enabled_at, clock__now(events->plan->options->clock),
+			 __ATOMIC_RELAXED);
 	switch_leaders(events, PERF_EVENT_IOC_ENABLE);
 }
 
-void events__disable(const struct events *events)
+void events__disable(struct events *events)
 {
+	events->disabled_at = clock__now(events->plan->options->clock);
 	switch_leaders(events, PERF_EVENT_IOC_DISABLE);
 }
 

@@ -32,7 +32,11 @@ struct events {
 	 */
 	u32 missed_threads, other_descriptors;
 
+	/* This may be read from the last tick on. */
+	u64 disabled_at;
+
 	/* Private. */
+	u64 enabled_at;
 	VEC(struct event_counter) counters;
 	u32 watched;
 };
@@ -49,8 +53,15 @@ static inline const struct planned_event *events__planned(const struct events *e
 }
 
 /* Starts the events that sample. */
-void events__enable(const struct events *events);
-void events__disable(const struct events *events);
+void events__enable(struct events *events);
+void events__disable(struct events *events);
+
+/* Any thread may call this. It returns 0 until events__enable(), which an exec does without. */
+static inline u64 events__enabled_at(const struct events *events)
+{
+	return __atomic_load_n(&events->enabled_at, __ATOMIC_RELAXED);
+}
+
 /* Whether every thread that we attached to has ended, with all the threads that it started. */
 bool events__targets_ended(struct events *events);
 /* The number of records that the event at @index has lost so far. Any thread may call this. */

@@ -17,9 +17,15 @@ void loss_counter__release(struct loss_counter *losses)
 	vec__release(&losses->reported);
 }
 
-static bool is_tracking(const struct loss_counter *losses, const struct event *event)
+/* Returns the total of lost records for an event that takes no samples, and otherwise NULL. */
+static u64 *total_of(const struct loss_counter *losses, const struct event *event)
 {
-	return !event || events__planned(losses->events, event)->role == ROLE_TRACKING;
+	enum event_role role = event ? events__planned(losses->events, event)->role : ROLE_TRACKING;
+
+	if (role < ROLE_SWITCHES)
+		return NULL;
+	return &losses->stats->gaps
+			.totals[role == ROLE_TRACKING ? TOTAL_LOST_TRACKING : TOTAL_LOST_SWITCHES];
 }
 
 bool loss_counter__note(struct loss_counter *losses, const struct record *record)
@@ -29,8 +35,8 @@ bool loss_counter__note(struct loss_counter *losses, const struct record *record
 	u64 lost = record->raw->lost.lost;
 
 	losses->has_news |= keeps_count;
-	if (is_tracking(losses, event)) {
-		losses->stats->gaps.totals[TOTAL_LOST_TRACKING] += keeps_count ? 0 : lost;
+	if (total_of(losses, event)) {
+		*total_of(losses, event) += keeps_count ? 0 : lost;
 		return false;
 	}
 	losses->stats->overflowed += lost;
@@ -76,8 +82,8 @@ bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *rec
 		const struct event *event = losses->events->opened->events.at[losses->position++];
 		u64 lost = ask(losses, event);
 
-		if (is_tracking(losses, event)) {
-			losses->stats->gaps.totals[TOTAL_LOST_TRACKING] += lost;
+		if (total_of(losses, event)) {
+			*total_of(losses, event) += lost;
 		} else if (lost) {
 			losses->stats->lost += lost;
 			losses->raw = (struct perf_record_lost_samples){

@@ -1,40 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Pairs the sample at which a thread blocked with the record that says it runs again. The result
- * is a sample of the wait: its period is the length of the wait, and its time is the end.
+ * Divides the life of each thread among the events of util/perfdata/wall-time.h. The records of
+ * switches alone decide the totals. Samples only add the stacks and the wakers, so losing them
+ * loses no time.
  */
 #ifndef PERFSF_CAPTURE_OFF_CPU_H
 #define PERFSF_CAPTURE_OFF_CPU_H
 
+#include "util/capture/events.h"
+#include "util/capture/stats.h"
 #include "util/capture/tid-map.h"
+#include "util/capture/wait-labels.h"
 #include "util/stream/resolver.h"
 
-/* Zeroed is empty. */
+struct due_time {
+	struct kept_stack *stack;
+	enum time_event kind;
+	u64 start, end;
+};
+
+/* Start with zeros and the public fields. */
 struct off_cpu {
-	/*
-	 * Each thread that has ever blocked has an entry, which holds a wait while it is blocked.
-	 */
-	struct tid_map waits;
-	/* The wait that off_cpu__follow() returned last. */
-	struct blocked_stack *ended;
-	/* The entry that off_cpu__next_unfinished() looks at next. */
-	u32 position;
+	const struct events *events;
+	struct capture_stats *stats;
+	const struct wait_labels *labels;
+	/* The index of the event whose samples tell the time on the CPU, or NO_ID. */
+	u32 on_cpu_event;
+
+	/* Private. */
+	struct tid_map threads;
+	VEC(struct due_time) due;
+	u32 given;
+	struct resolved current;
+	bool out_of_memory;
 };
 
 void off_cpu__release(struct off_cpu *off_cpu);
 
-/* Takes the sample that was made as its thread left the CPU. False when memory runs out. */
-bool off_cpu__leave(struct off_cpu *off_cpu, const struct resolved *resolved);
-bool off_cpu__is_waiting(const struct off_cpu *off_cpu, s32 tid);
 /*
- * Takes every record that is not a sample, in time order. Returns the wait that @record ends,
- * valid until the next call, or NULL.
+ * Takes every record in time order. It may shorten *@period, which is that of a sample. False when
+ * memory runs out.
  */
-const struct resolved *off_cpu__follow(struct off_cpu *off_cpu, const struct record *record);
+bool off_cpu__follow(struct off_cpu *off_cpu, const struct resolved *resolved, u64 *period);
+/* Makes all time up to @now due. The rest of each wait then counts from there. */
+bool off_cpu__flush(struct off_cpu *off_cpu, u64 now);
 /*
- * Call until it returns NULL, to get the waits that still go on, cut off at @now. The rest of each
- * wait then counts from @now.
+ * Call until it returns NULL, to get the samples that are due. Each is valid until the next call.
  */
-const struct resolved *off_cpu__next_unfinished(struct off_cpu *off_cpu, u64 now);
+const struct resolved *off_cpu__next(struct off_cpu *off_cpu);
 
 #endif

@@ -67,6 +67,7 @@ struct capture_options {
 
 	/* Do not put build-ids into the records of mappings. */
 	bool no_build_ids;
+	bool no_command_lines;
 };
 
 static inline bool capture_options__attach(const struct capture_options *options)

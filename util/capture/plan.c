@@ -25,6 +25,7 @@ static struct planned_event *add_event(struct plan *plan, enum event_role role, 
 {
 	struct planned_event event = {
 		.role = role,
+		.time_event = NOT_A_TIME_EVENT,
 		.name = g_strdup(name),
 		.leader = plan->events.nr,
 		.probe.fd = -1,
@@ -59,15 +60,28 @@ static bool needs_data_mappings(const struct plan *plan)
 	return false;
 }
 
+static bool add_time_events(struct plan *plan, GError **err)
+{
+	for (enum time_event kind = 0; kind < NOT_A_TIME_EVENT; kind++) {
+		struct planned_event *event = add_event(plan, ROLE_TIME, time_event__name(kind));
+
+		event->time_event = kind;
+		event->is_made = kind != TIME_BLOCKED;
+		if (!attr__for_time(event, plan->options, err))
+			return false;
+	}
+	attr__for_switches(add_event(plan, ROLE_SWITCHES, "context switches"), plan->options);
+	return true;
+}
+
 static bool add_events(struct plan *plan, const struct event_specs *specs, GError **err)
 {
-	if (!vec__reserve(&plan->events, specs->events.nr + 2))
+	if (!vec__reserve(&plan->events, specs->events.nr + NOT_A_TIME_EVENT + 2))
 		return fail_memory(err);
 	vec__for_each(spec, &specs->events)
 		if (!add_spec(plan, spec, err))
 			return false;
-	if (plan->options->off_cpu &&
-	    !attr__for_off_cpu(add_event(plan, ROLE_OFF_CPU, OFF_CPU_EVENT), plan->options, err))
+	if (plan->options->off_cpu && !add_time_events(plan, err))
 		return false;
 	attr__for_tracking(add_event(plan, ROLE_TRACKING, "mappings and threads"),
 			   needs_data_mappings(plan), plan->options);
@@ -139,6 +153,12 @@ static int probe(const struct perf_event_attr *wanted, void *context)
 	return errno;
 }
 
+bool plan__can_open(struct plan *plan, struct planned_event *event,
+		    const struct perf_event_attr *attr)
+{
+	return !probe(attr, &(struct event_probe){ plan, event });
+}
+
 static void dissolve_group(struct plan *plan, u32 leader)
 {
 	const struct perf_event_attr *first = &plan->events.at[leader].attr;
@@ -155,6 +175,9 @@ static bool concede(struct plan *plan, struct planned_event *event, int code)
 {
 	const struct event_spec *spec = event->spec;
 
+	/* The stack of a blocked thread can be read without privileges. */
+	if (event->role == ROLE_TIME && (code == EACCES || code == EPERM))
+		return event->is_made = true;
 	if (!spec)
 		return false;
 	if (code == EINVAL && event != &plan->events.at[event->leader] && spec->weak_group &&
@@ -197,10 +220,10 @@ static bool negotiate(struct plan *plan, struct planned_event *event, GError **e
 	g_autofree char *name = g_strdup(event->name);
 	int code;
 
-	if (first_cpu(plan, event) < 0)
+	if (!event->is_made && first_cpu(plan, event) < 0)
 		return fail(err, "%s is not available on the chosen CPUs", name);
 	event->wanted = event->attr;
-	while ((code = fallback__open(&fallback, &event->attr)))
+	while (!event->is_made && (code = fallback__open(&fallback, &event->attr)))
 		if (!concede(plan, event, code))
 			return explain(plan, &fallback, name, event->attr, code, err);
 	return true;
@@ -371,7 +394,7 @@ static u64 bytes_a_second(const struct planned_event *event)
 	bool is_clock = attr__is_clock(attr);
 	u64 size = 512 + (attr->sample_stack_user ?: event->unwound ? MAX_STACK_COPY : 0);
 
-	if (event->role == ROLE_TRACKING || !attr->sample_period)
+	if (event->role >= ROLE_SWITCHES || event->is_made || !attr->sample_period)
 		return 0;
 	if (attr->freq)
 		return size * attr->sample_freq;
@@ -418,6 +441,8 @@ bool plan__runs_on(const struct plan *plan, const struct planned_event *event, i
 	const struct perf_cpu_map *own = plan->events.at[event->leader].cpus;
 
 	/* A thread may map its code on one CPU, and run it on another. */
+	if (event->is_made)
+		return false;
 	return event->role == ROLE_TRACKING ||
 	       (perf_cpu_map__has(plan->cpus, (struct perf_cpu){ cpu }) &&
 		(!own || perf_cpu_map__has(own, (struct perf_cpu){ cpu })));
@@ -434,7 +459,7 @@ bool plan__keeps_ids(const struct plan *plan)
 static bool stores_cpu(const struct plan *plan)
 {
 	vec__for_each(event, &plan->events)
-		if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		if (event->spec && event->attr.type == PERF_TYPE_TRACEPOINT)
 			return true;
 	return capture_options__cpu_wide(plan->options) || plan->options->cpus ||
 	       (plan->options->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_RAW));
@@ -451,11 +476,15 @@ static void claim_tracking(struct perf_event_attr *attr, const struct perf_event
 
 struct perf_event_attr plan__stored_attr(const struct plan *plan, const struct planned_event *event)
 {
-	struct perf_event_attr attr = event->attr;
+	const struct planned_event *like =
+		event->role == ROLE_TIME ? plan__time_event(plan, TIME_BLOCKED) : event;
+	struct perf_event_attr attr = like->attr;
 
 	bpf_unwinder__unprepare(&attr);
-	if (event->unwound)
+	if (like->unwound)
 		attr = chains__stored_attr(&attr);
+	if (event->time_event == TIME_WAKER)
+		attr.sample_type |= PERF_SAMPLE_ADDR;
 	attr.sample_type |= plan->options->sample_type & PERF_SAMPLE_PERIOD;
 	if (!stores_cpu(plan))
 		attr.sample_type &= ~PERF_SAMPLE_CPU;
@@ -464,8 +493,9 @@ struct perf_event_attr plan__stored_attr(const struct plan *plan, const struct p
 		if (plan->events.nr == 2 && !(plan->options->sample_type & PERF_SAMPLE_IDENTIFIER))
 			attr.sample_type &= ~PERF_SAMPLE_IDENTIFIER;
 	}
-	attr.context_switch &= plan->options->switch_events;
-	if (event == plan->events.at)
+	if (event == plan->events.at) {
 		claim_tracking(&attr, plan__tracking(plan));
+		attr.context_switch = plan->options->switch_events;
+	}
 	return attr;
 }

@@ -6,6 +6,7 @@
 #include "util/event/counter.h"
 #include "util/capture/options.h"
 #include "util/capture/rings.h"
+#include "util/perfdata/wall-time.h"
 
 /* The kernel ends each record that is not a sample with these fields. */
 #define OPENED_ID_FIELDS                                                                           \
@@ -14,14 +15,18 @@
 
 enum event_role {
 	ROLE_SAMPLING,
-	/* This event samples each context switch, and reports when the thread runs again. */
-	ROLE_OFF_CPU,
-	/* This event reports mappings and threads. It is not listed in the file. */
+	/* This is one of the events that divide wall time. */
+	ROLE_TIME,
+	/*
+	 * The last two are not listed in the file. They report switches, and mappings and threads.
+	 */
+	ROLE_SWITCHES,
 	ROLE_TRACKING,
 };
 
 struct planned_event {
 	enum event_role role;
+	enum time_event time_event;
 	char *name;
 	struct perf_event_attr attr;
 	u32 leader;
@@ -30,6 +35,8 @@ struct planned_event {
 	struct perf_cpu_map *cpus;
 	/* Its stack copies are unwound, and only the call chains are stored. */
 	bool unwound;
+	/* It is not opened: its samples come from the BPF program or from the recorder. */
+	bool is_made;
 	/* Private. */
 	const struct event_spec *spec;
 	/* The attr before the kernel's refusals reduced it. */
@@ -57,15 +64,19 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 	return &plan->events.at[plan->events.nr - 1].attr;
 }
 
+/* With --off-cpu, these stand in their own order just before the events that are not listed. */
+static inline struct planned_event *plan__time_event(const struct plan *plan, enum time_event kind)
+{
+	return &plan->events.at[plan->events.nr - 2 - NOT_A_TIME_EVENT + kind];
+}
+
+/* Tells whether the kernel would let @event be opened with @attr. */
+bool plan__can_open(struct plan *plan, struct planned_event *event,
+		    const struct perf_event_attr *attr);
 /* Tells whether a BPF program could add script frames to the samples of the probe @event. */
 bool plan__reads_scripts_at(const struct plan *plan, const struct planned_event *event);
 /* Says why the BPF unwinder cannot serve @event, or returns NULL if it can. */
 const char *planned_event__bpf_obstacle(const struct planned_event *event);
-
-static inline bool attr__is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
 
 /* The upper half of the config names the PMU of a hybrid CPU. */
 static inline bool attr__is_cycles(const struct perf_event_attr *attr)

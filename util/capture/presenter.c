@@ -6,6 +6,10 @@
 
 bool capture_presenter__prepare(struct capture_presenter *presenter, struct machine *machine)
 {
+	const struct event *on_cpu = recording__on_cpu_event(presenter->recording);
+
+	presenter->off_cpu = (struct off_cpu){ presenter->events, presenter->stats,
+					       presenter->labels, on_cpu ? on_cpu->index : NO_ID };
 	presenter->cpu_time =
 		(struct cpu_time_check){ presenter->events, presenter->stats, machine };
 	cpu_time_check__begin(&presenter->cpu_time);
@@ -39,31 +43,21 @@ static const struct resolved *present(struct capture_presenter *presenter,
 }
 
 static const struct resolved *present_sample(struct capture_presenter *presenter,
-					     const struct resolved *resolved)
+					     const struct resolved *resolved, u64 period)
 {
 	const struct record *record = &resolved->record;
 	struct resolved original;
 
-	if (!presenter->keep_copies || !record->sample.stack_room ||
-	    events__planned(presenter->events, record->sample.event)->unwound)
-		return present(presenter, resolved);
 	/* The resolver unwinds all stack copies or none, so parse this sample again. */
-	original = *resolved;
-	record__parse(&original.record, presenter->events->opened, record->raw);
-	return present(presenter, &original);
-}
-
-/* A sample that was read from /proc has an event of its own, and yields to one from the kernel. */
-static bool begin_wait(struct capture_presenter *presenter, const struct resolved *resolved)
-{
-	struct resolved leaving = *resolved;
-	struct sample *sample = &leaving.record.sample;
-
-	sample->event = presenter->events->opened->events.at[sample->event->index];
-	if (sample->event != resolved->record.sample.event &&
-	    off_cpu__is_waiting(&presenter->off_cpu, sample->tid))
-		return true;
-	return off_cpu__leave(&presenter->off_cpu, &leaving);
+	if (presenter->keep_copies && record->sample.stack_room &&
+	    !events__planned(presenter->events, record->sample.event)->unwound) {
+		original = *resolved;
+		record__parse(&original.record, presenter->events->opened, record->raw);
+		resolved = &original;
+	}
+	present(presenter, resolved);
+	presenter->current.record.sample.period = period;
+	return &presenter->current;
 }
 
 /* Counts a record that is not a sample, and says whether to pass it on. */
@@ -89,7 +83,9 @@ static bool is_wanted(struct capture_presenter *presenter, const struct record *
 void capture_presenter__flush(struct capture_presenter *presenter)
 {
 	cpu_time_check__update(&presenter->cpu_time, presenter->last_tick->record.sample.time);
-	presenter->waits_due = presenter->losses_due = true;
+	presenter->out_of_memory |=
+		!off_cpu__flush(&presenter->off_cpu, presenter->last_tick->record.sample.time);
+	presenter->losses_due = true;
 	presenter->held = presenter->last_tick;
 }
 
@@ -99,11 +95,13 @@ static void hold_tick(struct capture_presenter *presenter, const struct resolved
 	bool is_last = tick->record.raw->header.misc & TICK_LAST;
 
 	/* The events were disabled before the last tick, so their counts are not ahead of it. */
-	if (is_last)
+	if (is_last) {
 		cpu_time_check__update(&presenter->cpu_time, UINT64_MAX);
+		presenter->out_of_memory |=
+			!off_cpu__flush(&presenter->off_cpu, presenter->events->disabled_at);
+	}
 	presenter->last_tick = tick;
 	presenter->held = is_last ? NULL : tick;
-	presenter->waits_due = is_last;
 	presenter->losses_due =
 		is_last || loss_counter__is_due(&presenter->losses, tick->record.sample.time);
 }
@@ -121,15 +119,10 @@ static const struct resolved *next_loss(struct capture_presenter *presenter)
 /* The next record that needs nothing more from the resolver, or NULL. */
 static const struct resolved *next_due(struct capture_presenter *presenter)
 {
-	const struct resolved *next;
+	const struct resolved *next = off_cpu__next(&presenter->off_cpu);
 
-	if (presenter->waits_due) {
-		next = off_cpu__next_unfinished(&presenter->off_cpu,
-						presenter->last_tick->record.sample.time);
-		if (next)
-			return present(presenter, next);
-		presenter->waits_due = false;
-	}
+	if (next)
+		return present(presenter, next);
 	if (presenter->losses_due && (next = next_loss(presenter)))
 		return next;
 	presenter->losses_due = false;
@@ -143,23 +136,24 @@ const struct resolved *capture_presenter__next(struct capture_presenter *present
 
 	while (!(next = next_due(presenter)) && (next = resolver__pull(resolver, err))) {
 		const struct record *record = &next->record;
+		u64 period = record->sample.period;
 
 		if (next->script_gap)
 			presenter->stats->gaps.totals[TOTAL_SCRIPT_GAPS + next->script_gap]++;
-		if (resolved__is_tick(next)) {
-			hold_tick(presenter, next);
-		} else if (record->raw->header.type != PERF_RECORD_SAMPLE) {
-			presenter->held = is_wanted(presenter, record) ? next : NULL;
-			next = off_cpu__follow(&presenter->off_cpu, record);
-			if (next)
-				return present(presenter, next);
-		} else if (events__planned(presenter->events, record->sample.event)->role !=
-			   ROLE_OFF_CPU) {
-			return present_sample(presenter, next);
-		} else if (!begin_wait(presenter, next)) {
+		if (presenter->events->plan->options->off_cpu)
+			presenter->out_of_memory |=
+				!off_cpu__follow(&presenter->off_cpu, next, &period);
+		if (presenter->out_of_memory) {
 			fail_memory(err);
 			return NULL;
 		}
+		if (resolved__is_tick(next))
+			hold_tick(presenter, next);
+		else if (record->raw->header.type != PERF_RECORD_SAMPLE)
+			presenter->held = is_wanted(presenter, record) ? next : NULL;
+		else if (events__planned(presenter->events, record->sample.event)->role !=
+			 ROLE_TIME)
+			return present_sample(presenter, next, period);
 	}
 	return next;
 }

@@ -17,6 +17,7 @@ struct capture_presenter {
 	struct capture_stats *stats;
 	/* Leave stack copies as they are, for the events that ask to have them stored. */
 	bool keep_copies;
+	const struct wait_labels *labels;
 
 	/* Private. */
 	struct loss_counter losses;
@@ -26,7 +27,7 @@ struct capture_presenter {
 	/* The record that comes next, after any waits and losses that are due. */
 	const struct resolved *held;
 	const struct resolved *last_tick;
-	bool waits_due, losses_due;
+	bool losses_due, out_of_memory;
 	/* The latest time of any record that was given out. */
 	u64 latest;
 	struct resolved current;

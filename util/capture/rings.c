@@ -14,6 +14,7 @@
 #define MIN_SAMPLE_RING (128 << 10)
 #define MIN_TRACKING_RING (32 << 10)
 #define MAX_TRACKING_RING (1 << 20)
+#define MAX_SWITCH_RING (4 << 20)
 
 static struct perf_event_attr owner_attr(enum ring_kind kind, size_t size, clockid_t clock)
 {
@@ -96,7 +97,7 @@ static enum map_outcome map_kind(struct rings *rings, enum ring_kind kind, size_
 	return list_rings(rings, kind, size) || fail_memory(err) ? MAPPED : FAILED;
 }
 
-static enum map_outcome map_both(struct rings *rings, size_t size, clockid_t clock, GError **err)
+static enum map_outcome map_all(struct rings *rings, size_t size, clockid_t clock, GError **err)
 {
 	size_t tracking = CLAMP(size / 16, MIN_TRACKING_RING, MAX_TRACKING_RING);
 	enum map_outcome outcome = map_kind(rings, RING_SAMPLES, size, clock, err);
@@ -104,6 +105,10 @@ static enum map_outcome map_both(struct rings *rings, size_t size, clockid_t clo
 	if (outcome == MAPPED)
 		outcome = map_kind(rings, RING_TRACKING, MAX(tracking, (size_t)getpagesize()),
 				   clock, err);
+	if (outcome == MAPPED && rings->has_switches)
+		outcome =
+			map_kind(rings, RING_SWITCHES,
+				 CLAMP(size / 4, MIN_SAMPLE_RING / 2, MAX_SWITCH_RING), clock, err);
 	if (outcome != MAPPED)
 		rings__release(rings);
 	return outcome;
@@ -131,7 +136,7 @@ bool rings__map(struct rings *rings, size_t size, bool exact, clockid_t clock, G
 	enum map_outcome outcome;
 
 	libperf_init(stay_silent);
-	while ((outcome = map_both(rings, size, clock, err)) == TOO_LARGE) {
+	while ((outcome = map_all(rings, size, clock, err)) == TOO_LARGE) {
 		if (exact || size <= MIN_SAMPLE_RING)
 			return explain_too_large(size, err);
 		size /= 2;

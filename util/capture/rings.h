@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The kernel's ring buffers, two for each CPU. Mappings and threads have rings of their own: they
- * wake the reader at once, and a flood of samples cannot crowd them out. The rings belong to idle
- * events of this process, so they outlive any thread that is recorded.
+ * The kernel's ring buffers, one of each kind for each CPU. Mappings and threads have rings of
+ * their own: they wake the reader at once, and a flood of samples cannot crowd them out. So have
+ * context switches, if they are wanted. The rings belong to idle events of this process, so they
+ * outlive any thread that is recorded.
  */
 #ifndef PERFSF_CAPTURE_RINGS_H
 #define PERFSF_CAPTURE_RINGS_H
@@ -15,6 +16,7 @@
 enum ring_kind {
 	RING_SAMPLES,
 	RING_TRACKING,
+	RING_SWITCHES,
 	NR_RING_KINDS
 };
 
@@ -39,6 +41,8 @@ struct ring {
 struct rings {
 	/* The rings for samples come first. */
 	VEC(struct ring) all;
+	/* Set this before mapping them. */
+	bool has_switches;
 	/* Private. */
 	struct perf_evlist *owners[NR_RING_KINDS];
 };

@@ -98,7 +98,8 @@ static bool note_sample(struct short_threads *threads, struct sample *sample, bo
 	threads->all_time += sample->period;
 	if (threads->all_time >= PERIODS_TO_RESTORE * threads->period)
 		decide(threads, threads->period);
-	if (sample->period >= threads->period)
+	/* With wall time, what a thread is charged must not exceed what it has used. */
+	if (sample->period >= threads->period || threads->events->plan->options->off_cpu)
 		return true;
 	threads->phase += PHASE_STEP;
 	*keep &= threads->phase * threads->period >> 32 < weight;

@@ -8,6 +8,7 @@
 #include "util/capture/target.h"
 #include "util/object/running-kernel.h"
 #include "util/perfdata/gaps.h"
+#include "util/perfdata/process-record.h"
 #include "util/stream/track.h"
 
 /* This covers all user addresses, and ends below the kernel's. */
@@ -210,6 +211,18 @@ bool synthesize__mappings(const struct synthesizer *to, pid_t pid, GError **err)
 	return true;
 }
 
+static bool emit_origin(const struct synthesizer *to, pid_t pid, GError **err)
+{
+	g_autofree char *words = to->command_lines ? target__command_line(pid) : NULL;
+	const struct process_record process = { to->time, pid, target__status_of(pid).parent,
+						STATUS_UNKNOWN, words ?: "" };
+	g_autofree union perf_event *raw = process_record__encode(&process);
+
+	return !process.parent ||
+	       to->sink(to->context,
+			&(struct record){ raw, { .pid = -1, .tid = -1, .time = to->time } }, err);
+}
+
 bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 {
 	AUTO_PID_SET threads = {};
@@ -222,7 +235,7 @@ bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 		if (name && !synthesize__name(to, pid, *tid, name, err))
 			return false;
 	}
-	return synthesize__mappings(to, pid, err);
+	return emit_origin(to, pid, err) && synthesize__mappings(to, pid, err);
 }
 
 struct machine_replay {
@@ -262,6 +275,8 @@ static void replay_thread(const struct thread *thread, void *context)
 		return;
 	if (!pid_set__add(&replay->processes, pid))
 		fail_memory(&replay->failure);
+	else if (pid > 0)
+		emit_origin(replay->to, pid, &replay->failure);
 	/* The machine holds only the mappings of code, so those of data come from /proc. */
 	if (!replay->failure && replay->to->data_mappings)
 		emit_listed_mappings(replay->to, pid, thread->tid, &(bool){ false },

@@ -17,6 +17,7 @@ struct synthesizer {
 	struct object_set *objects;
 	/* Also describe the mappings that are not executable. */
 	bool data_mappings;
+	bool command_lines;
 	u64 time;
 };
 

@@ -54,6 +54,17 @@ char *target__name_of(pid_t tid)
 	return name;
 }
 
+char *target__command_line(pid_t pid)
+{
+	gsize size = 0;
+	char *words = proc__read(pid, "cmdline", &size);
+
+	for (gsize i = 0; words && i < size; i++)
+		if (!words[i])
+			words[i] = ' ';
+	return words ? g_strchomp(words) : NULL;
+}
+
 /* The fields of /proc/PID/stat, counted from the end of the name. */
 enum {
 	STAT_PARENT = 2,
@@ -62,6 +73,8 @@ enum {
 	STAT_SYSTEM,
 	STAT_CHILDREN_USER,
 	STAT_CHILDREN_SYSTEM,
+	STAT_THREADS = 18,
+	STAT_EXIT_CODE = 50,
 	NR_STAT_FIELDS
 };
 
@@ -81,6 +94,8 @@ struct process_status target__status_of(pid_t pid)
 	return (struct process_status){
 		.is_alive = !(fields[STAT_FLAGS] & TASK_EXITING),
 		.parent = (pid_t)fields[STAT_PARENT],
+		.nr_threads = fields[STAT_THREADS],
+		.exit_code = (int)fields[STAT_EXIT_CODE],
 		.user_time = (fields[STAT_USER] + fields[STAT_CHILDREN_USER]) * tick,
 		.system_time = (fields[STAT_SYSTEM] + fields[STAT_CHILDREN_SYSTEM]) * tick,
 	};

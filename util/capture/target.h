@@ -47,6 +47,9 @@ pid_t target__process_of(pid_t tid);
 struct process_status {
 	bool is_alive;
 	pid_t parent;
+	u32 nr_threads;
+	/* Once it is not alive, this is its status as wait() would give it. */
+	int exit_code;
 	/* These are in nanoseconds, and include the children that it has waited for. */
 	u64 user_time, system_time;
 };
@@ -55,6 +58,8 @@ struct process_status {
 struct process_status target__status_of(pid_t pid);
 /* The name of a thread, or NULL if it has gone. Free it with g_free(). */
 char *target__name_of(pid_t tid);
+/* The same for the words of a process, with spaces between. An exec sets them up late. */
+char *target__command_line(pid_t pid);
 /* A descriptor of the cgroup's folder, or -1. */
 int target__open_cgroup(const char *name, GError **err);
 

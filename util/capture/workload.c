@@ -122,6 +122,8 @@ bool workload__reap(struct workload *workload)
 
 	if (!workload->pid || waitpid(workload->pid, &status, WNOHANG) <= 0)
 		return !workload->pid;
+	workload->ended_pid = workload->pid;
+	workload->wait_status = status;
 	workload->pid = 0;
 	if (WIFEXITED(status))
 		workload->exit_status = WEXITSTATUS(status);

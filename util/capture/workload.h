@@ -13,6 +13,9 @@ struct workload {
 	pid_t pid;
 	/* The status as a shell would give it, or 0 if workload__terminate() killed it. */
 	int exit_status;
+	/* Once it has been reaped, these are its pid and what wait() gave. */
+	pid_t ended_pid;
+	int wait_status;
 
 	/* Private. */
 	const char *program;

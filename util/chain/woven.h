@@ -8,6 +8,9 @@
 
 #include "util/base/types.h"
 
+/* This is the object of the frames that stand for a stack which a wait does not have. */
+#define WALL_TIME_OBJECT "[wall time]"
+
 enum woven_kind {
 	/* The frame is the name of the native one, as for a Java method. */
 	WOVEN_NAME = 0,

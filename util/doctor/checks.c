@@ -123,7 +123,7 @@ static void check_kernel_symbols(FILE *out)
 static void check_bpf(FILE *out)
 {
 	g_autoptr(GError) err = NULL;
-	AUTO(bpf_code) *code = bpf_code__load(1, false, &err);
+	AUTO(bpf_code) *code = bpf_code__load((struct bpf_needs){ 1 }, &err);
 
 	verdict(out, "in-kernel unwinder", code, "%s",
 		code ? "the BPF program loads" : err->message);

@@ -6,8 +6,8 @@
 #include "util/base/text.h"
 
 static const struct exporter *const exporters[] = {
-	&callgrind_exporter, &folded_exporter,	   &html_exporter,
-	&pprof_exporter,     &speedscope_exporter,
+	&callgrind_exporter, &firefox_exporter, &folded_exporter,
+	&html_exporter,	     &pprof_exporter,	&speedscope_exporter,
 };
 
 static char *list_formats(void)
@@ -107,6 +107,8 @@ bool export__write(const struct exporter *exporter, struct profile *profile,
 			"only callgrind files, not %s, can be left uncompressed or have threads and callers separated",
 			exporter->name);
 	if (options->weight == EXPORT_WEIGHT_DEFAULT)
-		job.options.weight = exporter->default_weight;
+		job.options.weight = metric__is_wall_time(&profile->metrics.at[job.metric]) ?
+					     EXPORT_WEIGHT_PERIOD :
+					     exporter->default_weight;
 	return exporter->write(&job, err);
 }

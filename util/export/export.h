@@ -70,12 +70,15 @@ struct exporter {
 		bool lines;
 		bool timeline;
 		bool jumps;
+		/* This stands for processes, wakers and the text of tracepoints. */
+		bool threads;
 	} wants;
 
 	bool (*write)(const struct export_job *job, GError **err);
 };
 
 extern const struct exporter callgrind_exporter;
+extern const struct exporter firefox_exporter;
 extern const struct exporter folded_exporter;
 extern const struct exporter html_exporter;
 extern const struct exporter pprof_exporter;

@@ -55,10 +55,11 @@ static void choose_slices(struct html_page *page)
 		if (series->rows.nr && !series->timed)
 			return;
 		vec__for_each(row, &series->rows) {
-			first = MIN(first, row->time);
+			first = MIN(first, stack_row__start(row));
 			last = MAX(last, row->time);
 		}
-		samples = MAX(samples, series->rows.nr);
+		samples = MAX(samples,
+			      metric__is_wall_time(series->metric) ? UINT32_MAX : series->rows.nr);
 	}
 	if (first >= last)
 		return;
@@ -67,35 +68,44 @@ static void choose_slices(struct html_page *page)
 	page->slice_time = (last - first) / page->slices + 1;
 }
 
+static bool add_cell(cell_table *cells, struct page_row cell, struct cost cost)
+{
+	u32 id = intern_by(cells, cost, &cell);
+
+	if (id != NO_ID)
+		cost__add(&cells->at[id].cost, cost);
+	return id != NO_ID;
+}
+
+/* Each slice gets its part of an interval, and the last one counts it as a sample. */
 static bool add_cells(cell_table *cells, const struct html_page *page,
 		      const struct metric_series *series, bool old)
 {
 	vec__for_each(row, &series->rows) {
-		struct page_row cell = {
-			.node = row->path,
-			.host = row->host,
-			.thread = page->stacks->contexts.at[row->context].thread,
-			.slice =
-				page->slices > 1 ? (row->time - page->start) / page->slice_time : 0,
-			.old = old,
-		};
-		u32 id = intern_by(cells, cost, &cell);
+		struct page_row cell = { row->path, row->host,
+					 page->stacks->contexts.at[row->context].thread,
+					 .old = old };
+		u64 from = page->slices > 1 ? stack_row__start(row) - page->start : 0;
+		u64 to = page->slices > 1 ? row->time - page->start : 0;
+		struct cost left = row->cost;
 
-		if (id == NO_ID)
+		for (cell.slice = from / page->slice_time; cell.slice < to / page->slice_time;
+		     cell.slice++) {
+			u64 part = (cell.slice + 1) * page->slice_time - from;
+
+			if (!add_cell(cells, cell, (struct cost){ part }))
+				return false;
+			left.value -= part;
+			from += part;
+		}
+		if (!add_cell(cells, cell, left))
 			return false;
-		cost__add(&cells->at[id].cost, row->cost);
 	}
 	return true;
 }
 
-/* Writes an array that has @value for each item of @vec, where @item points to each in turn. */
 #define write_column(json, name, item, vec, value)                                                 \
-	do {                                                                                       \
-		json__begin_array(json, name);                                                     \
-		vec__for_each(item, vec)                                                           \
-			json__count(json, NULL, value);                                            \
-		json__end_array(json);                                                             \
-	} while (0)
+	json__column(json, name, item, vec, json__count(json, NULL, value))
 
 static void write_cells(struct json_writer *json, const cell_table *cells)
 {

@@ -2,6 +2,8 @@
 #include "util/export/perf-data.h"
 
 #include "util/perfdata/chains.h"
+#include "util/perfdata/process-record.h"
+#include "util/perfdata/wall-time.h"
 #include "util/perfdata/writer.h"
 #include "util/sample/reader.h"
 
@@ -88,8 +90,7 @@ static bool write_sample(struct perf_data_copy *rewrite, const struct record *re
 	if (!sample__encode(sample, &to->events.at[sample->event->index]->attr,
 			    record->raw->header.misc, rewrite->encoded))
 		return fail(err, "a sample and its call chain do not fit in one record");
-	if (!to->first_sample_time || sample->time < to->first_sample_time)
-		to->first_sample_time = sample->time;
+	to->first_sample_time = MIN(to->first_sample_time ?: UINT64_MAX, sample__start(sample));
 	to->last_sample_time = MAX(to->last_sample_time, sample->time);
 	return writer__add(rewrite->writer, rewrite->encoded, err);
 }
@@ -108,6 +109,7 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 	 */
 	if ((!type || type > PERF_RECORD_AUX_OUTPUT_HW_ID) &&
 	    !gaps__add_record(&(struct gaps){}, record->raw) &&
+	    !process_record__decode(&(struct process_record){}, record->raw) &&
 	    !chains__read_frame(record->raw, &(struct frame_definition){}))
 		return true;
 	return writer__add(rewrite->writer, record->raw, err);

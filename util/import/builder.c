@@ -3,10 +3,14 @@
 
 #include "util/import/perf-branches.h"
 #include "util/import/perf-labels.h"
+#include "util/import/perf-processes.h"
+#include "util/import/perf-times.h"
+#include "util/import/perf-wakers.h"
 #include "util/perfdata/chains.h"
 
 /* Samples are named this many at a time, while the stream's workers go on with the next ones. */
 #define MAX_PENDING 4096
+#define MAX_SLICES_OF_WAIT (1 << 20)
 
 /* What is left to do with a sample once its stack has names. */
 struct pending_sample {
@@ -14,6 +18,9 @@ struct pending_sample {
 	u64 time, period;
 	u32 metric, context;
 	s16 cpu;
+	bool is_interval;
+	struct time_charge times;
+	struct waker waker;
 };
 
 struct profile_builder {
@@ -29,10 +36,9 @@ struct profile_builder {
 	struct branch_reader *branches;
 	struct labeller *labeller;
 	bool timeline_unsorted;
-
-	/* With off-CPU samples, these are the events that measure time and their metrics. */
-	const struct event *on_cpu_event, *off_cpu_event;
-	u32 on_cpu, off_cpu, wall;
+	struct time_metrics times;
+	struct waker_reader wakers;
+	struct process_reader processes;
 	u32 nr_pending;
 	struct pending_sample pending[MAX_PENDING];
 	struct raw_stack raw[MAX_PENDING];
@@ -46,26 +52,17 @@ static bool is_software(const struct perf_event_attr *attr, u64 config)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
-static bool is_clock(const struct event *event)
-{
-	return is_software(&event->attr, PERF_COUNT_SW_CPU_CLOCK) ||
-	       is_software(&event->attr, PERF_COUNT_SW_TASK_CLOCK);
-}
-
-static bool is_off_cpu(const struct event *event)
-{
-	return !strcmp(event->name, OFF_CPU_EVENT);
-}
-
 static u32 add_named_metric(struct profile_builder *builder, const struct event *event,
 			    const char *name, bool restated)
 {
-	bool is_time = (is_clock(event) || is_off_cpu(event)) &&
-		       builder->profile->branch_view != BRANCH_PAIRS;
+	bool is_time =
+		(attr__is_clock(&event->attr) || event__time_event(event) != NOT_A_TIME_EVENT) &&
+		builder->profile->branch_view != BRANCH_PAIRS;
 	struct metric metric = { .name = name,
 				 .unit = is_time ? "nanoseconds" : "count",
 				 .sampled = true,
-				 .restated = restated };
+				 .restated = restated || event__time_event(event) == TIME_WAKER,
+				 .is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT };
 
 	return profile__add_metric(builder->profile, &metric);
 }
@@ -118,69 +115,64 @@ static u32 metric_of(struct profile_builder *builder, const struct event *event)
 	return builder->metrics.at[event->index];
 }
 
-/* Hardware that is sampled at a frequency tells the time too, one tick for each sample. */
-static bool tells_cpu_time(const struct event *event)
+static u32 context_of(struct profile_builder *builder, const struct resolved *resolved,
+		      const struct pending_sample *pending)
 {
-	return !is_off_cpu(event) &&
-	       (is_clock(event) || (event->attr.type == PERF_TYPE_HARDWARE && event->attr.freq &&
-				    event->attr.sample_freq));
-}
-
-static u32 add_time_metric(struct profile *profile, const char *name, const char *description)
-{
-	struct metric metric = { name, description, "nanoseconds", .sampled = true,
-				 .restated = true };
-
-	return profile__add_metric(profile, &metric);
-}
-
-static void add_time_metrics(struct profile_builder *builder)
-{
-	const struct event *on_cpu = NULL;
-
-	vec__for_each(event, &builder->recording->events) {
-		if (is_off_cpu(*event))
-			builder->off_cpu_event = *event;
-		else if (tells_cpu_time(*event) &&
-			 (!on_cpu || (is_clock(*event) && !is_clock(on_cpu))))
-			on_cpu = *event;
-	}
-	if (!builder->off_cpu_event)
-		return;
-	builder->off_cpu = add_time_metric(builder->profile, METRIC_OFF_CPU, "Time off the CPU");
-	if (!on_cpu)
-		return;
-	builder->on_cpu_event = on_cpu;
-	builder->on_cpu = add_time_metric(builder->profile, METRIC_ON_CPU, "Time on the CPU");
-	builder->wall = add_time_metric(builder->profile, METRIC_WALL, "Time on and off the CPU");
-}
-
-static u32 context_of(struct profile_builder *builder, const struct resolved *resolved)
-{
+	const struct import_options *options = builder->options;
 	const struct sample *sample = &resolved->record.sample;
-	u64 quantum = builder->options->time_quantum;
 	struct context context = {
 		.label = builder->labeller ? labeller__label(builder->labeller, sample) : NULL,
-		.pmu = builder->options->by_pmu ?
-			       profile__string(builder->profile, sample->event->pmu) :
-			       NULL,
-		.time = quantum ? sample->time - sample->time % quantum : 0,
-		.cpu = builder->options->by_cpu ? (s32)sample->cpu : CONTEXT_UNKNOWN,
+		.pmu = options->by_pmu ? profile__string(builder->profile, sample->event->pmu) :
+					 NULL,
+		.waker = options->by_waker ? pending->waker.text : NULL,
+		.time = options->time_quantum ?
+				sample->time - sample->time % options->time_quantum :
+				0,
+		.cpu = options->by_cpu ? (s32)sample->cpu : CONTEXT_UNKNOWN,
 	};
 
+	if (options->processes)
+		context.command_line =
+			process_reader__charge(&builder->processes, resolved,
+					       pending->times.is_on_cpu ? pending->times.time : 0);
 	return sample_namer__context(builder->namer, resolved, context);
+}
+
+/* Charges each earlier slice of time for its part of an interval, and returns what is left. */
+static u64 charge_earlier_slices(struct profile_builder *builder, u64 end, u32 metric, u32 row,
+				 u64 value)
+{
+	struct profile *profile = builder->profile;
+	struct context context = profile->contexts.at[profile->rows.at[row].context];
+	u64 quantum = builder->options->time_quantum, start = end - MIN(value, end);
+	u64 last_slice = context.time;
+	u32 stack = profile->rows.at[row].stack;
+
+	for (; start < last_slice && !profile->out_of_memory; start = context.time + quantum) {
+		context.time = start - start % quantum;
+		profile__add_cost(
+			profile, metric,
+			profile__add_row(profile, stack, profile__add_context(profile, &context)),
+			(struct cost){ context.time + quantum - start });
+		value -= context.time + quantum - start;
+	}
+	return value;
 }
 
 static void charge(struct profile_builder *builder, const struct pending_sample *sample, u32 metric,
 		   u32 row, u64 value)
 {
 	struct profile *profile = builder->profile;
-	struct timed_sample timed = { sample->time, value, row, metric, sample->cpu };
+	struct timed_sample timed = { sample->time,	   value,      row, metric,
+				      sample->is_interval, sample->cpu };
+	u64 start = sample->time - (sample->is_interval ? MIN(value, sample->time) : 0);
 
+	if (sample->is_interval && builder->options->time_quantum)
+		value = charge_earlier_slices(builder, sample->time, metric, row, value);
 	profile__add_cost(profile, metric, row, (struct cost){ value, 1 });
 	builder->timeline_unsorted |= sample->time < profile->last_time;
-	if (!profile->first_time || sample->time < profile->first_time)
-		profile->first_time = sample->time;
+	if (!profile->first_time || start < profile->first_time)
+		profile->first_time = start;
 	profile->last_time = MAX(profile->last_time, sample->time);
 	if (builder->options->timeline && !vec__push(&profile->timeline, timed))
 		profile->out_of_memory = true;
@@ -194,22 +186,6 @@ static void charge_event(struct profile_builder *builder, const struct pending_s
 	charge(builder, sample, sample->metric, row, value);
 	if (of_pmu != NO_ID)
 		charge(builder, sample, of_pmu, row, value);
-}
-
-static void charge_time(struct profile_builder *builder, const struct pending_sample *sample,
-			u32 row)
-{
-	const struct event *event = builder->recording->events.at[sample->event->first_part];
-	u64 time = sample->period;
-
-	if (event != builder->on_cpu_event && event != builder->off_cpu_event)
-		return;
-	if (event == builder->on_cpu_event && !is_clock(event))
-		time = NSEC_PER_SEC / event->attr.sample_freq;
-	charge(builder, sample, event == builder->on_cpu_event ? builder->on_cpu : builder->off_cpu,
-	       row, time);
-	if (builder->on_cpu_event)
-		charge(builder, sample, builder->wall, row, time);
 }
 
 static void add_branch_pairs(struct profile_builder *builder, const struct resolved *resolved,
@@ -234,12 +210,17 @@ static void add_named(struct profile_builder *builder, const struct pending_samp
 		profile__add_walk_end(profile, &(struct walk_end){ raw.stop, last_dso, 1 });
 	profile->has_stacks |= raw.has_chain;
 	charge_event(builder, sample, row, sample->period);
-	charge_time(builder, sample, row);
+	for (size_t i = 0; i < ARRAY_SIZE(sample->times.metrics); i++)
+		if (sample->times.metrics[i] != NO_ID)
+			charge(builder, sample, sample->times.metrics[i], row, sample->times.time);
 }
 
 static void add_pending(struct profile_builder *builder)
 {
 	sample_namer__name(builder->namer, builder->raw, builder->named, builder->nr_pending);
+	for (u32 i = 0; builder->options->read->wakers && i < builder->nr_pending; i++)
+		builder->named[i].stack = waker_reader__join(
+			&builder->wakers, builder->named[i].stack, &builder->pending[i].waker);
 	for (u32 i = 0; i < builder->nr_pending; i++)
 		builder->rows[i] =
 			(struct row){ builder->named[i].stack, builder->pending[i].context };
@@ -279,27 +260,46 @@ static void add_stack(struct profile_builder *builder, const struct resolved *re
 		add_pending(builder);
 }
 
-bool profile_builder__add(struct profile_builder *builder, const struct resolved *resolved,
-			  GError **err)
+static bool add_sample(struct profile_builder *builder, const struct resolved *resolved,
+		       GError **err)
 {
+	const struct import_options *options = builder->options;
 	const struct sample *sample = &resolved->record.sample;
 	struct pending_sample pending = {
 		.event = sample->event,
 		.time = sample->time,
 		.period = sample->period,
 		.metric = metric_of(builder, sample->event),
-		.context = context_of(builder, resolved),
 		.cpu = (s16)sample->cpu,
+		.is_interval = event__has_intervals(sample->event),
+		.times = time_metrics__charge(&builder->times, sample),
 	};
 
 	if (pending.metric == NO_ID)
 		return fail_memory(err);
+	if (pending.is_interval && options->time_quantum &&
+	    sample->period / options->time_quantum > MAX_SLICES_OF_WAIT)
+		return fail(err,
+			    "a wait spans over a million slices of time: raise --time-quantum");
+	if (options->by_waker || options->read->wakers)
+		pending.waker = waker_reader__follow(&builder->wakers, resolved);
+	pending.context = context_of(builder, resolved, &pending);
 	if (builder->profile->branch_view == BRANCH_PAIRS)
 		add_branch_pairs(builder, resolved, &pending);
 	else
 		add_stack(builder, resolved, &pending);
 	if (builder->options->jumps)
 		branch_reader__count_jumps(builder->branches, resolved, pending.context);
+	return true;
+}
+
+bool profile_builder__add(struct profile_builder *builder, const struct resolved *resolved,
+			  GError **err)
+{
+	if (resolved->record.raw->header.type != PERF_RECORD_SAMPLE)
+		process_reader__follow(&builder->processes, resolved);
+	else if (!add_sample(builder, resolved, err))
+		return false;
 	return profile__check(builder->profile, err);
 }
 
@@ -329,7 +329,8 @@ static void describe(struct profile_builder *builder)
 	vec__for_each(word, &recording->command_line)
 		g_string_append_printf(command, "%s%s", command->len ? " " : "", *word);
 	vec__for_each(event, &recording->events)
-		user_only &= (*event)->attr.exclude_kernel || is_off_cpu(*event) ||
+		user_only &= (*event)->attr.exclude_kernel ||
+			     event__time_event(*event) != NOT_A_TIME_EVENT ||
 			     is_software(&(*event)->attr, PERF_COUNT_SW_DUMMY);
 	add_text(profile, "cmdline", command->str);
 	add_text(profile, "hostname", recording->hostname);
@@ -353,6 +354,7 @@ static void describe_gaps(struct profile_builder *builder)
 bool profile_builder__finish(struct profile_builder *builder, GError **err)
 {
 	branch_reader__add_jumps(builder->branches);
+	process_reader__finish(&builder->processes);
 	describe(builder);
 	describe_gaps(builder);
 	return profile_builder__update(builder, err);
@@ -375,21 +377,31 @@ static bool choose_branch_view(struct profile_builder *builder, GError **err)
 	       fail(err, "%s has no branch stacks: record with -b", stream__name(builder->stream));
 }
 
+static const char *const *wanted_fields(const struct profile_builder *builder)
+{
+	static const char *const whole_text[] = { "trace", NULL };
+
+	if (builder->options->trace_text && stream__tracing_data(builder->stream))
+		vec__for_each(event, &builder->recording->events)
+			if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+				return whole_text;
+	return builder->options->fields;
+}
+
 static bool start(struct profile_builder *builder, GError **err)
 {
-	const struct import_options *options = builder->options;
+	const char *const *fields = wanted_fields(builder);
 
 	if (!choose_branch_view(builder, err))
 		return false;
-	if (options->fields && *options->fields) {
-		builder->labeller =
-			labeller__new(builder->profile, builder->stream, options->fields, err);
+	if (fields && *fields) {
+		builder->labeller = labeller__new(builder->profile, builder->stream, fields, err);
 		if (!builder->labeller)
 			return false;
 	}
 	if (!add_new_metrics(builder))
 		return fail_memory(err);
-	add_time_metrics(builder);
+	builder->times = time_metrics__add(builder->profile, builder->recording);
 	if (builder->profile->branch_view != BRANCH_PAIRS)
 		sample_namer__use_workers(builder->namer);
 	return profile__check(builder->profile, err);
@@ -406,12 +418,16 @@ struct profile_builder *profile_builder__new(struct profile *profile, struct str
 	builder->recording = stream__recording(stream);
 	builder->namer = sample_namer__new(profile, stream, options->read, options->lines);
 	builder->branches = branch_reader__new(profile, builder->namer);
+	builder->wakers = (struct waker_reader){ profile, builder->namer };
+	builder->processes.profile = profile;
 	return start(builder, err) ? g_steal_pointer(&builder) : NULL;
 }
 
 void profile_builder__free(struct profile_builder *builder)
 {
 	g_clear_pointer(&builder->labeller, labeller__free);
+	waker_reader__release(&builder->wakers);
+	process_reader__release(&builder->processes);
 	branch_reader__free(builder->branches);
 	sample_namer__free(builder->namer);
 	vec__release(&builder->metrics);

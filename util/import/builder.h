@@ -17,7 +17,7 @@ struct profile_builder *profile_builder__new(struct profile *profile, struct str
 void profile_builder__free(struct profile_builder *builder);
 DEFINE_AUTO(profile_builder)
 
-/* Takes the sample that the stream gave last. The profile shows it after the next update. */
+/* Takes the record that the stream gave last. The profile shows it after the next update. */
 bool profile_builder__add(struct profile_builder *builder, const struct resolved *resolved,
 			  GError **err);
 /* Makes the profile show all samples so far. More may be added afterwards. */

@@ -16,10 +16,16 @@ struct import_options {
 	bool timeline;
 	/* Keep CPUs, or PMUs, apart in contexts. */
 	bool by_cpu, by_pmu;
+	/* Keep the wakers of waits apart in contexts. */
+	bool by_waker;
+	/* Fill profile->processes, and keep command lines apart in contexts. */
+	bool processes;
 	/* Keep slices of this many ns apart in contexts. */
 	u64 time_quantum;
 	/* Tracepoint fields for context->label: [EVENT.]FIELD, or "trace". NULL-terminated. */
 	const char *const *fields;
+	/* The same as the field "trace", if the input has any tracepoints. */
+	bool trace_text;
 	/* Fill profile->jumps from branch stacks. */
 	bool jumps;
 	enum branch_view branch_view;

@@ -6,7 +6,8 @@
 static bool load(struct profile *profile, struct source *source,
 		 const struct import_options *options, GError **err)
 {
-	AUTO(sample_reader) *reader = sample_reader__open(source, options->read, 0, err);
+	AUTO(sample_reader) *reader = sample_reader__open(
+		source, options->read, options->processes ? STREAM_ALL_RECORDS : 0, err);
 	struct stream *stream = reader ? sample_reader__stream(reader) : NULL;
 	AUTO(profile_builder) *builder =
 		reader ? profile_builder__new(profile, stream, options, err) : NULL;

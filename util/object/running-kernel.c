@@ -134,6 +134,31 @@ u64 running_kernel__module_start(const char *name)
 	return 0;
 }
 
+/* The kernel's own symbols come first and are sorted. Those of modules have a tab in their line. */
+GArray *running_kernel__find_functions(int (*kind_of)(const char *name))
+{
+	GArray *functions = g_array_new(false, false, sizeof(struct kernel_function));
+	g_autoptr(FILE) symbols = fopen("/proc/kallsyms", "re");
+	struct kernel_function last = { .kind = -1 };
+	char line[1024], *rest;
+
+	while (symbols && fgets(line, sizeof(line), symbols) && !strchr(line, '\t')) {
+		u64 address = strtoull(line, &rest, 16);
+
+		if (strlen(rest) < sizeof(" T ") || g_ascii_tolower(rest[1]) != 't' ||
+		    (address == last.start && last.kind >= 0))
+			continue;
+		last.end = address;
+		if (last.kind >= 0 && last.start)
+			g_array_append_val(functions, last);
+		rest += strlen(" T ");
+		/* A compiler adds a suffix to the name of a copy that it has specialised. */
+		rest[strcspn(rest, ".\n")] = '\0';
+		last = (struct kernel_function){ address, .kind = kind_of(rest) };
+	}
+	return functions;
+}
+
 /* Takes over @now, and tells whether it differs from the text that it replaces. */
 static bool replace(char **kept, char *now)
 {

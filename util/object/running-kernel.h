@@ -17,6 +17,17 @@ char *running_kernel__module_line(const struct object_description *module);
 /* Returns 0 if no module of that name is loaded. */
 u64 running_kernel__module_start(const char *name);
 
+struct kernel_function {
+	u64 start, end;
+	int kind;
+};
+
+/*
+ * Returns a struct kernel_function for each function to which @kind_of gives a kind of 0 or more,
+ * in the order of their addresses. There are none if those are hidden from the user.
+ */
+GArray *running_kernel__find_functions(int (*kind_of)(const char *name));
+
 /* Notices that modules are loaded and unloaded, which no record of the kernel's tells. */
 struct module_watch {
 	char *uevent_count;

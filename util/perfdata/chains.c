@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/perfdata/chains.h"
 
-#include <stdio.h>
-
-#include "util/base/cursor.h"
+#include "util/perfdata/named-record.h"
 
 #define MARKER_NAME "perf-sf call chains"
 #define FRAME_NAME "perf-sf frame"
 
-/* Every version of perf skips this obsolete record, but stops at one of an unknown type. */
 struct perf_record_header_event_type chains__marker(struct walk_setup setup)
 {
 	struct perf_record_header_event_type marker = {
@@ -24,21 +21,9 @@ struct perf_record_header_event_type chains__marker(struct walk_setup setup)
 	return marker;
 }
 
-/* Returns a cursor over the texts that follow @name, or one that has overrun for another record. */
-static struct cursor texts_after(const union perf_event *raw, const char *name)
-{
-	struct cursor body = cursor__make(raw, raw->header.size, false);
-
-	cursor__take(&body, offsetof(struct perf_record_header_event_type, event_type.name));
-	if (raw->header.type != PERF_RECORD_HEADER_EVENT_TYPE ||
-	    strcmp(cursor__string(&body), name) != 0)
-		cursor__take(&body, UINT64_MAX);
-	return body;
-}
-
 struct walk_setup chains__marker_setup(const union perf_event *raw)
 {
-	struct cursor texts = texts_after(raw, MARKER_NAME);
+	struct cursor texts = named_record__texts(raw, MARKER_NAME);
 	char *unwinder;
 	u32 copy_size = strtoul(cursor__string(&texts), &unwinder, 10);
 
@@ -48,25 +33,22 @@ struct walk_setup chains__marker_setup(const union perf_event *raw)
 
 void chains__define_frame(const struct frame_definition *frame, union perf_event *out)
 {
-	size_t start = offsetof(struct perf_record_header_event_type, event_type.name);
-	size_t end = start + sprintf((char *)out + start, "%s%c%d %u %u%c%s%c%s%c%s", FRAME_NAME, 0,
-				     (s32)frame->host, frame->line, frame->function_line, 0,
-				     frame->module, 0, frame->name, 0, frame->file);
-	size_t size = MAX((end + sizeof(u64)) & -sizeof(u64), sizeof(out->event_type));
+	g_autofree char *numbers =
+		g_strdup_printf("%d %u %u", (s32)frame->host, frame->line, frame->function_line);
 
-	memset((char *)out + end, 0, size - end);
-	out->header = (struct perf_event_header){ PERF_RECORD_HEADER_EVENT_TYPE, 0, size };
-	out->event_type.event_type.event_id = frame->number;
+	named_record__make(out, frame->number,
+			   (const char *[]){ FRAME_NAME, numbers, frame->module, frame->name,
+					     frame->file, NULL });
 }
 
 bool chains__read_frame(const union perf_event *raw, struct frame_definition *frame)
 {
-	struct cursor texts = texts_after(raw, FRAME_NAME);
+	struct cursor texts = named_record__texts(raw, FRAME_NAME);
 	char *rest;
 
 	if (texts.overrun)
 		return false;
-	frame->number = raw->event_type.event_type.event_id;
+	frame->number = named_record__number(raw);
 	frame->host = strtol(cursor__string(&texts), &rest, 10);
 	frame->line = strtoul(rest, &rest, 10);
 	frame->function_line = strtoul(rest, NULL, 10);

@@ -13,6 +13,9 @@ static const char *const record_names[NR_GAP_TOTALS] = {
 	[TOTAL_CYCLES] = "perf-sf cycles",
 	[TOTAL_SAMPLED] = "perf-sf sampled",
 	[TOTAL_MARGIN] = "perf-sf margin",
+	[TOTAL_WAITS] = "perf-sf waits",
+	[TOTAL_UNWOKEN] = "perf-sf waits unwoken",
+	[TOTAL_LOST_SWITCHES] = "perf-sf lost switches",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_VERSION] = "perf-sf scripts version",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NOT_READ] = "perf-sf scripts not read",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NO_ACCESS] = "perf-sf scripts no access",
@@ -63,8 +66,8 @@ bool gaps__add_record(struct gaps *gaps, const union perf_event *raw)
 
 const char *gap__name(enum gap gap)
 {
-	static const char *const names[NR_GAPS] = { "mappings", "processes", "cpu time",
-						    "script frames" };
+	static const char *const names[NR_GAPS] = { "mappings",	     "processes", "cpu time",
+						    "script frames", "wakers",	  "switches" };
 
 	return names[gap];
 }
@@ -123,12 +126,39 @@ static char *describe_scripts(const u64 *counts)
 	return g_string_free(text, !text->len);
 }
 
+static char *describe_wakers(const u64 *totals)
+{
+	if (!totals[TOTAL_UNWOKEN])
+		return NULL;
+	return g_strdup_printf(
+		"%" PRIu64 " of %" PRIu64
+		" waits have no waker, so their time in the run queue counts as blocked%s",
+		totals[TOTAL_UNWOKEN], totals[TOTAL_WAITS],
+		totals[TOTAL_UNWOKEN] < totals[TOTAL_WAITS] ?
+			"" :
+			": wakers need root with BPF or tracefs, and the stacks of waits under 10 ms need root or kernel.perf_event_paranoid=1");
+}
+
+static char *describe_switches(u64 count)
+{
+	if (!count)
+		return NULL;
+	return g_strdup_printf(
+		"%" PRIu64
+		" records of context switches were lost, so some time counts for the wrong state: enlarge the rings with -m",
+		count);
+}
+
 char *gaps__describe(const struct gaps *gaps, enum gap gap)
 {
 	if (gap == GAP_MAPPINGS)
 		return describe_mappings(gaps->totals);
 	if (gap == GAP_SCRIPTS)
 		return describe_scripts(gaps->totals + TOTAL_SCRIPT_GAPS);
+	if (gap == GAP_WAKERS)
+		return describe_wakers(gaps->totals);
+	if (gap == GAP_SWITCHES)
+		return describe_switches(gaps->totals[TOTAL_LOST_SWITCHES]);
 	if (gap == GAP_PROCESSES)
 		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
 	return describe_cpu_time(gaps->totals);

@@ -24,6 +24,12 @@ enum gap_total {
 	/* The sum of that event's periods, and how far it may differ from the count by chance. */
 	TOTAL_SAMPLED,
 	TOTAL_MARGIN,
+	/*
+	 * The waits that have ended, those of them whose wake-up was not seen, and lost switches.
+	 */
+	TOTAL_WAITS,
+	TOTAL_UNWOKEN,
+	TOTAL_LOST_SWITCHES,
 	/* The samples without script frames have a total for each enum script_gap. */
 	TOTAL_SCRIPT_GAPS,
 	NR_GAP_TOTALS = TOTAL_SCRIPT_GAPS + NR_SCRIPT_GAPS
@@ -39,6 +45,8 @@ enum gap {
 	GAP_PROCESSES,
 	GAP_CPU_TIME,
 	GAP_SCRIPTS,
+	GAP_WAKERS,
+	GAP_SWITCHES,
 	NR_GAPS
 };
 

@@ -5,6 +5,7 @@
 #include "util/perfdata/layout.h"
 #include "util/perfdata/order.h"
 #include "util/perfdata/parts.h"
+#include "util/perfdata/process-record.h"
 
 /* Pages are given back to the kernel each time that this many bytes have been read. */
 #define RELEASE_STEP (16 << 20)
@@ -75,8 +76,12 @@ static union perf_event *keep(struct reader *reader, const struct scanned *recor
 /* If mappings have no times, sorting the samples would separate them from their mappings. */
 static u64 time_for_order(const struct recording *recording, const union perf_event *raw)
 {
+	struct process_record process;
 	u64 time;
 
+	if (raw->header.type == PERF_RECORD_HEADER_EVENT_TYPE &&
+	    process_record__decode(&process, raw))
+		return process.time;
 	return record__time(recording, raw, &time) && recording->events.at[0]->attr.sample_id_all ?
 		       time :
 		       0;

@@ -79,6 +79,12 @@ bool record__time(const struct recording *recording, const union perf_event *raw
 /* The name of a record type as perf spells it ("MMAP2"), or NULL. */
 const char *record__type_name(u32 type);
 
+static inline bool record__is_switch(const union perf_event *raw)
+{
+	return raw->header.type == PERF_RECORD_SWITCH ||
+	       raw->header.type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 struct read_value {
 	u64 value, id, lost;
 };

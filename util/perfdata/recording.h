@@ -47,8 +47,6 @@ enum feature {
 };
 
 #define BUILD_ID_MAX_SIZE 20
-/* The event whose samples are blocked stacks, with the nanoseconds off the CPU as period. */
-#define OFF_CPU_EVENT "offcpu-time"
 
 struct event {
 	/* It is in host byte order. Fields that the file lacks are 0. */

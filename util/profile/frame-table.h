@@ -22,7 +22,11 @@ struct frame {
 	 * This is 0 for the function that holds the machine code, 1 for one inlined into it, and so
 	 * on.
 	 */
-	u32 inline_depth;
+	u16 inline_depth;
+	/*
+	 * The frame only carries out a wait, so the function that chose to wait gets its self cost.
+	 */
+	u16 in_wait;
 	/* An index into the profile's branches. It is 0 unless a view of branches was asked for. */
 	u32 branch;
 };

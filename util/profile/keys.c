@@ -52,19 +52,20 @@ int frame__compare(const struct profile *profile, u32 a, u32 b)
 
 	if (a == b)
 		return 0;
-	return FIRST_DIFFERENCE(
-		frame__compare_keys(profile, KEY_ADDRESS, a, b), compare_lines(x, y),
-		memcmp(&profile->branches.at[x->branch], &profile->branches.at[y->branch],
-		       sizeof(struct branch_end)));
+	return FIRST_DIFFERENCE(frame__compare_keys(profile, KEY_ADDRESS, a, b),
+				compare_lines(x, y), COMPARE(x->in_wait, y->in_wait),
+				memcmp(&profile->branches.at[x->branch],
+				       &profile->branches.at[y->branch],
+				       sizeof(struct branch_end)));
 }
 
 int context__compare(const struct profile *profile, u32 a, u32 b)
 {
 	const struct context *x = &profile->contexts.at[a], *y = &profile->contexts.at[b];
 
-	return FIRST_DIFFERENCE(COMPARE(x->pid, y->pid), COMPARE(x->tid, y->tid),
-				pooled__compare(x->comm, y->comm), COMPARE(x->time, y->time),
-				COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label));
+	return FIRST_DIFFERENCE(COMPARE(x->pid, y->pid), COMPARE(x->tid, y->tid), pooled__compare(x->comm, y->comm), COMPARE(x->time, y->time), COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label)) ?:
+		       pooled__compare(x->waker, y->waker) ?:
+		       COMPARE(x->command_line, y->command_line);
 }
 
 /* Two of these are equal exactly when frame__compare_keys() gives 0. */

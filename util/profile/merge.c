@@ -7,6 +7,8 @@ struct profile_merge {
 	const struct profile *from;
 	u32 *dsos, *functions, *frames, *stacks, *contexts, *rows, *edges;
 	u32 metrics[MAX_METRICS];
+	/* The command lines of @from follow this many of @into. */
+	u32 known_lines;
 };
 
 static void merge_code(struct profile_merge *merge)
@@ -35,6 +37,23 @@ static void merge_code(struct profile_merge *merge)
 	}
 }
 
+static void merge_processes(struct profile_merge *merge)
+{
+	struct profile *into = merge->into;
+	u32 known = into->processes.nr;
+
+	merge->known_lines = into->command_lines.nr - 1;
+	for (u32 i = 1; i < merge->from->command_lines.nr; i++)
+		profile__add_command_line(into, merge->from->command_lines.at[i]);
+	vec__for_each(original, &merge->from->processes) {
+		struct recorded_process process = *original;
+
+		process.parent += process.parent == NO_ID ? 0 : known;
+		process.command_line += process.command_line ? merge->known_lines : 0;
+		into->out_of_memory |= !vec__push(&into->processes, process);
+	}
+}
+
 static void merge_rows(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
@@ -51,6 +70,8 @@ static void merge_rows(struct profile_merge *merge)
 		context.comm = profile__string(into, context.comm);
 		context.label = profile__string(into, context.label);
 		context.pmu = profile__string(into, context.pmu);
+		context.waker = profile__string(into, context.waker);
+		context.command_line += context.command_line ? merge->known_lines : 0;
 		merge->contexts[i] = profile__add_context(into, &context);
 	}
 	for (u32 i = 0; i < from->rows.nr; i++)
@@ -187,6 +208,7 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 	merge.edges = take_ids(&ids, from->edges.nr);
 
 	merge_code(&merge);
+	merge_processes(&merge);
 	merge_rows(&merge);
 	merge_transfers(&merge);
 	merge_costs(&merge);

@@ -25,6 +25,7 @@ static void add_unknowns(struct profile *profile)
 			      &(struct function){ .name = profile__string(profile, UNKNOWN_NAME),
 						  .flags = FUNCTION_UNNAMED });
 	profile__add_branch(profile, &(struct branch_end){});
+	profile__add_command_line(profile, "");
 	profile__add_frame(profile, &(struct frame){});
 	profile->out_of_memory |= !stack_table__init(&profile->stacks);
 	profile__add_context(profile, &(struct context){ .pid = CONTEXT_UNKNOWN,
@@ -57,6 +58,8 @@ void profile__free(struct profile *profile)
 	vec__release(&profile->metrics);
 	vec__release(&profile->timeline);
 	vec__release(&profile->properties);
+	vec__release(&profile->processes);
+	vec__release(&profile->command_lines);
 	intern__release(&profile->dsos);
 	intern__release(&profile->functions);
 	frame_table__release(&profile->frames);
@@ -170,7 +173,15 @@ u32 profile__add_context(struct profile *profile, const struct context *context)
 	key.comm = or_empty(profile, key.comm);
 	key.label = or_empty(profile, key.label);
 	key.pmu = or_empty(profile, key.pmu);
+	key.waker = or_empty(profile, key.waker);
 	return checked(profile, intern(&profile->contexts, &key));
+}
+
+u32 profile__add_command_line(struct profile *profile, const char *text)
+{
+	return checked(profile, vec__push(&profile->command_lines, profile__string(profile, text)) ?
+					profile->command_lines.nr - 1 :
+					NO_ID);
 }
 
 u32 profile__add_branch(struct profile *profile, const struct branch_end *branch)
@@ -274,6 +285,7 @@ u32 profile__add_metric(struct profile *profile, const struct metric *metric)
 		.formula = profile__string(profile, metric->formula),
 		.sampled = metric->sampled,
 		.restated = metric->restated,
+		.is_tracepoint = metric->is_tracepoint,
 		.leader = profile->metrics.nr,
 	};
 
@@ -281,6 +293,16 @@ u32 profile__add_metric(struct profile *profile, const struct metric *metric)
 		return added.leader;
 	profile->out_of_memory = true;
 	return NO_ID;
+}
+
+bool metric__is_wall_time(const struct metric *metric)
+{
+	static const char *const names[] = { METRIC_ON_CPU,   METRIC_OFF_CPU,
+					     METRIC_RUNNABLE, METRIC_WALL,
+					     "offcpu-time",   METRIC_WAKER,
+					     "unsampled",     NULL };
+
+	return g_strv_contains(names, metric->name);
 }
 
 /* Whether @candidate is @name with modifiers or terms, as cpu_core/cycles/u is cpu_core/cycles/. */
@@ -330,10 +352,9 @@ u32 profile__find_metric(const struct profile *profile, const char *name, GError
 	known = g_string_new(NULL);
 	vec__for_each(metric, &profile->metrics)
 		g_string_append_printf(known, "%s%s", known->len ? ", " : "", metric->name);
-	if (name && (!strcmp(name, METRIC_OFF_CPU) || !strcmp(name, METRIC_WALL)))
-		fail(err,
-		     "%s time needs a recording made with --off-cpu and a clock or -F; there are: %s",
-		     name, known->str);
+	if (name && metric__is_wall_time(&(struct metric){ name }))
+		fail(err, "%s needs a recording made with --off-cpu; there are: %s", name,
+		     known->str);
 	else if (known->len)
 		fail(err, "no event is named '%s'; there are: %s", name, known->str);
 	else

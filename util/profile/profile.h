@@ -121,12 +121,30 @@ struct context {
 	const char *label;
 	/* The PMU that took the sample, where the import was asked for it. */
 	const char *pmu;
+	/*
+	 * For a wait, the thread and the function that ended it, where the import was asked for it.
+	 */
+	const char *waker;
 	/* The start of the time slice in ns, where the import was asked for slices. */
 	u64 time;
 	s32 pid;
 	s32 tid;
 	s32 cpu;
-	u32 unused;
+	/* An index into the profile's command lines, where the import was asked for processes. */
+	u32 command_line;
+};
+
+struct recorded_process {
+	s32 pid;
+	/* An index into the profile's processes, or NO_ID. */
+	u32 parent;
+	/* This is that of the last program that it ran. */
+	u32 command_line;
+	/* The status as wait() gives it, or a negative number if that is not known. */
+	s32 status;
+	/* Either is 0 if it lies outside the recording. */
+	u64 start, end;
+	u64 cpu_time;
 };
 
 #define LABEL_SEPARATOR "\x1f"
@@ -173,6 +191,7 @@ struct metric {
 	bool sampled;
 	/* It counts samples of other metrics again, as "wall" does. Show it only on request. */
 	bool restated;
+	bool is_tracepoint;
 	/*
 	 * The index of the first metric of its event group. Outside a group, it is its own index.
 	 */
@@ -203,7 +222,9 @@ struct timed_sample {
 	u64 time;
 	u64 value;
 	u32 row;
-	u16 metric;
+	u16 metric : 15;
+	/* It stands for the @value nanoseconds up to @time. */
+	u16 is_interval : 1;
 	s16 cpu;
 };
 
@@ -235,7 +256,15 @@ struct property {
 /* The metrics of a recording with off-CPU samples, in nanoseconds. */
 #define METRIC_ON_CPU "on-cpu"
 #define METRIC_OFF_CPU "off-cpu"
+#define METRIC_RUNNABLE "runnable"
 #define METRIC_WALL "wall"
+#define METRIC_WAKER "waker"
+
+/*
+ * Tells whether it is one of those, or an event that they restate. Counting its samples says
+ * little.
+ */
+bool metric__is_wall_time(const struct metric *metric);
 
 struct profile {
 	struct string_pool strings;
@@ -258,6 +287,8 @@ struct profile {
 	/* The samples are in time order. */
 	VEC(struct timed_sample) timeline;
 	VEC(struct property) properties;
+	VEC(struct recorded_process) processes;
+	VEC(const char *) command_lines;
 	/* This private table holds a reference to the set of each object given with a dso. */
 	INTERN(struct object_set *) object_sets;
 	/* This is private. See profile__later_objects(). */
@@ -297,6 +328,8 @@ u32 profile__add_dso(struct profile *profile, const struct dso *dso);
 u32 profile__add_function(struct profile *profile, const struct function *function);
 u32 profile__add_frame(struct profile *profile, const struct frame *frame);
 u32 profile__add_context(struct profile *profile, const struct context *context);
+/* Appends a copy of @text, which may be replaced once more is known. */
+u32 profile__add_command_line(struct profile *profile, const char *text);
 u32 profile__add_branch(struct profile *profile, const struct branch_end *branch);
 u32 profile__add_stack(struct profile *profile, u32 parent, u32 frame);
 u32 profile__add_row(struct profile *profile, u32 stack, u32 context);
@@ -349,17 +382,34 @@ static inline const struct dso *profile__dso_of(const struct profile *profile, u
 	return &profile->dsos.at[profile__function_of(profile, frame)->dso];
 }
 
+/* Tells whether the self cost of @frame goes to one of its callers. */
+static inline bool frame__has_host(const struct frame *frame)
+{
+	return frame->inline_depth || frame->in_wait;
+}
+
 /*
- * Returns the part of @stack that ends in the function that holds the machine code. This defines
- * self cost for every view: that function gets it, and the functions inlined into it get none.
+ * Returns the part of @stack that ends in the function that holds the machine code, or that chose
+ * to wait. This defines self cost for every view: that function gets it, and the functions inlined
+ * into it get none.
  */
 static inline u32 stack__host(const struct profile *profile, u32 stack)
 {
 	const struct stack *stacks = profile->stacks.at;
 
-	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].inline_depth)
+	while (stacks[stack].parent && frame__has_host(&profile->frames.at[stacks[stack].frame]))
 		stack = stacks[stack].parent;
 	return stack;
+}
+
+/* Returns the frame whose source line gets the self cost of @stack. */
+static inline u32 stack__position(const struct profile *profile, u32 stack)
+{
+	const struct stack *stacks = profile->stacks.at;
+
+	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].in_wait)
+		stack = stacks[stack].parent;
+	return stacks[stack].frame;
 }
 
 /* Gives the first of up to six comparisons that is not 0, and does not evaluate the rest. */

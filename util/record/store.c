@@ -3,6 +3,7 @@
 
 #include "util/object/script-frames.h"
 #include "util/perfdata/chains.h"
+#include "util/perfdata/wall-time.h"
 #include "util/perfdata/writer.h"
 
 struct store {
@@ -135,7 +136,8 @@ static bool add_sample(struct store *store, struct sample sample, u16 misc, GErr
 		store->summary->cuts.counts[WALK_TOO_DEEP]++;
 		drop_outer_frames(&sample);
 	}
-	recording->first_sample_time = MIN(recording->first_sample_time ?: UINT64_MAX, sample.time);
+	recording->first_sample_time =
+		MIN(recording->first_sample_time ?: UINT64_MAX, sample__start(&sample));
 	recording->last_sample_time = MAX(recording->last_sample_time, sample.time);
 	store->summary->samples++;
 	return writer__add(store->writer, &store->out.record, err);

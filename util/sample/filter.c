@@ -182,7 +182,7 @@ bool filter__has_leaf(const struct filter *filter, u32 stack)
 
 		if (filter__has_function(filter, frame->function))
 			return true;
-		if (!frame->inline_depth || !profile->stacks.at[stack].parent)
+		if (!frame__has_host(frame) || !profile->stacks.at[stack].parent)
 			return false;
 	}
 }

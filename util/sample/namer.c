@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "util/sample/frames.h"
+#include "util/sample/waits.h"
 
 #define RECENT_CONTEXTS 64
 /* This stands in for the id of a stack that is queued to be named. */
@@ -41,6 +42,8 @@ struct sample_namer {
 	bool uses_workers, has_mixed;
 	/* Parents come before their children. */
 	VEC(struct queued_stack) queue;
+	/* By stack, the same stack as that of a wait; 0 until it is known. */
+	id_map waits;
 	/* By thread id. */
 	u32 recent_contexts[RECENT_CONTEXTS];
 	/* The first belongs to the namer's own thread. */
@@ -79,6 +82,7 @@ void sample_namer__free(struct sample_namer *namer)
 		pthread_mutex_destroy(&table->lock);
 	}
 	vec__release(&namer->queue);
+	vec__release(&namer->waits);
 	frame_namer__free(namer->frames);
 	symbolizer__free(namer->symbolizer);
 	g_aligned_free(namer);
@@ -138,16 +142,6 @@ struct raw_stack sample_namer__intern(struct sample_namer *namer, const struct r
 	return raw;
 }
 
-static bool extend_with_zeros(id_map *map, u32 nr)
-{
-	if (!vec__reserve(map, nr))
-		return false;
-	if (nr > map->nr)
-		memset(map->at + map->nr, 0, (nr - map->nr) * sizeof(u32));
-	map->nr = nr;
-	return true;
-}
-
 static u32 address_of(struct sample_namer *namer, struct thread_stacks *table, u32 frame)
 {
 	if (!table->addresses.at[frame])
@@ -190,8 +184,8 @@ static bool queue_from_table(struct sample_namer *namer, u32 number, const struc
 	bool ok;
 
 	pthread_mutex_lock(&table->lock);
-	ok = extend_with_zeros(&table->stacks, table->raw.stacks.nr) &&
-	     extend_with_zeros(&table->addresses, table->raw.frames.nr);
+	ok = vec__pad(&table->stacks, table->raw.stacks.nr) &&
+	     vec__pad(&table->addresses, table->raw.frames.nr);
 	for (u32 i = 0; ok && i < nr; i++)
 		ok = raw[i].table != number || queue_stack(namer, table, raw[i]);
 	pthread_mutex_unlock(&table->lock);
@@ -219,11 +213,24 @@ static u32 push_frames(struct sample_namer *namer, u32 parent, u32 address)
 	return parent;
 }
 
-static struct named_stack look_up(const struct sample_namer *namer, struct raw_stack raw)
+static u32 mark_wait(struct sample_namer *namer, u32 stack)
+{
+	if (!vec__pad(&namer->waits, (u64)stack + 1)) {
+		namer->profile->out_of_memory = true;
+		return stack;
+	}
+	if (!namer->waits.at[stack])
+		namer->waits.at[stack] = stack__mark_wait(namer->profile, stack);
+	return namer->waits.at[stack];
+}
+
+static struct named_stack look_up(struct sample_namer *namer, struct raw_stack raw)
 {
 	const struct thread_stacks *table = &namer->tables[raw.table];
 	struct named_stack named = { table->stacks.at[raw.id] };
 
+	if (raw.is_wait)
+		named.stack = mark_wait(namer, named.stack);
 	if (walk_stop__is_cut(raw.stop)) {
 		u32 address = table->addresses.at[raw.last_frame] - 1;
 
@@ -266,6 +273,8 @@ u32 sample_namer__leaf(struct sample_namer *namer, struct raw_stack raw)
 	struct thread_stacks *table = &namer->tables[raw.table];
 	u32 address = NO_ID;
 
+	if (raw.is_wait)
+		return sample_namer__stack(namer, raw);
 	pthread_mutex_lock(&table->lock);
 	if (raw.id)
 		address = frame_namer__add(
@@ -302,6 +311,8 @@ static bool is_same_context(const struct context *known, const struct context *w
 {
 	return known->pid == wanted->pid && known->tid == wanted->tid &&
 	       known->cpu == wanted->cpu && known->time == wanted->time &&
+	       known->command_line == wanted->command_line &&
+	       (wanted->waker ? known->waker == wanted->waker : !*known->waker) &&
 	       !strcmp(known->comm, wanted->comm) &&
 	       (wanted->label ? known->label == wanted->label : !*known->label) &&
 	       (wanted->pmu ? known->pmu == wanted->pmu : !*known->pmu);

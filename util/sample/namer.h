@@ -42,7 +42,7 @@ void sample_namer__name(struct sample_namer *namer, const struct raw_stack *raw,
 			struct named_stack *named, u32 nr);
 /* Names one stack. */
 u32 sample_namer__stack(struct sample_namer *namer, struct raw_stack raw);
-/* Names only the frames at the sample's ip, which spares naming its callers. */
+/* Names at least the frames that decide the self cost, which mostly spares naming the callers. */
 u32 sample_namer__leaf(struct sample_namer *namer, struct raw_stack raw);
 /* Returns @parent with the function at @location on top, and any inlined into it there. */
 u32 sample_namer__push(struct sample_namer *namer, u32 parent, const struct location *location,
@@ -50,7 +50,7 @@ u32 sample_namer__push(struct sample_namer *namer, u32 parent, const struct loca
 /* The innermost frame of @location. */
 u32 sample_namer__frame(struct sample_namer *namer, const struct location *location, u64 time);
 
-/* The context of the sample's thread. The label, time and CPU are those of @detail. */
+/* The context of the sample's thread. The other fields are those of @detail. */
 u32 sample_namer__context(struct sample_namer *namer, const struct resolved *resolved,
 			  struct context detail);
 

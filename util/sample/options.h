@@ -18,6 +18,8 @@ struct read_options {
 	/* Keep only this many of a stack's innermost frames; 0 for all. */
 	unsigned int max_stack;
 	enum frame_choice frames;
+	/* Put the stack of its waker on top of that of each wait. */
+	bool wakers;
 
 	const char *symfs;
 	const char *kallsyms;

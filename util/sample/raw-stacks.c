@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sample/raw-stacks.h"
 
+#include "util/perfdata/wall-time.h"
+
 #define RECENT_THREADS 64
 
 /* A thread's last stack, outermost first. Its next one mostly begins the same way. */
@@ -152,7 +154,9 @@ struct raw_stack raw_stack_table__add(struct raw_stack_table *table,
 	struct raw_stack_state *state = table->state;
 	const struct sample *sample = &resolved->record.sample;
 	u32 found = resolved__chain(resolved, state->chain + 1, MAX_STACK_DEPTH);
-	struct raw_stack raw = { .stop = stop_of(sample, found), .has_chain = found };
+	struct raw_stack raw = { .stop = stop_of(sample, found),
+				 .has_chain = found,
+				 .is_wait = event__time_event(sample->event) != NOT_A_TIME_EVENT };
 	u32 nr = found, root = EMPTY_STACK;
 	struct location *chain = start_at_ip(state, resolved, &nr);
 

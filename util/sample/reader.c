@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sample/reader.h"
 
+#include "util/perfdata/wall-time.h"
+
 struct sample_reader {
 	const struct selection *selection;
 	struct stream *stream;
-	u64 first_time, last_time;
+	struct time_span recording;
+	/* These are the part of an interval that was given last, and what follows that. */
+	struct resolved part;
+	struct time_span rest;
 };
 
 struct sample_reader *sample_reader__new(struct stream *stream, const struct read_options *options,
@@ -14,7 +19,7 @@ struct sample_reader *sample_reader__new(struct stream *stream, const struct rea
 
 	*reader = (struct sample_reader){ &options->selection, stream };
 	if (options->selection.relative_times &&
-	    !stream__time_span(stream, &reader->first_time, &reader->last_time, err))
+	    !stream__time_span(stream, &reader->recording.start, &reader->recording.end, err))
 		return NULL;
 	return g_steal_pointer(&reader);
 }
@@ -36,11 +41,34 @@ void sample_reader__free(struct sample_reader *reader)
 	g_free(reader);
 }
 
-static bool is_selected(const struct sample_reader *reader, const struct sample *sample)
+static bool next_part(struct sample_reader *reader)
 {
-	return selection__has_number(reader->selection, SELECT_CPUS, sample->cpu) &&
-	       selection__in_time(reader->selection, sample->time, reader->first_time,
-				  reader->last_time);
+	struct time_span part = selection__clip(reader->selection, reader->rest, reader->recording);
+
+	reader->rest.start = part.end;
+	reader->part.record.sample.time = part.end;
+	reader->part.record.sample.period = part.end - part.start;
+	return part.end > part.start;
+}
+
+/* Returns NULL if no part of the sample is selected. */
+static const struct resolved *select_sample(struct sample_reader *reader,
+					    const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+
+	if (!selection__has_number(reader->selection, SELECT_CPUS, sample->cpu))
+		return NULL;
+	if (!selection__uses(reader->selection, SELECT_TIMES))
+		return resolved;
+	if (sample__start(sample) == sample->time)
+		return selection__in_time(reader->selection, sample->time, reader->recording.start,
+					  reader->recording.end) ?
+			       resolved :
+			       NULL;
+	reader->part = *resolved;
+	reader->rest = (struct time_span){ sample__start(sample), sample->time };
+	return next_part(reader) ? &reader->part : NULL;
 }
 
 static bool can_select(const struct sample_reader *reader, const struct sample *sample,
@@ -55,12 +83,15 @@ static bool can_select(const struct sample_reader *reader, const struct sample *
 
 const struct resolved *sample_reader__next(struct sample_reader *reader, GError **err)
 {
-	const struct resolved *resolved;
+	const struct resolved *resolved, *selected;
 
+	if (reader->rest.start < reader->rest.end && next_part(reader))
+		return &reader->part;
 	while ((resolved = stream__next(reader->stream, err))) {
-		if (resolved->record.raw->header.type != PERF_RECORD_SAMPLE ||
-		    is_selected(reader, &resolved->record.sample))
+		if (resolved->record.raw->header.type != PERF_RECORD_SAMPLE)
 			break;
+		if ((selected = select_sample(reader, resolved)))
+			return selected;
 		if (!can_select(reader, &resolved->record.sample, err))
 			return NULL;
 	}

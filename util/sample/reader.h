@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The records of a stream, without the samples outside the selected CPUs and times. */
+/*
+ * The records of a stream, without the samples outside the selected CPUs and times. A wait is cut
+ * at the edges of those times.
+ */
 #ifndef PERFSF_SAMPLE_READER_H
 #define PERFSF_SAMPLE_READER_H
 

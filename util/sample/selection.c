@@ -245,6 +245,54 @@ bool selection__in_time(const struct selection *selection, u64 time, u64 first, 
 	return false;
 }
 
+/* An older recording's first time is the end of a wait, so the outer slices have no outer bound. */
+static u64 time_at(u64 position, struct time_span recording)
+{
+	if (!position || position == WHOLE_RECORDING)
+		return position ? UINT64_MAX : 0;
+	return recording.start + ((unsigned __int128)(recording.end - recording.start) + 1) *
+					 position / WHOLE_RECORDING;
+}
+
+static struct time_span selected_span(const struct selection *selection, guint index,
+				      struct time_span recording)
+{
+	struct range range = g_array_index(selection->ranges[SELECT_TIMES], struct range, index);
+
+	if (!selection->relative_times)
+		return (struct time_span){ range.first, range.last };
+	return (struct time_span){ time_at(range.first, recording),
+				   time_at(range.last, recording) };
+}
+
+struct time_span selection__clip(const struct selection *selection, struct time_span span,
+				 struct time_span recording)
+{
+	struct time_span part = { span.end };
+	u64 reached;
+
+	if (!selection__uses(selection, SELECT_TIMES))
+		return span;
+	for (guint i = 0; i < selection->ranges[SELECT_TIMES]->len; i++) {
+		struct time_span range = selected_span(selection, i, recording);
+
+		if (range.end > MAX(span.start, range.start))
+			part.start = MIN(part.start, MAX(span.start, range.start));
+	}
+	/* Ranges may overlap, and may come in any order. */
+	part.end = part.start;
+	do {
+		reached = part.end;
+		for (guint i = 0; i < selection->ranges[SELECT_TIMES]->len; i++) {
+			struct time_span range = selected_span(selection, i, recording);
+
+			if (range.start <= part.end)
+				part.end = CLAMP(range.end, part.end, span.end);
+		}
+	} while (part.end != reached);
+	return part;
+}
+
 bool selection__matches(const struct selection *selection, enum criterion criterion,
 			const char *name)
 {

@@ -65,6 +65,17 @@ bool selection__has_name(const struct selection *selection, enum criterion crite
 bool selection__has_number(const struct selection *selection, enum criterion criterion, u64 number);
 bool selection__in_time(const struct selection *selection, u64 time, u64 first, u64 last);
 
+struct time_span {
+	u64 start, end;
+};
+
+/*
+ * Returns the first part of @span that the selected times cover, or an empty one. Times in percent
+ * are of @recording.
+ */
+struct time_span selection__clip(const struct selection *selection, struct time_span span,
+				 struct time_span recording);
+
 /* False when the criterion is not used. */
 bool selection__matches(const struct selection *selection, enum criterion criterion,
 			const char *name);

@@ -119,6 +119,16 @@ bool tracefs__id(const char *name, u64 *id, GError **err)
 	return root && read_id(root, name, id, err);
 }
 
+u32 tracefs__field_offset(const char *name, const char *field)
+{
+	const char *root = find_root(NULL);
+	g_autofree char *format = root ? read_event_file(root, name, "format", NULL) : NULL;
+	g_autofree char *key = g_strconcat(" ", field, ";\toffset:", NULL);
+	const char *found = format ? strstr(format, key) : NULL;
+
+	return found ? strtoul(found + strlen(key), NULL, 10) : 0;
+}
+
 #define append_as(out, type, value) g_byte_array_append(out, (u8 *)&(type){ value }, sizeof(type))
 
 static void append_string(GByteArray *out, const char *text)

@@ -68,6 +68,9 @@ bool text__write_table_json(struct json_writer *json, const struct report_table 
 /* Prints how many frames each source of rules gave, and the cut stacks by cause and object. */
 bool text__print_walks(FILE *out, const struct profile *profile, bool as_json, GError **err);
 
+/* The profile must have been loaded with its processes. */
+bool text__print_processes(FILE *out, const struct profile *profile, bool as_json, GError **err);
+
 /* Returns the cost that a column's percentages are of. */
 static inline struct cost text__whole(const struct report_table *table,
 				      const struct text_options *options, u32 metric)

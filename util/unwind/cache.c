@@ -186,6 +186,24 @@ struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
 	return result;
 }
 
+s32 unwinder__frame_pointer_distance(struct unwinder *unwinder, struct cache_key key)
+{
+	struct object_tables *tables = unwinder__tables(unwinder, key.object);
+	struct lookup *lookup = &unwinder->lookup;
+	struct machine_code code;
+	u64 address;
+
+	if (!tables->image || !tables->arch->frame_pointer_distance ||
+	    !image__address_of(tables->image, key.offset, &address))
+		return -1;
+	lookup__find(lookup, tables, address, DWARF_FIRST);
+	if (!lookup->row || lookup->function_size == UINT64_MAX)
+		return -1;
+	code = image__code(tables->image, address);
+	return tables->arch->frame_pointer_distance(&code, lookup->function_start,
+						    lookup->function_start + lookup->function_size);
+}
+
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key)
 {
 	const struct image *image = unwinder__tables(unwinder, key.object)->image;

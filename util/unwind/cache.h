@@ -96,6 +96,8 @@ void code_shape__read(struct code_shape *shape, const struct arch *arch,
 /* Decodes the code at the exact @pc of a running process. It may change, so it is not cached. */
 struct code_shape unwinder__live_shape(struct unwinder *unwinder, pid_t pid,
 				       const struct mapping *map, u64 pc);
+/* Returns arch->frame_pointer_distance() for the function around @key. It is not cached. */
+s32 unwinder__frame_pointer_distance(struct unwinder *unwinder, struct cache_key key);
 /* Tells whether a thread at this pc may be in execve. The answer is not cached. */
 bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key);
 

@@ -159,3 +159,17 @@ bool stack_walk__find_sp(struct stack_walk *walk, const struct unwind_rule *rule
 		registers__set(&walk->regs, walk->arch->sp, sp);
 	return sp;
 }
+
+void stack_walk__find_fp(struct stack_walk *walk)
+{
+	s32 distance;
+
+	if (__builtin_popcountll(walk->sample->regs_mask) > 2)
+		return;
+	distance =
+		unwinder__frame_pointer_distance(walk->unwinder, key_of(walk->map, *walk->frame));
+	if (distance < 0)
+		return;
+	registers__set(&walk->regs, walk->arch->fp, sp_of(walk) + distance);
+	walk->choice = CHOICE_TENTATIVE_STEP;
+}

@@ -68,6 +68,8 @@ enum walk_stop stack_walk__step_without_row(struct stack_walk *walk);
 bool stack_walk__is_at_top(struct stack_walk *walk);
 /* Gives the stack pointer its true value again, for a rule that counts from it. */
 bool stack_walk__find_sp(struct stack_walk *walk, const struct unwind_rule *rule);
+/* Works the frame pointer out from the size of the frame, for a sample that has only sp and pc. */
+void stack_walk__find_fp(struct stack_walk *walk);
 
 /* These take a walk that has ended after @nr frames, and return the number that it then has. */
 u32 stack_walk__cross_stacks(struct stack_walk *walk, u32 nr, u32 max, struct walk_status *status);

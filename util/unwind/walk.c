@@ -205,6 +205,8 @@ static enum walk_stop step_by_table(struct stack_walk *walk, const struct unwind
 		return stack_walk__step_without_row(walk);
 	if (walk->sp_unknown && rule->kind == RULE_FROM_SP && !stack_walk__find_sp(walk, rule))
 		return WALK_NO_RULE;
+	if (rule->kind == RULE_FROM_FP && !registers__has(&walk->regs, walk->arch->fp))
+		stack_walk__find_fp(walk);
 	walk->sp_unknown = false;
 	if (order == SFRAME_FIRST && rule->kind != RULE_FULL)
 		return stack_walk__step_by_rule(walk, rule);

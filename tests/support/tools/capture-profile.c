@@ -92,7 +92,7 @@ static bool run(const struct live_request *request, struct capture_stats *stats,
 {
 	const struct export_options options = {
 		.selection = &request->read.selection,
-		.event = request->capture.off_cpu ? OFF_CPU_EVENT : NULL,
+		.event = request->capture.off_cpu ? METRIC_OFF_CPU : NULL,
 		.weight = request->capture.off_cpu ? EXPORT_WEIGHT_PERIOD : EXPORT_WEIGHT_SAMPLES,
 	};
 	struct capture *capture = capture__new(&request->capture, err);

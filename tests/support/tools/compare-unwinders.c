@@ -239,7 +239,7 @@ int main(int argc, char **argv)
 	const struct resolver_options options = { { read_record, .context = run, .live = true },
 						  .threads = 1 };
 	AUTO(resolver) *resolver = resolver__new(recording, objects, &options);
-	AUTO(bpf_unwinder) *unwinder = bpf_unwinder__new(1, false, NULL, &err);
+	AUTO(bpf_unwinder) *unwinder = bpf_unwinder__new((struct bpf_needs){ 1 }, NULL, &err);
 	struct perf_event_mmap_page *ring;
 	pid_t child;
 

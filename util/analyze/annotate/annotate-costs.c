@@ -74,17 +74,38 @@ static void count_calls(struct annotating *work, u32 node, u32 line, u32 address
 	}
 }
 
+/* Returns the cost of the samples that end in @node, and of the waits that it has chosen. */
+static u64 innermost_cost(const struct forest *forest, u32 node)
+{
+	u64 cost = forest__ending(forest, node).value;
+
+	if (forest__frame(forest, node)->in_wait)
+		return 0;
+	for (u32 child = node + 1; child < forest->nodes.at[node].end;
+	     child = forest->nodes.at[child].end)
+		if (forest__frame(forest, child)->in_wait)
+			cost += forest__total(forest, child).value;
+	return cost;
+}
+
+static u32 function_of_host(const struct forest *forest, u32 node)
+{
+	while (forest__frame(forest, node)->inline_depth &&
+	       !forest__is_root(forest, forest->nodes.at[node].parent))
+		node = forest->nodes.at[node].parent;
+	return forest__frame(forest, node)->function;
+}
+
 static void count_node(struct annotating *work, u32 node)
 {
 	const struct forest *forest = work->annotator->index->forest;
 	const struct frame *frame = forest__frame(forest, node);
 	u32 positions[] = { line_position(work, frame), add_position(work, NULL, frame->address) };
-	u64 innermost = forest__ending(forest, node).value, self = 0;
+	u64 innermost = innermost_cost(forest, node), self = 0;
 
 	if (work->out_of_memory)
 		return;
-	if (innermost &&
-	    forest__frame(forest, forest__host(forest, node))->function == work->result->function)
+	if (innermost && function_of_host(forest, node) == work->result->function)
 		self = innermost;
 	work->result->self += self;
 	for (size_t i = 0; i < ARRAY_SIZE(positions); i++) {

@@ -114,7 +114,8 @@ static void match_frames(struct diff_matcher *matcher)
 	for (u32 id = 0; id < from->frames.nr; id++) {
 		struct frame frame = { .function =
 					       matcher->function_of[from->frames.at[id].function],
-				       .inline_depth = from->frames.at[id].inline_depth };
+				       .inline_depth = from->frames.at[id].inline_depth,
+				       .in_wait = from->frames.at[id].in_wait };
 
 		matcher->frame_of[id] = profile__add_frame(matcher->into, &frame);
 	}

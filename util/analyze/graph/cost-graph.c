@@ -26,7 +26,9 @@ static void add_self_costs(struct cost_graph *graph, const struct slice *slice)
 		u32 host = stack__host(graph->profile, row->stack);
 
 		cost__add(&graph->nodes[key_of[stacks[host].frame]].self, row->cost);
-		cost__add(&graph->nodes[key_of[stacks[row->stack].frame]].innermost, row->cost);
+		cost__add(&graph->nodes[key_of[stack__position(graph->profile, row->stack)]]
+				   .innermost,
+			  row->cost);
 	}
 }
 

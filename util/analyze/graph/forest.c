@@ -167,7 +167,7 @@ struct cost forest__self(const struct forest *forest, u32 node)
 	for (u32 at = node; at < forest->nodes.at[node].end;) {
 		if (forest__is_leaf(forest, at) && forest__host(forest, at) == node)
 			cost__add(&self, forest__ending(forest, at));
-		at = at == node || forest__frame(forest, at)->inline_depth ?
+		at = at == node || frame__has_host(forest__frame(forest, at)) ?
 			     at + 1 :
 			     forest->nodes.at[at].end;
 	}

@@ -81,6 +81,15 @@ static inline u32 forest__host(const struct forest *forest, u32 node)
 	return forest->leaves.at[forest->nodes.at[node].first_leaf].host;
 }
 
+/* Returns the node whose source line gets the cost of the stacks that end in @node. */
+static inline u32 forest__position(const struct forest *forest, u32 node)
+{
+	while (!forest__is_root(forest, forest->nodes.at[node].parent) &&
+	       forest__frame(forest, node)->in_wait)
+		node = forest->nodes.at[node].parent;
+	return node;
+}
+
 /* Returns the self cost of @node: that of its own code and of the code inlined into it. */
 struct cost forest__self(const struct forest *forest, u32 node);
 

@@ -47,7 +47,7 @@ static bool add_timed_rows(struct metric_series *series, const struct stack_set_
 		cost__add(&sum, cost);
 		if (!vec__push(&series->rows,
 			       (struct stack_row){ row->stack, .context = row->context,
-						   sample->time, cost }))
+						   sample->time, cost, sample->is_interval }))
 			return fail_memory(err);
 	}
 	series->timed = series->rows.nr && !cost__compare(sum, series->total);

@@ -44,7 +44,14 @@ struct stack_row {
 	u32 context;
 	u64 time;
 	struct cost cost;
+	/* As in struct timed_sample. */
+	bool is_interval;
 };
+
+static inline u64 stack_row__start(const struct stack_row *row)
+{
+	return row->time - (row->is_interval ? MIN(row->cost.value, row->time) : 0);
+}
 
 struct metric_series {
 	const struct metric *metric;

@@ -35,8 +35,10 @@ u64 profile__nr_samples(const struct profile *profile)
 			samples += end->samples;
 		return samples;
 	}
+	/* A waker restates the time of a wait, but has a sample of its own. */
 	vec__for_each(metric, &profile->metrics)
-		samples += metric->restated ? 0 : metric->total_samples;
+		if (!metric->restated || !strcmp(metric->name, METRIC_WAKER))
+			samples += metric->total_samples;
 	return samples;
 }
 

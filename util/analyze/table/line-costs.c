@@ -36,7 +36,7 @@ static bool add_self_costs(struct line_costs *costs, const struct slice *slice)
 
 	vec__for_each(row, &slice->rows) {
 		const struct frame *leaf =
-			&profile->frames.at[profile->stacks.at[row->stack].frame];
+			&profile->frames.at[stack__position(profile, row->stack)];
 		u32 host = profile->stacks.at[stack__host(profile, row->stack)].frame;
 		struct function_line key = { leaf->file, leaf->line,
 					     profile->frames.at[host].function };

@@ -15,6 +15,8 @@ static const struct sort_key known_keys[] = {
 	{ SORT_CPU, "cpu", "CPU" },
 	{ SORT_PMU, "pmu", "PMU" },
 	{ SORT_TIME, "time", "Time" },
+	{ SORT_WAKER, "waker", "Woken by" },
+	{ SORT_COMMAND_LINE, "cmdline", "Command line" },
 	{ SORT_PARENT, "parent", "Parent symbol" },
 	{ SORT_DSO, "dso", "Shared Object", OF_FUNCTION },
 	{ SORT_SYMBOL, "symbol", "Symbol", OF_FUNCTION },
@@ -131,6 +133,10 @@ static struct sort_value sample_value(const struct sort_key *key, struct profile
 		return (struct sort_value){ .number = (u32)context->cpu };
 	case SORT_PMU:
 		return (struct sort_value){ context->pmu };
+	case SORT_WAKER:
+		return (struct sort_value){ context->waker };
+	case SORT_COMMAND_LINE:
+		return (struct sort_value){ profile->command_lines.at[context->command_line] };
 	case SORT_TIME:
 		return (struct sort_value){ .number = context->time };
 	case SORT_PARENT:

@@ -109,6 +109,8 @@ static u32 self_place_of(struct table_builder *builder, const struct forest *for
 	struct sort_input subject = { .frame = forest->nodes.at[forest__host(forest, node)].frame,
 				      .position = leaf->frame };
 
+	if (subject.frame != leaf->frame && !builder->function_decides)
+		subject.position = forest->nodes.at[forest__position(forest, node)].frame;
 	if (builder->profile->branch_view == BRANCH_PAIRS) {
 		subject.from = forest->nodes.at[leaf->parent].frame;
 		if (!is_shown(builder, subject.from) && !is_shown(builder, subject.frame))

@@ -15,6 +15,9 @@
 /* This much of the stack is copied from where a walk stopped. */
 #define RESUME_COPY_SIZE 32768
 #define MAX_DESCRIBED_PROCESSES 16384
+#define WATCHED_SLOTS 65536
+/* The recorder puts this in the slot of a process, as it does not know the time of its start. */
+#define WATCHED_BY_PID(pid) (~(__u64)(pid))
 
 /* A node fills one of the kernel's 4 KiB allocations. */
 #define NODE_ROWS 320
@@ -47,6 +50,9 @@ struct machine_facts {
 	__u64 page_size;
 	/* The bits of a return address that pointer authentication uses. */
 	__u64 signature_mask;
+	__u32 nr_cpus;
+	/* The output of wake-ups for CPU 0, or 0 if they are not wanted. */
+	__u32 first_wake_output;
 };
 
 /* One version of a file, as the kernel sees it. For the vDSO, only the size is set. */

@@ -143,7 +143,8 @@ struct task_struct {
 	struct thread_struct thread;
 	struct mm_struct *mm;
 	struct pid *thread_pid;
-	struct task_struct *group_leader;
+	struct task_struct *group_leader, *real_parent;
+	__u64 start_time;
 };
 
 #pragma clang attribute pop

@@ -104,13 +104,15 @@ static void fill_entry(struct python_column **columns, size_t index, const struc
 		columns[i]->values[index] = values[i];
 }
 
-/* Gives each metric its index in Profile.events, or NO_ID if it is not listed there. */
+/* Gives each metric its index in Profile.events, or NO_ID if it only restates others. */
 static u32 *number_events(const struct profile *profile)
 {
 	u32 *events = g_new(u32, profile->metrics.nr), listed = 0;
 
-	for (u32 i = 0; i < profile->metrics.nr; i++)
-		events[i] = metric__is_of_one_pmu(&profile->metrics.at[i]) ? NO_ID : listed++;
+	for (u32 i = 0; i < profile->metrics.nr; i++) {
+		events[i] = profile->metrics.at[i].restated ? NO_ID : listed;
+		listed += !metric__is_of_one_pmu(&profile->metrics.at[i]);
+	}
 	return events;
 }
 
@@ -134,7 +136,7 @@ static size_t fill(struct python_column **columns, const struct profile *profile
 		for (u32 row = 0; events[metric] != NO_ID && row < profile->rows.nr; row++) {
 			struct cost cost = metric__cost(&profile->metrics.at[metric], row);
 			struct timed_sample sample = { 0, cost.value, row, events[metric],
-						       CONTEXT_UNKNOWN };
+						       .cpu = CONTEXT_UNKNOWN };
 
 			if (columns && !cost__is_zero(cost))
 				fill_entry(columns, count, profile, &sample, cost.samples);

@@ -69,6 +69,52 @@ static void drop_the_rest(struct profile *profile, const struct filter *filter)
 			jump->executed = jump->taken = 0;
 }
 
+static bool add_parts(struct profile *profile, struct timed_sample sample,
+		      const struct selection *selection, struct time_span recording)
+{
+	struct time_span rest = { sample.time - MIN(sample.value, sample.time), sample.time }, part;
+
+	if (!sample.is_interval)
+		return !selection__in_time(selection, sample.time, recording.start,
+					   recording.end) ||
+		       vec__push(&profile->timeline, sample);
+	for (; part = selection__clip(selection, rest, recording), part.end > part.start;
+	     rest.start = part.end) {
+		sample.time = part.end;
+		sample.value = part.end - part.start;
+		if (!vec__push(&profile->timeline, sample))
+			return false;
+	}
+	return true;
+}
+
+/* Makes the timeline and the costs of the copy @profile anew from the timeline of @whole. */
+static bool keep_times(struct profile *profile, const struct profile *whole,
+		       const struct selection *selection, GError **err)
+{
+	const struct time_span recording = { whole->first_time, whole->last_time };
+	typeof(profile->timeline) all = profile->timeline;
+
+	if (!all.nr)
+		return fail(err, "time= needs a recording that was loaded with its timeline");
+	profile->timeline = (typeof(all)){};
+	vec__for_each(sample, &all)
+		profile->out_of_memory |= !add_parts(profile, *sample, selection, recording);
+	vec__release(&all);
+	profile__sort_timeline(profile);
+	for (u32 metric = 0; metric < profile->metrics.nr; metric++)
+		keep_costs(profile, metric, &(struct slice){});
+	profile->first_time = profile->last_time = 0;
+	vec__for_each(sample, &profile->timeline) {
+		profile__add_cost(profile, sample->metric, sample->row,
+				  (struct cost){ sample->value, 1 });
+		profile->first_time = MIN(profile->first_time ?: UINT64_MAX,
+					  sample->time - (sample->is_interval ? sample->value : 0));
+		profile->last_time = sample->time;
+	}
+	return true;
+}
+
 static bool narrow(struct profile *profile, const struct selection *selection, GError **err)
 {
 	AUTO(filter) *filter = filter__new(profile, selection, err);
@@ -98,7 +144,10 @@ static PyObject *filtered(struct python_profile *self, const struct selection *s
 	AUTO(profile) *copy = profile__new();
 	g_autoptr(GError) err = NULL;
 
-	if (copy && !(profile__merge(copy, self->profile, &err) && narrow(copy, selection, &err)))
+	if (copy && !(profile__merge(copy, self->profile, &err) &&
+		      (!selection__uses(selection, SELECT_TIMES) ||
+		       keep_times(copy, self->profile, selection, &err)) &&
+		      narrow(copy, selection, &err)))
 		return module__raise(module__of(self), err);
 	return (PyObject *)python_profile__new(module__of(self), g_steal_pointer(&copy),
 					       self->inputs);
@@ -106,14 +155,15 @@ static PyObject *filtered(struct python_profile *self, const struct selection *s
 
 PyObject *python_profile__filter(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	static const char *const keywords[] = { "comms", "objects", "functions", "pids",
-						"tids",	 "focus",   "ignore",	 NULL };
+	static const char *const keywords[] = { "comms", "objects", "functions", "pids", "tids",
+						"focus", "ignore",  "time",	 NULL };
 	PyObject *values[NR_CRITERIA] = {}, *result = NULL;
 	struct selection selection = {};
-	bool parsed = PyArg_ParseTupleAndKeywords(
-		args, kwargs, "|$OOOOOOO", (char **)keywords, &values[SELECT_COMMS],
-		&values[SELECT_DSOS], &values[SELECT_SYMBOLS], &values[SELECT_PIDS],
-		&values[SELECT_TIDS], &values[SELECT_FOCUS], &values[SELECT_IGNORE]);
+	bool parsed = PyArg_ParseTupleAndKeywords(args, kwargs, "|$OOOOOOOO", (char **)keywords,
+						  &values[SELECT_COMMS], &values[SELECT_DSOS],
+						  &values[SELECT_SYMBOLS], &values[SELECT_PIDS],
+						  &values[SELECT_TIDS], &values[SELECT_FOCUS],
+						  &values[SELECT_IGNORE], &values[SELECT_TIMES]);
 
 	for (enum criterion criterion = 0; parsed && criterion < NR_CRITERIA; criterion++)
 		parsed = python__select(module__of(self), &selection, criterion, values[criterion]);

@@ -110,7 +110,7 @@ static int execute(PyObject *target)
 
 #define READ_OPTIONS                                                                               \
 	"inline=True, lines=True, demangle=True, short_names=False, tiers=False, frames='all', "   \
-	"timeline=True, force=False, "                                                             \
+	"wakers=False, timeline=True, force=False, "                                               \
 	"max_stack=0, jobs=0, symfs=None, kallsyms=None, buildid_dir=None, cpus=None, time=None"
 
 static const PyMethodDef functions[] = {

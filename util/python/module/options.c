@@ -77,10 +77,10 @@ bool python_options__parse(struct python_options *options, struct module *module
 	static const char *const keywords[] = {
 		"inline",    "lines", "demangle", "short_names", "timeline",	"force",
 		"max_stack", "jobs",  "symfs",	  "kallsyms",	 "buildid_dir", "cpus",
-		"time",	     "tiers", "frames",	  NULL
+		"time",	     "tiers", "frames",	  "wakers",	 NULL
 	};
 	int inlines = true, lines = true, demangle = true, short_names = false, timeline = true;
-	int force = false, max_stack = 0, jobs = 0, tiers = false;
+	int force = false, max_stack = 0, jobs = 0, tiers = false, wakers = false;
 	PyObject *symfs = Py_None, *kallsyms = Py_None, *cache = Py_None, *cpus = NULL,
 		 *time = NULL;
 	g_autoptr(PyObject) no_args = PyTuple_New(0);
@@ -88,10 +88,10 @@ bool python_options__parse(struct python_options *options, struct module *module
 	const char *frames = "all";
 	g_autoptr(GError) err = NULL;
 
-	if (!PyArg_ParseTupleAndKeywords(no_args, kwargs, "|$ppppppiiOOOOOps", (char **)keywords,
+	if (!PyArg_ParseTupleAndKeywords(no_args, kwargs, "|$ppppppiiOOOOOpsp", (char **)keywords,
 					 &inlines, &lines, &demangle, &short_names, &timeline,
 					 &force, &max_stack, &jobs, &symfs, &kallsyms, &cache,
-					 &cpus, &time, &tiers, &frames))
+					 &cpus, &time, &tiers, &frames, &wakers))
 		return false;
 	if (max_stack < 0 || jobs < 0)
 		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");
@@ -104,6 +104,7 @@ bool python_options__parse(struct python_options *options, struct module *module
 		.no_demangle = !demangle,
 		.short_names = short_names,
 		.tiers = tiers,
+		.wakers = wakers,
 	};
 	if (!frame_choice__parse(&read->frames, frames, &err))
 		return PyErr_Format(PyExc_ValueError, "frames: %s", err->message);

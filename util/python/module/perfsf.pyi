@@ -215,7 +215,7 @@ class Profile:
 
     def filter(self, *, comms: _Names = ..., objects: _Names = ..., functions: _Names = ...,
                pids: _Numbers = ..., tids: _Numbers = ..., focus: _Names = ...,
-               ignore: _Names = ...) -> Profile: ...
+               ignore: _Names = ..., time: _Names = ...) -> Profile: ...
 
     def diff(self, after: Profile, event: str | None = ..., *, inclusive: bool = ...,
              shares: bool = ...) -> list[Change]: ...
@@ -226,7 +226,7 @@ class Profile:
 
 
 def load(*paths: _Path, inline: bool = ..., lines: bool = ..., demangle: bool = ...,
-         tiers: bool = ...,
+         tiers: bool = ..., wakers: bool = ...,
          frames: str = ...,
          short_names: bool = ..., timeline: bool = ..., force: bool = ..., max_stack: int = ...,
          jobs: int = ..., symfs: _Path | None = ..., kallsyms: _Path | None = ...,
@@ -234,7 +234,7 @@ def load(*paths: _Path, inline: bool = ..., lines: bool = ..., demangle: bool = 
 
 
 def samples(path: _Path = ..., /, *, inline: bool = ..., lines: bool = ..., demangle: bool = ...,
-            tiers: bool = ...,
+            tiers: bool = ..., wakers: bool = ...,
             frames: str = ...,
             short_names: bool = ..., timeline: bool = ..., force: bool = ..., max_stack: int = ...,
             jobs: int = ..., symfs: _Path | None = ..., kallsyms: _Path | None = ...,

@@ -124,6 +124,8 @@ static void code_functions(struct pickle_codec *codec)
 	for_each_entry(frame, &profile->frames, 1) {
 		NUMBER(frame.address), TEXT(frame.file), NUMBER(frame.line);
 		ID(frame.function, functions), NUMBER(frame.inline_depth);
+		if (codec->version > 1)
+			NUMBER(frame.in_wait);
 		if (!codec->writing)
 			profile__add_frame(profile, &frame);
 	}
@@ -199,6 +201,8 @@ static void code_metrics(struct pickle_codec *codec)
 		TEXT(metric.name), TEXT(metric.description), TEXT(metric.unit),
 			TEXT(metric.formula);
 		NUMBER(metric.sampled), NUMBER(metric.restated);
+		if (codec->version > 1)
+			NUMBER(metric.is_tracepoint);
 		metric.leader = id(codec, metric.leader, index < MAX_METRICS ? index + 1 : 0);
 		if (!codec->writing && profile__add_metric(profile, &metric) == NO_ID)
 			return;
@@ -208,6 +212,8 @@ static void code_metrics(struct pickle_codec *codec)
 	for_each_entry(sample, &profile->timeline, 0) {
 		NUMBER(sample.time), NUMBER(sample.value), NUMBER(sample.cpu);
 		ID(sample.row, rows), ID(sample.metric, metrics);
+		if (codec->version > 1)
+			NUMBER(sample.is_interval);
 		if (!codec->writing)
 			profile->out_of_memory |= !vec__push(&profile->timeline, sample);
 	}

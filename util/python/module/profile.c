@@ -194,7 +194,7 @@ static const PyMethodDef methods[] = {
 	KEYWORD_METHOD(
 		"filter", python_profile__filter,
 		"filter($self, /, *, comms=None, objects=None, functions=None, pids=None, "
-		"tids=None, focus=None, ignore=None)\n--\n\n"
+		"tids=None, focus=None, ignore=None, time=None)\n--\n\n"
 		"A profile of the samples that pass. Each argument is one value or several;\n"
 		"`focus` and `ignore` are regular expressions over whole stacks."),
 	KEYWORD_METHOD("diff", python_profile__diff,

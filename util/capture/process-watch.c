@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/process-watch.h"
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/pidfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* An exec sets the arguments up after its record, and the threads of a process end one by one. */
+#define PATIENCE (50 * NSEC_PER_MSEC)
+/* The descriptors of processes take at most this part of those that the events have left. */
+#define DESCRIPTOR_SHARE 16
+
+/* From Linux 6.15, a descriptor of a process knows its status even after it has been reaped. */
+struct pidfd_status {
+	u64 wanted, cgroup;
+	u32 ids[11];
+	s32 status;
+};
+
+#define PIDFD_GET_STATUS _IOWR(0xff, 11, struct pidfd_status)
+#define PIDFD_HAS_STATUS (1 << 3)
+
+struct due_process {
+	u64 deadline;
+	int descriptor;
+	bool needs_command_line, needs_status;
+};
+
+static void close_descriptor(void *descriptor)
+{
+	close(GPOINTER_TO_INT(descriptor));
+}
+
+static void free_due(void *pointer)
+{
+	struct due_process *process = pointer;
+
+	if (process->descriptor)
+		close(process->descriptor);
+	g_free(process);
+}
+
+void process_watch__release(struct process_watch *watch)
+{
+	tid_map__release(&watch->descriptors, close_descriptor);
+	tid_map__release(&watch->due, free_due);
+}
+
+static u64 now_of(const struct process_watch *watch)
+{
+	return clock__now(watch->events->plan->options->clock);
+}
+
+static bool may_open_more(const struct process_watch *watch)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return watch->events->counters.nr + watch->events->other_descriptors +
+		       (watch->descriptors.entries.nr + 4) * DESCRIPTOR_SHARE <
+	       limit.rlim_cur;
+}
+
+static void open_descriptor(struct process_watch *watch, pid_t pid)
+{
+	int descriptor = may_open_more(watch) ? pidfd_open(pid, 0) : -1;
+	void **slot = descriptor > 0 ? tid_map__add(&watch->descriptors, pid) : NULL;
+
+	if (slot && *slot)
+		close_descriptor(*slot);
+	if (slot)
+		*slot = GINT_TO_POINTER(descriptor); // NOLINT(performance-no-int-to-ptr)
+	else if (descriptor >= 0)
+		close(descriptor);
+}
+
+static struct due_process *make_due(struct process_watch *watch, pid_t pid)
+{
+	void **slot = tid_map__add(&watch->due, pid);
+	struct due_process *process;
+
+	if (!slot)
+		return NULL;
+	process = *slot = *slot ?: g_new0(struct due_process, 1);
+	process->deadline = now_of(watch) + PATIENCE;
+	return process;
+}
+
+void process_watch__note(struct process_watch *watch, const union perf_event *raw)
+{
+	u32 type = raw->header.type;
+	struct due_process *process;
+
+	if (type == PERF_RECORD_COMM && (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC) &&
+	    !watch->events->plan->options->no_command_lines &&
+	    (process = make_due(watch, (pid_t)raw->comm.pid)))
+		process->needs_command_line = true;
+	if ((type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT) ||
+	    raw->fork.pid != raw->fork.tid)
+		return;
+	if (type == PERF_RECORD_FORK) {
+		open_descriptor(watch, (pid_t)raw->fork.pid);
+	} else if ((process = make_due(watch, (pid_t)raw->fork.pid)) && !process->needs_status) {
+		process->needs_status = true;
+		process->descriptor =
+			GPOINTER_TO_INT(tid_map__remove(&watch->descriptors, (s32)raw->fork.pid));
+	}
+}
+
+/* /proc shows a status of 0 for another user's process. */
+static int read_status(pid_t pid, int descriptor)
+{
+	struct pidfd_status reaped = { PIDFD_HAS_STATUS };
+	struct process_status status = target__status_of(pid);
+
+	if (descriptor && !ioctl(descriptor, PIDFD_GET_STATUS, &reaped) &&
+	    (reaped.wanted & PIDFD_HAS_STATUS))
+		return reaped.status;
+	if (!status.is_alive && status.nr_threads == 1 && (status.exit_code || !kill(pid, 0)))
+		return status.exit_code;
+	return STATUS_UNKNOWN;
+}
+
+static union perf_event *look_at(struct process_watch *watch, pid_t pid,
+				 struct due_process *process)
+{
+	g_autofree char *words = process->needs_command_line ? target__command_line(pid) : NULL;
+	const struct process_record record = {
+		.time = now_of(watch),
+		.pid = pid,
+		.status = process->needs_status ? read_status(pid, process->descriptor) :
+						  STATUS_UNKNOWN,
+		.command_line = words ?: "",
+	};
+
+	process->needs_command_line &= words && !*words;
+	process->needs_status &= record.status == STATUS_UNKNOWN;
+	if (record.time > process->deadline ||
+	    !(process->needs_command_line || process->needs_status))
+		free_due(tid_map__remove(&watch->due, pid));
+	else
+		watch->position++;
+	if (!*record.command_line && record.status == STATUS_UNKNOWN)
+		return NULL;
+	return process_record__encode(&record);
+}
+
+union perf_event *process_watch__next(struct process_watch *watch)
+{
+	while (watch->position < watch->due.entries.nr) {
+		const struct tid_entry *entry = &watch->due.entries.at[watch->position];
+		union perf_event *record = look_at(watch, entry->tid, entry->value);
+
+		if (record)
+			return record;
+	}
+	watch->position = 0;
+	return NULL;
+}
