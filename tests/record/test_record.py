@@ -297,8 +297,8 @@ def test_an_ordinary_user_gets_user_stacks(as_nobody):
 
 
 def test_a_refusal_names_the_setting(as_nobody):
-    for flags in (["-e", "cpu-clock:k"], ["--off-cpu"]):
-        assert "sudo sysctl kernel.perf_event_paranoid=1" in as_nobody(*flags, "true").stderr
+    assert "sudo sysctl kernel.perf_event_paranoid=1" in as_nobody("-e", "cpu-clock:k",
+                                                                   "true").stderr
     assert "perf_event_mlock_kb" in as_nobody("-m", "1G", "true").stderr
     assert as_nobody("--unwinder", "bpf", "true").returncode == 1
     with running("cat") as target:

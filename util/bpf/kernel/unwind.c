@@ -158,17 +158,17 @@ int perfsf_wake(struct bpf_raw_tracepoint_args *context)
 	struct kernel_walk *walk;
 	__u64 depth;
 
-	if (!is_watched(woken) || !(walk = bpf_map_lookup_elem(&walks, &slot)))
+	if (!is_watched((__u64)woken) || !(walk = bpf_map_lookup_elem(&walks, &slot)))
 		return 0;
 	facts = facts_of_process();
 	walk->result = (struct walk_report){};
-	if ((is_watched(own) || is_watched(BPF_CORE_READ(own, real_parent))) &&
+	if ((is_watched((__u64)own) || is_watched((__u64)BPF_CORE_READ(own, real_parent))) &&
 	    read_saved_registers(&walk->saved, 0) && run_walk(walk, facts)) {
 		send_scripts(walk, facts, context, cpu);
 		if (!walk->result.stop)
 			send_stack(walk, context, cpu);
 	}
-	walk->result.addr = tid_for_recorder(woken);
+	walk->result.addr = tid_for_recorder((void *)context->args[0]);
 	depth = walk->result.nr_frames;
 	if (depth <= BPF_MAX_FRAMES)
 		bpf_perf_event_output(context, &outputs, machine.first_wake_output + cpu,

@@ -23,8 +23,10 @@ static __always_inline __u64 *slot_of_process(__u32 pid)
 	return pid ? bpf_map_lookup_elem(&watched, &slot) : NULL;
 }
 
-static __always_inline bool is_watched(struct task_struct *task)
+/* A function of its own takes no pointer into the kernel, but keeps its caller's frame small. */
+__noinline int is_watched(__u64 address_of_task)
 {
+	struct task_struct *task = (void *)address_of_task;
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 	__u32 pid = tid_for_recorder(leader);
 	const __u64 *slot = slot_of_process(pid);
