@@ -173,7 +173,7 @@ def test_waits_and_tracepoints():
                      "-e cpu-clock,syscalls:sys_enter_clock_nanosleep & "
                      "until [ -e perf.data ]; do sleep 0.01; done; "
                      f"sleep 0.1; echo > /proc/{target.pid}/fd/0; wait")
-    waits = Stacks("--frames", "mixed", "--event", "off-cpu")
+    waits = Stacks("--frames", "mixed", "--event", "off-cpu", "--weight", "samples")
     assert waits.count(";<module>;wait;.*read") == 1
     assert waits.count(";<module>;wait;.*nanosleep.*schedule") == 20
     hits = Stacks("--frames", "mixed", "--event", "syscalls:sys_enter_clock_nanosleep")
