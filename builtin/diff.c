@@ -7,37 +7,52 @@
 #include "util/import/import.h"
 #include "util/ui/diff-output.h"
 
+#define EXIT_GATE_FAILED 3
+
 enum {
 	OPT_SHARES = 0x100,
 	OPT_CHILDREN,
 	OPT_PERCENT_LIMIT,
 	OPT_JSON,
 	OPT_HTML,
+	OPT_MARKDOWN,
+	OPT_BEFORE,
+	OPT_AFTER,
+	OPT_FAIL_IF,
 };
 
 struct diff_request {
 	struct input *input;
 	const char *path;
-	/* This is OPT_JSON or OPT_HTML. With 0, the output's name decides the format. */
+	/* This is the key of the format's option. With 0, the output's name decides the format. */
 	int format;
+	/* The files of each side, and the list that --before or --after last opened. */
+	GPtrArray *runs[NR_DIFF_SIDES], *open_list;
+	struct gate gate;
 	struct diff_options options;
 	struct diff_output output;
 };
 
 static const struct argp_option diff_options[] = {
+	{ "before", OPT_BEFORE, "FILE...", 0, "Runs of the earlier program" },
+	{ "after", OPT_AFTER, "FILE...", 0, "Runs of the later program" },
+	{ "fail-if", OPT_FAIL_IF, "COST>N%", 0,
+	  "Exit with 3 if the total or a function grew so much" },
 	{ "event", 'e', "NAME", 0, "Compare this event (default: the first)" },
 	{ "shares", OPT_SHARES, NULL, 0, "Compare shares of each total, and not costs" },
 	{ "children", OPT_CHILDREN, NULL, 0, "Compare inclusive costs, and not self costs" },
 	{ "percent-limit", OPT_PERCENT_LIMIT, "N", 0, "Hide functions under N% on both sides" },
 	{ "json", OPT_JSON, NULL, 0, "Write JSON" },
 	{ "html", OPT_HTML, NULL, 0, "Write a differential flame graph" },
-	{ "output", 'o', "FILE", 0, "Write FILE; .html and .json imply their formats" },
+	{ "markdown", OPT_MARKDOWN, NULL, 0, "Write a table for a pull request" },
+	{ "output", 'o', "FILE", 0, "Write FILE; .html, .json and .md imply their formats" },
 	{},
 };
 
 static error_t parse_diff_option(int key, char *arg, struct argp_state *state)
 {
 	struct diff_request *request = state->input;
+	GError *err = NULL;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -45,6 +60,16 @@ static error_t parse_diff_option(int key, char *arg, struct argp_state *state)
 		break;
 	case ARGP_KEY_ARG:
 		input__add_path(request->input, arg);
+		if (request->open_list)
+			g_ptr_array_add(request->open_list, arg);
+		break;
+	case OPT_BEFORE:
+	case OPT_AFTER:
+		request->open_list = request->runs[key == OPT_BEFORE ? DIFF_BEFORE : DIFF_AFTER];
+		return parse_diff_option(ARGP_KEY_ARG, arg, state);
+	case OPT_FAIL_IF:
+		if (!gate__add(&request->gate, arg, &err))
+			command__usage_error("--fail-if: %s", err->message);
 		break;
 	case 'e':
 		request->options.event = arg;
@@ -60,8 +85,9 @@ static error_t parse_diff_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_JSON:
 	case OPT_HTML:
+	case OPT_MARKDOWN:
 		if (request->format && request->format != key)
-			command__usage_error("give --json or --html, not both");
+			command__usage_error("give one of --json, --html and --markdown");
 		request->format = key;
 		break;
 	case 'o':
@@ -76,42 +102,68 @@ static error_t parse_diff_option(int key, char *arg, struct argp_state *state)
 static const struct argp diff_argp = {
 	diff_options,
 	parse_diff_option,
-	"[BEFORE [AFTER]]",
+	"[BEFORE [AFTER]]\n--before FILE... --after FILE...",
 	"Show what changed between two profiles: by default, perf.data.old and perf.data.",
 	(const struct argp_child[]){
 		{ &input_argp, 0, "Input:" }, { &selection_argp, 0, "Selection:" }, {} },
 };
 
-static void apply_defaults(struct diff_request *request)
+static void choose_runs(struct diff_request *request)
 {
 	struct input *input = request->input;
+	guint nr_before = request->runs[DIFF_BEFORE]->len,
+	      nr_after = request->runs[DIFF_AFTER]->len;
 
+	if (request->open_list) {
+		if (!nr_before || !nr_after || nr_before + nr_after != input->paths->len)
+			command__usage_error(
+				"give both --before and --after, and every file after one of them");
+		return;
+	}
 	if (input->paths->len > NR_DIFF_SIDES)
-		command__usage_error("diff compares two profiles, not %u", input->paths->len);
+		command__usage_error(
+			"diff compares two profiles, not %u; --before and --after take several runs",
+			input->paths->len);
 	if (input->paths->len == 0)
 		input__add_path(input, "perf.data.old");
 	if (input->paths->len == 1)
 		input__add_path(input, "perf.data");
-	memcpy(request->output.names, input__paths(input), sizeof(request->output.names));
-	request->options.selection = &input->read.selection;
-	if (!request->format && g_str_has_suffix(request->path, ".json"))
-		request->format = OPT_JSON;
-	if (!request->format && exporter__by_path(request->path, NULL) == &html_exporter)
-		request->format = OPT_HTML;
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++)
+		g_ptr_array_add(request->runs[side], input->paths->pdata[side]);
 }
 
-static struct profile *load(const struct diff_request *request, enum diff_side side, GError **err)
+static int format_of(const char *path)
 {
-	return import__load((const char *[]){ request->output.names[side], NULL },
-			    &(struct import_options){ &request->input->read }, err);
+	if (g_str_has_suffix(path, ".json"))
+		return OPT_JSON;
+	if (g_str_has_suffix(path, ".md"))
+		return OPT_MARKDOWN;
+	return exporter__by_path(path, NULL) == &html_exporter ? OPT_HTML : 0;
 }
 
 static struct diff *compare(const struct diff_request *request, GError **err)
 {
-	AUTO(profile) *before = load(request, DIFF_BEFORE, err);
-	AUTO(profile) *after = before ? load(request, DIFF_AFTER, err) : NULL;
+	const struct import_options options = { &request->input->read };
+	g_autoptr(GPtrArray) profiles =
+		g_ptr_array_new_full(request->input->paths->len, (GDestroyNotify)profile__free);
+	struct diff_runs sides[NR_DIFF_SIDES];
 
-	return after ? diff__new(before, after, &request->options, err) : NULL;
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++) {
+		const char *const *names = request->output.runs[side];
+
+		sides[side] =
+			(struct diff_runs){ (struct profile **)profiles->pdata + profiles->len,
+					    names, request->runs[side]->len };
+		for (; *names; names++) {
+			struct profile *profile =
+				import__load((const char *[]){ *names, NULL }, &options, err);
+
+			if (!profile)
+				return NULL;
+			g_ptr_array_add(profiles, profile);
+		}
+	}
+	return diff__new_of_runs(sides, &request->options, err);
 }
 
 static bool print(const struct diff_request *request, const struct diff *diff, GError **err)
@@ -120,29 +172,70 @@ static bool print(const struct diff_request *request, const struct diff *diff, G
 
 	if (request->format == OPT_HTML)
 		return html__write_diff(diff, output->names, output->out, err);
-	(request->format == OPT_JSON ? diff__print_json : diff__print_table)(diff, output);
+	if (request->format == OPT_MARKDOWN)
+		diff__print_markdown(diff, output);
+	else
+		(request->format == OPT_JSON ? diff__print_json : diff__print_table)(diff, output);
 	return true;
+}
+
+/* A log must say why the job failed, wherever the output went. */
+static void report_failures(const struct gate *gate, const struct diff *diff)
+{
+	vec__for_each(condition, &gate->conditions) {
+		g_autofree char *line = condition__describe(condition, diff);
+
+		if (condition->verdict == VERDICT_FAILED)
+			fprintf(stderr, "perf-sf: %s\n", line);
+	}
+}
+
+static char *name_side(const GPtrArray *runs)
+{
+	if (runs->len == 1)
+		return g_strdup(runs->pdata[0]);
+	return g_strdup_printf("%s and %u more", (char *)runs->pdata[0], runs->len - 1);
 }
 
 static bool write_diff(struct diff_request *request, GError **err)
 {
+	g_autofree char *before = name_side(request->runs[DIFF_BEFORE]);
+	g_autofree char *after = name_side(request->runs[DIFF_AFTER]);
 	AUTO(output) *output = output__open(request->path, 0666, input__paths(request->input), err);
-	AUTO(diff) *diff = output ? compare(request, err) : NULL;
+	AUTO(diff) *diff = NULL;
 
-	if (!diff)
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++) {
+		request->output.names[side] = side == DIFF_BEFORE ? before : after;
+		request->output.runs[side] = (const char *const *)request->runs[side]->pdata;
+	}
+	diff = output ? compare(request, err) : NULL;
+	if (!diff || !gate__check(&request->gate, diff, err))
 		return false;
 	request->output.out = output->file;
-	return print(request, diff, err) && output__commit(output, err);
+	if (!print(request, diff, err) || !output__commit(output, err))
+		return false;
+	report_failures(&request->gate, diff);
+	return true;
 }
 
 static int diff(int argc, char **argv)
 {
 	AUTO(input) *input = input__new();
-	struct diff_request request = { input, .path = "-" };
+	g_autoptr(GPtrArray) before = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	g_autoptr(GPtrArray) after = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	struct diff_request request = { input, .path = "-", .runs = { before, after } };
 	g_autoptr(GError) err = NULL;
+	bool written;
 
 	command__parse(&diff_argp, argc, argv, &request);
-	apply_defaults(&request);
-	return write_diff(&request, &err) ? EXIT_SUCCESS : command__fail(err);
+	choose_runs(&request);
+	request.format = request.format ?: format_of(request.path);
+	request.options.selection = &input->read.selection;
+	request.output.gate = &request.gate;
+	written = write_diff(&request, &err);
+	gate__release(&request.gate);
+	if (!written)
+		return command__fail(err);
+	return request.gate.failed ? EXIT_GATE_FAILED : EXIT_SUCCESS;
 }
 DEFINE_COMMAND(diff, "diff", "Show what changed between two profiles");

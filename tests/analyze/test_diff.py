@@ -70,7 +70,7 @@ def test_costs_are_compared_and_noise_is_marked(pair):
     assert by_name["same"]["self"] == {
         "before": {"value": 200 * MS, "samples": 200, "percent": 50},
         "after": {"value": 210 * MS, "samples": 210, "percent": 26.25},
-        "change": 10 * MS, "noise": True}
+        "change": 10 * MS, "margin": pytest.approx(3 * 410**0.5 * MS), "noise": True}
     assert by_name["again"]["inclusive"]["after"]["samples"] == 50
     assert result["notes"][0].startswith("after: 20.00% of the samples were lost")
 
@@ -146,4 +146,4 @@ def test_bad_requests(pair):
     assert "two profiles, not 3" in refusal("diff", *pair, counted)
     assert re.search("second profile.*cpu-clock.*Ir", refusal("diff", pair[0], counted))
     assert "also an input" in refusal("diff", counted, counted, "-o", counted)
-    assert "not both" in refusal("diff", "--json", "--html", *pair)
+    assert "give one of" in refusal("diff", "--json", "--html", *pair)

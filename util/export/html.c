@@ -225,11 +225,21 @@ static void write_notes(struct html_page *page)
 	json__begin_array(json, "notes");
 	if (page->diff && page->diff->shares)
 		json__text(json, NULL, "Shares: the costs before are scaled to the total after");
+	if (page->diff && page->diff->spread_sigmas)
+		json__text(
+			json, NULL,
+			"costs are sums over the later runs, and grey covers sampling noise alone");
 	for (guint i = 0; page->diff && i < page->diff->notes->len; i++)
 		json__text(json, NULL, page->diff->notes->pdata[i]);
 	for (guint i = 0; i < notes->len; i++)
 		json__text(json, NULL, notes->pdata[i]);
 	json__end_array(json);
+}
+
+/* The page has the sums of each side's runs, and the sides may differ in their number. */
+static double old_scale(const struct diff *diff)
+{
+	return diff->before_scale * diff->nr_runs[DIFF_AFTER] / diff->nr_runs[DIFF_BEFORE];
 }
 
 static bool write_data(struct html_page *page)
@@ -250,7 +260,7 @@ static bool write_data(struct html_page *page)
 	json__count(json, "sliceTime", page->slice_time);
 	json__bool(json, "comparison", diff);
 	json__real(json, "noiseSigmas", diff ? diff->noise_sigmas : 0);
-	json__real(json, "oldScale", diff ? diff->before_scale : 1);
+	json__real(json, "oldScale", diff ? old_scale(diff) : 1);
 	json__end_object(json);
 	return ok;
 }

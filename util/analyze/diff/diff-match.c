@@ -152,15 +152,14 @@ static void copy_edges(struct diff_matcher *matcher)
 	}
 }
 
-static bool add_side(struct profile *into, enum diff_side side, const struct slice *slice,
-		     const struct profile *other)
+static bool add_run(struct profile *into, struct slice *const *slices, const u32 *nr_runs, u32 run)
 {
-	const struct metric *metric = slice->metric;
+	const struct slice *slice = slices[run];
+	enum diff_side side = run < nr_runs[DIFF_BEFORE] ? DIFF_BEFORE : DIFF_AFTER;
+	struct slice *const *others = side == DIFF_BEFORE ? slices + nr_runs[DIFF_BEFORE] : slices;
 	const struct context context = { .pid = CONTEXT_UNKNOWN,
-					 .tid = side,
+					 .tid = run,
 					 .cpu = CONTEXT_UNKNOWN };
-	const struct metric copy = { metric->name, .unit = metric->unit, .sampled = metric->sampled,
-				     .leader = side };
 	g_autofree u32 *function_of = g_try_new0(u32, slice->profile->functions.nr);
 	g_autofree u32 *frame_of = g_try_new0(u32, slice->profile->frames.nr);
 	g_autofree u32 *stack_of = g_try_new0(u32, slice->profile->stacks.nr);
@@ -170,12 +169,14 @@ static bool add_side(struct profile *into, enum diff_side side, const struct sli
 		function_of,  frame_of,
 		stack_of
 	};
-	bool ok = function_of && frame_of && stack_of && index_other_side(&matcher, other) &&
-		  match_functions(&matcher);
+	bool ok = function_of && frame_of && stack_of;
 
+	for (u32 i = 0; ok && i < nr_runs[!side]; i++)
+		ok = index_other_side(&matcher, others[i]->profile);
+	ok = ok && match_functions(&matcher);
 	intern__release(&matcher.other_identities);
 	intern__release(&matcher.other_names);
-	if (!ok || profile__add_metric(into, &copy) == NO_ID)
+	if (!ok)
 		return false;
 	match_frames(&matcher);
 	copy_rows(&matcher);
@@ -184,17 +185,30 @@ static bool add_side(struct profile *into, enum diff_side side, const struct sli
 	return true;
 }
 
-struct profile *diff__match(const struct slice *before, const struct slice *after, GError **err)
+static bool add_metric(struct profile *into, enum diff_side side, const struct metric *metric)
 {
-	AUTO(profile) *profile = profile__new();
+	const struct metric copy = { metric->name, .unit = metric->unit, .sampled = metric->sampled,
+				     .leader = side };
 
-	if (!profile || !add_side(profile, DIFF_BEFORE, before, after->profile) ||
-	    !add_side(profile, DIFF_AFTER, after, before->profile)) {
+	return profile__add_metric(into, &copy) != NO_ID;
+}
+
+struct profile *diff__match(struct slice *const *slices, const u32 nr_runs[NR_DIFF_SIDES],
+			    GError **err)
+{
+	const struct metric *after = slices[nr_runs[DIFF_BEFORE]]->metric;
+	AUTO(profile) *profile = profile__new();
+	bool ok = profile && add_metric(profile, DIFF_BEFORE, slices[0]->metric) &&
+		  add_metric(profile, DIFF_AFTER, after);
+
+	for (u32 run = 0; ok && run < nr_runs[DIFF_BEFORE] + nr_runs[DIFF_AFTER]; run++)
+		ok = add_run(profile, slices, nr_runs, run);
+	if (!ok) {
 		fail_memory(err);
 		return NULL;
 	}
 	/* A callgrind file does not give units. */
-	if (!strcmp(after->metric->unit, "count"))
+	if (!strcmp(after->unit, "count"))
 		profile->metrics.at[DIFF_AFTER].unit = profile->metrics.at[DIFF_BEFORE].unit;
 	return profile__check(profile, err) ? g_steal_pointer(&profile) : NULL;
 }

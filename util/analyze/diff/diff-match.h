@@ -5,9 +5,11 @@
 #include "util/analyze/diff/diff.h"
 
 /*
- * Returns one profile that holds both slices, with their functions matched as diff.h describes.
- * Each side's enum diff_side is the index of its metric, and the tid of its rows.
+ * Returns one profile that holds all @slices, with their functions matched as diff.h describes. The
+ * earlier side's slices come first. Each side's enum diff_side is the index of its metric, and each
+ * slice's index is the tid of its rows.
  */
-struct profile *diff__match(const struct slice *before, const struct slice *after, GError **err);
+struct profile *diff__match(struct slice *const *slices, const u32 nr_runs[NR_DIFF_SIDES],
+			    GError **err);
 
 #endif

@@ -5,12 +5,30 @@
 
 #include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff-match.h"
+#include "util/analyze/diff/spread.h"
 #include "util/analyze/select/notes.h"
 
 /* Sampling alone gives a change of more than three standard errors to one function in 370. */
 #define NOISE_SIGMAS 3.0
+/* The spread of the runs alone takes one cost in 200 above the margin, and one below it. */
+#define SPREAD_CONFIDENCE 0.99
+/* With fewer runs than this in all, the margin is over four standard errors. */
+#define ENOUGH_RUNS 8
+
+/* One cost, over the runs of each side. */
+struct run_costs {
+	struct cost sums[NR_DIFF_SIDES];
+	/* This is of percentages of each run's total, if shares are compared. */
+	struct spread spreads[NR_DIFF_SIDES];
+};
+
+struct function_costs {
+	struct run_costs self, inclusive;
+};
 
 static const char *const side_names[NR_DIFF_SIDES] = { "before", "after" };
+static const char *const profile_names[NR_DIFF_SIDES] = { "the first profile",
+							  "the second profile" };
 
 /* A count of n samples has a variance of n, and each stands for the mean period. */
 static double variance_of(struct cost cost)
@@ -18,51 +36,100 @@ static double variance_of(struct cost cost)
 	return cost.samples ? (double)cost.value * (double)cost.value / (double)cost.samples : 0;
 }
 
-static struct diff_cost compare_costs(const struct diff *diff, struct cost before,
-				      struct cost after, bool shares)
+static double sampling_margin(const struct diff *diff, const struct run_costs *costs, double scale)
 {
-	double scale = shares ? diff->before_scale : 1;
-	double spread = sqrt(variance_of(before) * scale * scale + variance_of(after));
-	struct diff_cost cost = { { before, after } };
-	double change = after.value >= before.value ? (double)(after.value - before.value) :
-						      -(double)(before.value - after.value);
+	double before = sqrt(variance_of(costs->sums[DIFF_BEFORE])) / diff->nr_runs[DIFF_BEFORE];
+	double after = sqrt(variance_of(costs->sums[DIFF_AFTER])) / diff->nr_runs[DIFF_AFTER];
 
-	cost.change = change;
-	if (shares) {
-		change = (double)after.value - (double)before.value * scale;
-		cost.change = percent_of(after.value, diff->total.sides[DIFF_AFTER].value) -
-			      percent_of(before.value, diff->total.sides[DIFF_BEFORE].value);
+	return diff->noise_sigmas * hypot(before * scale, after);
+}
+
+static double spread_margin(const struct diff *diff, const struct run_costs *costs)
+{
+	if (!diff->spread_sigmas)
+		return 0;
+	return diff->spread_sigmas *
+	       spread__standard_error(&costs->spreads[DIFF_BEFORE], &costs->spreads[DIFF_AFTER]);
+}
+
+static double percent_of_total(const struct diff *diff, enum diff_side side, double value)
+{
+	return diff->total.means[side] ? 100 * value / diff->total.means[side] : 0;
+}
+
+static struct diff_cost compare_costs(const struct diff *diff, const struct run_costs *costs,
+				      bool shares)
+{
+	struct diff_cost cost = { .margin = sampling_margin(diff, costs,
+							    shares ? diff->before_scale : 1) };
+	/* Unlike a double, this holds every 64-bit count exactly. */
+	long double means[NR_DIFF_SIDES];
+
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++) {
+		means[side] = (long double)costs->sums[side].value / diff->nr_runs[side];
+		cost.means[side] = (double)means[side];
+		cost.sides[side] =
+			(struct cost){ (u64)roundl(means[side]), costs->sums[side].samples };
 	}
-	cost.noise = !cost.change || fabs(change) <= diff->noise_sigmas * spread;
+	cost.change = (double)(means[DIFF_AFTER] - means[DIFF_BEFORE]);
+	if (shares) {
+		cost.change = percent_of_total(diff, DIFF_AFTER, cost.means[DIFF_AFTER]) -
+			      percent_of_total(diff, DIFF_BEFORE, cost.means[DIFF_BEFORE]);
+		cost.margin = percent_of_total(
+			diff, diff->total.means[DIFF_AFTER] ? DIFF_AFTER : DIFF_BEFORE,
+			cost.margin);
+	}
+	/* A few runs can agree by luck, so the margin is never less than that of sampling. */
+	cost.margin = MAX(cost.margin, spread_margin(diff, costs));
+	cost.noise = fabs(cost.change) <= cost.margin;
 	return cost;
 }
 
-static struct cost_graph *graph_of(struct diff *diff, enum diff_side side, GError **err)
+static void add_cost(struct run_costs *costs, enum diff_side side, struct cost cost, double scale)
 {
-	AUTO(slice) *slice = slice__new(diff->profile, side, NULL, 0, err);
-
-	if (!slice || !slice__zoom(slice, &(struct zoom){ side, NO_ID, NO_ID }, err))
-		return NULL;
-	return cost_graph__new(slice, KEY_FUNCTION, err);
+	costs->sums[side].value += cost.value;
+	costs->sums[side].samples += cost.samples;
+	spread__add(&costs->spreads[side], (double)cost.value * scale);
 }
 
-static bool add_entries(struct diff *diff, const struct cost_graph *before,
-			const struct cost_graph *after)
+static bool add_run(struct diff *diff, u32 run, struct run_costs *total,
+		    struct function_costs *functions, GError **err)
+{
+	enum diff_side side = run < diff->nr_runs[DIFF_BEFORE] ? DIFF_BEFORE : DIFF_AFTER;
+	AUTO(slice) *slice = slice__new(diff->profile, side, NULL, 0, err);
+	AUTO(cost_graph) *graph = NULL;
+	double scale;
+
+	if (!slice || !slice__zoom(slice, &(struct zoom){ run, NO_ID, NO_ID }, err))
+		return false;
+	graph = cost_graph__new(slice, KEY_FUNCTION, err);
+	if (!graph)
+		return false;
+	scale = diff->shares ? percent_of(1, graph->total.value) : 1;
+	add_cost(total, side, graph->total, 1);
+	for (u32 id = 0; id < diff->profile->functions.nr; id++) {
+		add_cost(&functions[id].self, side, graph->nodes[id].self, scale);
+		add_cost(&functions[id].inclusive, side, graph->nodes[id].inclusive, scale);
+	}
+	return true;
+}
+
+static bool add_entries(struct diff *diff, const struct function_costs *functions)
 {
 	const struct profile *profile = diff->profile;
 
 	for (u32 id = 0; id < profile->functions.nr; id++) {
-		const struct graph_node *was = &before->nodes[id], *is = &after->nodes[id];
+		const struct cost *sums = functions[id].inclusive.sums;
 		const struct function *function = &profile->functions.at[id];
 		struct diff_entry entry = {
 			.object = profile->dsos.at[function->dso].name,
 			.name = function->name,
-			.self = compare_costs(diff, was->self, is->self, diff->shares),
-			.inclusive =
-				compare_costs(diff, was->inclusive, is->inclusive, diff->shares),
+			.function = id,
+			.self = compare_costs(diff, &functions[id].self, diff->shares),
+			.inclusive = compare_costs(diff, &functions[id].inclusive, diff->shares),
 		};
 
-		if ((was->inclusive.value || is->inclusive.value) &&
+		if ((sums[DIFF_BEFORE].value || sums[DIFF_AFTER].value) &&
 		    !vec__push(&diff->entries, entry))
 			return false;
 	}
@@ -94,97 +161,133 @@ static bool has_sampling_noise(const struct metric *metric)
 static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err)
 {
 	const struct metric *metrics = diff->profile->metrics.at;
-	AUTO(cost_graph) *before = graph_of(diff, DIFF_BEFORE, err);
-	AUTO(cost_graph) *after = before ? graph_of(diff, DIFF_AFTER, err) : NULL;
+	u32 nr_runs = diff->nr_runs[DIFF_BEFORE] + diff->nr_runs[DIFF_AFTER];
+	g_autofree struct function_costs *functions =
+		g_try_new0(struct function_costs, diff->profile->functions.nr);
+	struct run_costs total = {};
 
-	if (!after)
-		return false;
+	if (!functions)
+		return fail_memory(err);
+	for (u32 run = 0; run < nr_runs; run++)
+		if (!add_run(diff, run, &total, functions, err))
+			return false;
 	diff->metric = &metrics[DIFF_AFTER];
 	if (has_sampling_noise(&metrics[DIFF_BEFORE]) || has_sampling_noise(&metrics[DIFF_AFTER]))
 		diff->noise_sigmas = NOISE_SIGMAS;
-	diff->total = compare_costs(diff, before->total, after->total, false);
-	if (diff->shares && before->total.value && after->total.value)
-		diff->before_scale = (double)after->total.value / (double)before->total.value;
-	if (!add_entries(diff, before, after))
+	if (nr_runs > NR_DIFF_SIDES)
+		diff->spread_sigmas = student__quantile(nr_runs - NR_DIFF_SIDES, SPREAD_CONFIDENCE);
+	if (diff->spread_sigmas && nr_runs < ENOUGH_RUNS)
+		g_ptr_array_add(
+			diff->notes,
+			g_strdup_printf("%u runs tell little of their spread, so the margin of "
+					"noise is wide; five a side are enough",
+					nr_runs));
+	diff->total = compare_costs(diff, &total, false);
+	if (diff->shares && diff->total.means[DIFF_BEFORE] && diff->total.means[DIFF_AFTER])
+		diff->before_scale = diff->total.means[DIFF_AFTER] / diff->total.means[DIFF_BEFORE];
+	if (!add_entries(diff, functions))
 		return fail_memory(err);
 	vec__sort(&diff->entries, compare_entries, &by_inclusive);
 	return true;
 }
 
-/* Finds the same event in both profiles, even if its modifiers differ. */
-static bool find_metrics(struct profile *const *profiles, const char *event, u32 *metrics,
-			 GError **err)
+/* Finds the event that another profile calls @name, even if its modifiers differ. */
+static u32 find_same_metric(const struct profile *profile, const char *name, GError **err)
 {
-	const char *name;
-	g_autofree char *plain = NULL;
+	g_autofree char *plain = g_regex_match_simple(":[ukhIGHpPSDWe]+$", name, 0, 0) ?
+					 g_strndup(name, strrchr(name, ':') - name) :
+					 g_strdup(name);
+	u32 metric = profile__find_metric(profile, name, NULL);
 
-	metrics[DIFF_BEFORE] = profile__find_metric(profiles[DIFF_BEFORE], event, err);
-	if (metrics[DIFF_BEFORE] == NO_ID) {
-		g_prefix_error(err, "the first profile: ");
-		return false;
-	}
-	name = profiles[DIFF_BEFORE]->metrics.at[metrics[DIFF_BEFORE]].name;
-	plain = g_regex_match_simple(":[ukhIGHpPSDWe]+$", name, 0, 0) ?
-			g_strndup(name, strrchr(name, ':') - name) :
-			g_strdup(name);
-	metrics[DIFF_AFTER] = profile__find_metric(profiles[DIFF_AFTER], name, NULL);
-	if (metrics[DIFF_AFTER] == NO_ID)
-		metrics[DIFF_AFTER] = profile__find_metric(profiles[DIFF_AFTER], plain, err);
-	if (metrics[DIFF_AFTER] == NO_ID)
-		g_prefix_error(err, "the second profile: ");
-	return metrics[DIFF_AFTER] != NO_ID;
+	return metric != NO_ID ? metric : profile__find_metric(profile, plain, err);
 }
 
-static void add_notes(struct diff *diff, struct slice *const *slices)
+static void add_notes(struct diff *diff, const struct slice *first, const struct slice *slice,
+		      const char *name)
 {
-	const char *before = slices[DIFF_BEFORE]->metric->name;
-	const char *after = slices[DIFF_AFTER]->metric->name;
+	g_autoptr(GPtrArray) notes = slice__notes(slice);
 
-	if (strcmp(before, after))
+	if (strcmp(first->metric->name, slice->metric->name))
 		g_ptr_array_add(diff->notes,
-				g_strdup_printf("the events differ: %s before, and %s after",
-						before, after));
-	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++) {
-		g_autoptr(GPtrArray) notes = slice__notes(slices[side]);
-
-		for (guint i = 0; i < notes->len; i++)
-			g_ptr_array_add(diff->notes, g_strdup_printf("%s: %s", side_names[side],
-								     (char *)notes->pdata[i]));
-	}
+				g_strdup_printf("the events differ: %s before, and %s %s%s",
+						first->metric->name, slice->metric->name,
+						name == side_names[DIFF_AFTER] ? "" : "in ", name));
+	for (guint i = 0; i < notes->len; i++)
+		g_ptr_array_add(diff->notes,
+				g_strdup_printf("%s: %s", name, (char *)notes->pdata[i]));
 }
 
-static bool match_profiles(struct diff *diff, struct profile *const *profiles,
+/* The first slice decides the event for the others. */
+static bool add_slices(struct diff *diff, GPtrArray *slices, const struct diff_runs *sides,
+		       enum diff_side side, const struct diff_options *options, unsigned int flags,
+		       GError **err)
+{
+	const struct diff_runs *runs = &sides[side];
+
+	for (u32 i = 0; i < runs->nr; i++) {
+		const struct slice *first = slices->len ? slices->pdata[0] : NULL;
+		struct profile *profile = runs->profiles[i];
+		u32 metric = first ? find_same_metric(profile, first->metric->name, err) :
+				     profile__find_metric(profile, options->event, err);
+		struct slice *slice;
+
+		if (metric == NO_ID) {
+			g_prefix_error(err,
+				       "%s: ", runs->nr > 1 ? runs->names[i] : profile_names[side]);
+			return false;
+		}
+		slice = slice__new(profile, metric, options->selection, flags, err);
+		if (!slice)
+			return false;
+		g_ptr_array_add(slices, slice);
+		add_notes(diff, first ?: slice, slice,
+			  runs->nr > 1 ? runs->names[i] : side_names[side]);
+		if (!slice->total.value)
+			diff->empty_run = runs->names[i];
+	}
+	return true;
+}
+
+static bool match_profiles(struct diff *diff, const struct diff_runs *sides,
 			   const struct diff_options *options, GError **err)
 {
-	/* Stacks and edges cannot be held in one profile. */
-	unsigned int flags = profiles[0]->has_stacks || profiles[1]->has_stacks ? SLICE_STACKS : 0;
-	AUTO(slice) *before = NULL;
-	AUTO(slice) *after = NULL;
-	u32 metrics[NR_DIFF_SIDES];
+	g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func((GDestroyNotify)slice__free);
+	unsigned int flags = 0;
 
-	if (!find_metrics(profiles, options->event, metrics, err))
+	/* Stacks and edges cannot be held in one profile. */
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++)
+		for (u32 i = 0; i < sides[side].nr; i++)
+			flags |= sides[side].profiles[i]->has_stacks ? SLICE_STACKS : 0;
+	if (!add_slices(diff, slices, sides, DIFF_BEFORE, options, flags, err) ||
+	    !add_slices(diff, slices, sides, DIFF_AFTER, options, flags, err))
 		return false;
-	before = slice__new(profiles[0], metrics[0], options->selection, flags, err);
-	after = before ? slice__new(profiles[1], metrics[1], options->selection, flags, err) : NULL;
-	if (!after)
-		return false;
-	add_notes(diff, (struct slice *[]){ before, after });
-	diff->profile = diff__match(before, after, err);
+	diff->profile = diff__match((struct slice **)slices->pdata, diff->nr_runs, err);
 	return diff->profile;
 }
 
-struct diff *diff__new(struct profile *before, struct profile *after,
-		       const struct diff_options *options, GError **err)
+struct diff *diff__new_of_runs(const struct diff_runs sides[NR_DIFF_SIDES],
+			       const struct diff_options *options, GError **err)
 {
 	AUTO(diff) *diff = g_new0(struct diff, 1);
 
 	diff->notes = g_ptr_array_new_with_free_func(g_free);
 	diff->shares = options->shares;
 	diff->before_scale = 1;
-	if (!match_profiles(diff, (struct profile *[]){ before, after }, options, err) ||
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++)
+		diff->nr_runs[side] = sides[side].nr;
+	if (!match_profiles(diff, sides, options, err) ||
 	    !compare_functions(diff, options->by_inclusive, err))
 		return NULL;
 	return g_steal_pointer(&diff);
+}
+
+struct diff *diff__new(struct profile *before, struct profile *after,
+		       const struct diff_options *options, GError **err)
+{
+	const struct diff_runs sides[] = { { &before, &profile_names[DIFF_BEFORE], 1 },
+					   { &after, &profile_names[DIFF_AFTER], 1 } };
+
+	return diff__new_of_runs(sides, options, err);
 }
 
 void diff__free(struct diff *diff)

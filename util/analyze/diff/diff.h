@@ -15,6 +15,14 @@ enum diff_side {
 	NR_DIFF_SIDES
 };
 
+/* The profiles of one side, each from one run of the program. */
+struct diff_runs {
+	struct profile *const *profiles;
+	/* What notes and errors call each run. These must outlive the diff. */
+	const char *const *names;
+	u32 nr;
+};
+
 /* All zeros give the defaults. */
 struct diff_options {
 	/* NULL chooses the first event of the earlier profile that has a cost. */
@@ -27,10 +35,16 @@ struct diff_options {
 };
 
 struct diff_cost {
+	/*
+	 * The value is the rounded mean of a side's runs, and the samples are those of all of them.
+	 */
 	struct cost sides[NR_DIFF_SIDES];
+	double means[NR_DIFF_SIDES];
 	/* This is after minus before, in the event's unit, or with @shares in percentage points. */
 	double change;
-	/* Sampling alone could have caused the change. With exact counts, this means no change. */
+	/* The greatest change that counts as noise, in the same unit. */
+	double margin;
+	/* Chance alone could have caused the change. With exact counts, this means no change. */
 	bool noise;
 };
 
@@ -38,6 +52,8 @@ struct diff_entry {
 	/* These strings belong to the diff. */
 	const char *object;
 	const char *name;
+	/* The function's id in the diff's profile. */
+	u32 function;
 	struct diff_cost self;
 	struct diff_cost inclusive;
 };
@@ -54,8 +70,15 @@ struct diff {
 
 	/* This holds both inputs with their functions matched, and has one metric for each side. */
 	struct profile *profile;
-	/* A change of up to this many standard errors is noise. It is 0 for exact counts. */
+	u32 nr_runs[NR_DIFF_SIDES];
+	/* The name of a run that has no cost at all, or NULL. */
+	const char *empty_run;
+	/* A change of up to this many standard errors of sampling is noise; 0 for exact counts. */
 	double noise_sigmas;
+	/*
+	 * The same for the standard error that the spread of the runs gives; 0 for one run a side.
+	 */
+	double spread_sigmas;
 	/*
 	 * With @shares, this factor makes the earlier total equal to the later one. Otherwise it is
 	 * 1.
@@ -66,6 +89,9 @@ struct diff {
 /* The profiles may be freed afterwards. Estimated stacks may be added to them. */
 struct diff *diff__new(struct profile *before, struct profile *after,
 		       const struct diff_options *options, GError **err);
+/* Compares the means of several runs a side. */
+struct diff *diff__new_of_runs(const struct diff_runs sides[NR_DIFF_SIDES],
+			       const struct diff_options *options, GError **err);
 void diff__free(struct diff *diff);
 DEFINE_AUTO(diff)
 

@@ -1,0 +1,118 @@
+"""perf-sf diff with several runs a side, limits that fail a job, and Markdown."""
+import html
+import json
+import re
+import statistics
+from pathlib import Path
+
+import pytest
+
+import profiles
+from harness import compiled, need_tool, perf_sf, refusal, run
+from profiles import Samples
+
+# The two-sided 99% points of Student's t, from the published table, by degrees of freedom.
+T_99 = {1: 63.657, 2: 9.925, 3: 5.841, 4: 4.604, 7: 3.499, 8: 3.355, 30: 2.750}
+BEFORE, SLOWER = [1000, 1020, 980, 1010, 990], [1200, 1230, 1170, 1210, 1190]
+SCATTERED = [700, 1700, 1000, 1500, 1100]
+
+
+def runs(side, costs, name="parse"):
+    """Counted profiles in which main calls a function of these costs, and has 2000 of its own."""
+    return [f"--{side}"] + [profiles.callgrind(
+        f"{side}{i}", f"ob=app\nfn=main\n1 2000\ncfn={name}\ncalls=1 5\n2 {cost}\n"
+                      f"fn={name}\n5 {cost}\n") for i, cost in enumerate(costs)]
+
+
+def gate(before, after, *conditions, options=("--json",), name="parse"):
+    return perf_sf("diff", *runs("before", before, name), *runs("after", after, name), *options,
+                   *(f"--fail-if={condition}" for condition in conditions), check=False)
+
+
+def verdicts(result):
+    return result.returncode, [entry["result"] for entry in json.loads(result.stdout)["gate"]]
+
+
+@pytest.mark.parametrize("sizes", [(1, 2), (2, 2), (4, 1), (3, 3), (4, 5), (5, 5), (16, 16)])
+def test_the_margin_is_students(sizes):
+    sides = [[1000 + 37 * (i * i + size) % 101 for i in range(size)] for size in sizes]
+    degrees = sum(sizes) - 2
+    variance = sum(statistics.pvariance(side) * len(side) for side in sides) / degrees
+    total = json.loads(gate(*sides).stdout)["total"]
+    assert total["change"] == pytest.approx(statistics.mean(sides[1]) - statistics.mean(sides[0]),
+                                            abs=1e-6)
+    assert total["margin"] == pytest.approx(
+        T_99[degrees] * (variance / sizes[0] + variance / sizes[1]) ** 0.5, rel=2e-4)
+
+
+def test_a_cost_must_pass_both_its_limit_and_noise():
+    conditions = "total>5%", "parse>10%", "parse > 20 %", "self:main>0%", "app:main>7%"
+    result = gate(BEFORE, SLOWER, *conditions)
+    assert verdicts(result) == (3, ["failed", "failed", "ok", "ok", "ok"])
+    assert result.stderr.splitlines()[1:] == [
+        "perf-sf: parse>10%: failed: 1000 -> 1200 (+20.0%, noise 4.1%)"]
+    assert verdicts(gate(BEFORE, SCATTERED, "parse>10%")) == (0, ["within noise"])
+    assert verdicts(gate(SLOWER, BEFORE, "parse>0%", "total>0%")) == (0, ["ok", "ok"])
+    assert verdicts(gate([1000], [1101], "parse>10%")) == (3, ["failed"])
+    assert verdicts(gate([0], [5], "parse>1000%")) == (3, ["failed"])
+
+
+def test_shares_are_limited_on_request():
+    result = gate(BEFORE, SLOWER, "parse>12%", "parse>13%", options=("--json", "--shares"))
+    assert verdicts(result) == (3, ["failed", "ok"])
+
+
+def test_runs_that_agree_keep_their_sampling_noise():
+    before, after = (profiles.recording(name, [Samples(count, ["main"])])
+                     for name, count in (("a", 10), ("b", 13)))
+    result = perf_sf("diff", "--json", "--fail-if", "total>5%", "--before", *[before] * 5,
+                     "--after", *[after] * 4)
+    assert verdicts(result) == (0, ["within noise"])
+    assert json.loads(result.stdout)["total"]["after"] == {
+        "value": 13 * 10**6, "samples": 52, "percent": 100}
+
+
+def test_a_real_slowdown_fails():
+    program = compiled("gcc", "-O2", "-g", "three-parts.c", name="three-parts")
+    for i in range(5):
+        for side, percent in ("before", 100), ("after", 600):
+            perf_sf("record", "-e", "cpu-clock:u", "-N", "-F", 4000, "-o", f"{side}{i}", "--",
+                    program, 8, percent)
+    result = perf_sf("diff", "--before", *Path().glob("before?"), "--after", *Path().glob("after?"),
+                     "--fail-if", "parse>100%", "--fail-if", "plan>100%", check=False)
+    assert result.returncode == 3
+    assert re.findall(r"# Gate: +(\w+)>100%: failed", result.stdout) == ["parse"]
+
+
+@pytest.mark.parametrize("name", [
+    "parse", "operator||<a>", "a\\|b", "`x` ``y", "<img src=x> @octocat #1 www.a.b [a](b) *c*"])
+def test_markdown_keeps_names_as_text(name):
+    result = gate(BEFORE, SLOWER, f"{name}>10%", options=("-o", "comment.md"), name=name)
+    page = run(need_tool("cmark-gfm"), "--unsafe", "-e", "table", "-e", "autolink",
+               "comment.md").stdout
+    rows = [[html.unescape(re.sub("</?(code|strong)>", "", cell))
+             for cell in re.findall(r"<td.*?>(.*?)</td>", row)] for row in page.split("<tr>")]
+    assert result.returncode == 3 and "gate failed" in page
+    assert [f"{name}>10%", "failed", "1000", "1200", "+20.0%", "4.1%"] in rows
+    assert ["Total", "", "3000", "3200", "+200", "1.07x"] in rows
+    assert [name, "app", "1000", "1200", "+200", "1.20x"] in rows
+    assert not re.search("<(img|a|em)", page)
+
+
+def test_markdown_fits_a_comment():
+    body = "".join(f"fn=f{i}{'x' * 5000}\n1 {i + 1}\n" for i in range(100))
+    path = profiles.callgrind("many", body)
+    text = perf_sf("diff", "--markdown", path, path).stdout
+    assert len(text) < 65536 and "Functions left out: 70." in text
+
+
+def test_a_gate_that_cannot_judge_does_not_pass():
+    files = [*runs("before", BEFORE), *runs("after", SLOWER)]
+    assert "no function matches 'prase'" in refusal("diff", *files, "--fail-if", "prase>5%")
+    empty = profiles.callgrind("empty", "fn=main\n1 0\n")
+    assert "empty has no cost" in refusal("diff", *files, empty, "--fail-if", "total>5%")
+    assert "absent" in refusal("diff", *files, "absent")
+    for condition in "total", "total>5", ">5%", "total>-1%", "total>nan%", "total<5%":
+        assert "not of the form" in refusal("diff", *files, "--fail-if", condition)
+    assert "both --before and --after" in refusal("diff", *files[:3])
+    assert "both --before and --after" in refusal("diff", empty, *files)
