@@ -167,3 +167,18 @@ def test_branch_stacks_become_jumps():
     assert jumps
     for key, count in jumps.items():
         assert key[-1] == 0 or count <= jumps[(*key[:-1], 0)]
+
+
+def test_callgrind_annotate_shows_calls_far_from_any_sample():
+    gap = "\n" * 30
+    Path("far.c").write_text(
+        "volatile long sink;\n"
+        "void leaf(void) { for (long i = 0; i < 30000000; i++) sink += i; }" + gap +
+        "void middle(void) {\nleaf();\n}" + gap + "int main(void) {\nmiddle();\n}\n")
+    run(need_tool("gcc"), "-O0", "-g", Path("far.c").absolute(), "-o", "far")
+    perf_sf("record", "-e", "cpu-clock:u", "-N", "--", "./far")
+    perf_sf("export", "-o", "callgrind.out")
+    text = run(need_tool("callgrind_annotate"), "--auto=yes", "--threshold=100",
+               Path("callgrind.out").absolute(), cwd="/proc").stdout
+    for name in "leaf", "middle":
+        assert re.search(rf" {name}\(\);\n *[1-9].*=> .*:{name} ", text), name

@@ -100,7 +100,7 @@ def test_the_way_a_file_is_saved_changes_nothing(change):
 
 @pytest.mark.parametrize("line, cause", [
     ("12 3x", "not a whole number"), ("12 1 2 3", "more costs"), ("what", "not a callgrind"),
-    ("fn=(99)", "never defined"), ("calls=x 1", "count"), ("+ 1", "position"), ("1 2\0", "NUL"),
+    ("calls=x 1", "count"), ("+ 1", "position"), ("1 2\0", "NUL"),
     (f"1 {2**64}", "64 bits"), (f"1 {2**64 - 1}", "total cost"), ("version: 2", "version 1"),
     ("positions: line instr", "positions"), ("events: A A", "twice"),
 ])
@@ -310,3 +310,17 @@ def test_an_ambiguous_or_unknown_name_is_refused():
     assert "no file matches" in refusal("query", "-i", path, "lines", ".c")
     assert "--collect-jumps" in refusal("query", "-i", path, "jumps", "x/u.c")
     assert "ask one of" in refusal("query", "-i", path, "list")
+
+
+def test_an_id_may_be_used_before_it_is_defined():
+    early = "ob=(2) lib.so\nfl=(7) codec.py\nfn=(7) decode\n"
+    calls = ("ob=(1) app\nfl=(1) app.py\nfn=(1) main\n20 100\n"
+             "cob=(2)\ncfl=(7)\ncfn=(7)\ncalls=8 5\n21 300\n")
+    for name, body in (("early", early + calls + "ob=(2)\nfl=(7)\nfn=(7)\n5 300\n"),
+                       ("late", calls + early + "5 300\n"), ("never", calls)):
+        Path(name).write_text("events: Ticks\n" + body)
+    assert exported("late").replace("late", "early") == exported("early")
+    result = perf_sf("query", "-i", "never", "list", "functions")
+    assert [line.split("\t")[:3] for line in result.stdout.splitlines()] == [
+        ["main", "100", "400"], ["[function 7]", "300", "300"]]
+    assert "never defines 3 of its names" in result.stderr

@@ -3,38 +3,6 @@
 #include "util/base/text.h"
 #include "util/import/callgrind-parser.h"
 
-static const char *intern_name(struct callgrind_parser *parser, enum name_kind kind,
-			       const char *text)
-{
-	bool unknown = kind != NAME_FUNCTION && !strcmp(text, "???");
-
-	return profile__string(parser->profile, unknown ? "" : text);
-}
-
-/* Parses "name", "(id) name" or "(id)". */
-static bool parse_name(struct callgrind_parser *parser, enum name_kind kind, const char *text,
-		       const char **name, GError **err)
-{
-	struct compressed_name entry = {};
-	const char *rest;
-	u32 index;
-
-	text = skip_blanks(text);
-	rest = *text == '(' ? parse_number(text + 1, &entry.id) : NULL;
-	if (!rest || *rest != ')') {
-		*name = intern_name(parser, kind, text);
-		return true;
-	}
-	rest = skip_blanks(rest + 1);
-	index = intern_by(&parser->names[kind], name, &entry);
-	if (index == NO_ID)
-		return fail_memory(err);
-	if (*rest)
-		parser->names[kind].at[index].name = intern_name(parser, kind, rest);
-	*name = parser->names[kind].at[index].name;
-	return *name || fail(err, "the name (%" PRIu64 ") was never defined", entry.id);
-}
-
 static u32 add_dso(struct callgrind_parser *parser, const char *path)
 {
 	if (!path || !*path)
@@ -404,24 +372,25 @@ static bool place_line(struct callgrind_parser *parser, const char *line, GError
 	const char *text, *ignored;
 
 	if ((text = after(line, "fi=")) || (text = after(line, "fe=")))
-		return parse_name(parser, NAME_FILE, text, &parser->file, err);
+		return callgrind_parser__name(parser, NAME_FILE, text, &parser->file, err);
 	/*
 	 * Valgrind writes these lines under --mangle-names=no and --dump-bb=yes. They hold no
 	 * costs.
 	 */
 	if ((text = after(line, "frfn=")))
-		return parse_name(parser, NAME_FUNCTION, text, &ignored, err);
+		return callgrind_parser__name(parser, NAME_FUNCTION, text, &ignored, err);
 	if (after(line, "rec=") || after(line, "bb=") || after(line, "ln="))
 		return true;
 	if ((text = after(line, "ob="))) {
 		parser->dso = parser->function = parser->function_row = NO_ID;
-		return parse_name(parser, NAME_OBJECT, text, &parser->object, err);
+		return callgrind_parser__name(parser, NAME_OBJECT, text, &parser->object, err);
 	}
 	if ((text = after(line, "fl="))) {
-		if (!parse_name(parser, NAME_FILE, text, &parser->function_file, err))
+		if (!callgrind_parser__name(parser, NAME_FILE, text, &parser->function_file, err))
 			return false;
 	} else if ((text = after(line, "fn="))) {
-		if (!parse_name(parser, NAME_FUNCTION, text, &parser->function_name, err))
+		if (!callgrind_parser__name(parser, NAME_FUNCTION, text, &parser->function_name,
+					    err))
 			return false;
 	} else {
 		return fail(err, "not a callgrind line");
@@ -441,11 +410,14 @@ static bool association_line(struct callgrind_parser *parser, const char *line, 
 	if ((text = after(line, "jcnd=")) || (text = after(line, "jump=")))
 		return jump_line(parser, text, line[1] == 'c', err);
 	if ((text = after(line + 1, "fn=")))
-		return parse_name(parser, NAME_FUNCTION, text, &target->names[NAME_FUNCTION], err);
+		return callgrind_parser__name(parser, NAME_FUNCTION, text,
+					      &target->names[NAME_FUNCTION], err);
 	if ((text = after(line + 1, "fi=")) || (text = after(line + 1, "fl=")))
-		return parse_name(parser, NAME_FILE, text, &target->names[NAME_FILE], err);
+		return callgrind_parser__name(parser, NAME_FILE, text, &target->names[NAME_FILE],
+					      err);
 	if ((text = after(line, "cob=")))
-		return parse_name(parser, NAME_OBJECT, text, &target->names[NAME_OBJECT], err);
+		return callgrind_parser__name(parser, NAME_OBJECT, text,
+					      &target->names[NAME_OBJECT], err);
 	return fail(err, "not a callgrind line");
 }
 

@@ -35,6 +35,8 @@ enum name_kind {
 struct compressed_name {
 	u64 id;
 	const char *name;
+	/* The first definition. It also holds for any use of the id that came before it. */
+	const char *first_name;
 };
 
 /* The contents of an event: line. */
@@ -100,6 +102,8 @@ struct callgrind_parser {
 
 	/* These fields come from the body. */
 	INTERN(struct compressed_name) names[NR_NAME_KINDS];
+	/* An id was used before its definition, so the profile holds placeholders. */
+	bool has_placeholders;
 	u32 context_id;
 	const char *object;
 	const char *function_file;
@@ -129,6 +133,11 @@ void callgrind_parser__end_part(struct callgrind_parser *parser);
 bool callgrind_parser__derive_events(struct callgrind_parser *parser, GError **err);
 bool callgrind_parser__check_size(const struct callgrind_parser *parser, GError **err);
 bool callgrind_parser__body_line(struct callgrind_parser *parser, const char *line, GError **err);
+/* Parses "name", "(id) name" or "(id)". */
+bool callgrind_parser__name(struct callgrind_parser *parser, enum name_kind kind, const char *text,
+			    const char **name, GError **err);
+/* Call this last, because it replaces the profile's strings and ids. */
+bool callgrind_parser__replace_placeholders(struct callgrind_parser *parser, GError **err);
 bool callgrind_parser__place_calls(struct callgrind_parser *parser);
 /* Places a pending jump at the current position. */
 void callgrind_parser__finish_jump(struct callgrind_parser *parser);

@@ -145,7 +145,8 @@ static bool parse(struct callgrind_parser *parser, GError **err)
 	if (!callgrind_parser__place_calls(parser))
 		return fail_memory(err);
 	return callgrind_parser__derive_events(parser, err) &&
-	       callgrind_parser__check_size(parser, err);
+	       callgrind_parser__check_size(parser, err) &&
+	       callgrind_parser__replace_placeholders(parser, err);
 }
 
 static void callgrind_parser__release(struct callgrind_parser *parser)

@@ -207,6 +207,10 @@ static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 		function.dso =
 			raw->object->is_injected ? add_injected_dso(namer, raw) : function.dso;
 	}
+	/* Instantiations whose names have become the same are one function. */
+	if (object_set__options(object__set(raw->object))->short_names &&
+	    strstr(symbol->name, "<>"))
+		function.start = function.size = 0;
 	if (symbol->file) {
 		function.file = profile__string(namer->profile, symbol->file);
 		function.line = symbol->line;

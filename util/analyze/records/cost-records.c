@@ -462,14 +462,27 @@ static u32 merge_records(struct cost_records *records, u32 next, struct cost_rec
 	return next;
 }
 
+/*
+ * callgrind_annotate shows only the lines that have a self cost, and those near them. Under
+ * Valgrind every call has one, so a sampled call gets one of zero.
+ */
+static bool needs_self_cost(const struct cost_records *records, const struct cost_record *record,
+			    const struct code_position *last)
+{
+	return records->sums && record->kind == COST_RECORD_CALL && record->from.line &&
+	       (record->from.line != last->line || record->from.file != last->file);
+}
+
 bool cost_records__for_each(struct cost_records *records,
 			    void (*visit)(const struct cost_record *record, void *context),
 			    void *context, GError **err)
 {
+	g_autofree u64 *zeros = g_new0(u64, records->columns.nr + 1);
 	struct cost_record record;
 
 	for (u32 i = 0; i < records->runs.nr;) {
 		u32 rank = records->runs.at[i].rank;
+		struct code_position last = {};
 
 		records->of_routine.nr = records->order.nr = 0;
 		for (; i < records->runs.nr && records->runs.at[i].rank == rank; i++)
@@ -478,7 +491,12 @@ bool cost_records__for_each(struct cost_records *records,
 		vec__sort(&records->order, compare_records, records);
 		for (u32 next = 0; next < records->order.nr;) {
 			next = merge_records(records, next, &record);
+			if (needs_self_cost(records, &record, &last))
+				visit(&(struct cost_record){ record.from, .kind = COST_RECORD_SELF,
+							     .costs = zeros },
+				      context);
 			visit(&record, context);
+			last = record.from;
 		}
 	}
 	return true;
