@@ -271,7 +271,7 @@ def test_a_script_as_editors_save_it(recording):
     ("def trace_end():\n    1 / 0", "ZeroDivisionError"),
     ("def process_event(): pass", "TypeError"), ("def (", "SyntaxError"),
     ("import sys\nsys.exit('my reason')", "my reason"),
-    ("perf_db_export_mode = True", "not supported")])
+    ("perf_db_export_mode = True\ndef sample_table(one): pass", "25 were given")])
 def test_failures(recording, text, complaint):
     result = handle(recording, text, check=False)
     assert result.returncode == 1 and complaint in result.stderr

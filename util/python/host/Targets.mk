@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Builds what `perf-sf script` needs for Python: the host, the helper modules and the scripts.
 
-HOST_CFLAGS = -DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"'
+HOST_CFLAGS = -DPYTHON_EXECUTABLE='"$(shell $(PYTHON) -c 'import sys; print(sys.executable)')"' \
+	-DPYTHON_PREFIX='"$(shell $(PYTHON) -c 'import sys; print(sys.base_prefix)')"' \
+	-DPYTHON_ABI='"$(patsubst %d,%,$(call python_variable,LDVERSION))"'
 HOST_LIBS = $(addsuffix $(call python_variable,LIBDIR),-L -Wl$(comma)-rpath=) \
 	-lpython$(call python_variable,LDVERSION)
 comma := ,

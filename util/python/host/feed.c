@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives each record to the script's handler for it. */
-#include "util/python/host/host.h"
+#include "util/python/host/database.h"
 #include "util/python/host/dict-snapshot.h"
 #include "util/script/starter.h"
 
@@ -60,6 +60,7 @@ void host__release(struct host *host)
 	intern__release(&host->templates);
 	intern__release(&host->names);
 	host__release_frames(host);
+	g_clear_pointer(&host->database, database__free);
 	Py_XDECREF(host->array_type);
 	Py_XDECREF(host->context);
 	if (host->scratch)
@@ -122,8 +123,10 @@ static bool handle_sample(struct host *host, const struct event *event)
 	host->samples++;
 	if (!state->tracepoint && !state->blank_sample && !set_up_tracepoint(host, state, event))
 		return false;
-	return state->tracepoint ? host__handle_tracepoint(host, state) :
-				   call_process_event(host, state);
+	if (state->tracepoint)
+		return host__handle_tracepoint(host, state);
+	return host->database ? database__add_sample(host->database) :
+				call_process_event(host, state);
 }
 
 static bool handle_switch(struct host *host, const struct perf_record_switch *record,
@@ -150,6 +153,8 @@ static bool handle_record(struct host *host, const union perf_event *raw,
 		return handle_sample(host, sample->event);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
+		if (host->database)
+			return database__add_record(host->database);
 		return handle_switch(host, &raw->context_switch, sample);
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
@@ -159,7 +164,7 @@ static bool handle_record(struct host *host, const union perf_event *raw,
 				      raw->throttle.stream_id, sample->cpu, sample->pid,
 				      sample->tid));
 	default:
-		return true;
+		return !host->database || database__add_record(host->database);
 	}
 }
 

@@ -112,6 +112,8 @@ struct host {
 	/* The record that is being handled. It is NULL outside a handler. */
 	const struct resolved *resolved;
 	u64 samples, handled;
+	/* This is NULL unless the script has set perf_db_export_mode. */
+	struct database *database;
 
 #define DECLARE_KEY(name) PyObject *name;
 	struct {
@@ -166,11 +168,15 @@ struct function_offset host__function_at(struct host *host, const struct place *
 void host__release_frames(struct host *host);
 /* Returns the argument for process_event(). */
 PyObject *host__sample_dict(struct host *host, struct host_event *event, PyObject *call_chain);
+/* Where the event has no data source, each part of the result says so. */
+u64 host__data_source(const struct sample *sample);
 /* Calls the handler for the current sample, whose event is a tracepoint. */
 bool host__handle_tracepoint(struct host *host, struct host_event *event);
 /* Tells the script's Core module the names of the event's flags and symbolic values. */
 bool host__define_labels(struct host *host, struct host_event *event);
 
+/* Has Python start in the active venv, or in the one that holds it. Warns if it cannot. */
+PyStatus host__choose_environment(PyConfig *config, const char *support_folder);
 bool host__init(struct host *host);
 void host__release(struct host *host);
 /* Calls @name() if the script has it. Takes over @arguments, a tuple that may be NULL on error. */

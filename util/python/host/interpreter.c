@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starts Python, runs a script in it, and handles the ways in which the script can end. */
-#include "util/python/host/host.h"
+#include "util/python/host/database.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -34,8 +34,7 @@ static bool start_python(const struct python_job *job, GError **err)
 	PyImport_AppendInittab("perf_trace_context", host__context_module);
 	PyConfig_InitPythonConfig(&config);
 	config.parse_argv = false;
-	/* Otherwise Python would use the first python3 on PATH, which may be another version. */
-	status = PyConfig_SetBytesString(&config, &config.program_name, PYTHON_EXECUTABLE);
+	status = host__choose_environment(&config, job->support_folder);
 	if (!PyStatus_Exception(status))
 		status = PyConfig_SetBytesArgv(&config, g_strv_length(argv), argv);
 	if (!PyStatus_Exception(status))
@@ -69,6 +68,7 @@ static bool publish_context(struct host *host)
 
 	return names && host__init(host) &&
 	       !PyDict_SetItemString(names, "perf_script_context", host->context) &&
+	       !PyDict_SetItemString(host->globals, "perf_script_context", host->context) &&
 	       python__set(names, "perf_recording_arch", host__string(arch ?: ""));
 }
 
@@ -77,9 +77,9 @@ static bool run_file(struct host *host, const struct python_job *job, FILE *file
 	PyObject *main_module = PyImport_AddModule("__main__");
 	g_autoptr(PyObject) result = NULL;
 
-	if (!main_module || !set_search_path(job) || (host->script && !publish_context(host)))
+	host->globals = main_module ? PyModule_GetDict(main_module) : NULL;
+	if (!host->globals || !set_search_path(job) || (host->script && !publish_context(host)))
 		return false;
-	host->globals = PyModule_GetDict(main_module);
 	if (!python__set(host->globals, "__file__", PyUnicode_DecodeFSDefault(job->path)))
 		return false;
 	result = PyRun_File(file, job->path, Py_file_input, host->globals, host->globals);
@@ -89,14 +89,9 @@ static bool run_file(struct host *host, const struct python_job *job, FILE *file
 /* Ctrl-C ends the samples early, and trace_end() still reports on those so far. */
 static bool run_handlers(struct host *host, GError **err)
 {
-	PyObject *database = PyDict_GetItemString(host->globals, "perf_db_export_mode");
 	bool interrupted;
 
-	if (database && PyObject_IsTrue(database))
-		return fail(
-			err,
-			"perf_db_export_mode is not supported; see 'perf-sf script -l' for an export to SQLite");
-	if (!host__call_hook(host, "trace_begin", PyTuple_New(0)))
+	if (!host__call_hook(host, "trace_begin", PyTuple_New(0)) || !database__begin(host))
 		return false;
 	interrupted = !host__feed(host, err);
 	if (interrupted && !(PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)))

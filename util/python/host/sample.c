@@ -142,12 +142,17 @@ static bool set_numbers(struct host *host, struct host_event *event, PyObject *d
 	       SET_IF(TRANSACTION, transaction, host__number(sample->transaction));
 }
 
-static bool set_data_source(struct host *host, PyObject *dict, const struct sample *sample)
+u64 host__data_source(const struct sample *sample)
 {
 	const u64 unknown = PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) |
 			    PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA);
-	u64 data_src =
-		sample->event->attr.sample_type & PERF_SAMPLE_DATA_SRC ? sample->data_src : unknown;
+
+	return sample->event->attr.sample_type & PERF_SAMPLE_DATA_SRC ? sample->data_src : unknown;
+}
+
+static bool set_data_source(struct host *host, PyObject *dict, const struct sample *sample)
+{
+	u64 data_src = host__data_source(sample);
 	PyObject *known = PyDict_GetItem(dict, host->keys.datasrc);
 
 	if (known && PyLong_AsUnsignedLongLong(known) == data_src)
