@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -45,15 +46,16 @@ def package():
         yield path, Path(folder)
 
 
-def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path):
+@pytest.mark.parametrize("variable", ["PREFIX", "prefix"])
+def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path, variable):
     stage = tmp_path / "staging area"
-    make("install", f"DESTDIR={stage}", "PREFIX=/opt/sf")
+    make("install", f"DESTDIR={stage}", f"{variable}=/opt/sf")
     installed = files_under(stage)
     assert all(path.startswith("opt/sf/") for path in installed)
     for wanted in ("bin/perf-sf", "man1/perf-sf-record.1", "completions/perf-sf", "/_perf-sf",
                    "site-packages/perfsf-stubs/__init__.pyi", "scripts/python/hot-lines.py"):
         assert any(path.endswith(wanted) for path in installed), wanted
-    make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/sf")
+    make("uninstall", f"DESTDIR={stage}", f"{variable}=/opt/sf")
     assert files_under(stage) == set()
 
 
@@ -88,10 +90,29 @@ def test_an_ordinary_user_does_the_main_job_from_the_package(package):
         "python3", "-c", "import perfsf; print(perfsf.load('callgrind.out').functions())")
 
 
-def test_the_manual_pages_render(package):
-    for page in (package[1] / "usr/share/man/man1").iterdir():
-        text = run(need_tool("man"), "-l", page).stdout
-        assert re.search(rf"NAME\s+{page.name.split('.')[0]} +- ", text), page.name
+def test_the_manual_pages_render_without_warnings_or_dead_links(package):
+    root = package[1]
+    for page in (root / "usr/share/man/man1").iterdir():
+        result = run(need_tool("man"), "--warnings=w", "-l", page,
+                     env={"PATH": os.environ["PATH"], "MANWIDTH": "80", "LC_ALL": "C.UTF-8"})
+        name, text = page.name.split(".")[0], result.stdout
+        assert re.search(rf"NAME\s+{name} +- ", text) and not result.stderr, page.name
+        text = re.sub(r"(?<=\w-)\n +", "", text)
+        for other in re.findall(r"(perf-sf[a-z-]*)\(1\)", text):
+            assert (page.parent / f"{other}.1.gz").exists(), (name, other)
+        for path in re.findall(r"[\w/@-]+\.md\b", text):
+            if (ROOT / "Documentation" / Path(path).name).exists():
+                assert (root / path.lstrip("/")).exists(), (name, path)
+        source = (ROOT / "Documentation" / f"{name}.md").read_text()
+        rows = re.findall(r"^\|.*", re.sub(r"^.*\n\|-.*", "", source, flags=re.M), re.M)
+        cells = re.sub(r"\]\(.*?\)", "", " ".join(rows))
+        assert set(re.findall("[a-z]{4,}", cells)) <= set(re.findall("[a-z]{4,}", text)), name
+
+
+def test_the_installed_guides_have_no_dead_links(package):
+    for guide in (package[1] / "usr/share/doc/perf-sf").glob("*.md"):
+        for target in re.findall(r"\]\(([\w./-]+)[)#]", guide.read_text()):
+            assert (guide.parent / target).exists(), (guide.name, target)
 
 
 @pytest.mark.parametrize("words, expected", [
@@ -110,13 +131,42 @@ def test_completion(package, words, expected):
     assert {word for word in zsh.stdout.split() if word.startswith(words.split()[-1])} == expected
 
 
-def test_pip_installs_the_module(tmp_path):
-    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", "site", ROOT, timeout=600,
-        env={"PATH": os.environ["PATH"], "HOME": str(tmp_path)})
-    where = run(sys.executable, "-c", "import perfsf; print(perfsf.__file__, perfsf.__version__)",
-                env={"PYTHONPATH": "site"}).stdout.split()
-    assert Path(where[0]).parent == tmp_path / "site"
-    assert where[1] == perf_sf("--version").stdout.split()[2]
+@pytest.mark.parametrize("options", [[], ["-e"]])
+def test_pip_installs_the_module_and_the_command(tmp_path, options):
+    venv = tmp_path / "venv"
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+
+    def pip(*arguments):
+        run(sys.executable, "-m", "pip", "--python", venv / "bin/python", *arguments, timeout=600,
+            env=environment)
+
+    def in_venv(program, *arguments):
+        return run(venv / "bin" / program, *arguments, env={
+            **environment, **({"VIRTUAL_ENV": str(venv)} if options else {})}).stdout
+
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    before = files_under(venv)
+    pip("install", "--no-index", *options, ROOT)
+    version = in_venv("python", "-c", "import perfsf; print(perfsf.__version__)")
+    assert version.strip() == in_venv("perf-sf", "--version").split()[2]
+    in_venv("perf-sf", "record", "--", sys.executable, "-c", "sum(range(10**7))")
+    assert "%" in in_venv("perf-sf", "script", "hot-lines")
+    Path("prefix.py").write_text("import sys; print(sys.prefix)")
+    assert in_venv("perf-sf", "script", "-s", "prefix.py") == f"{venv}\n"
+    pip("uninstall", "-y", "perfsf")
+    assert {path for path in files_under(venv) if "__pycache__" not in path} == before
+
+
+def test_the_sdist_has_every_source_and_no_product(tmp_path):
+    name = run(sys.executable, "-Bc", "import sys, wheel_backend\n"
+               "print(wheel_backend.build_sdist(sys.argv[1]))", tmp_path, cwd=ROOT,
+               env={"PYTHONPATH": "scripts/setup"}).stdout.strip()
+    with tarfile.open(name) as archive:
+        modes = {entry.name.split("/", 1)[1]: entry.mode for entry in archive}
+    tracked = run("git", "-C", ROOT, "ls-files", "-z").stdout.split("\0")
+    assert {path for path in tracked if path and path[0] != "."} | {"PKG-INFO"} <= set(modes)
+    assert not [path for path in modes if re.match(r"build/|config.mk|.*\.pyc", path)]
+    assert modes["scripts/setup/packages"] & 0o100
 
 
 def test_a_missing_package_is_named_and_not_installed(tmp_path):
