@@ -9,6 +9,11 @@ template <class T> __attribute__((noipa)) void add()
 {
     for (volatile T i = 0; i < 30000000; i = i + 1);
 }
+#line 1 "special.h"
+template <> __attribute__((noipa)) void add<long>()
+{
+    for (volatile long i = 0; i < 30000000; i = i + 1);
+}
 int main() { add<int>(); add<long>(); }
 """
 

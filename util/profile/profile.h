@@ -53,13 +53,15 @@ enum function_flag {
 	FUNCTION_UNNAMED = 1 << 1,
 	/* The function is a marker such as [truncated], and has no code. */
 	FUNCTION_SYNTHETIC = 1 << 2,
+	/* It stands for all instantiations of a template, wherever each is defined. */
+	FUNCTION_FOLDED = 1 << 3,
 };
 
 struct function {
 	const char *name;
 	/*
-	 * This private copy of @file is NULL for an inlined function, because each compilation unit
-	 * may spell a header's path differently.
+	 * This private copy of @file is NULL for a folded function, and for an inlined one because
+	 * each compilation unit may spell a header's path differently.
 	 */
 	const char *key_file;
 	/* The link-time address, or 0 if the function is inlined or the address is unknown. */

@@ -209,8 +209,10 @@ static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 	}
 	/* Instantiations whose names have become the same are one function. */
 	if (object_set__options(object__set(raw->object))->short_names &&
-	    strstr(symbol->name, "<>"))
+	    strstr(symbol->name, "<>")) {
 		function.start = function.size = 0;
+		function.flags |= FUNCTION_FOLDED;
+	}
 	if (symbol->file) {
 		function.file = profile__string(namer->profile, symbol->file);
 		function.line = symbol->line;
