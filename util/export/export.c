@@ -10,6 +10,11 @@ static const struct exporter *const exporters[] = {
 	&html_exporter,	     &pprof_exporter,	&speedscope_exporter,
 };
 
+const char *exporter__name_at(size_t index)
+{
+	return index < ARRAY_SIZE(exporters) ? exporters[index]->name : NULL;
+}
+
 static char *list_formats(void)
 {
 	GString *list = g_string_new(NULL);

@@ -84,6 +84,8 @@ extern const struct exporter html_exporter;
 extern const struct exporter pprof_exporter;
 extern const struct exporter speedscope_exporter;
 
+/* Gives the name of each format in turn, and then NULL. */
+const char *exporter__name_at(size_t index);
 /* These return NULL on failure, with an error that lists the formats. */
 const struct exporter *exporter__by_name(const char *name, GError **err);
 const struct exporter *exporter__by_path(const char *path, GError **err);

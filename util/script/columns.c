@@ -48,6 +48,11 @@ static const struct {
 	[COLUMN_SRCCODE] = { "srccode", 0, COLUMN(IP) },
 };
 
+const char *column__name_at(size_t index)
+{
+	return index < NR_COLUMNS ? columns[index].name : NULL;
+}
+
 static const char *const type_names[OTHER_TYPES + 1] = {
 	[PERF_TYPE_HARDWARE] = "hw",	  [PERF_TYPE_SOFTWARE] = "sw",
 	[PERF_TYPE_TRACEPOINT] = "trace", [PERF_TYPE_RAW] = "raw",

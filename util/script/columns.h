@@ -55,6 +55,8 @@ struct column_choice {
 	} types[PERF_TYPE_MAX + 1];
 };
 
+/* Gives the name of each column in turn, and then NULL. */
+const char *column__name_at(size_t index);
 /* @text is the argument of one -F. */
 bool column_choice__add(struct column_choice *choice, const char *text, GError **err);
 /* Refuses a choice that @recording cannot serve. */

@@ -50,6 +50,11 @@ static const struct sort_key *find_key(const char *name)
 	return NULL;
 }
 
+const char *sort_key__name_at(size_t index)
+{
+	return index < ARRAY_SIZE(known_keys) ? known_keys[index].name : NULL;
+}
+
 static void add_field(struct sort_order *order, const char *name)
 {
 	char *field = order->fields[order->nr_fields] = g_strdup(name);

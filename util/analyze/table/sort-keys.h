@@ -74,6 +74,8 @@ struct sort_order {
  * tracepoint's field.
  */
 bool sort_order__add(struct sort_order *order, const char *text, GError **err);
+/* Gives the name of each known key in turn, and then NULL. */
+const char *sort_key__name_at(size_t index);
 void sort_order__release(struct sort_order *order);
 bool sort_order__has(const struct sort_order *order, enum sort_kind kind);
 /* Returns the first key that has @trait, or NULL. */
