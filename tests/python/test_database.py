@@ -32,7 +32,8 @@ def phases():
 @pytest.mark.parametrize("options", [["-e", "cpu-clock:u", "--switch-events", "--sample-cpu"],
                                      ["-e", "page-faults:u", "-c", 1, "-d"]])
 def test_the_rows_are_perfs(options):
-    perf("record", "-N", "-o", "perf.data", *options, "--", "sh", "-c", f"{phases()}; exec {phases()}")
+    perf("record", "-N", "-o", "perf.data", *options, "--",
+         "sh", "-c", f"{phases()}; exec {phases()}")
     tables = [[ast.literal_eval(line) for line in text.splitlines()]
               for text in both("perf.data", "-s", write_script(PRINT_ROWS))]
 

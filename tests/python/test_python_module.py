@@ -283,7 +283,7 @@ def test_the_tutorial_runs(recording):
     shutil.copy(recording, "perf.data")
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "Documentation/python.md").read_text(),
                           re.S)
-    assert len(examples) == 5
+    assert len(examples) == 6
     assert "traps.c" in python("-c", "\n".join(examples)).stdout
 
 

@@ -138,10 +138,15 @@ bool source__stdin_has_data(void)
 
 struct source *source__open(const char *path, GError **err)
 {
+	return source__open_as(path, path, err);
+}
+
+struct source *source__open_as(const char *path, const char *name, GError **err)
+{
 	AUTO(source) *source = g_atomic_rc_box_new0(struct source);
 	bool is_stdin = !strcmp(path, "-");
 
-	source->name = g_strdup(is_stdin ? "standard input" : path);
+	source->name = g_strdup(is_stdin ? "standard input" : name);
 	source->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
 				open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	return attach(source, err) ? unless_empty(g_steal_pointer(&source), err) : NULL;

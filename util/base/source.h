@@ -35,6 +35,8 @@ struct source {
 bool source__stdin_has_data(void);
 /* A @path of "-" means standard input. An empty input is an error. */
 struct source *source__open(const char *path, GError **err);
+/* The same, where messages should call the file @name. */
+struct source *source__open_as(const char *path, const char *name, GError **err);
 /* Makes an input of @bytes, which the caller must keep alive. */
 struct source *source__from_memory(const char *name, struct bytes bytes, GError **err);
 /* Makes an input of @part, which lies within the bytes of @whole. */

@@ -4,16 +4,14 @@
 
 #include "util/base/base64.h"
 #include "util/base/gzip.h"
+#include "util/base/embed.h"
 #include "util/base/json.h"
 
 #define MAX_SLICES 1000
 /* A finer timeline would show the gaps between samples. */
 #define SAMPLES_PER_SLICE 4
 
-#define PAGE_FILE(name) ".incbin \"util/export/page/" name "\"\n"
-#define EMBED(symbol, files)                                                                       \
-	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection");              \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+#define PAGE_FILE(name) EMBEDDED_FILE("util/export/page/" name)
 
 EMBED(page_style, PAGE_FILE("style.css"));
 EMBED(page_body, PAGE_FILE("body.html"));

@@ -16,10 +16,10 @@ static const struct importer *find_importer(const struct source *source, GError 
 	return NULL;
 }
 
-static struct profile *load_one(const char *path, const struct import_options *options,
-				GError **err)
+static struct profile *load_one(const char *path, const char *name,
+				const struct import_options *options, GError **err)
 {
-	AUTO(source) *source = source__open(path, err);
+	AUTO(source) *source = source__open_as(path, name, err);
 	const struct importer *importer = source ? find_importer(source, err) : NULL;
 	AUTO(profile) *profile = NULL;
 	bool loaded;
@@ -41,15 +41,16 @@ static struct profile *load_one(const char *path, const struct import_options *o
 struct profile *import__load(const char *const *paths, const struct import_options *options,
 			     GError **err)
 {
-	AUTO(profile) *merged = load_one(*paths, options, err);
+	const char *const *names = options->names ?: paths;
+	AUTO(profile) *merged = load_one(*paths, *names, options, err);
 
 	while (merged && *++paths) {
-		AUTO(profile) *next = load_one(*paths, options, err);
+		AUTO(profile) *next = load_one(*paths, *++names, options, err);
 
 		if (!next)
 			return NULL;
 		if (!profile__merge(merged, next, err)) {
-			g_prefix_error(err, "%s: ", *paths);
+			g_prefix_error(err, "%s: ", *names);
 			return NULL;
 		}
 	}

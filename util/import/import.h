@@ -10,6 +10,8 @@
 /* Detail costs time, so a view asks only for what it shows. All zeros ask for the least. */
 struct import_options {
 	const struct read_options *read;
+	/* What messages call each input, if not by its path. */
+	const char *const *names;
 	/* Source files and lines. */
 	bool lines;
 	/* Fill profile->timeline. */

@@ -20,6 +20,9 @@ $(PYTHON_OBJ_DIR)/%.o: util/python/%.c | prerequisites $(LIBPERF_READY) $(GENERA
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CFLAGS) -isystem $(PYTHON_INCLUDE) -fno-plt -MMD -MP -c $< -o $@
 
+# The assembler reads this, so the compiler's list of dependencies leaves it out.
+$(PYTHON_OBJ_DIR)/module/helpers.o: util/python/module/helpers.py
+
 $(PYTHON_MODULE): $(MODULE_OBJS) $(LIB_OBJS)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)

@@ -14,6 +14,8 @@ enum {
 	COLUMN_CPU,
 	COLUMN_STACK,
 	COLUMN_FUNCTION,
+	/* This holds the id of the context, and only to_pandas() uses it. */
+	COLUMN_COMM,
 	NR_COLUMNS
 };
 
@@ -73,6 +75,7 @@ const PyType_Spec column_spec = {
 			{ Py_tp_doc,
 			  "Read-only 64-bit integers, which numpy and pandas take as they are." },
 			{ Py_tp_dealloc, module__free_instance },
+			{ Py_tp_repr, python__describe },
 			{ Py_tp_methods, (void *)methods },
 			{ Py_bf_getbuffer, get_buffer },
 			{ Py_sq_length, get_length },
@@ -98,9 +101,10 @@ static void fill_entry(struct python_column **columns, size_t index, const struc
 		[COLUMN_CPU] = sample->cpu,
 		[COLUMN_STACK] = row->stack,
 		[COLUMN_FUNCTION] = profile->frames.at[host].function,
+		[COLUMN_COMM] = row->context,
 	};
 
-	for (int i = 0; i < NR_COLUMNS; i++)
+	for (int i = 0; i < NR_COLUMNS && columns[i]; i++)
 		columns[i]->values[index] = values[i];
 }
 
@@ -146,16 +150,18 @@ static size_t fill(struct python_column **columns, const struct profile *profile
 	return count;
 }
 
-PyObject *python_profile__columns(struct python_profile *self, PyObject *unused)
+/* Makes the first @nr columns. */
+static PyObject *make_columns(struct python_profile *self, int nr)
 {
-	static const char *const names[NR_COLUMNS] = { "time", "value", "samples", "event",   "pid",
-						       "tid",  "cpu",	"stack",   "function" };
+	static const char *const names[NR_COLUMNS] = { "time",	   "value", "samples", "event",
+						       "pid",	   "tid",   "cpu",     "stack",
+						       "function", "comm" };
 	struct python_column *columns[NR_COLUMNS] = {};
 	g_autoptr(PyObject) table = PyDict_New();
 	size_t count = fill(NULL, self->profile);
 	bool made = table;
 
-	for (int i = 0; made && i < NR_COLUMNS; i++) {
+	for (int i = 0; made && i < nr; i++) {
 		columns[i] = module__instance(module__of(self), CLASS_COLUMN, count);
 		made = columns[i] && !PyDict_SetItemString(table, names[i], (PyObject *)columns[i]);
 	}
@@ -164,4 +170,23 @@ PyObject *python_profile__columns(struct python_profile *self, PyObject *unused)
 	for (int i = 0; i < NR_COLUMNS; i++)
 		Py_XDECREF(columns[i]);
 	return made ? g_steal_pointer(&table) : NULL;
+}
+
+PyObject *python_profile__columns(struct python_profile *self, PyObject *unused)
+{
+	return make_columns(self, COLUMN_COMM);
+}
+
+PyObject *python_profile__to_pandas(struct python_profile *self, PyObject *unused)
+{
+	g_autoptr(PyObject) columns = make_columns(self, NR_COLUMNS);
+	g_autoptr(PyObject) comms = columns ? PyList_New(0) : NULL;
+
+	for (u32 id = 0; comms && id < self->profile->contexts.nr; id++)
+		if (!python__append(comms, python__text(self->profile->contexts.at[id].comm)))
+			return NULL;
+	if (!comms)
+		return NULL;
+	return PyObject_CallMethod(module__of(self)->helpers, "to_pandas", "OOO", self, columns,
+				   comms);
 }

@@ -6,25 +6,56 @@
 #include "util/export/export.h"
 #include "util/import/import.h"
 
-static GPtrArray *convert_paths(PyObject *args)
+static bool is_file_object(PyObject *argument, const char *method)
 {
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-
-	for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(args); i++) {
-		g_autoptr(PyObject) path = NULL;
-
-		if (!PyUnicode_FSConverter(PyTuple_GET_ITEM(args, i), &path))
-			return NULL;
-		g_ptr_array_add(paths, g_strdup(PyBytes_AS_STRING(path)));
-	}
-	if (!paths->len)
-		g_ptr_array_add(paths, g_strdup("perf.data"));
-	return g_steal_pointer(&paths);
+	return PyObject_HasAttrString(argument, method) &&
+	       !PyObject_HasAttrString(argument, "__fspath__");
 }
 
-static PyObject *load(struct module *module, char **paths, const struct python_options *options)
+bool python_input__open(struct python_input *input, struct module *module, PyObject *argument)
+{
+	g_autoptr(PyObject) spooled = NULL;
+
+	if (argument && is_file_object(argument, "read")) {
+		spooled = module__call(module, "spool", argument);
+		if (!spooled)
+			return false;
+		input->copy = Py_NewRef(PyTuple_GET_ITEM(spooled, 0));
+		return PyUnicode_FSConverter(PyTuple_GET_ITEM(spooled, 1), &input->path) &&
+		       PyUnicode_FSConverter(PyTuple_GET_ITEM(spooled, 2), &input->name);
+	}
+	if (argument)
+		PyUnicode_FSConverter(argument, &input->path);
+	else
+		input->path = PyBytes_FromString("perf.data");
+	input->name = Py_XNewRef(input->path);
+	return input->path;
+}
+
+struct source *python_input__source(const struct python_input *input, GError **err)
+{
+	return source__open_as(PyBytes_AS_STRING(input->path), PyBytes_AS_STRING(input->name), err);
+}
+
+void python_input__release(struct python_input *input)
+{
+	PyObject *type, *value, *traceback;
+
+	/* Python warns of a file that is dropped while it is open. */
+	PyErr_Fetch(&type, &value, &traceback);
+	if (input->copy)
+		Py_XDECREF(PyObject_CallMethod(input->copy, "close", NULL));
+	PyErr_Restore(type, value, traceback);
+	Py_CLEAR(input->copy);
+	Py_CLEAR(input->path);
+	Py_CLEAR(input->name);
+}
+
+static PyObject *load(struct module *module, char **paths, char **names,
+		      const struct python_options *options)
 {
 	struct import_options import = { .read = &options->read,
+					 .names = (const char *const *)names,
 					 .lines = options->lines,
 					 .timeline = options->timeline,
 					 .jumps = options->lines };
@@ -41,32 +72,87 @@ static PyObject *load(struct module *module, char **paths, const struct python_o
 		return module__raise(module, err);
 	if (!module__warn(module, options->read.diag, &(guint){ 0 }))
 		return NULL;
-	return (PyObject *)python_profile__new(module, g_steal_pointer(&profile), paths);
+	return (PyObject *)python_profile__new(module, g_steal_pointer(&profile), names);
 }
 
 PyObject *python__load(PyObject *target, PyObject *args, PyObject *kwargs)
 {
 	struct module *module = PyModule_GetState(target);
-	g_autoptr(GPtrArray) paths = convert_paths(args);
+	Py_ssize_t given = PyTuple_GET_SIZE(args), nr = MAX(given, 1), opened = 0;
+	g_autofree struct python_input *inputs = g_new0(struct python_input, nr);
+	g_autofree char **paths = g_new0(char *, nr + 1);
+	g_autofree char **names = g_new0(char *, nr + 1);
 	struct python_options options = {};
+	bool ok = python_options__parse(&options, module, kwargs);
 	PyObject *profile = NULL;
 
-	if (paths && python_options__parse(&options, module, kwargs))
-		profile = load(module, (char **)paths->pdata, &options);
+	for (; ok && opened < nr; opened++) {
+		struct python_input *input = &inputs[opened];
+
+		ok = python_input__open(input, module,
+					given ? PyTuple_GET_ITEM(args, opened) : NULL);
+		paths[opened] = ok ? PyBytes_AS_STRING(input->path) : NULL;
+		names[opened] = ok ? PyBytes_AS_STRING(input->name) : NULL;
+	}
+	if (ok)
+		profile = load(module, paths, names, &options);
+	while (opened--)
+		python_input__release(&inputs[opened]);
 	python_options__release(&options);
 	return profile;
 }
 
-static bool write_file(struct python_profile *self, const char *path, const char *format,
-		       const struct export_options *options, GError **err)
+static bool write_file(struct python_profile *self, const char *path,
+		       const struct exporter *exporter, const struct export_options *options,
+		       GError **err)
 {
-	const struct exporter *exporter =
-		format ? exporter__by_name(format, err) : exporter__by_path(path, err);
-	AUTO(output) *output =
-		exporter ? output__open(path, 0666, (const char *const *)self->inputs, err) : NULL;
+	AUTO(output) *output = output__open(path, 0666, (const char *const *)self->inputs, err);
 
 	return output && export__write(exporter, self->profile, options, output->file, err) &&
 	       output__commit(output, err);
+}
+
+/* The export is finished first, because a file object's code could change the profile's tables. */
+static bool write_object(struct python_profile *self, PyObject *file,
+			 const struct exporter *exporter, const struct export_options *options,
+			 GError **err)
+{
+	g_autoptr(PyObject) result = NULL;
+	g_autofree char *data = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&data, &size);
+	bool written, complete;
+
+	if (!out)
+		return fail_memory(err);
+	written = export__write(exporter, self->profile, options, out, err);
+	complete = !ferror(out);
+	if ((fclose(out) || !complete) && written)
+		return fail_memory(err);
+	if (written)
+		result = PyObject_CallMethod(module__of(self)->helpers, "write", "Oy#", file, data,
+					     (Py_ssize_t)size);
+	return result;
+}
+
+/* A failure sets either @err or an exception. */
+static bool write_to(struct python_profile *self, PyObject *target, const char *format,
+		     const struct export_options *options, GError **err)
+{
+	bool is_object = is_file_object(target, "write");
+	g_autoptr(PyObject) name =
+		is_object ? module__call(module__of(self), "name_of", target) : Py_NewRef(target);
+	g_autoptr(PyObject) path = NULL;
+	const struct exporter *exporter;
+
+	if (!name || !PyUnicode_FSConverter(name, &path))
+		return false;
+	exporter = format ? exporter__by_name(format, err) :
+			    exporter__by_path(PyBytes_AS_STRING(path), err);
+	if (!exporter)
+		return false;
+	return is_object ? write_object(self, target, exporter, options, err) :
+			   write_file(self, PyBytes_AS_STRING(path), exporter, options, err);
 }
 
 PyObject *python_profile__export(struct python_profile *self, PyObject *args, PyObject *kwargs)
@@ -84,19 +170,19 @@ PyObject *python_profile__export(struct python_profile *self, PyObject *args, Py
 	struct export_options options = { .diag = diag, .read = &read, .title = self->inputs[0] };
 	int compress = true, separate_threads = false;
 	const char *format = NULL, *weight = NULL;
-	g_autoptr(PyObject) path = NULL;
 	g_autoptr(GError) err = NULL;
+	PyObject *target;
 	u8 separate_callers = 0;
 
-	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O&|z$zzppb", (char **)keywords,
-					 PyUnicode_FSConverter, &path, &format, &options.event,
-					 &weight, &compress, &separate_threads, &separate_callers))
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|z$zzppb", (char **)keywords, &target,
+					 &format, &options.event, &weight, &compress,
+					 &separate_threads, &separate_callers))
 		return NULL;
 	options.no_compress = !compress;
 	options.separate_threads = separate_threads;
 	options.separate_callers = separate_callers;
 	if ((weight && !export__parse_weight(weight, &options.weight, &err)) ||
-	    !write_file(self, PyBytes_AS_STRING(path), format, &options, &err))
-		return module__raise(module__of(self), err);
+	    !write_to(self, target, format, &options, &err))
+		return err ? module__raise(module__of(self), err) : NULL;
 	return module__warn(module__of(self), diag, &(guint){ 0 }) ? Py_NewRef(Py_None) : NULL;
 }

@@ -75,9 +75,10 @@ static PyObject *make_memprof(struct module *module, const struct memprof *mempr
 		      NULL;
 }
 
-static struct memprof *read_memprof(const char *path, struct diag *diag, GError **err)
+static struct memprof *read_memprof(const struct python_input *input, struct diag *diag,
+				    GError **err)
 {
-	AUTO(source) *source = source__open(path, err);
+	AUTO(source) *source = python_input__source(input, err);
 
 	return source ? memprof__load(source, diag, err) : NULL;
 }
@@ -87,17 +88,20 @@ PyObject *python__memprof(PyObject *target, PyObject *argument)
 	struct module *module = PyModule_GetState(target);
 	AUTO(diag) *diag = diag__new(false);
 	AUTO(memprof) *memprof = NULL;
-	g_autoptr(PyObject) path = NULL;
+	struct python_input input = {};
 	g_autoptr(GError) err = NULL;
 	PyThreadState *thread;
 
-	if (!PyUnicode_FSConverter(argument, &path))
+	if (!python_input__open(&input, module, argument)) {
+		python_input__release(&input);
 		return NULL;
+	}
 	module__begin_reading(module);
 	thread = PyEval_SaveThread();
-	memprof = read_memprof(PyBytes_AS_STRING(path), diag, &err);
+	memprof = read_memprof(&input, diag, &err);
 	PyEval_RestoreThread(thread);
 	module__end_reading(module);
+	python_input__release(&input);
 	if (!memprof)
 		return module__raise(module, err);
 	return module__warn(module, diag, &(guint){ 0 }) ? make_memprof(module, memprof) : NULL;

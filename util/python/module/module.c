@@ -103,7 +103,7 @@ static int execute(PyObject *target)
 		add_exception(target, &module->classes[CLASS_WARNING], "perfsf.ProfileWarning",
 			      "Part of an input is missing, damaged or out of date.",
 			      PyExc_UserWarning) &&
-		module__add_tuples(module, target) &&
+		module__add_tuples(module, target) && module__add_helpers(module, target) &&
 		!PyModule_AddStringConstant(target, "__version__", PERFSF_VERSION);
 	return added ? 0 : -1;
 }
@@ -118,11 +118,17 @@ static const PyMethodDef functions[] = {
 		"load", python__load,
 		"load($module, /, *paths, " READ_OPTIONS ")\n--\n\n"
 		"Read and merge perf recordings, archives, callgrind files or LuaJIT profiles.\n\n"
+		"Each is a path or a file object.\n"
 		"The options are those of perf-sf report. Without `timeline`, memory follows\n"
 		"distinct stacks and not samples. Other threads run meanwhile."),
 	KEYWORD_METHOD("samples", python__samples,
 		       "samples($module, path='perf.data', /, *, " READ_OPTIONS ")\n--\n\n"
 		       "Iterate over the samples of a perf recording or archive, in time order."),
+	KEYWORD_METHOD(
+		"record", python__record,
+		"record($module, /, *options, path=None, **read_options)\n--\n\n"
+		"Profile a with block. `options` go to perf-sf record, and `read_options` to\n"
+		"load(). The recording is kept if it has a `path`."),
 	{ "merge", python__merge, METH_O,
 	  "merge($module, profiles, /)\n--\n\n"
 	  "The sum of the profiles. Objects are matched by build-id, events by name." },

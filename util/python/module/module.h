@@ -40,6 +40,8 @@ enum module_class {
 
 struct module {
 	PyObject *classes[NR_CLASSES];
+	/* This module holds the functions of helpers.py. */
+	PyObject *helpers;
 	/* The number of running loads and open streams, and the SIGBUS action from before them. */
 	unsigned int readers;
 	struct sigaction bus_action;
@@ -66,6 +68,11 @@ void module__free_instance(void *object);
 /* Makes a named tuple from the arguments of Py_BuildValue(). */
 PyObject *module__tuple(struct module *module, enum module_class class, const char *format, ...);
 bool module__add_tuples(struct module *module, PyObject *target);
+bool module__add_helpers(struct module *module, PyObject *target);
+/* Calls a function of helpers.py. */
+PyObject *module__call(struct module *module, const char *helper, PyObject *argument);
+/* This is the tp_repr of the module's classes. */
+PyObject *python__describe(PyObject *object);
 /* Raises the exception that fits @err, and returns NULL. */
 PyObject *module__raise(struct module *module, const GError *err);
 /*
@@ -86,6 +93,18 @@ static inline PyObject *python__text(const char *text)
 
 /* Does the reverse of python__text(), and returns a bytes object. */
 PyObject *python__bytes(PyObject *text);
+
+/* A path or a file object to read. The strings are bytes objects. */
+struct python_input {
+	PyObject *path, *name;
+	/* What a file object held is in this temporary file. */
+	PyObject *copy;
+};
+
+/* @argument may be NULL, for perf.data. Release @input even after a failure. */
+bool python_input__open(struct python_input *input, struct module *module, PyObject *argument);
+struct source *python_input__source(const struct python_input *input, GError **err);
+void python_input__release(struct python_input *input);
 
 /* Holds the keyword arguments that say how to read a file, and the strings that they use. */
 struct python_options {
@@ -128,12 +147,16 @@ struct slice *python_profile__slice(struct python_profile *self, const char *eve
 typedef PyObject *profile_method(struct python_profile *self, PyObject *args, PyObject *kwargs);
 profile_method python_profile__functions, python_profile__lines, python_profile__stacks,
 	python_profile__callers, python_profile__callees, python_profile__diff,
-	python_profile__tree, python_profile__filter, python_profile__export;
+	python_profile__tree, python_profile__filter, python_profile__export,
+	python_profile__flame_graph;
+PyObject *python_profile__as_html(struct python_profile *self, PyObject *unused);
+PyObject *python_profile__to_pandas(struct python_profile *self, PyObject *unused);
 PyObject *python_profile__columns(struct python_profile *self, PyObject *unused);
 PyObject *python_profile__reduce(struct python_profile *self, PyObject *unused);
 
 /* These are the functions of the module. */
 PyObject *python__load(PyObject *module, PyObject *args, PyObject *kwargs);
+PyObject *python__record(PyObject *module, PyObject *args, PyObject *kwargs);
 PyObject *python__merge(PyObject *module, PyObject *profiles);
 PyObject *python__samples(PyObject *module, PyObject *args, PyObject *kwargs);
 PyObject *python__memprof(PyObject *module, PyObject *path);

@@ -46,11 +46,19 @@ static bool select_item(struct module *module, struct selection *selection,
 bool python__select(struct module *module, struct selection *selection, enum criterion criterion,
 		    PyObject *value)
 {
+	g_autoptr(PyObject) ranges = NULL;
 	g_autoptr(PyObject) items = NULL;
 
 	if (!value || value == Py_None)
 		return true;
-	if (PyUnicode_Check(value) || PyIndex_Check(value) || is_function(module, value))
+	if (criterion == SELECT_TIMES) {
+		value = ranges = module__call(module, "time_ranges", value);
+		if (!value)
+			return false;
+	}
+	/* A numpy array has an index method too, which fails unless it holds a single number. */
+	if (PyUnicode_Check(value) || (PyIndex_Check(value) && !PySequence_Check(value)) ||
+	    is_function(module, value))
 		return select_item(module, selection, criterion, value);
 	items = PySequence_Tuple(value);
 	if (items && !PyTuple_GET_SIZE(items))

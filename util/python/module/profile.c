@@ -144,13 +144,6 @@ static PyObject *get_stack(struct python_profile *self, PyObject *number)
 	return python_profile__stack(self, id);
 }
 
-static PyObject *represent(struct python_profile *self)
-{
-	g_autoptr(PyObject) events = get_events(self, NULL);
-
-	return events ? PyUnicode_FromFormat("<perfsf.Profile of %R>", events) : NULL;
-}
-
 static const PyGetSetDef attributes[] = {
 	{ "events", (getter)get_events, NULL, "What was measured, with the totals." },
 	{ "function_table", (getter)get_function_table, NULL,
@@ -208,6 +201,14 @@ static const PyMethodDef methods[] = {
 	{ "columns", (PyCFunction)python_profile__columns, METH_NOARGS,
 	  "columns($self, /)\n--\n\n"
 	  "Arrays by name, with an entry for each sample; without a timeline, for each stack." },
+	{ "to_pandas", (PyCFunction)python_profile__to_pandas, METH_NOARGS,
+	  "to_pandas($self, /)\n--\n\n"
+	  "A DataFrame of columns(), with event, comm, function, object and file as categories." },
+	KEYWORD_METHOD("flame_graph", python_profile__flame_graph,
+		       "flame_graph($self, /, event=None, *, height=520)\n--\n\n"
+		       "A flame graph for a notebook to show. `height` is in pixels."),
+	{ "_repr_html_", (PyCFunction)python_profile__as_html, METH_NOARGS,
+	  "_repr_html_($self, /)\n--\n\nA notebook shows a profile as its flame graph." },
 	{ "__reduce__", (PyCFunction)python_profile__reduce, METH_NOARGS,
 	  "__reduce__($self, /)\n--\n\nPickle the profile." },
 	{},
@@ -222,7 +223,7 @@ const PyType_Spec profile_spec = {
 			{ Py_tp_doc,
 			  "Costs by stack, from load(). It never changes, and needs no file." },
 			{ Py_tp_dealloc, dealloc },
-			{ Py_tp_repr, represent },
+			{ Py_tp_repr, python__describe },
 			{ Py_tp_getset, (void *)attributes },
 			{ Py_tp_methods, (void *)methods },
 			{},

@@ -45,14 +45,14 @@ static void stream_dealloc(struct python_stream *self)
 	module__free_instance(self);
 }
 
-static bool open_stream(struct python_stream *self, const char *path)
+static bool open_stream(struct python_stream *self, const struct python_input *input)
 {
 	g_autoptr(GError) err = NULL;
 	PyThreadState *thread = PyEval_SaveThread();
 
 	/* Use no worker threads, because the program may fork while the stream is open. */
 	self->options.read.threads = 1;
-	self->source = source__open(path, &err);
+	self->source = python_input__source(input, &err);
 	if (self->source)
 		self->reader = sample_reader__open(self->source, &self->options.read, 0, &err);
 	PyEval_RestoreThread(thread);
@@ -69,18 +69,20 @@ static bool open_stream(struct python_stream *self, const char *path)
 PyObject *python__samples(PyObject *target, PyObject *args, PyObject *kwargs)
 {
 	struct module *module = PyModule_GetState(target);
-	g_autoptr(PyObject) path = NULL;
+	struct python_input input = {};
+	PyObject *argument = NULL;
 	struct python_stream *self;
 
-	if (!PyArg_ParseTuple(args, "|O&", PyUnicode_FSConverter, &path))
+	if (!PyArg_ParseTuple(args, "|O", &argument))
 		return NULL;
 	self = module__instance(module, CLASS_STREAM, 0);
 	if (!self)
 		return NULL;
 	module__begin_reading(module);
 	if (!python_options__parse(&self->options, module, kwargs) ||
-	    !open_stream(self, path ? PyBytes_AS_STRING(path) : "perf.data"))
+	    !python_input__open(&input, module, argument) || !open_stream(self, &input))
 		Py_CLEAR(self);
+	python_input__release(&input);
 	return (PyObject *)self;
 }
 
@@ -277,6 +279,7 @@ const PyType_Spec sample_spec = {
 		(PyType_Slot[]){
 			{ Py_tp_doc, "One sample. It stays valid for as long as it is kept." },
 			{ Py_tp_dealloc, sample_dealloc },
+			{ Py_tp_repr, python__describe },
 			{ Py_tp_members, (void *)sample_members },
 			{ Py_tp_getset, (void *)sample_attributes },
 			{},

@@ -144,6 +144,7 @@ const PyType_Spec node_spec = {
 		(PyType_Slot[]){
 			{ Py_tp_doc, "A function on one path of a call tree." },
 			{ Py_tp_dealloc, dealloc },
+			{ Py_tp_repr, python__describe },
 			{ Py_tp_getset, (void *)attributes },
 			{},
 		},
