@@ -14,10 +14,12 @@ enum {
 	OPT_PREFIX_MAP = 0x100,
 	OPT_PERCENT_LIMIT,
 	OPT_NO_SOURCE,
+	OPT_SOURCE,
 	OPT_NO_ASM,
 	OPT_SHOW_TOTAL_PERIOD,
 	OPT_JSON,
 	OPT_STDIO,
+	OPT_STDIO2,
 };
 
 struct annotate_request {
@@ -25,6 +27,7 @@ struct annotate_request {
 	struct annotate_choice choice;
 	const char *event;
 	GPtrArray *prefix_maps;
+	bool intel_syntax;
 
 	struct annotation_view view;
 };
@@ -37,10 +40,14 @@ static const struct argp_option annotate_options[] = {
 	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0,
 	  "Without SYMBOL, the least self cost to annotate (default: 5)" },
 	{ "no-source", OPT_NO_SOURCE, NULL, 0, "Show only instructions" },
+	{ "source", OPT_SOURCE, NULL, 0, "Show source lines too (the default)" },
+	{ "print-line", 'l', NULL, 0, "Rank the hot lines, and give hot instructions their line" },
+	{ "disassembler-style", 'M', "STYLE", 0, "The syntax of x86: att (the default) or intel" },
 	{ "no-asm", OPT_NO_ASM, NULL, 0, "Show only source lines" },
 	{ "show-total-period", OPT_SHOW_TOTAL_PERIOD, NULL, 0, "Show costs, not percentages" },
 	{ "json", OPT_JSON, NULL, 0, "Print JSON" },
 	{ "stdio", OPT_STDIO, NULL, 0, "Print text (the default)" },
+	{ "stdio2", OPT_STDIO2, NULL, 0, "The same as --stdio" },
 	{},
 };
 
@@ -70,7 +77,16 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		request->choice.percent_limit = command__percent("--percent-limit", arg);
 		break;
 	case OPT_NO_SOURCE:
-		request->view.no_source = true;
+	case OPT_SOURCE:
+		request->view.no_source = key == OPT_NO_SOURCE;
+		break;
+	case 'l':
+		request->view.hot_lines = true;
+		break;
+	case 'M':
+		request->intel_syntax = !strcmp(arg, "intel");
+		if (!request->intel_syntax && strcmp(arg, "att") != 0)
+			command__usage_error("-M takes att or intel, not '%s'", arg);
 		break;
 	case OPT_NO_ASM:
 		request->view.no_instructions = true;
@@ -80,6 +96,7 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		break;
 	case OPT_JSON:
 	case OPT_STDIO:
+	case OPT_STDIO2:
 		request->view.json = key == OPT_JSON;
 		break;
 	default:
@@ -102,7 +119,8 @@ static bool show_functions(const struct annotate_request *request, struct profil
 {
 	const struct annotation_view *view = &request->view;
 	struct annotate_options options = { &request->input->read,
-					    (const char *const *)request->prefix_maps->pdata };
+					    (const char *const *)request->prefix_maps->pdata,
+					    request->intel_syntax };
 	AUTO(annotator) *annotator = annotator__new(profile, &options);
 	AUTO(pager) *pager = pager__start();
 

@@ -96,9 +96,9 @@ def test_text_and_selection(program):
     record(program)
     text = perf_sf("annotate", "main").stdout
     assert re.search(rf" 85.71% +{line_of('outer call')} \| {{9}}descend\(3\);.*=> descend\n", text)
-    assert re.search(r" 14.29% +\w+ +callq +0x\w+ <hot>\n", text)
+    assert re.search(r" 14.29% +\w+ +call +0x\w+ <hot>\n", text)
     assert "<clock@plt>" in text
-    assert "callq" not in perf_sf("annotate", "main", "--no-asm").stdout
+    assert " call  " not in perf_sf("annotate", "main", "--no-asm").stdout
     assert "|" not in perf_sf("annotate", "main", "--no-source").stdout
     assert [function["function"] for function in annotate()] == ["hot"]
     assert annotate("hot", "--tid", "9")[0]["self"] == 2
@@ -196,3 +196,12 @@ def test_code_comes_from_an_archive_that_was_piped_or_merged(program, inputs):
                      input=Path("spin.tar").read_bytes(), text=False)
     hot, = json.loads(result.stdout)["functions"]
     assert [row["text"] for row in hot["instructions"]] == expected
+
+
+def test_hot_lines_are_ranked_and_x86_has_either_syntax(program):
+    record(program)
+    text = perf_sf("annotate", "--stdio2", "-l", "hot").stdout
+    ranked = re.findall(r"^ +([\d.]+)%  (\S+:\d+)$", text, re.M)
+    assert [share for share, _ in ranked] == ["57.14", "42.86"]
+    assert re.search(rf"shl +\$0x\w+, %\w+  // {ranked[1][1]}\n", text)
+    assert re.search(r"shl +\w+, 0x\w+\n", perf_sf("annotate", "-M", "intel", "hot").stdout)

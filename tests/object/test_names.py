@@ -470,7 +470,7 @@ def test_node(flag, cache):
     shutil.rmtree(cache)
     assert hottest("-i", "perf.data.tar") == name
     if flag == "--perf-prof":
-        assert " callq " in perf_sf("annotate", "-i", "perf.data.tar", name).stdout
+        assert " call " in perf_sf("annotate", "-i", "perf.data.tar", name).stdout
 
 
 def test_python():

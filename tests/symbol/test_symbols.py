@@ -239,6 +239,16 @@ def test_instructions_equal_those_of_objdump(prefix, path):
              "branch": r"j(?!gnop|nop)\w+|b\.\w+|[ct]bn?z|brctg?|cl?g?[ir]j\w*"}
     for address, kind, target in rows:
         code = theirs[int(address, 16)]
+        assert prefix or kind != "unknown", code
         direct = [(name, found.group(1)) for name, mnemonics in kinds.items()
                   if (found := re.match(rf"(?:{mnemonics})\s+(?:[^*]*[ ,])?(\w+) <", code))]
         assert (kind, target) == direct[0] if direct else target == "0", code
+
+
+def test_the_vector_instructions_of_glibc_are_known():
+    path = "/lib/x86_64-linux-gnu/libc.so.6"
+    text = run("objdump", "-dw", "--no-show-raw-insn", "-j.text", path).stdout
+    vector = set(re.findall(r"^ *(\w+):\t.*%(?:zmm|k\d)", text, re.M))
+    kinds = dict(line.split()[:2]
+                 for line in run(BUILD / "tools/symbolize", path, "code").stdout.splitlines())
+    assert len(vector) > 1000 and {kinds.get(address) for address in vector} == {"plain"}

@@ -20,5 +20,5 @@ void doctor__print_features(FILE *out)
 	FEATURE("compression", "zstd %s", ZSTD_versionString());
 	FEATURE("call chain format", "%d", CHAINS_VERSION);
 	FEATURE("also", "tracepoints, terminal UI, C++ and Rust names, JIT maps and jitdump");
-	FEATURE("loaded on need", "Python, Capstone, debuginfod");
+	FEATURE("loaded on need", "Python, Zydis, Capstone, debuginfod");
 }

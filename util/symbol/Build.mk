@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Capstone is loaded on need.
+# Capstone and Zydis are loaded on need.
 LIBS += -liberty

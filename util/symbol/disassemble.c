@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include "util/symbol/disassemble-x86.h"
+
 /* Loading Capstone takes milliseconds, so only the commands that need it do so. */
 #define CAPSTONE_LIBRARY "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
 #define CAPSTONE(disassembler, function)                                                           \
@@ -21,6 +23,8 @@ struct instruction_set {
 };
 
 struct disassembler {
+	/* If this is set, the other fields are not. */
+	struct x86_decoder *x86;
 	void *library;
 	const struct instruction_set *set;
 	csh handle;
@@ -31,27 +35,6 @@ struct disassembler {
 static bool in_group(const cs_insn *decoded, u8 group)
 {
 	return memchr(decoded->detail->groups, group, decoded->detail->groups_count);
-}
-
-static void classify_x86(const cs_insn *decoded, struct instruction *instruction)
-{
-	const cs_x86 *x86 = &decoded->detail->x86;
-	unsigned int id = decoded->id;
-
-	if (in_group(decoded, CS_GRP_RET))
-		instruction->kind = INSTRUCTION_RETURN;
-	else if (in_group(decoded, CS_GRP_CALL))
-		instruction->kind = INSTRUCTION_CALL;
-	else if (id == X86_INS_JMP || id == X86_INS_LJMP)
-		instruction->kind = INSTRUCTION_JUMP;
-	else if (in_group(decoded, CS_GRP_JUMP) || id == X86_INS_LOOP || id == X86_INS_LOOPE ||
-		 id == X86_INS_LOOPNE)
-		instruction->kind = INSTRUCTION_CONDITIONAL_JUMP;
-	else
-		return;
-	if (instruction->kind != INSTRUCTION_RETURN && x86->op_count == 1 &&
-	    x86->operands[0].type == X86_OP_IMM)
-		instruction->target = x86->operands[0].imm;
 }
 
 static void classify_arm64(const cs_insn *decoded, struct instruction *instruction)
@@ -96,14 +79,16 @@ static void classify_s390(const cs_insn *decoded, struct instruction *instructio
 }
 
 static const struct instruction_set instruction_sets[] = {
-	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1, classify_x86 },
-	{ EM_386, CS_ARCH_X86, CS_MODE_32, 1, classify_x86 },
 	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 4, classify_arm64 },
 	{ EM_S390, CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN, 2, classify_s390 },
 };
 
 static bool start(struct disassembler *self, u16 machine, GError **err)
 {
+	if (machine == EM_X86_64 || machine == EM_386) {
+		self->x86 = x86_decoder__new(machine == EM_X86_64, err);
+		return self->x86;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(instruction_sets); i++)
 		if (instruction_sets[i].machine == machine)
 			self->set = &instruction_sets[i];
@@ -115,8 +100,6 @@ static bool start(struct disassembler *self, u16 machine, GError **err)
 	if (CAPSTONE(self, cs_open)(self->set->arch, self->set->mode, &self->handle))
 		return fail(err, "this build of Capstone lacks ELF machine %u", machine);
 	CAPSTONE(self, cs_option)(self->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (self->set->arch == CS_ARCH_X86)
-		CAPSTONE(self, cs_option)(self->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	self->decode = CAPSTONE(self, cs_disasm_iter);
 	self->decoded = CAPSTONE(self, cs_malloc)(self->handle);
 	return self->decoded || fail_memory(err);
@@ -135,47 +118,19 @@ void disassembler__free(struct disassembler *disassembler)
 		CAPSTONE(disassembler, cs_free)(disassembler->decoded, 1);
 	if (disassembler && disassembler->handle)
 		CAPSTONE(disassembler, cs_close)(&disassembler->handle);
+	if (disassembler)
+		g_free(disassembler->x86);
 	g_free(disassembler);
 }
 
-/* Returns the size of a ModRM byte together with its SIB byte and displacement. */
-static size_t x86_operand_size(const u8 *modrm)
+void disassembler__use_intel_syntax(struct disassembler *disassembler)
 {
-	u8 mode = modrm[0] >> 6, base = modrm[0] & 7;
-	bool has_sib = base == 4;
-
-	if (mode == 3)
-		return 1;
-	if (has_sib)
-		base = modrm[1] & 7;
-	return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
-}
-
-/*
- * Capstone cannot decode much of AVX-512, but the size of a VEX or EVEX instruction is easy to
- * find, so it can be skipped.
- */
-static size_t x86_vector_size(struct bytes code)
-{
-	u8 bytes[8] = {}, map, opcode;
-	size_t prefix;
-	bool has_immediate;
-
-	memcpy(bytes, code.data, MIN(code.size, sizeof(bytes)));
-	prefix = bytes[0] == 0x62 ? 4 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0xc5 ? 2 : 0;
-	if (!prefix)
-		return 1;
-	map = prefix == 2 ? 1 : bytes[1] & 7;
-	opcode = bytes[prefix];
-	has_immediate = map == 3 || (map == 1 && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
-						  (opcode >= 0xc4 && opcode <= 0xc6)));
-	return prefix + 1 + x86_operand_size(&bytes[prefix + 1]) + has_immediate;
+	if (disassembler->x86)
+		x86_decoder__use_intel_syntax(disassembler->x86);
 }
 
 static size_t undecoded_size(const struct instruction_set *set, struct bytes code)
 {
-	if (set->machine == EM_X86_64)
-		return x86_vector_size(code);
 	if (set->machine == EM_S390)
 		return code.data[0] < 0x40 ? 2 : code.data[0] < 0xc0 ? 4 : 6;
 	return set->unit;
@@ -183,9 +138,13 @@ static size_t undecoded_size(const struct instruction_set *set, struct bytes cod
 
 static struct instruction decode(struct disassembler *self, struct bytes code, u64 address)
 {
-	struct instruction instruction = { address, .kind = INSTRUCTION_UNKNOWN,
+	struct instruction instruction = { address, .size = 1, .kind = INSTRUCTION_UNKNOWN,
 					   .mnemonic = "(unknown)", .operands = "" };
 
+	if (self->x86) {
+		x86_decoder__decode(self->x86, code, &instruction);
+		return instruction;
+	}
 	if (!self->decode(self->handle, &code.data, &code.size, &address, self->decoded)) {
 		instruction.size = MIN(undecoded_size(self->set, code), code.size);
 		return instruction;

@@ -21,7 +21,7 @@ struct instruction {
 	enum instruction_kind kind;
 	/* The target of a direct call or jump. It is 0 for other instructions. */
 	u64 target;
-	/* These strings are valid only during the visit. x86 uses AT&T syntax. */
+	/* These strings are valid only during the visit. */
 	const char *mnemonic;
 	const char *operands;
 };
@@ -33,6 +33,8 @@ struct disassembler *disassembler__new(u16 machine, GError **err);
 void disassembler__free(struct disassembler *disassembler);
 DEFINE_AUTO(disassembler)
 
+/* x86 is in AT&T syntax unless this is called. */
+void disassembler__use_intel_syntax(struct disassembler *disassembler);
 /* Visits the instructions that cover all of @code, which starts at @address. */
 void disassembler__run(struct disassembler *disassembler, struct bytes code, u64 address,
 		       void (*visit)(const struct instruction *instruction, void *context),

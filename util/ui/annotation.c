@@ -77,6 +77,45 @@ static void append_place(struct annotation_printer *printer, const struct annota
 		g_string_append(printer->line, " -- ");
 }
 
+static bool is_warm(const struct annotation_printer *printer, const struct annotation_row *row)
+{
+	return row->line &&
+	       percent_of(row->innermost, printer->annotation->inclusive) >= WARM_PERCENT;
+}
+
+static void append_source_line(struct annotation_printer *printer, const struct annotation_row *row)
+{
+	text__append_printable(printer->line, text__base_name(row->file ?: ""));
+	g_string_append_printf(printer->line, ":%u", row->line);
+}
+
+static int compare_hottest_first(const void *a, const void *b)
+{
+	const struct annotation_row *const *left = a, *const *right = b;
+
+	return COMPARE((*right)->innermost, (*left)->innermost);
+}
+
+static void print_hot_lines(struct annotation_printer *printer)
+{
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+	vec__for_each(row, &printer->annotation->lines)
+		if (row->kind == ANNOTATION_SOURCE && is_warm(printer, row))
+			g_ptr_array_add(rows, row);
+	g_ptr_array_sort(rows, compare_hottest_first);
+	if (rows->len)
+		fprintf(printer->out, "\n%*s  Hottest lines\n", printer->cost_width, "Cost");
+	for (guint i = 0; i < rows->len; i++) {
+		const struct annotation_row *row = rows->pdata[i];
+
+		append_cost(printer, row->innermost);
+		g_string_append_c(printer->line, ' ');
+		append_source_line(printer, row);
+		end_line(printer);
+	}
+}
+
 static void print_row(struct annotation_printer *printer, const struct annotation_row *row,
 		      u32 index)
 {
@@ -87,6 +126,11 @@ static void print_row(struct annotation_printer *printer, const struct annotatio
 	g_string_append(printer->line, row->text);
 	set_style(printer, PLAIN);
 	append_callee(printer, row);
+	if (printer->view->hot_lines && row->kind == ANNOTATION_INSTRUCTION &&
+	    is_warm(printer, row)) {
+		g_string_append(printer->line, "  // ");
+		append_source_line(printer, row);
+	}
 	end_line(printer);
 }
 
@@ -152,6 +196,8 @@ static void print_text(const struct annotation *annotation, const struct annotat
 		printer.cost_width = MAX(printer.cost_width,
 					 snprintf(NULL, 0, "%" PRIu64, annotation->inclusive));
 	print_heading(&printer);
+	if (view->hot_lines)
+		print_hot_lines(&printer);
 	if (!view->no_source)
 		print_rows(&printer, &annotation->lines, "Line");
 	if (!view->no_instructions)

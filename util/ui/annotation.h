@@ -13,6 +13,8 @@ struct annotation_view {
 	const struct metric *metric;
 	bool no_source;
 	bool no_instructions;
+	/* The hottest lines are ranked first, and hot instructions name their line. */
+	bool hot_lines;
 	/* Costs are shown in the metric's unit, and not in percent. */
 	bool absolute;
 	bool colour;

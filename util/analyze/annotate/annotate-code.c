@@ -157,6 +157,8 @@ static bool start_disassembler(struct instruction_listing *listing)
 							  &err);
 	if (err)
 		annotating__note(work, "%s", err->message);
+	else if (work->annotator->intel_syntax)
+		disassembler__use_intel_syntax(listing->disassembler);
 	return listing->disassembler;
 }
 

@@ -22,6 +22,7 @@ struct annotator {
 	/* This is for the metric that was last annotated. */
 	struct function_index *index;
 	const struct read_options *read;
+	bool intel_syntax;
 	/* A merged profile has a set of objects for each of its inputs. */
 	INTERN(struct set_symbolizer) symbolizers;
 	struct source_files *files;

@@ -11,6 +11,7 @@ struct annotator *annotator__new(struct profile *profile, const struct annotate_
 
 	annotator->profile = profile;
 	annotator->read = options->read;
+	annotator->intel_syntax = options->intel_syntax;
 	annotator->files = source_files__new(options->prefix_maps, annotator->read->symfs);
 	return annotator;
 }

@@ -70,6 +70,7 @@ struct annotate_options {
 	 * Each item is OLD=NEW, for sources that have moved. The list ends with NULL, or is NULL.
 	 */
 	const char *const *prefix_maps;
+	bool intel_syntax;
 };
 
 struct annotator;
