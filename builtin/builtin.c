@@ -3,7 +3,11 @@
 
 #include <stdlib.h>
 
+#include "builtin/settings.h"
 #include "util/base/text.h"
+
+/* The setting whose option is being parsed, so that an error can name it. */
+static const struct config_entry *current_setting;
 
 static void print_error(const char *message)
 {
@@ -22,10 +26,15 @@ int command__fail(const GError *err)
 void command__usage_error(const char *format, ...)
 {
 	va_list args;
+	char *message;
 
 	va_start(args, format);
-	print_error(g_strdup_vprintf(format, args));
+	message = g_strdup_vprintf(format, args);
 	va_end(args);
+	if (current_setting)
+		message = g_strdup_printf("%s: %s: %s", current_setting->place,
+					  current_setting->key, message);
+	print_error(message);
 	_Exit(EXIT_USAGE);
 }
 
@@ -33,7 +42,8 @@ u64 command__number(const char *option, const char *text, u64 min, u64 max)
 {
 	u64 number;
 
-	if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL))
+	/* A script may pass '-F 99' as one word, and perf takes -z=3. */
+	if (!g_ascii_string_to_unsigned(text + strspn(text, " ="), 10, min, max, &number, NULL))
 		command__usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64
 				     ", not '%s'",
 				     option, min, max, text);
@@ -60,7 +70,7 @@ static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-void command__parse(const struct argp *argp, int argc, char **argv, void *input)
+static void parse_words(const struct argp *argp, int argc, char **argv, void *input)
 {
 	const struct argp_child children[] = { { argp }, {} };
 	const struct argp wrapper = { .parser = parse_quietly, .children = children };
@@ -70,4 +80,40 @@ void command__parse(const struct argp *argp, int argc, char **argv, void *input)
 		_Exit(EXIT_USAGE);
 	if (unparsed < argc)
 		command__usage_error("unexpected argument '%s'", argv[unparsed]);
+}
+
+struct settings_parser {
+	const struct argp *argp;
+	char *title;
+	void *input;
+};
+
+static void parse_setting(const struct config_entry *entry, char *option, void *context)
+{
+	const struct settings_parser *parser = context;
+
+	current_setting = entry;
+	parse_words(parser->argp, 2, (char *[]){ parser->title, option, NULL }, parser->input);
+	current_setting = NULL;
+}
+
+void command__parse(const struct argp *argp, int argc, char **argv, void *input)
+{
+	settings__apply(strchr(argv[0], ' ') + 1, parse_setting,
+			&(struct settings_parser){ argp, argv[0], input });
+	parse_words(argp, argc, argv, input);
+}
+
+const char *command__option_word(const struct argp_state *state, const char *arg)
+{
+	int last = state->next - 1;
+
+	return state->argv[MAX(last - (state->argv[last] == arg), 1)];
+}
+
+bool *command__switch_for(const struct option_switch *switches, int key)
+{
+	while (switches->setting && switches->key != key)
+		switches++;
+	return switches->setting;
 }

@@ -23,11 +23,27 @@ struct command {
 	static const struct command *const function##_entry                                        \
 		__attribute__((used, retain, section("commands"))) = &function##_command
 
+/* Runs the command that the first of @words names. The list ends with NULL, and is changed. */
+int command__run(char **words);
+
 /*
  * Parses options in order, and exits after --help or with one line for a bad option. An option
- * must be spelled in full or be an unambiguous prefix, as in perf.
+ * must be spelled in full or be an unambiguous prefix, as in perf. The options that the user's
+ * settings give are parsed first, each on its own.
  */
 void command__parse(const struct argp *argp, int argc, char **argv, void *input);
+/* Returns the word that named the option which a parser was just given with @arg. */
+const char *command__option_word(const struct argp_state *state, const char *arg);
+
+/* An option without a value, and what it turns on. A table of these ends with a NULL setting. */
+struct option_switch {
+	int key;
+	bool *setting;
+};
+
+/* Returns NULL if @key is not in the table. */
+bool *command__switch_for(const struct option_switch *switches, int key);
+
 /* Prints one line and exits with EXIT_USAGE. */
 void command__usage_error(const char *format, ...) __printf(1, 2) G_GNUC_NORETURN;
 /* Parses the value of @option as a number from @min to @max, or exits with a usage error. */

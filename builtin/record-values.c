@@ -201,3 +201,43 @@ void parse_ids(struct capture_options *options, bool threads, const char *text)
 	if (options->tids.nr + options->pids.nr == before)
 		command__usage_error("%s takes a list of numbers, not '%s'", option, text);
 }
+
+u32 parse_events(struct capture_options *options, const char *text)
+{
+	u32 first = options->specs.events.nr;
+	GError *err = NULL;
+
+	if (!event_specs__parse(&options->specs, text, &err))
+		command__usage_error("%s", err->message);
+	if (!vec__pad(&options->filters, options->specs.events.nr))
+		command__usage_error("out of memory");
+	return first;
+}
+
+void parse_filter(struct capture_options *options, u32 first, const char *text)
+{
+	bool used = false;
+
+	for (u32 i = first; i < options->specs.events.nr; i++) {
+		char *before = options->filters.at[i];
+
+		if (options->specs.events.at[i].attr.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		options->filters.at[i] =
+			before ? g_strdup_printf("(%s) && (%s)", before, text) : g_strdup(text);
+		g_free(before);
+		used = true;
+	}
+	if (!used)
+		command__usage_error("--filter must follow a -e that names a tracepoint");
+}
+
+void release_capture_options(struct capture_options *options)
+{
+	vec__for_each(filter, &options->filters)
+		g_free(*filter);
+	vec__release(&options->filters);
+	vec__release(&options->pids);
+	vec__release(&options->tids);
+	event_specs__release(&options->specs);
+}

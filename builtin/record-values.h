@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Parses the values of perf-sf record's options. A bad value is a usage error. */
+/* Parses the values of the options of record, top and stat. A bad value is a usage error. */
 #ifndef PERFSF_BUILTIN_RECORD_VALUES_H
 #define PERFSF_BUILTIN_RECORD_VALUES_H
 
@@ -16,5 +16,11 @@ u64 parse_branch_filter(const char *text);
 void parse_call_graph(struct capture_options *options, const char *text);
 void parse_rotation(struct record_options *options, const char *text);
 void parse_ids(struct capture_options *options, bool threads, const char *text);
+/* Appends to the events of @options, and returns the index of the first new one. */
+u32 parse_events(struct capture_options *options, const char *text);
+/* Filters the tracepoints among the events from the index @first on. */
+void parse_filter(struct capture_options *options, u32 first, const char *text);
+/* Frees what these functions have put into @options. */
+void release_capture_options(struct capture_options *options);
 
 #endif

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "builtin/input.h"
+#include "builtin/stock-perf.h"
 #include "util/python/loader.h"
 #include "util/python/shipped.h"
+#include "util/script/dump.h"
 #include "util/script/event-dump.h"
 #include "util/script/starter.h"
 #include "util/ui/pager.h"
@@ -36,7 +38,7 @@ struct script_request {
 	struct input *input;
 	struct script_options script;
 	struct print_options print;
-	bool list, generate, per_event_dump, header, header_only;
+	bool list, generate, dump, per_event_dump, header, header_only;
 	/* The file that -s names. */
 	char *handlers;
 	/* The words after the options. Without -s, the first is the name of a shipped script. */
@@ -71,6 +73,7 @@ static const struct argp_option options[] = {
 	  "Name functions that lack a symbol by their offset" },
 	{ "stop-bt", OPT_STOP_BT, "LIST", 0, "End each call chain at one of these functions" },
 	{ "per-event-dump", OPT_PER_EVENT_DUMP, NULL, 0, "Write each event to INPUT.EVENT.dump" },
+	{ "dump-raw-trace", 'D', NULL, 0, "Print every record as it is stored" },
 	{ "header", OPT_HEADER, NULL, 0, "Print the recording's header first" },
 	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Print only the recording's header" },
 	{ "switch-on", OPT_SWITCH_ON, "EVENT", 0, "Skip samples until one of EVENT" },
@@ -112,6 +115,9 @@ static error_t parse_text_option(struct script_request *request, int key, char *
 	case 'F':
 		if (!column_choice__add(&print->columns, arg, &err))
 			command__usage_error("-F %s: %s", arg, err->message);
+		break;
+	case 'D':
+		request->dump = true;
 		break;
 	case 'L':
 		print->latency = true;
@@ -230,6 +236,14 @@ static bool write_starter(struct script *script, GError **err)
 	return true;
 }
 
+static bool dump_records(struct script_request *request, GError **err)
+{
+	AUTO(pager) *pager = pager__start();
+
+	choose_input(request);
+	return script__dump_records(request->script.path, request->script.read, stdout, err);
+}
+
 static bool print_text(struct script_request *request, GError **err)
 {
 	static char buffer[1 << 16];
@@ -269,10 +283,10 @@ static void refuse_all_but_input(const struct script_request *request, const cha
 
 static void refuse_text_options(const struct script_request *request)
 {
-	if (request->header || request->per_event_dump || request->generate ||
+	if (request->dump || request->header || request->per_event_dump || request->generate ||
 	    (request->print.record_types & ~(RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE))))
 		command__usage_error(
-			"--header, --per-event-dump, --show-*-events and -g do not apply to handlers");
+			"-D, --header, --per-event-dump, --show-*-events and -g do not apply to handlers");
 }
 
 static int run_handlers(struct script_request *request, const char *path, GError **err)
@@ -315,16 +329,47 @@ static const char *take_script_name(struct script_request *request)
 
 	if (!strcmp(name, "report") && *request->arguments)
 		name = *request->arguments++;
-	if (!strcmp(name, "record"))
-		command__usage_error("'script record' is not supported; use perf-sf record -e");
 	return name;
+}
+
+/* Two of perf's scripts are formats of export. Returns NULL for other names. */
+static const char *const *export_options_for(const char *name)
+{
+	static const char *const page[] = { "--to=html", "--output=flamegraph.html", NULL };
+	static const char *const folded[] = { "--to=folded", NULL };
+
+	return !strcmp(name, "flamegraph") ? page : !strcmp(name, "stackcollapse") ? folded : NULL;
+}
+
+static int run_export(const struct script_request *request, const char *name)
+{
+	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	const GPtrArray *inputs = request->input->paths;
+
+	refuse_all_but_input(request, name);
+	g_ptr_array_add(words, "export");
+	for (const char *const *option = export_options_for(name); *option; option++)
+		g_ptr_array_add(words, (char *)*option);
+	for (guint i = 0; i < inputs->len; i++) {
+		g_ptr_array_add(words, "--input");
+		g_ptr_array_add(words, inputs->pdata[i]);
+	}
+	for (char **argument = request->arguments; *argument; argument++)
+		if (strcmp(*argument, "--") != 0)
+			g_ptr_array_add(words, *argument);
+	return command__run((char **)words->pdata);
 }
 
 static int run_shipped(struct script_request *request, GError **err)
 {
-	const char *name = take_script_name(request);
-	AUTO(shipped_script) *script = shipped_script__find(name, err);
+	const char *first = *request->arguments, *name = take_script_name(request);
+	AUTO(shipped_script) *script = NULL;
 
+	if (export_options_for(name))
+		return run_export(request, name);
+	script = shipped_script__find(name, err);
+	if (!script && (first != name || !strcmp(name, "record")))
+		stock_perf__run("script", name, request->words);
 	if (!script)
 		return EXIT_FAILURE;
 	if (script->is_program) {
@@ -343,7 +388,8 @@ static int run_request(struct script_request *request, GError **err)
 		return run_handlers(request, request->handlers, err);
 	if (*request->arguments)
 		return run_shipped(request, err);
-	return print_text(request, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return (request->dump ? dump_records : print_text)(request, err) ? EXIT_SUCCESS :
+									   EXIT_FAILURE;
 }
 
 static int cmd_script(int argc, char **argv)

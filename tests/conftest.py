@@ -9,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import PERF_SF, lacking, need_root, run  # noqa: E402
-from recordings import service  # noqa: E402
+from recordings import service, wait_until  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
@@ -30,10 +30,11 @@ def private_environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
     os.environ["HOME"] = str(home)
+    os.environ["PERF_CONFIG_NOSYSTEM"] = "1"
     # Tests profile compilers, and a compiler that answers from a cache gives almost no samples.
     os.environ["PATH"] = os.pathsep.join(
         folder for folder in os.environ["PATH"].split(os.pathsep) if not holds_ccache(folder))
-    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER",
+    for name in ("DEBUGINFOD_URLS", "PERF_BUILDID_DIR", "XDG_CACHE_HOME", "PAGER", "PERF_CONFIG",
                  "LD_PRELOAD", "ASAN_OPTIONS"):
         os.environ.pop(name, None)
 
@@ -58,6 +59,21 @@ def unwinder(request):
 
 
 @pytest.fixture
+def cgroup():
+    need_root()
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    roots = [mount[1] for mount in mounts if "perf_event" in mount[3].split(",")]
+    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
+    if not roots or not os.access(roots[0], os.W_OK):
+        lacking("needs a cgroup file system that it may write")
+    folder = Path(roots[0], f"perf-sf-test-{os.getpid()}")
+    folder.mkdir()
+    yield folder
+    wait_until(lambda: not (folder / "cgroup.procs").read_text())
+    folder.rmdir()
+
+
+@pytest.fixture
 def as_nobody():
     """Runs a copy of perf-sf as an ordinary user, in a folder that is open to it."""
     need_root()
@@ -68,5 +84,6 @@ def as_nobody():
         shutil.copy(service(), folder)
         os.chmod(folder, 0o777)
         os.chdir(folder)
-        yield lambda *words: run("./perf-sf", "record", *words, user=65534, group=65534,
-                                 extra_groups=[], env={**os.environ, "HOME": folder}, check=False)
+        yield lambda *words, command="record": run(
+            "./perf-sf", command, *words, user=65534, group=65534, extra_groups=[],
+            env={**os.environ, "HOME": folder}, check=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF_SF, lacking, need_root, perf, perf_sf, refusal, run
+from harness import PERF_SF, need_root, perf, perf_sf, refusal, run
 from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, running,
                         samples, service, under, wait_until, written)
 
@@ -62,21 +62,6 @@ def test_attaches_inside_other_namespaces():
             finish(process)
     assert not os.listdir("private")
     assert "start_thread;run_task;do_task" in perf_sf("export", "--to", "folded", "-o", "-").stdout
-
-
-@pytest.fixture
-def cgroup():
-    need_root()
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    roots = [mount[1] for mount in mounts if "perf_event" in mount[3].split(",")]
-    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    if not roots or not os.access(roots[0], os.W_OK):
-        lacking("needs a cgroup file system that it may write")
-    folder = Path(roots[0], f"perf-sf-test-{os.getpid()}")
-    folder.mkdir()
-    yield folder
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
 
 
 @pytest.mark.guest

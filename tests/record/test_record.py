@@ -185,7 +185,7 @@ def test_keeps_the_previous_file():
     ("/", "cannot run /: Permission denied"),
     ("", "nothing to record"),
     ("-e no-such-event touch ran", "no-such-event"),
-    ("--aio touch ran", "--aio"),
+    ("--overwrite touch ran", "--overwrite"),
     ("-F 0 touch ran", "-F takes"),
     ("-F 99 -c 5 touch ran", "-F cannot be combined with -c"),
     ("--call-graph dwarf,70000 touch ran", "65528"),

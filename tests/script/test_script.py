@@ -179,7 +179,7 @@ def test_a_full_disk_is_an_error(flat):
     ("-F nonsense", "nonsense"), ("-F +metric", "'metric' is not supported"), ("-F ip,+sym", "+"),
     ("-F uregs", "without the field 'uregs'"), ("-F ip,symoff", "needs the field 'sym'"),
     ("-F trace:comm", "trace events"), ("-F odd:comm", "odd"), ("-F tod", "clock data"),
-    ("--itrace=i", "--itrace"), ("--xed", "--xed"), ("-D", "D"), ("-g perl", "python"),
+    ("--itrace=i", "--itrace"), ("--xed", "--xed"), ("-I", "I"), ("-g perl", "python"),
     ("--show-round-events", "--show-round-events"), ("--reltime --deltatime", "--deltatime"),
     ("--switch-on absent", "absent"), ("-i other.data", "one recording"), ("-s x.pl", "Perl"),
     ("-s absent.py", "absent.py"), ("-s .", "directory"), ("absent", "absent"),

@@ -13,6 +13,7 @@
 #include "util/capture/no-samples.h"
 #include "util/capture/presenter.h"
 #include "util/event/refusal.h"
+#include "util/perfdata/attr-text.h"
 #include "util/runtime/runtime.h"
 #include "util/stream/live.h"
 
@@ -248,6 +249,19 @@ static bool connect_stream(struct capture *capture, struct stream *stream, unsig
 						 err);
 }
 
+static void log_events(const struct capture *capture, FILE *log)
+{
+	vec__for_each(event, &capture->plan.events) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		attr__append_text(text, &event->attr, ": ");
+		fprintf(log, "%s: %s\n", event->name, text->str);
+	}
+	fprintf(log, "unwinder: %s; rings: %u, the first of %" PRIu64 " bytes\n",
+		capture->stats.used_bpf ? "bpf" : "user", capture->rings.all.nr,
+		(u64)capture->rings.all.at[0].size);
+}
+
 struct stream *capture__open(struct capture *capture, const struct stream_options *options,
 			     GError **err)
 {
@@ -256,6 +270,8 @@ struct stream *capture__open(struct capture *capture, const struct stream_option
 	file__survive_shrinking();
 	if (!capture_control__take_signals(&capture->control, err) || !open_events(capture, err))
 		return NULL;
+	if (capture->options->log)
+		log_events(capture, capture->options->log);
 	capture->recording = describe__recording(&capture->events, err);
 	if (!capture->recording)
 		return NULL;

@@ -3,6 +3,7 @@
 #ifndef PERFSF_CAPTURE_OPTIONS_H
 #define PERFSF_CAPTURE_OPTIONS_H
 
+#include <stdio.h>
 #include <time.h>
 
 #include "util/base/clock.h"
@@ -31,6 +32,8 @@ enum unwinder_choice {
 /* Sizes, counts and times are 0 if the user gave none. Times are in nanoseconds. */
 struct capture_options {
 	struct diag *diag;
+	/* The events are described here once they are open, unless it is NULL. */
+	FILE *log;
 
 	struct event_specs specs;
 	/* The filter of each event in @specs, or NULL if it has none. */

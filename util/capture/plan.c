@@ -7,6 +7,7 @@
 #include "util/perfdata/chains.h"
 #include "util/capture/attr.h"
 #include "util/bpf/unwinder.h"
+#include "util/event/cpus.h"
 #include "util/event/fallback.h"
 #include "util/event/pmu.h"
 #include "util/event/refusal.h"
@@ -322,28 +323,31 @@ static bool plan_default(struct plan *plan, const char *event, GError **err)
 	       plan_specs(plan, &plan->defaults, err);
 }
 
-/* libperf prints a complaint about a large number, and is slow to expand a large range. */
-static bool has_plausible_numbers(const char *list)
+static bool means_no_counter(const GError *failure)
 {
-	for (; list && *list; list++)
-		if (g_ascii_isdigit(*list) &&
-		    g_ascii_strtoull(list, NULL, 0) >= (u64)sysconf(_SC_NPROCESSORS_CONF))
-			return false;
-	return true;
+	return failure->domain == SYSTEM_ERROR &&
+	       (failure->code == ENOENT || failure->code == ENODEV || failure->code == ENXIO);
 }
 
-static bool choose_cpus(struct plan *plan, GError **err)
+/* As in perf, cycles become cpu-clock where there is no counter, as in most virtual machines. */
+static bool plan_chosen(struct plan *plan, GError **err)
 {
-	const char *list = plan->options->cpus;
-	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
-	bool valid;
+	const struct capture_options *options = plan->options;
+	g_autoptr(GError) failure = NULL;
 
-	plan->cpus = has_plausible_numbers(list) ? perf_cpu_map__new(list) : NULL;
-	valid = online && plan->cpus;
-	for (int i = 0; valid && i < perf_cpu_map__nr(plan->cpus); i++)
-		valid = perf_cpu_map__has(online, perf_cpu_map__cpu(plan->cpus, i));
-	perf_cpu_map__put(online);
-	return valid || fail(err, "'%s' is not a list of CPUs that are online", list ?: "");
+	if (plan_specs(plan, &options->specs, &failure))
+		return true;
+	drop_events(plan);
+	if (!means_no_counter(failure) || options->branch_type ||
+	    options->call_graph == CALL_GRAPH_LBR ||
+	    !event_specs__copy_with_clock(&plan->defaults, &options->specs)) {
+		g_propagate_error(err, g_steal_pointer(&failure));
+		return false;
+	}
+	if (!plan_specs(plan, &plan->defaults, err))
+		return false;
+	diag__warn(options->diag, "this machine cannot sample cycles; sampling cpu-clock instead");
+	return true;
 }
 
 bool plan__make(struct plan *plan, GError **err)
@@ -351,10 +355,11 @@ bool plan__make(struct plan *plan, GError **err)
 	const struct capture_options *options = plan->options;
 	g_autoptr(GError) failure = NULL;
 
-	if (!choose_cpus(plan, err))
+	plan->cpus = cpus__parse(options->cpus, err);
+	if (!plan->cpus)
 		return false;
 	if (options->specs.events.nr)
-		return plan_specs(plan, &options->specs, err);
+		return plan_chosen(plan, err);
 	if (options->branch_type || options->call_graph == CALL_GRAPH_LBR)
 		return plan_default(plan, "cycles", err);
 	/* Time on the CPU can be added to time off it only if both are in nanoseconds. */

@@ -7,11 +7,27 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/event/fallback.h"
 #include "util/event/refusal.h"
+
+struct counted_event {
+	struct perf_event_attr attr;
+	/* It differs from the spec's once a weak group has been given up. */
+	u32 leader;
+	bool was_opened, is_unsupported, fell_back_to_user;
+};
 
 struct counting {
 	const struct event_specs *specs;
-	VEC(struct event_counter) counters;
+	VEC(struct counted_event) events;
+	/* Each place has a counter for every event. One that is not open has the descriptor -1. */
+	VEC(struct counter) counters;
+};
+
+struct counter_attempt {
+	struct counter *counter;
+	struct counter_place place;
+	const struct counter *leader;
 };
 
 static struct perf_event_attr counting_attr(const struct event_spec *spec, bool is_leader,
@@ -44,30 +60,98 @@ static enum refused_target target_kind(struct counter_place place)
 	return !place.tid || !kill(place.tid, 0) ? REFUSED_OWN_TASK : REFUSED_OTHER_TASK;
 }
 
+static int attempt_open(const struct perf_event_attr *attr, void *context)
+{
+	const struct counter_attempt *attempt = context;
+
+	counter__close(attempt->counter);
+	return counter__open(attempt->counter, attr, attempt->place, attempt->leader) ? 0 : errno;
+}
+
+static bool means_unsupported(int code)
+{
+	return code == ENOENT || code == EINVAL || code == EOPNOTSUPP || code == ENXIO ||
+	       code == ENODEV;
+}
+
+/* Changes @event until the kernel takes it. Returns 0 or an errno value. */
+static int open_adapted(struct counted_event *event, const struct event_spec *spec,
+			struct counter_attempt *attempt)
+{
+	const struct fallback fallback = { spec, attempt_open, attempt };
+	struct perf_event_attr in_user = event->attr;
+	int code = fallback__open(&fallback, &event->attr), user_code;
+
+	if ((code != EACCES && code != EPERM) || spec->levels_given)
+		return code;
+	in_user.exclude_kernel = in_user.exclude_hv = true;
+	user_code = fallback__open(&fallback, &in_user);
+	/*
+	 * A PMU that cannot leave the kernel out answers EINVAL, and then the denial is the cause.
+	 */
+	if (user_code == EINVAL && spec->pmu)
+		return code;
+	event->attr = in_user;
+	event->fell_back_to_user = true;
+	return user_code;
+}
+
+/* The first place decides how an event is opened, so that all places count the same thing. */
+static int open_first(struct counting *counting, u32 index, struct counter_attempt *attempt,
+		      const struct counting_options *options)
+{
+	const struct event_spec *spec = &counting->specs->events.at[index];
+	struct counted_event *event = &counting->events.at[index];
+	int code = open_adapted(event, spec, attempt);
+
+	if (code == EINVAL && attempt->leader && spec->weak_group) {
+		*event = (struct counted_event){ counting_attr(spec, true, options), index };
+		attempt->leader = NULL;
+		code = open_adapted(event, spec, attempt);
+	}
+	event->was_opened = !code;
+	event->is_unsupported = means_unsupported(code);
+	return event->is_unsupported ? 0 : code;
+}
+
+static bool open_event(struct counting *counting, u32 index, struct counter *row,
+		       struct counter_place place, const struct counting_options *options,
+		       GError **err)
+{
+	const struct event_spec *specs = counting->specs->events.at;
+	struct counted_event *event = &counting->events.at[index];
+	struct counter_attempt attempt = { &row[index], place,
+					   event->leader == index ? NULL : &row[event->leader] };
+	const char *filter = options->filters ? options->filters[index] : NULL;
+	int code;
+
+	if (event->is_unsupported || !serves_cpu(&specs[specs[index].leader], place.cpu) ||
+	    (attempt.leader && attempt.leader->fd < 0))
+		return true;
+	if (options->cgroup_fds)
+		attempt.place.cgroup_fd = options->cgroup_fds[specs[index].leader];
+	code = options->best_effort && !event->was_opened ?
+		       open_first(counting, index, &attempt, options) :
+		       attempt_open(&event->attr, &attempt);
+	if (code && !(code == ESRCH && options->best_effort))
+		return refusal__explain(err, specs[index].name, &event->attr, target_kind(place),
+					code);
+	if (filter && row[index].fd >= 0 && ioctl(row[index].fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return fail_errno(err, "cannot filter %s by '%s'", specs[index].name, filter);
+	return true;
+}
+
 static bool open_at(struct counting *counting, struct counter_place place,
 		    const struct counting_options *options, GError **err)
 {
-	const struct event_spec *specs = counting->specs->events.at;
-	enum refused_target target = target_kind(place);
-	struct counter leader = {};
+	u32 first = counting->counters.nr;
 
-	if (!vec__reserve(&counting->counters,
-			  (u64)counting->counters.nr + counting->specs->events.nr))
-		return fail_memory(err);
-	for (u32 i = 0; i < counting->specs->events.nr; i++) {
-		struct event_counter *open = &counting->counters.at[counting->counters.nr];
-		bool is_leader = specs[i].leader == i;
-		struct perf_event_attr attr = counting_attr(&specs[i], is_leader, options);
-
-		if (!serves_cpu(&specs[specs[i].leader], place.cpu))
-			continue;
-		if (!counter__open(&open->counter, &attr, place, is_leader ? NULL : &leader))
-			return refusal__explain(err, specs[i].name, &attr, target, errno);
-		open->event = i;
-		counting->counters.nr++;
-		if (is_leader)
-			leader = open->counter;
-	}
+	for (u32 i = 0; i < counting->events.nr; i++)
+		if (!vec__push(&counting->counters, (struct counter){ .fd = -1 }))
+			return fail_memory(err);
+	for (u32 i = 0; i < counting->events.nr; i++)
+		if (!open_event(counting, i, &counting->counters.at[first], place, options, err))
+			return false;
 	return true;
 }
 
@@ -77,6 +161,16 @@ struct counting *counting__open(const struct event_specs *specs,
 	AUTO(counting) *counting = g_new0(struct counting, 1);
 
 	counting->specs = specs;
+	vec__for_each(spec, &specs->events) {
+		bool is_leader = spec->leader == counting->events.nr;
+		struct counted_event event = { counting_attr(spec, is_leader, options),
+					       spec->leader };
+
+		if (!vec__push(&counting->events, event)) {
+			fail_memory(err);
+			return NULL;
+		}
+	}
 	for (u32 i = 0; i < options->nr_places; i++)
 		if (!open_at(counting, options->places[i], options, err))
 			return NULL;
@@ -85,17 +179,21 @@ struct counting *counting__open(const struct event_specs *specs,
 
 void counting__free(struct counting *counting)
 {
-	vec__for_each(open, &counting->counters)
-		counter__close(&open->counter);
+	vec__for_each(counter, &counting->counters)
+		counter__close(counter);
 	vec__release(&counting->counters);
+	vec__release(&counting->events);
 	g_free(counting);
 }
 
 static void switch_leaders(const struct counting *counting, unsigned long request)
 {
-	vec__for_each(open, &counting->counters)
-		if (counting->specs->events.at[open->event].leader == open->event)
-			ioctl(open->counter.fd, request, 0);
+	for (u32 i = 0; i < counting->counters.nr; i++) {
+		u32 index = i % counting->events.nr;
+
+		if (counting->events.at[index].leader == index && counting->counters.at[i].fd >= 0)
+			ioctl(counting->counters.at[i].fd, request, 0);
+	}
 }
 
 void counting__enable(const struct counting *counting)
@@ -108,27 +206,43 @@ void counting__disable(const struct counting *counting)
 	switch_leaders(counting, PERF_EVENT_IOC_DISABLE);
 }
 
+bool counting__read_at(const struct counting *counting, u32 index, u32 place,
+		       struct event_count *count, GError **err)
+{
+	const char *name = counting->specs->events.at[index].name;
+	int fd = counting->counters.at[(size_t)place * counting->events.nr + index].fd;
+	ssize_t size;
+
+	*count = (struct event_count){};
+	if (fd < 0)
+		return true;
+	/* The kernel writes the three numbers in the order of this structure. */
+	size = read(fd, count, sizeof(*count));
+	if (size < 0)
+		return fail_errno(err, "cannot read %s", name);
+	return size || fail(err, "cannot read %s: it is pinned, and found no free counter", name);
+}
+
 bool counting__read(const struct counting *counting, u32 index, struct event_count *total,
 		    GError **err)
 {
-	const char *name = counting->specs->events.at[index].name;
-
 	*total = (struct event_count){};
-	vec__for_each(open, &counting->counters) {
-		/* The kernel writes the three numbers in the order of this structure. */
-		struct event_count count = {};
-		ssize_t size = open->event == index ?
-				       read(open->counter.fd, &count, sizeof(count)) :
-				       (ssize_t)sizeof(count);
+	for (u32 place = 0; place < counting->counters.nr / counting->events.nr; place++) {
+		struct event_count count;
 
-		if (size < 0)
-			return fail_errno(err, "cannot read %s", name);
-		if (!size)
-			return fail(err, "cannot read %s: it is pinned, and found no free counter",
-				    name);
-		total->value += count.value;
-		total->time_enabled += count.time_enabled;
-		total->time_running += count.time_running;
+		if (!counting__read_at(counting, index, place, &count, err))
+			return false;
+		event_count__add(total, &count);
 	}
 	return true;
+}
+
+bool counting__is_unsupported(const struct counting *counting, u32 index)
+{
+	return counting->events.at[index].is_unsupported;
+}
+
+bool counting__fell_back_to_user(const struct counting *counting, u32 index)
+{
+	return counting->events.at[index].fell_back_to_user;
 }

@@ -14,6 +14,16 @@ struct counting_options {
 	bool inherit;
 	/* Start counting when the target executes a program. */
 	bool enable_on_exec;
+	/*
+	 * Count what can be counted: leave out events that this machine lacks and threads that have
+	 * gone, and keep to user space where the kernel may not be counted.
+	 */
+	bool best_effort;
+	/*
+	 * Each of these is NULL, or has an item for each event: a descriptor or -1, text or NULL.
+	 */
+	const int *cgroup_fds;
+	char *const *filters;
 };
 
 struct event_count {
@@ -21,6 +31,13 @@ struct event_count {
 	/* The nanoseconds for which the event was enabled, and those in which it really counted. */
 	u64 time_enabled, time_running;
 };
+
+static inline void event_count__add(struct event_count *total, const struct event_count *count)
+{
+	total->value += count->value;
+	total->time_enabled += count->time_enabled;
+	total->time_running += count->time_running;
+}
 
 struct counting;
 
@@ -35,5 +52,12 @@ void counting__disable(const struct counting *counting);
 /* The total so far of the event at @index of the specs, over all places. */
 bool counting__read(const struct counting *counting, u32 index, struct event_count *total,
 		    GError **err);
+/* The same at one place. The count is zeroed if the event is not open there. */
+bool counting__read_at(const struct counting *counting, u32 index, u32 place,
+		       struct event_count *count, GError **err);
+
+/* These tell what best_effort has done to an event. */
+bool counting__is_unsupported(const struct counting *counting, u32 index);
+bool counting__fell_back_to_user(const struct counting *counting, u32 index);
 
 #endif

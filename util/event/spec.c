@@ -521,6 +521,40 @@ bool event_specs__parse(struct event_specs *specs, const char *text, GError **er
 	return add_list(specs, text, err);
 }
 
+static bool replace_cycles(struct event_spec *spec)
+{
+	struct perf_event_attr *attr = &spec->attr;
+
+	if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
+	    spec->pmu)
+		return false;
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	attr->precise_ip = spec->precise_max = false;
+	g_free(spec->name);
+	spec->name = g_strconcat("cpu-clock", spec->levels_given ? ":" : NULL,
+				 attr->exclude_user ? "" : "u", attr->exclude_kernel ? "" : "k",
+				 attr->exclude_hv ? "" : "h", NULL);
+	return true;
+}
+
+bool event_specs__copy_with_clock(struct event_specs *specs, const struct event_specs *from)
+{
+	bool replaced = false;
+
+	specs->nr_origins = from->nr_origins;
+	vec__for_each(original, &from->events) {
+		struct event_spec *copy;
+
+		if (!add_member(specs, original, original->leader, NULL, NULL))
+			return false;
+		copy = &specs->events.at[specs->events.nr - 1];
+		copy->group_name = g_strdup(original->group_name);
+		replaced |= replace_cycles(copy);
+	}
+	return replaced;
+}
+
 void event_specs__release(struct event_specs *specs)
 {
 	vec__for_each(spec, &specs->events) {

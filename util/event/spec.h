@@ -58,6 +58,11 @@ struct event_specs {
 
 /* Appends the one or more events that @text names. After a failure, @specs may only be released. */
 bool event_specs__parse(struct event_specs *specs, const char *text, GError **err);
+/*
+ * Copies @from to the empty @specs, with cpu-clock in place of each generic cycles event. Returns
+ * false if there is no such event, or no memory.
+ */
+bool event_specs__copy_with_clock(struct event_specs *specs, const struct event_specs *from);
 void event_specs__release(struct event_specs *specs);
 
 #endif

@@ -14,6 +14,8 @@ struct perf_data_copy {
 	struct writer *writer;
 	struct diag *diag;
 	union perf_event *encoded;
+	/* It may be NULL. */
+	const struct recording_editor *editor;
 };
 
 static bool can_rewrite(const struct recording *from, const struct event *event, GError **err)
@@ -115,22 +117,52 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 	return writer__add(rewrite->writer, record->raw, err);
 }
 
+static bool write_records(struct perf_data_copy *rewrite, GError **err)
+{
+	const struct recording_editor *editor = rewrite->editor;
+	const struct resolved *resolved;
+
+	while ((resolved = sample_reader__next(rewrite->reader, err))) {
+		const struct record *record =
+			editor ? editor->edit(editor->context, resolved, rewrite->writer, err) :
+				 &resolved->record;
+
+		if (!record || !write_record(rewrite, record, err))
+			return false;
+	}
+	return !stream__failed(sample_reader__stream(rewrite->reader));
+}
+
+static bool is_among_first(const struct recording *recording, u32 nr,
+			   const struct recorded_build_id *entry)
+{
+	for (u32 i = 0; i < nr; i++)
+		if (!strcmp(recording->build_ids.at[i].path, entry->path) &&
+		    !memcmp(recording->build_ids.at[i].bytes, entry->bytes, sizeof(entry->bytes)))
+			return true;
+	return false;
+}
+
 static bool write_all(struct perf_data_copy *rewrite, GError **err)
 {
 	struct perf_record_header_event_type marker = chains__marker(chains__setup(rewrite->from));
-	const struct resolved *resolved;
+	const struct recording_editor *editor = rewrite->editor;
+	bool is_whole;
+	u32 nr_added;
 
 	if (!writer__add(rewrite->writer, (const union perf_event *)&marker, err))
 		return false;
-	while ((resolved = sample_reader__next(rewrite->reader, err)))
-		if (!write_record(rewrite, &resolved->record, err))
-			return false;
-	if (stream__failed(sample_reader__stream(rewrite->reader)))
-		return false;
+	if (editor)
+		editor->begin(editor->context, sample_reader__stream(rewrite->reader), rewrite->to);
+	is_whole = write_records(rewrite, err);
+	if (editor)
+		editor->end(editor->context, is_whole);
+	nr_added = rewrite->to->build_ids.nr;
 	vec__for_each(entry, &rewrite->from->build_ids)
-		if (!vec__push(&rewrite->to->build_ids, *entry))
+		if (is_whole && !is_among_first(rewrite->to, nr_added, entry) &&
+		    !vec__push(&rewrite->to->build_ids, *entry))
 			return fail_memory(err);
-	return writer__finish(rewrite->writer, err);
+	return is_whole && writer__finish(rewrite->writer, err);
 }
 
 static bool can_select(const struct selection *selection, GError **err)
@@ -143,8 +175,9 @@ static bool can_select(const struct selection *selection, GError **err)
 	return true;
 }
 
-bool export__perf_data(struct source *source, const struct read_options *options,
-		       struct output *output, GError **err)
+bool export__edited_perf_data(struct source *source, const struct read_options *options,
+			      const struct recording_editor *editor, struct output *output,
+			      GError **err)
 {
 	struct writer_options destination = { .fd = fileno(output->file),
 					      .name = output->path,
@@ -153,7 +186,9 @@ bool export__perf_data(struct source *source, const struct read_options *options
 	AUTO(sample_reader) *reader = NULL;
 	AUTO(recording) *to = recording__new();
 	AUTO(writer) *writer = NULL;
-	struct perf_data_copy rewrite = { .to = to, .diag = options->diag, .encoded = encoded };
+	struct perf_data_copy rewrite = {
+		.to = to, .diag = options->diag, .encoded = encoded, .editor = editor
+	};
 
 	if (can_select(&options->selection, err))
 		reader = sample_reader__open(source, options,
@@ -166,4 +201,10 @@ bool export__perf_data(struct source *source, const struct read_options *options
 		return false;
 	rewrite.writer = writer = writer__new(to, &destination, err);
 	return writer && write_all(&rewrite, err);
+}
+
+bool export__perf_data(struct source *source, const struct read_options *options,
+		       struct output *output, GError **err)
+{
+	return export__edited_perf_data(source, options, NULL, output, err);
 }

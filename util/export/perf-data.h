@@ -14,4 +14,24 @@
 bool export__perf_data(struct source *source, const struct read_options *options,
 		       struct output *output, GError **err);
 
+struct recording;
+struct resolved;
+struct stream;
+struct writer;
+
+/* Changes a recording while it is copied. */
+struct recording_editor {
+	void (*begin)(void *context, struct stream *from, struct recording *to);
+	/* Returns the record to write, or NULL on an error. It may add others before that one. */
+	const struct record *(*edit)(void *context, const struct resolved *resolved,
+				     struct writer *writer, GError **err);
+	/* It may add build-ids to the new recording. It is called after an error too. */
+	void (*end)(void *context, bool is_whole);
+	void *context;
+};
+
+bool export__edited_perf_data(struct source *source, const struct read_options *options,
+			      const struct recording_editor *editor, struct output *output,
+			      GError **err);
+
 #endif

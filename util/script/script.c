@@ -61,6 +61,8 @@ static bool check_event_name(const struct script *script, const char *name, GErr
 struct script *script__open(const struct script_options *options, GError **err)
 {
 	AUTO(script) *script = g_new0(struct script, 1);
+	unsigned int flags = (options->all_records ? STREAM_ALL_RECORDS : 0) |
+			     (options->as_stored ? STREAM_NO_UNWIND | STREAM_KEEP_GROUPS : 0);
 
 	script->options = options;
 	script->files = source_files__new(NULL, options->read->symfs);
@@ -68,8 +70,7 @@ struct script *script__open(const struct script_options *options, GError **err)
 	script->source = source__open(options->path, err);
 	if (!script->source)
 		return NULL;
-	script->reader = sample_reader__open(script->source, options->read,
-					     options->all_records ? STREAM_ALL_RECORDS : 0, err);
+	script->reader = sample_reader__open(script->source, options->read, flags, err);
 	if (!script->reader)
 		return NULL;
 	script->stream = sample_reader__stream(script->reader);

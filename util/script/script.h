@@ -21,6 +21,8 @@ struct script_options {
 	const struct read_options *read;
 	/* Give other records than samples too. */
 	bool all_records;
+	/* Give samples as they are stored: not unwound, and one for a group. */
+	bool as_stored;
 	bool hide_call_graph;
 	bool full_source_path;
 	/* Call a function that has no symbol libfoo.so+0x1a40, where perf has no name for it. */

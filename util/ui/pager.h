@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Sends standard output through The remaining fields are private.ERF_PAGER, The remaining fields
- * are private.AGER or less, if it is a terminal.
- */
+/* Sends standard output through $PERF_PAGER, $PAGER or less, if it is a terminal. */
 #ifndef PERFSF_UI_PAGER_H
 #define PERFSF_UI_PAGER_H
 

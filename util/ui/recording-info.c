@@ -4,6 +4,7 @@
 #include "util/analyze/select/slice.h"
 #include "util/base/limits.h"
 #include "util/base/text.h"
+#include "util/perfdata/attr-text.h"
 #include "util/sample/reader.h"
 #include "util/stream/stream.h"
 
@@ -21,70 +22,44 @@ static void print_number(FILE *out, const char *name, u64 value, const char *uni
 		fprintf(out, "# %s : %" PRIu64 "%s\n", name, value, unit);
 }
 
-static void append_sample_type(GString *line, u64 sample_type)
-{
-	/* The names are in the order of the bits of enum perf_event_sample_format. */
-	static const char names[] =
-		"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER "
-		"STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "
-		"DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT";
-	g_auto(GStrv) words = g_strsplit(names, " ", -1);
-	const char *before = ", sample_type = ";
-
-	for (int bit = 0; words[bit]; bit++) {
-		if (!(sample_type & (UINT64_C(1) << bit)))
-			continue;
-		g_string_append_printf(line, "%s%s", before, words[bit]);
-		before = "|";
-	}
-}
-
-static void append_setting(GString *line, const char *format, u64 value)
-{
-	if (value)
-		g_string_append_printf(line, format, value);
-}
-
 static void print_event(FILE *out, const struct event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
 	g_autoptr(GString) line = g_string_new("name = ");
 
 	g_string_append(line, event->name);
 	for (u32 i = 0; i < event->ids.nr; i++)
 		g_string_append_printf(line, "%s%" PRIu64 "%s", i ? ", " : ", id = { ",
 				       event->ids.at[i], i + 1 < event->ids.nr ? "" : " }");
-	append_setting(line, ", type = %" PRIu64, attr->type);
-	append_setting(line, ", config = %#" PRIx64, attr->config);
-	append_setting(line, ", { sample_period, sample_freq } = %" PRIu64, attr->sample_period);
-	append_sample_type(line, attr->sample_type);
-	append_setting(line, ", inherit = %" PRIu64, attr->inherit);
-	append_setting(line, ", exclude_user = %" PRIu64, attr->exclude_user);
-	append_setting(line, ", exclude_kernel = %" PRIu64, attr->exclude_kernel);
-	append_setting(line, ", freq = %" PRIu64, attr->freq);
-	append_setting(line, ", precise_ip = %" PRIu64, attr->precise_ip);
-	append_setting(line, ", branch_sample_type = %#" PRIx64, attr->branch_sample_type);
-	append_setting(line, ", sample_stack_user = %" PRIu64, attr->sample_stack_user);
+	attr__append_text(g_string_append(line, ", "), &event->attr, " = ");
 	print_fact(out, "event", line->str);
+}
+
+void recording_info__append_group(GString *line, const struct recording *recording,
+				  const struct event *leader)
+{
+	const char *before = "{";
+
+	if (strcmp(leader->group_name, "{anon_group}") != 0)
+		text__append_printable(line, leader->group_name);
+	vec__for_each(event, &recording->events) {
+		if ((*event)->leader != leader->index)
+			continue;
+		text__append_printable(g_string_append(line, before), (*event)->name);
+		before = ",";
+	}
+	g_string_append_c(line, '}');
 }
 
 static void print_groups(FILE *out, const struct recording *recording)
 {
 	vec__for_each(leader, &recording->events) {
-		const char *name = (*leader)->group_name, *before = "{";
 		g_autoptr(GString) line = NULL;
 
-		if (!name)
+		if (!(*leader)->group_name)
 			continue;
 		line = g_string_new(NULL);
-		text__append_printable(line, strcmp(name, "{anon_group}") ? name : "");
-		vec__for_each(event, &recording->events) {
-			if ((*event)->leader != (*leader)->index)
-				continue;
-			text__append_printable(g_string_append(line, before), (*event)->name);
-			before = ",";
-		}
-		fprintf(out, "# group: %s}\n", line->str);
+		recording_info__append_group(line, recording, *leader);
+		fprintf(out, "# group: %s\n", line->str);
 	}
 }
 

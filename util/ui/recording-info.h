@@ -7,7 +7,13 @@
 
 #include "util/sample/options.h"
 
+struct event;
+struct recording;
 struct stream;
+
+/* Appends the group that @leader leads, as NAME{EVENT,EVENT}. */
+void recording_info__append_group(GString *line, const struct recording *recording,
+				  const struct event *leader);
 
 /* Prints what the recording says about itself: the machine, the command and the events. */
 void recording_info__print_header(FILE *out, const struct stream *stream);
