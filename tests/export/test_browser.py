@@ -148,3 +148,16 @@ def test_speedscope_shows_a_timeline_for_each_thread(tab, standard):
     wait_for(r"=worker \(tid 101\) \(2/2\)")
     wait_for(r"16.00ms \(53%\)\s+" + re.escape(MARKUP))
     tab.driver.get_log("browser")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_page_works_inside_a_notebooks_frame(tab, browser, standard):
+    import perfsf
+
+    Path("cell.html").write_text("<!doctype html><meta charset=utf-8>" +
+                                 perfsf.load(standard)._repr_html_())
+    browser.get(Path("cell.html").absolute().as_uri())
+    browser.switch_to.frame(0)
+    assert tab.text("summary") == "cpu-clock: 100 ms in 100 samples"
+    assert tab.box(0.8, 2)[0] == MARKUP
+    browser.switch_to.default_content()

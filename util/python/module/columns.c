@@ -187,6 +187,6 @@ PyObject *python_profile__to_pandas(struct python_profile *self, PyObject *unuse
 			return NULL;
 	if (!comms)
 		return NULL;
-	return PyObject_CallMethod(module__of(self)->helpers, "to_pandas", "OOO", self, columns,
-				   comms);
+	return PyObject_CallFunction(module__helper(module__of(self), "to_pandas"), "OOO", self,
+				     columns, comms);
 }

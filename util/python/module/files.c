@@ -6,10 +6,18 @@
 #include "util/export/export.h"
 #include "util/import/import.h"
 
+/* Python's cache of attributes would keep each new copy of a name that is not interned. */
+static bool has_method(PyObject *object, const char *text)
+{
+	g_autoptr(PyObject) name = PyUnicode_InternFromString(text);
+
+	return name && PyObject_HasAttr(object, name);
+}
+
 static bool is_file_object(PyObject *argument, const char *method)
 {
-	return PyObject_HasAttrString(argument, method) &&
-	       !PyObject_HasAttrString(argument, "__fspath__");
+	return !PyUnicode_Check(argument) && has_method(argument, method) &&
+	       !has_method(argument, "__fspath__");
 }
 
 bool python_input__open(struct python_input *input, struct module *module, PyObject *argument)
@@ -130,8 +138,8 @@ static bool write_object(struct python_profile *self, PyObject *file,
 	if ((fclose(out) || !complete) && written)
 		return fail_memory(err);
 	if (written)
-		result = PyObject_CallMethod(module__of(self)->helpers, "write", "Oy#", file, data,
-					     (Py_ssize_t)size);
+		result = PyObject_CallFunction(module__helper(module__of(self), "write"), "Oy#",
+					       file, data, (Py_ssize_t)size);
 	return result;
 }
 

@@ -21,9 +21,14 @@ bool module__add_helpers(struct module *module, PyObject *target)
 	return installed;
 }
 
+PyObject *module__helper(struct module *module, const char *name)
+{
+	return PyDict_GetItemString(PyModule_GetDict(module->helpers), name);
+}
+
 PyObject *module__call(struct module *module, const char *helper, PyObject *argument)
 {
-	return PyObject_CallMethod(module->helpers, helper, "(O)", argument);
+	return PyObject_CallOneArg(module__helper(module, helper), argument);
 }
 
 PyObject *python__describe(PyObject *object)
@@ -38,15 +43,13 @@ PyObject *python_profile__as_html(struct python_profile *self, PyObject *unused)
 
 PyObject *python_profile__flame_graph(struct python_profile *self, PyObject *args, PyObject *kwargs)
 {
-	g_autoptr(PyObject) class = PyObject_GetAttrString(module__of(self)->helpers, "FlameGraph");
-	g_autoptr(PyObject) bound = class ? PyMethod_New(class, (PyObject *)self) : NULL;
+	g_autoptr(PyObject) bound =
+		PyMethod_New(module__helper(module__of(self), "FlameGraph"), (PyObject *)self);
 
 	return bound ? PyObject_Call(bound, args, kwargs) : NULL;
 }
 
 PyObject *python__record(PyObject *target, PyObject *args, PyObject *kwargs)
 {
-	g_autoptr(PyObject) class = PyObject_GetAttrString(target, "Recording");
-
-	return class ? PyObject_Call(class, args, kwargs) : NULL;
+	return PyObject_Call(module__helper(PyModule_GetState(target), "Recording"), args, kwargs);
 }

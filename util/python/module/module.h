@@ -69,7 +69,9 @@ void module__free_instance(void *object);
 PyObject *module__tuple(struct module *module, enum module_class class, const char *format, ...);
 bool module__add_tuples(struct module *module, PyObject *target);
 bool module__add_helpers(struct module *module, PyObject *target);
-/* Calls a function of helpers.py. */
+/* Returns a borrowed reference to a function or class of helpers.py. */
+PyObject *module__helper(struct module *module, const char *name);
+/* Calls such a function. */
 PyObject *module__call(struct module *module, const char *helper, PyObject *argument);
 /* This is the tp_repr of the module's classes. */
 PyObject *python__describe(PyObject *object);
