@@ -25,6 +25,10 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 									 report->view.branch_view,
 	};
 
+	for (int i = 0; report->mode == REPORT_PROCESSES && i < NR_CRITERIA; i++)
+		if (selection__uses(&options.read->selection, i))
+			command__usage_error(
+				"--processes draws the whole tree, and takes no filter");
 	if (!for_tui &&
 	    (report->mode != REPORT_TABLE || !report_view__needs_inlines(&report->view)))
 		report->input->read.no_inline = true;

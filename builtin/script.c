@@ -377,6 +377,9 @@ static int run_shipped(struct script_request *request, GError **err)
 		return run_program(request, script->path, err);
 	}
 	take_input_arguments(request);
+	/* Its help needs no recording. */
+	if (g_strv_contains((const char *const *)request->arguments, "--help"))
+		return run_program(request, script->path, err);
 	return run_handlers(request, script->path, err);
 }
 

@@ -7,12 +7,16 @@
 It also reads sched:sched_switch with sched:sched_wakeup. Those are events of the thread that leaves
 or wakes, so without -a they miss the waits that other threads end, and the script says so.
 """
+import argparse
 import sys
 from collections import defaultdict
 from typing import Any
 
 from Durations import print_durations
 from Util import nsecs
+
+argparse.ArgumentParser(description=__doc__,
+                        formatter_class=argparse.RawTextHelpFormatter).parse_args()
 
 IDLE_THREAD = 0
 # The low bits of prev_state say why a thread sleeps; a higher one marks a preemption.
@@ -25,7 +29,7 @@ recorded: dict[int, str] = {}
 off_cpu: set[int] = set()
 unseen_waits = 0
 # These come from --off-cpu, by thread.
-runnable: dict[str, list[int]] = defaultdict(list)
+runnable: dict[int, list[int]] = defaultdict(list)
 
 
 def switch(now: int, fields: dict[str, Any]) -> None:
@@ -52,12 +56,13 @@ def trace_unhandled(event_name: str, context: object, fields: dict[str, Any]) ->
 
 def process_event(event: dict[str, Any]) -> None:
     if event["ev_name"] == "runnable":
-        runnable[f"{event['comm']}:{event['sample']['tid']}"].append(event["sample"]["period"])
+        recorded[event["sample"]["tid"]] = event["comm"]
+        runnable[event["sample"]["tid"]].append(event["sample"]["period"])
 
 
 def trace_end() -> None:
-    rows = runnable or {f"{recorded[tid]}:{tid}": waits
-                        for tid, waits in delays.items() if tid in recorded}
+    rows = {f"{recorded[tid]}:{tid}": waits
+            for tid, waits in (runnable or delays).items() if tid in recorded}
     if not rows:
         raise SystemExit("no waits were found: record with --off-cpu")
     if unseen_waits and not runnable:

@@ -198,3 +198,30 @@ def test_command_lines_tell_runs_apart_and_can_be_left_out():
     record("-e", "cpu-clock", "--no-cmdline", "sh", "-c", script)
     assert not re.search(b"hunter2|queue", Path("perf.data").read_bytes())
     assert "waits" in costs_by("cmdline", "cpu-clock")
+
+
+def test_waits_that_began_before_sampling_have_wakers():
+    need_root()
+    record("--off-cpu", "--unwinder", "bpf", "-D", 200, "sh", "-c", "sleep 1; true")
+    wakers = costs_by("waker", "off-cpu")
+    exits = [time for waker, time in wakers.items() if re.match(r"sleep .* in do_exit", waker)]
+    assert min(wakers["[timer]"], sum(exits)) > 300 * MSEC
+
+
+def test_each_file_of_a_rotation_has_the_command_line():
+    code = "import threading, time; threading.Thread(target=input).start(); print(flush=True)"
+    with running("python3", "-c", code) as target:
+        target.stdout.readline()
+        record("--off-cpu", "-p", target.pid, "--duration", 0.5, "--switch-output=200ms")
+    lines = [processes("-i", path)[0]["cmdline"] for path in Path().glob("perf.data.*")]
+    assert len(lines) > 1 and all(line.endswith(code) for line in lines)
+
+
+def test_the_tree_of_processes_takes_no_selection(mix):
+    result = perf_sf("report", "--processes", "--comms", "ld", check=False)
+    assert result.returncode and "--processes draws the whole tree" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["sched-delay", "syscall-counts", "syscall-latency"])
+def test_a_handler_explains_itself_without_a_recording(name):
+    assert "perf-sf record" in perf_sf("script", name, "--help").stdout

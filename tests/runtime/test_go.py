@@ -3,9 +3,11 @@ import re
 
 import pytest
 
-from harness import WORKLOADS, need_tool, perf_sf, run
+from harness import WORKLOADS, need_root, need_tool, perf_sf, run
+from recordings import record
 from runtimes import GO_RELEASES, go_program
 from stacks import lines_of, marked_lines, record_stacks
+from waits import costs_by
 
 MAIN = r"^app;runtime\.goexit[^;]*;runtime\.main;main\.main;"
 
@@ -53,3 +55,10 @@ def test_c_code_has_the_goroutine_that_called_it(unwinder):
     assert stacks.wrong(back, of="main.called_back") == []
     if unwinder == "bpf":
         assert stacks.share(back, of="main.called_back") >= 0.95
+
+
+def test_a_wait_is_charged_to_the_function_that_made_the_system_call():
+    need_root()
+    record("--off-cpu", go_program("system", "nap.go"))
+    costs = costs_by("sym", "off-cpu")
+    assert costs["main.nap"] >= 2 * 10**8 and not any("futex" in name for name in costs)

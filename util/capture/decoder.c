@@ -193,6 +193,9 @@ static void visit_thread(const struct thread *thread, void *context)
 {
 	struct blocked_search *search = context;
 
+	/* Its first sample would come too late for the wake-up that ends this wait. */
+	if (search->decoder->events->bpf)
+		bpf_unwinder__watch(search->decoder->events->bpf, thread->process->pid);
 	if (thread->tid > 0 && is_sure_to_have_events(options_of(search->decoder), thread->tid))
 		search->out_of_memory |=
 			!sample_if_blocked(search->decoder, thread->process->pid, thread->tid);

@@ -271,7 +271,7 @@ static bool add_sample(struct profile_builder *builder, const struct resolved *r
 		.period = sample->period,
 		.metric = metric_of(builder, sample->event),
 		.cpu = (s16)sample->cpu,
-		.is_interval = event__has_intervals(sample->event),
+		.is_interval = sample__is_interval(sample),
 		.times = time_metrics__charge(&builder->times, sample),
 	};
 

@@ -74,7 +74,8 @@ static void note_name(struct process_reader *reader, const struct resolved *reso
 	bool is_exec = track__begins_process(raw);
 
 	if (!process ||
-	    (!is_exec && (raw->comm.pid != raw->comm.tid || resolved->record.sample.time)))
+	    (!is_exec && (raw->comm.pid != raw->comm.tid || resolved->record.sample.time ||
+			  find(reader, process->pid)->has_command_line)))
 		return;
 	if (is_exec && !process->start && !process->cpu_time &&
 	    !find(reader, process->pid)->parent_pid)
@@ -104,9 +105,11 @@ static void note_facts(struct process_reader *reader, const struct process_recor
 		find(reader, facts->pid)->parent_pid = facts->parent;
 	if (facts->status != STATUS_UNKNOWN)
 		process->status = facts->status;
-	if (*facts->command_line && process->command_line)
-		profile->command_lines.at[process->command_line] =
-			profile__string(profile, facts->command_line);
+	if (!*facts->command_line || !process->command_line)
+		return;
+	profile->command_lines.at[process->command_line] =
+		profile__string(profile, facts->command_line);
+	find(reader, facts->pid)->has_command_line = true;
 }
 
 void process_reader__follow(struct process_reader *reader, const struct resolved *resolved)

@@ -17,6 +17,7 @@ struct process_reader {
 		u32 process;
 		/* It ran before the recording, and has the parent with this pid. */
 		s32 parent_pid;
+		bool has_command_line;
 	})
 	by_pid;
 };

@@ -136,7 +136,7 @@ static char *describe_wakers(const u64 *totals)
 		totals[TOTAL_UNWOKEN], totals[TOTAL_WAITS],
 		totals[TOTAL_UNWOKEN] < totals[TOTAL_WAITS] ?
 			"" :
-			": wakers need root with BPF or tracefs, and the stacks of waits under 10 ms need root or kernel.perf_event_paranoid=1");
+			": wakers need root with BPF or tracefs. Without root, the stacks of waits under 10 ms need kernel.perf_event_paranoid=1");
 }
 
 static char *describe_switches(u64 count)

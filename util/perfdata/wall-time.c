@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* Less than this was gathered from runs with waits between, which an interval would overlap. */
+#define MIN_UNSAMPLED_INTERVAL (20 * NSEC_PER_MSEC)
+
 static const char *const names[NOT_A_TIME_EVENT] = { "offcpu-time", "runnable", "waker",
 						     "unsampled" };
 
@@ -30,9 +33,13 @@ enum time_event event__time_event(const struct event *event)
 }
 
 /* One of perf's samples may be the sum of many waits. */
-bool event__has_intervals(const struct event *event)
+bool sample__is_interval(const struct sample *sample)
 {
-	return is_of_switches(event) && event__time_event(event) != NOT_A_TIME_EVENT;
+	enum time_event kind =
+		is_of_switches(sample->event) ? event__time_event(sample->event) : NOT_A_TIME_EVENT;
+
+	return kind == TIME_UNSAMPLED ? sample->period >= MIN_UNSAMPLED_INTERVAL :
+					kind != NOT_A_TIME_EVENT;
 }
 
 const struct event *recording__on_cpu_event(const struct recording *recording)

@@ -19,13 +19,12 @@ enum time_event {
 
 const char *time_event__name(enum time_event kind);
 enum time_event event__time_event(const struct event *event);
-/* Whether each sample stands for the time from sample__start() up to its own. */
-bool event__has_intervals(const struct event *event);
+/* Whether it stands for the time from sample__start() up to its own. */
+bool sample__is_interval(const struct sample *sample);
 
 static inline u64 sample__start(const struct sample *sample)
 {
-	return sample->time -
-	       (event__has_intervals(sample->event) ? MIN(sample->period, sample->time) : 0);
+	return sample->time - (sample__is_interval(sample) ? MIN(sample->period, sample->time) : 0);
 }
 
 static inline bool attr__is_clock(const struct perf_event_attr *attr)

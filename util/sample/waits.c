@@ -18,11 +18,20 @@ static const char *const system_functions[] = {
 	"std::sys::", "std::sync::", "std::thread::sleep", "std::thread::park",
 	"std::io::", "std::fs::", "std::net::", "std::process::",
 	/* Go. */
-	"runtime.", "syscall.", "internal/", "sync.", "os.",
+	"runtime.", "runtime/", "syscall.", "internal/", "sync.", "os.",
 	/* Java. */
 	"java.lang.Object.wait", "java.lang.Thread.sleep", "java.lang.Thread.join",
 	"java.util.concurrent.locks.", "jdk.internal.", "sun.nio.", NULL
 };
+
+/* These say nothing about a wait, even where the stack has no function of the program. */
+static const char *const primitives[] = { "runtime.futex",
+					  "runtime.note",
+					  "runtime.mPark",
+					  "runtime.usleep",
+					  "runtime.epoll",
+					  "runtime/",
+					  NULL };
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -32,31 +41,40 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 	return false;
 }
 
-static bool is_system_code(const struct profile *profile, u32 frame)
+/* Generated code without a name is mostly a runtime's stub. */
+static bool is_system_code(const struct dso *dso, const struct function *function)
 {
-	const struct dso *dso = profile__dso_of(profile, frame);
-
 	return dso->kernel || starts_with_any(dso->name, system_objects) ||
-	       starts_with_any(profile__function_of(profile, frame)->name, system_functions);
+	       (dso->is_generated && (function->flags & FUNCTION_UNNAMED)) ||
+	       starts_with_any(function->name, system_functions);
 }
 
-/* If no function of the program is known, the innermost one outside the kernel has to do. */
+/* A thread that ends has no user stack any more. */
+static bool may_stand_in(const struct dso *dso, const struct function *function)
+{
+	return dso->kernel ? !strcmp(function->name, "do_exit") :
+			     !starts_with_any(function->name, primitives);
+}
+
+/* If no function of the program is known, the innermost one that tells anything has to do. */
 static u32 find_waiter(const struct profile *profile, u32 stack)
 {
 	const struct stack *stacks = profile->stacks.at;
-	u32 first_user = EMPTY_STACK;
+	u32 second_best = EMPTY_STACK;
 
 	for (u32 end = stack; end != EMPTY_STACK; end = stacks[stack__host(profile, end)].parent) {
 		u32 frame = stacks[stack__host(profile, end)].frame;
+		const struct function *function = profile__function_of(profile, frame);
+		const struct dso *dso = profile__dso_of(profile, frame);
 
-		if (profile__function_of(profile, frame)->flags & FUNCTION_SYNTHETIC)
+		if (function->flags & FUNCTION_SYNTHETIC)
 			break;
-		if (!is_system_code(profile, frame))
+		if (!is_system_code(dso, function))
 			return end;
-		if (!first_user && !profile__dso_of(profile, frame)->kernel)
-			first_user = end;
+		if (!second_best && may_stand_in(dso, function))
+			second_best = end;
 	}
-	return first_user ?: stack;
+	return second_best ?: stack;
 }
 
 u32 stack__push_marked(struct profile *profile, u32 base, u32 stack, u32 from)

@@ -147,7 +147,8 @@ static void find_nameless(const struct slice *slice, const u32 *dso_of,
 	const struct stack *stacks = slice->profile->stacks.at;
 
 	vec__for_each(row, &slice->rows) {
-		objects[dso_of[stacks[row->stack].frame]].self += row->cost.value;
+		objects[dso_of[stack__position(slice->profile, row->stack)]].self +=
+			row->cost.value;
 		selected[row->stack] = true;
 	}
 	for (u32 stack = slice->profile->stacks.nr - 1; stack > 0; stack--) {

@@ -37,10 +37,14 @@ static bool add_uses(struct thread_names *names, const struct profile *profile)
 
 	if (!samples)
 		return false;
-	for (u32 i = 0; i < profile->metrics.nr; i++)
-		for (u32 row = 0; row < profile->metrics.at[i].samples.nr; row++)
-			samples[profile->rows.at[row].context] +=
-				column__get(&profile->metrics.at[i].samples, row);
+	/* Wall time outweighs any number of samples. */
+	vec__for_each(metric, &profile->metrics) {
+		const column *weights =
+			strcmp(metric->name, METRIC_WALL) ? &metric->samples : &metric->values;
+
+		for (u32 row = 0; row < profile->rows.nr; row++)
+			samples[profile->rows.at[row].context] += column__get(weights, row);
+	}
 	for (u32 i = 0; i < profile->contexts.nr; i++)
 		if (!add_use(names, &profile->contexts.at[i], true, samples[i]) ||
 		    !add_use(names, &profile->contexts.at[i], false, samples[i]))

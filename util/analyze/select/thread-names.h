@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Chooses one name for each thread and process. If the name changed, it is the one that has the
- * most samples.
+ * most wall time, or else the most samples.
  */
 #ifndef PERFSF_ANALYZE_SELECT_THREAD_NAMES_H
 #define PERFSF_ANALYZE_SELECT_THREAD_NAMES_H
