@@ -12,7 +12,7 @@ from harness import compiled, need_tool, perf_sf, refusal, run
 from profiles import Samples
 
 # The two-sided 99% points of Student's t, from the published table, by degrees of freedom.
-T_99 = {1: 63.657, 2: 9.925, 3: 5.841, 4: 4.604, 7: 3.499, 8: 3.355, 30: 2.750}
+T_99 = {1: 63.657, 2: 9.925, 3: 5.841, 4: 4.604, 6: 3.707, 7: 3.499, 8: 3.355, 30: 2.750}
 BEFORE, SLOWER = [1000, 1020, 980, 1010, 990], [1200, 1230, 1170, 1210, 1190]
 SCATTERED = [700, 1700, 1000, 1500, 1100]
 
@@ -33,7 +33,7 @@ def verdicts(result):
     return result.returncode, [entry["result"] for entry in json.loads(result.stdout)["gate"]]
 
 
-@pytest.mark.parametrize("sizes", [(1, 2), (2, 2), (4, 1), (3, 3), (4, 5), (5, 5), (16, 16)])
+@pytest.mark.parametrize("sizes", [(1, 2), (2, 2), (4, 1), (3, 3), (4, 5), (4, 6), (4, 28)])
 def test_the_margin_is_students(sizes):
     sides = [[1000 + 37 * (i * i + size) % 101 for i in range(size)] for size in sizes]
     degrees = sum(sizes) - 2
@@ -43,6 +43,20 @@ def test_the_margin_is_students(sizes):
                                             abs=1e-6)
     assert total["margin"] == pytest.approx(
         T_99[degrees] * (variance / sizes[0] + variance / sizes[1]) ** 0.5, rel=2e-4)
+
+
+def test_one_slow_run_neither_hides_a_change_nor_makes_one():
+    disturbed = [1000, 1020, 980, 1010, 1300]
+    result = gate(disturbed, SLOWER, "parse>10%")
+    assert verdicts(result) == (3, ["failed"])
+    # Yuen's test: 1300 and 1230 count as 1020 and 1210 in the variance, and not at all in the mean.
+    squares = 5 * sum(map(statistics.pvariance, ([1000, 1020, 980, 1010, 1020],
+                                                 [1200, 1210, 1170, 1210, 1190])))
+    cost = json.loads(result.stdout)["gate"][0]["cost"]
+    assert cost["change"] - cost["margin"] == pytest.approx(
+        min(138, 1192.5 - 1002.5 - T_99[6] * (squares / 6 / 2) ** 0.5), abs=0.1)
+    assert verdicts(gate(BEFORE, [1000, 1020, 980, 1010, 3000], "parse>10%")) == (
+        0, ["within noise"])
 
 
 def test_a_cost_must_pass_both_its_limit_and_noise():

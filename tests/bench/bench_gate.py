@@ -1,4 +1,4 @@
-"""How often diff --fail-if is wrong. No recording is used in two comparisons of one row."""
+"""How often diff --fail-if is wrong. Each comparison has recordings of its own."""
 import json
 
 from harness import compiled, perf_sf
@@ -15,8 +15,9 @@ def compare(percent):
     sides = {"before": 100, "after": percent}
     for run in range(RUNS):
         for side, work in sides.items():
-            perf_sf("record", "-e", "cpu-clock", "-F", FREQUENCY, "-o", f"{side}{run}", "--",
-                    program, ROUNDS, work)
+            # This unwinder starts sooner, which matters over 700 recordings.
+            perf_sf("record", "-N", "--unwinder", "user", "-e", "cpu-clock", "-F", FREQUENCY,
+                    "-o", f"{side}{run}", "--", program, ROUNDS, work)
     files = [word for side in sides
              for word in (f"--{side}", *(f"{side}{run}" for run in range(RUNS)))]
     result = perf_sf("diff", "--json", "--fail-if", "total>5%", "--fail-if", "parse>10%", *files,

@@ -223,7 +223,7 @@ static void write_notes(struct html_page *page)
 	json__begin_array(json, "notes");
 	if (page->diff && page->diff->shares)
 		json__text(json, NULL, "Shares: the costs before are scaled to the total after");
-	if (page->diff && page->diff->spread_sigmas)
+	if (page->diff && page->diff->spread.sigmas)
 		json__text(
 			json, NULL,
 			"costs are sums over the later runs, and grey covers sampling noise alone");

@@ -70,7 +70,7 @@ static struct amount ratio_of(const struct diff_cost *cost, double before_scale)
 
 static bool is_marked(const struct diff *diff, const struct diff_cost *cost)
 {
-	return cost->noise && (diff->noise_sigmas || diff->spread_sigmas);
+	return cost->noise && (diff->noise_sigmas || diff->spread.sigmas);
 }
 
 static struct amount side_of(const struct diff *diff, const struct diff_cost *cost,
@@ -86,7 +86,7 @@ static struct amount side_of(const struct diff *diff, const struct diff_cost *co
 
 static const char *noise_legend(const struct diff *diff)
 {
-	if (diff->spread_sigmas)
+	if (diff->spread.sigmas)
 		return ", as the mean of the runs. ~ marks a change that is within their noise.";
 	return diff->noise_sigmas ? ". ~ marks a change that is within sampling noise." : ".";
 }
@@ -300,7 +300,7 @@ static void write_cost(struct json_writer *json, const char *name, const struct 
 	json__begin_object(json, name);
 	write_side(json, diff, cost, DIFF_BEFORE);
 	write_side(json, diff, cost, DIFF_AFTER);
-	if (!shares && !diff->spread_sigmas && MAX(before, after) <= INT64_MAX)
+	if (!shares && !diff->spread.sigmas && MAX(before, after) <= INT64_MAX)
 		json__integer(json, "change", (s64)after - (s64)before);
 	else
 		json__real(json, "change", cost->change);

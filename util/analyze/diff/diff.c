@@ -5,13 +5,10 @@
 
 #include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff-match.h"
-#include "util/analyze/diff/spread.h"
 #include "util/analyze/select/notes.h"
 
 /* Sampling alone gives a change of more than three standard errors to one function in 370. */
 #define NOISE_SIGMAS 3.0
-/* The spread of the runs alone takes one cost in 200 above the margin, and one below it. */
-#define SPREAD_CONFIDENCE 0.99
 /* With fewer runs than this in all, the margin is over four standard errors. */
 #define ENOUGH_RUNS 8
 
@@ -44,14 +41,6 @@ static double sampling_margin(const struct diff *diff, const struct run_costs *c
 	return diff->noise_sigmas * hypot(before * scale, after);
 }
 
-static double spread_margin(const struct diff *diff, const struct run_costs *costs)
-{
-	if (!diff->spread_sigmas)
-		return 0;
-	return diff->spread_sigmas *
-	       spread__standard_error(&costs->spreads[DIFF_BEFORE], &costs->spreads[DIFF_AFTER]);
-}
-
 static double percent_of_total(const struct diff *diff, enum diff_side side, double value)
 {
 	return diff->total.means[side] ? 100 * value / diff->total.means[side] : 0;
@@ -80,7 +69,9 @@ static struct diff_cost compare_costs(const struct diff *diff, const struct run_
 			cost.margin);
 	}
 	/* A few runs can agree by luck, so the margin is never less than that of sampling. */
-	cost.margin = MAX(cost.margin, spread_margin(diff, costs));
+	cost.margin =
+		fmax(cost.margin, spread_test__margin(&diff->spread, &costs->spreads[DIFF_BEFORE],
+						      &costs->spreads[DIFF_AFTER]));
 	cost.noise = fabs(cost.change) <= cost.margin;
 	return cost;
 }
@@ -174,9 +165,8 @@ static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err
 	diff->metric = &metrics[DIFF_AFTER];
 	if (has_sampling_noise(&metrics[DIFF_BEFORE]) || has_sampling_noise(&metrics[DIFF_AFTER]))
 		diff->noise_sigmas = NOISE_SIGMAS;
-	if (nr_runs > NR_DIFF_SIDES)
-		diff->spread_sigmas = student__quantile(nr_runs - NR_DIFF_SIDES, SPREAD_CONFIDENCE);
-	if (diff->spread_sigmas && nr_runs < ENOUGH_RUNS)
+	diff->spread = spread_test__new(diff->nr_runs[DIFF_BEFORE], diff->nr_runs[DIFF_AFTER]);
+	if (diff->spread.sigmas && nr_runs < ENOUGH_RUNS)
 		g_ptr_array_add(
 			diff->notes,
 			g_strdup_printf("%u runs tell little of their spread, so the margin of "

@@ -7,6 +7,7 @@
 #ifndef PERFSF_ANALYZE_DIFF_DIFF_H
 #define PERFSF_ANALYZE_DIFF_DIFF_H
 
+#include "util/analyze/diff/spread.h"
 #include "util/analyze/select/slice.h"
 
 enum diff_side {
@@ -75,10 +76,7 @@ struct diff {
 	const char *empty_run;
 	/* A change of up to this many standard errors of sampling is noise; 0 for exact counts. */
 	double noise_sigmas;
-	/*
-	 * The same for the standard error that the spread of the runs gives; 0 for one run a side.
-	 */
-	double spread_sigmas;
+	struct spread_test spread;
 	/*
 	 * With @shares, this factor makes the earlier total equal to the later one. Otherwise it is
 	 * 1.

@@ -4,21 +4,28 @@
 #include <float.h>
 #include <math.h>
 
-/* This is Welford's method, which keeps its precision when the runs are nearly equal. */
-void spread__add(struct spread *spread, double value)
-{
-	double distance = value - spread->mean;
+/* Chance takes one difference in 200 above a test's margin, and one below it. */
+#define CONFIDENCE 0.99
+#define MIN_RUNS_TO_TRIM 5
 
-	spread->mean += distance / ++spread->runs;
-	spread->squares += distance * (value - spread->mean);
+/* This is Welford's method, which keeps its precision when the values are nearly equal. */
+static struct moments with_value(struct moments moments, double value)
+{
+	double distance = value - moments.mean;
+
+	moments.mean += distance / ++moments.count;
+	moments.squares += distance * (value - moments.mean);
+	return moments;
 }
 
-/* The variance is pooled, so a side with a single run takes the spread of the other. */
-double spread__standard_error(const struct spread *a, const struct spread *b)
+void spread__add(struct spread *spread, double value)
 {
-	double variance = (a->squares + b->squares) / (a->runs + b->runs - 2);
+	double lesser = MIN(value, spread->greatest);
 
-	return sqrt(variance / a->runs + variance / b->runs);
+	if (spread->runs++)
+		spread->rest = with_value(spread->rest, lesser);
+	spread->second_greatest = MAX(spread->second_greatest, lesser);
+	spread->greatest = MAX(spread->greatest, value);
 }
 
 /* The probability that |t| < sqrt(@degrees) * tan(@angle), which is a finite sum. */
@@ -34,17 +41,61 @@ static double probability_within(u32 degrees, double angle)
 	return odd ? M_2_PI * (angle + sin(angle) * sum) : sin(angle) * sum;
 }
 
-double student__quantile(u32 degrees_of_freedom, double confidence)
+static double student_quantile(u32 degrees_of_freedom)
 {
 	double low = 0, high = M_PI_2;
 
 	for (int bit = 0; bit < DBL_MANT_DIG; bit++) {
 		double middle = (low + high) / 2;
 
-		if (probability_within(degrees_of_freedom, middle) < confidence)
+		if (probability_within(degrees_of_freedom, middle) < CONFIDENCE)
 			low = middle;
 		else
 			high = middle;
 	}
 	return sqrt(degrees_of_freedom) * tan(low);
+}
+
+struct spread_test spread_test__new(u32 runs_before, u32 runs_after)
+{
+	u32 runs = runs_before + runs_after;
+
+	return (struct spread_test){
+		runs > 2 ? student_quantile(runs - 2) : 0,
+		MIN(runs_before, runs_after) >= MIN_RUNS_TO_TRIM ? student_quantile(runs - 4) : 0,
+	};
+}
+
+/* The variance is pooled, so a side with a single run takes the spread of the other. */
+static double standard_error(double squares, u32 runs_before, u32 runs_after)
+{
+	double variance = squares / (runs_before + runs_after - 2);
+
+	return sqrt(variance / runs_before + variance / runs_after);
+}
+
+/*
+ * A busy machine makes single runs slow, and one such run can widen the margin enough to hide a
+ * real change. So Yuen's test is tried too. It leaves out the greatest run of each side, and takes
+ * the variance as if that run had equalled the second greatest.
+ */
+double spread_test__margin(const struct spread_test *test, const struct spread *before,
+			   const struct spread *after)
+{
+	struct moments was = with_value(before->rest, before->greatest);
+	struct moments is = with_value(after->rest, after->greatest);
+	double change = is.mean - was.mean, margin, squares, of_greatest;
+
+	if (!test->sigmas)
+		return 0;
+	margin = test->sigmas * standard_error(was.squares + is.squares, was.count, is.count);
+	if (!test->trimmed_sigmas)
+		return margin;
+	squares = with_value(before->rest, before->second_greatest).squares +
+		  with_value(after->rest, after->second_greatest).squares;
+	/* The part of the change that the greatest runs made is no evidence in this test. */
+	of_greatest = copysign(1, change) * (change - (after->rest.mean - before->rest.mean));
+	return fmin(margin,
+		    of_greatest + test->trimmed_sigmas * standard_error(squares, before->rest.count,
+									after->rest.count));
 }

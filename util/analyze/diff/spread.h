@@ -5,18 +5,33 @@
 
 #include "util/base/types.h"
 
-/* All zeros stand for no runs. */
-struct spread {
-	u32 runs;
+struct moments {
+	u32 count;
 	double mean;
 	/* The sum of the squared distances from the mean. */
 	double squares;
 };
 
+/* The costs of one side's runs. All zeros stand for no runs. */
+struct spread {
+	double greatest, second_greatest;
+	/* This covers every run but the greatest. */
+	struct moments rest;
+	u32 runs;
+};
+
+/* How many standard errors count as chance. All zeros stand for one run a side. */
+struct spread_test {
+	double sigmas;
+	/* The same without each side's greatest run, or 0 if there are too few to leave one out. */
+	double trimmed_sigmas;
+};
+
+/* @value must not be negative. */
 void spread__add(struct spread *spread, double value);
-/* The standard error of the difference between the means. There must be three runs in all. */
-double spread__standard_error(const struct spread *a, const struct spread *b);
-/* Chance keeps a difference within this many standard errors, with probability @confidence. */
-double student__quantile(u32 degrees_of_freedom, double confidence);
+struct spread_test spread_test__new(u32 runs_before, u32 runs_after);
+/* The greatest difference between the two means that counts as chance. */
+double spread_test__margin(const struct spread_test *test, const struct spread *before,
+			   const struct spread *after);
 
 #endif
