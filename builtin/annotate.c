@@ -27,7 +27,7 @@ struct annotate_request {
 	struct annotate_choice choice;
 	const char *event;
 	GPtrArray *prefix_maps;
-	bool intel_syntax;
+	bool intel_syntax, counts_samples;
 
 	struct annotation_view view;
 };
@@ -45,6 +45,7 @@ static const struct argp_option annotate_options[] = {
 	{ "disassembler-style", 'M', "STYLE", 0, "The syntax of x86: att (the default) or intel" },
 	{ "no-asm", OPT_NO_ASM, NULL, 0, "Show only source lines" },
 	{ "show-total-period", OPT_SHOW_TOTAL_PERIOD, NULL, 0, "Show costs, not percentages" },
+	{ "show-nr-samples", 'n', NULL, 0, "Show numbers of samples, not percentages" },
 	{ "json", OPT_JSON, NULL, 0, "Print JSON" },
 	{ "stdio", OPT_STDIO, NULL, 0, "Print text (the default)" },
 	{ "stdio2", OPT_STDIO2, NULL, 0, "The same as --stdio" },
@@ -92,6 +93,8 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		request->view.no_instructions = true;
 		break;
 	case OPT_SHOW_TOTAL_PERIOD:
+	case 'n':
+		request->counts_samples = key == 'n';
 		request->view.absolute = true;
 		break;
 	case OPT_JSON:
@@ -127,11 +130,35 @@ static bool show_functions(const struct annotate_request *request, struct profil
 	return annotations__print(annotator, functions, metric, view, stdout, err);
 }
 
+/* Returns the metric to show. With -n, that is a new one in which each sample costs 1. */
+static u32 choose_metric(const struct annotate_request *request, struct profile *profile,
+			 GError **err)
+{
+	u32 chosen = profile__find_metric(profile, request->event, err), counted;
+
+	if (chosen == NO_ID || !request->counts_samples)
+		return chosen;
+	if (!profile->metrics.at[chosen].sampled) {
+		fail(err, "-n needs samples, and %s is not sampled",
+		     profile->metrics.at[chosen].name);
+		return NO_ID;
+	}
+	counted = profile__add_metric(profile, &(struct metric){ profile->metrics.at[chosen].name,
+								 .unit = "count", .sampled = true,
+								 .restated = true });
+	for (u32 row = 0; counted != NO_ID && row < profile->rows.nr; row++) {
+		u64 samples = metric__cost(&profile->metrics.at[chosen], row).samples;
+
+		profile__add_cost(profile, counted, row, (struct cost){ samples, samples });
+	}
+	return profile__check(profile, err) ? counted : NO_ID;
+}
+
 static bool run_request(struct annotate_request *request, GError **err)
 {
 	const struct import_options wanted = { .read = &request->input->read, .lines = true };
 	AUTO(profile) *profile = import__load(input__paths(request->input), &wanted, err);
-	u32 metric = profile ? profile__find_metric(profile, request->event, err) : NO_ID;
+	u32 metric = profile ? choose_metric(request, profile, err) : NO_ID;
 	id_list functions = {};
 	bool shown = metric != NO_ID &&
 		     annotate_choice__list(&request->choice, profile, metric, &functions, err);

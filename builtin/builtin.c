@@ -63,6 +63,8 @@ double command__percent(const char *option, const char *text)
 /* getopt reports a bad option in one line. Without an error stream, argp does not add a second. */
 static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 {
+	if (key == 'h')
+		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
 	if (key != ARGP_KEY_INIT)
 		return ARGP_ERR_UNKNOWN;
 	state->err_stream = NULL;
@@ -73,7 +75,8 @@ static error_t parse_quietly(int key, char *arg, struct argp_state *state)
 static void parse_words(const struct argp *argp, int argc, char **argv, void *input)
 {
 	const struct argp_child children[] = { { argp }, {} };
-	const struct argp wrapper = { .parser = parse_quietly, .children = children };
+	static const struct argp_option help[] = { { NULL, 'h', .flags = OPTION_HIDDEN }, {} };
+	const struct argp wrapper = { help, .parser = parse_quietly, .children = children };
 	int unparsed = argc;
 
 	if (argp_parse(&wrapper, argc, argv, ARGP_IN_ORDER, &unparsed, input))
@@ -102,6 +105,11 @@ void command__parse(const struct argp *argp, int argc, char **argv, void *input)
 	settings__apply(strchr(argv[0], ' ') + 1, parse_setting,
 			&(struct settings_parser){ argp, argv[0], input });
 	parse_words(argp, argc, argv, input);
+}
+
+bool command__parses_setting(void)
+{
+	return current_setting;
 }
 
 const char *command__option_word(const struct argp_state *state, const char *arg)

@@ -32,6 +32,8 @@ int command__run(char **words);
  * settings give are parsed first, each on its own.
  */
 void command__parse(const struct argp *argp, int argc, char **argv, void *input);
+/* Tells a parser whether its option comes from the settings. */
+bool command__parses_setting(void);
 /* Returns the word that named the option which a parser was just given with @arg. */
 const char *command__option_word(const struct argp_state *state, const char *arg);
 

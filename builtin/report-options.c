@@ -5,6 +5,7 @@
 
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (NSEC_PER_SEC / 10)
+#define MAX_COLUMN_WIDTH 4096
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
 
 enum {
@@ -30,6 +31,7 @@ enum {
 	OPT_PROCESSES,
 	OPT_UNWIND_STATS,
 	OPT_PREFIX_MAP,
+	OPT_SHOW_LEVELS,
 };
 
 static const struct argp_option options[] = {
@@ -53,6 +55,12 @@ static const struct argp_option options[] = {
 	{ "percentage", OPT_PERCENTAGE, "BASE", 0, "absolute, or relative to the selection" },
 	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
 	{ "show-total-period", OPT_SHOW_PERIOD, NULL, 0, "Add a column of event counts" },
+	{ "show-cpu-utilization", OPT_SHOW_LEVELS, NULL, 0, "Split self cost into sys and usr" },
+	{ "hierarchy", 'H', NULL, 0, "Nest the sort keys, with a sum at each level" },
+	{ "fields", 'F', "LIST", 0,
+	  "The columns: overhead, overhead_children, overhead_sys, overhead_us, sample, period and sort keys" },
+	{ "column-widths", 'w', "LIST", 0, "The width of each column; 0 leaves one alone" },
+	{ "verbose", 'v', NULL, 0, "Show whole paths, and the addresses of functions" },
 	{ "field-separator", 't', "TEXT", 0, "Separate the columns by TEXT, with no padding" },
 	{ "full-source-path", OPT_FULL_PATHS, NULL, 0, "Show source files with their directory" },
 	{ "quiet", 'q', NULL, 0, "Leave out the comment lines" },
@@ -67,6 +75,9 @@ static const struct argp_option options[] = {
 	{ "branch-history", OPT_BRANCH_HISTORY, NULL, 0, "Show the branches that led to samples" },
 	{ "header", OPT_HEADER, NULL, 0, "Start with what the recording says about itself" },
 	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Show only that" },
+	{ "show-info", 'I', NULL, 0, "Add the machine's topology to the header" },
+	{ "threads", 'T', NULL, 0, "End with the count of each thread, after record -s" },
+	{ "dump-raw-trace", 'D', NULL, 0, "Print every record as it is stored" },
 	{ "stats", OPT_STATS, NULL, 0, "Count the records by type" },
 	{ "processes", OPT_PROCESSES, NULL, 0, "Draw the tree of processes, with their times" },
 	{ "unwind-stats", OPT_UNWIND_STATS, NULL, 0, "Show frames by source, and cut stacks" },
@@ -191,6 +202,33 @@ static void add_sort_keys(struct report *report, const char *keys)
 		command__usage_error("--sort: %s", err->message);
 }
 
+static void parse_widths(struct text_options *text, const char *list)
+{
+	g_auto(GStrv) words = g_strsplit(list, ",", MAX_FIELDS);
+
+	for (int i = 0; words[i]; i++)
+		text->widths[i] = command__number("-w", words[i], 0, MAX_COLUMN_WIDTH);
+}
+
+static bool parse_layout_option(struct report *report, int key, const char *arg)
+{
+	struct text_options *text = &report->view.text;
+	g_autofree char *earlier = key == 'F' ? report->fields : NULL;
+
+	if (key == 'F')
+		report->fields = g_strjoin(",", earlier ?: "", arg, NULL);
+	else if (key == 'w')
+		parse_widths(text, arg);
+	else if (key == 'H')
+		text->hierarchy = true;
+	else if (key == 'v')
+		text->verbose = text->full_paths = true;
+	else
+		return false;
+	text->abridge = false;
+	return true;
+}
+
 static bool parse_text_option(struct report *report, int key, const char *arg)
 {
 	struct text_options *text = &report->view.text;
@@ -250,22 +288,57 @@ static bool parse_text_option(struct report *report, int key, const char *arg)
 		report->view.branch_view = key == 'b' ? BRANCH_PAIRS : BRANCH_HISTORY;
 		break;
 	case OPT_HEADER:
+	case 'I':
 		report->header = true;
+		report->topology |= key == 'I';
+		break;
+	case 'T':
+		report->thread_counts = true;
+		break;
+	case 'D':
+		report->mode = REPORT_DUMP;
+		break;
+	case OPT_SHOW_LEVELS:
+		text->show_levels = true;
 		break;
 	case OPT_HEADER_ONLY ... OPT_UNWIND_STATS:
 		report->mode = REPORT_HEADER_ONLY + (key - OPT_HEADER_ONLY);
 		break;
 	default:
-		return false;
+		if (!parse_layout_option(report, key, arg))
+			return false;
 	}
 	return report->wants_text = true;
 }
 
-static void check_options(struct report *report)
+static void check_layout(struct report *report)
 {
-	const struct sort_key *branch_key =
-		sort_order__with(&report->view.order, SORT_NEEDS_BRANCHES);
+	struct report_view *view = &report->view;
+	struct text_options *text = &view->text;
+	GError *err = NULL;
 
+	if (view->json && (report->fields || text->hierarchy || text->show_levels ||
+			   text->widths[0] || report->thread_counts || report->mode == REPORT_DUMP))
+		command__usage_error(
+			"--json cannot be combined with options that lay out the text");
+	if (text->hierarchy && (report->fields || view->children == CHOSEN_YES))
+		command__usage_error("--hierarchy cannot be combined with --fields or --children");
+	if (report->fields && !text_options__add_fields(text, report->fields, &view->order, &err))
+		command__usage_error("--fields: %s", err->message);
+	if (memchr(text->fields, CHILDREN_SHARE, text->nr_fields))
+		view->children = CHOSEN_YES;
+	else if (text->hierarchy || (report->fields && view->children == UNCHOSEN))
+		view->children = CHOSEN_NO;
+	if (report->thread_counts && !strcmp(*input__paths(report->input), "-"))
+		command__usage_error("-T needs a file, which it reads twice");
+}
+
+void report__check(struct report *report)
+{
+	const struct sort_key *branch_key;
+
+	check_layout(report);
+	branch_key = sort_order__with(&report->view.order, SORT_NEEDS_BRANCHES);
 	if (report->tui == CHOSEN_YES && report->wants_text)
 		command__usage_error("--tui cannot be combined with options that shape the text");
 	if (report->view.json &&
@@ -284,7 +357,7 @@ static void check_options(struct report *report)
 		set_parent(report, DEFAULT_PARENT);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 {
 	struct report *report = state->input;
 
@@ -334,6 +407,19 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
+/* A setting shapes the text if there is any, but asks neither for text nor for all of it. */
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct report *report = state->input;
+	error_t result = parse_view_option(key, arg, state);
+
+	if (!result && command__parses_setting()) {
+		report->wants_text = report->threshold_given = false;
+		report->view.text.abridge = true;
+	}
+	return result;
+}
+
 /*
  * These options exist only in perf. They are listed so that the parser refuses them, and does not
  * take one for an abbreviation of ours.
@@ -352,16 +438,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 
 static const struct argp_option perf_only_options[] = {
-	PERF_ONLY("dump-raw-trace", 'D'),
-	PERF_ONLY("show-info", 'I'),
 	PERF_ONLY("modules", 'm'),
-	PERF_ONLY("threads", 'T'),
-	PERF_ONLY("verbose", 'v'),
-	PERF_ONLY_VALUE("fields", 'F'),
 	PERF_ONLY_VALUE("vmlinux", 'k'),
 	PERF_ONLY_VALUE("disassembler-style", 'M'),
-	PERF_ONLY_VALUE("column-widths", 'w'),
-	PERF_ONLY_VALUE("hierarchy", 'H'),
 	PERF_ONLY_LONG("asm-raw"),
 	PERF_ONLY_LONG("demangle-kernel"),
 	PERF_ONLY_LONG("disable-order"),
@@ -380,7 +459,6 @@ static const struct argp_option perf_only_options[] = {
 	PERF_ONLY_LONG("pretty"),
 	PERF_ONLY_LONG("raw-trace"),
 	PERF_ONLY_LONG("samples"),
-	PERF_ONLY_LONG("show-cpu-utilization"),
 	PERF_ONLY_LONG("show-on-off-events"),
 	PERF_ONLY_LONG("show-ref-call-graph"),
 	PERF_ONLY_LONG("skip-empty"),
@@ -407,16 +485,15 @@ static error_t refuse_option(int key, char *arg, struct argp_state *state)
 	return ARGP_ERR_UNKNOWN;
 }
 
-void report__parse(struct report *report, int argc, char **argv)
-{
-	static const struct argp perf_only_argp = { perf_only_options, refuse_option };
-	static const struct argp_child children[] = { { &input_argp, 0, "Input:" },
-						      { &selection_argp, 0, "Selection:" },
-						      { &perf_only_argp },
-						      {} };
-	static const struct argp argp = { options, parse_option, NULL,
-					  "Show where the cost of a profile lies.", children };
+static const struct argp perf_only_argp = { perf_only_options, refuse_option };
+static const struct argp_child children[] = {
+	{ &input_argp, 0, "Input:" }, { &selection_argp, 0, "Selection:" }, { &perf_only_argp }, {}
+};
+const struct argp report_argp = { options, parse_option, NULL,
+				  "Show where the cost of a profile lies.", children };
 
+void report__init(struct report *report)
+{
 	*report = (struct report){
 		.input = input__new(),
 		.view.text = { .chains.threshold = DEFAULT_THRESHOLD, .abridge = true },
@@ -425,8 +502,6 @@ void report__parse(struct report *report, int argc, char **argv)
 		.time_quantum = DEFAULT_TIME_QUANTUM,
 	};
 	report->view.read = &report->input->read;
-	command__parse(&argp, argc, argv, report);
-	check_options(report);
 }
 
 void report__release(struct report *report)
@@ -434,4 +509,5 @@ void report__release(struct report *report)
 	input__free(report->input);
 	report_view__release(&report->view);
 	g_ptr_array_unref(report->prefix_maps);
+	g_free(report->fields);
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/report.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/script/dump.h"
 #include "util/ui/pager.h"
-#include "util/import/import.h"
 #include "util/ui/recording-info.h"
 #include "util/ui/tui/tui.h"
 
-static struct profile *load(struct report *report, bool for_tui, GError **err)
+struct import_options report__import_options(struct report *report, bool for_tui)
 {
 	const struct sort_order *order = &report->view.order;
 	struct import_options options = {
@@ -34,7 +35,25 @@ static struct profile *load(struct report *report, bool for_tui, GError **err)
 		report->input->read.no_inline = true;
 	if (for_tui || (report->mode == REPORT_TABLE && !report->view.json))
 		input__prefer_mixed_frames(report->input);
+	return options;
+}
+
+static struct profile *load(struct report *report, bool for_tui, GError **err)
+{
+	const struct import_options options = report__import_options(report, for_tui);
+
 	return import__load(input__paths(report->input), &options, err);
+}
+
+/* An option that asks for all entries also gets all of each line. */
+void report__suit_output(struct report *report)
+{
+	struct text_options *text = &report->view.text;
+	struct winsize size;
+
+	text->colour = is_chosen(report->colour, isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
+	if (text->abridge && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+		text->max_width = size.ws_col;
 }
 
 /*
@@ -47,7 +66,7 @@ static bool print_headers(struct report *report, const struct profile *profile, 
 	bool printed = false;
 
 	if (!recording_info__print_headers(stdout, input__paths(report->input),
-					   &report->input->read, &printed, err))
+					   &report->input->read, report->topology, &printed, err))
 		return false;
 	if (printed)
 		return true;
@@ -58,19 +77,41 @@ static bool print_headers(struct report *report, const struct profile *profile, 
 	return profile;
 }
 
+static bool print_thread_counts(struct report *report, GError **err)
+{
+	for (const char *const *path = input__paths(report->input); report->thread_counts && *path;
+	     path++)
+		if (!recording_info__print_threads(stdout, *path, &report->input->read, err))
+			return false;
+	return true;
+}
+
+static bool dump_records(struct report *report, GError **err)
+{
+	AUTO(pager) *pager = pager__start();
+
+	for (const char *const *path = input__paths(report->input); *path; path++)
+		if (!script__dump_records(*path, &report->input->read, stdout, err) ||
+		    (g_file_test(*path, G_FILE_TEST_IS_REGULAR) &&
+		     !recording_info__print_stats(stdout, (const char *[]){ *path, NULL },
+						  &report->input->read, err)))
+			return false;
+	return true;
+}
+
 static bool print_profile(struct report *report, struct profile *profile, GError **err)
 {
 	AUTO(pager) *pager = NULL;
 
+	report__suit_output(report);
 	if (report->mode == REPORT_TABLE && !report_view__prepare(&report->view, profile, err))
 		return false;
-	report->view.text.colour =
-		is_chosen(report->colour, isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
 	pager = pager__start();
 	if (report->header && !print_headers(report, profile, err))
 		return false;
 	if (report->mode == REPORT_TABLE)
-		return report_view__print(&report->view, profile, stdout, err);
+		return report_view__print(&report->view, profile, stdout, err) &&
+		       print_thread_counts(report, err);
 	if (report->mode == REPORT_PROCESSES)
 		return text__print_processes(stdout, profile, report->view.json, err);
 	return text__print_walks(stdout, profile, report->view.json, err);
@@ -100,6 +141,8 @@ static bool run(struct report *report, GError **err)
 		return fail(err, "--tui needs a terminal");
 	if (report->mode == REPORT_HEADER_ONLY)
 		return print_headers(report, NULL, err);
+	if (report->mode == REPORT_DUMP)
+		return dump_records(report, err);
 	if (report->mode == REPORT_STATS)
 		return recording_info__print_stats(stdout, input__paths(report->input),
 						   &report->input->read, err);
@@ -113,7 +156,9 @@ static int cmd_report(int argc, char **argv)
 	struct report report;
 	bool ok;
 
-	report__parse(&report, argc, argv);
+	report__init(&report);
+	command__parse(&report_argp, argc, argv, &report);
+	report__check(&report);
 	ok = run(&report, &err);
 	report__release(&report);
 	return ok ? EXIT_SUCCESS : command__fail(err);

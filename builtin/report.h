@@ -4,6 +4,7 @@
 #define PERFSF_BUILTIN_REPORT_H
 
 #include "builtin/input.h"
+#include "util/import/import.h"
 #include "util/ui/report-view.h"
 
 enum report_mode {
@@ -11,7 +12,8 @@ enum report_mode {
 	REPORT_HEADER_ONLY,
 	REPORT_STATS,
 	REPORT_PROCESSES,
-	REPORT_UNWIND_STATS
+	REPORT_UNWIND_STATS,
+	REPORT_DUMP
 };
 
 struct report {
@@ -27,11 +29,21 @@ struct report {
 	 * ignore.
 	 */
 	bool wants_text;
-	bool header;
+	bool header, topology, thread_counts;
+	/* The lists of -F, joined, or NULL. */
+	char *fields;
 };
 
-/* Parses the command line into @report, and exits if an option is wrong. */
-void report__parse(struct report *report, int argc, char **argv);
+/* Its input is a struct report, and its first two children get that report's input. */
+extern const struct argp report_argp;
+
+/* Call these before and after parsing. The second exits if the options contradict each other. */
+void report__init(struct report *report);
+void report__check(struct report *report);
+/* Returns what the profile must be loaded with. */
+struct import_options report__import_options(struct report *report, bool for_tui);
+/* Chooses colours and the width by where standard output leads. Call it before the pager starts. */
+void report__suit_output(struct report *report);
 void report__release(struct report *report);
 
 #endif

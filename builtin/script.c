@@ -260,7 +260,7 @@ static bool print_text(struct script_request *request, GError **err)
 	if (!isatty(STDOUT_FILENO))
 		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	if (request->header)
-		recording_info__print_header(stdout, script__stream(script));
+		recording_info__print_header(stdout, script__stream(script), false);
 	if (request->header_only)
 		return true;
 	if (request->per_event_dump)

@@ -23,13 +23,22 @@ static const struct option_setting {
 	{ "record", "record.call-graph", SETTING_VALUE, "--call-graph=" },
 	{ "record", "record.build-id", SETTING_IF_WORD, "--no-buildid-cache", "no-cache" },
 	{ "record", "record.build-id", SETTING_IF_WORD, "--no-buildid", "skip" },
+	{ "report", "report.percent-limit", SETTING_VALUE, "--percent-limit=" },
 	{ "report", "report.children", SETTING_IF_FALSE, "--no-children" },
 	{ "report", "report.group", SETTING_IF_FALSE, "--no-group" },
-	{ "report", "report.percent-limit", SETTING_VALUE, "--percent-limit=" },
 	{ "report", "report.sort_order", SETTING_VALUE, "--sort=" },
+	{ "report", "call-graph.order", SETTING_VALUE, "--call-graph=" },
+	{ "report", "call-graph.print-type", SETTING_VALUE, "--call-graph=" },
+	{ "report", "call-graph.sort-key", SETTING_VALUE, "--call-graph=" },
+	{ "report", "call-graph.print-limit", SETTING_VALUE, "--call-graph=0.5," },
+	{ "report", "call-graph.threshold", SETTING_VALUE, "--call-graph=" },
+	{ "report", "call-graph.value", SETTING_VALUE, "--call-graph=" },
 	{ "report", "hist.percentage", SETTING_VALUE, "--percentage=" },
 	{ "report", "tui.report", SETTING_IF_FALSE, "--stdio" },
 	{ "stat", "stat.big-num", SETTING_IF_FALSE, "--no-big-num" },
+	{ "top", "call-graph.record-mode", SETTING_VALUE, "--call-graph=" },
+	{ "top", "top.children", SETTING_IF_TRUE, "--children" },
+	{ "top", "tui.top", SETTING_IF_FALSE, "--stdio" },
 };
 
 /* Returns NULL if @entry gives no option. */

@@ -205,3 +205,9 @@ def test_hot_lines_are_ranked_and_x86_has_either_syntax(program):
     assert [share for share, _ in ranked] == ["57.14", "42.86"]
     assert re.search(rf"shl +\$0x\w+, %\w+  // {ranked[1][1]}\n", text)
     assert re.search(r"shl +\w+, 0x\w+\n", perf_sf("annotate", "-M", "intel", "hot").stdout)
+
+
+def test_samples_can_be_counted(program):
+    record(program)
+    hot, = annotate("-n", "hot")
+    assert sorted(row["self"] for row in hot["instructions"] if row["self"]) == [1, 2]

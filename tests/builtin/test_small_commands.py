@@ -32,7 +32,7 @@ def test_the_build_id_of_the_kernel_and_of_a_file(options):
     assert perf_sf("buildid-list", *options).stdout == perf("buildid-list", *options).stdout != ""
 
 
-@pytest.mark.parametrize("command", ["script"])
+@pytest.mark.parametrize("command", ["script", "report"])
 def test_the_dump_has_the_records_of_perf(recording, command):
     pattern = (r"^(\d+) \w+ (\[\w+\]: PERF_RECORD_(?:SAMPLE|MMAP2|COMM|EXIT).*"
                r"(?:\n\.\.\.[. ][^t].*)*)")

@@ -85,3 +85,12 @@ def test_the_environment_chooses_the_file(settings):
                       {"PERF_CONFIG_NOGLOBAL": "1"}):
         result = perf_sf("config", env={**os.environ, **variables})
         assert (result.stdout, result.stderr) == ("a.b=2\n" * ("other" in variables.values()), "")
+
+
+def test_settings_of_the_text_leave_the_terminal_ui(settings, tmp_path):
+    path = profiles.recording(tmp_path)
+    by_options = perf_sf("report", "-i", path, "-s", "sym", "-g", "folded,25,callee").stdout
+    settings.write_text("[report]\nsort_order = sym\n"
+                        "[call-graph]\nprint-type = folded\nthreshold = 25\norder = callee\n")
+    assert perf_sf("report", "-i", path).stdout == by_options
+    assert "needs a terminal" in refusal("report", "-i", path, "--tui")

@@ -317,7 +317,7 @@ def test_every_option_of_perf_is_taken_or_refused_by_name(known):
     ours = perf_sf("report", "--help").stdout
     options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage.stdout + usage.stderr, re.M)
     missing = [option for option in options if not re.search(rf"{option}(?![\w-])", ours)]
-    assert "--hierarchy" in missing and "--sort" not in missing
+    assert "--mem-mode" in missing and "--sort" not in missing
     for option in missing:
         assert f"{option}" in refusal("report", "-i", known, option)
 
@@ -326,7 +326,7 @@ def test_every_option_of_perf_is_taken_or_refused_by_name(known):
     ("--sort nonsense", "nonsense"), ("-g graf", "graf"), ("--percent-limit 200", "200"),
     ("-e cycles", "cpu-clock"), ("-b", "no branch stacks"), ("--branch-history", "no branch"),
     ("-p (", "--parent"), ("--time-quantum 3h", "3h"), ("--tui", "terminal"), ("main", "main"),
-    ("-g calls -s dso", "sym"), ("--json --stats", "--json"), ("-F overhead", "--fields"),
+    ("-g calls -s dso", "sym"), ("--json --stats", "--json"), ("-k vmlinux", "--vmlinux"),
 ])
 def test_bad_options_get_one_line(known, options, word):
     assert word in refusal("report", "-i", known, *options.split())

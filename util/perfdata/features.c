@@ -1,23 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decodes the header features that readers use. */
-#include "util/base/cursor.h"
+#include "util/perfdata/features.h"
+
 #include "util/perfdata/record.h"
 
 #define BUILD_ID_FIELD_SIZE 24
-
-/* A string is stored as a length, and then that many bytes, one of which is a NUL. */
-static const char *take_string(struct cursor *cursor)
-{
-	struct cursor field = cursor__split(cursor, cursor__u32(cursor));
-
-	return cursor__string(&field);
-}
 
 static bool decode_command_line(struct recording *recording, struct cursor *cursor)
 {
 	recording->command_line.nr = 0;
 	for (u32 left = cursor__u32(cursor); left && !cursor->overrun; left--)
-		if (!vec__push(&recording->command_line, take_string(cursor)))
+		if (!vec__push(&recording->command_line, feature__take_string(cursor)))
 			return false;
 	return true;
 }
@@ -62,7 +55,7 @@ static bool decode_event_names(struct recording *recording, struct cursor *curso
 
 		cursor__take(cursor, attr_size);
 		nr_ids = cursor__u32(cursor);
-		name = take_string(cursor);
+		name = feature__take_string(cursor);
 		ids = cursor__split(cursor, (u64)nr_ids * sizeof(u64));
 		if (nr_ids)
 			by_id = recording__event_by_id(recording, cursor__u64(&ids));
@@ -77,7 +70,7 @@ static bool decode_event_names(struct recording *recording, struct cursor *curso
 static bool decode_groups(struct recording *recording, struct cursor *cursor)
 {
 	for (u32 left = cursor__u32(cursor); left; left--) {
-		const char *name = take_string(cursor);
+		const char *name = feature__take_string(cursor);
 		u32 leader = cursor__u32(cursor), members = cursor__u32(cursor);
 
 		if (!members || (u64)leader + members > recording->events.nr)
@@ -127,7 +120,7 @@ static bool decode(struct recording *recording, enum feature feature, struct cur
 		return true;
 	default:
 		if (text_field(recording, feature))
-			*text_field(recording, feature) = take_string(cursor);
+			*text_field(recording, feature) = feature__take_string(cursor);
 		return true;
 	}
 }

@@ -74,7 +74,7 @@ static void print_times(FILE *out, u64 first, u64 last)
 	fprintf(out, "# sample duration : %10.3f ms\n", (double)(last - first) / 1e6);
 }
 
-void recording_info__print_header(FILE *out, const struct stream *stream)
+void recording_info__print_header(FILE *out, const struct stream *stream, bool topology)
 {
 	const struct recording *recording = stream__recording(stream);
 	const struct reader_stats *stats = stream__stats(stream);
@@ -98,12 +98,14 @@ void recording_info__print_header(FILE *out, const struct stream *stream)
 	vec__for_each(event, &recording->events)
 		print_event(out, *event);
 	print_groups(out, recording);
+	if (topology)
+		recording_info__print_topology(out, recording);
 	print_times(out, recording->first_sample_time, recording->last_sample_time);
 	fprintf(out, "# ========\n#\n");
 }
 
 static bool print_file_header(FILE *out, const char *path, const struct read_options *read,
-			      bool *printed, GError **err)
+			      bool topology, bool *printed, GError **err)
 {
 	AUTO(source) *source = source__open(path, err);
 	AUTO(sample_reader) *reader = NULL;
@@ -112,17 +114,18 @@ static bool print_file_header(FILE *out, const char *path, const struct read_opt
 		return source;
 	reader = sample_reader__open(source, read, STREAM_NO_UNWIND, err);
 	if (reader)
-		recording_info__print_header(out, sample_reader__stream(reader));
+		recording_info__print_header(out, sample_reader__stream(reader), topology);
 	*printed |= !!reader;
 	return reader;
 }
 
 bool recording_info__print_headers(FILE *out, const char *const *paths,
-				   const struct read_options *read, bool *printed, GError **err)
+				   const struct read_options *read, bool topology, bool *printed,
+				   GError **err)
 {
 	for (; *paths; paths++)
 		if (g_file_test(*paths, G_FILE_TEST_IS_REGULAR) &&
-		    !print_file_header(out, *paths, read, printed, err))
+		    !print_file_header(out, *paths, read, topology, printed, err))
 			return false;
 	return true;
 }
@@ -214,4 +217,96 @@ bool recording_info__print_stats(FILE *out, const char *const *paths,
 		if (!print_file_stats(out, *paths, read, err))
 			return false;
 	return true;
+}
+
+struct thread_count {
+	s32 pid, tid;
+	s64 event;
+
+	u64 value;
+};
+
+typedef INTERN(struct thread_count) thread_counts;
+
+static bool read_thread_counts(struct sample_reader *reader, thread_counts *counts, GError **err)
+{
+	const struct resolved *resolved;
+
+	while ((resolved = sample_reader__next(reader, err))) {
+		const struct perf_record_read *read = &resolved->record.raw->read;
+		const struct event *event = resolved->record.sample.event;
+		u32 id;
+
+		if (read->header.type != PERF_RECORD_READ || !event ||
+		    read->header.size < offsetof(typeof(*read), time_enabled) ||
+		    (event->attr.read_format & PERF_FORMAT_GROUP))
+			continue;
+		id = intern_by(
+			counts, value,
+			&(struct thread_count){ (s32)read->pid, (s32)read->tid, event->index });
+		if (id == NO_ID)
+			return fail_memory(err);
+		counts->at[id].value += read->value;
+	}
+	return !stream__failed(sample_reader__stream(reader));
+}
+
+static int compare_threads(const void *left, const void *right, void *unused)
+{
+	const struct thread_count *a = left, *b = right;
+
+	return FIRST_DIFFERENCE(COMPARE(a->pid, b->pid), COMPARE(a->tid, b->tid),
+				COMPARE(a->event, b->event));
+}
+
+static void print_thread_counts(FILE *out, const struct recording *recording, thread_counts *counts)
+{
+	const struct thread_count *count = counts->at, *end = count + counts->nr;
+	g_autofree bool *is_shown = g_new0(bool, recording->events.nr);
+
+	vec__sort(counts, compare_threads, NULL);
+	vec__for_each(each, counts)
+		is_shown[each->event] = true;
+	fprintf(out, "# %7s  %7s", "PID", "TID");
+	vec__for_each(event, &recording->events) {
+		g_autofree char *name = text__printable((*event)->name);
+
+		if (is_shown[(*event)->index])
+			fprintf(out, "  %16s", name);
+	}
+	while (count < end) {
+		struct thread_count thread = *count;
+
+		fprintf(out, "\n  %7d  %7d", thread.pid, thread.tid);
+		for (thread.event = 0; thread.event < recording->events.nr; thread.event++) {
+			bool is_known = count < end && !compare_threads(count, &thread, NULL);
+
+			if (is_shown[thread.event])
+				fprintf(out, "  %16" PRIu64, is_known ? count->value : 0);
+			count += is_known;
+		}
+	}
+	fputc('\n', out);
+}
+
+bool recording_info__print_threads(FILE *out, const char *path, const struct read_options *read,
+				   GError **err)
+{
+	AUTO(source) *source = source__open(path, err);
+	AUTO(sample_reader) *reader =
+		source ? sample_reader__open(source, read, STREAM_ALL_RECORDS | STREAM_NO_UNWIND,
+					     err) :
+			 NULL;
+	thread_counts counts = {};
+	bool done = reader && read_thread_counts(reader, &counts, err);
+
+	if (done && counts.nr)
+		print_thread_counts(out, stream__recording(sample_reader__stream(reader)), &counts);
+	else if (done)
+		diag__warn(
+			read->diag,
+			"%s has no counts of threads: record -s stores those of each thread that the target starts",
+			source->name);
+	intern__release(&counts);
+	return done;
 }

@@ -16,15 +16,21 @@ void recording_info__append_group(GString *line, const struct recording *recordi
 				  const struct event *leader);
 
 /* Prints what the recording says about itself: the machine, the command and the events. */
-void recording_info__print_header(FILE *out, const struct stream *stream);
+void recording_info__print_header(FILE *out, const struct stream *stream, bool topology);
+/* Prints the CPUs, NUMA nodes, PMUs and caches that perf has recorded. */
+void recording_info__print_topology(FILE *out, const struct recording *recording);
 /*
  * Does the same for each of @paths that is a regular file with a recording, and sets *@printed if
  * there is one. The list ends with NULL.
  */
 bool recording_info__print_headers(FILE *out, const char *const *paths,
-				   const struct read_options *read, bool *printed, GError **err);
+				   const struct read_options *read, bool topology, bool *printed,
+				   GError **err);
 /* Counts the records of each of @paths by type and by event. */
 bool recording_info__print_stats(FILE *out, const char *const *paths,
 				 const struct read_options *read, GError **err);
+/* Prints the counts that record -s has stored of each thread. */
+bool recording_info__print_threads(FILE *out, const char *path, const struct read_options *read,
+				   GError **err);
 
 #endif

@@ -145,6 +145,7 @@ static u32 *plan_tables(const struct report_view *view, const struct profile *pr
 
 bool report_view__prepare(struct report_view *view, const struct profile *profile, GError **err)
 {
+	g_clear_pointer(&view->plan, free);
 	if (choose_defaults(view, profile, err))
 		view->plan = plan_tables(view, profile, err);
 	return view->plan;
@@ -227,25 +228,26 @@ static void hide_selected_keys(struct report_view *view, FILE *out)
 }
 
 /* Prints each of @notes as a comment line, and frees the list. */
-static void print_notes(FILE *out, GPtrArray *notes)
+static void print_notes(FILE *out, const struct report_view *view, GPtrArray *notes)
 {
 	for (guint i = 0; i < notes->len; i++)
-		fprintf(out, "# %s\n", (const char *)notes->pdata[i]);
+		text__print_note(out, &view->text, notes->pdata[i]);
 	g_ptr_array_unref(notes);
 }
 
-static void print_opening(FILE *out, const struct report_table *table, const u32 *plan)
+static void print_opening(FILE *out, const struct report_table *table,
+			  const struct report_view *view)
 {
 	const struct profile *profile = table->profile;
 	g_autoptr(GString) others = g_string_new(NULL);
 
 	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (plan[i] == NO_ID && has_cost(&profile->metrics.at[i]))
+		if (view->plan[i] == NO_ID && has_cost(&profile->metrics.at[i]))
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "",
 					       profile->metrics.at[i].name);
 	if (table->columns[0].slice->metric->sampled)
 		fprintf(out, "# Total Lost Samples: %" PRIu64 "\n", profile->lost_samples);
-	print_notes(out, slice__notes(table->columns[0].slice));
+	print_notes(out, view, slice__notes(table->columns[0].slice));
 	if (others->len)
 		print_fact(out, "Also for --event", others->str);
 	fprintf(out, "#\n");
@@ -263,7 +265,7 @@ static bool print_table(const struct report_view *view, const struct report_tabl
 		notes = slice__symbol_notes(table->columns[0].slice, err);
 		if (!notes)
 			return false;
-		print_notes(out, notes);
+		print_notes(out, view, notes);
 	}
 	fputc('\n', out);
 	return true;
@@ -273,7 +275,8 @@ static bool print_tables(struct report_view *view, struct profile *profile, FILE
 {
 	bool first = true;
 
-	hide_selected_keys(view, out);
+	if (!view->text.hierarchy && !view->text.nr_fields)
+		hide_selected_keys(view, out);
 	for (u32 i = 0; i < profile->metrics.nr; i++) {
 		AUTO(report_table) *table = NULL;
 
@@ -289,7 +292,7 @@ static bool print_tables(struct report_view *view, struct profile *profile, FILE
 					   "'%s' has no samples",
 				   profile->metrics.at[i].name);
 		if (first && !view->text.quiet)
-			print_opening(out, table, view->plan);
+			print_opening(out, table, view);
 		first = false;
 		if (!print_table(view, table, out, err))
 			return false;

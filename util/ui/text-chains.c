@@ -7,6 +7,9 @@
 #define MARGIN "            "
 #define OPEN_BRANCH "|          "
 #define CLOSED_BRANCH "           "
+/* Where the width is bounded, each level takes only this many of those columns. */
+#define NARROW_BRANCH 2
+#define ELLIPSIS "..."
 
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
@@ -40,8 +43,45 @@ struct chain_drawing {
 	bool out_of_memory;
 };
 
+/* Returns the width of the character at *@at, and moves past it. A colour has none. */
+static int take_character(const char **at)
+{
+	const char *start = *at;
+
+	if (*start == '\033') {
+		*at = strchr(start, 'm') + 1;
+		return 0;
+	}
+	*at = g_utf8_next_char(start);
+	return (u8)*start < 0x80 ? 1 : 1 + g_unichar_iswide(g_utf8_get_char(start));
+}
+
+int text__width(const char *text)
+{
+	int width = 0;
+
+	while (*text)
+		width += take_character(&text);
+	return width;
+}
+
+void text__cut(GString *text, int width, bool marks_the_cut)
+{
+	const char *mark = marks_the_cut && width > (int)strlen(ELLIPSIS) ? ELLIPSIS : "";
+	const char *end = text->str;
+
+	if (text__width(text->str) <= width)
+		return;
+	width -= (int)strlen(mark);
+	for (const char *next = end; (width -= take_character(&next)) >= 0;)
+		end = next;
+	g_string_append(g_string_truncate(text, end - text->str), mark);
+}
+
 void table_printer__end_line(struct table_printer *printer)
 {
+	if (printer->out && printer->options->max_width)
+		text__cut(printer->line, (int)printer->options->max_width, true);
 	g_string_append_c(printer->line, '\n');
 	if (printer->out)
 		fwrite(printer->line->str, 1, printer->line->len, printer->out);
@@ -189,11 +229,12 @@ static void draw_next_branch(struct chain_drawing *drawing, struct chain_level *
 {
 	u32 child = drawing->tree->nodes.at[level->node].first_child + level->next++;
 	bool is_last = level->next == level->nr_shown && cost__is_zero(level->rest);
+	gssize step = drawing->printer->options->max_width ? NARROW_BRANCH : -1;
 
-	g_string_append(start_line(drawing), OPEN_BRANCH);
+	g_string_append_len(start_line(drawing), OPEN_BRANCH, step);
 	table_printer__end_line(drawing->printer);
 	start_branch(drawing, is_last, drawing->tree->nodes.at[child].total, level->whole);
-	g_string_append(drawing->margin, is_last ? CLOSED_BRANCH : OPEN_BRANCH);
+	g_string_append_len(drawing->margin, is_last ? CLOSED_BRANCH : OPEN_BRANCH, step);
 	open_level(drawing, draw_run(drawing, child));
 }
 

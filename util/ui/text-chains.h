@@ -18,6 +18,10 @@ struct table_printer {
 	u64 max_lines;
 };
 
+/* These count the columns of a terminal. The text is printable, but may have colours. */
+int text__width(const char *text);
+void text__cut(GString *text, int width, bool marks_the_cut);
+
 /* Ends printer->line, and starts the next. */
 void table_printer__end_line(struct table_printer *printer);
 /*

@@ -39,6 +39,22 @@ struct chain_options {
 	u32 limit;
 };
 
+enum figure {
+	CHILDREN_SHARE,
+	SELF_SHARE,
+	KERNEL_SHARE,
+	USER_SHARE,
+	SAMPLES,
+	CHILDREN_COST,
+	SELF_COST,
+	CALLS,
+	NR_FIGURES
+};
+
+/* A field is an enum figure, or this plus the position of a sort key. */
+#define FIRST_KEY_FIELD NR_FIGURES
+#define MAX_FIELDS (NR_FIGURES + MAX_SORT_KEYS)
+
 struct text_options {
 	struct chain_options chains;
 	double percent_limit;
@@ -56,7 +72,26 @@ struct text_options {
 	bool abridge;
 	/* The sort keys whose positions are set in these bits get no column. */
 	u32 hidden_keys;
+	/* Split self cost into the kernel's and user space's. */
+	bool show_levels;
+	/* Each sort key is a level, with its lines under those of the key before. */
+	bool hierarchy;
+	/* Show whole paths, and the addresses of functions. */
+	bool verbose;
+	/* If there are any, these come first and decide the order. Other keys follow them. */
+	u8 fields[MAX_FIELDS];
+	u32 nr_fields;
+	/* A column that has a width here is cut or padded to it. */
+	u16 widths[MAX_FIELDS];
+	/* Each of these is 0 for no bound. */
+	u32 max_entries, max_width;
 };
+
+/* Adds the comma-separated @names to the fields, and those that are sort keys to @order too. */
+bool text_options__add_fields(struct text_options *options, const char *names,
+			      struct sort_order *order, GError **err);
+/* Prints printable text as a comment, in as many lines as the width needs. */
+void text__print_note(FILE *out, const struct text_options *options, const char *note);
 
 /* Prints the heading, the table and its trees. */
 bool text__print_table(FILE *out, const struct report_table *table,

@@ -83,6 +83,16 @@ bool sort_order__add(struct sort_order *order, const char *text, GError **err)
 	return order->nr || fail(err, "no sort key in '%s'", text);
 }
 
+u32 sort_order__find(const struct sort_order *order, const char *name)
+{
+	const struct sort_key *known = find_key(name);
+
+	for (u32 i = 0; i < order->nr; i++)
+		if (!strcmp(order->at[i].name, known ? known->name : name))
+			return i;
+	return NO_ID;
+}
+
 void sort_order__release(struct sort_order *order)
 {
 	for (u32 i = 0; i < order->nr_fields; i++)
@@ -232,6 +242,11 @@ static void append_symbol(GString *out, const struct profile *profile, u32 funct
 	function__append_name(out, profile, function);
 }
 
+static void append_object(GString *out, const struct dso *dso, unsigned int style)
+{
+	text__append_printable(out, style & SORT_VERBOSE && *dso->path ? dso->path : dso->name);
+}
+
 static void append_path(GString *out, const char *path, unsigned int style)
 {
 	text__append_printable(out, !*path		    ? "??" :
@@ -288,10 +303,13 @@ void sort_key__append(GString *out, const struct sort_key *key, const struct pro
 		break;
 	case SORT_DSO:
 	case SORT_DSO_FROM ... SORT_DSO_TO:
-		text__append_printable(out, profile->dsos.at[value->dso].name);
+		append_object(out, &profile->dsos.at[value->dso], style);
 		break;
 	case SORT_SYMBOL:
 	case SORT_SYMBOL_FROM ... SORT_SYMBOL_TO:
+		if (style & SORT_VERBOSE)
+			g_string_append_printf(out, "0x%-16" PRIx64 " ",
+					       profile->functions.at[value->function].start);
 		append_symbol(out, profile, value->function, plain);
 		break;
 	case SORT_FILE:

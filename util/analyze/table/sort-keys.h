@@ -76,6 +76,8 @@ struct sort_order {
 bool sort_order__add(struct sort_order *order, const char *text, GError **err);
 /* Gives the name of each known key in turn, and then NULL. */
 const char *sort_key__name_at(size_t index);
+/* Returns the position of the key called @name, or NO_ID. */
+u32 sort_order__find(const struct sort_order *order, const char *name);
 void sort_order__release(struct sort_order *order);
 bool sort_order__has(const struct sort_order *order, enum sort_kind kind);
 /* Returns the first key that has @trait, or NULL. */
@@ -116,6 +118,8 @@ enum sort_style {
 	/* Leave out the marks and the padding of a text table. */
 	SORT_PLAIN = 1 << 0,
 	SORT_FULL_PATHS = 1 << 1,
+	/* Objects have their paths, and functions their addresses. */
+	SORT_VERBOSE = 1 << 2,
 };
 
 /* Appends printable text. */

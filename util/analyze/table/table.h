@@ -46,6 +46,8 @@ struct entry_cost {
 	struct cost self;
 	/* Each sample counts once, however often the entry is in its stack. */
 	struct cost children;
+	/* This is the part of the self cost that was in the kernel's code. */
+	u64 in_kernel;
 };
 
 /* A column holds the costs of one metric. */
