@@ -9,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import PERF_SF, lacking, need_root, run  # noqa: E402
-from recordings import service, wait_until  # noqa: E402
+from recordings import own_cgroup, service  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
@@ -60,17 +60,8 @@ def unwinder(request):
 
 @pytest.fixture
 def cgroup():
-    need_root()
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    roots = [mount[1] for mount in mounts if "perf_event" in mount[3].split(",")]
-    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    if not roots or not os.access(roots[0], os.W_OK):
-        lacking("needs a cgroup file system that it may write")
-    folder = Path(roots[0], f"perf-sf-test-{os.getpid()}")
-    folder.mkdir()
-    yield folder
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
+    with own_cgroup() as folder:
+        yield folder
 
 
 @pytest.fixture

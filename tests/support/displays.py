@@ -88,9 +88,9 @@ class Terminal:
         return run(need_tool("tmux"), "-u", "-f/dev/null", "-S", self.socket, *arguments,
                    **options).stdout
 
-    def start(self, *arguments, size=(100, 30), before="", feed=""):
+    def start(self, *arguments, size=(100, 30), before="", feed="", command="report"):
         """The shell notes the pid, the exit status, and the terminal's modes before and after."""
-        command = shlex.join(map(str, [PERF_SF, "report", *arguments]))
+        command = shlex.join(map(str, [PERF_SF, command, *arguments]))
         Path("session").write_text(
             f"export LC_ALL=C.UTF-8 {before}; trap : INT; ulimit -c 0; stty -g >modes\n"
             f"echo shell text; {feed} sh -c 'echo $$ >pid; exec \"$@\"' sh {command} 2>errors\n"

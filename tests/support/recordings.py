@@ -1,12 +1,13 @@
 """What the recorder's tests share. They read recordings with stock perf, which is independent."""
 import contextlib
+import os
 import re
 import subprocess
 import time
 from collections import namedtuple
 from pathlib import Path
 
-from harness import PERF_SF, compiled, perf, perf_sf
+from harness import PERF_SF, compiled, lacking, need_root, perf, perf_sf
 
 USER = ("--unwinder", "user")
 FIELDS = "comm,pid,tid,time,period,event,ip,sym"
@@ -95,3 +96,18 @@ def finish(process, status=0):
     said = process.communicate(timeout=60)[1]
     assert process.returncode == status and "Sanitizer" not in said, said
     return said
+
+
+@contextlib.contextmanager
+def own_cgroup():
+    need_root()
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    roots = [mount[1] for mount in mounts if "perf_event" in mount[3].split(",")]
+    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
+    if not roots or not os.access(roots[0], os.W_OK):
+        lacking("needs a cgroup file system that it may write")
+    folder = Path(roots[0], f"perf-sf-test-{os.getpid()}")
+    folder.mkdir()
+    yield folder
+    wait_until(lambda: not (folder / "cgroup.procs").read_text())
+    folder.rmdir()

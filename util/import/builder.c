@@ -319,11 +319,10 @@ static void add_text(struct profile *profile, const char *key, const char *value
 		profile__add_property(profile, key, value);
 }
 
-static void describe(struct profile_builder *builder)
+static void describe(const struct profile_builder *builder, struct profile *profile)
 {
 	const struct recording *recording = builder->recording;
 	g_autoptr(GString) command = g_string_new(NULL);
-	struct profile *profile = builder->profile;
 	bool user_only = true;
 
 	vec__for_each(word, &recording->command_line)
@@ -341,13 +340,14 @@ static void describe(struct profile_builder *builder)
 	add_text(profile, PROPERTY_FIELDS, builder->labeller ? "in labels" : NULL);
 }
 
-static void describe_gaps(struct profile_builder *builder)
+void profile_builder__describe(const struct profile_builder *builder, struct profile *profile)
 {
+	describe(builder, profile);
 	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
 		g_autofree char *key = g_strconcat(PROPERTY_MISSING, gap__name(gap), NULL);
 		g_autofree char *text = gaps__describe(stream__gaps(builder->stream), gap);
 
-		add_text(builder->profile, key, text);
+		add_text(profile, key, text);
 	}
 }
 
@@ -355,8 +355,7 @@ bool profile_builder__finish(struct profile_builder *builder, GError **err)
 {
 	branch_reader__add_jumps(builder->branches);
 	process_reader__finish(&builder->processes);
-	describe(builder);
-	describe_gaps(builder);
+	profile_builder__describe(builder, builder->profile);
 	return profile_builder__update(builder, err);
 }
 
@@ -402,7 +401,7 @@ static bool start(struct profile_builder *builder, GError **err)
 	if (!add_new_metrics(builder))
 		return fail_memory(err);
 	builder->times = time_metrics__add(builder->profile, builder->recording);
-	if (builder->profile->branch_view != BRANCH_PAIRS)
+	if (builder->profile->branch_view != BRANCH_PAIRS && !builder->options->without_workers)
 		sample_namer__use_workers(builder->namer);
 	return profile__check(builder->profile, err);
 }

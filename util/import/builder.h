@@ -22,6 +22,8 @@ bool profile_builder__add(struct profile_builder *builder, const struct resolved
 			  GError **err);
 /* Makes the profile show all samples so far. More may be added afterwards. */
 bool profile_builder__update(struct profile_builder *builder, GError **err);
+/* Gives any profile the facts about the recording so far. */
+void profile_builder__describe(const struct profile_builder *builder, struct profile *profile);
 /* The last update, which also adds the jumps and the facts about the recording. */
 bool profile_builder__finish(struct profile_builder *builder, GError **err);
 

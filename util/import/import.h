@@ -31,6 +31,8 @@ struct import_options {
 	/* Fill profile->jumps from branch stacks. */
 	bool jumps;
 	enum branch_view branch_view;
+	/* The builder may be replaced in mid-stream, so the workers must leave nothing for it. */
+	bool without_workers;
 };
 
 /* Loads and merges @paths, a NULL-terminated list. "-" is standard input. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/profile/profile.h"
+#include "util/profile/copy.h"
 
 /* For each table of @from, the ids that its entries have in @into. */
 struct profile_merge {
@@ -18,23 +18,12 @@ static void merge_code(struct profile_merge *merge)
 
 	for (u32 i = 0; i < from->dsos.nr; i++)
 		merge->dsos[i] = profile__add_dso(into, &from->dsos.at[i]);
-	for (u32 i = 0; i < from->functions.nr; i++) {
-		struct function function = from->functions.at[i];
-
-		function.name = profile__string(into, function.name);
-		function.file = profile__string(into, function.file);
-		function.dso = merge->dsos[function.dso];
-		merge->functions[i] = profile__add_function(into, &function);
-	}
-	for (u32 i = 0; i < from->frames.nr; i++) {
-		struct frame frame = from->frames.at[i];
-
-		frame.file = profile__string(into, frame.file);
-		frame.function = merge->functions[frame.function];
-		if (frame.branch)
-			frame.branch = profile__add_branch(into, &from->branches.at[frame.branch]);
-		merge->frames[i] = profile__add_frame(into, &frame);
-	}
+	for (u32 i = 0; i < from->functions.nr; i++)
+		merge->functions[i] = profile__copy_function(
+			into, from, i, merge->dsos[from->functions.at[i].dso]);
+	for (u32 i = 0; i < from->frames.nr; i++)
+		merge->frames[i] = profile__copy_frame(
+			into, from, i, merge->functions[from->frames.at[i].function]);
 }
 
 static void merge_processes(struct profile_merge *merge)
@@ -65,14 +54,10 @@ static void merge_rows(struct profile_merge *merge)
 			profile__add_stack(into, merge->stacks[from->stacks.at[i].parent],
 					   merge->frames[from->stacks.at[i].frame]);
 	for (u32 i = 0; i < from->contexts.nr; i++) {
-		struct context context = from->contexts.at[i];
+		u32 line = from->contexts.at[i].command_line;
 
-		context.comm = profile__string(into, context.comm);
-		context.label = profile__string(into, context.label);
-		context.pmu = profile__string(into, context.pmu);
-		context.waker = profile__string(into, context.waker);
-		context.command_line += context.command_line ? merge->known_lines : 0;
-		merge->contexts[i] = profile__add_context(into, &context);
+		merge->contexts[i] =
+			profile__copy_context(into, from, i, line ? line + merge->known_lines : 0);
 	}
 	for (u32 i = 0; i < from->rows.nr; i++)
 		merge->rows[i] = profile__add_row(into, merge->stacks[from->rows.at[i].stack],

@@ -55,10 +55,25 @@ static bool show_rows(struct annotation_screen *listing, const annotation_rows *
 	return true;
 }
 
+static bool show_rows_in_place(struct annotation_screen *listing, bool of_source, GError **err)
+{
+	const struct annotation *annotation = listing->annotation;
+	u32 cursor = listing->screen.cursor, top = listing->screen.top;
+	bool shown = show_rows(listing,
+			       of_source && annotation->lines.nr ? &annotation->lines :
+								   &annotation->instructions,
+			       err);
+
+	listing->screen.cursor = cursor;
+	listing->screen.top = top;
+	return shown;
+}
+
 static bool load_listing(struct screen *screen, GError **err)
 {
 	struct annotation_screen *listing = (struct annotation_screen *)screen;
 	struct tui *tui = screen->tui;
+	bool was_source = listing->annotation && listing->rows == &listing->annotation->lines;
 	struct annotation *annotation;
 
 	if (!tui->annotator)
@@ -68,6 +83,8 @@ static bool load_listing(struct screen *screen, GError **err)
 	if (!annotation)
 		return false;
 	listing->annotation = annotation;
+	if (screen->is_carried && screen->nr_lines)
+		return show_rows_in_place(listing, was_source, err);
 	/*
 	 * The first note is also shown as a message, because the cursor may start far below the
 	 * notes.
@@ -180,6 +197,13 @@ static void release_listing(struct screen *screen)
 	vec__release(&listing->hottest);
 }
 
+static void carry_listing(struct screen *screen, const struct profile *old)
+{
+	struct annotation_screen *listing = (struct annotation_screen *)screen;
+
+	listing->function = tui__carry_function(screen->tui, old, listing->function);
+}
+
 static const struct screen_type listing_screen = {
 	.hints = "? help  s source/instructions  H hottest  Tab next hottest  Enter follow  q back",
 	.load = load_listing,
@@ -188,6 +212,7 @@ static const struct screen_type listing_screen = {
 	.function = listing_function,
 	.key = listing_key,
 	.release = release_listing,
+	.carry = carry_listing,
 };
 
 void tui__show_annotation(struct tui *tui, u32 function)

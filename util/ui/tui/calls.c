@@ -14,11 +14,12 @@ struct calls_screen {
 static bool load_calls(struct screen *screen, GError **err)
 {
 	struct calls_screen *calls = (struct calls_screen *)screen;
+	s64 place = screen->is_carried ? (s64)screen->cursor - calls->callers.nr : 0;
 
 	calls->callers = cost_graph__callers(screen->tui->graph, calls->function);
 	calls->callees = cost_graph__callees(screen->tui->graph, calls->function);
 	screen->nr_lines = calls->callers.nr + 1 + calls->callees.nr;
-	screen->cursor = calls->callers.nr;
+	screen->cursor = MAX(calls->callers.nr + place, 0);
 	return true;
 }
 
@@ -87,6 +88,13 @@ static bool calls_key(struct screen *screen, int key)
 	return true;
 }
 
+static void carry_calls(struct screen *screen, const struct profile *old)
+{
+	struct calls_screen *calls = (struct calls_screen *)screen;
+
+	calls->function = tui__carry_function(screen->tui, old, calls->function);
+}
+
 static const struct screen_type calls_screen = {
 	.hints = "? help  Enter go to function  a annotate  m menu  q back",
 	.load = load_calls,
@@ -94,6 +102,7 @@ static const struct screen_type calls_screen = {
 	.line = calls_line,
 	.function = calls_function,
 	.key = calls_key,
+	.carry = carry_calls,
 };
 
 void tui__show_calls(struct tui *tui, u32 function)

@@ -17,6 +17,14 @@ struct menu {
 	void (*choose)(struct tui *tui, int value);
 };
 
+static const char *const live_help_lines[] = {
+	"While it runs",
+	"  p          freeze the view, or go on",
+	"  z          let old samples fade, drop them at each refresh, or keep them all",
+	"  P          save what is shown, as text or for another tool",
+	"",
+};
+
 static const char *const help_lines[] = {
 	"Everywhere",
 	"  Up Down PgUp PgDn Space Home End   move; Left and Right scroll sideways",
@@ -128,6 +136,8 @@ void tui__show_help(struct tui *tui)
 {
 	struct menu *menu = push_menu(tui, "Keys", NULL);
 
+	for (size_t i = 0; tui->options->live && i < ARRAY_SIZE(live_help_lines); i++)
+		add_item(menu, 0, live_help_lines[i], NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(help_lines); i++)
 		add_item(menu, 0, help_lines[i], NULL);
 }

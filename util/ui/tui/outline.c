@@ -54,21 +54,53 @@ static u32 outline_function(struct screen *screen)
 	return ((struct outline *)screen)->lines.at[screen->cursor].function;
 }
 
+static bool list_lines(struct outline *outline, GError **err)
+{
+	bool listed;
+
+	forget(outline);
+	listed = (outline->whole ? outline__list_roots : list_functions)(outline, err);
+	outline->screen.nr_lines = outline->lines.nr;
+	return listed;
+}
+
+/* A cursor on the first line stays there, so that a live view shows the costliest functions. */
+static bool list_lines_in_place(struct outline *outline, GError **err)
+{
+	outline_lines old = outline->lines;
+
+	outline->lines = (outline_lines){};
+	if (list_lines(outline, err))
+		outline__restore(outline, &old, outline->screen.cursor ?: NO_ID);
+	vec__release(&old);
+	return !outline->screen.tui->error;
+}
+
 /* The cursor stays on its function, if that is still there. */
 static bool load_outline(struct screen *screen, GError **err)
 {
 	struct outline *outline = (struct outline *)screen;
 	u32 function = screen->nr_lines ? outline_function(screen) : NO_ID;
 
-	forget(outline);
-	if (!(outline->whole ? outline__list_roots : list_functions)(outline, err))
+	if (screen->is_carried)
+		return list_lines_in_place(outline, err);
+	if (!list_lines(outline, err))
 		return false;
-	screen->nr_lines = outline->lines.nr;
 	screen->cursor = 0;
 	for (u32 i = 0; i < outline->lines.nr; i++)
 		if (outline->lines.at[i].function == function)
 			screen->cursor = i;
 	return true;
+}
+
+static void carry_outline(struct screen *screen, const struct profile *old)
+{
+	outline_lines *lines = &((struct outline *)screen)->lines;
+
+	for (u32 i = 0; i < lines->nr; i++)
+		if (lines->at[i].open || i == screen->cursor)
+			lines->at[i].function =
+				tui__carry_function(screen->tui, old, lines->at[i].function);
 }
 
 static void outline_heading(struct screen *screen, GString *out)
@@ -185,6 +217,7 @@ static const struct screen_type outline_screen = {
 	.function = outline_function,
 	.key = outline_key,
 	.release = release_outline,
+	.carry = carry_outline,
 };
 
 static struct outline *push_outline(struct tui *tui, bool bottom_up)

@@ -38,6 +38,8 @@ struct outline {
 
 /* Fills the lines of a whole tree, all closed. */
 bool outline__list_roots(struct outline *outline, GError **err);
+/* Opens the lines that were open among @old, and moves the cursor to its line there. */
+void outline__restore(struct outline *outline, const outline_lines *old, u32 cursor);
 /*
  * Handles the keys that open, close or search trees, and returns false for any other. The outline
  * must have a line.

@@ -77,7 +77,10 @@ static void draw_title(struct tui *tui)
 	g_string_append_printf(title, ", Total: %s",
 			       amount_of(tui->graph->total.value, metric->unit).text);
 	append_zoom(tui, title);
-	g_string_append_printf(title, "  [%s]", tui->options->title ?: "profile");
+	g_string_append_printf(title, "  [%s]",
+			       tui->is_frozen	   ? "frozen: p goes on" :
+			       tui->options->title ?:
+						     "profile");
 	printable = text__printable(title->str);
 	terminal__draw(tui->terminal, 0, printable, 0, STYLE_BAR);
 }
@@ -153,7 +156,7 @@ bool tui__prompt(struct tui *tui, const char *question, GString *text)
 		tui__draw(tui);
 		terminal__draw(tui->terminal, terminal__rows(tui->terminal) - 1, line,
 			       width - MIN(width, room), STYLE_BAR);
-		key = terminal__key(tui->terminal);
+		key = tui__key(tui, true);
 		if (key == PRESS_ENTER)
 			return g_string_assign(text, answer->str);
 		if (key == PRESS_ESCAPE || key == PRESS_HANG_UP)

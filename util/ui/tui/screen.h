@@ -31,6 +31,11 @@ struct screen_type {
 	 */
 	bool (*key)(struct screen *screen, int key);
 	void (*release)(struct screen *screen);
+	/*
+	 * This changes the ids that the screen keeps from those of @old to those of tui->profile. A
+	 * live view stands still while a screen without it is open.
+	 */
+	void (*carry)(struct screen *screen, const struct profile *old);
 };
 
 /* The struct of each type of screen has this as its first member. */
@@ -45,6 +50,8 @@ struct screen {
 	u32 shift;
 	/* The screen must be loaded before it is next drawn. */
 	bool stale;
+	/* That is because the profile is newer, so the user's place in it must be kept. */
+	bool is_carried;
 };
 
 struct tui {
@@ -73,6 +80,8 @@ struct tui {
 	bool relative;
 	/* Costs are shown, and not percentages. */
 	bool absolute;
+	/* The user has stopped a live view. */
+	bool is_frozen;
 	GString *search;
 	/* The message replaces the hints until the next key. */
 	GString *message;
@@ -86,6 +95,11 @@ struct tui {
  */
 void *tui__push(struct tui *tui, const struct screen_type *type, size_t size);
 void tui__pop(struct tui *tui);
+/* Waits for a key. A live view goes on meanwhile, and gives PRESS_NONE_YET when it has changed. */
+int tui__key(struct tui *tui, bool in_prompt);
+bool tui__press_live_key(struct tui *tui, int key);
+/* Returns the id that @function of @old has in tui->profile, which gets it if need be. */
+u32 tui__carry_function(struct tui *tui, const struct profile *old, u32 function);
 /* Acts as if the user had pressed @key. */
 void tui__press(struct tui *tui, int key);
 /*

@@ -219,16 +219,19 @@ static int translate(wint_t code)
 	return PRESS_NOTHING;
 }
 
-int terminal__key(struct terminal *terminal)
+int terminal__key(struct terminal *terminal, bool waits)
 {
 	wint_t code;
 
+	nodelay(terminal->window, !waits);
 	switch (wget_wch(terminal->window, &code)) {
 	case KEY_CODE_YES:
 		return translate(code);
 	case ERR:
 		/* A signal, or bytes that are no character, leave the terminal usable. */
-		return isatty(fileno(terminal->keyboard)) ? PRESS_NOTHING : PRESS_HANG_UP;
+		if (!isatty(fileno(terminal->keyboard)))
+			return PRESS_HANG_UP;
+		return waits ? PRESS_NOTHING : PRESS_NONE_YET;
 	default:
 		return code == '\b' || code == 0x7f ? PRESS_BACKSPACE : (int)code;
 	}

@@ -35,6 +35,8 @@ enum {
 	PRESS_HELP,
 	/* The window was resized, or the key has no meaning here. */
 	PRESS_NOTHING,
+	/* No key has been pressed. */
+	PRESS_NONE_YET,
 	/* The terminal was closed. */
 	PRESS_HANG_UP,
 };
@@ -52,8 +54,8 @@ int terminal__columns(const struct terminal *terminal);
 /* Fills a row with @text, without its first @skip columns. Unprintable characters become '?'. */
 void terminal__draw(struct terminal *terminal, int row, const char *text, u32 skip,
 		    enum style style);
-/* Shows what was drawn, and waits for a key. */
-int terminal__key(struct terminal *terminal);
+/* Shows what was drawn, and returns a key. */
+int terminal__key(struct terminal *terminal, bool waits);
 
 /* Returns the width of @text in columns. */
 u32 terminal__width(const char *text);

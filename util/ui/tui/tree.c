@@ -277,6 +277,44 @@ bool outline__list_roots(struct outline *outline, GError **err)
 	return true;
 }
 
+/* Returns the line of @function that is just under the line @parent, or at the top for NO_ID. */
+static u32 find_child(const struct outline *outline, u32 parent, u32 function)
+{
+	const outline_lines *lines = &outline->lines;
+	u32 depth = parent == NO_ID ? 0 : lines->at[parent].depth + 1;
+
+	for (u32 i = parent + 1; i < lines->nr && lines->at[i].depth >= depth; i++)
+		if (lines->at[i].depth == depth && lines->at[i].function == function)
+			return i;
+	return NO_ID;
+}
+
+/* A line that is opened may lie above those found before, but never above its own ancestors. */
+void outline__restore(struct outline *outline, const outline_lines *old, u32 cursor)
+{
+	id_list path = {};
+
+	for (u32 i = 0; i < old->nr && !outline->screen.tui->error; i++) {
+		const struct outline_line *line = &old->at[i];
+		u32 index, before = outline->lines.nr;
+
+		if ((!line->open && i != cursor) || line->depth > path.nr)
+			continue;
+		path.nr = line->depth;
+		index = find_child(outline, path.nr ? path.at[path.nr - 1] : NO_ID, line->function);
+		if (index == NO_ID)
+			continue;
+		if (i == cursor)
+			outline->screen.cursor = index;
+		if (line->open && open_line(outline, index, REACH_CHILDREN) &&
+		    !vec__push(&path, index))
+			fail_memory(&outline->screen.tui->error);
+		if (i > cursor && index < outline->screen.cursor)
+			outline->screen.cursor += outline->lines.nr - before;
+	}
+	vec__release(&path);
+}
+
 bool outline__press_tree_key(struct outline *outline, int key)
 {
 	struct tui *tui = outline->screen.tui;

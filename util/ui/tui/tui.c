@@ -215,7 +215,7 @@ void tui__press(struct tui *tui, int key)
 	u32 function = type->function && screen->nr_lines ? type->function(screen) : NO_ID;
 
 	if ((type->key && type->key(screen, key)) || move_cursor(screen, key) ||
-	    press_general_key(tui, key))
+	    press_general_key(tui, key) || tui__press_live_key(tui, key))
 		return;
 	/*
 	 * A screen without functions is a menu, and the view must not change while a menu is open.
@@ -233,11 +233,13 @@ static void interact(struct tui *tui)
 
 		if (screen->stale && !screen->type->load(screen, &tui->error))
 			return;
-		screen->stale = false;
+		screen->stale = screen->is_carried = false;
 		tui__draw(tui);
-		key = terminal__key(tui->terminal);
+		key = tui__key(tui, false);
 		if (key == PRESS_HANG_UP)
 			return;
+		if (key == PRESS_NONE_YET)
+			continue;
 		g_string_truncate(tui->message, 0);
 		tui__press(tui, key);
 	}
@@ -252,6 +254,10 @@ static void start(struct tui *tui)
 		tui->terminal = terminal__new(&tui->error);
 	if (tui->terminal)
 		tui__show_functions(tui);
+	if (tui->options->live)
+		g_string_assign(
+			tui->message,
+			"? help  p freeze  z decay  P save  + open  c calls  a annotate  q quit");
 }
 
 static void release(struct tui *tui)

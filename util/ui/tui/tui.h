@@ -6,6 +6,27 @@
 #include "util/sample/options.h"
 #include "util/profile/profile.h"
 
+enum live_state {
+	LIVE_QUIET,
+	/* There is a newer profile to take. */
+	LIVE_NEWS,
+	/* The UI must end, for an error or a signal. */
+	LIVE_OVER,
+};
+
+/* A source of ever newer profiles, which all have the same metrics. */
+struct tui_live {
+	/* Returns after a short time, and at once when a key is pressed. */
+	enum live_state (*follow)(void *context, GError **err);
+	/* The profile before the result must stay valid until the next call. */
+	struct profile *(*take)(void *context, GError **err);
+	/* Goes on to the next way of forgetting samples, and returns a sentence about it. */
+	const char *(*change_decay)(void *context);
+	/* If @path is empty, it is set to the name that was chosen. */
+	bool (*save)(void *context, struct profile *profile, GString *path, GError **err);
+	void *context;
+};
+
 struct tui_options {
 	/* The title shows this name of the input. */
 	const char *title;
@@ -19,6 +40,8 @@ struct tui_options {
 	bool by_self;
 	/* Start trees from the callees' end, as for -g callee. */
 	bool bottom_up;
+	/* It is NULL unless the profile is of a running target. */
+	const struct tui_live *live;
 };
 
 /* Tells whether standard output is a terminal that can show the UI, and there is a keyboard. */
