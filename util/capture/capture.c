@@ -213,17 +213,29 @@ static struct stream *new_stream(struct capture *capture, struct stream_options 
 	return stream__open_live(&live, &options);
 }
 
-/* Hashing a large interpreter once it runs would delay its first script frames. */
-static void read_command_ahead(const struct capture_options *options, struct object_set *objects)
+static void read_interpreter_ahead(struct object_set *objects, const char *program)
 {
-	g_autoptr(GPtrArray) files =
-		capture_options__launch(options) && !options->no_script_frames ?
-			program__needed_files(options->command[0]) :
-			g_ptr_array_new();
+	g_autoptr(GPtrArray) files = program__needed_files(program);
 
 	for (u32 i = 0; i < files->len; i++)
 		if (runtimes__interpret(runtimes__of_file(files->pdata[i])))
 			object_set__read_ahead(objects, files->pdata[i]);
+}
+
+/* Hashing a large interpreter once it is sampled would delay its first script frames. */
+static void read_targets_ahead(const struct capture_options *options, struct object_set *objects)
+{
+	if (options->no_script_frames)
+		return;
+	if (capture_options__launch(options))
+		read_interpreter_ahead(objects, options->command[0]);
+	vec__for_each(pid, &options->pids) {
+		g_autofree char *link = g_strdup_printf("/proc/%d/exe", *pid);
+		g_autofree char *program = g_file_read_link(link, NULL);
+
+		if (program)
+			read_interpreter_ahead(objects, program);
+	}
 }
 
 static bool connect_stream(struct capture *capture, struct stream *stream, unsigned int flags,
@@ -238,7 +250,7 @@ static bool connect_stream(struct capture *capture, struct stream *stream, unsig
 		return fail_memory(err);
 	capture->wakes.labels = &capture->labels;
 	capture->wakes.machine = capture->decoder.machine;
-	read_command_ahead(capture->options, capture->decoder.objects);
+	read_targets_ahead(capture->options, capture->decoder.objects);
 	capture_decoder__prepare(&capture->decoder);
 	capture->presenter =
 		(struct capture_presenter){ &capture->events, capture->recording, &capture->stats,

@@ -52,9 +52,10 @@ bool python__select(struct module *module, struct selection *selection, enum cri
 	if (!value || value == Py_None)
 		return true;
 	if (criterion == SELECT_TIMES) {
-		value = ranges = module__call(module, "time_ranges", value);
-		if (!value)
+		ranges = module__call(module, "time_ranges", value);
+		if (!ranges)
 			return false;
+		value = ranges;
 	}
 	/* A numpy array has an index method too, which fails unless it holds a single number. */
 	if (PyUnicode_Check(value) || (PyIndex_Check(value) && !PySequence_Check(value)) ||
