@@ -6,16 +6,20 @@
 
 enum {
 	OPTION_LEAK_ONLY = 0x100,
-	OPTION_HUMAN_READABLE
+	OPTION_HUMAN_READABLE,
+	OPTION_TIME
 };
 
 struct memprof_request {
 	const char *path;
+	struct read_options read;
 	struct memprof_print_options print;
 };
 
 static const struct argp_option options[] = {
-	{ "input", 'i', "FILE", 0, "Read this memprof file; - is standard input" },
+	{ "input", 'i', "FILE", 0,
+	  "Read this recording or LuaJIT file (perf.data); - is standard input" },
+	{ "time", OPTION_TIME, "RANGES", 0, "Only what was allocated in these times" },
 	{ "leak-only", OPTION_LEAK_ONLY, NULL, 0, "Show only what is still held at the end" },
 	{ "human-readable", OPTION_HUMAN_READABLE, NULL, 0, "Show sizes in KiB, MiB and GiB" },
 	{}
@@ -24,8 +28,13 @@ static const struct argp_option options[] = {
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct memprof_request *request = state->input;
+	g_autoptr(GError) err = NULL;
 
 	switch (key) {
+	case OPTION_TIME:
+		if (!selection__add(&request->read.selection, SELECT_TIMES, value, &err))
+			command__usage_error("%s", err->message);
+		return 0;
 	case 'i':
 	case ARGP_KEY_ARG:
 		if (request->path)
@@ -45,22 +54,21 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static int memprof_main(int argc, char **argv)
 {
-	static const struct argp argp = { options, parse_option, "-i FILE",
-					  "Show who allocates, frees and holds LuaJIT's memory." };
-	struct memprof_request request = {};
+	static const struct argp argp = { options, parse_option, "[FILE]",
+					  "Show who allocates, frees and holds memory." };
+	AUTO(diag) *diag = diag__new(true);
+	struct memprof_request request = { .read.diag = diag };
 	g_autoptr(GError) err = NULL;
 
 	command__parse(&argp, argc, argv, &request);
-	if (!request.path)
-		command__usage_error("name the memprof file with -i FILE");
 
-	AUTO(diag) *diag = diag__new(true);
-	AUTO(source) *source = source__open(request.path, &err);
-	AUTO(memprof) *memprof = source ? memprof__load(source, diag, &err) : NULL;
+	AUTO(source) *source = source__open(request.path ?: "perf.data", &err);
+	AUTO(memprof) *memprof = source ? memprof__load(source, &request.read, &err) : NULL;
 
+	selection__release(&request.read.selection);
 	if (!memprof)
 		return command__fail(err);
 	memprof__print(memprof, &request.print, stdout);
 	return EXIT_SUCCESS;
 }
-DEFINE_COMMAND(memprof_main, "memprof", "Show a Tarantool LuaJIT allocation profile");
+DEFINE_COMMAND(memprof_main, "memprof", "Show who allocates and holds memory");

@@ -88,6 +88,16 @@ u64 parse_ring_size(const char *text)
 	return size;
 }
 
+u64 parse_heap_interval(const char *text)
+{
+	u64 interval;
+
+	if (!quantity(text, size_units, 1, &interval) || !interval || interval > 1 << 30)
+		command__usage_error("--heap takes a size from 1 to 1G, such as 64K, not '%s'",
+				     text);
+	return interval;
+}
+
 clockid_t parse_clock(const char *text)
 {
 	static const struct named_value clocks[] = {

@@ -10,6 +10,7 @@ u64 parse_duration(const char *option, const char *text, u64 unit);
 /* Sets whichever of the two the unit of @text means, and returns false if neither. */
 bool parse_size_or_time(const char *text, u64 *bytes, u64 *nanoseconds);
 u64 parse_ring_size(const char *text);
+u64 parse_heap_interval(const char *text);
 clockid_t parse_clock(const char *text);
 enum unwinder_choice parse_unwinder(const char *text);
 u64 parse_branch_filter(const char *text);

@@ -11,6 +11,7 @@ enum {
 	OPTION_BUILDID_ALL = 0x100,
 	OPTION_CODE_PAGE_SIZE,
 	OPTION_DATA_PAGE_SIZE,
+	OPTION_HEAP,
 	OPTION_NO_CMDLINE,
 	OPTION_PHYS_DATA,
 	OPTION_SAMPLE_CPU,
@@ -24,6 +25,10 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
+	{ .doc = "Memory:", .group = 9 },
+	{ "heap", OPTION_HEAP, "BYTES", OPTION_ARG_OPTIONAL,
+	  "Sample one allocation in BYTES (512K), and follow it until it is freed; 1 takes all" },
+
 	{ .doc = "More in each sample:", .group = 10 },
 	{ "data", 'd', .doc = "The data address and its source" },
 	{ "phys-data", OPTION_PHYS_DATA, .doc = "The physical data address" },
@@ -148,6 +153,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &request->capture;
 	} else if (key == 'k') {
 		options->clock = parse_clock(arg);
+	} else if (key == OPTION_HEAP) {
+		options->heap_interval = arg ? parse_heap_interval(arg) : DEFAULT_HEAP_INTERVAL;
 	} else if (setting) {
 		*setting = true;
 	} else if (sample_fields(key)) {
@@ -167,6 +174,12 @@ static void check_options(const struct record_options *record)
 		command__usage_error("nothing to record: give a command, -p, -t, -G or -a");
 	if (record->rotation.max_files && !record_options__rotate(record))
 		command__usage_error("--switch-max-files needs --switch-output");
+	if (options->heap_interval && (options->tids.nr || options->cpus || options->no_inherit ||
+				       capture_options__cpu_wide(options)))
+		command__usage_error(
+			"--heap follows whole processes: give a command or -p, without -a, -C, -G, -i or -t");
+	if (options->heap_interval && options->clock != CLOCK_MONOTONIC)
+		command__usage_error("--heap needs the clock monotonic");
 	if (!*record->output)
 		command__usage_error("-o takes the name of a file");
 }
@@ -215,6 +228,7 @@ static int record(int argc, char **argv)
 	capture_request__finish(&request.capture);
 	check_options(&request.options);
 	options->diag = diag = diag__new(!request.quiet);
+	options->restates_heap = record_options__rotate(&request.options);
 	options->spare_stdout = !strcmp(request.options.output, "-");
 	words = command_line(argc, argv);
 	request.options.own_command_line = options->no_command_lines ? NULL : words;

@@ -12,13 +12,7 @@
 /* Another thread may be changing the mappings while they are searched. */
 #define IDENTIFY_ATTEMPTS 3
 
-asm(".pushsection .rodata\n"
-    ".balign 8\n"
-    "embedded_object: .incbin \"" BPF_OBJECT "\"\n"
-    "embedded_object_end:\n"
-    ".popsection");
-extern const u8 embedded_object[] __attribute__((visibility("hidden")));
-extern const u8 embedded_object_end[] __attribute__((visibility("hidden")));
+EMBED_BPF_OBJECT(embedded_object, BPF_OBJECT);
 
 /* With G_MESSAGES_DEBUG=all, this shows the verifier's log. */
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
@@ -28,7 +22,15 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 	return 0;
 }
 
-static bool explain_refusal(GError **err)
+struct bpf_object *bpf_code__open(const u8 *start, const u8 *end)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
+
+	libbpf_set_print(log_libbpf);
+	return bpf_object__open_mem(start, end - start, &options);
+}
+
+bool bpf_code__explain_refusal(GError **err)
 {
 	if (errno == EPERM)
 		return fail(
@@ -71,14 +73,12 @@ static int program_fd(const struct bpf_code *code, const char *name)
 
 static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **err)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
 	int nr_cpus = libbpf_num_possible_cpus();
 
 	if (nr_cpus <= 0)
 		return fail_errno(err, "cannot count the CPUs");
 	code->nr_cpus = nr_cpus;
-	code->object = bpf_object__open_mem(embedded_object, embedded_object_end - embedded_object,
-					    &options);
+	code->object = bpf_code__open(embedded_object, embedded_object_end);
 	if (!code->object || !describe_machine(code, needs) ||
 	    !resize_map(code, "walks", nr_cpus * (1 + needs.for_wakes)) ||
 	    !resize_map(code, "watched", needs.for_wakes ? WATCHED_SLOTS : 1) ||
@@ -88,7 +88,7 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 	    !want_program(code, "perfsf_probe", needs.for_probes) ||
 	    !resize_map(code, "outputs", nr_cpus * (needs.nr_events + 1)) ||
 	    bpf_object__load(code->object))
-		return explain_refusal(err);
+		return bpf_code__explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
 	code->identify = program_fd(code, "perfsf_identify");
 	code->tracepoint = program_fd(code, "perfsf_tracepoint");
@@ -113,7 +113,6 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
 		return NULL;
 	}
-	libbpf_set_print(log_libbpf);
 	if (!bpf_safety__check(err) || !load_object(code, needs, err))
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "util/event/refusal.h"
+#include "util/heap/shared.h"
 
 #define DWARF_STACK_SIZE 8192
 
@@ -196,6 +197,25 @@ bool attr__for_time(struct planned_event *event, const struct capture_options *o
 	/* Only the kernel's frames tell an interrupt from the thread that it has interrupted. */
 	attr->exclude_callchain_kernel &= event->time_event != TIME_WAKER;
 	return true;
+}
+
+void attr__for_heap(struct planned_event *event, enum heap_event kind,
+		    const struct capture_options *options)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	*attr = heap_event__attr(kind, options->heap_interval);
+	set_common(attr, options);
+	event->heap_event = kind;
+	event->is_made = true;
+	event->unwound = heap_event__has_stack(kind);
+	if (event->unwound) {
+		attr->sample_type |=
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = HEAP_REGISTER_MASK;
+		attr->sample_stack_user = MAX_STACK_COPY;
+	}
+	attr__exclude_kernel(attr);
 }
 
 void attr__for_switches(struct planned_event *event, const struct capture_options *options)

@@ -13,6 +13,8 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 		    const struct capture_options *options, GError **err);
 bool attr__for_time(struct planned_event *event, const struct capture_options *options,
 		    GError **err);
+void attr__for_heap(struct planned_event *event, enum heap_event kind,
+		    const struct capture_options *options);
 void attr__for_switches(struct planned_event *event, const struct capture_options *options);
 void attr__for_tracking(struct planned_event *event, bool data_mappings,
 			const struct capture_options *options);

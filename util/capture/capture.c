@@ -35,6 +35,17 @@ struct capture {
 	bool started;
 };
 
+static bool fork_workload(struct capture *capture, GError **err)
+{
+	const struct capture_options *options = capture->options;
+	const struct heap_source *heap = capture->events.heap;
+
+	return !options->command ||
+	       workload__fork(&capture->control.workload, options->command,
+			      heap && heap->preload ? heap->preload->environment : environ,
+			      options->spare_stdout, err);
+}
+
 struct capture *capture__new(const struct capture_options *options, GError **err)
 {
 	g_autofree struct capture *capture = g_new(struct capture, 1);
@@ -43,11 +54,12 @@ struct capture *capture__new(const struct capture_options *options, GError **err
 				     .rings.has_switches = options->off_cpu,
 				     .events = { &capture->plan, &capture->rings } };
 	capture_control__init(&capture->control, options, &capture->events, &capture->rings);
-	if (!target__check(options, err) ||
-	    (options->command && !workload__fork(&capture->control.workload, options->command,
-						 options->spare_stdout, err)))
-		return NULL;
-	return g_steal_pointer(&capture);
+	if (target__check(options, err) &&
+	    (!options->heap_interval || (capture->events.heap = heap_source__new(options, err))) &&
+	    fork_workload(capture, err))
+		return g_steal_pointer(&capture);
+	g_clear_pointer(&capture->events.heap, heap_source__free);
+	return NULL;
 }
 
 static void raise_limit(int resource)
@@ -60,18 +72,25 @@ static void raise_limit(int resource)
 	}
 }
 
+static bool kernel_copies_stack(const struct planned_event *event)
+{
+	return event->unwound && event->role != ROLE_HEAP;
+}
+
 /* Counts the events that BPF can unwind. With @required, any that it cannot is an error. */
 static bool count_bpf_events(const struct plan *plan, bool required, u32 *count, GError **err)
 {
 	vec__for_each(event, &plan->events) {
-		const char *obstacle = event->unwound ? planned_event__bpf_obstacle(event) : NULL;
+		const char *obstacle =
+			kernel_copies_stack(event) ? planned_event__bpf_obstacle(event) : NULL;
 
 		if (obstacle && required)
 			return fail(err, "--unwinder bpf cannot unwind %s: %s", event->name,
 				    obstacle);
-		*count += event->unwound && !obstacle;
+		*count += kernel_copies_stack(event) && !obstacle;
 	}
-	return *count || !required || fail(err, "--unwinder bpf needs --call-graph sframe");
+	return *count || !required || plan->options->heap_interval ||
+	       fail(err, "--unwinder bpf needs --call-graph sframe");
 }
 
 static bool choose_unwinder(struct capture *capture, GError **err)
@@ -96,7 +115,7 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 	if (!bpf)
 		return !required;
 	vec__for_each(event, &capture->plan.events)
-		if (event->unwound && !planned_event__bpf_obstacle(event))
+		if (kernel_copies_stack(event) && !planned_event__bpf_obstacle(event))
 			bpf_unwinder__prepare(bpf, &event->attr);
 	capture->events.bpf = bpf;
 	capture->stats.used_bpf = count;
@@ -169,7 +188,9 @@ static bool open_events(struct capture *capture, GError **err)
 	if (capture->stats.used_bpf && !preload_tables(capture, err))
 		return false;
 	return events__open(&capture->events, capture->control.workload.pid, err) &&
-	       (!short_threads__are_handled(plan) || leave_events_with_idle_parent(capture, err));
+	       (!short_threads__are_handled(plan) || leave_events_with_idle_parent(capture, err)) &&
+	       (!capture->events.heap || heap_source__attach(capture->events.heap, &capture->events,
+							     capture->control.workload.pid, err));
 }
 
 static const struct resolved *next_record(void *context, struct resolver *resolver, GError **err)
@@ -300,6 +321,7 @@ void capture__finish(struct capture *capture, struct capture_stats *stats)
 
 		g_strlcpy(capture->stats.why_empty, why, sizeof(capture->stats.why_empty));
 	}
+	g_clear_pointer(&capture->events.heap, heap_source__free);
 	capture->stats.exit_status = capture_control__end_workload(&capture->control);
 	*stats = capture->stats;
 	capture_presenter__release(&capture->presenter);
@@ -339,4 +361,9 @@ bool capture__describe_state(const struct capture *capture, record_sink *sink, v
 			     GError **err)
 {
 	return capture_decoder__describe_state(&capture->decoder, sink, context, err);
+}
+
+void capture__restate_heap(struct capture *capture)
+{
+	capture_presenter__restate_heap(&capture->presenter);
 }

@@ -52,5 +52,7 @@ void capture__flush(struct capture *capture);
 /* Gives @sink the records that a reader would need to start reading at this tick. */
 bool capture__describe_state(const struct capture *capture, record_sink *sink, void *context,
 			     GError **err);
+/* Makes the stream give a sample for each block of --heap that is live. */
+void capture__restate_heap(struct capture *capture);
 
 #endif

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "util/base/background.h"
+#include "util/capture/heap-source.h"
 #include "util/capture/priority.h"
 
 #define TICK_INTERVAL (100 * NSEC_PER_MSEC)
-/* Generated code is read from its process, before it is freed or the process ends. */
+/* Generated code is read before it is freed. The hooks of --heap do not wake us up. */
 #define SHORT_TICK_INTERVAL (10 * NSEC_PER_MSEC)
 /* Without privileges, a stack is read while its wait lasts. */
 #define READING_TICK_INTERVAL (2 * NSEC_PER_MSEC)
@@ -109,9 +110,16 @@ bool capture_control__was_told_to_stop(const struct capture_control *control)
 	       sigismember(&pending, SIGHUP);
 }
 
+static void sample_heap(const struct capture_control *control, bool is_sampling)
+{
+	if (control->events->heap)
+		heap_source__set_sampling(control->events->heap, is_sampling);
+}
+
 static void begin_sampling(struct capture_control *control)
 {
 	events__enable(control->events);
+	sample_heap(control, true);
 	control->tick_flags |= TICK_SAMPLING_BEGAN;
 }
 
@@ -123,6 +131,7 @@ static bool start_target(struct capture_control *control, GError **err)
 	/* The events of a command are enabled by its exec. */
 	if (!capture_options__launch(options) && !options->delay)
 		begin_sampling(control);
+	sample_heap(control, !options->delay);
 	if (control->workload.pid && !workload__start(&control->workload, err))
 		return false;
 	now = clock__now(CLOCK_MONOTONIC);
@@ -137,7 +146,8 @@ static u64 tick_interval(const struct capture_control *control)
 	if (control->options->off_cpu &&
 	    plan__time_event(control->events->plan, TIME_BLOCKED)->is_made)
 		return READING_TICK_INTERVAL;
-	return control->drain.has_generated_code ? SHORT_TICK_INTERVAL : TICK_INTERVAL;
+	return control->drain.has_generated_code || control->events->heap ? SHORT_TICK_INTERVAL :
+									    TICK_INTERVAL;
 }
 
 /* Does what is due at @now, and returns the milliseconds until more is due. */
@@ -195,8 +205,9 @@ static void drain_until_stopped(struct capture_control *control)
 		int timeout = keep_time(control, now);
 
 		serve_rings(control, is_tick_due);
-		poll(watched, control->watched.nr,
-		     control->drain.processes.due.entries.nr ? MIN(timeout, 1) : timeout);
+		if (control->drain.processes.due.entries.nr || control->options->heap_interval == 1)
+			timeout = MIN(timeout, 1);
+		poll(watched, control->watched.nr, timeout);
 		if (watched[WATCH_SIGNALS].revents)
 			read_signals(control);
 		if (watched[WATCH_TRACER].revents) {
@@ -236,6 +247,7 @@ static void *run(void *argument)
 	priority__raise();
 	if (start_target(control, &control->failure))
 		drain_until_stopped(control);
+	sample_heap(control, false);
 	events__disable(control->events);
 	add_workload_status(control);
 	if (control->enable_at == NEVER)

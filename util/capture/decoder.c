@@ -18,6 +18,7 @@ void capture_decoder__release(struct capture_decoder *decoder)
 	interpreters__release(&decoder->interpreters);
 	traced_threads__release(&decoder->traced);
 	unread_waits__release(&decoder->unread);
+	heap_decoder__release(&decoder->heap);
 	module_watch__release(&decoder->modules);
 	vec__release(&decoder->ready);
 	arena__release(&decoder->arena);
@@ -64,6 +65,8 @@ void capture_decoder__prepare(struct capture_decoder *decoder)
 					   decoder->machine, options->clock, decoder->objects };
 	decoder->interpreters = (struct interpreters){ decoder->events, { decoder->objects } };
 	decoder->traced = (struct traced_threads){ decoder->events };
+	decoder->heap = (struct heap_decoder){ decoder->events, decoder->stats, decoder->machine,
+					       &decoder->interpreters };
 	decoder->privileges = (struct privilege_watch){ options, decoder->stats };
 }
 
@@ -227,6 +230,8 @@ static bool decode_tick(struct capture_decoder *decoder, const union perf_event 
 		privilege_watch__tick(&decoder->privileges, raw->header.misc & TICK_LAST ?
 								    UINT64_MAX :
 								    record.sample.time);
+	if (decoder->events->heap)
+		heap_decoder__tick(&decoder->heap, record.sample.time);
 	if (blocking_event(decoder) &&
 	    !sample_blocked_threads(decoder, raw->header.misc, record.sample.time))
 		return fail_memory(err);
@@ -332,6 +337,8 @@ static bool filter(struct capture_decoder *decoder, struct record *record, struc
 	    !duplicate_filter__check(&decoder->duplicates, record, &is_duplicate))
 		return fail_memory(err);
 	*keep = !is_duplicate;
+	if (*keep && decoder->events->heap)
+		heap_decoder__follow(&decoder->heap, record);
 	if (*keep && !privilege_watch__follow(&decoder->privileges, record))
 		return fail_memory(err);
 	return !*keep || mapping_recovery__follow(&decoder->recovery, record, keep, err);
@@ -357,6 +364,19 @@ static bool decode_traced(struct capture_decoder *decoder, struct drained_record
 		return true;
 	sample__attach_reports(&record.sample, reports, &decoder->interpreters, &interpreter,
 			       SCRIPT_GAP_NOT_READ, &decoder->arena);
+	count_record(decoder->stats, &record);
+	return mapping_recovery__follow(&decoder->recovery, &record, &keep, err) &&
+	       add(decoder, &record, err);
+}
+
+static bool decode_heap(struct capture_decoder *decoder, struct drained_record *drained,
+			GError **err)
+{
+	struct record record;
+	bool keep = true;
+
+	if (!heap_decoder__decode(&decoder->heap, drained, &decoder->arena, &record))
+		return true;
 	count_record(decoder->stats, &record);
 	return mapping_recovery__follow(&decoder->recovery, &record, &keep, err) &&
 	       add(decoder, &record, err);
@@ -418,6 +438,8 @@ static bool decode_next(struct capture_decoder *decoder, struct raw_batch *input
 			   err);
 	if (drained->raw.header.type == RECORD_TRACER)
 		return decode_traced(decoder, drained, err);
+	if (drained->raw.header.type == RECORD_HEAP)
+		return decode_heap(decoder, drained, err);
 	return decode(decoder, drained, err);
 }
 
@@ -463,6 +485,8 @@ void capture_decoder__note_process(void *context, struct process *process, bool 
 
 	if (is_new)
 		begin_tracing(decoder, process, &interpreter.layout);
+	if (is_new && decoder->events->heap)
+		heap_decoder__describe(&decoder->heap, process->pid);
 	if (decoder->events->bpf && (described != process->described || is_new))
 		bpf_unwinder__describe(decoder->events->bpf, process->pid,
 				       described ? &facts : NULL);

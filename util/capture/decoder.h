@@ -8,7 +8,7 @@
 
 #include "util/capture/blocked-thread.h"
 #include "util/capture/duplicates.h"
-#include "util/capture/interpreters.h"
+#include "util/capture/heap-decoder.h"
 #include "util/capture/privileged.h"
 #include "util/capture/recovery.h"
 #include "util/capture/short-threads.h"
@@ -34,6 +34,7 @@ struct capture_decoder {
 	struct interpreters interpreters;
 	struct traced_threads traced;
 	struct unread_waits unread;
+	struct heap_decoder heap;
 	/* The records that are ready, and how many of them have been given out. */
 	VEC(struct record) ready;
 	u32 given;

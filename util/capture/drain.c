@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/drain.h"
 
+#include "util/capture/heap-source.h"
 #include "util/perfdata/named-record.h"
 #include "util/stream/track.h"
 
@@ -81,11 +82,13 @@ static void copy_record(struct drained_record *to, const union perf_event *from,
 
 /*
  * A new mapping cannot wait: its file may be deleted, or its container may end. Nor can the exit of
- * a process, which may really be running on with privileges.
+ * a process, which may really be running on with privileges. The hooks of --heap wait for an
+ * answer.
  */
 static bool cannot_wait(const union perf_event *raw)
 {
 	return raw->header.type == PERF_RECORD_MMAP2 ||
+	       (raw->header.type == RECORD_HEAP && raw->header.misc == HEAP_BEGINS) ||
 	       (raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid);
 }
 
@@ -224,6 +227,8 @@ void ring_drain__copy_tracking(struct ring_drain *drain)
 	tracking_loss_detector__begin_round(&drain->detector, drain->events);
 	copy_rings(drain, RING_TRACKING);
 	copy_rings(drain, RING_SWITCHES);
+	if (drain->events->heap)
+		heap_source__drain(drain->events->heap, drain);
 	for (union perf_event *raw; (raw = process_watch__next(&drain->processes));)
 		ring_drain__add_process(drain, raw);
 	if (!tracking_loss_detector__end_round(&drain->detector, drain->events, &loss))
@@ -269,12 +274,15 @@ static bool carry_over(struct ring_drain *drain, struct raw_batch *next)
 	return true;
 }
 
-static bool add_tick(struct raw_batch *batch, unsigned int flags, u64 time)
+static bool add_tick(struct ring_drain *drain, unsigned int flags, u64 time)
 {
 	const struct tick_record tick = { { PERF_RECORD_FINISHED_ROUND, flags, sizeof(tick) },
-					  time };
+					  time,
+					  MIN(time, order__oldest(&drain->order)) };
+	struct raw_batch *batch = drain->batch;
 	struct drained_record *room = room_in(batch, 0);
 
+	drain->horizon = tick.horizon;
 	if (!room)
 		return false;
 	memcpy(&room->raw, &tick, sizeof(tick));
@@ -291,8 +299,7 @@ void ring_drain__submit(struct ring_drain *drain, unsigned int flags)
 	if (!next)
 		order__finish(&drain->order);
 	drain->out_of_memory = drain->out_of_memory || !list_ordered_records(drain) ||
-			       (next && !carry_over(drain, next)) ||
-			       !add_tick(drain->batch, flags, now);
+			       (next && !carry_over(drain, next)) || !add_tick(drain, flags, now);
 	drain->batch->is_last = !next;
 	if (!next) {
 		order__release(&drain->order);

@@ -30,6 +30,8 @@ struct tick_record {
 	struct perf_event_header header;
 	/* When the rings were drained, by the clock of the records. */
 	u64 time;
+	/* No record of --heap that follows is older than this. */
+	u64 horizon;
 };
 
 enum tick_flag {
@@ -51,6 +53,8 @@ struct ring_drain {
 	/* A process has mapped memory for generated code. */
 	bool has_generated_code;
 	struct process_watch processes;
+	/* The records of --heap are given times between these two. */
+	u64 horizon, latest_heap_time;
 
 	/* Private. */
 	struct raw_batch *batch;

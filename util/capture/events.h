@@ -18,6 +18,8 @@ struct events {
 	/* These read script frames, and the first also unwinds. At least one is NULL. */
 	struct bpf_unwinder *bpf;
 	struct tracer *tracer;
+	/* This is NULL without --heap. */
+	struct heap_source *heap;
 	/* The plan's events with their ids, which is what parsing the rings' records needs. */
 	struct recording *opened;
 	/* The threads that we attached to, with their names then. Their children inherit those. */
@@ -50,6 +52,12 @@ static inline const struct planned_event *events__planned(const struct events *e
 							  const struct event *event)
 {
 	return &events->plan->events.at[event->index];
+}
+
+static inline const struct event *events__heap_event(const struct events *events,
+						     enum heap_event kind)
+{
+	return events->opened->events.at[plan__heap_index(events->plan, kind)];
 }
 
 /* Starts the events that sample. */

@@ -2,6 +2,7 @@
 #include "util/capture/interpreters.h"
 
 #include "util/base/cursor.h"
+#include "util/capture/heap-source.h"
 #include "util/capture/tracer.h"
 #include "util/runtime/runtime.h"
 
@@ -89,6 +90,8 @@ static u32 frame_of(struct interpreters *interpreters, struct script_call call, 
 		bpf_unwinder__forget_code(events->bpf, call.code);
 	if (frame == CODE_NOT_REPORTED && events->tracer)
 		tracer__forget_code(events->tracer, call.code);
+	if (frame == CODE_NOT_REPORTED && events->heap)
+		heap_source__forget_code(events->heap, call.code);
 	return frame;
 }
 

@@ -104,6 +104,8 @@ char *no_samples__explain(const struct events *events, const struct capture_stat
 
 	if (reason)
 		return reason;
+	if (events->plan->events.at[0].role == ROLE_HEAP)
+		return g_strdup("no allocation was sampled: lower the BYTES of --heap");
 	if (attr__is_clock(attr))
 		return explain_time(events->plan, stats, duration, count);
 	if (attr__is_cycles(attr) && !count)

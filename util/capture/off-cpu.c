@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/off-cpu.h"
 
+#include "util/capture/kept-stack.h"
 #include "util/stream/track.h"
 
 /* A thread may be woken this long before it has left the CPU. */
@@ -10,13 +11,6 @@
 /* Time on the CPU counts as unsampled once it exceeds this, and that many periods. */
 #define MAX_UNSAMPLED (10 * NSEC_PER_MSEC)
 #define MAX_UNSAMPLED_PERIODS 4
-
-/* A copy of a sample that outlives its batch. It is counted by g_rc_box. */
-struct kept_stack {
-	struct resolved resolved;
-	struct perf_event_header header;
-	u64 chain[];
-};
 
 enum thread_activity {
 	THREAD_RUNNING,
@@ -40,21 +34,11 @@ struct timed_thread {
 	bool stack_was_read;
 };
 
-static void clear_stack(void *stack)
-{
-	resolved__put(&((struct kept_stack *)stack)->resolved);
-}
-
-static void put_stack(struct kept_stack *stack)
-{
-	g_rc_box_release_full(stack, clear_stack);
-}
-
 static void free_thread(void *pointer)
 {
 	struct timed_thread *thread = pointer;
 
-	g_clear_pointer(&thread->stack, put_stack);
+	g_clear_pointer(&thread->stack, kept_stack__put);
 	g_ref_string_release(thread->comm);
 	g_free(thread);
 }
@@ -62,7 +46,7 @@ static void free_thread(void *pointer)
 static void drop_due(struct off_cpu *off_cpu)
 {
 	vec__for_each(due, &off_cpu->due)
-		put_stack(due->stack);
+		kept_stack__put(due->stack);
 	off_cpu->due.nr = off_cpu->given = 0;
 }
 
@@ -71,33 +55,6 @@ void off_cpu__release(struct off_cpu *off_cpu)
 	tid_map__release(&off_cpu->threads, free_thread);
 	drop_due(off_cpu);
 	vec__release(&off_cpu->due);
-}
-
-static struct kept_stack *keep_stack(const struct resolved *resolved)
-{
-	const struct sample *from = &resolved->record.sample;
-	size_t chain_size = from->nr_callchain * sizeof(u64);
-	struct kept_stack *stack =
-		g_rc_box_alloc(sizeof(*stack) + chain_size + from->nr_woven * sizeof(u64));
-	struct sample *sample = &stack->resolved.record.sample;
-
-	resolved__get(resolved);
-	stack->resolved = *resolved;
-	stack->header = (struct perf_event_header){ PERF_RECORD_SAMPLE, from->cpumode,
-						    sizeof(stack->header) };
-	stack->resolved.record.raw = (const union perf_event *)&stack->header;
-	sample->callchain = stack->chain;
-	sample->woven = stack->chain + from->nr_callchain;
-	if (from->nr_callchain)
-		memcpy(stack->chain, from->callchain, chain_size);
-	if (from->nr_woven)
-		memcpy(stack->chain + from->nr_callchain, from->woven,
-		       from->nr_woven * sizeof(u64));
-	sample->attachment = NULL;
-	sample->user_abi = PERF_SAMPLE_REGS_ABI_NONE;
-	sample->user_regs = NULL;
-	sample->stack = sample->raw = (struct bytes){};
-	return stack;
 }
 
 static struct kept_stack *label_stack(const struct off_cpu *off_cpu,
@@ -111,7 +68,7 @@ static struct kept_stack *label_stack(const struct off_cpu *off_cpu,
 	u64 room[LABEL_WORDS];
 
 	sample__end_in_label(&resolved.record.sample, room, off_cpu->labels->frames[label]);
-	return keep_stack(&resolved);
+	return kept_stack__new(&resolved);
 }
 
 /* Takes over the reference to @stack. */
@@ -121,7 +78,7 @@ static void add_due(struct off_cpu *off_cpu, struct kept_stack *stack, enum time
 	if (vec__push(&off_cpu->due, (struct due_time){ stack, kind, start, end }))
 		return;
 	off_cpu->out_of_memory = true;
-	put_stack(stack);
+	kept_stack__put(stack);
 }
 
 static const struct planned_event *blocking_event(const struct off_cpu *off_cpu)
@@ -271,8 +228,8 @@ static void note_stack(struct off_cpu *off_cpu, const struct resolved *resolved)
 		end_thread(off_cpu, sample->tid, sample->time);
 	else if (thread && sample->nr_callchain &&
 		 !(was_read && thread->stack && !thread->stack_was_read)) {
-		g_clear_pointer(&thread->stack, put_stack);
-		thread->stack = keep_stack(resolved);
+		g_clear_pointer(&thread->stack, kept_stack__put);
+		thread->stack = kept_stack__new(resolved);
 		thread->stack_was_read = was_read;
 	}
 }
@@ -286,7 +243,7 @@ static void note_wake(struct off_cpu *off_cpu, const struct resolved *resolved)
 		thread->woken_early = sample->time;
 	if (!thread || thread->activity != THREAD_BLOCKED || sample->time <= thread->since)
 		return;
-	add_due(off_cpu, keep_stack(resolved), TIME_WAKER, thread->since, sample->time);
+	add_due(off_cpu, kept_stack__new(resolved), TIME_WAKER, thread->since, sample->time);
 	count_until(off_cpu, thread, sample->time);
 	thread->activity = THREAD_RUNNABLE;
 	off_cpu->stats->gaps.totals[TOTAL_WAITS]++;
@@ -335,7 +292,7 @@ static void enter_cpu(struct off_cpu *off_cpu, struct timed_thread *thread, u64 
 	thread->activity = THREAD_RUNNING;
 	thread->woken_early = 0;
 	if (thread->stack && thread->stack->resolved.record.sample.time <= now)
-		g_clear_pointer(&thread->stack, put_stack);
+		g_clear_pointer(&thread->stack, kept_stack__put);
 }
 
 static void note_switch(struct off_cpu *off_cpu, const struct resolved *resolved)

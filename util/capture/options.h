@@ -12,6 +12,7 @@
 #include "util/event/spec.h"
 
 #define DEFAULT_FREQUENCY 997
+#define DEFAULT_HEAP_INTERVAL (512 << 10)
 #define MAX_FREQUENCY UINT32_MAX
 
 enum call_graph {
@@ -41,6 +42,10 @@ struct capture_options {
 	u64 frequency, period;
 	bool strict_frequency;
 	bool off_cpu;
+	/* The mean number of bytes between the allocations that are sampled. */
+	u64 heap_interval;
+	/* Keep the stacks that capture__restate_heap() needs. */
+	bool restates_heap;
 	bool user_only, kernel_only;
 
 	enum call_graph call_graph;

@@ -27,6 +27,7 @@ static struct planned_event *add_event(struct plan *plan, enum event_role role, 
 	struct planned_event event = {
 		.role = role,
 		.time_event = NOT_A_TIME_EVENT,
+		.heap_event = NOT_A_HEAP_EVENT,
 		.name = g_strdup(name),
 		.leader = plan->events.nr,
 		.probe.fd = -1,
@@ -55,7 +56,7 @@ static bool add_spec(struct plan *plan, const struct event_spec *spec, GError **
 static bool needs_data_mappings(const struct plan *plan)
 {
 	vec__for_each(event, &plan->events)
-		if ((event->attr.sample_type & PERF_SAMPLE_ADDR) ||
+		if (((event->attr.sample_type & PERF_SAMPLE_ADDR) && event->role != ROLE_HEAP) ||
 		    ((event->attr.sample_type & PERF_SAMPLE_STACK_USER) && !event->unwound))
 			return true;
 	return false;
@@ -75,13 +76,23 @@ static bool add_time_events(struct plan *plan, GError **err)
 	return true;
 }
 
+static void add_heap_events(struct plan *plan)
+{
+	for (enum heap_event kind = 0; kind < NOT_A_HEAP_EVENT; kind++)
+		attr__for_heap(add_event(plan, ROLE_HEAP, heap_event__name(kind)), kind,
+			       plan->options);
+}
+
 static bool add_events(struct plan *plan, const struct event_specs *specs, GError **err)
 {
-	if (!vec__reserve(&plan->events, specs->events.nr + NOT_A_TIME_EVENT + 2))
+	if (!vec__reserve(&plan->events,
+			  specs->events.nr + NOT_A_HEAP_EVENT + NOT_A_TIME_EVENT + 2))
 		return fail_memory(err);
 	vec__for_each(spec, &specs->events)
 		if (!add_spec(plan, spec, err))
 			return false;
+	if (plan->options->heap_interval)
+		add_heap_events(plan);
 	if (plan->options->off_cpu && !add_time_events(plan, err))
 		return false;
 	attr__for_tracking(add_event(plan, ROLE_TRACKING, "mappings and threads"),
@@ -362,6 +373,8 @@ bool plan__make(struct plan *plan, GError **err)
 		return plan_chosen(plan, err);
 	if (options->branch_type || options->call_graph == CALL_GRAPH_LBR)
 		return plan_default(plan, "cycles", err);
+	if (options->heap_interval && !options->frequency && !options->period && !options->off_cpu)
+		return plan_specs(plan, &options->specs, err);
 	/* Time on the CPU can be added to time off it only if both are in nanoseconds. */
 	if (!options->off_cpu && plan_default(plan, "cycles", &failure))
 		return true;
@@ -414,7 +427,7 @@ size_t plan__ring_size(const struct plan *plan)
 
 	vec__for_each(event, &plan->events) {
 		rate += bytes_a_second(event);
-		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		if ((event->attr.sample_type & PERF_SAMPLE_STACK_USER) && event->role != ROLE_HEAP)
 			size = MIN_STACK_RING;
 	}
 	while (size < rate / DRAINS_A_SECOND && size < MAX_RING &&
@@ -432,7 +445,7 @@ bool plan__fit_rings(struct plan *plan, size_t ring_size, GError **err)
 
 		if (event->unwound && !attr->sample_stack_user)
 			attr->sample_stack_user = roomy ? MAX_STACK_COPY : SMALL_STACK_COPY;
-		if (attr->sample_stack_user >= ring_size)
+		if (attr->sample_stack_user >= ring_size && event->role != ROLE_HEAP)
 			return fail(
 				err,
 				"a ring of %zu KiB cannot hold a stack copy of %u bytes: raise -m",

@@ -6,6 +6,7 @@
 #include "util/event/counter.h"
 #include "util/capture/options.h"
 #include "util/capture/rings.h"
+#include "util/perfdata/heap-events.h"
 #include "util/perfdata/wall-time.h"
 
 /* The kernel ends each record that is not a sample with these fields. */
@@ -15,6 +16,7 @@
 
 enum event_role {
 	ROLE_SAMPLING,
+	ROLE_HEAP,
 	/* This is one of the events that divide wall time. */
 	ROLE_TIME,
 	/*
@@ -27,6 +29,7 @@ enum event_role {
 struct planned_event {
 	enum event_role role;
 	enum time_event time_event;
+	enum heap_event heap_event;
 	char *name;
 	struct perf_event_attr attr;
 	u32 leader;
@@ -68,6 +71,13 @@ static inline const struct perf_event_attr *plan__tracking(const struct plan *pl
 static inline struct planned_event *plan__time_event(const struct plan *plan, enum time_event kind)
 {
 	return &plan->events.at[plan->events.nr - 2 - NOT_A_TIME_EVENT + kind];
+}
+
+/* With --heap, these stand in their own order just before all those. */
+static inline u32 plan__heap_index(const struct plan *plan, enum heap_event kind)
+{
+	return plan->events.nr - 1 - (plan->options->off_cpu ? NOT_A_TIME_EVENT + 1 : 0) -
+	       NOT_A_HEAP_EVENT + kind;
 }
 
 /* Tells whether the kernel would let @event be opened with @attr. */

@@ -10,6 +10,7 @@ bool capture_presenter__prepare(struct capture_presenter *presenter, struct mach
 
 	presenter->off_cpu = (struct off_cpu){ presenter->events, presenter->stats,
 					       presenter->labels, on_cpu ? on_cpu->index : NO_ID };
+	presenter->heap = (struct live_heap){ presenter->events, machine };
 	presenter->cpu_time =
 		(struct cpu_time_check){ presenter->events, presenter->stats, machine };
 	cpu_time_check__begin(&presenter->cpu_time);
@@ -22,6 +23,7 @@ void capture_presenter__release(struct capture_presenter *presenter)
 {
 	loss_counter__release(&presenter->losses);
 	off_cpu__release(&presenter->off_cpu);
+	live_heap__release(&presenter->heap);
 }
 
 /* The recording has no tracking event, so its first event stands for that one. */
@@ -89,6 +91,13 @@ void capture_presenter__flush(struct capture_presenter *presenter)
 	presenter->held = presenter->last_tick;
 }
 
+void capture_presenter__restate_heap(struct capture_presenter *presenter)
+{
+	const struct tick_record *tick = (const void *)presenter->last_tick->record.raw;
+
+	presenter->out_of_memory |= !live_heap__restate(&presenter->heap, tick->horizon);
+}
+
 /* The last tick is not passed on, because the end of the stream follows it at once. */
 static void hold_tick(struct capture_presenter *presenter, const struct resolved *tick)
 {
@@ -119,7 +128,8 @@ static const struct resolved *next_loss(struct capture_presenter *presenter)
 /* The next record that needs nothing more from the resolver, or NULL. */
 static const struct resolved *next_due(struct capture_presenter *presenter)
 {
-	const struct resolved *next = off_cpu__next(&presenter->off_cpu);
+	const struct resolved *next =
+		off_cpu__next(&presenter->off_cpu) ?: live_heap__next(&presenter->heap);
 
 	if (next)
 		return present(presenter, next);
@@ -143,6 +153,8 @@ const struct resolved *capture_presenter__next(struct capture_presenter *present
 		if (presenter->events->plan->options->off_cpu)
 			presenter->out_of_memory |=
 				!off_cpu__follow(&presenter->off_cpu, next, &period);
+		if (presenter->events->heap)
+			presenter->out_of_memory |= !live_heap__follow(&presenter->heap, next);
 		if (presenter->out_of_memory) {
 			fail_memory(err);
 			return NULL;
@@ -151,8 +163,8 @@ const struct resolved *capture_presenter__next(struct capture_presenter *present
 			hold_tick(presenter, next);
 		else if (record->raw->header.type != PERF_RECORD_SAMPLE)
 			presenter->held = is_wanted(presenter, record) ? next : NULL;
-		else if (events__planned(presenter->events, record->sample.event)->role !=
-			 ROLE_TIME)
+		else if (events__planned(presenter->events, record->sample.event)->role ==
+			 ROLE_SAMPLING)
 			return present_sample(presenter, next, period);
 	}
 	return next;

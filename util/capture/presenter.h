@@ -7,6 +7,7 @@
 #define PERFSF_CAPTURE_PRESENTER_H
 
 #include "util/capture/cpu-time.h"
+#include "util/capture/live-heap.h"
 #include "util/capture/losses.h"
 #include "util/capture/off-cpu.h"
 
@@ -23,6 +24,7 @@ struct capture_presenter {
 	struct loss_counter losses;
 	struct cpu_time_check cpu_time;
 	struct off_cpu off_cpu;
+	struct live_heap heap;
 	bool keeps_ids;
 	/* The record that comes next, after any waits and losses that are due. */
 	const struct resolved *held;
@@ -40,7 +42,8 @@ void capture_presenter__release(struct capture_presenter *presenter);
 /* The next record, valid until the next call. NULL at the end, and on an error. */
 const struct resolved *capture_presenter__next(struct capture_presenter *presenter,
 					       struct resolver *resolver, GError **err);
-/* See capture__flush(). */
+/* See capture__flush() and capture__restate_heap(). */
 void capture_presenter__flush(struct capture_presenter *presenter);
+void capture_presenter__restate_heap(struct capture_presenter *presenter);
 
 #endif

@@ -21,7 +21,7 @@ enum order_to_child {
 };
 
 struct waiting_child {
-	char **command;
+	char **command, **environment;
 	int channel;
 	bool spare_stdout;
 };
@@ -58,13 +58,14 @@ __attribute__((no_sanitize_address)) static int wait_and_execute(void *argument)
 			fork_and_sleep(child);
 		if (child->spare_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp(child->command[0], child->command);
+		execvpe(child->command[0], child->command, child->environment);
 		send(child->channel, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(EXIT_NOT_RUN);
 }
 
-bool workload__fork(struct workload *workload, char **command, bool spare_stdout, GError **err)
+bool workload__fork(struct workload *workload, char **command, char **environment,
+		    bool spare_stdout, GError **err)
 {
 	int ends[2];
 	pid_t pid;
@@ -74,7 +75,8 @@ bool workload__fork(struct workload *workload, char **command, bool spare_stdout
 	pid = fork();
 	close(ends[pid ? 1 : 0]);
 	if (!pid)
-		wait_and_execute(&(struct waiting_child){ command, ends[1], spare_stdout });
+		wait_and_execute(
+			&(struct waiting_child){ command, environment, ends[1], spare_stdout });
 	if (pid < 0) {
 		close(ends[0]);
 		return fail_errno(err, "cannot start %s", command[0]);

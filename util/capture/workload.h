@@ -25,7 +25,8 @@ struct workload {
 };
 
 /* Call before there are threads. With @spare_stdout, its output goes to standard error. */
-bool workload__fork(struct workload *workload, char **command, bool spare_stdout, GError **err);
+bool workload__fork(struct workload *workload, char **command, char **environment,
+		    bool spare_stdout, GError **err);
 /*
  * The waiting process forks another, which takes its place and inherits its events. It then sleeps
  * until it is released. The new process is our own child too.

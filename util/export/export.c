@@ -112,8 +112,11 @@ bool export__write(const struct exporter *exporter, struct profile *profile,
 			"only callgrind files, not %s, can be left uncompressed or have threads and callers separated",
 			exporter->name);
 	if (options->weight == EXPORT_WEIGHT_DEFAULT)
-		job.options.weight = metric__is_wall_time(&profile->metrics.at[job.metric]) ?
-					     EXPORT_WEIGHT_PERIOD :
-					     exporter->default_weight;
+		job.options.weight =
+			metric__is_wall_time(&profile->metrics.at[job.metric]) ||
+					metric__of_heap(&profile->metrics.at[job.metric], NULL) !=
+						NR_HEAP_METRICS ?
+				EXPORT_WEIGHT_PERIOD :
+				exporter->default_weight;
 	return exporter->write(&job, err);
 }

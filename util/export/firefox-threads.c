@@ -256,6 +256,7 @@ static void write_each_thread(struct firefox_file *file, const entry_list *all_s
 
 		if (!samples.nr && !markers.nr)
 			continue;
+		file->first_thread = file->first_thread ?: context;
 		json__begin_object(&file->json, NULL);
 		write_identity(file, context, g_hash_table_lookup(processes, &context->pid));
 		write_samples(file, &samples);

@@ -290,6 +290,38 @@ static void write_meta(struct firefox_file *file)
 	json__end_object(json);
 }
 
+/* The profiler draws a counter of this category as a track of memory, and sums its changes. */
+static void write_live_heap(struct firefox_file *file)
+{
+	const struct profile *profile = file->stacks->profile;
+	struct json_writer *json = &file->json;
+	g_autofree char *pid = NULL;
+
+	if (!profile->live_heap.nr || !file->first_thread)
+		return;
+	pid = g_strdup_printf("%d", file->first_thread->pid);
+	json__begin_array(json, "counters");
+	json__begin_object(json, NULL);
+	json__text(json, "name", "malloc");
+	json__text(json, "category", "Memory");
+	json__text(json, "description", "The live heap of all recorded processes");
+	json__text(json, "pid", pid);
+	json__count(json, "mainThreadIndex", 0);
+	json__begin_object(json, "samples");
+	json__column(
+		json, "time", point, &profile->live_heap,
+		json__real(json, NULL,
+			   (double)(point->time - MIN(point->time, file->start)) / NSEC_PER_MSEC));
+	json__column(json, "count", point, &profile->live_heap,
+		     json__integer(json, NULL,
+				   (s64)(point->bytes -
+					 (point > profile->live_heap.at ? point[-1].bytes : 0))));
+	json__count(json, "length", profile->live_heap.nr);
+	json__end_object(json);
+	json__end_object(json);
+	json__end_array(json);
+}
+
 static u64 find_start(const struct profile *profile)
 {
 	u64 start = profile->first_time;
@@ -322,6 +354,7 @@ static bool write_firefox(const struct export_job *job, GError **err)
 	json__begin_object(&file.json, NULL);
 	write_meta(&file);
 	firefox_file__write_threads(&file);
+	write_live_heap(&file);
 	write_shared(&file);
 	json__end_object(&file.json);
 	fclose(file.json.out);

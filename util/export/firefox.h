@@ -23,6 +23,7 @@ struct firefox_file {
 	INTERN(const char *) strings;
 	/* The file's times count from this one. */
 	u64 start;
+	const struct context *first_thread;
 	bool out_of_memory;
 };
 

@@ -59,6 +59,11 @@ static void choose_slices(struct html_page *page)
 		samples = MAX(samples,
 			      metric__is_wall_time(series->metric) ? UINT32_MAX : series->rows.nr);
 	}
+	vec__for_each(point, &page->stacks->profile->live_heap) {
+		first = MIN(first, point->time);
+		last = MAX(last, point->time);
+		samples = UINT32_MAX;
+	}
 	if (first >= last)
 		return;
 	page->start = first;
@@ -240,6 +245,26 @@ static double old_scale(const struct diff *diff)
 	return diff->before_scale * diff->nr_runs[DIFF_AFTER] / diff->nr_runs[DIFF_BEFORE];
 }
 
+/* Writes the greatest size of the live heap in each slice. */
+static void write_live_heap(struct html_page *page)
+{
+	const struct profile *profile = page->stacks->profile;
+	u32 next = 0;
+
+	json__begin_array(&page->json, "liveHeap");
+	for (u64 slice = 0; page->slices > 1 && profile->live_heap.nr && slice < page->slices;
+	     slice++) {
+		const struct heap_point *points = profile->live_heap.at;
+		u64 end = page->start + (slice + 1) * page->slice_time;
+		u64 most = next ? points[next - 1].bytes : 0;
+
+		for (; next < profile->live_heap.nr && points[next].time < end; next++)
+			most = MAX(most, points[next].bytes);
+		json__count(&page->json, NULL, most);
+	}
+	json__end_array(&page->json);
+}
+
 static bool write_data(struct html_page *page)
 {
 	const struct diff *diff = page->diff;
@@ -256,8 +281,10 @@ static bool write_data(struct html_page *page)
 	json__text(json, "weight", by_samples ? "samples" : "period");
 	json__count(json, "slices", page->slices);
 	json__count(json, "sliceTime", page->slice_time);
+	write_live_heap(page);
 	json__bool(json, "comparison", diff);
 	json__real(json, "noiseSigmas", diff ? diff->noise_sigmas : 0);
+	json__real(json, "maxPeriod", diff ? diff->max_period : 0);
 	json__real(json, "oldScale", diff ? old_scale(diff) : 1);
 	json__end_object(json);
 	return ok;

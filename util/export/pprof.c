@@ -276,6 +276,11 @@ static const struct stack_row *least_row(const struct stack_set *stacks, const u
 	return least;
 }
 
+static bool counts_samples(const struct metric *metric)
+{
+	return metric->sampled && metric__of_heap(metric, NULL) == NR_HEAP_METRICS;
+}
+
 static void take_values(struct pprof *pprof, const struct metric_series *series, u32 *next,
 			const struct stack_row *row)
 {
@@ -283,7 +288,7 @@ static void take_values(struct pprof *pprof, const struct metric_series *series,
 
 	while (*next < series->rows.nr && !stack_row__compare(&series->rows.at[*next], row))
 		cost__add(&cost, series->rows.at[(*next)++].cost);
-	if (series->metric->sampled)
+	if (counts_samples(series->metric))
 		pprof->out_of_memory |= !vec__push(&pprof->values, cost.samples);
 	pprof->out_of_memory |= !vec__push(&pprof->values, cost.value);
 }
@@ -338,18 +343,31 @@ static Pprof__ValueType add_type(struct pprof *pprof, const char *name, const ch
 	return type;
 }
 
-/* Profile stores recognise a CPU profile by the types "samples" and "cpu". */
+/* Profile stores recognise a heap profile by these names. */
+static const char *type_of(const struct metric *metric)
+{
+	static const char *const names[] = { "alloc_space", "alloc_objects", "inuse_space",
+					     "peak_space" };
+	bool of_mappings;
+	enum heap_metric which = metric__of_heap(metric, &of_mappings);
+
+	return which == NR_HEAP_METRICS || of_mappings || !metric->sampled ? metric->name :
+									     names[which];
+}
+
+/* They recognise a CPU profile by the types "samples" and "cpu". */
 static void write_chosen_types(struct pprof *pprof, const struct metric_series *series)
 {
 	const struct metric *metric = series->metric;
 	bool is_clock = g_str_has_prefix(metric->name, "cpu-clock") ||
 			g_str_has_prefix(metric->name, "task-clock");
-	bool by_samples = metric->sampled && pprof->job->options.weight == EXPORT_WEIGHT_SAMPLES;
+	bool by_samples =
+		counts_samples(metric) && pprof->job->options.weight == EXPORT_WEIGHT_SAMPLES;
 	Pprof__ValueType type;
 
-	if (metric->sampled)
+	if (counts_samples(metric))
 		add_type(pprof, "samples", "count");
-	type = add_type(pprof, is_clock ? "cpu" : metric->name, metric->unit);
+	type = add_type(pprof, is_clock ? "cpu" : type_of(metric), metric->unit);
 	emit(pprof,
 	     PART(.period_type = &type,
 		  .period = series->total.value / MAX(series->total.samples, 1),
@@ -363,9 +381,9 @@ static void write_types(struct pprof *pprof)
 		const struct metric *metric = series_at(pprof->stacks, i)->metric;
 		g_autofree char *samples = g_strconcat(metric->name, "_samples", NULL);
 
-		if (metric->sampled)
+		if (counts_samples(metric))
 			add_type(pprof, samples, "count");
-		add_type(pprof, metric->name, metric->unit);
+		add_type(pprof, type_of(metric), metric->unit);
 	}
 }
 

@@ -2,6 +2,7 @@
 #include "util/import/builder.h"
 
 #include "util/import/perf-branches.h"
+#include "util/import/perf-heap.h"
 #include "util/import/perf-labels.h"
 #include "util/import/perf-processes.h"
 #include "util/import/perf-times.h"
@@ -29,7 +30,7 @@ struct profile_builder {
 	struct stream *stream;
 	const struct recording *recording;
 	struct sample_namer *namer;
-	/* The metric of each event, or NO_ID for an event that only tracks processes. */
+	/* The metric of each event, or NO_ID for one of the heap or that only tracks processes. */
 	VEC(u32) metrics;
 	/* For each event, the metric of its PMU alone if it is one of several parts, or NO_ID. */
 	VEC(u32) pmu_metrics;
@@ -39,6 +40,7 @@ struct profile_builder {
 	struct time_metrics times;
 	struct waker_reader wakers;
 	struct process_reader processes;
+	struct heap_reader *heap;
 	u32 nr_pending;
 	struct pending_sample pending[MAX_PENDING];
 	struct raw_stack raw[MAX_PENDING];
@@ -87,7 +89,8 @@ static bool add_new_metrics(struct profile_builder *builder)
 
 	while (builder->metrics.nr < recording->events.nr) {
 		const struct event *event = recording->events.at[builder->metrics.nr];
-		u32 id = is_software(&event->attr, PERF_COUNT_SW_DUMMY) ?
+		u32 id = is_software(&event->attr, PERF_COUNT_SW_DUMMY) ||
+					 event__heap_event(event) != NOT_A_HEAP_EVENT ?
 				 NO_ID :
 				 add_metric(builder, event);
 
@@ -293,12 +296,27 @@ static bool add_sample(struct profile_builder *builder, const struct resolved *r
 	return true;
 }
 
+static bool add_heap_sample(struct profile_builder *builder, const struct resolved *resolved,
+			    GError **err)
+{
+	bool has_stack = heap_event__has_stack(event__heap_event(resolved->record.sample.event));
+
+	return heap_reader__add(
+		builder->heap, resolved,
+		has_stack ? context_of(builder, resolved, &(struct pending_sample){}) : UNKNOWN_ID,
+		err);
+}
+
 bool profile_builder__add(struct profile_builder *builder, const struct resolved *resolved,
 			  GError **err)
 {
+	const struct event *event = resolved->record.sample.event;
+
 	if (resolved->record.raw->header.type != PERF_RECORD_SAMPLE)
 		process_reader__follow(&builder->processes, resolved);
-	else if (!add_sample(builder, resolved, err))
+	else if (!(builder->heap && event__heap_event(event) != NOT_A_HEAP_EVENT ?
+			   add_heap_sample :
+			   add_sample)(builder, resolved, err))
 		return false;
 	return profile__check(builder->profile, err);
 }
@@ -323,7 +341,9 @@ static void describe(const struct profile_builder *builder, struct profile *prof
 {
 	const struct recording *recording = builder->recording;
 	g_autoptr(GString) command = g_string_new(NULL);
-	bool user_only = true;
+	/* Allocations alone leave out no time in the kernel. */
+	bool user_only = !recording->events.nr ||
+			 event__heap_event(recording->events.at[0]) == NOT_A_HEAP_EVENT;
 
 	vec__for_each(word, &recording->command_line)
 		g_string_append_printf(command, "%s%s", command->len ? " " : "", *word);
@@ -353,6 +373,9 @@ void profile_builder__describe(const struct profile_builder *builder, struct pro
 
 bool profile_builder__finish(struct profile_builder *builder, GError **err)
 {
+	if (builder->heap && !heap_reader__finish(builder->heap, err))
+		return false;
+	builder->timeline_unsorted |= !!builder->heap;
 	branch_reader__add_jumps(builder->branches);
 	process_reader__finish(&builder->processes);
 	profile_builder__describe(builder, builder->profile);
@@ -401,6 +424,8 @@ static bool start(struct profile_builder *builder, GError **err)
 	if (!add_new_metrics(builder))
 		return fail_memory(err);
 	builder->times = time_metrics__add(builder->profile, builder->recording);
+	builder->heap = heap_reader__new(builder->profile, builder->recording, builder->namer,
+					 builder->options);
 	if (builder->profile->branch_view != BRANCH_PAIRS && !builder->options->without_workers)
 		sample_namer__use_workers(builder->namer);
 	return profile__check(builder->profile, err);
@@ -425,6 +450,7 @@ struct profile_builder *profile_builder__new(struct profile *profile, struct str
 void profile_builder__free(struct profile_builder *builder)
 {
 	g_clear_pointer(&builder->labeller, labeller__free);
+	g_clear_pointer(&builder->heap, heap_reader__free);
 	waker_reader__release(&builder->wakers);
 	process_reader__release(&builder->processes);
 	branch_reader__free(builder->branches);

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Imports the memprof and sysprof files of Tarantool's LuaJIT. Both start with a symbol table. */
 #include "util/import/luajit-reader.h"
+#include "util/import/perf-heap.h"
+
+/* The number of allocations comes first, and so is the default. */
+static const enum heap_metric metrics[] = { HEAP_ALLOCATIONS, HEAP_BYTES, HEAP_LIVE_BYTES,
+					    HEAP_PEAK_BYTES };
 
 enum {
 	METRIC_ALLOCATIONS,
 	METRIC_BYTES,
-	METRIC_LIVE_BYTES
+	METRIC_LIVE_BYTES,
+	METRIC_PEAK_BYTES
 };
 
 static bool recognise(struct bytes head)
@@ -13,14 +19,19 @@ static bool recognise(struct bytes head)
 	return head.size >= 3 && !memcmp(head.data, "ljs", 3);
 }
 
-struct memprof *memprof__load(struct source *source, struct diag *diag, GError **err)
+struct memprof *memprof__load(struct source *source, const struct read_options *options,
+			      GError **err)
 {
 	AUTO(lua_reader) *reader = NULL;
 
+	if (perf_importer.recognise(source->head))
+		return memprof__load_recording(source, options, err);
 	if (!recognise(source->head))
-		fail(err, "not a LuaJIT memprof file");
+		fail(err, "not a LuaJIT memprof file, nor a recording of --heap");
+	else if (selection__uses(&options->selection, SELECT_TIMES))
+		fail(err, "a LuaJIT memprof file has no times to select");
 	else
-		reader = lua_reader__open(source, diag, err);
+		reader = lua_reader__open(source, options->diag, err);
 	if (reader && reader->kind == 'p')
 		fail(err, "this is a sysprof file, of CPU samples; use perf-sf report");
 	else if (reader && memprof__read_events(reader, err))
@@ -31,15 +42,12 @@ struct memprof *memprof__load(struct source *source, struct diag *diag, GError *
 
 static bool add_metrics(struct profile *profile)
 {
-	static const struct metric metrics[] = {
-		{ "allocations", "Allocations and reallocations", "count" },
-		{ "bytes", "Bytes allocated", "bytes" },
-		{ "live_bytes", "Bytes held at the end", "bytes" },
-	};
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		struct metric metric = heap_metric(metrics[i], false);
 
-	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
-		if (profile__add_metric(profile, &metrics[i]) == NO_ID)
+		if (profile__add_metric(profile, &metric) == NO_ID)
 			return false;
+	}
 	return true;
 }
 
@@ -70,8 +78,10 @@ static bool add_allocations(struct profile *profile, const struct memprof *mempr
 			add_cost(profile, location, METRIC_BYTES, row->counts.added);
 		}
 	}
-	for (u32 id = 0; id < memprof->live_bytes.nr; id++)
+	for (u32 id = 0; id < memprof->live_bytes.nr; id++) {
 		add_cost(profile, &locations[id], METRIC_LIVE_BYTES, memprof->live_bytes.at[id]);
+		add_cost(profile, &locations[id], METRIC_PEAK_BYTES, memprof->bytes_at_peak.at[id]);
+	}
 	return true;
 }
 

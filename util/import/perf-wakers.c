@@ -2,7 +2,7 @@
 #include "util/import/perf-wakers.h"
 
 #include "util/perfdata/wall-time.h"
-#include "util/sample/waits.h"
+#include "util/sample/system-code.h"
 
 void waker_reader__release(struct waker_reader *reader)
 {
@@ -14,7 +14,7 @@ static u32 add_label(struct profile *profile, const char *comm)
 	g_autofree char *name = g_strdup_printf("[woken by %s]", comm);
 	struct function function = { profile__string(profile, name), .flags = FUNCTION_SYNTHETIC };
 	struct frame frame = { .function = profile__add_function(profile, &function),
-			       .in_wait = true };
+			       .for_caller = true };
 
 	return profile__add_frame(profile, &frame);
 }

@@ -16,6 +16,10 @@ static const char *const record_names[NR_GAP_TOTALS] = {
 	[TOTAL_WAITS] = "perf-sf waits",
 	[TOTAL_UNWOKEN] = "perf-sf waits unwoken",
 	[TOTAL_LOST_SWITCHES] = "perf-sf lost switches",
+	[TOTAL_HEAP_LOST] = "perf-sf heap lost",
+	[TOTAL_HEAP_UNHOOKED] = "perf-sf heap unhooked",
+	[TOTAL_HEAP_PRIVATE] = "perf-sf heap private",
+	[TOTAL_HEAP_UNPROBED] = "perf-sf heap unprobed",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_VERSION] = "perf-sf scripts version",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NOT_READ] = "perf-sf scripts not read",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NO_ACCESS] = "perf-sf scripts no access",
@@ -67,7 +71,8 @@ bool gaps__add_record(struct gaps *gaps, const union perf_event *raw)
 const char *gap__name(enum gap gap)
 {
 	static const char *const names[NR_GAPS] = { "mappings",	     "processes", "cpu time",
-						    "script frames", "wakers",	  "switches" };
+						    "script frames", "wakers",	  "switches",
+						    "allocations" };
 
 	return names[gap];
 }
@@ -149,6 +154,25 @@ static char *describe_switches(u64 count)
 		count);
 }
 
+static char *describe_heap(const u64 *totals)
+{
+	static const char *const causes[] = {
+		"records that found the recorder behind, so figures are too low and blocks may seem to leak (raise the BYTES of --heap)",
+		"programs that did not load the hooks: static, setuid, 32-bit, in a container, of another user or without LD_PRELOAD (as root, attach with -p)",
+		"programs with a malloc() of their own (as root, attach with -p)",
+		"children of processes with uprobes (attach to those too)",
+	};
+	GString *text = g_string_new(NULL);
+
+	for (enum gap_total total = TOTAL_HEAP_LOST; total <= TOTAL_HEAP_UNPROBED; total++)
+		if (totals[total])
+			g_string_append_printf(text, "%s %" PRIu64 " %s",
+					       text->len ? "; and from" :
+							   "Allocations are missing from",
+					       totals[total], causes[total - TOTAL_HEAP_LOST]);
+	return g_string_free(text, !text->len);
+}
+
 char *gaps__describe(const struct gaps *gaps, enum gap gap)
 {
 	if (gap == GAP_MAPPINGS)
@@ -159,6 +183,8 @@ char *gaps__describe(const struct gaps *gaps, enum gap gap)
 		return describe_wakers(gaps->totals);
 	if (gap == GAP_SWITCHES)
 		return describe_switches(gaps->totals[TOTAL_LOST_SWITCHES]);
+	if (gap == GAP_HEAP)
+		return describe_heap(gaps->totals);
 	if (gap == GAP_PROCESSES)
 		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
 	return describe_cpu_time(gaps->totals);

@@ -30,6 +30,11 @@ enum gap_total {
 	TOTAL_WAITS,
 	TOTAL_UNWOKEN,
 	TOTAL_LOST_SWITCHES,
+	/* Records of --heap that were lost, and the processes whose allocations were not seen. */
+	TOTAL_HEAP_LOST,
+	TOTAL_HEAP_UNHOOKED,
+	TOTAL_HEAP_PRIVATE,
+	TOTAL_HEAP_UNPROBED,
 	/* The samples without script frames have a total for each enum script_gap. */
 	TOTAL_SCRIPT_GAPS,
 	NR_GAP_TOTALS = TOTAL_SCRIPT_GAPS + NR_SCRIPT_GAPS
@@ -47,6 +52,7 @@ enum gap {
 	GAP_SCRIPTS,
 	GAP_WAKERS,
 	GAP_SWITCHES,
+	GAP_HEAP,
 	NR_GAPS
 };
 

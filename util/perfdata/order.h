@@ -44,6 +44,12 @@ struct order {
 bool order__push(struct order *order, u64 time, void *item);
 /* Returns the oldest item, or NULL if an older one may still arrive. */
 void *order__pop(struct order *order);
+
+static inline u64 order__oldest(const struct order *order)
+{
+	return order->heap.nr ? order->heap.at[0].time : UINT64_MAX;
+}
+
 void order__end_round(struct order *order);
 /* Says that no item older than @time will arrive. */
 void order__advance(struct order *order, u64 time);

@@ -59,8 +59,10 @@ static void release_thread(struct machine *machine, struct thread *thread)
 	if (!thread)
 		return;
 	machine->last_used = NULL;
-	if (thread->process)
+	if (thread->process) {
+		thread->process->nr_exited -= thread->exited;
 		put_process(machine, thread->process);
+	}
 	g_clear_pointer(&thread->comm, g_ref_string_release);
 	free(thread);
 }
@@ -176,6 +178,7 @@ bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm
 	if (!exec)
 		return true;
 	/* A thread that execs takes over the tid of the leader, which has just exited. */
+	thread->process->nr_exited -= thread->exited;
 	thread->exited = false;
 	g_clear_pointer(&thread->process->space, address_space__put);
 	return true;
@@ -201,6 +204,7 @@ void machine__exit(struct machine *machine, s32 tid)
 	if (machine->nr_exits >= KEPT_EXITS)
 		forget_exits_before(machine, machine->nr_exits - KEPT_EXITS + 1);
 	thread->exited = true;
+	thread->process->nr_exited++;
 	machine->exited[machine->nr_exits++ % KEPT_EXITS] = tid;
 }
 

@@ -8,7 +8,7 @@
 struct process {
 	struct address_space *space;
 	s32 pid;
-	u32 nr_threads;
+	u32 nr_threads, nr_exited;
 	/*
 	 * For a live capture: the losses of records that @space allows for, whether parts of it are
 	 * still hidden for that, and whether it has been read again. A child inherits the first

@@ -24,9 +24,9 @@ struct frame {
 	 */
 	u16 inline_depth;
 	/*
-	 * The frame only carries out a wait, so the function that chose to wait gets its self cost.
+	 * The frame only carries out a wait or an allocation, so a caller gets its self cost.
 	 */
-	u16 in_wait;
+	u16 for_caller;
 	/* An index into the profile's branches. It is 0 unless a view of branches was asked for. */
 	u32 branch;
 };

@@ -53,7 +53,7 @@ int frame__compare(const struct profile *profile, u32 a, u32 b)
 	if (a == b)
 		return 0;
 	return FIRST_DIFFERENCE(frame__compare_keys(profile, KEY_ADDRESS, a, b),
-				compare_lines(x, y), COMPARE(x->in_wait, y->in_wait),
+				compare_lines(x, y), COMPARE(x->for_caller, y->for_caller),
 				memcmp(&profile->branches.at[x->branch],
 				       &profile->branches.at[y->branch],
 				       sizeof(struct branch_end)));

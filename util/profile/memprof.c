@@ -7,6 +7,7 @@ void memprof__free(struct memprof *memprof)
 		vec__release(&memprof->tables[kind]);
 	vec__release(&memprof->locations);
 	vec__release(&memprof->live_bytes);
+	vec__release(&memprof->bytes_at_peak);
 	vec__release(&memprof->heap);
 	vec__release(&memprof->peak);
 	vec__release(&memprof->aliases);
@@ -17,7 +18,8 @@ void memprof__free(struct memprof *memprof)
 
 const char *lua_source__name(enum lua_source source)
 {
-	static const char *const names[] = { [LUA_INTERNAL] = "int",
+	static const char *const names[] = { [LUA_RECORDED_FRAME] = "frame",
+					     [LUA_INTERNAL] = "int",
 					     [LUA_FUNCTION] = "lfunc",
 					     [LUA_C_FUNCTION] = "cfunc",
 					     [LUA_TRACE] = "trace" };

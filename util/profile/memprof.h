@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The tables of a LuaJIT allocation profile. util/import/luajit.h loads them. */
+/* The tables of an allocation profile. util/import/luajit.h loads them. */
 #ifndef PERFSF_PROFILE_MEMPROF_H
 #define PERFSF_PROFILE_MEMPROF_H
 
@@ -7,7 +7,9 @@
 
 /* The kind of code that the VM was running. The file uses the same numbers. */
 enum lua_source {
-	LUA_INTERNAL = 1,
+	/* This is for a recording of --heap, in which only the names and the line are known. */
+	LUA_RECORDED_FRAME,
+	LUA_INTERNAL,
 	LUA_FUNCTION,
 	LUA_C_FUNCTION,
 	LUA_TRACE
@@ -89,8 +91,8 @@ typedef VEC(struct memprof_holder) memprof_holders;
 
 struct memprof {
 	VEC(struct lua_location) locations;
-	/* For each location, the bytes that it holds at the end. */
-	VEC(u64) live_bytes;
+	/* For each location, the bytes that it holds at the end, and those at the peak. */
+	VEC(u64) live_bytes, bytes_at_peak;
 	/* In each table, the row with the most events comes first. */
 	memprof_rows tables[NR_MEMPROF_KINDS];
 	/* The holders of blocks at the end and at the peak, with the largest first. */
@@ -115,7 +117,7 @@ struct memprof {
 void memprof__free(struct memprof *memprof);
 DEFINE_AUTO(memprof)
 
-/* Returns "int", "lfunc", "cfunc" or "trace". */
+/* Returns "frame", "int", "lfunc", "cfunc" or "trace". */
 const char *lua_source__name(enum lua_source source);
 
 #endif

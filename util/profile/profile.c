@@ -57,6 +57,7 @@ void profile__free(struct profile *profile)
 	}
 	vec__release(&profile->metrics);
 	vec__release(&profile->timeline);
+	vec__release(&profile->live_heap);
 	vec__release(&profile->properties);
 	vec__release(&profile->processes);
 	vec__release(&profile->command_lines);
@@ -303,6 +304,34 @@ bool metric__is_wall_time(const struct metric *metric)
 					     "unsampled",     NULL };
 
 	return g_strv_contains(names, metric->name);
+}
+
+struct metric heap_metric(enum heap_metric which, bool of_mappings)
+{
+	static const struct metric metrics[][NR_HEAP_METRICS] = {
+		{ { "bytes", "Bytes allocated", "bytes" },
+		  { "allocations", "Allocations and reallocations", "count" },
+		  { "live_bytes", "Bytes held at the end", "bytes" },
+		  { "peak_bytes", "Bytes held when the total was greatest", "bytes" } },
+		{ { "mmap_bytes", "Bytes mapped", "bytes" },
+		  { "mmaps", "Mappings made", "count" },
+		  { "mmap_live_bytes", "Bytes still mapped at the end", "bytes" },
+		  { "mmap_peak_bytes", "Bytes mapped when the total was greatest", "bytes" } },
+	};
+
+	return metrics[of_mappings][which];
+}
+
+enum heap_metric metric__of_heap(const struct metric *metric, bool *of_mappings)
+{
+	bool maps = g_str_has_prefix(metric->name, "mmap");
+	enum heap_metric which = 0;
+
+	while (which < NR_HEAP_METRICS && strcmp(metric->name, heap_metric(which, maps).name) != 0)
+		which++;
+	if (of_mappings)
+		*of_mappings = maps;
+	return which;
 }
 
 /* Whether @candidate is @name with modifiers or terms, as cpu_core/cycles/u is cpu_core/cycles/. */

@@ -268,6 +268,26 @@ struct property {
  */
 bool metric__is_wall_time(const struct metric *metric);
 
+enum heap_metric {
+	HEAP_BYTES,
+	HEAP_ALLOCATIONS,
+	HEAP_LIVE_BYTES,
+	HEAP_PEAK_BYTES,
+	NR_HEAP_METRICS
+};
+
+/* Its value is the mean number of bytes between the allocations that were sampled. */
+#define PROPERTY_HEAP_INTERVAL "heap interval"
+
+/* Describes a metric of an allocation profile, or its like for the calls of mmap(). */
+struct metric heap_metric(enum heap_metric which, bool of_mappings);
+/* Returns NR_HEAP_METRICS for any other metric. @of_mappings may be NULL. */
+enum heap_metric metric__of_heap(const struct metric *metric, bool *of_mappings);
+
+struct heap_point {
+	u64 time, bytes;
+};
+
 struct profile {
 	struct string_pool strings;
 	INTERN(struct dso) dsos;
@@ -288,6 +308,8 @@ struct profile {
 	VEC(struct metric) metrics;
 	/* The samples are in time order. */
 	VEC(struct timed_sample) timeline;
+	/* With a timeline, this is the size of the live heap after each change. */
+	VEC(struct heap_point) live_heap;
 	VEC(struct property) properties;
 	VEC(struct recorded_process) processes;
 	VEC(const char *) command_lines;
@@ -387,13 +409,13 @@ static inline const struct dso *profile__dso_of(const struct profile *profile, u
 /* Tells whether the self cost of @frame goes to one of its callers. */
 static inline bool frame__has_host(const struct frame *frame)
 {
-	return frame->inline_depth || frame->in_wait;
+	return frame->inline_depth || frame->for_caller;
 }
 
 /*
  * Returns the part of @stack that ends in the function that holds the machine code, or that chose
- * to wait. This defines self cost for every view: that function gets it, and the functions inlined
- * into it get none.
+ * to wait or to allocate. This defines self cost for every view: that function gets it, and the
+ * functions inlined into it get none.
  */
 static inline u32 stack__host(const struct profile *profile, u32 stack)
 {
@@ -409,7 +431,7 @@ static inline u32 stack__position(const struct profile *profile, u32 stack)
 {
 	const struct stack *stacks = profile->stacks.at;
 
-	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].in_wait)
+	while (stacks[stack].parent && profile->frames.at[stacks[stack].frame].for_caller)
 		stack = stacks[stack].parent;
 	return stacks[stack].frame;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "util/capture/capture.h"
+#include "util/perfdata/heap-events.h"
 #include "util/record/build-ids.h"
 #include "util/record/store.h"
 
@@ -21,6 +22,8 @@ struct recorder {
 	struct build_ids *build_ids;
 	/* These times are by CLOCK_MONOTONIC. */
 	u64 flushed_at, file_began_at;
+	/* This much of the file restates the blocks that were live before it. */
+	u64 restated_size;
 	/* The file has taken the place of the previous one. */
 	bool claimed;
 	/* The capture is being flushed, and the next tick ends the file. */
@@ -70,6 +73,8 @@ static bool store_record(void *store, const struct record *record, GError **err)
 static bool rotate(struct recorder *recorder, GError **err)
 {
 	recorder->rotating = false;
+	recorder->restated_size = 0;
+	capture__restate_heap(recorder->capture);
 	return end_file(recorder, err) && destination__reopen(recorder->destination, err) &&
 	       begin_file(recorder, err) &&
 	       capture__describe_state(recorder->capture, store_record, recorder->store, err) &&
@@ -82,7 +87,8 @@ static bool is_time_to_rotate(const struct recorder *recorder, const struct reso
 	bool has_samples = stream__recording(recorder->stream)->last_sample_time;
 
 	/* Wait for a sample, or a small size would make thousands of files of an idle target. */
-	return (size && has_samples && store__size(recorder->store) >= size) ||
+	return (size && has_samples &&
+		store__size(recorder->store) >= recorder->restated_size + size) ||
 	       (time && now - recorder->file_began_at >= time) ||
 	       (recorder->options->rotation.on_signal && capture__was_signalled(tick));
 }
@@ -113,8 +119,11 @@ static bool handle_record(struct recorder *recorder, const struct resolved *reso
 {
 	if (resolved__is_tick(resolved))
 		return handle_tick(recorder, resolved, err);
-	if (resolved->record.raw->header.type == PERF_RECORD_SAMPLE)
+	if (resolved->record.raw->header.type == PERF_RECORD_SAMPLE) {
 		cuts__add(&recorder->summary->cuts, resolved, resolved->record.sample.walk.stop);
+		if (heap_event__is_carried(event__heap_event(resolved->record.sample.event)))
+			recorder->restated_size = store__size(recorder->store);
+	}
 	if (recorder->build_ids)
 		return store__add(recorder->store, build_ids__note(recorder->build_ids, resolved),
 				  err);

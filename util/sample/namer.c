@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "util/sample/frames.h"
-#include "util/sample/waits.h"
+#include "util/sample/system-code.h"
 
 #define RECENT_CONTEXTS 64
 /* This stands in for the id of a stack that is queued to be named. */
@@ -42,8 +42,8 @@ struct sample_namer {
 	bool uses_workers, has_mixed;
 	/* Parents come before their children. */
 	VEC(struct queued_stack) queue;
-	/* By stack, the same stack as that of a wait; 0 until it is known. */
-	id_map waits;
+	/* By stack, the same stack with its system code marked; 0 until it is known. */
+	id_map marked;
 	/* By thread id. */
 	u32 recent_contexts[RECENT_CONTEXTS];
 	/* The first belongs to the namer's own thread. */
@@ -82,7 +82,7 @@ void sample_namer__free(struct sample_namer *namer)
 		pthread_mutex_destroy(&table->lock);
 	}
 	vec__release(&namer->queue);
-	vec__release(&namer->waits);
+	vec__release(&namer->marked);
 	frame_namer__free(namer->frames);
 	symbolizer__free(namer->symbolizer);
 	g_aligned_free(namer);
@@ -213,15 +213,15 @@ static u32 push_frames(struct sample_namer *namer, u32 parent, u32 address)
 	return parent;
 }
 
-static u32 mark_wait(struct sample_namer *namer, u32 stack)
+static u32 mark_system_code(struct sample_namer *namer, u32 stack)
 {
-	if (!vec__pad(&namer->waits, (u64)stack + 1)) {
+	if (!vec__pad(&namer->marked, (u64)stack + 1)) {
 		namer->profile->out_of_memory = true;
 		return stack;
 	}
-	if (!namer->waits.at[stack])
-		namer->waits.at[stack] = stack__mark_wait(namer->profile, stack);
-	return namer->waits.at[stack];
+	if (!namer->marked.at[stack])
+		namer->marked.at[stack] = stack__mark_system_code(namer->profile, stack);
+	return namer->marked.at[stack];
 }
 
 static struct named_stack look_up(struct sample_namer *namer, struct raw_stack raw)
@@ -229,8 +229,8 @@ static struct named_stack look_up(struct sample_namer *namer, struct raw_stack r
 	const struct thread_stacks *table = &namer->tables[raw.table];
 	struct named_stack named = { table->stacks.at[raw.id] };
 
-	if (raw.is_wait)
-		named.stack = mark_wait(namer, named.stack);
+	if (raw.is_for_caller)
+		named.stack = mark_system_code(namer, named.stack);
 	if (walk_stop__is_cut(raw.stop)) {
 		u32 address = table->addresses.at[raw.last_frame] - 1;
 
@@ -273,7 +273,7 @@ u32 sample_namer__leaf(struct sample_namer *namer, struct raw_stack raw)
 	struct thread_stacks *table = &namer->tables[raw.table];
 	u32 address = NO_ID;
 
-	if (raw.is_wait)
+	if (raw.is_for_caller)
 		return sample_namer__stack(namer, raw);
 	pthread_mutex_lock(&table->lock);
 	if (raw.id)

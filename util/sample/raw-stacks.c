@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sample/raw-stacks.h"
 
+#include "util/perfdata/heap-events.h"
 #include "util/perfdata/wall-time.h"
 
 #define RECENT_THREADS 64
@@ -156,7 +157,9 @@ struct raw_stack raw_stack_table__add(struct raw_stack_table *table,
 	u32 found = resolved__chain(resolved, state->chain + 1, MAX_STACK_DEPTH);
 	struct raw_stack raw = { .stop = stop_of(sample, found),
 				 .has_chain = found,
-				 .is_wait = event__time_event(sample->event) != NOT_A_TIME_EVENT };
+				 .is_for_caller =
+					 event__time_event(sample->event) != NOT_A_TIME_EVENT ||
+					 event__heap_event(sample->event) != NOT_A_HEAP_EVENT };
 	u32 nr = found, root = EMPTY_STACK;
 	struct location *chain = start_at_ip(state, resolved, &nr);
 

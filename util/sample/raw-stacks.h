@@ -37,8 +37,8 @@ struct raw_stack {
 	bool has_chain : 1;
 	/* Some of its frames were not chosen. */
 	bool lacks_frames : 1;
-	/* The sample is of a wait or a waker. */
-	bool is_wait : 1;
+	/* The sample is of a wait, a waker or an allocation. */
+	bool is_for_caller : 1;
 };
 
 /* One thread at a time uses a table. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/sample/reader.h"
 
+#include "util/perfdata/heap-events.h"
 #include "util/perfdata/wall-time.h"
 
 struct sample_reader {
@@ -51,6 +52,24 @@ static bool next_part(struct sample_reader *reader)
 	return part.end > part.start;
 }
 
+static bool selects_any(const struct sample_reader *reader, u64 start, u64 end)
+{
+	struct time_span part = selection__clip(reader->selection, (struct time_span){ start, end },
+						reader->recording);
+
+	return part.end > part.start;
+}
+
+/* A block of one range of time may be freed before the next begins. */
+static bool releases_between_ranges(const struct sample_reader *reader, const struct sample *sample)
+{
+	enum heap_event kind = event__heap_event(sample->event);
+
+	return kind != NOT_A_HEAP_EVENT && !heap_event__has_stack(kind) &&
+	       selects_any(reader, 0, sample->time) &&
+	       selects_any(reader, sample->time, UINT64_MAX);
+}
+
 /* Returns NULL if no part of the sample is selected. */
 static const struct resolved *select_sample(struct sample_reader *reader,
 					    const struct resolved *resolved)
@@ -59,7 +78,8 @@ static const struct resolved *select_sample(struct sample_reader *reader,
 
 	if (!selection__has_number(reader->selection, SELECT_CPUS, sample->cpu))
 		return NULL;
-	if (!selection__uses(reader->selection, SELECT_TIMES))
+	if (!selection__uses(reader->selection, SELECT_TIMES) ||
+	    releases_between_ranges(reader, sample))
 		return resolved;
 	if (sample__start(sample) == sample->time)
 		return selection__in_time(reader->selection, sample->time, reader->recording.start,

@@ -248,7 +248,7 @@ static bool run_once(struct counts *counts, int *exit_status, GError **err)
 	struct rlimit limit = {};
 	bool measured;
 
-	if (command && !workload__fork(&run.workload, command, false, err))
+	if (command && !workload__fork(&run.workload, command, environ, false, err))
 		return false;
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });

@@ -37,6 +37,8 @@ struct resolved {
 	u32 prepared[3];
 	/* Records of mappings have been lost, so @user may have parts that are hidden. */
 	bool has_lost_mappings;
+	/* The record is the exit of the last thread of a process. */
+	bool ends_process;
 	/* For a live sample, an enum script_gap. */
 	u8 script_gap;
 };

@@ -110,6 +110,15 @@ static bool has_cost(const struct metric *metric)
 	return metric->total_value || metric->total_samples;
 }
 
+/* Of the tables of --heap, only that of the bytes allocated is shown unasked. */
+static bool is_heap_detail(const struct metric *metric)
+{
+	bool of_mappings;
+	enum heap_metric which = metric__of_heap(metric, &of_mappings);
+
+	return which != NR_HEAP_METRICS && (which != HEAP_BYTES || of_mappings);
+}
+
 /*
  * Returns for each metric the first metric of the table that shows it, or NO_ID. As in perf, every
  * event with samples is shown. A callgrind file often has a dozen events, so by default only its
@@ -131,7 +140,8 @@ static u32 *plan_tables(const struct report_view *view, const struct profile *pr
 		bool grouped = !view->json && is_chosen(view->group, metric->sampled);
 
 		plan[i] = i == chosen ? i : NO_ID;
-		if (view->event || metric->restated || !has_cost(metric))
+		if (view->event || metric->restated || !has_cost(metric) ||
+		    (metric->sampled && !view->json && is_heap_detail(metric)))
 			continue;
 		if (grouped && view->group == CHOSEN_YES)
 			plan[i] = chosen;

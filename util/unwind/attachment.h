@@ -15,6 +15,8 @@ struct named_script_call {
 struct attachment {
 	/* It has no frames unless the BPF program left a walk unfinished. */
 	struct partial_walk partial;
+	/* The sampled code is in the library of --heap, whose frames are left out. */
+	bool starts_in_hooks;
 
 	/* The rest is for a process with an interpreter, whose ops are NULL otherwise. */
 	struct interpreter interpreter;

@@ -79,11 +79,11 @@ static u64 innermost_cost(const struct forest *forest, u32 node)
 {
 	u64 cost = forest__ending(forest, node).value;
 
-	if (forest__frame(forest, node)->in_wait)
+	if (forest__frame(forest, node)->for_caller)
 		return 0;
 	for (u32 child = node + 1; child < forest->nodes.at[node].end;
 	     child = forest->nodes.at[child].end)
-		if (forest__frame(forest, child)->in_wait)
+		if (forest__frame(forest, child)->for_caller)
 			cost += forest__total(forest, child).value;
 	return cost;
 }

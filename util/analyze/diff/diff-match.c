@@ -115,7 +115,7 @@ static void match_frames(struct diff_matcher *matcher)
 		struct frame frame = { .function =
 					       matcher->function_of[from->frames.at[id].function],
 				       .inline_depth = from->frames.at[id].inline_depth,
-				       .in_wait = from->frames.at[id].in_wait };
+				       .for_caller = from->frames.at[id].for_caller };
 
 		matcher->frame_of[id] = profile__add_frame(matcher->into, &frame);
 	}

@@ -28,17 +28,19 @@ static const char *const profile_names[NR_DIFF_SIDES] = { "the first profile",
 							  "the second profile" };
 
 /* A count of n samples has a variance of n, and each stands for the mean period. */
-static double variance_of(struct cost cost)
+static double deviation_of(const struct diff *diff, const struct run_costs *costs,
+			   enum diff_side side)
 {
-	return cost.samples ? (double)cost.value * (double)cost.value / (double)cost.samples : 0;
+	struct cost cost = costs->sums[side];
+	double period = cost.samples ? (double)cost.value / (double)cost.samples : 0;
+
+	return sqrt((double)cost.value * MIN(period, diff->max_period)) / diff->nr_runs[side];
 }
 
 static double sampling_margin(const struct diff *diff, const struct run_costs *costs, double scale)
 {
-	double before = sqrt(variance_of(costs->sums[DIFF_BEFORE])) / diff->nr_runs[DIFF_BEFORE];
-	double after = sqrt(variance_of(costs->sums[DIFF_AFTER])) / diff->nr_runs[DIFF_AFTER];
-
-	return diff->noise_sigmas * hypot(before * scale, after);
+	return diff->noise_sigmas * hypot(deviation_of(diff, costs, DIFF_BEFORE) * scale,
+					  deviation_of(diff, costs, DIFF_AFTER));
 }
 
 static double percent_of_total(const struct diff *diff, enum diff_side side, double value)
@@ -163,7 +165,8 @@ static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err
 		if (!add_run(diff, run, &total, functions, err))
 			return false;
 	diff->metric = &metrics[DIFF_AFTER];
-	if (has_sampling_noise(&metrics[DIFF_BEFORE]) || has_sampling_noise(&metrics[DIFF_AFTER]))
+	if (diff->max_period &&
+	    (has_sampling_noise(&metrics[DIFF_BEFORE]) || has_sampling_noise(&metrics[DIFF_AFTER])))
 		diff->noise_sigmas = NOISE_SIGMAS;
 	diff->spread = spread_test__new(diff->nr_runs[DIFF_BEFORE], diff->nr_runs[DIFF_AFTER]);
 	if (diff->spread.sigmas && nr_runs < ENOUGH_RUNS)
@@ -207,6 +210,17 @@ static void add_notes(struct diff *diff, const struct slice *first, const struct
 				g_strdup_printf("%s: %s", name, (char *)notes->pdata[i]));
 }
 
+/* An allocation's variance is at most its estimate times the bytes that pass unseen before it. */
+static double max_period_of(const struct slice *slice)
+{
+	const char *interval = profile__property(slice->profile, PROPERTY_HEAP_INTERVAL);
+	bool of_mappings;
+
+	if (!interval || metric__of_heap(slice->metric, &of_mappings) == NR_HEAP_METRICS)
+		return (double)UINT64_MAX;
+	return of_mappings ? 0 : g_ascii_strtod(interval, NULL) - 1;
+}
+
 /* The first slice decides the event for the others. */
 static bool add_slices(struct diff *diff, GPtrArray *slices, const struct diff_runs *sides,
 		       enum diff_side side, const struct diff_options *options, unsigned int flags,
@@ -230,6 +244,7 @@ static bool add_slices(struct diff *diff, GPtrArray *slices, const struct diff_r
 		if (!slice)
 			return false;
 		g_ptr_array_add(slices, slice);
+		diff->max_period = MAX(diff->max_period, max_period_of(slice));
 		add_notes(diff, first ?: slice, slice,
 			  runs->nr > 1 ? runs->names[i] : side_names[side]);
 		if (!slice->total.value)

@@ -76,6 +76,8 @@ struct diff {
 	const char *empty_run;
 	/* A change of up to this many standard errors of sampling is noise; 0 for exact counts. */
 	double noise_sigmas;
+	/* For that noise, a sample counts as standing for no more than this. */
+	double max_period;
 	struct spread_test spread;
 	/*
 	 * With @shares, this factor makes the earlier total equal to the later one. Otherwise it is

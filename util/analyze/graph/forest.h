@@ -85,7 +85,7 @@ static inline u32 forest__host(const struct forest *forest, u32 node)
 static inline u32 forest__position(const struct forest *forest, u32 node)
 {
 	while (!forest__is_root(forest, forest->nodes.at[node].parent) &&
-	       forest__frame(forest, node)->in_wait)
+	       forest__frame(forest, node)->for_caller)
 		node = forest->nodes.at[node].parent;
 	return node;
 }

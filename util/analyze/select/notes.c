@@ -28,18 +28,22 @@ struct walk_summary profile__walk_summary(const struct profile *profile)
 
 u64 profile__nr_samples(const struct profile *profile)
 {
-	u64 samples = 0;
+	u64 samples = 0, walks = 0;
 
-	if (profile->branch_view == BRANCH_PAIRS) {
-		vec__for_each(end, &profile->walk_ends)
-			samples += end->samples;
-		return samples;
-	}
+	vec__for_each(end, &profile->walk_ends)
+		walks += end->samples;
+	if (profile->branch_view == BRANCH_PAIRS)
+		return walks;
 	/* A waker restates the time of a wait, but has a sample of its own. */
-	vec__for_each(metric, &profile->metrics)
-		if (!metric->restated || !strcmp(metric->name, METRIC_WAKER))
+	vec__for_each(metric, &profile->metrics) {
+		enum heap_metric which = metric__of_heap(metric, NULL);
+
+		if ((which == NR_HEAP_METRICS || which == HEAP_BYTES) &&
+		    (!metric->restated || !strcmp(metric->name, METRIC_WAKER)))
 			samples += metric->total_samples;
-	return samples;
+	}
+	/* A block from before a rotated file has a stack, and no bytes allocated. */
+	return profile__property(profile, PROPERTY_HEAP_INTERVAL) ? MAX(samples, walks) : samples;
 }
 
 static void note_loss(GPtrArray *notes, const struct profile *profile)

@@ -36,6 +36,19 @@ static __always_inline bool is_user_mode(__u64 mode)
 #define thread_pointer(task) ((task)->thread.uw.tp_value)
 #define x86_register(registers, name) 0
 #define copy_other_registers(to, from) ((to)->lr = (from)->lr)
+#define argument_1(registers) ((registers)->x[0])
+#define argument_2(registers) ((registers)->x[1])
+#define argument_3(registers) ((registers)->x[2])
+#define return_value(registers) ((registers)->x[0])
+
+/* The order is that of HEAP_REGISTER_MASK. */
+static __always_inline void copy_preserved_registers(__u64 *to, const struct user_registers *from)
+{
+	bpf_probe_read_kernel(
+		to, offsetof(struct user_registers, mode) - offsetof(struct user_registers, x[19]),
+		&from->x[19]);
+}
+
 /* This is an ASID with its generation, so no other address space ever has it. */
 #define address_space_id(mm) ((mm)->context.id.counter)
 
@@ -60,6 +73,16 @@ static __always_inline bool is_user_mode(__u64 mode)
 #define x86_register(registers, name) ((registers)->name)
 #define copy_other_registers(to, from) ((to)->dx = (from)->dx, (to)->bx = (from)->bx)
 #define address_space_id(mm) ((mm)->context.ctx_id)
+#define argument_1(registers) ((registers)->di)
+#define argument_2(registers) ((registers)->si)
+#define argument_3(registers) ((registers)->dx)
+#define return_value(registers) ((registers)->ax)
+
+static __always_inline void copy_preserved_registers(__u64 *to, const struct user_registers *from)
+{
+	*to++ = from->bx, *to++ = from->fp, *to++ = from->sp, *to++ = from->pc;
+	*to++ = from->r12, *to++ = from->r13, *to++ = from->r14, *to = from->r15;
+}
 
 #endif
 

@@ -139,7 +139,7 @@ class Model {
 
 	// This is the same test as in compare_costs() of diff.c.
 	isNoise(cost) {
-		const variance = (value, samples) => (samples ? value * value / samples : 0);
+		const variance = (value, samples) => (samples ? value * Math.min(value / samples, this.maxPeriod) : 0);
 		const spread = Math.sqrt(variance(cost[VALUE], cost[SAMPLES]) +
 			variance(cost[OLD_VALUE], cost[OLD_SAMPLES]));
 

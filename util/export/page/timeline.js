@@ -82,6 +82,7 @@ class Timeline {
 			return;
 		context.font = "11px system-ui, sans-serif";
 		this.drawBars(context, width, height - AXIS_HEIGHT);
+		this.drawLiveHeap(context, width, height - AXIS_HEIGHT);
 		this.drawAxis(context, width, height - AXIS_HEIGHT);
 		if (!this.page.filter.range)
 			return;
@@ -107,6 +108,22 @@ class Timeline {
 
 		context.fillStyle = this.page.palette.shade(HUES[0], 68, 1.1);
 		bars.forEach((cost, bar) => context.fillRect(bar * barWidth, height, barWidth - 1, -cost * scale));
+	}
+
+	drawLiveHeap(context, width, height) {
+		const sizes = this.page.model.liveHeap;
+		const peak = Math.max(0, ...sizes);
+
+		if (!peak)
+			return;
+		context.beginPath();
+		sizes.forEach((size, slice) => {
+			for (const edge of [slice, slice + 1])
+				context.lineTo(edge * width / this.slices, height - size * (height - 4) / peak);
+		});
+		context.strokeStyle = context.fillStyle = themeColour("accent");
+		context.stroke();
+		context.fillText(`live heap, up to ${amount(peak, "bytes")}`, 4, 10);
 	}
 
 	drawAxis(context, width, top) {

@@ -80,7 +80,7 @@ static struct memprof *read_memprof(const struct python_input *input, struct dia
 {
 	AUTO(source) *source = python_input__source(input, err);
 
-	return source ? memprof__load(source, diag, err) : NULL;
+	return source ? memprof__load(source, &(struct read_options){ .diag = diag }, err) : NULL;
 }
 
 PyObject *python__memprof(PyObject *target, PyObject *argument)

@@ -125,7 +125,7 @@ static void code_functions(struct pickle_codec *codec)
 		NUMBER(frame.address), TEXT(frame.file), NUMBER(frame.line);
 		ID(frame.function, functions), NUMBER(frame.inline_depth);
 		if (codec->version > 1)
-			NUMBER(frame.in_wait);
+			NUMBER(frame.for_caller);
 		if (!codec->writing)
 			profile__add_frame(profile, &frame);
 	}

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/sample/waits.h"
+#include "util/sample/system-code.h"
 
 static const char *const system_objects[] = {
-	"libc.so",   "libc-",	  "libpthread", "ld-musl", "ld-linux",
-	"libstdc++", "libc++.so", "libjvm.so",	"[vdso]",  NULL,
+	"libc.so",     "libc-",	      "libpthread", "ld-musl", "ld-linux",
+	"libstdc++",   "libc++.so",   "libjvm.so",  "[vdso]",  "libjemalloc",
+	"libtcmalloc", "libmimalloc", NULL,
 };
 
 /* These libraries are linked into programs, so only the names tell them from the program's code. */
 static const char *const system_functions[] = {
 	/* A static C library. */
 	"__futex", "__lll_", "__libc_", "__GI_", "__pthread_", "___pthread_", "pthread_",
-	"__syscall", "__clock_nanosleep", "__nanosleep",
+	"__syscall", "__clock_nanosleep", "__nanosleep", "_int_malloc", "sysmalloc", "__mmap",
 	/* C++. */
+	"operator new", "std::allocator", "std::__new_allocator", "__gnu_cxx::new_allocator",
 	"__gthread_", "std::mutex::", "std::condition_variable", "std::unique_lock<",
 	"std::lock_guard<", "std::this_thread::", "std::thread::join",
 	/* Rust. */
-	"std::sys::", "std::sync::", "std::thread::sleep", "std::thread::park",
-	"std::io::", "std::fs::", "std::net::", "std::process::",
+	"__rust_", "__rdl_",
+	"__rustc::", "alloc::", "<alloc::", "std::sys::", "std::sync::", "std::thread::sleep",
+	"std::thread::park", "std::io::", "std::fs::", "std::net::", "std::process::",
 	/* Go. */
 	"runtime.", "runtime/", "syscall.", "internal/", "sync.", "os.",
 	/* Java. */
@@ -57,7 +60,7 @@ static bool may_stand_in(const struct dso *dso, const struct function *function)
 }
 
 /* If no function of the program is known, the innermost one that tells anything has to do. */
-static u32 find_waiter(const struct profile *profile, u32 stack)
+static u32 find_own_code(const struct profile *profile, u32 stack)
 {
 	const struct stack *stacks = profile->stacks.at;
 	u32 second_best = EMPTY_STACK;
@@ -84,14 +87,14 @@ u32 stack__push_marked(struct profile *profile, u32 base, u32 stack, u32 from)
 	if (stack == from)
 		return base;
 	frame = profile->frames.at[profile->stacks.at[stack].frame];
-	frame.in_wait = true;
+	frame.for_caller = true;
 	base = stack__push_marked(profile, base, profile->stacks.at[stack].parent, from);
 	return profile__add_stack(profile, base, profile__add_frame(profile, &frame));
 }
 
-u32 stack__mark_wait(struct profile *profile, u32 stack)
+u32 stack__mark_system_code(struct profile *profile, u32 stack)
 {
-	u32 waiter = find_waiter(profile, stack);
+	u32 own = find_own_code(profile, stack);
 
-	return stack__push_marked(profile, waiter, stack, waiter);
+	return stack__push_marked(profile, own, stack, own);
 }

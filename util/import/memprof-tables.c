@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Names are compared only once, to rank the locations. Later sorts are stable, and by number. */
-#include "util/import/luajit-tables.h"
+#include "util/import/memprof-tables.h"
 
 #include "util/base/radix-sort.h"
 
@@ -117,7 +117,8 @@ static bool add_rows(struct table_maker *maker, u32 location, u32 *next)
 		       result->overrides.at[*next].kind == kind;
 		     ++*next, row.nr_overrides++)
 			row.overrides = row.overrides ?: &result->overrides.at[*next];
-		if (row.counts.events && !vec__push(&result->tables[kind], row))
+		if ((row.counts.events || row.counts.removed) &&
+		    !vec__push(&result->tables[kind], row))
 			return false;
 	}
 	return true;
@@ -158,16 +159,33 @@ static bool list_holders(struct table_maker *maker, bool at_peak, memprof_holder
 	return sort_largest_first(maker, holders, bytes);
 }
 
-bool memprof__make_tables(struct memprof *result, const struct location_totals *totals,
-			  const struct memprof_override *overrides, u32 nr_overrides)
+static bool copy_totals(struct memprof *result, const struct heap_replay *replay)
 {
-	struct table_maker maker = { result, totals };
-	bool ok = rank_locations(&maker) && sort_overrides(&maker, overrides, nr_overrides) &&
-		  list_rows(&maker) && list_holders(&maker, false, &result->heap) &&
-		  list_holders(&maker, true, &result->peak);
+	result->heap_bytes = replay->heap_bytes + replay->leaked_bytes;
+	result->peak_bytes = replay->peak_bytes;
+	result->peak_event = replay->peak_event;
+	result->nr_events = replay->nr_events;
+	vec__for_each(totals, &replay->totals)
+		if (!vec__push(&result->live_bytes, totals->live) ||
+		    !vec__push(&result->bytes_at_peak, totals->at_peak))
+			return false;
+	return true;
+}
 
+bool memprof__make_tables(struct memprof *result, struct heap_replay *replay, GError **err)
+{
+	struct table_maker maker = { result };
+	bool ok;
+
+	if (!heap_replay__finish(replay, result->locations.nr, err))
+		return false;
+	maker.totals = replay->totals.at;
+	ok = copy_totals(result, replay) && rank_locations(&maker) &&
+	     sort_overrides(&maker, replay->overrides.at, replay->overrides.nr) &&
+	     list_rows(&maker) && list_holders(&maker, false, &result->heap) &&
+	     list_holders(&maker, true, &result->peak);
 	vec__release(&maker.ranked);
 	vec__release(&maker.ranks);
 	vec__release(&maker.order);
-	return ok;
+	return ok || fail_memory(err);
 }

@@ -1,0 +1,195 @@
+"""record --heap against the account that each program keeps itself."""
+import os
+import platform
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, refusal, run
+from heaps import accounts, heap_program, reported
+from recordings import finish, record, recorder, running, samples, under, wait_until
+from stacks import Stacks
+from waits import costs_by
+
+MEBIBYTE = 1 << 20
+
+
+def check_exact(*command, **options):
+    result = record("--heap=1", *command, **options)
+    own = accounts(result.stdout)
+    assert own and reported(own) == own
+    assert "missing" not in result.stderr
+    return result
+
+
+def with_allocator(name):
+    path = Path(f"/usr/lib/{platform.machine()}-linux-gnu/{name}")
+    return {**os.environ, "LD_PRELOAD": str(path if path.exists() else lacking(f"no {name}"))}
+
+
+@pytest.mark.guest
+def test_every_call_counts_in_threads_and_children():
+    assert "100.00% whole stacks" in check_exact(heap_program(), "count", 300).stderr
+    assert costs_by("sym", "peak_bytes")["makes_the_peak"] == 64 * MEBIBYTE
+    assert "whole_family" not in costs_by("sym", "peak_bytes")
+    assert not any("perf-sf-heap" in name for name in costs_by("dso", "bytes", "--children"))
+
+
+def test_stock_perf_reads_the_stacks():
+    record("--heap=1", heap_program(), "count", 20)
+    leaks = under("leaks", samples())
+    assert sum(sample.period for sample in leaks if sample.event == "heap-alloc") == 20 * 24
+    assert all(sample.functions[-1] == "_start" for sample in leaks)
+
+
+@pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4",
+                                     "libmimalloc.so.2"])
+def test_other_allocators(library):
+    check_exact(heap_program(), "count", 300, env=with_allocator(library))
+    check_exact(compiled("g++", "-O2", "-g", "heap-operators.cc", name="operators"),
+                env=with_allocator(library))
+
+
+def test_musl():
+    check_exact(heap_program(compiler="musl-gcc"), "count", 300)
+
+
+@pytest.mark.parametrize("compiler, source", [("g++", "heap-operators.cc"),
+                                              ("rustc", "heap-boxes.rs")])
+def test_other_languages(compiler, source):
+    check_exact(compiled(compiler, "-O", "-g", source, name="program"))
+
+
+def test_threads_that_outrun_the_recorder_lose_nothing():
+    check_exact(heap_program(), "threads", 100000)
+
+
+def test_a_signal_handler_may_interrupt_a_hook():
+    check_exact(heap_program(), "signals", 100000)
+
+
+def test_programs_of_a_shell_count_apart_for_the_peak():
+    program = heap_program()
+    check_exact("sh", "-c", f"{program} alone 10; exec {program} alone 20")
+    assert costs_by("sym", "peak_bytes")["makes_the_peak"] == 64 * MEBIBYTE
+
+
+def test_a_killed_program_leaves_all_that_it_did():
+    assert check_exact(heap_program(), "die", 500, check=False).returncode == 128 + signal.SIGKILL
+
+
+def test_estimates_are_unbiased_for_any_size():
+    """Each site has 1,500 samples or more, so 15% is six standard deviations."""
+    own = accounts(record("--heap=64K", heap_program(), "estimate", 1000).stdout)
+    for site, estimate in reported(own).items():
+        assert estimate == pytest.approx(own[site], rel=0.15)
+
+
+def test_an_ordinary_user_gets_it_with_cpu_samples(as_nobody):
+    shutil.copy(heap_program(), ".")
+    result = as_nobody("--heap=1", "-e", "cpu-clock", "./heap", "churn", 100000)
+    assert reported(["churn"]) == accounts(result.stdout)
+    assert sum(costs_by("comm", "cpu-clock").values()) > 0
+
+
+def test_the_program_outlives_a_killed_recorder():
+    script = f"{heap_program()} wait 50000; {heap_program()} die 1"
+    with running(PERF_SF, "record", "--heap=1", "sh", "-c", script) as process:
+        assert process.stdout.readline().startswith("ready")
+        process.kill()
+        output, complaints = process.communicate("\n", timeout=60)
+    assert accounts(output)["leaks"].calls == 50001 and complaints in ("", "Killed\n")
+
+
+def test_each_file_of_a_rotation_knows_all_that_is_live():
+    record("--heap=1", "--switch-output=200ms", heap_program(), "serve", 70)
+    files = sorted(Path().glob("perf.data.*"))
+    leaked = 0
+    for path in files:
+        live = costs_by("sym", "live_bytes", "-i", path)
+        leaked += costs_by("sym", "bytes", "-i", path).get("leaks_slowly", 0)
+        assert (live["at_start"], live["leaks_slowly"]) == (3 * MEBIBYTE, leaked)
+        assert live.get("keeps_the_latest", 0) <= 5000
+    assert len(files) > 2 and leaked == 70000
+
+
+SCRIPT = """def small_objects():
+    return [(i, 0.5 + i, i, i) for i in range(1000, 101000)]
+
+
+def large_object():
+    return bytearray(30 << 20)
+
+
+import os, tracemalloc, sys
+if sys.argv[1:]:
+    tracemalloc.start()
+kept = small_objects()
+print(tracemalloc.get_traced_memory()[0], flush=True)
+large_object()
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("release", ["system", "python-3.14"])
+def test_python_objects_are_charged_to_the_script(release):
+    python = "/usr/bin/python3" if release == "system" else in_env(release, "python3")
+    Path("app.py").write_text(SCRIPT)
+    traced = int(run(python, "app.py", "trace").stdout)
+    record("--heap=4K", python, "app.py")
+    live = sum(size for name, size in costs_by("sym", "live_bytes", "--frames=mixed").items()
+               if name.startswith("small_objects"))
+    assert live == pytest.approx(traced, rel=0.12)
+    peak = costs_by("sym", "peak_bytes", "--frames=mixed")
+    assert peak["large_object"] == pytest.approx(30 * MEBIBYTE, rel=0.01)
+
+
+def test_luajit_has_its_frames_on_what_it_maps():
+    Path("app.lua").write_text("""local ffi = require("ffi")
+ffi.cdef("void *malloc(size_t); int usleep(int);")
+function grow() local block = ffi.C.malloc(5000000) return block end
+ffi.C.usleep(200000)
+grow()""")
+    record("--heap", need_tool("luajit"), "app.lua")
+    assert Stacks("-e", "live_bytes").count(r"app\.lua:3|grow") >= 5000000
+
+
+@pytest.mark.parametrize("flags, words", [(["-static"], "1 programs that did not load the hooks"),
+                                          ([], "1 programs with a malloc() of their own")])
+def test_a_program_that_is_not_seen_is_reported(flags, words):
+    source = "heap.c" if flags else "heap-private.c"
+    program = compiled("gcc", "-pthread", *flags, source, name="unseen")
+    assert words in record("--heap", "sh", "-c", f"{program} alone 1; true").stderr
+
+
+def test_a_static_program_needs_privileges(as_nobody):
+    shutil.copy(heap_program("-static"), ".")
+    result = as_nobody("--heap", "./heap", "alone", 1)
+    assert result.returncode == 1 and "static program" in result.stderr
+
+
+@pytest.mark.parametrize("options, words", [(["--heap=0"], "from 1 to 1G"),
+                                            (["--heap", "-a"], "whole processes")])
+def test_options_that_cannot_work(options, words):
+    assert words in refusal("record", *options, "true")
+
+
+@pytest.mark.guest
+def test_bpf_uprobes_follow_a_static_program():
+    need_root()
+    assert "uprobes" in check_exact(heap_program("-static"), "alone", 100).stderr
+
+
+@pytest.mark.guest
+def test_bpf_uprobes_follow_a_running_process():
+    need_root()
+    with running(heap_program(), "wait", 100) as target:
+        target.stdout.readline()
+        with recorder("--heap=1", "-p", target.pid) as process:
+            output = target.communicate("\n", timeout=60)[0]
+            wait_until(lambda: process.poll() is not None)
+            finish(process)
+    own = accounts(output)
+    assert reported(own) == own

@@ -1,0 +1,96 @@
+"""The views and exports of a recording of --heap."""
+import gzip
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import WORKLOADS, perf_sf, python, refusal
+from heaps import heap_program
+from recordings import own_samples, record, under
+from stacks import marked_lines
+from waits import costs_by
+
+MEBIBYTE = 1 << 20
+
+
+@pytest.fixture(scope="module")
+def counted_recording(tmp_path_factory):
+    path = tmp_path_factory.mktemp("heap") / "perf.data"
+    record("--heap=1", "-o", path, heap_program(), "alone", 100)
+    return path
+
+
+@pytest.fixture
+def counted(counted_recording):
+    shutil.copy(counted_recording, ".")
+
+
+def test_the_report_shows_bytes_alone_unasked(counted):
+    assert re.findall(r"of event '(.*)'", perf_sf("report").stdout) == ["bytes"]
+
+
+def test_memprof_prints_its_tables(counted):
+    text = perf_sf("memprof").stdout
+    (line,) = marked_lines(WORKLOADS / "heap.c", "LINE leak */")
+    place = rf"leaks \(.*{line}\)"
+    assert re.search(rf"^{place}: 100 events\t\+2400B\t-0B$", text, re.M)
+    assert re.search(rf"^{place} holds 2400B: 100 allocs, 0 frees$", text, re.M)
+    assert re.search(r": 100 events\t\+0B\t-4800B\n\tOverrides:\n\t\thands_over ", text)
+    assert re.search(r"^whole_family .*: 200 events\t\+540000B\t-40100B$", text, re.M)
+    peak = sum(costs_by("sym", "peak_bytes").values())
+    assert f"PEAK LIVE HEAP: {peak}B" in text
+    code = "import perfsf; print(perfsf.memprof('perf.data').peak_bytes)"
+    assert int(python("-c", code).stdout) == peak
+
+
+def test_memprof_needs_allocations():
+    record("-e", "cpu-clock", "true")
+    assert "record with --heap" in refusal("memprof")
+
+
+def test_a_span_of_time_shows_a_slow_leak():
+    record("--heap=1", heap_program(), "serve", 30)
+    times = [sample.time for sample in under("leaks_slowly", own_samples())
+             if sample.event == "heap-alloc"]
+
+    def span(first, last):
+        return f"{times[first] - 0.002:.6f},{times[last] - 0.002:.6f}"
+    assert costs_by("sym", "live_bytes", "--time", span(10, 20)) == {
+        "leaks_slowly": 10000, "keeps_the_latest": 5000}
+    assert costs_by("sym", "live_bytes", "--time", f"{span(5, 8)} {span(10, 20)}") == {
+        "leaks_slowly": 13000, "keeps_the_latest": 5000}
+    assert "holds 10000B" in perf_sf("memprof", "--leak-only", "--time", span(10, 20)).stdout
+
+
+def test_exports_are_weighted_by_bytes(counted):
+    folded = perf_sf("export", "--to", "folded", "-o", "-").stdout
+    assert re.search(r";leaks 2400$", folded, re.M)
+    perf_sf("export", "-o", "heap.pb.gz")
+    assert re.search(b"alloc_space.*alloc_objects.*inuse_space",
+                     gzip.decompress(Path("heap.pb.gz").read_bytes()), re.S)
+
+
+def test_the_firefox_profiler_gets_the_live_heap():
+    record("--heap=1", heap_program(), "serve", 10)
+    perf_sf("export", "-o", "heap.profile.json.gz")
+    profile = json.loads(gzip.decompress(Path("heap.profile.json.gz").read_bytes()))
+    changes = profile["counters"][0]["samples"]["count"]
+    assert max(sum(changes[:end]) for end in range(len(changes))) == 3 * MEBIBYTE + 15000
+    assert sum(profile["threads"][0]["samples"]["weight"]) == 3 * MEBIBYTE + 60000
+
+
+def changes(option, before, after):
+    for name, amount in ("a", before), ("b", after):
+        record(option, "-o", name, heap_program(), "estimate", amount)
+    entries = json.loads(perf_sf("diff", "--json", "a", "b").stdout)["functions"]
+    return {entry["name"]: entry["self"]["noise"] for entry in entries}
+
+
+def test_diff_knows_the_noise_of_estimates():
+    """One more block of 5 MB is sure to be seen, and 3% more of a few hundred samples is not."""
+    noise = changes("--heap=64K", 31, 32)
+    assert not noise["large_blocks"]
+    assert sum(noise[name] for name in ("tiny_blocks", "small_blocks", "medium_blocks")) >= 2

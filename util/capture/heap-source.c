@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/capture/heap-source.h"
+
+#include <elf.h>
+#include <math.h>
+
+#include "util/bpf/heap-probes.h"
+#include "util/bpf/needed.h"
+
+/* Beyond this backlog, allocations are dropped. If all are taken, the program waits instead. */
+#define MAX_SAMPLED_BACKLOG (128 << 20)
+#define MAX_EXACT_BACKLOG (8 << 20)
+
+static char *find_static_program(const char *command)
+{
+	g_autoptr(GPtrArray) files = program__needed_files(command);
+	AUTO(image) *image = files->len == 1 ? image__open(files->pdata[0], NULL) : NULL;
+
+	return image && !image__segment(image, PT_INTERP) && !strstr(files->pdata[0], "/ld-") ?
+		       g_strdup(files->pdata[0]) :
+		       NULL;
+}
+
+struct heap_source *heap_source__new(const struct capture_options *options, GError **err)
+{
+	AUTO(heap_source) *source = g_new0(struct heap_source, 1);
+
+	source->options = options;
+	if (capture_options__launch(options))
+		source->static_program = find_static_program(options->command[0]);
+	if (capture_options__launch(options) && !source->static_program)
+		source->preload = heap_preload__new(options->heap_interval, options->clock, err);
+	else if (!(source->probes = heap_probes__new(options->heap_interval, err)))
+		g_prefix_error(err,
+			       "--heap cannot preload its hooks into a %s, and uprobes failed: ",
+			       source->static_program ? "static program" : "running process");
+	return source->preload || source->probes ? g_steal_pointer(&source) : NULL;
+}
+
+void heap_source__free(struct heap_source *source)
+{
+	g_clear_pointer(&source->preload, heap_preload__free);
+	g_clear_pointer(&source->probes, heap_probes__free);
+	g_free(source->static_program);
+	g_free(source);
+}
+
+bool heap_source__attach(struct heap_source *source, const struct events *events, pid_t workload,
+			 GError **err)
+{
+	if (source->preload)
+		return true;
+	if (source->static_program &&
+	    !heap_probes__add_program(source->probes, workload, source->static_program, err))
+		return false;
+	vec__for_each(pid, &events->processes.ids)
+		if (!heap_probes__add_process(source->probes, *pid, err))
+			return false;
+	diag__warn(source->options->diag,
+		   "--heap uses uprobes here, which add microseconds to each malloc() and free()");
+	return true;
+}
+
+void heap_source__set_sampling(struct heap_source *source, bool is_sampling)
+{
+	__atomic_store_n(source->preload ? &source->preload->area->is_sampling :
+					   &heap_probes__state(source->probes)->is_sampling,
+			 is_sampling, __ATOMIC_RELAXED);
+}
+
+/* A thread may be preempted between taking the time and finishing its record. */
+static void take_record(void *context, const struct heap_record *record, struct bytes rest)
+{
+	struct ring_drain *drain = context;
+	struct drained_heap_record drained = {
+		{ RECORD_HEAP, record->action, offsetof(struct drained_heap_record, registers) },
+		CLAMP(record->time, MAX(drain->order.safe_time, drain->horizon),
+		      drain->latest_heap_time),
+		*record,
+	};
+	report_list reports = {};
+
+	if (heap_action__has_stack(record->action)) {
+		if (rest.size < sizeof(drained.registers))
+			return;
+		memcpy(drained.registers, rest.data, sizeof(drained.registers));
+		drained.header.size = sizeof(drained);
+		reports.at = (u8 *)rest.data + sizeof(drained.registers);
+		reports.nr = rest.size - sizeof(drained.registers);
+	}
+	ring_drain__add(drain, &drained.header, drained.time, &reports);
+}
+
+void heap_source__drain(struct heap_source *source, struct ring_drain *drain)
+{
+	u64 now = clock__now(source->options->clock);
+
+	/* A damaged time far ahead would make all other records seem late. */
+	drain->latest_heap_time = now + NSEC_PER_SEC;
+	if (!source->preload) {
+		heap_probes__drain(source->probes, take_record, drain);
+		return;
+	}
+	__atomic_store_n(&source->preload->area->is_behind,
+			 batch_queue__backlog(drain->queue) > (source->options->heap_interval == 1 ?
+								       MAX_EXACT_BACKLOG :
+								       MAX_SAMPLED_BACKLOG),
+			 __ATOMIC_RELAXED);
+	heap_preload__drain(source->preload, now, take_record, drain);
+}
+
+u64 heap_source__lost(const struct heap_source *source)
+{
+	return source->preload ?
+		       heap_preload__lost(source->preload) :
+		       __atomic_load_n(&heap_probes__state(source->probes)->lost, __ATOMIC_RELAXED);
+}
+
+void heap_source__forget_code(const struct heap_source *source, u64 code)
+{
+	if (source->preload)
+		__atomic_store_n(&source->preload->area->reported_codes[reported_code_slot(code)],
+				 0, __ATOMIC_RELAXED);
+}
+
+/* This is the size divided by the chance that such a block is sampled. */
+u64 heap_source__estimate(const struct heap_source *source, u64 size)
+{
+	u64 interval = source->options->heap_interval;
+
+	if (interval == 1 || size > 64 * interval)
+		return size;
+	if (source->probes || !size)
+		return MAX(size, interval);
+	return llround((double)size / -expm1(-(double)size / (double)interval));
+}
