@@ -133,7 +133,7 @@ def test_allocations_as_a_profile():
     Path("out").write_text(exported(fixture("realloc-s3m3.bin")))
     line = {key[-1]: cost for key, cost in parse(Path("out").read_text()).items()
             if key[5:8] == ("realloc.lua", 0, 7)}
-    assert line == {"allocations": 3, "bytes": 114712, "live_bytes": 65544}
+    assert line == {"allocations": 3, "bytes": 114712, "live_bytes": 65544, "peak_bytes": 65544}
     assert sum(annotated("out").values()) == 14 + 62
     rows = query(fixture("trace-s3m3.bin"), "list", "functions")
     assert {row["function"]: row["self"] for row in rows if row["object"] == "[jit]"} == {
