@@ -218,6 +218,7 @@ static int record(int argc, char **argv)
 		(const struct argp_child[]){ { &capture_argp }, {} },
 	};
 	struct record_request request = { .options = { .output = "perf.data",
+						       .compression_level = -1,
 						       .capture.clock = CLOCK_MONOTONIC } };
 	struct capture_options *options = &request.options.capture;
 	g_autofree char **words = NULL;
@@ -229,6 +230,9 @@ static int record(int argc, char **argv)
 	check_options(&request.options);
 	options->diag = diag = diag__new(!request.quiet);
 	options->restates_heap = record_options__rotate(&request.options);
+	/* Every allocation makes hundreds of megabytes a second, which shrink tenfold or more. */
+	if (request.options.compression_level < 0)
+		request.options.compression_level = options->heap_interval == 1;
 	options->spare_stdout = !strcmp(request.options.output, "-");
 	words = command_line(argc, argv);
 	request.options.own_command_line = options->no_command_lines ? NULL : words;

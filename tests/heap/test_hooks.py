@@ -193,3 +193,12 @@ def test_bpf_uprobes_follow_a_running_process():
             finish(process)
     own = accounts(output)
     assert reported(own) == own
+
+
+def test_a_library_that_takes_the_place_of_another_has_its_own_rules():
+    libraries = [compiled("gcc", "-O2", "-shared", "-fPIC", f"-DSITE={site}", f"-DFRAME={size}",
+                          "heap-plugin.c", name=f"{site}.so")
+                 for site, size in (("narrow", 256), ("wide", 4096))]
+    check_exact(compiled("gcc", "-O2", "heap-plugin.c", name="host"), *libraries, *libraries)
+    stacks = Stacks("-e", "allocations")
+    assert stacks.count(r"_start;.*;main;(narrow|wide)$") == 4 * 100

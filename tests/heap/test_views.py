@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WORKLOADS, perf_sf, python, refusal
+from harness import DATA, WORKLOADS, perf_sf, python, refusal
 from heaps import heap_program
 from recordings import own_samples, record, under
 from stacks import marked_lines
@@ -94,3 +94,11 @@ def test_diff_knows_the_noise_of_estimates():
     noise = changes("--heap=64K", 31, 32)
     assert not noise["large_blocks"]
     assert sum(noise[name] for name in ("tiny_blocks", "small_blocks", "medium_blocks")) >= 2
+
+
+def test_a_stored_recording_opens_whole():
+    """It is of `heap count 2`. The C library adds 288 bytes for the thread."""
+    def total(event):
+        return sum(costs_by("comm", event, "-i", DATA / "heap-1.perf.data").values())
+    assert total("live_bytes") == 555 + 2 * 24 + 777 + 288
+    assert (total("allocations"), total("mmap_live_bytes")) == (27, 5 * MEBIBYTE)

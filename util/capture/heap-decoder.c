@@ -93,7 +93,7 @@ static struct bytes checked_reports(struct bytes reports)
 	while (at + sizeof(struct report_header) <= reports.size) {
 		const struct report_header *header = (const void *)(reports.data + at);
 
-		if ((header->kind != REPORT_STACK && header->kind > REPORT_SCRIPT) ||
+		if (header->kind >= NR_REPORT_KINDS || header->kind == REPORT_WALK ||
 		    header->size < sizeof(*header) || header->size > reports.size - at)
 			break;
 		at += (header->size + sizeof(u64) - 1) & -sizeof(u64);
@@ -101,23 +101,52 @@ static struct bytes checked_reports(struct bytes reports)
 	return (struct bytes){ reports.data, MIN(at, reports.size) };
 }
 
+/* Takes the chain from the start of @reports, if the hooks have walked the stack. */
+static bool take_chain(struct sample *sample, struct bytes *reports)
+{
+	struct heap_chain *chain = (struct heap_chain *)reports->data;
+	u32 size = reports->size > sizeof(*chain) ? chain->header.size & -sizeof(u64) : 0;
+
+	if (size <= sizeof(*chain) || size > reports->size || chain->header.kind != REPORT_WALK)
+		return false;
+	chain->context = PERF_CONTEXT_USER;
+	sample->callchain = (const u64 *)&chain->context;
+	sample->nr_callchain = 1 + MIN((size - sizeof(*chain)) / sizeof(u64), MAX_HEAP_CHAIN);
+	sample->ip = chain->addresses[0];
+	sample->walk.stop = WALK_WHOLE;
+	memcpy(sample->walk.steps, chain->steps, WALK_FRAME_POINTER * sizeof(*chain->steps));
+	*reports = (struct bytes){ reports->data + size, reports->size - size };
+	return true;
+}
+
 static void attach_stack(struct heap_decoder *decoder, const struct process *process,
 			 struct drained_record *drained, struct sample *sample, struct arena *arena)
 {
-	struct interpreter interpreter = interpreters__of(decoder->interpreters, process);
-	bool is_hooked = decoder->events->heap->preload;
+	const struct drained_heap_record *from = (struct drained_heap_record *)&drained->raw;
+	const struct heap_preload *preload = decoder->events->heap->preload;
+	struct bytes reports = drained_record__report(drained);
+	bool is_walked = take_chain(sample, &reports);
+	struct interpreter interpreter;
+	struct attachment *attachment;
 
+	if (is_walked && !process->interpreter)
+		return;
+	interpreter = interpreters__of(decoder->interpreters, process);
 	sample->user_abi = PERF_SAMPLE_REGS_ABI_64;
-	sample->user_regs = ((struct drained_heap_record *)&drained->raw)->registers;
-	sample->ip = sample->user_regs[HEAP_PC];
-	sample__attach_reports(sample, checked_reports(drained_record__report(drained)),
-			       decoder->interpreters, &interpreter,
+	sample->user_regs = from->registers;
+	sample->ip = is_walked ? sample->ip : from->registers[HEAP_PC];
+	sample__attach_reports(sample, checked_reports(reports), decoder->interpreters,
+			       &interpreter,
 			       !interpreter.layout.kind ? SCRIPT_GAP_VERSION :
-			       is_hooked		? SCRIPT_GAP_NOT_READ :
+			       preload			? SCRIPT_GAP_NOT_READ :
 							  SCRIPT_GAP_NO_ACCESS,
 			       arena);
-	if (sample->attachment)
-		((struct attachment *)sample->attachment)->starts_in_hooks = is_hooked;
+	attachment = (struct attachment *)sample->attachment;
+	if (!attachment || !preload || is_walked)
+		return;
+	attachment->starts_in_hooks = true;
+	attachment->salt = from->record.salt;
+	attachment->hook_rules = attachment->salt ? preload->area->rules : NULL;
 }
 
 bool heap_decoder__decode(struct heap_decoder *decoder, struct drained_record *drained,

@@ -9,7 +9,7 @@
 
 /* Beyond this backlog, allocations are dropped. If all are taken, the program waits instead. */
 #define MAX_SAMPLED_BACKLOG (128 << 20)
-#define MAX_EXACT_BACKLOG (8 << 20)
+#define MAX_EXACT_BACKLOG (2 << 20)
 
 static char *find_static_program(const char *command)
 {

@@ -289,25 +289,25 @@ bool live_heap__restate(struct live_heap *heap, u64 time)
 	return !heap->out_of_memory;
 }
 
-const struct resolved *live_heap__next(struct live_heap *heap)
+bool live_heap__next(struct live_heap *heap, struct resolved *next)
 {
 	static const struct perf_event_header header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
 							 sizeof(header) };
-	struct sample *sample = &heap->current.record.sample;
+	struct sample *sample = &next->record.sample;
 	const struct due_block *due;
 
 	if (heap->given == heap->due.nr) {
 		drop_due(heap);
-		return NULL;
+		return false;
 	}
 	due = &heap->due.at[heap->given++];
-	heap->current = due->stack ? due->stack->resolved : *heap->cause;
-	heap->current.record.raw = (const union perf_event *)&header;
-	if (!heap_event__has_stack(due->kind))
-		*sample = (struct sample){ .cpumode = PERF_RECORD_MISC_USER,
-					   .pid = due->pid,
+	*next = due->stack ? due->stack->resolved : *heap->cause;
+	next->record.raw = (const union perf_event *)&header;
+	if (!heap_event__has_stack(due->kind) && (sample->callchain || sample->pid != due->pid))
+		*sample = (struct sample){ .pid = due->pid,
 					   .tid = sample->pid == due->pid ? sample->tid : due->pid,
 					   .ip = sample->ip };
+	sample->cpumode = PERF_RECORD_MISC_USER;
 	sample->event = events__heap_event(heap->events, due->kind);
 	sample->id = sample->event->ids.at[0];
 	sample->time = due->time;
@@ -316,5 +316,5 @@ const struct resolved *live_heap__next(struct live_heap *heap)
 	sample->period = heap_event__is_of_mapping(due->kind) ?
 				 due->size :
 				 heap_source__estimate(heap->events->heap, due->size);
-	return &heap->current;
+	return true;
 }

@@ -30,7 +30,6 @@ struct live_heap {
 	const struct resolved *cause;
 	VEC(struct due_block) due;
 	u32 given;
-	struct resolved current;
 	bool out_of_memory;
 };
 
@@ -42,7 +41,7 @@ void live_heap__release(struct live_heap *heap);
 bool live_heap__follow(struct live_heap *heap, const struct resolved *resolved);
 /* Makes a sample due at @time for all that is live. Call it only at a tick. */
 bool live_heap__restate(struct live_heap *heap, u64 time);
-/* Call this until it returns NULL. Each sample is valid until the next call. */
-const struct resolved *live_heap__next(struct live_heap *heap);
+/* Call this until it returns false. What *@next points to is valid until the next call. */
+bool live_heap__next(struct live_heap *heap, struct resolved *next);
 
 #endif

@@ -35,7 +35,8 @@ static const struct resolved *present(struct capture_presenter *presenter,
 	bool is_listed = opened && opened->index < recording->events.nr;
 	struct sample *sample = &presenter->current.record.sample;
 
-	presenter->current = *resolved;
+	if (resolved != &presenter->current)
+		presenter->current = *resolved;
 	sample->event = recording->events.at[is_listed ? opened->index : 0];
 	if (!is_listed || !presenter->keeps_ids)
 		sample->id = sample->event->ids.at[0];
@@ -128,11 +129,12 @@ static const struct resolved *next_loss(struct capture_presenter *presenter)
 /* The next record that needs nothing more from the resolver, or NULL. */
 static const struct resolved *next_due(struct capture_presenter *presenter)
 {
-	const struct resolved *next =
-		off_cpu__next(&presenter->off_cpu) ?: live_heap__next(&presenter->heap);
+	const struct resolved *next = off_cpu__next(&presenter->off_cpu);
 
 	if (next)
 		return present(presenter, next);
+	if (presenter->heap.due.nr && live_heap__next(&presenter->heap, &presenter->current))
+		return present(presenter, &presenter->current);
 	if (presenter->losses_due && (next = next_loss(presenter)))
 		return next;
 	presenter->losses_due = false;

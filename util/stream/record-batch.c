@@ -3,6 +3,7 @@
 
 #include "util/perfdata/chains.h"
 #include "util/stream/hardware.h"
+#include "util/stream/hook-stack.h"
 #include "util/stream/track.h"
 #include "util/stream/weave.h"
 
@@ -156,25 +157,6 @@ static bool kernel_did_better(const struct sample *sample, u32 nr)
 	return no_walk && !is_precise && sample->nr_callchain > nr + 1;
 }
 
-/* @chain has user frames alone. Returns its new length. */
-static u32 drop_hooks(struct resolved *resolved, u64 *chain, struct unwound_frame *frames, u32 nr)
-{
-	const struct mapping *hooks = nr > 2 ? address_space__find(resolved->user, chain[1]) : NULL;
-	u32 kept = 1;
-
-	for (u32 i = 2; hooks && i < nr; i++) {
-		if (chain[i] >= hooks->start && chain[i] < hooks->end)
-			continue;
-		if (frames)
-			frames[kept - 1] = frames[i - 1];
-		chain[kept++] = chain[i];
-	}
-	if (kept == 1)
-		return nr;
-	resolved->record.sample.ip = chain[1];
-	return kept;
-}
-
 static void cut_to_header(struct record_batch *batch, u32 index)
 {
 	struct record *record = &batch->records[index].record;
@@ -210,7 +192,8 @@ static bool finish_sample(struct record_batch *batch, struct resolved *resolved,
 		return false;
 	}
 	if (sample->attachment && sample->attachment->starts_in_hooks)
-		nr = drop_hooks(resolved, chain, weaves ? batch->frames.at : NULL, nr);
+		nr = hook_stack__finish(resolved, unwinder, chain, weaves ? batch->frames.at : NULL,
+					nr);
 	sample->nr_callchain = nr;
 	sample->nr_woven = weaves ? weave(resolved, chain, batch->frames.at, chain + nr) : 0;
 	batch->chains.nr += nr + sample->nr_woven;

@@ -17,6 +17,9 @@ struct attachment {
 	struct partial_walk partial;
 	/* The sampled code is in the library of --heap, whose frames are left out. */
 	bool starts_in_hooks;
+	/* Unless this is NULL, the hooks want the rules of the frames in it, under @salt. */
+	struct heap_rule_slot *hook_rules;
+	u64 salt;
 
 	/* The rest is for a process with an interpreter, whose ops are NULL otherwise. */
 	struct interpreter interpreter;

@@ -212,3 +212,10 @@ bool unwinder__may_be_in_exec(struct unwinder *unwinder, struct cache_key key)
 	return image && key.offset >= call.size && key.offset <= image->file.size &&
 	       !memcmp(image->file.data + key.offset - call.size, call.data, call.size);
 }
+
+const struct unwind_rule *unwinder__rule_at(struct unwinder *unwinder, const struct mapping *map,
+					    u64 address)
+{
+	return unwinder__rule(unwinder,
+			      (struct cache_key){ map->object, mapping__offset_of(map, address) });
+}

@@ -46,6 +46,12 @@ struct unwind_rule {
 	u8 unused;
 };
 
+/*
+ * The result is valid until @unwinder is used again. Call this only after a walk for the same CPU.
+ */
+const struct unwind_rule *unwinder__rule_at(struct unwinder *unwinder, const struct mapping *map,
+					    u64 address);
+
 /* Receives the rule for the file offsets from @start up to @end. Returns false to stop. */
 typedef bool unwind_rule_visitor(u64 start, u64 end, const struct unwind_rule *rule, void *context);
 

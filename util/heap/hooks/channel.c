@@ -113,7 +113,9 @@ bool channel__send(struct heap_record record)
 		return false;
 	if (has_stack) {
 		memcpy(room + sizeof(record), registers, sizeof(registers));
-		record.size += stack__write(room + record.size, for_stack, registers, number);
+		record.salt = area->interval <= MAX_WALKED_INTERVAL ? walk__salt() : 0;
+		record.size +=
+			stack__write(room + record.size, for_stack, registers, record.salt, number);
 	}
 	record.pid = self.pid;
 	record.tid = self.tid;

@@ -11,17 +11,19 @@ typedef void *short_function(word a, word b, word c);
 
 #define C_FUNCTIONS(X)                                                                             \
 	X(malloc)                                                                                  \
-	X(free) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc)            \
-		X(memalign) X(valloc) X(pvalloc) X(strdup) X(strndup) X(free_sized)                \
-			X(free_aligned_sized) X(mmap) X(mmap64) X(munmap) X(mremap)
+	X(free)                                                                                    \
+	X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign)        \
+		X(valloc) X(pvalloc) X(strdup) X(strndup) X(free_sized) X(free_aligned_sized)      \
+			X(mmap) X(mmap64) X(munmap) X(mremap) X(dlclose)
 #define NEW_OPERATORS(X) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)
 #define ALIGNED_NEW_OPERATORS(X)                                                                   \
 	X(_ZnwmSt11align_val_t)                                                                    \
-	X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)                              \
-		X(_ZnamSt11align_val_tRKSt9nothrow_t)
+	X(_ZnamSt11align_val_t)                                                                    \
+	X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
 #define DELETE_OPERATORS(X)                                                                        \
 	X(_ZdlPv)                                                                                  \
-	X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)            \
+	X(_ZdaPv)                                                                                  \
+	X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)                      \
 		X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)        \
 			X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)           \
 				X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
@@ -242,6 +244,8 @@ static void *map(enum hooked_function function, word a, word size, word c, word 
 {
 	void *address = ((any_function *)(void *)next(function))(a, size, c, d, e, f);
 
+	if ((c & PROT_EXEC) && !(d & MAP_ANONYMOUS))
+		walk__forget_rules();
 	if (address != MAP_FAILED)
 		note_range(HEAP_MAPS, (word)address, size, 0, 0);
 	return address;
@@ -279,6 +283,18 @@ HOOK(mremap, word old, word old_size, word size, word flags, word wanted)
 		note_range(HEAP_UNMAPS, old, old_size, time, CALLER);
 	note_range(HEAP_MAPS, (word)address, size, 0, 0);
 	return address;
+}
+
+/* Before glibc 2.34, the library that has this function may be loaded later. */
+HOOK(dlclose, word handle)
+{
+	short_function *definition = next(NEXT_dlclose) ?: find_next("dlclose").address;
+	void *status;
+
+	walk__forget_rules();
+	status = definition(handle, 0, 0);
+	walk__forget_rules();
+	return status;
 }
 
 static __attribute__((constructor)) void resolve_at_start(void)

@@ -57,6 +57,7 @@ struct found_symbol find_earlier(const char *name);
 extern struct heap_area *area;
 /* This is the high end of the first thread's stack. */
 extern uintptr_t first_stack_end;
+extern uint64_t process_began;
 
 /* Returns false if nothing is recorded. It makes the ids in @self those of the calling thread. */
 bool process__enter(void);
@@ -123,7 +124,20 @@ bool channel__send(struct heap_record record);
 /* Returns the room that stack__write() needs for the stack from @sp up. */
 size_t stack__room(uintptr_t sp);
 /* Writes reports to @to, and returns their size. */
-size_t stack__write(uint8_t *to, size_t room, const uint64_t *registers, unsigned int channel);
+size_t stack__write(uint8_t *to, size_t room, const uint64_t *registers, uint64_t salt,
+		    unsigned int channel);
+
+/* walk.c */
+
+/* Call this before and after other code may take the place of some. */
+void walk__forget_rules(void);
+uint64_t walk__salt(void);
+/*
+ * Writes a struct heap_chain for a stack that reaches up to @end, and the low half of each frame's
+ * stack pointer to @sps. Returns the size, or 0 if the walk did not get to the outermost frame.
+ */
+size_t walk__write(uint8_t *to, size_t room, const uint64_t *registers, uintptr_t end,
+		   uint64_t salt, uint32_t *sps);
 
 #pragma GCC visibility pop
 

@@ -21,11 +21,11 @@ enum connection {
 __thread struct hooked_thread self __attribute__((tls_model("initial-exec")));
 struct heap_area *area;
 uintptr_t first_stack_end;
+uint64_t process_began;
 
 static enum connection connection;
 static int (*read_clock)(clockid_t clock, struct timespec *time);
 static const struct heap_process_slot *slot;
-static uint64_t began;
 static struct interpreter_layout interpreter;
 
 long system_call(long number, long a, long b, long c, long d, long e, long f)
@@ -136,10 +136,10 @@ static void connect_to_recorder(void)
 	unforked.pid = (int)system_call(SYS_getpid, 0, 0, 0, 0, 0, 0);
 	identify_thread();
 	slot = &area->processes[self.pid % HEAP_PROCESS_SLOTS];
-	began = process__now();
+	process_began = process__now();
 	channel__send((struct heap_record){
 		.action = find_earlier("malloc").address ? HEAP_BEGINS_PRIVATE : HEAP_BEGINS,
-		.time = began });
+		.time = process_began });
 }
 
 /* The first process of a new pid namespace has no parent there. */
@@ -181,11 +181,11 @@ const struct interpreter_layout *process__interpreter(void)
 
 	if (load(&interpreter.kind))
 		return &interpreter;
-	if (load(&slot->began) != began || !slot->layout.kind)
+	if (load(&slot->began) != process_began || !slot->layout.kind)
 		return NULL;
 	copy = slot->layout;
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	if (load(&slot->began) != began)
+	if (load(&slot->began) != process_began)
 		return NULL;
 	kind = copy.kind;
 	interpreter.version = copy.version;
@@ -197,8 +197,8 @@ const struct interpreter_layout *process__interpreter(void)
 
 void process__await_interpreter(void)
 {
-	while (load(&slot->began) != began && load(&area->alive_at) &&
-	       process__now() - began < SECOND)
+	while (load(&slot->began) != process_began && load(&area->alive_at) &&
+	       process__now() - process_began < SECOND)
 		process__pause();
 	process__interpreter();
 }

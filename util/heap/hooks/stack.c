@@ -17,6 +17,7 @@ struct own_walk {
 	struct script_walk walk;
 	/* These pages were found to be readable during this walk. */
 	uintptr_t pages[KNOWN_PAGES];
+	uint32_t sps[MAX_HEAP_CHAIN];
 };
 
 /* The thread that holds a channel uses the walk with its number. */
@@ -82,7 +83,7 @@ static size_t size_to_copy(uintptr_t sp)
 size_t stack__room(uintptr_t sp)
 {
 	return sizeof(struct report_header) + size_to_copy(sp) +
-	       (process__interpreter() ? ROOM_FOR_SCRIPTS : 0);
+	       (process__interpreter() ? ROOM_FOR_SCRIPTS + sizeof(struct heap_chain) : 0);
 }
 
 /* Another thread may unmap what lies beyond a fiber's stack, so the kernel copies that. */
@@ -143,11 +144,30 @@ static size_t write_scripts(struct own_walk *own, uint8_t *to, const uint64_t *r
 	return size + padded(last);
 }
 
-size_t stack__write(uint8_t *to, size_t room, const uint64_t *registers, unsigned int channel)
+static size_t write_stack_pointers(const struct own_walk *own, uint8_t *to, size_t chain_size)
 {
-	size_t size = write_copy(to, registers[HEAP_SP]);
+	size_t size =
+		(chain_size - sizeof(struct heap_chain)) / sizeof(uint64_t) * sizeof(*own->sps);
+	struct report_header header = { REPORT_STACK_POINTERS, sizeof(header) + size };
 
-	if (room - size >= ROOM_FOR_SCRIPTS && process__interpreter())
-		size += write_scripts(&walks[channel], to + size, registers);
+	memcpy(to, &header, sizeof(header));
+	memcpy(to + sizeof(header), own->sps, size);
+	return padded(header.size);
+}
+
+size_t stack__write(uint8_t *to, size_t room, const uint64_t *registers, uint64_t salt,
+		    unsigned int channel)
+{
+	struct own_walk *own = &walks[channel];
+	bool has_scripts = room > ROOM_FOR_SCRIPTS && process__interpreter();
+	size_t size = salt ? walk__write(to, room, registers, end_of_stack(registers[HEAP_SP]),
+					 salt, own->sps) :
+			     0;
+
+	if (size && has_scripts)
+		size += write_stack_pointers(own, to + size, size);
+	size = size ?: write_copy(to, registers[HEAP_SP]);
+	if (has_scripts && room - size >= ROOM_FOR_SCRIPTS)
+		size += write_scripts(own, to + size, registers);
 	return size;
 }
