@@ -70,7 +70,7 @@ check:
 
 lint:
 	$(Q)scripts/setup/packages install build test lint
-	+$(Q)$(MAKE) lint-format lint-warnings lint-tidy lint-python
+	+$(Q)$(MAKE) lint-format lint-warnings lint-tidy lint-python lint-page
 
 clean:
 	rm -rf $(O)

@@ -169,9 +169,11 @@ static struct diff *compare(const struct diff_request *request, GError **err)
 static bool print(const struct diff_request *request, const struct diff *diff, GError **err)
 {
 	const struct diff_output *output = &request->output;
+	const struct html_comparison page = { diff, output->names, &request->input->read,
+					      output->inclusive, output->least_percent };
 
 	if (request->format == OPT_HTML)
-		return html__write_diff(diff, output->names, output->out, err);
+		return html__write_diff(&page, output->out, err);
 	if (request->format == OPT_MARKDOWN)
 		diff__print_markdown(diff, output);
 	else

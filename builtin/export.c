@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "builtin/export.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "builtin/input.h"
-#include "util/base/output.h"
-#include "util/export/export.h"
 #include "util/import/import.h"
 #include "util/export/perf-data.h"
 
 enum {
 	OPT_TO = 0x100,
 	OPT_WEIGHT,
+	OPT_WITH_SOURCE,
+	OPT_PREFIX_MAP,
 	OPT_NO_COMPRESS,
 	OPT_SEPARATE_THREADS,
 	OPT_SEPARATE_CALLERS,
@@ -21,6 +22,7 @@ struct export_request {
 	const char *format;
 	const char *path;
 	struct export_options options;
+	GPtrArray *prefix_maps;
 };
 
 static const struct argp_option export_options[] = {
@@ -30,6 +32,10 @@ static const struct argp_option export_options[] = {
 	{ "event", 'e', "NAME", 0, "Export only this event" },
 	{ "weight", OPT_WEIGHT, "samples|period", 0,
 	  "What to count (default: by the format and the event)" },
+	{ "with-source", OPT_WITH_SOURCE, NULL, 0,
+	  "html: embed the source lines that have a cost" },
+	{ "prefix-map", OPT_PREFIX_MAP, "OLD=NEW", 0,
+	  "Look under NEW for sources built under OLD" },
 	{ "no-compress", OPT_NO_COMPRESS, NULL, 0, "callgrind: full names and absolute positions" },
 	{ "separate-threads", OPT_SEPARATE_THREADS, NULL, 0, "callgrind: keep threads apart" },
 	{ "separate-callers", OPT_SEPARATE_CALLERS, "N", 0,
@@ -58,6 +64,14 @@ static error_t parse_export_option(int key, char *arg, struct argp_state *state)
 	case OPT_WEIGHT:
 		if (!export__parse_weight(arg, &request->options.weight, &err))
 			command__usage_error("--weight: %s", err->message);
+		break;
+	case OPT_WITH_SOURCE:
+		request->options.with_source = true;
+		break;
+	case OPT_PREFIX_MAP:
+		if (!strchr(arg, '='))
+			command__usage_error("--prefix-map: '%s' is not OLD=NEW", arg);
+		g_ptr_array_add(request->prefix_maps, arg);
 		break;
 	case OPT_NO_COMPRESS:
 		request->options.no_compress = true;
@@ -106,32 +120,55 @@ static struct output *open_output(const struct export_request *request, bool bin
 	return output__open(request->path, mode, input__paths(request->input), err);
 }
 
-static bool export_profile(struct export_request *request, GError **err)
+/*
+ * The page gets all frames, and chooses among them itself. It cannot if the choice decides which
+ * samples or frames there are.
+ */
+static enum frame_choice leave_frames_to_page(struct input *input)
 {
-	const struct exporter *exporter = choose_exporter(request);
+	struct read_options *read = &input->read;
+	enum frame_choice first;
+
+	input__prefer_mixed_frames(input);
+	first = read->frames;
+	if (!read->max_stack && !selection__needs_functions(&read->selection) &&
+	    !selection__uses(&read->selection, SELECT_DSOS))
+		read->frames = FRAMES_ALL;
+	return first;
+}
+
+bool input__export(struct input *input, const struct exporter *exporter,
+		   struct export_options options, struct output *output, GError **err)
+{
 	const struct import_options wanted = {
-		.read = &request->input->read,
+		.read = &input->read,
 		.lines = exporter->wants.lines,
 		.timeline = exporter->wants.timeline,
 		.jumps = exporter->wants.jumps,
-		.by_waker = exporter->wants.threads,
+		.by_waker = exporter->wants.wakers,
 		.processes = exporter->wants.threads,
 		.trace_text = exporter->wants.threads,
 	};
-	AUTO(output) *output = open_output(request, exporter->binary, 0666, err);
 	AUTO(profile) *profile = NULL;
 
-	if (!output)
-		return false;
-	if (!strcmp(exporter->name, "html"))
-		input__prefer_mixed_frames(request->input);
-	request->options.read = &request->input->read;
-	request->options.diag = request->input->read.diag;
-	request->options.selection = &request->input->read.selection;
-	request->options.title = *input__paths(request->input);
-	profile = import__load(input__paths(request->input), &wanted, err);
-	return profile && export__write(exporter, profile, &request->options, output->file, err) &&
+	if (exporter == &html_exporter)
+		options.frames = leave_frames_to_page(input);
+	options.read = &input->read;
+	options.diag = input->read.diag;
+	options.selection = &input->read.selection;
+	options.title = *input__paths(input);
+	profile = import__load(input__paths(input), &wanted, err);
+	return profile && export__write(exporter, profile, &options, output->file, err) &&
 	       output__commit(output, err);
+}
+
+static bool export_profile(struct export_request *request, GError **err)
+{
+	const struct exporter *exporter = choose_exporter(request);
+	AUTO(output) *output = open_output(request, exporter->binary, 0666, err);
+
+	request->options.prefix_maps = (const char *const *)request->prefix_maps->pdata;
+	return output && input__export(request->input, exporter, request->options, output, err);
 }
 
 static bool wants_recording(const struct export_request *request)
@@ -149,10 +186,10 @@ static bool export_recording(const struct export_request *request, GError **err)
 
 	if (paths[1])
 		command__usage_error("--to perf takes one recording");
-	if (options->event || options->weight || options->no_compress ||
+	if (options->event || options->weight || options->with_source || options->no_compress ||
 	    options->separate_threads || options->separate_callers)
 		command__usage_error(
-			"--to perf takes none of --event, --weight, --no-compress and --separate-*");
+			"--to perf takes none of --event, --weight, --with-source, --no-compress and --separate-*");
 	output = open_output(request, true, 0600, err);
 	source = output ? source__open(*paths, err) : NULL;
 	return source && export__perf_data(source, &request->input->read, output, err) &&
@@ -162,7 +199,8 @@ static bool export_recording(const struct export_request *request, GError **err)
 static int export(int argc, char **argv)
 {
 	AUTO(input) *input = input__new();
-	struct export_request request = { input, .path = "-" };
+	g_autoptr(GPtrArray) prefix_maps = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	struct export_request request = { input, .path = "-", .prefix_maps = prefix_maps };
 	g_autoptr(GError) err = NULL;
 
 	command__parse(&export_argp, argc, argv, &request);

@@ -11,6 +11,8 @@
 enum {
 	OPT_STDIO = 0x100,
 	OPT_TUI,
+	OPT_WEB,
+	OPT_WITH_SOURCE,
 	OPT_JSON,
 	OPT_COLOUR,
 	OPT_CHILDREN,
@@ -37,6 +39,8 @@ enum {
 static const struct argp_option options[] = {
 	{ "stdio", OPT_STDIO, NULL, 0, "Print text, even on a terminal" },
 	{ "tui", OPT_TUI, NULL, 0, "Open the terminal UI (the default on a terminal)" },
+	{ "web", OPT_WEB, "FILE", OPTION_ARG_OPTIONAL, "Write the flame graph page, and open it" },
+	{ "with-source", OPT_WITH_SOURCE, NULL, 0, "With --web, embed the source lines" },
 	{ "json", OPT_JSON, NULL, 0, "Print JSON" },
 	{ "stdio-color", OPT_COLOUR, "WHEN", OPTION_ARG_OPTIONAL, "always, never or auto" },
 	{ "event", 'e', "NAME", 0, "Only this event, or on-cpu, off-cpu, runnable or wall time" },
@@ -81,7 +85,7 @@ static const struct argp_option options[] = {
 	{ "stats", OPT_STATS, NULL, 0, "Count the records by type" },
 	{ "processes", OPT_PROCESSES, NULL, 0, "Draw the tree of processes, with their times" },
 	{ "unwind-stats", OPT_UNWIND_STATS, NULL, 0, "Show frames by source, and cut stacks" },
-	{ "prefix-map", OPT_PREFIX_MAP, "OLD=NEW", 0, "Where the terminal UI finds moved sources" },
+	{ "prefix-map", OPT_PREFIX_MAP, "OLD=NEW", 0, "Where to find sources that have moved" },
 	{},
 };
 
@@ -339,6 +343,13 @@ void report__check(struct report *report)
 
 	check_layout(report);
 	branch_key = sort_order__with(&report->view.order, SORT_NEEDS_BRANCHES);
+	if (report->web && (report->tui != UNCHOSEN || report->wants_text))
+		command__usage_error(
+			"--web cannot be combined with --tui, --stdio or options that shape the text");
+	if (report->web && !strcmp(report->web, "-"))
+		command__usage_error("--web needs a file; export --to html writes to a pipe");
+	if (report->with_source && !report->web)
+		command__usage_error("--with-source needs --web");
 	if (report->tui == CHOSEN_YES && report->wants_text)
 		command__usage_error("--tui cannot be combined with options that shape the text");
 	if (report->view.json &&
@@ -368,6 +379,12 @@ static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 	case OPT_STDIO:
 	case OPT_TUI:
 		report->tui = key == OPT_TUI ? CHOSEN_YES : CHOSEN_NO;
+		break;
+	case OPT_WEB:
+		report->web = arg ?: "";
+		break;
+	case OPT_WITH_SOURCE:
+		report->with_source = true;
 		break;
 	case OPT_COLOUR:
 		report->colour = parse_word("--stdio-color", optional_value(arg, state, "always"),

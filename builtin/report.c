@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "builtin/export.h"
 #include "util/script/dump.h"
 #include "util/ui/pager.h"
 #include "util/ui/recording-info.h"
@@ -132,11 +133,52 @@ static bool browse(struct report *report, struct profile *profile, GError **err)
 	return options.metric != NO_ID && tui__run(profile, &options, err);
 }
 
+/* The browser may be one for the terminal, so it gets ours, and is waited for. */
+static bool open_in_browser(const char *path, GError **err)
+{
+	const char *browser = getenv("BROWSER");
+	g_autofree char *script =
+		g_strconcat(browser && *browser ? browser : "xdg-open", " \"$1\"", NULL);
+	const char *words[] = { "/bin/sh", "-c", script, "sh", path, NULL };
+	int status;
+
+	if (!g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
+			  NULL, NULL, &status, err))
+		return false;
+	return !status ||
+	       fail(err, "no browser opened %s: open it yourself, or set BROWSER to a command",
+		    path);
+}
+
+/* The browser may read the page after this command has ended, so a temporary one stays. */
+static bool show_page(struct report *report, GError **err)
+{
+	const struct export_options options = {
+		.event = report->view.event,
+		.with_source = report->with_source,
+		.prefix_maps = (const char *const *)report->prefix_maps->pdata,
+		.inverted = is_chosen(report->view.bottom_up, report->view.children == CHOSEN_NO),
+	};
+	g_autofree char *unique = g_uuid_string_random();
+	g_autofree char *name = g_strconcat("perf-sf-", unique, ".html", NULL);
+	g_autofree char *path = *report->web ? g_canonicalize_filename(report->web, NULL) :
+					       g_build_filename(g_get_tmp_dir(), name, NULL);
+	AUTO(output) *output =
+		output__open(path, *report->web ? 0666 : 0600, input__paths(report->input), err);
+
+	if (!output || !input__export(report->input, &html_exporter, options, output, err))
+		return false;
+	fprintf(stderr, "Wrote %s\n", path);
+	return open_in_browser(path, err);
+}
+
 static bool run(struct report *report, GError **err)
 {
 	bool in_tui = is_chosen(report->tui, !report->wants_text) && tui__available();
 	AUTO(profile) *profile = NULL;
 
+	if (report->web)
+		return show_page(report, err);
 	if (report->tui == CHOSEN_YES && !in_tui)
 		return fail(err, "--tui needs a terminal");
 	if (report->mode == REPORT_HEADER_ONLY)

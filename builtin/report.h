@@ -23,6 +23,9 @@ struct report {
 	GPtrArray *prefix_maps;
 	u64 time_quantum;
 	enum choice colour, tui;
+	/* With --web, this is the path of the page, or "" for a temporary one. */
+	const char *web;
+	bool with_source;
 	bool threshold_given;
 	/*
 	 * The user gave an option that affects only text output, which the terminal UI would

@@ -13,7 +13,7 @@ $(O)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(LIBPERF_READY) $(GE
 	@mkdir -p $(@D)
 	$(Q)clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
 
-.PHONY: format lint-format lint-warnings lint-tidy lint-python
+.PHONY: format lint-format lint-warnings lint-tidy lint-python lint-page
 format:
 	$(Q)clang-format -i $(C_FILES)
 
@@ -28,3 +28,7 @@ lint-tidy: $(TIDY_SRCS:%.c=$(O)/tidy/%.ok)
 lint-python:
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy --strict --cache-dir=build/mypy $(PYTHON_SRCS)
+
+lint-page:
+	tsc -p util/export/page
+	build/npm/node_modules/.bin/eslint util/export/page

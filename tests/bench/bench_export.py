@@ -1,25 +1,34 @@
 """Exports beside perf's folding, and the page and the terminal UI on a very large profile."""
 import random
+import statistics
 import time
 from pathlib import Path
 
+from selenium.webdriver import Keys
+
 import profiles
-from displays import Tab, Terminal, chromium
+from displays import Tab, Terminal, chromium, firefox
 from harness import PERF_SF, compiled, need_tool, perf, perf_sf
 from measure import Row, measure
 
 SIZE = 100_000
 
+# Of an action's keys the slowest counts. Each action starts where the last one ended.
 PAGE_ACTIONS = {
-    "zoom": "page.graph.zoomTo(page.graph.zoom.children[0])",
-    "pick a time range": "page.filter.range = [100, 900]; page.model.select(page.filter);"
-                         "page.showSelection()",
-    "drag it": "page.filter.range = [110, 910]; page.model.select(page.filter);"
-               "page.showSelection()",
-    "invert": "page.invert()",
-    "search": "document.getElementById('search').value = '77'; page.search()",
-    "table": "page.matches = null; page.showTable(true)",
+    "select": [Keys.DOWN, Keys.DOWN], "zoom": [Keys.ENTER], "details": ["p", Keys.DOWN],
+    "hide a function": ["h"], "show it again": ["u", "p"], "fold recursion": ["f", "f"],
+    "search": ["/", "f", "7", "7"], "next match": [Keys.ENTER, "n", "N"],
+    "invert": ["i"], "next match, inverted": ["n"], "reset": ["r"], "threads": ["T", "T"],
+    "table": ["t"], "sort": [Keys.TAB, Keys.TAB, Keys.ENTER, Keys.ENTER, "r"],
 }
+# This notes the time from each event to the end of the frame that shows its result.
+STOPWATCH = """window.times = [];
+for (const type of ["keydown", "pointermove"])
+    addEventListener(type, () => {
+        const start = performance.now();
+        requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - start)));
+    }, true);"""
+LAP = "requestAnimationFrame(() => setTimeout(() => arguments[0](Math.max(...times.splice(0)))))"
 TERMINAL_ACTIONS = {
     "open a function": (["+"], r"- main"),
     "go to the end": (["End"], r"( 0\.00% .*\n){20}"),
@@ -58,17 +67,41 @@ def slowest(what, times):
     return Row(f"{what}, slowest action ({name})", f"{times[name] * 1000:.0f} ms")
 
 
+def page_round(tab):
+    def lap(action):
+        action()
+        return tab.driver.execute_async_script(LAP) / 1000
+
+    tab.driver.get("about:blank")
+    start = time.perf_counter()
+    tab.open("large.html")
+    times = {"open": time.perf_counter() - start}
+    tab.driver.execute_script(STOPWATCH)
+    for name, keys in PAGE_ACTIONS.items():
+        times[name] = max(lap(lambda: tab.press(key)) for key in keys)
+    lap(tab.pointer("timeline", 0.1, 20).click_and_hold().perform)
+    times["drag a range"] = max(lap(tab.pointer("timeline", x, 20).perform) for x in (0.8, 0.9))
+    tab.pointer("timeline", 0.9, 20).release().perform()
+    return times
+
+
+def page_times(browser):
+    with browser() as driver:
+        rounds = [page_round(Tab(driver)) for _ in range(5)]
+    return {name: statistics.median(times[name] for times in rounds) for name in rounds[0]}
+
+
 def page(path):
     perf_sf("export", "-i", path, "-o", "large.html")
-    with chromium() as driver:
-        start = time.perf_counter()
-        Tab(driver).open("large.html")
-        yield Row(f"page of {SIZE:,} stacks, time to open and size",
-                  f"{time.perf_counter() - start:.2f} s, "
-                  f"{Path('large.html').stat().st_size / 1e6:.1f} MB")
-        yield slowest(f"page of {SIZE:,} stacks", {name: driver.execute_script(
-            f"const start = performance.now(); {script}; return performance.now() - start") / 1000
-            for name, script in PAGE_ACTIONS.items()})
+    size = Path("large.html").stat().st_size / 1e6
+    for browser in chromium, firefox:
+        what = f"page of {SIZE:,} stacks in {browser.__name__.title()}"
+        times = page_times(browser)
+        opening, name = times.pop("open"), max(times, key=times.get)
+        yield Row(f"{what}, time to open and size", f"{opening:.2f} s, {size:.1f} MB",
+                  target="1 s", met=opening <= 1)
+        yield Row(f"{what}, slowest action ({name})", f"{times[name] * 1000:.0f} ms",
+                  target="100 ms", met=times[name] < 0.1)
 
 
 def terminal_ui(path):

@@ -98,8 +98,12 @@ def test_dark_mode_follows_the_system(page):
     page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
         "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
     page.open("page.html")
+    dark = page.colour(0.25, 2)
     page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
-    assert max(page.colour(0.25, 2)[:3]) < 160 < max(light[:3])
+    assert max(dark[:3]) < 160 < max(light[:3])
+    page.wait(lambda: page.colour(0.25, 2) == light)
+    page.press("d")
+    assert page.colour(0.25, 2) == dark
     page.press("d")
     assert page.colour(0.25, 2) == light
 

@@ -15,7 +15,7 @@ static void compare_with_itself(struct profile *profile, bool shares, FILE *out)
 	g_assert(diff && !diff->total.change);
 	diff__print_table(diff, &output);
 	diff__print_json(diff, &output);
-	g_assert(html__write_diff(diff, output.names, out, NULL));
+	g_assert(html__write_diff(&(struct html_comparison){ diff, output.names }, out, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -1,4 +1,4 @@
-"""Driving a page in headless Chromium, and a terminal in tmux."""
+"""Driving a page in headless Chromium or Firefox, and a terminal in tmux."""
 import os
 import re
 import shlex
@@ -8,30 +8,52 @@ from pathlib import Path
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.ui import WebDriverWait
 
-from harness import PERF_SF, need_tool, run
+from harness import PERF_SF, in_env, need_tool, run
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--window-size=1200,800"]
 ROW_HEIGHT = 19
 
 
-def chromium():
+def chromium(downloads=None):
     options = webdriver.ChromeOptions()
+    if downloads:
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     options.binary_location = need_tool("chromium")
     for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
     return webdriver.Chrome(service=Service(need_tool("chromedriver")), options=options)
 
 
+def firefox(downloads=None):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = need_tool("firefox-esr")
+    for flag in "--headless", "--width=1200", "--height=800":
+        options.add_argument(flag)
+    # In this mode it resolves no name, so it asks no server for updates or lists.
+    options.set_preference("network.dns.disabled", True)
+    if downloads:
+        options.set_preference("browser.download.folderList", 2)
+        options.set_preference("browser.download.dir", str(downloads))
+        options.set_preference("browser.download.alwaysOpenPanel", False)
+    return webdriver.Firefox(options=options, service=FirefoxService(
+        str(in_env("geckodriver", "geckodriver")), log_path=os.devnull))
+
+
 class Tab:
     def __init__(self, driver):
         self.driver = driver
 
-    def open(self, path):
-        self.driver.get(Path(path).absolute().as_uri())
-        self.wait(lambda: self.text("status"))
+    def open(self, path, fragment=""):
+        url = Path(path).absolute().as_uri()
+        self.driver.get(url + fragment)
+        # After Back or Forward, Firefox can return before it has left the old page.
+        self.wait(lambda: self.driver.current_url.startswith(url))
+        self.wait(lambda: self.text("status") or "cannot be shown" in self.text("notes"))
+        assert self.text("status"), self.text("notes")
 
     def wait(self, condition):
         return WebDriverWait(self.driver, 60, 0.02).until(lambda _: condition())
@@ -65,10 +87,10 @@ class Tab:
             "return [...canvas.getContext('2d').getImageData(canvas.width * arguments[0],"
             " arguments[1], 1, 1).data]", fraction, depth * ROW_HEIGHT + 2)
 
-    def table(self):
+    def table(self, rows="#rows tr"):
         return self.driver.execute_script(
-            "return [...document.getElementById('rows').rows].map("
-            "row => [...row.cells].map(cell => cell.textContent))")
+            "return [...document.querySelectorAll(arguments[0])].map("
+            "row => [...row.cells].map(cell => cell.textContent))", rows)
 
 
 class Terminal:

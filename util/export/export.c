@@ -111,6 +111,8 @@ bool export__write(const struct exporter *exporter, struct profile *profile,
 			err,
 			"only callgrind files, not %s, can be left uncompressed or have threads and callers separated",
 			exporter->name);
+	if (exporter != &html_exporter && options->with_source)
+		return fail(err, "only the HTML page, not %s, can hold sources", exporter->name);
 	if (options->weight == EXPORT_WEIGHT_DEFAULT)
 		job.options.weight =
 			metric__is_wall_time(&profile->metrics.at[job.metric]) ||

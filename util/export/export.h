@@ -33,6 +33,16 @@ struct export_options {
 	const char *event;
 	enum export_weight weight;
 
+	/* Only the page uses these. It embeds source lines, which needs @read. */
+	bool with_source;
+	/*
+	 * Each item is OLD=NEW, for sources that have moved. The list ends with NULL, or is NULL.
+	 */
+	const char *const *prefix_maps;
+	/* These choose its first view. @frames applies if the profile was read with all of them. */
+	enum frame_choice frames;
+	bool inverted;
+
 	/* Only the callgrind format uses the remaining options. */
 	bool no_compress;
 	bool separate_threads;
@@ -70,7 +80,8 @@ struct exporter {
 		bool lines;
 		bool timeline;
 		bool jumps;
-		/* This stands for processes, wakers and the text of tracepoints. */
+		bool wakers;
+		/* This stands for processes and the text of tracepoints. */
 		bool threads;
 	} wants;
 

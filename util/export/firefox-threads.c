@@ -23,14 +23,6 @@ struct entry_range {
 	u32 nr;
 };
 
-static const struct metric_series *find_series(const struct stack_set *stacks, const char *name)
-{
-	vec__for_each(series, &stacks->series)
-		if (!strcmp(series->metric->name, name))
-			return series;
-	return NULL;
-}
-
 static const struct metric_series *chosen_series(const struct firefox_file *file)
 {
 	return &file->stacks->series.at[file->stacks->chosen];
@@ -47,7 +39,7 @@ const struct metric_series *firefox_file__cpu_series(const struct firefox_file *
 	const char *name = chosen->metric->name;
 
 	if (shows_wall(file))
-		return find_series(file->stacks, METRIC_ON_CPU);
+		return stack_set__series(file->stacks, METRIC_ON_CPU);
 	return strstr(name, "-clock") || strstr(name, "cycles") || !strcmp(name, METRIC_ON_CPU) ?
 		       chosen :
 		       NULL;

@@ -367,6 +367,6 @@ const struct exporter firefox_exporter = {
 	.file_names = { "*.profile.json.gz", "profile.json.gz" },
 	.default_weight = EXPORT_WEIGHT_SAMPLES,
 	.binary = true,
-	.wants = { .lines = true, .timeline = true, .threads = true },
+	.wants = { .lines = true, .timeline = true, .wakers = true, .threads = true },
 	.write = write_firefox,
 };

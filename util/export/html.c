@@ -1,293 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes one HTML page that holds the files of page/ and the profile, which page/model.js reads. */
-#include "util/export/html.h"
-
+/* Writes one HTML page that holds the files of page/ and the profile. */
 #include "util/base/base64.h"
-#include "util/base/gzip.h"
 #include "util/base/embed.h"
-#include "util/base/json.h"
-
-#define MAX_SLICES 1000
-/* A finer timeline would show the gaps between samples. */
-#define SAMPLES_PER_SLICE 4
+#include "util/base/gzip.h"
+#include "util/export/html-page.h"
 
 #define PAGE_FILE(name) EMBEDDED_FILE("util/export/page/" name)
+#define MODULE(name) PAGE_FILE(name ".js")
 
 EMBED(page_style, PAGE_FILE("style.css"));
 EMBED(page_body, PAGE_FILE("body.html"));
-EMBED(page_script, PAGE_FILE("model.js") PAGE_FILE("look.js") PAGE_FILE("graph.js")
-			   PAGE_FILE("timeline.js") PAGE_FILE("table.js") PAGE_FILE("page.js"));
+/* Each module comes after those that it imports. */
+/* clang-format off */
+EMBED(page_script,
+      MODULE("dom") MODULE("memo") MODULE("format") MODULE("tree")
+      MODULE("frames") MODULE("sums") MODULE("comparison") MODULE("model")
+      MODULE("boxes") MODULE("search") MODULE("view") MODULE("palette")
+      MODULE("wording") MODULE("graph") MODULE("svg") MODULE("timeline")
+      MODULE("thread-times") MODULE("tracks") MODULE("table") MODULE("source")
+      MODULE("panel") MODULE("controls") MODULE("keys") MODULE("page")
+      MODULE("main"));
+/* clang-format on */
 
-struct html_page {
-	const struct export_job *job;
-	const struct stack_set *stacks;
-	/* This is NULL unless the page compares two profiles. */
-	const struct diff *diff;
-	u64 start;
-	u64 slice_time;
-	u32 slices;
-	struct json_writer json;
-};
-
-/* A row holds the samples of one stack in one thread and one slice of time. */
-struct page_row {
-	u32 node;
-	/* This is the node that gets the self cost: @node, or the one that it is inlined into. */
-	u32 host;
-	u32 thread;
-	u32 slice;
-	u64 old;
-
-	struct cost cost;
-};
-
-typedef INTERN(struct page_row) cell_table;
-
-/* There is a timeline only if every event has one. */
-static void choose_slices(struct html_page *page)
+/* The modules become one, and so their imports, which take a line each, are left out. */
+static void write_script(FILE *out)
 {
-	u64 first = UINT64_MAX, last = 0, samples = 0;
+	for (const char *line = page_script, *end; (end = strchr(line, '\n')); line = end + 1)
+		if (strncmp(line, "import ", strlen("import ")))
+			fwrite(line, 1, end + 1 - line, out);
+}
 
-	page->slices = page->slice_time = 1;
-	vec__for_each(series, &page->stacks->series) {
-		if (series->rows.nr && !series->timed)
-			return;
-		vec__for_each(row, &series->rows) {
-			first = MIN(first, stack_row__start(row));
-			last = MAX(last, row->time);
-		}
-		samples = MAX(samples,
-			      metric__is_wall_time(series->metric) ? UINT32_MAX : series->rows.nr);
-	}
-	vec__for_each(point, &page->stacks->profile->live_heap) {
-		first = MIN(first, point->time);
-		last = MAX(last, point->time);
-		samples = UINT32_MAX;
-	}
-	if (first >= last)
+/* Whoever gets the page has not seen the command that wrote it. */
+static void write_selection(struct html_page *page)
+{
+	static const char *const kept[NR_CRITERIA] = {
+		[SELECT_COMMS] = "only threads named",
+		[SELECT_DSOS] = "only samples in the objects",
+		[SELECT_SYMBOLS] = "only samples in the functions",
+		[SELECT_PIDS] = "only the processes",
+		[SELECT_TIDS] = "only the threads",
+		[SELECT_CPUS] = "only the CPUs",
+		[SELECT_TIMES] = "only the times",
+		[SELECT_FOCUS] = "only stacks with a function that matches",
+		[SELECT_IGNORE] = "no stack with a function that matches",
+	};
+	const struct export_options *options = &page->job->options;
+	const struct metric_series *chosen = &page->stacks->series.at[page->stacks->chosen];
+	/* A comparison has been selected already. */
+	const struct selection *selection =
+		page->comparison && options->read ? &options->read->selection : options->selection;
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	for (enum criterion criterion = 0; criterion < NR_CRITERIA; criterion++)
+		if (selection__uses(selection, criterion))
+			g_string_append_printf(note, "; %s %s", kept[criterion],
+					       selection->text[criterion]);
+	if (options->read && options->read->max_stack)
+		g_string_append_printf(note, "; only the innermost %u frames of each stack",
+				       options->read->max_stack);
+	if (options->read && options->read->frames > FRAMES_MIXED)
+		g_string_append_printf(note, "; only %s frames",
+				       frame_choice__name(options->read->frames));
+	if (!note->len)
 		return;
-	page->start = first;
-	page->slices = CLAMP(samples / SAMPLES_PER_SLICE, 2, MAX_SLICES);
-	page->slice_time = (last - first) / page->slices + 1;
-}
-
-static bool add_cell(cell_table *cells, struct page_row cell, struct cost cost)
-{
-	u32 id = intern_by(cells, cost, &cell);
-
-	if (id != NO_ID)
-		cost__add(&cells->at[id].cost, cost);
-	return id != NO_ID;
-}
-
-/* Each slice gets its part of an interval, and the last one counts it as a sample. */
-static bool add_cells(cell_table *cells, const struct html_page *page,
-		      const struct metric_series *series, bool old)
-{
-	vec__for_each(row, &series->rows) {
-		struct page_row cell = { row->path, row->host,
-					 page->stacks->contexts.at[row->context].thread,
-					 .old = old };
-		u64 from = page->slices > 1 ? stack_row__start(row) - page->start : 0;
-		u64 to = page->slices > 1 ? row->time - page->start : 0;
-		struct cost left = row->cost;
-
-		for (cell.slice = from / page->slice_time; cell.slice < to / page->slice_time;
-		     cell.slice++) {
-			u64 part = (cell.slice + 1) * page->slice_time - from;
-
-			if (!add_cell(cells, cell, (struct cost){ part }))
-				return false;
-			left.value -= part;
-			from += part;
-		}
-		if (!add_cell(cells, cell, left))
-			return false;
-	}
-	return true;
-}
-
-#define write_column(json, name, item, vec, value)                                                 \
-	json__column(json, name, item, vec, json__count(json, NULL, value))
-
-static void write_cells(struct json_writer *json, const cell_table *cells)
-{
-	json__begin_object(json, "rows");
-	write_column(json, "node", cell, cells, cell->node);
-	write_column(json, "host", cell, cells, cell->host);
-	write_column(json, "thread", cell, cells, cell->thread);
-	write_column(json, "slice", cell, cells, cell->slice);
-	write_column(json, "old", cell, cells, cell->old);
-	write_column(json, "value", cell, cells, cell->cost.value);
-	write_column(json, "samples", cell, cells, cell->cost.samples);
-	json__end_object(json);
-}
-
-/* In a comparison, the rows of the first series are added as the old ones. */
-static bool write_metric(struct html_page *page, u32 index)
-{
-	const struct metric_series *all = page->stacks->series.at, *series = &all[index];
-	bool has_old = page->diff && index;
-	cell_table cells = {};
-	bool ok = add_cells(&cells, page, series, false) &&
-		  (!has_old || add_cells(&cells, page, all, true));
-
-	json__begin_object(&page->json, NULL);
-	json__text(&page->json, "name", series->metric->name);
-	json__text(&page->json, "unit", series->metric->unit);
-	json__bool(&page->json, "sampled", series->metric->sampled);
-	write_cells(&page->json, &cells);
-	json__end_object(&page->json);
-	intern__release(&cells);
-	return ok;
-}
-
-static bool write_metrics(struct html_page *page)
-{
-	const struct stack_set *stacks = page->stacks;
-	bool ok = true;
-
-	json__begin_array(&page->json, "metrics");
-	for (u32 i = 0; ok && i < stacks->series.nr; i++)
-		if (!page->diff || i == stacks->chosen)
-			ok = write_metric(page, i);
-	json__end_array(&page->json);
-	return ok;
-}
-
-static void write_nodes(struct json_writer *json, const struct stack_set *stacks)
-{
-	json__begin_object(json, "nodes");
-	write_column(json, "parent", path, &stacks->paths, path->parent);
-	write_column(json, "function", path, &stacks->paths, path->step);
-	json__end_object(json);
-}
-
-static void write_function(struct json_writer *json, const struct function *function, u32 object)
-{
-	bool synthetic = function->flags & FUNCTION_SYNTHETIC;
-
-	json__begin_object(json, NULL);
-	json__text(json, "name", function->name);
-	json__count(json, "object", object);
-	if (*function->file)
-		json__text(json, "file", function->file);
-	if (function->flags & FUNCTION_INLINED)
-		json__bool(json, "inlined", true);
-	if (synthetic)
-		json__bool(json, "synthetic", true);
-	if (synthetic && !strcmp(function->name, "[truncated]"))
-		json__bool(json, "truncated", true);
-	json__end_object(json);
-}
-
-static bool write_functions_and_objects(struct json_writer *json, const struct stack_set *stacks)
-{
-	INTERN(u32) dsos = {};
-	u32 object = 0;
-
-	json__begin_array(json, "functions");
-	for (u32 step = 0; object != NO_ID && step < stacks->steps.nr; step++) {
-		const struct function *function = stack_set__function(stacks, step);
-
-		object = intern(&dsos, &function->dso);
-		write_function(json, function, object);
-	}
-	json__end_array(json);
-	json__begin_array(json, "objects");
-	vec__for_each(id, &dsos) {
-		json__begin_object(json, NULL);
-		json__text(json, "name", stacks->profile->dsos.at[*id].name);
-		json__bool(json, "kernel", stacks->profile->dsos.at[*id].kernel);
-		json__end_object(json);
-	}
-	json__end_array(json);
-	intern__release(&dsos);
-	return object != NO_ID;
-}
-
-static void write_threads(struct json_writer *json, const struct stack_set *stacks)
-{
-	json__begin_array(json, "threads");
-	for (u32 thread = 0; thread < stacks->threads.nr; thread++) {
-		g_autofree char *name = stack_set__thread_name(stacks, thread);
-
-		json__begin_object(json, NULL);
-		json__text(json, "name", name);
-		json__integer(json, "pid", stacks->threads.at[thread]->pid);
-		json__end_object(json);
-	}
-	json__end_array(json);
+	g_string_prepend(g_string_erase(note, 0, 1), "This is a part of the profile:");
+	/* Other times and CPUs were never loaded, so their cost is not known. */
+	if (chosen->total.value < chosen->metric->total_value &&
+	    !selection__uses(selection, SELECT_TIMES) && !selection__uses(selection, SELECT_CPUS))
+		g_string_append_printf(
+			note, ". That leaves out %.2f%% of %s",
+			100 - percent_of(chosen->total.value, chosen->metric->total_value),
+			chosen->metric->name);
+	json__text(&page->json, NULL, note->str);
 }
 
 static void write_notes(struct html_page *page)
 {
 	const GPtrArray *notes = page->stacks->notes;
+	const struct html_comparison *comparison = page->comparison;
 	struct json_writer *json = &page->json;
 
 	json__begin_array(json, "notes");
-	if (page->diff && page->diff->shares)
-		json__text(json, NULL, "Shares: the costs before are scaled to the total after");
-	if (page->diff && page->diff->spread.sigmas)
-		json__text(
-			json, NULL,
-			"costs are sums over the later runs, and grey covers sampling noise alone");
-	for (guint i = 0; page->diff && i < page->diff->notes->len; i++)
-		json__text(json, NULL, page->diff->notes->pdata[i]);
+	write_selection(page);
+	for (guint i = 0; comparison && i < comparison->diff->notes->len; i++)
+		json__text(json, NULL, comparison->diff->notes->pdata[i]);
 	for (guint i = 0; i < notes->len; i++)
 		json__text(json, NULL, notes->pdata[i]);
 	json__end_array(json);
 }
 
-/* The page has the sums of each side's runs, and the sides may differ in their number. */
-static double old_scale(const struct diff *diff)
+static void write_comparison(struct json_writer *json, const struct html_comparison *comparison)
 {
-	return diff->before_scale * diff->nr_runs[DIFF_AFTER] / diff->nr_runs[DIFF_BEFORE];
-}
+	const struct diff *diff = comparison->diff;
 
-/* Writes the greatest size of the live heap in each slice. */
-static void write_live_heap(struct html_page *page)
-{
-	const struct profile *profile = page->stacks->profile;
-	u32 next = 0;
-
-	json__begin_array(&page->json, "liveHeap");
-	for (u64 slice = 0; page->slices > 1 && profile->live_heap.nr && slice < page->slices;
-	     slice++) {
-		const struct heap_point *points = profile->live_heap.at;
-		u64 end = page->start + (slice + 1) * page->slice_time;
-		u64 most = next ? points[next - 1].bytes : 0;
-
-		for (; next < profile->live_heap.nr && points[next].time < end; next++)
-			most = MAX(most, points[next].bytes);
-		json__count(&page->json, NULL, most);
-	}
-	json__end_array(&page->json);
+	json__begin_object(json, "comparison");
+	json__begin_array(json, "runs");
+	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++)
+		json__count(json, NULL, diff->nr_runs[side]);
+	json__end_array(json);
+	json__bool(json, "shares", diff->shares);
+	json__bool(json, "children", comparison->inclusive);
+	json__real(json, "leastPercent", comparison->least_percent);
+	json__real(json, "noiseSigmas", diff->noise_sigmas);
+	json__real(json, "maxPeriod", diff->max_period);
+	json__real(json, "sigmas", diff->spread.sigmas);
+	json__real(json, "trimmedSigmas", diff->spread.trimmed_sigmas);
+	json__end_object(json);
 }
 
 static bool write_data(struct html_page *page)
 {
-	const struct diff *diff = page->diff;
-	bool by_samples = page->job->options.weight == EXPORT_WEIGHT_SAMPLES, ok;
+	const struct export_options *options = &page->job->options;
 	struct json_writer *json = &page->json;
 
 	json__begin_object(json, NULL);
 	json__text(json, "title", export_job__title(page->job));
+	json__text(json, "weight", options->weight == EXPORT_WEIGHT_SAMPLES ? "samples" : "period");
+	json__bool(json, "inverted", options->inverted);
 	write_notes(page);
-	write_threads(json, page->stacks);
-	write_nodes(json, page->stacks);
-	ok = write_functions_and_objects(json, page->stacks) && write_metrics(page);
-	json__count(json, "metric", diff ? 0 : page->stacks->chosen);
-	json__text(json, "weight", by_samples ? "samples" : "period");
-	json__count(json, "slices", page->slices);
-	json__count(json, "sliceTime", page->slice_time);
-	write_live_heap(page);
-	json__bool(json, "comparison", diff);
-	json__real(json, "noiseSigmas", diff ? diff->noise_sigmas : 0);
-	json__real(json, "maxPeriod", diff ? diff->max_period : 0);
-	json__real(json, "oldScale", diff ? old_scale(diff) : 1);
+	if (page->comparison)
+		write_comparison(json, page->comparison);
+	if (!html_page__write_code(page) || !html_page__write_costs(page))
+		return false;
 	json__end_object(json);
-	return ok;
+	return true;
 }
 
 /* The data is gzipped JSON in base64, which is small and has nothing that looks like markup. */
@@ -304,16 +140,18 @@ static bool write_encoded_data(struct html_page *page)
 	return ok;
 }
 
-static bool write_page(const struct export_job *job, const struct diff *diff, GError **err)
+static bool write_page(const struct export_job *job, const struct html_comparison *comparison,
+		       GError **err)
 {
-	const struct stack_set_options wanted = { STEP_FUNCTION, .all_metrics = true,
-						  .restated = true, .timed = true };
+	const struct stack_set_options wanted = { job->options.with_source ? STEP_LINE :
+									     STEP_FUNCTION,
+						  .all_metrics = true, .restated = true,
+						  .timed = true };
 	AUTO(stack_set) *stacks = export_job__stacks(job, wanted, err);
-	struct html_page page = { job, stacks, diff };
+	struct html_page page = { job, stacks, comparison };
 
 	if (!stacks)
 		return false;
-	choose_slices(&page);
 	fprintf(job->out,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -325,33 +163,43 @@ static bool write_page(const struct export_job *job, const struct diff *diff, GE
 		page_style, page_body);
 	if (!write_encoded_data(&page))
 		return fail_memory(err);
-	fprintf(job->out, "</script>\n<script>\n\"use strict\";\n%s</script>\n</body>\n</html>\n",
-		page_script);
+	fputs("</script>\n<script type=\"module\">\n", job->out);
+	write_script(job->out);
+	fputs("</script>\n</body>\n</html>\n", job->out);
 	return true;
 }
 
-bool html__write_diff(const struct diff *diff, const char *const *names, FILE *out, GError **err)
+bool html__write_diff(const struct html_comparison *comparison, FILE *out, GError **err)
 {
-	g_autofree char *title = g_strdup_printf("%s → %s", names[DIFF_BEFORE], names[DIFF_AFTER]);
+	g_autofree char *title = g_strdup_printf("%s → %s", comparison->names[DIFF_BEFORE],
+						 comparison->names[DIFF_AFTER]);
 	const struct export_job job = {
-		.profile = diff->profile,
-		.options = { .title = title, .weight = EXPORT_WEIGHT_PERIOD },
+		.profile = comparison->diff->profile,
+		.options = { .title = title,
+			     .weight = EXPORT_WEIGHT_PERIOD,
+			     .read = comparison->read },
 		.metric = DIFF_AFTER,
 		.out = out,
 	};
 
-	return write_page(&job, diff, err);
+	return write_page(&job, comparison, err);
 }
 
+/* A recording of wall time opens with all of it, unless an event was named. */
 static bool write_html(const struct export_job *job, GError **err)
 {
-	return write_page(job, NULL, err);
+	u32 wall = profile__find_metric(job->profile, METRIC_WALL, NULL);
+	struct export_job opened = *job;
+
+	if (!job->options.event && wall != NO_ID && job->profile->metrics.at[wall].total_value)
+		opened.metric = wall;
+	return write_page(&opened, NULL, err);
 }
 
 const struct exporter html_exporter = {
 	.name = "html",
 	.file_names = { "*.html", "*.htm" },
 	.default_weight = EXPORT_WEIGHT_PERIOD,
-	.wants.timeline = true,
+	.wants = { .lines = true, .timeline = true, .wakers = true },
 	.write = write_html,
 };

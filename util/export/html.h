@@ -5,7 +5,19 @@
 #include "util/analyze/diff/diff.h"
 #include "util/export/export.h"
 
-/* Writes a differential flame graph. @names has the name of the input of each side. */
-bool html__write_diff(const struct diff *diff, const char *const *names, FILE *out, GError **err);
+struct html_comparison {
+	const struct diff *diff;
+	/* This has the name of the input of each side. */
+	const char *const *names;
+	/* This tells how the inputs were read, and may be NULL. */
+	const struct read_options *read;
+	/* The page opens with inclusive costs, and not self costs. */
+	bool inclusive;
+	/* It leaves out what is under this percentage on both sides. */
+	double least_percent;
+};
+
+/* Writes a differential flame graph. */
+bool html__write_diff(const struct html_comparison *comparison, FILE *out, GError **err);
 
 #endif

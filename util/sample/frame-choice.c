@@ -2,17 +2,35 @@
 #include "util/sample/frame-choice.h"
 
 #include "util/object/object.h"
-#include "util/runtime/runtime.h"
+#include "util/runtime/advice.h"
 
-bool frame_choice__parse(enum frame_choice *choice, const char *name, GError **err)
+const char *frame_choice__name(enum frame_choice choice)
 {
 	static const char *const names[NR_FRAME_CHOICES] = { "", "all", "mixed", "script",
 							     "native" };
 
+	return names[choice];
+}
+
+bool frame_choice__parse(enum frame_choice *choice, const char *name, GError **err)
+{
 	for (*choice = FRAMES_ALL; *choice < NR_FRAME_CHOICES; ++*choice)
-		if (!strcmp(name, names[*choice]))
+		if (!strcmp(name, frame_choice__name(*choice)))
 			return true;
 	return fail(err, "'%s' is not one of mixed, all, script and native", name);
+}
+
+static bool holds_interpreter(const struct object *object)
+{
+	return runtimes__interpret(__atomic_load_n(&object->runtimes, __ATOMIC_RELAXED));
+}
+
+struct frame_role object__frame_role(const struct object *object)
+{
+	if (!object || object->kind != OBJECT_SCRIPT)
+		return (struct frame_role){ .is_interpreter = object && holds_interpreter(object) };
+	return (struct frame_role){ true, !object__origin(object).is_generated &&
+						  strcmp(object->path, WALL_TIME_OBJECT) };
 }
 
 static bool has_script_name(const struct location *location)
@@ -29,8 +47,7 @@ static bool is_interpreter(const struct location *location, bool runs_script)
 	const struct object *object = location->map ? location->map->object : NULL;
 
 	return object && object->kind != OBJECT_SCRIPT &&
-	       (runs_script ||
-		runtimes__interpret(__atomic_load_n(&object->runtimes, __ATOMIC_RELAXED)));
+	       (runs_script || holds_interpreter(object));
 }
 
 u32 frame_choice__apply(enum frame_choice choice, struct location *chain, u32 nr)

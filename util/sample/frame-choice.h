@@ -19,6 +19,17 @@ enum frame_choice {
 	NR_FRAME_CHOICES
 };
 
+/* This tells a view that chooses frames itself what those of one object are. */
+struct frame_role {
+	/* The recorder named them. Unlike Java's, those of a script lie between the native ones. */
+	bool is_named, is_script;
+	bool is_interpreter;
+};
+
+/* @object may be NULL. */
+struct frame_role object__frame_role(const struct object *object);
+
+const char *frame_choice__name(enum frame_choice choice);
 bool frame_choice__parse(enum frame_choice *choice, const char *name, GError **err);
 /* Removes from a chain the frames that are not chosen. Returns how many are left, at least one. */
 u32 frame_choice__apply(enum frame_choice choice, struct location *chain, u32 nr);

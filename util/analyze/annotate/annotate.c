@@ -82,19 +82,29 @@ void annotating__add_row(struct annotating *work, annotation_rows *rows, struct 
 	g_string_truncate(work->text, 0);
 }
 
-static void check_source(struct annotating *work, const char *path, const struct source_file *file)
+char *source_file__warning(const struct source_file *file, const char *path, struct object *object,
+			   const struct profile *profile)
 {
-	u64 built = work->object ? object__build_time(work->object) : 0;
+	u64 built = object ? object__build_time(object) : 0;
 	/* A program and its source that were copied together may be in either order. */
-	u64 reference = built ? (built / NSEC_PER_SEC + 1) * NSEC_PER_SEC :
-				work->annotator->profile->written_at;
+	u64 reference = built ? (built / NSEC_PER_SEC + 1) * NSEC_PER_SEC : profile->written_at;
 
 	if (!file->path)
-		annotating__note(
-			work, "%s was not found; if it has moved, use --prefix-map OLD=NEW", path);
-	else if (reference && file->text->modified > reference)
-		annotating__note(work, "%s is newer than the %s, so its lines may not match",
-				 file->path, built ? "build" : "profile");
+		return g_strdup_printf(
+			"%s was not found; if it has moved, use --prefix-map OLD=NEW", path);
+	if (reference && file->text->modified > reference)
+		return g_strdup_printf("%s is newer than the %s, so its lines may not match",
+				       file->path, built ? "build" : "profile");
+	return NULL;
+}
+
+static void check_source(struct annotating *work, const char *path, const struct source_file *file)
+{
+	g_autofree char *warning =
+		source_file__warning(file, path, work->object, work->annotator->profile);
+
+	if (warning)
+		annotating__note(work, "%s", warning);
 }
 
 void annotating__add_line(struct annotating *work, annotation_rows *rows, const char **current_file,

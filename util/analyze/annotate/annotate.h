@@ -8,6 +8,7 @@
 
 #include "util/sample/options.h"
 #include "util/profile/profile.h"
+#include "util/symbol/source-files.h"
 
 enum annotation_row_kind {
 	/* The row has the path of the file that the following lines are in. */
@@ -88,5 +89,12 @@ struct annotation *annotator__annotate(struct annotator *annotator, u32 function
 				       GError **err);
 void annotation__free(struct annotation *annotation);
 DEFINE_AUTO(annotation)
+
+/*
+ * Says that @file, which was looked for as @path, is missing or may have changed, or returns NULL.
+ * @object was built from it, and may be NULL. Free the result with g_free().
+ */
+char *source_file__warning(const struct source_file *file, const char *path, struct object *object,
+			   const struct profile *profile);
 
 #endif

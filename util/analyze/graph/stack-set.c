@@ -105,6 +105,9 @@ static int compare_steps(const void *left, const void *right, void *context)
 	u32 in_a = profile->frames.at[a].function, in_b = profile->frames.at[b].function;
 	int by_name;
 
+	if (in_a == in_b && order->kind == STEP_LINE)
+		return COMPARE(profile->frames.at[a].line, profile->frames.at[b].line) ?:
+			       strcmp(profile->frames.at[a].file, profile->frames.at[b].file);
 	if (in_a == in_b)
 		return order->kind == STEP_FRAME ? frame__compare(profile, a, b) : 0;
 	by_name = strcmp(profile->functions.at[in_a].name, profile->functions.at[in_b].name);
@@ -326,6 +329,14 @@ void stack_set__free(struct stack_set *stacks)
 	g_clear_pointer(&stacks->notes, g_ptr_array_unref);
 	g_clear_pointer(&stacks->thread_names, thread_names__free);
 	g_free(stacks);
+}
+
+const struct metric_series *stack_set__series(const struct stack_set *stacks, const char *name)
+{
+	vec__for_each(series, &stacks->series)
+		if (!strcmp(series->metric->name, name))
+			return series;
+	return NULL;
 }
 
 char *stack_set__thread_name(const struct stack_set *stacks, u32 thread)

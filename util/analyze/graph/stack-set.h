@@ -16,6 +16,8 @@
 enum step_match {
 	STEP_NAME,
 	STEP_FUNCTION,
+	/* The function, and the source line in it. */
+	STEP_LINE,
 	STEP_FRAME,
 };
 
@@ -101,6 +103,8 @@ static inline const struct function *stack_set__function(const struct stack_set 
 	return profile__function_of(stacks->profile, stacks->steps.at[step]);
 }
 
+/* Returns the series of the metric called @name, or NULL. */
+const struct metric_series *stack_set__series(const struct stack_set *stacks, const char *name);
 /* Returns a name such as "worker (tid 12)", to be freed with g_free(). */
 char *stack_set__thread_name(const struct stack_set *stacks, u32 thread);
 

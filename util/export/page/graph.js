@@ -1,77 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the flame graph. The canvas is only as tall as the window, however deep the stacks are.
+import { $, $canvas, freshContext, hideTip, scrollIntoView, showTip, themeColour } from "./dom.js";
 
-const ROW_HEIGHT = 19;
+export const ROW_HEIGHT = 19;
+export const LABEL_MARGIN = 4;
 const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 28;
-const LABEL_MARGIN = 4;
 const NARROWEST_LETTER = 3;
+// A match is brought into view at this width or more.
+const NARROWEST_MATCH = 90;
 
-class Graph {
-	constructor(page) {
+export class Graph {
+	/** @param {Page} page @param {Box} root */
+	constructor(page, root) {
 		this.page = page;
+		this.root = this.zoom = this.selected = root;
+		/** @type {Place[][]} */
+		this.rows = [];
+		this.width = 0;
 		this.view = $("graph");
-		this.canvas = $("flames");
+		this.canvas = $canvas("flames");
+		this.context = freshContext(this.canvas);
 		this.view.addEventListener("scroll", () => this.draw());
-		this.view.addEventListener("keydown", (event) => this.key(event));
-		this.canvas.addEventListener("click", (event) => this.zoomTo(this.boxAt(event)));
-		this.canvas.addEventListener("mousemove", (event) => page.hover(this.boxAt(event), event));
-		this.canvas.addEventListener("mouseleave", () => page.hover(null));
-		new ResizeObserver(() => this.layOut()).observe(this.view);
+		this.canvas.addEventListener("click", (event) => this.click(event));
+		this.canvas.addEventListener("contextmenu", (event) => this.click(event));
+		this.canvas.addEventListener("mouseleave", hideTip);
+		this.canvas.addEventListener("mousemove", (event) => {
+			const box = this.boxAt(event);
+
+			showTip(box ? page.wording.box(box) : [], event);
+		});
+		new ResizeObserver(() => {
+			if (this.width !== this.view.clientWidth || this.canvas.clientHeight !== this.view.clientHeight)
+				this.layOut();
+		}).observe(this.view);
 	}
 
-	// A change of filter keeps the zoom, as far as the zoomed stack still exists.
-	show(root, keepZoom) {
-		this.zoom = this.selected = root.follow(keepZoom && this.zoom ? this.zoom.path() : []);
+	/**
+	 * The view keeps its zoom while a filter lacks that stack, and the graph shows what is left.
+	 * @param {Box} root
+	 */
+	follow(root) {
+		const path = this.selected.path(), { zoom } = this.page.view;
+		const isInZoom = path.every((id, depth) => depth >= zoom.length || id === zoom[depth]);
+		const isNew = root !== this.root || String(zoom) !== String(this.zoom.path());
+
+		this.zoom = root.follow(zoom);
+		if (isNew)
+			this.selected = isInZoom && path.length >= zoom.length ? root.follow(path) : this.zoom;
 		this.root = root;
-		this.layOut();
 	}
 
-	zoomTo(box) {
+	/** @param {MouseEvent} event The first button zooms, and the second only shows the details. */
+	click(event) {
+		const box = this.boxAt(event);
+
 		if (!box)
 			return;
-		this.zoom = box;
-		this.layOut();
-		this.select(box);
+		event.preventDefault();
+		this.select(box, event.type === "click" ?
+			{ zoom: box.path(), ...this.page.panel.offer(box) } : { panel: true });
 	}
 
-	select(box) {
-		const top = box.depth * ROW_HEIGHT;
-
+	/** @param {Box} box @param {Partial<View>} [changes] */
+	select(box, changes, gesture = changes ? "" : "select") {
 		this.selected = box;
-		this.view.scrollTop = Math.min(top,
-			Math.max(this.view.scrollTop, top + ROW_HEIGHT - this.view.clientHeight));
-		this.draw();
-		this.page.describeSelection();
+		this.zoom = changes?.zoom ? this.root.follow(changes.zoom) : this.zoom;
+		this.page.change({ ...changes, selected: box.callee, wait: -1 }, gesture);
+		scrollIntoView(this.view, box.depth * ROW_HEIGHT, ROW_HEIGHT);
 	}
 
-	// Fills `rows` with the boxes of each depth that are wide enough to see, from left to right.
-	// Children that are too narrow share one strip, which has no box.
+	/** @param {Box | null} box */
+	zoomTo(box) {
+		if (box)
+			this.select(box, { zoom: box.path() });
+	}
+
+	/** @param {number[]} path Zooms in no further than it takes to read the box's name. */
+	reveal(path) {
+		const box = this.root.follow(path);
+		let zoom = box;
+
+		while (zoom.parent && box.width / zoom.parent.width * this.view.clientWidth >= NARROWEST_MATCH)
+			zoom = zoom.parent;
+		this.select(box, { zoom: zoom.path() }, "match");
+	}
+
+	// Fills `rows` with the places of each depth, from left to right.
 	layOut() {
-		const width = this.view.clientWidth;
+		const { clientWidth: width, clientHeight: height } = this.view;
+
+		this.width = width;
+		if (!width)
+			return;
 		const scale = this.zoom.width ? width / this.zoom.width : 0;
 
 		this.rows = [];
-		for (let box = this.zoom; box; box = box.parent)
+		for (let box = /** @type {Box | null} */ (this.zoom); box; box = box.parent)
 			this.rows[box.depth] = [{ box, x: 0, width }];
-		for (let row = this.rows.at(-1); row.length;) {
+		for (let row = this.rows[this.zoom.depth]; row.length;) {
 			row = row.flatMap(({ box }) => (box ? this.place(box.children, scale) : []));
 			this.rows.push(row);
 		}
-		$("extent").style.height =
-			`${Math.max(this.rows.length * ROW_HEIGHT, this.view.clientHeight)}px`;
-		this.canvas.style.height = `${this.view.clientHeight}px`;
+		$("extent").style.height = `${Math.max(this.rows.length * ROW_HEIGHT, height)}px`;
+		this.canvas.style.height = `${height}px`;
 		this.draw();
 	}
 
+	/** @param {Box[]} boxes @param {number} scale */
 	place(boxes, scale) {
+		/** @type {Place[]} */
 		const placed = [];
 
 		for (const box of boxes) {
 			const x = (box.start - this.zoom.start) * scale;
 
 			if (box.width * scale < NARROWEST_BOX) {
-				const last = boxes.at(-1);
+				const last = boxes[boxes.length - 1];
 
 				placed.push({ x, width: (last.start + last.width - box.start) * scale });
 				break;
@@ -81,40 +126,52 @@ class Graph {
 		return placed;
 	}
 
-	draw() {
-		const context = freshContext(this.canvas);
-		const top = this.view.scrollTop;
-		const end = Math.min(this.rows.length, (top + this.view.clientHeight) / ROW_HEIGHT);
-
-		this.ink = themeColour("text");
-		context.font = "12px system-ui, sans-serif";
-		for (let depth = Math.floor(top / ROW_HEIGHT); depth < end; depth++)
-			for (const place of this.rows[depth])
-				this.drawBox(context, place, depth * ROW_HEIGHT - top);
-	}
-
-	drawBox(context, { box, x, width }, y) {
-		const { palette, matches } = this.page;
+	/** @param {Place} place Returns how it looks, on the canvas and in SVG. */
+	look({ box, width }) {
+		const { palette, found: { matches }, view, wording } = this.page;
 		const faded = !box || box.depth < this.zoom.depth || (matches && !matches[box.callee]);
 
-		context.globalAlpha = faded ? 0.3 : 1;
-		context.fillStyle = box ? palette.box(box) : palette.grey(1);
-		context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
-		context.globalAlpha = faded ? 0.65 : 1;
-		context.fillStyle = context.strokeStyle = this.ink;
-		if (width >= NARROWEST_LABEL)
-			context.fillText(this.fit(context, box ? this.page.nameOf(box) : "too narrow to show",
-				width - 2 * LABEL_MARGIN), x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
-		if (box === this.selected && box.parent)
-			context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW_HEIGHT - 2);
+		return {
+			colour: box ? palette.box(box, view.children) : palette.grey(1),
+			opacity: faded ? 0.3 : 1,
+			textOpacity: faded ? 0.7 : 1,
+			width: width > 3 ? width - 1 : width,
+			label: width < NARROWEST_LABEL ? "" :
+				this.fit(box ? wording.name(box) : "too narrow to show", width - 2 * LABEL_MARGIN),
+		};
 	}
 
-	fit(context, name, room) {
+	draw() {
+		const context = this.context = freshContext(this.canvas);
+		const top = this.view.scrollTop, ink = themeColour("text");
+		const end = Math.min(this.rows.length, (top + this.view.clientHeight) / ROW_HEIGHT);
+
+		for (let depth = Math.floor(top / ROW_HEIGHT); depth < end; depth++) {
+			for (const place of this.rows[depth]) {
+				const { colour, opacity, textOpacity, width, label } = this.look(place);
+				const y = depth * ROW_HEIGHT - top;
+
+				context.globalAlpha = opacity;
+				context.fillStyle = colour;
+				context.fillRect(place.x, y, width, ROW_HEIGHT - 1);
+				if (!label && place.box !== this.selected)
+					continue;
+				context.globalAlpha = textOpacity;
+				context.fillStyle = context.strokeStyle = ink;
+				context.fillText(label, place.x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
+				if (place.box === this.selected && depth)
+					context.strokeRect(place.x + 0.5, y + 0.5, Math.max(width - 1, 1), ROW_HEIGHT - 2);
+			}
+		}
+	}
+
+	/** @param {string} name @param {number} room */
+	fit(name, room) {
 		let length = Math.min(name.length, Math.ceil(room / NARROWEST_LETTER));
 
 		while (length > 0) {
 			const text = length < name.length ? `${name.slice(0, length)}…` : name;
-			const { width } = context.measureText(text);
+			const { width } = this.context.measureText(text);
 
 			if (width <= room)
 				return text;
@@ -123,19 +180,21 @@ class Graph {
 		return "";
 	}
 
+	/** @param {MouseEvent} event */
 	boxAt({ offsetX, offsetY }) {
 		const row = this.rows[Math.floor((offsetY + this.view.scrollTop) / ROW_HEIGHT)];
 
 		return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
 	}
 
-	// Returns the next box in the selected one's row, even if it is too narrow to see.
+	/** @param {number} step Returns the next box in the selected one's row, even a narrow one. */
 	beside(step) {
 		const box = this.selected;
-		const row = (this.rows[box.depth] ?? []).map((place) => place.box).filter(Boolean);
-		const among = (boxes) => boxes.includes(box) && boxes[boxes.indexOf(box) + step];
+		const row = (this.rows[box.depth] ?? []).flatMap((place) => place.box ?? []);
+		/** @param {Box[]} boxes */
+		const among = (boxes) => (boxes.includes(box) ? boxes[boxes.indexOf(box) + step] : undefined);
 
-		return (box.depth > this.zoom.depth && among(box.parent.children)) || among(row);
+		return among(box.parent && box.depth > this.zoom.depth ? box.parent.children : []) ?? among(row);
 	}
 
 	below() {
@@ -144,26 +203,20 @@ class Graph {
 		return box.depth < this.zoom.depth ? this.rows[box.depth + 1][0].box : box.children[0];
 	}
 
-	key(event) {
-		const moves = {
-			ArrowUp: () => this.selected.parent,
-			ArrowDown: () => this.below(),
-			ArrowLeft: () => this.beside(-1),
-			ArrowRight: () => this.beside(1),
-		};
+	/** @returns {Record<string, () => void>} */
+	get keys() {
+		/** @param {Box | null | undefined} box */
+		const move = (box) => this.select(box ?? this.selected);
 
-		if (event.altKey || event.ctrlKey || event.metaKey)
-			return;
-		if (event.key in moves)
-			this.select(moves[event.key]() || this.selected);
-		else if (event.key === "Enter" || event.key === " ")
-			this.zoomTo(this.selected);
-		else if (event.key === "Escape")
-			this.zoomTo(this.root);
-		else if (event.key === "Backspace")
-			this.zoomTo(this.zoom.parent);
-		else
-			return;
-		event.preventDefault();
+		return {
+			ArrowUp: () => move(this.selected.parent),
+			ArrowDown: () => move(this.below()),
+			ArrowLeft: () => move(this.beside(-1)),
+			ArrowRight: () => move(this.beside(1)),
+			Enter: () => this.zoomTo(this.selected),
+			" ": () => this.zoomTo(this.selected),
+			Escape: () => this.zoomTo(this.root),
+			Backspace: () => this.zoomTo(this.zoom.parent),
+		};
 	}
 }

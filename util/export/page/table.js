@@ -1,127 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Shows the table of functions. All are sorted, but only the first rows are put on the page.
+// Shows the table of functions. Only the first rows are sorted and put on the page.
+import { $, barCell, button, element, swatch } from "./dom.js";
+import { counted } from "./format.js";
+import { memo } from "./memo.js";
+import { WIDTH, costAt } from "./sums.js";
+import { INLINED, SYNTHETIC } from "./tree.js";
 
-const ROWS_AT_A_TIME = 200;
+const ROWS_AT_A_TIME = 100;
 
-class FunctionTable {
+/**
+ * The greatest key comes first. A narrow window leaves out the columns of the class "extra".
+ * @typedef {{ title: string, className: string, key: (id: number) => number,
+ *             cell: (id: number) => HTMLElement }} Column
+ */
+
+/**
+ * Returns the `count` ids that have the least keys, in order. Equal keys keep the order of `ids`.
+ * @param {number[]} ids @param {Float64Array} keys @param {number} count
+ */
+export function leastOf(ids, keys, count) {
+	const bound = keys.slice().sort()[count - 1] ?? Infinity;
+	/** @type {number[][]} */
+	const [less, equal] = [[], []];
+
+	for (let i = 0; i < keys.length; i++)
+		if (keys[i] < bound || (keys[i] === bound && equal.length < count))
+			(keys[i] < bound ? less : equal).push(i);
+	return [...less.sort((a, b) => keys[a] - keys[b]), ...equal].slice(0, count).map((i) => ids[i]);
+}
+
+export class FunctionTable {
+	/** @param {Page} page */
 	constructor(page) {
 		this.page = page;
 		this.model = page.model;
-		this.columns = [
-			...(this.model.comparison ? this.changeColumns() : this.costColumns()),
-			{ title: "Function", key: (id) => -id, cell: (id) => this.nameCell(id) },
-			{
-				title: "Object",
-				className: "object",
-				key: (id) => -this.model.functions[id].object,
-				cell: (id) => this.objectCell(id),
-			},
-		];
-		[this.order] = this.columns;
-		$("columns").append(...this.columns.map((column) => this.heading(column)));
-		$("more").addEventListener("click", () => this.extend());
+		this.count = this.limit = 0;
+		this.fillOnce = memo((/** @type {unknown[]} */ ..._) => this.fill(ROWS_AT_A_TIME));
+		$("more").addEventListener("click", () => this.fill(this.limit + 2 * ROWS_AT_A_TIME));
 	}
 
-	costColumns() {
-		return [["Self", "functionSelf"], ["Total", "functionTotal"]].flatMap(([title, costs]) => {
-			const key = (id) => this.model[costs][id * FIELDS + VALUE];
+	/** @param {Sums} sums @returns {Column[]} */
+	costColumns({ functions: { self, total } }) {
+		const { wording } = this.page;
 
-			return [
-				{ title, className: "number", key, cell: (id) => this.amountCell(key(id)) },
-				{ title: `${title} %`, className: "number", key, cell: (id) => this.shareCell(key(id)) },
-			];
-		});
+		return Object.entries({ Self: self[WIDTH], Total: total[WIDTH] }).flatMap(([title, widths]) => [{
+			title, className: "number extra", key: (id) => widths[id],
+			cell: (id) => element("td", "", wording.amount(widths[id])),
+		}, {
+			title: `${title} %`, className: "number", key: (id) => widths[id],
+			cell: (id) => barCell(wording.percent(widths[id])),
+		}]);
 	}
 
-	changeColumns() {
-		const change = (title, costs) => ({
-			title,
-			className: "number",
-			key: (id) => Math.abs(this.model[costs][id * FIELDS + VALUE] -
-				this.model[costs][id * FIELDS + OLD_VALUE]),
-			cell: (id) => this.changeCell(costAt(this.model[costs], id)),
+	/** @param {Sums} sums @param {import("./comparison.js").Comparison} comparison @returns {Column[]} */
+	changeColumns({ functions: { self, total } }, comparison) {
+		const { wording, view } = this.page, kinds = Object.entries({ Self: self, Total: total });
+		const [[name, costs], other] = view.children ? kinds.reverse() : kinds;
+		/** @param {string} kind @param {Costs} of @param {string} className @returns {Column} */
+		const change = (kind, of, className) => ({
+			title: `${kind} change`, className, key: (id) => comparison.rank(costAt(of, id)),
+			cell: (id) => this.page.changeCell(costAt(of, id)),
 		});
-		const side = (title, field) => {
-			const key = (id) => this.model.functionSelf[id * FIELDS + field];
+		/** @param {string} when @param {number} side @returns {Column} */
+		const value = (when, side) => {
+			const key = (/** @type {number} */ id) => comparison.value(costAt(costs, id), side);
 
-			return { title, className: "number", key, cell: (id) => this.amountCell(key(id)) };
+			return { title: `${name} ${when}`, className: "number extra", key,
+				cell: (id) => element("td", "", wording.amount(key(id))) };
 		};
 
-		return [change("Self change", "functionSelf"), side("Self before", OLD_VALUE),
-			side("Self after", VALUE), change("Total change", "functionTotal")];
+		return [change(name, costs, "number"), ...["before", "after"].map(value),
+			change(...other, "number extra")];
 	}
 
-	heading(column) {
-		const button = element("button", "", column.title);
+	/** @returns {Column[]} */
+	nameColumns() {
+		const { functions, objects, comparison } = this.model, { page } = this;
+		const names = objects.map(({ name }) => name);
+		const ranks = new Map([...names].sort().map((name, rank) => [name, rank]));
+		const rankOf = names.map((name) => ranks.get(name) ?? 0);
 
-		button.addEventListener("click", () => {
-			this.order = column;
-			this.show();
+		return [{
+			title: "Function", className: "name", key: (id) => -id,
+			cell: (id) => element("td", "",
+				button(functions.name[id], () => page.change({ selected: id, wait: -1, panel: true })),
+				element("span", "remark", functions.flags[id] & INLINED ? " (inlined)" : "")),
+		}, {
+			title: "Object", className: "object extra", key: (id) => -rankOf[functions.object[id]],
+			cell: (id) => (functions.flags[id] & SYNTHETIC ? element("td", "") : element("td", "",
+				comparison ? "" : swatch(page.palette.object(functions.object[id])),
+				names[functions.object[id]])),
+		}];
+	}
+
+	/** @param {Column[]} columns @param {Column} order The buttons stay, so the focus does too. */
+	showHeadings(columns, order) {
+		const { page } = this, row = $("columns");
+
+		columns.forEach(({ title, className }, i) => {
+			const heading = row.children[i] ?? row.appendChild(element("th", "", element("button", "")));
+			const control = /** @type {HTMLElement} */ (heading.firstChild);
+			const isOrder = title === order.title;
+			const descends = className.startsWith("number") !== page.view.reverse;
+
+			heading.className = className;
+			heading.removeAttribute("aria-sort");
+			if (isOrder)
+				heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
+			control.textContent = title;
+			control.onclick = () => page.change({ sort: title, reverse: isOrder && !page.view.reverse });
 		});
-		column.heading = element("th", column.className, button);
-		return column.heading;
 	}
 
-	amountCell(value) {
-		return element("td", "number", this.page.amount(value));
-	}
+	/** @param {Sums} sums */
+	listed({ functions: { self, total } }) {
+		const { view, found: { matches } } = this.page, { comparison } = this.model;
+		const limit = comparison?.options.leastPercent ? comparison : null, ids = [];
 
-	shareCell(value) {
-		const cell = element("td", "number bar", percent(value, this.model.whole[VALUE]));
-
-		cell.style.setProperty("--share", cell.textContent);
-		return cell;
-	}
-
-	changeCell(cost) {
-		const noise = this.model.isNoise(cost);
-		const direction = cost[VALUE] > cost[OLD_VALUE] ? "more" : "less";
-
-		return element("td", `number ${noise ? "noise" : direction}`,
-			`${noise ? "~ " : ""}${this.page.changeOf(cost)}`);
-	}
-
-	nameCell(id) {
-		const { name, inlined } = this.model.functions[id];
-		const button = element("button", "", name);
-
-		button.title = name;
-		button.addEventListener("click", () => this.page.highlight(name));
-		return element("td", "", button, element("span", "remark", inlined ? " (inlined)" : ""));
-	}
-
-	objectCell(id) {
-		const { object, synthetic } = this.model.functions[id];
-
-		if (synthetic)
-			return element("td");
-		return element("td", "", this.model.comparison ? "" : swatch(this.page.palette.object(object)),
-			this.model.objects[object].name);
+		for (let id = 0; id < total[WIDTH].length; id++)
+			if (total[WIDTH][id] && (!matches || matches[id]) &&
+			    (!limit || limit.reachesLimit(costAt(view.children ? total : self, id))))
+				ids.push(id);
+		return ids;
 	}
 
 	show() {
-		this.model.sumFunctions();
-		const { matches } = this.page;
-		const keys = Float64Array.from(this.model.functions, (_, id) => this.order.key(id));
+		const { view, found, palette } = this.page;
 
-		this.ids = [...keys.keys()]
-			.filter((id) => widthAt(this.model.functionTotal, id) && (!matches || matches[id]))
-			.sort((a, b) => keys[b] - keys[a] || a - b);
-		for (const { heading } of this.columns)
-			heading.removeAttribute("aria-sort");
-		this.order.heading.setAttribute("aria-sort",
-			this.order.className === "number" ? "descending" : "ascending");
-		$("rows").replaceChildren();
-		this.extend();
+		this.fillOnce(this.model.select(view, "calls"), found, view.sort, view.reverse, view.children,
+			palette.dark);
 	}
 
-	extend() {
-		const shown = $("rows").childElementCount;
-		const left = this.ids.length - shown - ROWS_AT_A_TIME;
+	/** @param {number} limit */
+	fill(limit) {
+		const { view } = this.page, { comparison } = this.model, sums = this.model.select(view, "calls");
+		const columns = [...comparison ? this.changeColumns(sums, comparison) : this.costColumns(sums),
+			...this.nameColumns()];
+		const order = columns.find(({ title }) => title === view.sort) ?? columns[0];
+		const ids = this.listed(sums), keys = new Float64Array(ids.length);
 
-		$("rows").append(...this.ids.slice(shown, shown + ROWS_AT_A_TIME).map(
-			(id) => element("tr", "", ...this.columns.map((column) => column.cell(id)))));
-		$("more").hidden = left <= 0;
-		$("more").textContent = `Show more (${WHOLE.format(left)} left)`;
+		for (let i = 0; i < ids.length; i++)
+			keys[i] = view.reverse ? order.key(ids[i]) : -order.key(ids[i]);
+		this.count = ids.length;
+		this.limit = limit;
+		this.showHeadings(columns, order);
+		$("rows").replaceChildren(...leastOf(ids, keys, limit).map((id) => element("tr", "",
+			...columns.map(({ cell, className }) => {
+				const made = cell(id);
+
+				made.className += ` ${className}`;
+				return made;
+			}))));
+		$("more").hidden = ids.length <= limit;
+		$("more").textContent = `Show more (${counted(ids.length - limit, "function")} left)`;
 	}
 }

@@ -1,73 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Draws cost over time, and lets the user pick a range of slices.
+// Draws cost and the live heap over time, and lets the user pick a range of slices.
+import { $canvas, freshContext, hideTip, showTip, themeColour } from "./dom.js";
+import { amount, duration } from "./format.js";
+import { memo } from "./memo.js";
 
 const AXIS_HEIGHT = 16;
 const BAR_WIDTH = 4;
 const TICK_SPACING = 110;
 const KEY_STEPS = 50;
 
-class Timeline {
+/** @param {Float64Array} slices @param {number} perBar */
+export function barsOf(slices, perBar) {
+	const bars = new Float64Array(Math.ceil(slices.length / perBar));
+
+	for (let slice = 0; slice < slices.length; slice++)
+		bars[Math.floor(slice / perBar)] += slices[slice];
+	return bars;
+}
+
+export class Timeline {
+	/** @param {Page} page */
 	constructor(page) {
+		const { model } = page;
+
 		this.page = page;
-		this.slices = page.model.slices;
-		this.canvas = $("timeline");
+		this.slices = model.data.slices;
+		this.histogram = memo(model.histogram.bind(model));
+		this.drags = 0;
+		this.canvas = $canvas("timeline");
 		this.canvas.hidden = this.slices < 2;
-		this.canvas.addEventListener("pointerdown", (event) => this.drag(event));
-		this.canvas.addEventListener("keydown", (event) => this.key(event));
+		this.allowDragging(this.canvas, () => page.change({ range: [] }));
+		this.canvas.addEventListener("mousemove", (event) => this.hover(event));
+		this.canvas.addEventListener("mouseleave", hideTip);
 		new ResizeObserver(() => this.draw()).observe(this.canvas);
 	}
 
-	show(histogram) {
-		this.histogram = histogram;
-		this.draw();
+	/** @param {MouseEvent} event @param {HTMLElement} canvas */
+	sliceAt({ clientX }, canvas) {
+		const { left, width } = canvas.getBoundingClientRect();
+
+		return Math.min(Math.max(Math.floor((clientX - left) / width * this.slices), 0), this.slices - 1);
 	}
 
-	// Returns the time from the first sample to the start of `slice`.
-	timeOf(slice) {
-		return amount(Math.round(slice * this.page.model.sliceTime), "nanoseconds");
+	/** @param {HTMLElement} canvas @param {(event: MouseEvent) => void} click A press with no move. */
+	allowDragging(canvas, click) {
+		canvas.addEventListener("pointerdown", (down) => {
+			const anchor = this.sliceAt(down, canvas), gesture = `drag ${this.drags++}`;
+			let moved = false;
+			/** @param {PointerEvent} event */
+			const follow = (event) => {
+				moved ||= Math.abs(event.clientX - down.clientX) > 2;
+				if (moved)
+					this.page.change(
+						{ range: [anchor, this.sliceAt(event, canvas)].sort((a, b) => a - b) }, gesture);
+				else if (event.type === "pointerup")
+					click(event);
+			};
+
+			if (down.button)
+				return;
+			canvas.setPointerCapture(down.pointerId);
+			canvas.onpointermove = canvas.onpointerup = follow;
+			canvas.onlostpointercapture = () => {
+				canvas.onpointermove = canvas.onpointerup = null;
+			};
+		});
 	}
 
-	sliceAt({ offsetX }) {
-		const slice = Math.floor(offsetX / this.canvas.clientWidth * this.slices);
+	/** @param {MouseEvent} event */
+	hover(event) {
+		const { sliceTime, liveHeap } = this.page.model.data, slice = this.sliceAt(event, this.canvas);
 
-		return Math.min(Math.max(slice, 0), this.slices - 1);
+		showTip([duration(slice * sliceTime),
+			...liveHeap.length ? [`live heap ${amount(liveHeap[slice], "bytes")}`] : []], event);
 	}
 
-	// A click that does not move picks everything again.
-	drag(down) {
-		const anchor = this.sliceAt(down);
-		const follow = (event) => {
-			const slice = this.sliceAt(event);
-			const moved = Math.abs(event.offsetX - down.offsetX) > 2;
+	/** @param {KeyboardEvent} event @returns {Record<string, () => void>} */
+	keys({ shiftKey }) {
+		const step = Math.ceil(this.slices / KEY_STEPS), { range } = this.page.view;
+		/** @param {number} by */
+		const move = (by) => this.page.change(
+			{ range: range.length ? this.moved(range, by, shiftKey) : [0, step - 1] }, "range");
 
-			this.page.change({
-				range: moved ? [Math.min(anchor, slice), Math.max(anchor, slice)] : null,
-			});
+		return {
+			ArrowLeft: () => move(-step),
+			ArrowRight: () => move(step),
+			Escape: () => this.page.change({ range: [] }),
 		};
-
-		this.canvas.setPointerCapture(down.pointerId);
-		this.canvas.onpointermove = follow;
-		this.canvas.onpointerup = follow;
-		this.canvas.onlostpointercapture = () => {
-			this.canvas.onpointermove = this.canvas.onpointerup = null;
-		};
 	}
 
-	key(event) {
-		const step = Math.ceil(this.slices / KEY_STEPS);
-		const move = { ArrowLeft: -step, ArrowRight: step }[event.key];
-		const { range } = this.page.filter;
-
-		if (event.key === "Escape")
-			this.page.change({ range: null });
-		if (!move)
-			return;
-		event.preventDefault();
-		this.page.change({ range: range ? this.moved(range, move, event.shiftKey) : [0, step - 1] });
-	}
-
-	moved([first, last], move, resize) {
-		const forward = Math.min(move, this.slices - 1 - last);
+	/** @param {number[]} range @param {number} by @param {boolean} resize */
+	moved([first, last], by, resize) {
+		const forward = Math.min(by, this.slices - 1 - last);
 
 		if (resize)
 			return [first, Math.max(first, last + forward)];
@@ -75,19 +99,25 @@ class Timeline {
 	}
 
 	draw() {
-		const context = freshContext(this.canvas);
 		const { clientWidth: width, clientHeight: height } = this.canvas;
 
 		if (!width)
 			return;
+		const context = freshContext(this.canvas);
+
 		context.font = "11px system-ui, sans-serif";
 		this.drawBars(context, width, height - AXIS_HEIGHT);
+		this.drawRange(context, width, height - AXIS_HEIGHT);
 		this.drawLiveHeap(context, width, height - AXIS_HEIGHT);
 		this.drawAxis(context, width, height - AXIS_HEIGHT);
-		if (!this.page.filter.range)
+	}
+
+	/** @param {CanvasRenderingContext2D} context @param {number} width @param {number} height */
+	drawRange(context, width, height) {
+		if (!this.page.view.range.length)
 			return;
-		const [first, last] = this.page.filter.range;
-		const left = first * width / this.slices, right = (last + 1) * width / this.slices;
+		const [left, right] = this.page.view.range.map(
+			(slice, isLast) => (slice + isLast) * width / this.slices);
 
 		context.fillStyle = themeColour("page");
 		context.globalAlpha = 0.7;
@@ -98,21 +128,19 @@ class Timeline {
 		context.strokeRect(left + 0.5, 0.5, right - left - 1, height - 1);
 	}
 
+	/** @param {CanvasRenderingContext2D} context @param {number} width @param {number} height */
 	drawBars(context, width, height) {
-		const perBar = Math.ceil(this.slices * BAR_WIDTH / width);
-		const bars = new Float64Array(Math.ceil(this.slices / perBar));
-		const barWidth = width * perBar / this.slices;
+		const { model, view } = this.page, perBar = Math.ceil(this.slices * BAR_WIDTH / width);
+		const bars = barsOf(this.histogram(model.metricOf(view), view.weight, view.thread, "slice"), perBar);
+		const barWidth = width * perBar / this.slices, scale = (height - 4) / (Math.max(...bars) || 1);
 
-		this.histogram.forEach((cost, slice) => { bars[Math.floor(slice / perBar)] += cost; });
-		const scale = (height - 4) / (Math.max(...bars) || 1);
-
-		context.fillStyle = this.page.palette.shade(HUES[0], 68, 1.1);
+		context.fillStyle = themeColour("bars");
 		bars.forEach((cost, bar) => context.fillRect(bar * barWidth, height, barWidth - 1, -cost * scale));
 	}
 
+	/** @param {CanvasRenderingContext2D} context @param {number} width @param {number} height */
 	drawLiveHeap(context, width, height) {
-		const sizes = this.page.model.liveHeap;
-		const peak = Math.max(0, ...sizes);
+		const sizes = this.page.model.data.liveHeap, peak = Math.max(0, ...sizes);
 
 		if (!peak)
 			return;
@@ -121,23 +149,25 @@ class Timeline {
 			for (const edge of [slice, slice + 1])
 				context.lineTo(edge * width / this.slices, height - size * (height - 4) / peak);
 		});
-		context.strokeStyle = context.fillStyle = themeColour("accent");
+		context.strokeStyle = themeColour("more");
+		context.lineWidth = 1.5;
 		context.stroke();
-		context.fillText(`live heap, up to ${amount(peak, "bytes")}`, 4, 10);
 	}
 
+	/** @param {CanvasRenderingContext2D} context @param {number} width @param {number} top */
 	drawAxis(context, width, top) {
-		const duration = this.slices * this.page.model.sliceTime;
-		const least = Math.max(duration * TICK_SPACING / width, 1);
+		const length = this.slices * this.page.model.data.sliceTime;
+		const least = Math.max(length * TICK_SPACING / width, 1);
 		const power = 10 ** Math.floor(Math.log10(least));
-		const step = [1, 2, 5, 10].find((factor) => factor * power >= least) * power;
+		const step = ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
 
 		context.fillStyle = themeColour("muted");
-		for (let time = 0; time < duration; time += step) {
-			const x = Math.round(time / duration * width);
+		for (let time = 0; time < length; time += step) {
+			const x = Math.round(time / length * width);
 
 			context.fillRect(x, top, 1, 5);
-			context.fillText(amount(time, "nanoseconds"), x + 4, top + AXIS_HEIGHT / 2 + 1);
+			if (x + 4 + context.measureText(duration(time)).width <= width)
+				context.fillText(duration(time), x + 4, top + AXIS_HEIGHT / 2 + 1);
 		}
 	}
 }

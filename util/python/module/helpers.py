@@ -119,8 +119,9 @@ class FlameGraph:
         import html
 
         # The frame keeps the page's style and keys apart from the notebook's.
-        return (f'<iframe sandbox="allow-scripts" title="Flame graph" style="width: 100%; height: '
-                f'{self._height}px; border: 0" srcdoc="{html.escape(self._page)}"></iframe>')
+        return (f'<iframe sandbox="allow-scripts allow-downloads" title="Flame graph" '
+                f'style="width: 100%; height: {self._height}px; border: 0" '
+                f'srcdoc="{html.escape(self._page)}"></iframe>')
 
 
 def profile_as_html(profile: perfsf.Profile) -> str | None:
