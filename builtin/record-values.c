@@ -52,7 +52,7 @@ static bool quantity(const char *text, const struct named_value *units, u64 bare
 	double value = g_ascii_strtod(text, &suffix);
 	const struct named_value *unit = find(units, suffix);
 
-	if (!g_ascii_isdigit(*text) || !(unit || (bare_unit && !*suffix)))
+	if (!g_ascii_isdigit(text[*text == '.']) || !(unit || (bare_unit && !*suffix)))
 		return false;
 	value *= (double)(unit ? unit->value : bare_unit);
 	if (value > MAX_QUANTITY)

@@ -185,14 +185,21 @@ static bool print_tables(struct top_session *session, GError **err)
 	return true;
 }
 
+static struct stream *open_stream(struct capture *capture, const struct read_options *read,
+				  GError **err)
+{
+	struct stream_options options = { read_options__for_objects(read), read->threads,
+					  STREAM_TICKS | STREAM_FORGETS };
+
+	options.objects.follows_jit_files = true;
+	return capture__open(capture, &options, err);
+}
+
 static bool show(struct top_session *session, bool in_tui, GError **err)
 {
 	struct top_request *request = session->request;
 	const struct import_options wanted = report__import_options(&request->report, in_tui);
-	const struct stream_options options = { read_options__for_objects(wanted.read),
-						wanted.read->threads,
-						STREAM_TICKS | STREAM_FORGETS };
-	AUTO(stream) *stream = capture__open(session->capture, &options, err);
+	AUTO(stream) *stream = open_stream(session->capture, wanted.read, err);
 	AUTO(live_profile) *live =
 		stream ? live_profile__new(stream, &wanted, request->interval, err) : NULL;
 

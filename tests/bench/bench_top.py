@@ -14,7 +14,7 @@ from harness import PERF_SF, WORKLOADS, need_tool
 from measure import Row
 from recordings import own_cgroup, running
 
-SECONDS = int(os.environ.get("TOP_SECONDS", 90))
+SECONDS = int(os.environ.get("TOP_SECONDS", 60))
 TARGETS = {
     "python3": f"while :; do /usr/bin/python3 {WORKLOADS}/py_mix.py; done",
     "g++": f"while :; do /usr/bin/g++ -O2 -c {WORKLOADS}/heavy_tmpl.cpp -o /dev/null; done",

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from displays import Terminal
-from harness import PERF_SF, compiled, perf_sf, refusal
+from harness import PERF_SF, compiled, need_tool, perf_sf, refusal
 from recordings import finish, running, service
 
 FAULTS = ("-e", "page-faults:u", "-c", 1, "--focus", "^touch$", "-d", 0.1)
@@ -77,9 +77,10 @@ def test_old_samples_decay(target, option, kept):
 def test_stacks_with_one_sample_decay_no_faster_than_others():
     script = f"for i in $(seq 200); do echo a 1 | {program()}; done >/dev/null; sleep 1"
     with running(PERF_SF, "top", *FAULTS, "-n", "sh", "-c", script) as top:
-        seen = list(counts(top))
-    # Of 200 samples, about 50 are left after ten refreshes.
-    assert 10 < seen[-1] < max(seen)
+        seen = list(counts(top))[:-1]
+    # What each table has beyond 7/8 of the last adds up to all samples, with a deviation of 13.
+    assert sum(now - before * 7 / 8 for before, now in zip([0] + seen, seen)) == \
+        pytest.approx(200, abs=80)
 
 
 @pytest.mark.guest
@@ -159,6 +160,18 @@ def test_names_outlive_the_objects_that_are_forgotten():
     text = perf_sf("top", *FAULTS, "-d", 1, "--no-decay", "-n", "sh", "-c", script).stdout
     assert re.findall(r" (\d+) +(\S+) +\[\.\] touch", text.split("ended")[-1]) == \
         [("200", "on-demand"), ("100", "gone")]
+
+
+def test_code_that_is_generated_later_gets_its_name():
+    script = ("function early() { for (let i = 0; i < 1e8; i++); } "
+              "function late() { for (let i = 0; i < 1e8; i++); } "
+              "early(); process.stdin.on('data', late);")
+    with running(PERF_SF, "top", "-d", 0.1, "--no-decay", need_tool("node"), "--perf-basic-prof",
+                 "--no-turbo-inlining", "-e", script) as top:
+        assert any("early" in line for line in top.stdout)
+        print(file=top.stdin, flush=True)
+        top.stdin.close()
+        assert re.search(r"\[JIT\] tid \d+ +\[\.\] \S*late", top.stdout.read())
 
 
 @pytest.mark.parametrize("options, cause", [

@@ -18,6 +18,8 @@ struct object_options {
 	bool tiers;
 	bool no_demangle;
 	bool short_names;
+	/* Name generated code from files that still grow. One thread at a time may then do so. */
+	bool follows_jit_files;
 };
 
 /* Returns the directory of the build-id cache. The caller frees it. */

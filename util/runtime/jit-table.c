@@ -5,6 +5,8 @@
 #include "util/base/scan.h"
 #include "util/runtime/runtime.h"
 
+/* A profiled process chooses the size of its files, so it must not be able to fill the memory. */
+#define MAX_KEPT_SIZE (1 << 30)
 #define JITDUMP_MAGIC 0x4a695444
 #define JITDUMP_HEADER_SIZE 40
 #define JITDUMP_RECORD_HEADER_SIZE 16
@@ -230,8 +232,41 @@ u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *
 	return end - start;
 }
 
+static void read_more(struct jit_table *table, struct object *object, bool is_dump)
+{
+	struct jit_file file = { object__read_jit_file(object, is_dump, table->sizes[is_dump]),
+				 is_dump, table->sizes[is_dump] };
+	u32 known = table->functions.nr;
+
+	file.content.size = jit_table__whole_part(table, &file);
+	if (file.content.size && vec__reserve(&table->pieces, table->pieces.nr + 1)) {
+		table->sizes[is_dump] += file.content.size;
+		jit_table__load(table, &file);
+		if (table->functions.nr > known || table->frames.size) {
+			table->kept_size += file.content.size;
+			table->pieces.at[table->pieces.nr++] = file.content.data;
+			return;
+		}
+		table->lines = (struct bytes){};
+	}
+	free((void *)file.content.data);
+}
+
+/* A sample is read some time after it was taken, so one look at the files serves many. */
+void jit_table__follow(struct jit_table *table, struct object *object, u64 time)
+{
+	if (time < table->read_at || table->kept_size > MAX_KEPT_SIZE)
+		return;
+	table->read_at = clock__now(object_set__clock(object__set(object)));
+	read_more(table, object, false);
+	read_more(table, object, true);
+}
+
 void jit_table__release(struct jit_table *table)
 {
+	vec__for_each(piece, &table->pieces)
+		free((void *)*piece);
+	vec__release(&table->pieces);
 	vec__release(&table->ranges);
 	vec__release(&table->functions);
 }

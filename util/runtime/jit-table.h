@@ -47,6 +47,12 @@ struct jit_table {
 	bool foreign_clock;
 	/* The addresses in debug records are this much higher than those of the code. */
 	u32 line_bias;
+
+	/* For a running process: its files hold no more for the samples before this time. */
+	u64 read_at;
+	/* How much of its map and of its dump was read, and what was kept of them. */
+	u64 sizes[2], kept_size;
+	VEC(const u8 *) pieces;
 };
 
 /*
@@ -54,6 +60,8 @@ struct jit_table {
  * keeps what it could read. A further call adds functions, which override the earlier ones.
  */
 bool jit_table__load(struct jit_table *table, const struct jit_file *file);
+/* Adds what the process of a live @object has written, if a sample at @time may need more. */
+void jit_table__follow(struct jit_table *table, struct object *object, u64 time);
 /* Returns how much of a file that is still being written is whole lines or whole records. */
 u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *file);
 void jit_table__release(struct jit_table *table);

@@ -113,7 +113,8 @@ static void respell_size(char *mnemonic, const char *name, const ZydisDecodedIns
 
 	if (g_str_has_suffix(mnemonic, name))
 		return;
-	if (strchr("xyz", *suffix) && !strstr(name, "cvt")) {
+	if ((strchr("xyz", *suffix) && !strstr(name, "cvt")) ||
+	    decoded->mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
 		*suffix = '\0';
 	} else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOVZX ||
 		   decoded->mnemonic == ZYDIS_MNEMONIC_MOVSX) {
@@ -121,9 +122,18 @@ static void respell_size(char *mnemonic, const char *name, const ZydisDecodedIns
 		*suffix = decoded->operand_width == 64 ? 'q' :
 			  decoded->operand_width == 32 ? 'l' :
 							 'w';
-	} else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
-		*suffix = '\0';
 	}
+}
+
+/* Zydis lists the register that the encoding of a long nop leaves unused. */
+static void drop_unused_register(char *operands, bool is_last)
+{
+	char *comma = strstr(operands, ", ");
+
+	if (comma && is_last)
+		*comma = '\0';
+	else if (comma)
+		memmove(operands, comma + 2, strlen(comma + 2) + 1);
 }
 
 /* The mnemonic keeps its prefixes. Zydis leaves out the star of AT&T's indirect branches. */
@@ -140,6 +150,8 @@ static void split_text(struct x86_decoder *self, const ZydisDecodedInstruction *
 		   self->text);
 	g_snprintf(self->operands, sizeof(self->operands), "%s%s",
 		   is_indirect && !self->is_intel && *operands != '*' ? "*" : "", operands);
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP)
+		drop_unused_register(self->operands, self->is_intel);
 	respell_size(self->mnemonic, self->name_of(decoded->mnemonic), decoded);
 	respell_condition(self->mnemonic, decoded);
 	instruction->mnemonic = self->mnemonic;

@@ -100,6 +100,12 @@ static void load_kernel_functions(struct object_functions *functions)
 	functions->complete = functions->kernel.pieces.nr || functions->table.ranges.nr;
 }
 
+static bool follows_jit_files(const struct object_functions *functions)
+{
+	return object_set__options(functions->objects)->follows_jit_files &&
+	       object_set__is_live(functions->objects);
+}
+
 static void load_jit_functions(struct object_functions *functions)
 {
 	struct object *object = functions->object;
@@ -107,7 +113,9 @@ static void load_jit_functions(struct object_functions *functions)
 	bool intact = true;
 
 	functions->jit.foreign_clock = !object_set__has_monotonic_clock(functions->objects);
-	for (u32 i = 0; object__jit_file(object, i, &file); i++)
+	if (follows_jit_files(functions))
+		jit_table__follow(&functions->jit, object, 0);
+	for (u32 i = 0; !follows_jit_files(functions) && object__jit_file(object, i, &file); i++)
 		intact &= jit_table__load(&functions->jit, &file);
 	if (!intact)
 		diag__warn(object_set__options(functions->objects)->diag,
@@ -226,8 +234,11 @@ static struct found_function *function_for(struct object_functions *functions,
 static struct found_function *jit_function_at(struct object_functions *functions, u64 address,
 					      u64 time)
 {
-	struct jit_function *code = jit_table__find(&functions->jit, address, time);
+	struct jit_function *code;
 
+	if (follows_jit_files(functions))
+		jit_table__follow(&functions->jit, functions->object, time);
+	code = jit_table__find(&functions->jit, address, time);
 	if (!code)
 		return NULL;
 	return __atomic_load_n(&code->found, __ATOMIC_ACQUIRE) ?:

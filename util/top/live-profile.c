@@ -6,7 +6,7 @@
 
 #define FIRST_INTERVAL (300 * NSEC_PER_MSEC)
 /* A new builder reads symbols again, so these two bounds trade memory for time. */
-#define MAX_NAMED_STACKS (1 << 18)
+#define MAX_NAMED_STACKS (1 << 16)
 #define FORGET_INTERVAL (10 * NSEC_PER_SEC)
 
 struct live_profile {

@@ -8,8 +8,6 @@
 
 /* The files of this many generations of forked processes describe the code of the youngest. */
 #define MAX_GENERATIONS 8
-/* A profiled process chooses the size of its files, so it must not be able to fill the memory. */
-#define MAX_KEPT_SIZE (1 << 30)
 #define WINDOW_STEP 4096
 #define NR_WINDOWS 64
 
@@ -25,11 +23,7 @@ struct generated_code {
 	/* The lock guards the remaining fields. */
 	GMutex lock;
 	struct jit_table table;
-	/* The files hold no more for the samples before this time. */
-	u64 read_at;
-	/* For a running process: how much of its map and its dump was read, and what was kept. */
-	u64 sizes[2], kept_size;
-	VEC(const u8 *) pieces;
+	bool is_loaded;
 	struct code_window *windows[NR_WINDOWS];
 	const struct frame_walker_ops *ops;
 	struct frame_walker *walker;
@@ -51,52 +45,23 @@ void generated_code__free(struct generated_code *code)
 		return;
 	if (code->walker)
 		code->ops->free(code->walker);
-	vec__for_each(piece, &code->pieces)
-		free((void *)*piece);
-	vec__release(&code->pieces);
 	for (int i = 0; i < NR_WINDOWS; i++)
 		g_free(code->windows[i]);
 	jit_table__release(&code->table);
 	g_free(code);
 }
 
-static void read_more(struct generated_code *code, bool is_dump)
-{
-	struct jit_file file = { object__read_jit_file(code->object, is_dump, code->sizes[is_dump]),
-				 is_dump, code->sizes[is_dump] };
-	u32 known = code->table.functions.nr;
-
-	file.content.size = jit_table__whole_part(&code->table, &file);
-	if (file.content.size && vec__reserve(&code->pieces, code->pieces.nr + 1)) {
-		code->sizes[is_dump] += file.content.size;
-		jit_table__load(&code->table, &file);
-		if (code->table.functions.nr > known || code->table.frames.size) {
-			code->kept_size += file.content.size;
-			code->pieces.at[code->pieces.nr++] = file.content.data;
-			return;
-		}
-		code->table.lines = (struct bytes){};
-	}
-	free((void *)file.content.data);
-}
-
-/* A sample is read some time after it was taken, so one look at the files serves many. */
 static void catch_up(struct generated_code *code, u64 time)
 {
-	struct object_set *set = object__set(code->object);
 	struct jit_file file;
 
-	if (time < code->read_at || code->kept_size > MAX_KEPT_SIZE)
-		return;
-	if (object_set__is_live(set)) {
-		code->read_at = clock__now(object_set__clock(set));
-		read_more(code, false);
-		read_more(code, true);
+	if (object_set__is_live(object__set(code->object))) {
+		jit_table__follow(&code->table, code->object, time);
 		return;
 	}
-	code->read_at = UINT64_MAX;
-	for (u32 i = 0; object__jit_file(code->object, i, &file); i++)
+	for (u32 i = 0; !code->is_loaded && object__jit_file(code->object, i, &file); i++)
 		jit_table__load(&code->table, &file);
+	code->is_loaded = true;
 }
 
 /* The result has no size if no file says anything of the frames there. */
@@ -136,7 +101,7 @@ static const struct code_window *window_at(struct generated_code *code,
 	struct code_window *window = *slot = *slot ?: g_new0(struct code_window, 1);
 	size_t size;
 
-	if (window->number == number && window->read_at >= code->read_at)
+	if (window->number == number && window->read_at >= code->table.read_at)
 		return window;
 	size = process__read_some(walk->sample->live_pid, start, window->bytes,
 				  MIN(sizeof(window->bytes), walk->map->end - start));
@@ -145,7 +110,7 @@ static const struct code_window *window_at(struct generated_code *code,
 		window->start = start;
 		window->size = size;
 	}
-	window->read_at = code->read_at;
+	window->read_at = code->table.read_at;
 	return window->number == number ? window : NULL;
 }
 

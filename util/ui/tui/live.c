@@ -51,7 +51,9 @@ int tui__key(struct tui *tui, bool in_prompt)
 	const struct tui_live *live = tui->options->live;
 	int key;
 
-	while ((key = terminal__key(tui->terminal, !live)) == PRESS_NONE_YET) {
+	if (!live)
+		return terminal__key(tui->terminal, true);
+	while ((key = terminal__key(tui->terminal, false)) == PRESS_NONE_YET) {
 		enum live_state state = live->follow(live->context, &tui->error);
 
 		if (state == LIVE_OVER)
