@@ -9,26 +9,23 @@ typedef uintptr_t word;
 typedef void *any_function(word a, word b, word c, word d, word e, word f);
 typedef void *short_function(word a, word b, word c);
 
-#define C_FUNCTIONS(X)                                                                             \
-	X(malloc)                                                                                  \
-	X(free)                                                                                    \
-	X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign)        \
-		X(valloc) X(pvalloc) X(strdup) X(strndup) X(free_sized) X(free_aligned_sized)      \
-			X(mmap) X(mmap64) X(munmap) X(mremap) X(dlclose)
+/* clang-format off */
+#define C_FUNCTIONS(X) \
+	X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) \
+	X(memalign) X(valloc) X(pvalloc) X(strdup) X(strndup) X(free_sized) X(free_aligned_sized) \
+	X(mmap) X(mmap64) X(munmap) X(mremap) X(dlclose)
 #define NEW_OPERATORS(X) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)
-#define ALIGNED_NEW_OPERATORS(X)                                                                   \
-	X(_ZnwmSt11align_val_t)                                                                    \
-	X(_ZnamSt11align_val_t)                                                                    \
-	X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
-#define DELETE_OPERATORS(X)                                                                        \
-	X(_ZdlPv)                                                                                  \
-	X(_ZdaPv)                                                                                  \
-	X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)                      \
-		X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)        \
-			X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)           \
-				X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
-#define ALL_FUNCTIONS(X)                                                                           \
+#define ALIGNED_NEW_OPERATORS(X) \
+	X(_ZnwmSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
+	X(_ZnamSt11align_val_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
+#define DELETE_OPERATORS(X) \
+	X(_ZdlPv) X(_ZdlPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t) \
+	X(_ZdaPv) X(_ZdaPvm) X(_ZdaPvRKSt9nothrow_t) X(_ZdaPvSt11align_val_t) \
+	X(_ZdlPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
+	X(_ZdaPvmSt11align_val_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+#define ALL_FUNCTIONS(X) \
 	C_FUNCTIONS(X) NEW_OPERATORS(X) ALIGNED_NEW_OPERATORS(X) DELETE_OPERATORS(X)
+/* clang-format on */
 
 #define AS_NUMBER(name) NEXT_##name,
 #define AS_TEXT(name) #name,
