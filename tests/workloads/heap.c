@@ -186,6 +186,7 @@ static long nr_signals;
 /* These calls are safe in a handler, even if it has interrupted malloc() or a hook. */
 static SITE void map_in_handler(int number)
 {
+	// NOLINTNEXTLINE(bugprone-signal-handler)
 	munmap(used(mmap(NULL, 65536, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), 65536);
 	nr_signals++;
 }

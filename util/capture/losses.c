@@ -17,15 +17,22 @@ void loss_counter__release(struct loss_counter *losses)
 	vec__release(&losses->reported);
 }
 
-/* Returns the total of lost records for an event that takes no samples, and otherwise NULL. */
-static u64 *total_of(const struct loss_counter *losses, const struct event *event)
+static enum event_role role_of(const struct loss_counter *losses, const struct event *event)
 {
-	enum event_role role = event ? events__planned(losses->events, event)->role : ROLE_TRACKING;
+	return event ? events__planned(losses->events, event)->role : ROLE_TRACKING;
+}
 
-	if (role < ROLE_SWITCHES)
-		return NULL;
-	return &losses->stats->gaps
-			.totals[role == ROLE_TRACKING ? TOTAL_LOST_TRACKING : TOTAL_LOST_SWITCHES];
+static bool takes_samples(const struct loss_counter *losses, const struct event *event)
+{
+	return role_of(losses, event) < ROLE_SWITCHES;
+}
+
+static void count_other_records(const struct loss_counter *losses, const struct event *event,
+				u64 lost)
+{
+	bool tracks = role_of(losses, event) == ROLE_TRACKING;
+
+	losses->stats->gaps.totals[tracks ? TOTAL_LOST_TRACKING : TOTAL_LOST_SWITCHES] += lost;
 }
 
 bool loss_counter__note(struct loss_counter *losses, const struct record *record)
@@ -35,8 +42,8 @@ bool loss_counter__note(struct loss_counter *losses, const struct record *record
 	u64 lost = record->raw->lost.lost;
 
 	losses->has_news |= keeps_count;
-	if (total_of(losses, event)) {
-		*total_of(losses, event) += keeps_count ? 0 : lost;
+	if (!takes_samples(losses, event)) {
+		count_other_records(losses, event, keeps_count ? 0 : lost);
 		return false;
 	}
 	losses->stats->overflowed += lost;
@@ -82,8 +89,8 @@ bool loss_counter__next(struct loss_counter *losses, u64 now, struct record *rec
 		const struct event *event = losses->events->opened->events.at[losses->position++];
 		u64 lost = ask(losses, event);
 
-		if (total_of(losses, event)) {
-			*total_of(losses, event) += lost;
+		if (!takes_samples(losses, event)) {
+			count_other_records(losses, event, lost);
 		} else if (lost) {
 			losses->stats->lost += lost;
 			losses->raw = (struct perf_record_lost_samples){

@@ -13,7 +13,7 @@ static struct process_by_pid *find(const struct process_reader *reader, s32 pid)
 {
 	u32 id = intern__find_by(&reader->by_pid, process, &(struct process_by_pid){ pid });
 
-	return id == NO_ID ? NULL : &reader->by_pid.at[id];
+	return id < reader->by_pid.nr && reader->by_pid.at ? &reader->by_pid.at[id] : NULL;
 }
 
 /* These two return NULL when memory runs out. The result is valid until the next is added. */

@@ -147,7 +147,7 @@ u32 profile__add_function(struct profile *profile, const struct function *functi
 	key.file = or_empty(profile, key.file);
 	key.key_file = key.flags & (FUNCTION_INLINED | FUNCTION_FOLDED) ? NULL : key.file;
 	id = intern_by(&profile->functions, size, &key);
-	if (id == NO_ID || key.key_file || !*key.file)
+	if (id == NO_ID || !(key.flags & (FUNCTION_INLINED | FUNCTION_FOLDED)) || !*key.file)
 		return checked(profile, id);
 	/* The file and line must not depend on which copy came first. */
 	known = &profile->functions.at[id];

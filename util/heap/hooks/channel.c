@@ -94,7 +94,7 @@ static uint8_t *await_channel(struct heap_record *record, size_t size, unsigned 
 
 bool channel__send(struct heap_record record)
 {
-	uint64_t registers[NR_HEAP_REGISTERS];
+	uint64_t registers[NR_HEAP_REGISTERS] = {};
 	bool has_stack = heap_action__has_stack(record.action);
 	struct heap_channel *channel;
 	size_t for_stack = 0;

@@ -72,8 +72,6 @@ static uint32_t search_gnu_hash(const struct dynamic_tables *tables, const char 
 /* The older table's second word is the number of symbols. */
 static uint32_t search_tables(const struct dynamic_tables *tables, const char *name)
 {
-	if (!tables->symbols || !tables->names)
-		return 0;
 	if (tables->gnu_hash)
 		return search_gnu_hash(tables, name);
 	for (uint32_t index = 1; tables->hash && index < tables->hash[1]; index++)
@@ -101,8 +99,7 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 	if (!dynamic || search->has_passed_us == search->wants_earlier)
 		return 0;
 	tables = tables_of(dynamic, object->dlpi_addr);
-	index = search_tables(&tables, search->name);
-	if (!index)
+	if (!tables.symbols || !tables.names || !(index = search_tables(&tables, search->name)))
 		return 0;
 	symbol = &tables.symbols[index];
 	address = (void *)(object->dlpi_addr + symbol->st_value);
