@@ -17,6 +17,7 @@ import displays
 import profiles
 from displays import ROW_HEIGHT, Tab
 from harness import WORKLOADS, need_root, perf_sf, refusal
+from heaps import heap_program
 from profiles import MARKUP, Samples
 from scripts import ALTERNATE, interpreter
 from stacks import Stacks, record_stacks
@@ -424,3 +425,10 @@ def test_report_opens_the_page_in_a_browser(standard):
     assert Path("a b.html").exists()
     assert "cannot be combined" in refusal("report", "--web", "--json", "-i", standard)
     assert "needs --web" in refusal("report", "--with-source", "-i", standard)
+
+
+def test_the_timeline_has_the_live_heap(tab):
+    perf_sf("record", "--heap=1", heap_program(), "serve", 10)
+    tab.export()
+    assert tab.find("timeline").is_displayed()
+    assert max(tab.script("return page.model.data.liveHeap")) == (3 << 20) + 15000

@@ -1,13 +1,14 @@
 """record --heap against the account that each program keeps itself."""
 import os
 import platform
+import re
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
-from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, refusal, run
+from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, perf_sf, refusal, run
 from heaps import accounts, heap_program, reported
 from recordings import finish, record, recorder, running, samples, under, wait_until
 from stacks import Stacks
@@ -144,6 +145,7 @@ def test_python_objects_are_charged_to_the_script(release):
     assert live == pytest.approx(traced, rel=0.12)
     peak = costs_by("sym", "peak_bytes", "--frames=mixed")
     assert peak["large_object"] == pytest.approx(30 * MEBIBYTE, rel=0.01)
+    assert re.search(r"^small_objects.* \(.*app.py:2\) holds", perf_sf("memprof").stdout, re.M)
 
 
 def test_luajit_has_its_frames_on_what_it_maps():
@@ -202,3 +204,19 @@ def test_a_library_that_takes_the_place_of_another_has_its_own_rules():
     check_exact(compiled("gcc", "-O2", "heap-plugin.c", name="host"), *libraries, *libraries)
     stacks = Stacks("-e", "allocations")
     assert stacks.count(r"_start;.*;main;(narrow|wide)$") == 4 * 100
+
+
+def test_it_goes_with_wall_time():
+    check_exact("--off-cpu", heap_program(), "alone", 100)
+    assert sum(costs_by("comm", "wall").values()) > 0
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_sanitizer_finds_no_fault_with_the_hooks(sanitizer):
+    check_exact(heap_program(f"-fsanitize={sanitizer}"), "churn", 1000,
+                env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+
+
+def test_python_says_when_its_pools_are_not_seen():
+    assert "-X dev" in record("--heap", "/usr/bin/python3", "-X", "dev", "-c", "pass").stderr
+    assert "missing" not in record("--heap", "/usr/bin/python3", "-c", "pass").stderr

@@ -105,7 +105,9 @@ char *no_samples__explain(const struct events *events, const struct capture_stat
 	if (reason)
 		return reason;
 	if (events->plan->events.at[0].role == ROLE_HEAP)
-		return g_strdup("no allocation was sampled: lower the BYTES of --heap");
+		return g_strdup(events->plan->options->heap_interval == 1 ?
+					"no call of malloc() or mmap() was seen" :
+					"no allocation was sampled: lower the BYTES of --heap");
 	if (attr__is_clock(attr))
 		return explain_time(events->plan, stats, duration, count);
 	if (attr__is_cycles(attr) && !count)

@@ -347,7 +347,7 @@ static void note_sample(struct off_cpu *off_cpu, const struct resolved *resolved
 
 	if (planned->role == ROLE_TIME)
 		(planned->time_event == TIME_WAKER ? note_wake : note_stack)(off_cpu, resolved);
-	else if (off_cpu->on_cpu_event != NO_ID &&
+	else if (planned->role == ROLE_SAMPLING && off_cpu->on_cpu_event != NO_ID &&
 		 planned->spec->origin ==
 			 off_cpu->events->plan->events.at[off_cpu->on_cpu_event].spec->origin)
 		note_on_cpu(off_cpu, resolved, period);

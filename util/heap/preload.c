@@ -80,9 +80,13 @@ static char **make_environment(const struct heap_preload *preload, const char *l
 		g_strjoin(":", library, others && *others ? others : NULL, NULL);
 	g_autofree char *area = g_strdup_printf("%" PRIx64 ":/proc/%d/fd/%d",
 						(u64)preload->area->key, getpid(), preload->fd);
+	/* AddressSanitizer would otherwise refuse to come after the hooks. */
+	g_autofree char *sanitizer =
+		g_strjoin(":", "verify_asan_link_order=0", g_getenv("ASAN_OPTIONS"), NULL);
+	char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", libraries, true);
 
-	return g_environ_setenv(g_environ_setenv(g_get_environ(), "LD_PRELOAD", libraries, true),
-				HEAP_VARIABLE, area, true);
+	environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer, true);
+	return g_environ_setenv(environment, HEAP_VARIABLE, area, true);
 }
 
 struct heap_preload *heap_preload__new(u64 interval, clockid_t clock, GError **err)

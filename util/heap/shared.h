@@ -46,7 +46,7 @@ enum heap_action {
 	/* This is the block that realloc() was given. */
 	HEAP_RESIZES,
 	HEAP_UNMAPS,
-	/* A program has begun. With the second, it does not use the malloc() that is hooked. */
+	/* A program has begun. The second says that it has an allocator which is not hooked. */
 	HEAP_BEGINS,
 	HEAP_BEGINS_PRIVATE,
 	/* The channel goes on at its start. Only the size and the action are there. */

@@ -83,6 +83,7 @@ struct memprof *memprof__load_recording(struct source *source, const struct read
 	AUTO(memprof) *result = g_new0(struct memprof, 1);
 	AUTO(profile) *profile = profile__new();
 	AUTO(sample_namer) *namer = NULL;
+	struct read_options naming = *options;
 	struct memprof_loader loader;
 	bool ok;
 
@@ -92,7 +93,8 @@ struct memprof *memprof__load_recording(struct source *source, const struct read
 		fail(err, "%s has no allocations: record with --heap", source->name);
 		return NULL;
 	}
-	namer = sample_namer__new(profile, stream, options, true);
+	naming.frames = FRAMES_MIXED;
+	namer = sample_namer__new(profile, stream, &naming, true);
 	loader = (struct memprof_loader){ result, profile, namer };
 	ok = replay_recording(&loader, reader, options, err) &&
 	     memprof__make_tables(result, &loader.replay, err);

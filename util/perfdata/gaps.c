@@ -33,7 +33,7 @@ static const char *const script_causes[NR_SCRIPT_GAPS] = {
 	[SCRIPT_GAP_VERSION] = "in a version of the interpreter that perf-sf does not know",
 	[SCRIPT_GAP_NOT_READ] = "before the recorder had got to the thread",
 	[SCRIPT_GAP_NO_ACCESS] =
-		"in threads that may not be traced or that use SIGURG (root can read those with BPF)",
+		"in threads that may not be traced or that use SIGURG (root can read those with BPF), or from the uprobes of --heap",
 	[SCRIPT_GAP_NEEDS_BPF] = "in the kernel or for other events (root can read those with BPF)",
 	[SCRIPT_GAP_CHANGING] = "while the interpreter was changing its frames",
 	[SCRIPT_GAP_TOO_MANY] = "with more frames than a recording holds",
@@ -158,8 +158,8 @@ static char *describe_heap(const u64 *totals)
 {
 	static const char *const causes[] = {
 		"records that found the recorder behind, so figures are too low and blocks may seem to leak (raise the BYTES of --heap)",
-		"programs that did not load the hooks: static, setuid, 32-bit, in a container, of another user or without LD_PRELOAD (as root, attach with -p)",
-		"programs with a malloc() of their own (as root, attach with -p)",
+		"programs that did not load the hooks: static, setuid, 32-bit, in a container, of another user, without LD_PRELOAD or under ulimit -v (as root, attach with -p)",
+		"programs with a malloc() of their own (as root, attach with -p), or with PYTHONMALLOC or -X dev",
 		"children of processes with uprobes (attach to those too)",
 	};
 	GString *text = g_string_new(NULL);

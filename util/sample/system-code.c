@@ -49,7 +49,8 @@ static bool is_system_code(const struct dso *dso, const struct function *functio
 {
 	return dso->kernel || starts_with_any(dso->name, system_objects) ||
 	       (dso->is_generated && (function->flags & FUNCTION_UNNAMED)) ||
-	       starts_with_any(function->name, system_functions);
+	       starts_with_any(function->name, system_functions) ||
+	       strstr(function->name, " as alloc::");
 }
 
 /* A thread that ends has no user stack any more. */

@@ -7,6 +7,9 @@
 
 #define HIDDEN_VERSION 0x8000
 
+/* Only glibc has this. */
+#pragma weak _r_debug
+
 struct dynamic_tables {
 	const Elf64_Sym *symbols;
 	const char *names;
@@ -109,11 +112,30 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 	return 1;
 }
 
+/* ThreadSanitizer stands in for glibc's function, and allocates before its own version works. */
+static typeof(&dl_iterate_phdr) find_iterator(void)
+{
+	for (const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL; map;
+	     map = map->l_next) {
+		struct dynamic_tables tables =
+			map->l_ld ? tables_of(map->l_ld, map->l_addr) : (struct dynamic_tables){};
+
+		if (tables.symbols && tables.names &&
+		    search_tables(&tables, "gnu_get_libc_version"))
+			return (void *)(map->l_addr +
+					tables.symbols[search_tables(&tables, "dl_iterate_phdr")]
+						.st_value);
+	}
+	return dl_iterate_phdr;
+}
+
 static struct found_symbol find(const char *name, bool wants_earlier)
 {
 	struct symbol_search search = { name, wants_earlier };
+	static typeof(&dl_iterate_phdr) iterate;
 
-	dl_iterate_phdr(search_object, &search);
+	iterate = iterate ?: find_iterator();
+	iterate(search_object, &search);
 	return search.found;
 }
 

@@ -132,6 +132,7 @@ static void connect_to_recorder(void)
 			     find_earlier("__kernel_clock_gettime").address ?:
 			     find_next("__vdso_clock_gettime").address;
 	find_first_stack();
+	self.bytes_left = 0;
 	sends_all_frees = area->interval == 1;
 	unforked.pid = (int)system_call(SYS_getpid, 0, 0, 0, 0, 0, 0);
 	identify_thread();

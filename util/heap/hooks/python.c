@@ -13,9 +13,10 @@ struct python_allocator {
 	void (*free)(void *context, void *block);
 };
 
-/* The raw domain, which is 0, calls malloc(). */
+/* The raw domain calls malloc(). */
 enum python_domain {
-	DOMAIN_MEMORY = 1,
+	DOMAIN_RAW,
+	DOMAIN_MEMORY,
 	DOMAIN_OBJECTS,
 	NR_DOMAINS
 };
@@ -23,12 +24,16 @@ enum python_domain {
 typedef void allocator_access(enum python_domain domain, struct python_allocator *allocator);
 
 static struct python_allocator wrapped[NR_DOMAINS];
+static allocator_access *get;
+static bool was_used;
 
 static void *python_malloc(void *context, size_t size)
 {
 	const struct python_allocator *inner = context;
 	uint64_t before = progress();
 
+	if (unlikely(!was_used))
+		was_used = true;
 	return count_once(before, HEAP_ALLOCATES, inner->malloc(inner->context, size), size);
 }
 
@@ -65,7 +70,7 @@ static void *find_anywhere(const char *name)
 /* An interpreter waits for its layout, so that even its first allocations have script frames. */
 static __attribute__((constructor)) void start(void)
 {
-	allocator_access *get, *set;
+	allocator_access *set;
 
 	if (!process__enter())
 		return;
@@ -80,4 +85,20 @@ static __attribute__((constructor)) void start(void)
 	}
 	if (get || find_anywhere("luaJIT_setmode"))
 		process__await_interpreter();
+}
+
+/*
+ * PYTHONMALLOC and -X dev replace the allocators as the interpreter starts. "malloc" needs no
+ * hooks.
+ */
+static __attribute__((destructor)) void finish(void)
+{
+	struct python_allocator objects, raw;
+
+	if (!get || was_used || !process__enter())
+		return;
+	get(DOMAIN_OBJECTS, &objects);
+	get(DOMAIN_RAW, &raw);
+	if (objects.malloc != python_malloc && objects.malloc != raw.malloc)
+		channel__send((struct heap_record){ .action = HEAP_BEGINS_PRIVATE });
 }
