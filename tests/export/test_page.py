@@ -81,8 +81,9 @@ class Page(Tab):
     def stacks(self):
         """The samples that end in each box of the graph, however narrow it is."""
         boxes = self.script("""
-            const all = (box) => [box, ...box.children.flatMap(all)];
-            const own = (box) => box.children.reduce((n, it) => n - it.cost()[1], box.cost()[1]);
+            const under = (box) => box.children(0).boxes;
+            const all = (box) => [box, ...under(box).flatMap(all)];
+            const own = (box) => under(box).reduce((n, it) => n - it.cost()[1], box.cost()[1]);
             return all(page.graph.root).filter(own).map((box) =>
                 [box.path().map((id) => page.model.functions.name[id]).join(";"), own(box)]);""")
         # Two functions can have one name.
@@ -327,6 +328,18 @@ def test_every_column_sorts_and_a_narrow_window_has_names(tab, standard):
                       " each.getBoundingClientRect().right > 360).map((each) => each.id)") == []
 
 
+@in_one_browser
+def test_a_long_table_comes_in_parts_and_in_order(tab):
+    chance = random.Random(3)
+    counts = {f"f{n:03}": chance.randrange(1, 12) for n in range(250)}
+    tab.export("-i", profiles.recording(".", [Samples(n, [name]) for name, n in counts.items()]))
+    tab.press("t")
+    ranked = sorted(counts, key=lambda name: -counts[name])
+    assert [row[4] for row in tab.table()] == ranked[:100]
+    tab.find("more").click()
+    assert [row[4] for row in tab.table()] == ranked
+
+
 def luminance(colour):
     if colour.startswith("hsl"):
         hue, saturation, lightness = map(float, re.findall(r"[\d.]+", colour))
@@ -401,7 +414,7 @@ def test_a_comparison_of_runs_agrees_with_the_text(tab, options):
     perf_sf("diff", "-o", "diff.html", *options, *sides)
     tab.open("diff.html")
     assert "as wide as its" in tab.text("about")
-    boxes = tab.script("return page.graph.root.children[0].children"
+    boxes = tab.script("return page.graph.root.children(0).boxes[0].children(0).boxes"
                        ".map((box) => page.wording.name(box))")
     assert set(boxes) == {function["name"] for function in functions} - {"main"}
     tab.press("t")

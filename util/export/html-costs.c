@@ -95,8 +95,18 @@ static bool add_cells(cell_table *cells, const struct html_page *page,
 	return true;
 }
 
-static void write_cells(struct json_writer *json, const cell_table *cells)
+static int compare_cells(const void *left, const void *right, void *unused)
 {
+	const struct page_row *a = left, *b = right;
+
+	return FIRST_DIFFERENCE(COMPARE(a->node, b->node), COMPARE(a->host, b->host),
+				COMPARE(a->thread, b->thread), COMPARE(a->slice, b->slice));
+}
+
+/* In the order of their nodes, the page adds the rows up without missing the CPU's cache. */
+static void write_cells(struct json_writer *json, cell_table *cells)
+{
+	vec__sort(cells, compare_cells, NULL);
 	json__begin_object(json, "rows");
 	write_column(json, "node", cell, cells, cell->node);
 	write_column(json, "host", cell, cells, cell->host);

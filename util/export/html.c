@@ -15,7 +15,7 @@ EMBED(page_body, PAGE_FILE("body.html"));
 EMBED(page_script,
       MODULE("dom") MODULE("memo") MODULE("format") MODULE("tree")
       MODULE("frames") MODULE("sums") MODULE("comparison") MODULE("model")
-      MODULE("boxes") MODULE("search") MODULE("view") MODULE("palette")
+      MODULE("boxes") MODULE("inverted") MODULE("search") MODULE("view") MODULE("palette")
       MODULE("wording") MODULE("graph") MODULE("svg") MODULE("timeline")
       MODULE("thread-times") MODULE("tracks") MODULE("table") MODULE("source")
       MODULE("panel") MODULE("controls") MODULE("keys") MODULE("page")

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The children of a box are found when first asked for, so only what can be seen is ever built.
 import { WIDTH, addCost, costAt } from "./sums.js";
-import { NO_FUNCTION, ROOT } from "./tree.js";
+
+/**
+ * A box's children, in no order. `make` builds the box of one.
+ * @typedef {{ callees: number[], widths: number[], make: (index: number) => Box }} Parts
+ */
 
 // A box of the graph that starts from the outermost functions. It is one node of the tree.
 export class Box {
@@ -13,27 +17,63 @@ export class Box {
 		this.node = node;
 		/** @type {number} */
 		this.depth = parent ? parent.depth + 1 : 0;
-		this.start = 0;
 		this.width = sums.total[WIDTH][node];
-		/** @type {Box[] | null} */
-		this.sorted = null;
+		/** @type {Parts | null} */
+		this.known = null;
+		/** @type {Map<number, Box> | null} */
+		this.built = null;
 	}
 
-	// The widest child comes first.
-	get children() {
-		if (!this.sorted) {
-			const { comparison } = this.sums.model;
-			let boxes = this.split(), { start } = this;
+	// A child that a comparison leaves out has the width 0.
+	get parts() {
+		if (!this.known) {
+			const { comparison } = this.sums.model, { widths, make } = this.known = this.split();
 
-			if (comparison?.options.leastPercent)
-				boxes = boxes.filter((box) => comparison.reachesLimit(box.cost()));
-			this.sorted = boxes.sort((a, b) => b.width - a.width || a.callee - b.callee);
-			for (const child of this.sorted) {
-				child.start = start;
-				start += child.width;
-			}
+			for (let i = 0; comparison?.options.leastPercent && i < widths.length; i++)
+				widths[i] *= Number(comparison.reachesLimit(make(i).cost()));
 		}
-		return this.sorted;
+		return this.known;
+	}
+
+	/** @param {number} index @returns {Box | undefined} */
+	child(index) {
+		if (!this.parts.widths[index])
+			return undefined;
+		if (!(this.built ??= new Map()).has(index))
+			this.built.set(index, this.parts.make(index));
+		return this.built.get(index);
+	}
+
+	/** @param {number} a @param {number} b Orders two children. The wider comes first. */
+	compare(a, b) {
+		const { widths, callees } = this.parts;
+
+		return widths[b] - widths[a] || callees[a] - callees[b];
+	}
+
+	/** @param {number} least Returns the children of at least that width, and the width of the rest. */
+	children(least) {
+		const { widths } = this.parts, wide = [];
+		let rest = 0;
+
+		for (let i = 0; i < widths.length; i++) {
+			if (widths[i] >= least)
+				wide.push(i);
+			else
+				rest += widths[i];
+		}
+		return { boxes: wide.sort((a, b) => this.compare(a, b)).flatMap((i) => this.child(i) ?? []), rest };
+	}
+
+	/** @param {Box | null} box @param {number} step Returns the child beside `box`, or the first. */
+	childBeside(box, step) {
+		const { widths, callees } = this.parts, from = box ? callees.indexOf(box.callee) : -1;
+		let best = -1;
+
+		for (let i = 0; i < widths.length; i++)
+			if ((from < 0 || step * this.compare(i, from) > 0) && (best < 0 || step * this.compare(i, best) < 0))
+				best = i;
+		return this.child(best);
 	}
 
 	cost() {
@@ -60,15 +100,20 @@ export class Box {
 		return cost;
 	}
 
-	/** @returns {Box[]} */
+	/** @returns {Parts} */
 	split() {
-		const { end, callee } = this.sums.tree, widths = this.sums.total[WIDTH];
-		const boxes = [];
+		const { end, callee } = this.sums.tree, all = this.sums.total[WIDTH];
+		/** @type {number[]} */
+		const nodes = [];
 
 		for (let node = this.node + 1; node < end[this.node]; node = end[node])
-			if (widths[node])
-				boxes.push(new Box(this.sums, this, callee[node], node));
-		return boxes;
+			if (all[node])
+				nodes.push(node);
+		return {
+			callees: nodes.map((node) => callee[node]),
+			widths: nodes.map((node) => all[node]),
+			make: (i) => new Box(this.sums, this, callee[nodes[i]], nodes[i]),
+		};
 	}
 
 	path() {
@@ -84,7 +129,7 @@ export class Box {
 		let box = /** @type {Box} */ (this);
 
 		for (const callee of path) {
-			const child = box.children.find((other) => other.callee === callee);
+			const child = box.child(box.parts.callees.indexOf(callee));
 
 			if (!child)
 				break;
@@ -92,116 +137,4 @@ export class Box {
 		}
 		return box;
 	}
-}
-
-/**
- * The boxes of one parent share these lists. Each member is a sampled stack, the node that it has
- * in the box, and the next member of that box or -1.
- * @typedef {{ stack: Int32Array, node: Int32Array, next: Int32Array, boxOf: Int32Array }} Members
- */
-
-// A box of the graph that starts from the innermost functions.
-class InvertedBox extends Box {
-	/** @param {Sums} sums @param {Box | null} parent @param {number} callee @param {Members} members */
-	constructor(sums, parent, callee, members) {
-		super(sums, parent, callee, ROOT);
-		this.members = members;
-		this.first = -1;
-		this.count = 0;
-	}
-
-	cost() {
-		const { stack, next } = this.members, cost = this.sums.zero();
-
-		if (!this.parent)
-			return this.sums.whole;
-		for (let at = this.first; at >= 0; at = next[at])
-			addCost(cost, this.sums.ending, stack[at]);
-		return cost;
-	}
-
-	selfCost() {
-		return null;
-	}
-
-	/** @param {Uint8Array} matches */
-	matchedCost(matches) {
-		if (!this.parent)
-			return super.matchedCost(matches);
-		const { stack, node, next } = this.members, cost = this.sums.zero();
-		const under = underMatch(this.sums, matches);
-
-		for (let at = this.first; at >= 0; at = next[at])
-			if (under[node[at]])
-				addCost(cost, this.sums.ending, stack[at]);
-		return cost;
-	}
-
-	/** @returns {Box[]} */
-	split() {
-		const { callee, parent } = this.sums.tree, widths = this.sums.ending[WIDTH];
-		const { stack, node, next, boxOf } = this.members, members = newMembers(this.count, boxOf);
-		/** @type {InvertedBox[]} */
-		const boxes = [];
-
-		for (let at = this.first, added = 0; at >= 0; at = next[at]) {
-			const caller = this.parent ? parent[node[at]] : node[at], id = callee[caller];
-
-			if (caller === ROOT)
-				continue;
-			if (!boxOf[id]) {
-				boxOf[id] = boxes.push(new InvertedBox(this.sums, this, id, members));
-				boxes[boxes.length - 1].width = 0;
-			}
-			boxes[boxOf[id] - 1].add(added++, stack[at], caller);
-			boxes[boxOf[id] - 1].width += widths[stack[at]];
-		}
-		// Numbers sort quickly, and then boxes of equal width are in order already.
-		const ids = Int32Array.from(boxes.map((box) => box.callee)).sort();
-
-		return boxes.map((_, i) => {
-			const box = boxes[boxOf[ids[i]] - 1];
-
-			boxOf[ids[i]] = 0;
-			return box;
-		});
-	}
-
-	/** @param {number} at @param {number} stack @param {number} node */
-	add(at, stack, node) {
-		this.members.stack[at] = stack;
-		this.members.node[at] = node;
-		this.members.next[at] = this.first;
-		this.first = at;
-		this.count++;
-	}
-}
-
-/** @param {number} count @param {Int32Array} boxOf Scratch space, which is all zeros between uses. */
-function newMembers(count, boxOf) {
-	return { stack: new Int32Array(count), node: new Int32Array(count), next: new Int32Array(count), boxOf };
-}
-
-/** @param {Sums} sums @param {Uint8Array} matches Marks the nodes whose stack has a match. */
-export function underMatch({ tree: { size, callee, end } }, matches) {
-	const under = new Uint8Array(size);
-
-	for (let node = 1; node < size; node = under[node] ? end[node] : node + 1)
-		if (matches[callee[node]])
-			under.fill(1, node, end[node]);
-	return under;
-}
-
-/** @param {Sums} sums @param {boolean} inverted @returns {Box} */
-export function rootBox(sums, inverted) {
-	if (!inverted)
-		return new Box(sums, null, NO_FUNCTION, ROOT);
-	const widths = sums.ending[WIDTH], boxOf = new Int32Array(sums.model.functions.name.length);
-	const members = newMembers(Math.min(widths.length, sums.rows.node.length), boxOf);
-	const root = new InvertedBox(sums, null, NO_FUNCTION, members);
-
-	for (let node = 1; node < widths.length; node++)
-		if (widths[node])
-			root.add(root.count, node, node);
-	return root;
 }

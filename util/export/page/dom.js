@@ -53,11 +53,14 @@ export function barCell(text) {
  */
 export function freshContext(canvas) {
 	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-	const { clientWidth, clientHeight } = canvas;
+	const [width, height] = [canvas.clientWidth, canvas.clientHeight].map(
+		(size) => Math.round(size * devicePixelRatio));
 
-	canvas.width = Math.round(clientWidth * devicePixelRatio);
-	canvas.height = Math.round(clientHeight * devicePixelRatio);
-	context.scale(devicePixelRatio, devicePixelRatio);
+	if (canvas.width !== width || canvas.height !== height)
+		Object.assign(canvas, { width, height });
+	context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+	context.clearRect(0, 0, canvas.clientWidth + 1, canvas.clientHeight + 1);
+	context.globalAlpha = context.lineWidth = 1;
 	context.textBaseline = "middle";
 	context.font = "12px system-ui, sans-serif";
 	return context;

@@ -99,7 +99,7 @@ export class Graph {
 		for (let box = /** @type {Box | null} */ (this.zoom); box; box = box.parent)
 			this.rows[box.depth] = [{ box, x: 0, width }];
 		for (let row = this.rows[this.zoom.depth]; row.length;) {
-			row = row.flatMap(({ box }) => (box ? this.place(box.children, scale) : []));
+			row = row.flatMap(({ box, x }) => (box ? this.place(box, x, scale) : []));
 			this.rows.push(row);
 		}
 		$("extent").style.height = `${Math.max(this.rows.length * ROW_HEIGHT, height)}px`;
@@ -107,22 +107,18 @@ export class Graph {
 		this.draw();
 	}
 
-	/** @param {Box[]} boxes @param {number} scale */
-	place(boxes, scale) {
+	/** @param {Box} parent @param {number} x @param {number} scale */
+	place(parent, x, scale) {
+		const { boxes, rest } = parent.children(NARROWEST_BOX / scale);
 		/** @type {Place[]} */
 		const placed = [];
 
 		for (const box of boxes) {
-			const x = (box.start - this.zoom.start) * scale;
-
-			if (box.width * scale < NARROWEST_BOX) {
-				const last = boxes[boxes.length - 1];
-
-				placed.push({ x, width: (last.start + last.width - box.start) * scale });
-				break;
-			}
 			placed.push({ box, x, width: box.width * scale });
+			x += box.width * scale;
 		}
+		if (rest)
+			placed.push({ x, width: rest * scale });
 		return placed;
 	}
 
@@ -191,16 +187,15 @@ export class Graph {
 	beside(step) {
 		const box = this.selected;
 		const row = (this.rows[box.depth] ?? []).flatMap((place) => place.box ?? []);
-		/** @param {Box[]} boxes */
-		const among = (boxes) => (boxes.includes(box) ? boxes[boxes.indexOf(box) + step] : undefined);
+		const sibling = box.depth > this.zoom.depth ? box.parent?.childBeside(box, step) : undefined;
 
-		return among(box.parent && box.depth > this.zoom.depth ? box.parent.children : []) ?? among(row);
+		return sibling ?? (row.includes(box) ? row[row.indexOf(box) + step] : undefined);
 	}
 
 	below() {
 		const box = this.selected;
 
-		return box.depth < this.zoom.depth ? this.rows[box.depth + 1][0].box : box.children[0];
+		return box.depth < this.zoom.depth ? this.rows[box.depth + 1][0].box : box.childBeside(null, 1);
 	}
 
 	/** @returns {Record<string, () => void>} */

@@ -2,7 +2,7 @@
 // Holds the profile, and gives the costs that a view selects. Nothing here touches the page.
 import { Comparison } from "./comparison.js";
 import { dropFrames, separateNativeStacks } from "./frames.js";
-import { memo } from "./memo.js";
+import { Buffers, memo } from "./memo.js";
 import { Sums } from "./sums.js";
 import { NO_FUNCTION, ROOT, Tree, bypass, reshape } from "./tree.js";
 
@@ -31,7 +31,9 @@ export class Model {
 		this.callShape = memo((/** @type {Uint8Array} */ dropped) => this.shape(dropped, false));
 		this.foldedShape = memo((/** @type {Uint8Array} */ dropped) => this.shape(dropped, true));
 		this.lineShape = memo((/** @type {Uint8Array} */ dropped) => bypass(this.tree, dropped));
-		this.sums = [0, 1, 2].map(() => memo(this.sum.bind(this)));
+		this.sums = [0, 1, 2].map(() => memo(this.sum.bind(this, new Buffers())));
+		this.scratch = new Buffers();
+		this.unchanged = bypass(this.tree, new Uint8Array(this.tree.size));
 	}
 
 	/** @param {string} name */
@@ -106,13 +108,13 @@ export class Model {
 	/** @param {Uint8Array} dropped @param {boolean} fold */
 	shape(dropped, fold) {
 		if (fold || this.nativeStacks || this.data.nodes.line || dropped.includes(1))
-			return reshape(this.tree, dropped, fold, this.functions.flags);
-		return bypass(this.tree, dropped);
+			return reshape(this.tree, dropped, fold, this.functions.flags, this.scratch);
+		return this.unchanged;
 	}
 
-	/** @param {Shape} shape @param {Rows} rows @param {Costs} weights */
-	sum(shape, rows, weights) {
-		return new Sums(this, shape, rows, weights);
+	/** @param {Buffers} buffers @param {Shape} shape @param {Rows} rows @param {Costs} weights */
+	sum(buffers, shape, rows, weights) {
+		return new Sums(this, shape, rows, weights, buffers);
 	}
 
 	/**

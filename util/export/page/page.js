@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Holds the view. Every action changes it, and then each part of the page shows it.
-import { rootBox } from "./boxes.js";
 import { Controls } from "./controls.js";
 import { $, element, hideTip } from "./dom.js";
 import { counted } from "./format.js";
 import { Graph } from "./graph.js";
+import { rootBox } from "./inverted.js";
 import { listenForKeys } from "./keys.js";
 import { memo } from "./memo.js";
 import { Model } from "./model.js";

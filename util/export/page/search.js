@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Finds the functions that match a query, and the boxes that they have, however narrow.
-import { underMatch } from "./boxes.js";
+import { underMatch } from "./inverted.js";
 import { WIDTH } from "./sums.js";
 
 /** @param {string} text */

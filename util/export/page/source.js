@@ -12,11 +12,10 @@ const LINES_IN_FILE = 2 ** 32;
  * @param {Sums} sums @param {number} id
  */
 function lineCosts(sums, id) {
-	const { file = [], line = [] } = sums.model.data.nodes, { callee } = sums.tree;
+	const { file = [], line = [] } = sums.model.data.nodes, nodes = sums.nodesOf(id);
 	/** @type {Map<number, Map<number, { self: number, total: number }>>} */
 	const files = new Map([[sums.model.functions.file[id], new Map()]]);
-	const groups = sums.group((node) =>
-		(callee[node] === id && line[node] ? file[node] * LINES_IN_FILE + line[node] : undefined));
+	const groups = sums.group(nodes, (node) => (line[node] ? file[node] * LINES_IN_FILE + line[node] : undefined));
 
 	for (const [key, { total }] of groups) {
 		const index = Math.floor(key / LINES_IN_FILE);
@@ -24,7 +23,7 @@ function lineCosts(sums, id) {
 		files.set(index, (files.get(index) ?? new Map()).set(
 			key % LINES_IN_FILE, { self: 0, total: total[WIDTH] }));
 	}
-	for (let node = callee.indexOf(id); node >= 0; node = callee.indexOf(id, node + 1)) {
+	for (const node of nodes) {
 		const cost = files.get(file[node])?.get(line[node]);
 
 		if (cost)

@@ -16,15 +16,6 @@ export function addCost(cost, costs, index) {
 		cost[field] += costs[field][index];
 }
 
-/** @param {Float64Array} weights @param {number[]} nodes @param {Shape} shape */
-function byNode(weights, nodes, { tree, into }) {
-	const sums = new Float64Array(tree.size);
-
-	for (let row = 0; row < weights.length; row++)
-		sums[into[nodes[row]]] += weights[row];
-	return sums;
-}
-
 /** @param {Float64Array} sums @param {Int32Array} parent */
 function addToCallers(sums, parent) {
 	for (let node = sums.length - 1; node > ROOT; node--)
@@ -33,15 +24,18 @@ function addToCallers(sums, parent) {
 }
 
 export class Sums {
-	/** @param {Model} model @param {Shape} shape @param {Rows} rows @param {Costs} weights */
-	constructor(model, shape, rows, weights) {
+	/**
+	 * @param {Model} model @param {Shape} shape @param {Rows} rows @param {Costs} weights
+	 * @param {Buffers} buffers The sums that had them before are no longer valid.
+	 */
+	constructor(model, shape, rows, weights, buffers) {
 		this.model = model;
 		this.shape = shape;
 		this.tree = shape.tree;
 		this.rows = rows;
 		this.weights = weights;
-		this.total = weights.map(
-			(column) => addToCallers(byNode(column, rows.node, shape), shape.tree.parent));
+		this.buffers = buffers;
+		this.total = this.byNode("total", rows.node).map((sums) => addToCallers(sums, shape.tree.parent));
 		this.whole = costAt(this.total, ROOT);
 		/** @type {{ self?: Costs, ending?: Costs, functions?: { self: Costs, total: Costs } }} */
 		this.known = {};
@@ -50,11 +44,11 @@ export class Sums {
 	// A sample counts in `ending` at its innermost node, and in `self` at the node that holds its
 	// machine code or chose to wait.
 	get ending() {
-		return this.known.ending ??= this.weights.map((of) => byNode(of, this.rows.node, this.shape));
+		return this.known.ending ??= this.byNode("ending", this.rows.node);
 	}
 
 	get self() {
-		return this.known.self ??= this.weights.map((of) => byNode(of, this.rows.host, this.shape));
+		return this.known.self ??= this.byNode("self", this.rows.host);
 	}
 
 	get functions() {
@@ -62,6 +56,19 @@ export class Sums {
 			self: this.weights.map((column) => this.selfByFunction(column)),
 			total: this.total.map((column) => this.totalByFunction(column)),
 		};
+	}
+
+	/** @param {string} name @param {number[]} nodes The node of each row. */
+	byNode(name, nodes) {
+		const { tree, into } = this.shape;
+
+		return this.weights.map((weights, field) => {
+			const sums = this.buffers.reals(name + field, tree.size);
+
+			for (let row = 0; row < weights.length; row++)
+				sums[into[nodes[row]]] += weights[row];
+			return sums;
+		});
 	}
 
 	zero() {
@@ -96,10 +103,12 @@ export class Sums {
 	// Each object has the width of its self cost.
 	objectWidths() {
 		const { objects, functions } = this.model;
-		const own = this.selfByFunction(this.weights[WIDTH]), widths = new Float64Array(objects.length);
+		const { host } = this.rows, { into } = this.shape, { callee } = this.tree;
+		const weights = this.weights[WIDTH], widths = new Float64Array(objects.length);
 
-		for (let id = 0; id < own.length; id++)
-			widths[functions.object[id]] += own[id];
+		for (let row = 0; row < weights.length; row++)
+			if (into[host[row]] !== ROOT)
+				widths[functions.object[callee[into[host[row]]]]] += weights[row];
 		return widths;
 	}
 
@@ -107,13 +116,14 @@ export class Sums {
 	 * Sums the costs of nodes by a key. Under recursion, a sample counts once for each key.
 	 * @template Key
 	 * @param {(node: number) => Key | undefined} keyOf
+	 * @param {number[]} nodes They are in preorder.
 	 */
-	group(keyOf) {
+	group(nodes, keyOf) {
 		/** @type {Map<Key, { total: Cost, until: number }>} */
 		const groups = new Map();
 		const widths = this.total[WIDTH];
 
-		for (let node = 1; node < widths.length; node++) {
+		for (const node of nodes) {
 			const key = widths[node] ? keyOf(node) : undefined;
 
 			if (key === undefined)
@@ -131,17 +141,28 @@ export class Sums {
 	}
 
 	/** @param {number} id */
+	nodesOf(id) {
+		const { callee } = this.tree, nodes = [];
+
+		for (let node = callee.indexOf(id); node >= 0; node = callee.indexOf(id, node + 1))
+			nodes.push(node);
+		return nodes;
+	}
+
+	/** @param {number} id */
 	callers(id) {
 		const { callee, parent } = this.tree;
 
-		return this.group((node) =>
-			(callee[node] === id && parent[node] !== ROOT ? callee[parent[node]] : undefined));
+		return this.group(this.nodesOf(id), (node) => (parent[node] === ROOT ? undefined : callee[parent[node]]));
 	}
 
 	/** @param {number} id */
 	callees(id) {
-		const { callee, parent } = this.tree;
+		const { callee, parent } = this.tree, nodes = [];
 
-		return this.group((node) => (callee[parent[node]] === id ? callee[node] : undefined));
+		for (let node = 1; node < parent.length; node++)
+			if (callee[parent[node]] === id)
+				nodes.push(node);
+		return this.group(nodes, (node) => callee[node]);
 	}
 }

@@ -14,12 +14,36 @@ const ROWS_AT_A_TIME = 100;
  *             cell: (id: number) => HTMLElement }} Column
  */
 
+/** @param {Float64Array} keys It reorders them, by Hoare's selection. @param {number} n */
+function nthLeast(keys, n) {
+	for (let low = 0, high = keys.length - 1; low < high;) {
+		const pivot = keys[(low + high) >> 1];
+		let i = low, j = high;
+
+		while (i <= j) {
+			while (keys[i] < pivot)
+				i++;
+			while (keys[j] > pivot)
+				j--;
+			if (i <= j) {
+				const key = keys[i];
+
+				keys[i++] = keys[j];
+				keys[j--] = key;
+			}
+		}
+		low = j < n ? i : low;
+		high = n < i ? j : high;
+	}
+	return keys[n];
+}
+
 /**
  * Returns the `count` ids that have the least keys, in order. Equal keys keep the order of `ids`.
  * @param {number[]} ids @param {Float64Array} keys @param {number} count
  */
 export function leastOf(ids, keys, count) {
-	const bound = keys.slice().sort()[count - 1] ?? Infinity;
+	const bound = count <= keys.length ? nthLeast(keys.slice(), count - 1) : Infinity;
 	/** @type {number[][]} */
 	const [less, equal] = [[], []];
 

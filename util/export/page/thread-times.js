@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Gives each thread's states over time, and its waits. Nothing here touches the page.
+import { barsOf } from "./timeline.js";
 
 /** Each state has an event, and its name is also that of a colour of the theme. */
 const STATES = [["on-cpu", "running"], ["runnable", "runnable"], ["off-cpu", "blocked"]];
@@ -11,6 +12,19 @@ function byThread(threads, count) {
 	for (let index = 0; index < threads.length; index++)
 		lists[threads[index]].push(index);
 	return lists;
+}
+
+/**
+ * A sample stands for the time before it. What does not fit in its own bar fills the earlier ones.
+ * @param {Float64Array[]} states @param {number} full
+ */
+function spreadSamples([running, ...others], full) {
+	for (let bar = running.length - 1; bar > 0; bar--) {
+		const room = Math.max(0, others.reduce((left, bars) => left - bars[bar], full));
+
+		running[bar - 1] += Math.max(0, running[bar] - room);
+		running[bar] = Math.min(running[bar], room);
+	}
 }
 
 export class ThreadTimes {
@@ -55,6 +69,15 @@ export class ThreadTimes {
 				costs[metric.rows.slice[row]] += metric.rows.value[row];
 			return costs;
 		});
+	}
+
+	/** @param {number} thread @param {number} perBar The number of slices in a bar. */
+	bars(thread, perBar) {
+		const states = this.slices(thread).map((costs) => barsOf(costs, perBar));
+
+		if (this.unit === "nanoseconds")
+			spreadSamples(states, this.full * perBar);
+		return states;
 	}
 
 	/** @param {number} thread @param {number} slice Returns the wait that fills most of it, or -1. */

@@ -4,22 +4,8 @@ import { $, $canvas, freshContext, hideTip, scrollIntoView, showTip, themeColour
 import { amount, duration } from "./format.js";
 import { memo } from "./memo.js";
 import { ThreadTimes } from "./thread-times.js";
-import { barsOf } from "./timeline.js";
 
 const TRACK_HEIGHT = 26, TRACK_LABEL = 15, TRACK_BAR = 10;
-
-/**
- * A sample stands for the time before it. What does not fit in its own bar fills the earlier ones.
- * @param {Float64Array[]} states @param {number} full
- */
-function spreadSamples([running, ...others], full) {
-	for (let bar = running.length - 1; bar > 0; bar--) {
-		const room = Math.max(0, others.reduce((left, bars) => left - bars[bar], full));
-
-		running[bar - 1] += Math.max(0, running[bar] - room);
-		running[bar] = Math.min(running[bar], room);
-	}
-}
 
 export class Tracks {
 	/** @param {Page} page */
@@ -208,10 +194,7 @@ export class Tracks {
 		if (thread < 0)
 			return;
 		const perBar = Math.ceil(2 * this.data.slices / width), barWidth = width * perBar / this.data.slices;
-		const states = times.slices(thread).map((costs) => barsOf(costs, perBar));
-
-		if (times.unit === "nanoseconds")
-			spreadSamples(states, times.full * perBar);
+		const states = times.bars(thread, perBar);
 		const scales = states[0].map((_, bar) =>
 			TRACK_BAR / Math.max(times.full * perBar, states.reduce((sum, bars) => sum + bars[bar], 0)));
 		const tops = scales.map(() => line * TRACK_HEIGHT + TRACK_LABEL + TRACK_BAR);

@@ -8,7 +8,7 @@ export const INLINED = 1, SYNTHETIC = 4, TRUNCATED = 256;
 
 export class Tree {
 	/** @param {Int32Array} parent @param {Int32Array} callee @param {Int32Array} [end] */
-	constructor(parent, callee, end = subtreeSizes(parent, parent.length, 1)) {
+	constructor(parent, callee, end = subtreeEnds(parent)) {
 		this.parent = parent;
 		this.callee = callee;
 		this.size = parent.length;
@@ -26,31 +26,28 @@ export class Tree {
 	}
 }
 
-/**
- * Returns the size of each subtree, plus `shift` times the number of its root.
- * @param {Int32Array} parent @param {number} size @param {number} shift
- */
-function subtreeSizes(parent, size, shift) {
-	const sizes = new Int32Array(size);
+/** @param {Int32Array} parent */
+function subtreeEnds(parent) {
+	const end = new Int32Array(parent.length).fill(0);
 
-	for (let node = size - 1; node > ROOT; node--) {
-		sizes[parent[node]] += sizes[node] + 1;
-		sizes[node] += 1 + shift * node;
+	for (let node = parent.length - 1; node >= ROOT; node--) {
+		end[node] ||= node + 1;
+		end[parent[node]] ||= end[node];
 	}
-	sizes[ROOT]++;
-	return sizes;
+	return end;
 }
 
 // In this tree a parent comes before its children, and no two siblings have the same function.
 class GrowingTree {
-	/** @param {number} capacity */
-	constructor(capacity) {
-		this.parent = new Int32Array(capacity);
-		this.callee = new Int32Array(capacity);
+	/** @param {number} capacity @param {Buffers} scratch */
+	constructor(capacity, scratch) {
+		this.parent = scratch.integers("parent", capacity);
+		this.callee = scratch.integers("callee", capacity);
+		this.sizes = scratch.integers("sizes", capacity);
 		this.size = 1;
 		// Most nodes have one child, so only the further ones go into the hash table.
-		this.firstChild = new Int32Array(capacity);
-		this.slots = new Int32Array(2 ** Math.ceil(Math.log2(capacity * 1.5)));
+		this.firstChild = scratch.integers("firstChild", capacity);
+		this.slots = scratch.integers("slots", 2 ** Math.ceil(Math.log2(capacity * 1.25)));
 	}
 
 	/** @param {number} above @param {number} id */
@@ -90,10 +87,11 @@ class GrowingTree {
 
 	/** @param {Int32Array} into Nodes of this tree, which are renumbered. @returns {Shape} */
 	inPreorder(into) {
-		const { size, parent: above, callee: ids } = this;
-		const sizes = subtreeSizes(above, size, 0), place = this.firstChild;
+		const { size, parent: above, callee: ids, sizes, firstChild: place } = this;
 		const [parent, callee, end] = [0, 0, 0].map(() => new Int32Array(size));
 
+		for (let node = size - 1; node > ROOT; node--)
+			sizes[above[node]] += ++sizes[node];
 		place[ROOT] = ROOT;
 		callee[ROOT] = NO_FUNCTION;
 		// Until a node's children are all placed, its end is the place of the next one.
@@ -118,10 +116,11 @@ class GrowingTree {
  * With `fold`, a function that is called again continues from its earlier call. Inlined code does
  * not, because it must stay under the function that has its self cost.
  * @param {Tree} tree @param {Uint8Array} dropped @param {boolean} fold @param {number[]} flags
+ * @param {Buffers} scratch
  */
-export function reshape({ parent, callee, end, size }, dropped, fold, flags) {
-	const grown = new GrowingTree(size), into = new Int32Array(size);
-	const activeUntil = new Int32Array(flags.length);
+export function reshape({ parent, callee, end, size }, dropped, fold, flags, scratch) {
+	const grown = new GrowingTree(size, scratch), into = new Int32Array(size).fill(ROOT);
+	const activeUntil = scratch.integers("activeUntil", flags.length);
 
 	for (let node = 1; node < size; node++) {
 		const above = into[parent[node]], id = callee[node];

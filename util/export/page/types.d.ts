@@ -121,6 +121,7 @@ type Costs = Float64Array[];
 type Page = import("./page.js").Page;
 type Model = import("./model.js").Model;
 type Sums = import("./sums.js").Sums;
+type Buffers = import("./memo.js").Buffers;
 type Box = import("./boxes.js").Box;
 
 /** `into` gives the node of `tree` for each of the profile's nodes. */
