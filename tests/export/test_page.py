@@ -303,6 +303,19 @@ def test_tracks_lead_from_a_wait_to_its_waker(tab, waiting):
     assert tab.selected() == f"holder (tid {holder})" and "blocked for" in tab.text("status")
 
 
+@in_one_browser
+def test_the_live_heap_is_drawn_over_time(tab):
+    """Many allocations of one stack fall into one millisecond here."""
+    perf_sf("record", "--heap=1", heap_program(), "serve", 10)
+    tab.export()
+    assert "live heap, up to 3.014 MiB" in tab.texts("#legend li")
+    assert tab.script("return Math.max(...page.model.data.liveHeap)") == 3 * 2**20 + 15000
+    event = json.loads(perf_sf("report", "--json", "-e", "bytes").stdout)["events"][0]
+    assert tab.text("summary").endswith(f" in {event['samples']:,} samples")
+    tab.pointer("timeline", 0.5, 20).perform()
+    assert "live heap" in tab.text("tip")
+
+
 def test_every_column_sorts_and_a_narrow_window_has_names(tab, standard):
     tab.export("-i", standard)
     tab.press("t")
@@ -335,7 +348,7 @@ def test_a_long_table_comes_in_parts_and_in_order(tab):
     tab.export("-i", profiles.recording(".", [Samples(n, [name]) for name, n in counts.items()]))
     tab.press("t")
     ranked = sorted(counts, key=lambda name: -counts[name])
-    assert [row[4] for row in tab.table()] == ranked[:100]
+    assert [row[4] for row in tab.table()] == ranked[:50]
     tab.find("more").click()
     assert [row[4] for row in tab.table()] == ranked
 

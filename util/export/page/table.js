@@ -6,7 +6,7 @@ import { memo } from "./memo.js";
 import { WIDTH, costAt } from "./sums.js";
 import { INLINED, SYNTHETIC } from "./tree.js";
 
-const ROWS_AT_A_TIME = 100;
+const ROWS_AT_A_TIME = 50;
 
 /**
  * The greatest key comes first. A narrow window leaves out the columns of the class "extra".
@@ -60,7 +60,7 @@ export class FunctionTable {
 		this.model = page.model;
 		this.count = this.limit = 0;
 		this.fillOnce = memo((/** @type {unknown[]} */ ..._) => this.fill(ROWS_AT_A_TIME));
-		$("more").addEventListener("click", () => this.fill(this.limit + 2 * ROWS_AT_A_TIME));
+		$("more").addEventListener("click", () => this.fill(this.limit + 4 * ROWS_AT_A_TIME));
 	}
 
 	/** @param {Sums} sums @returns {Column[]} */
