@@ -24,10 +24,8 @@ PAGE_ACTIONS = {
 # This notes the time from each event to the end of the frame that shows its result.
 STOPWATCH = """window.times = [];
 for (const type of ["keydown", "pointermove"])
-    addEventListener(type, () => {
-        const start = performance.now();
-        requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - start)));
-    }, true);"""
+    addEventListener(type, ({ timeStamp }) => requestAnimationFrame(
+        () => setTimeout(() => times.push(performance.now() - timeStamp))), true);"""
 LAP = "requestAnimationFrame(() => setTimeout(() => arguments[0](Math.max(...times.splice(0)))))"
 TERMINAL_ACTIONS = {
     "open a function": (["+"], r"- main"),

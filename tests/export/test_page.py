@@ -141,6 +141,7 @@ def test_choices_survive_each_other_and_are_in_the_url(tab, standard):
     tab.click("Inverted")
     tab.press(Keys.DOWN, Keys.ENTER)
     assert tab.selected() == "token" and tab.box(0.98, 1)[0] == "token"
+    assert "inverted=true" in tab.driver.current_url
     tab.click("Reset")
     assert tab.text("summary") == "cpu-clock: 100 ms in 100 samples"
     assert [tab.box(0.9, 1)[0], tab.driver.current_url.partition("#")[2]] == ["work", ""]
@@ -301,6 +302,8 @@ def test_tracks_lead_from_a_wait_to_its_waker(tab, waiting):
     assert part * 1e6 == pytest.approx((end - start) / 4, abs=length / 200)
     tab.find("tracks").send_keys(Keys.UP, Keys.RIGHT)
     assert tab.selected() == f"holder (tid {holder})" and "blocked for" in tab.text("status")
+    assert {node >= 0 for node, waker in zip(waits["wakerNode"], waits["waker"])
+            if waker == "[timer]"} == {True}
 
 
 @in_one_browser
@@ -400,6 +403,10 @@ def test_the_page_says_what_it_leaves_out(tab, standard):
     tab.export("-i", standard, "--focus", "^walk$")
     assert tab.text("notes") == ("This is a part of the profile: only stacks with a function that "
                                  "matches ^walk$. That leaves out 80.00% of cpu-clock")
+    tab.export("-i", standard, "--focus", "absent", "--with-source")
+    tab.press(Keys.DOWN, Keys.ENTER, *"pifnhTwtt/x")
+    assert "leaves no sample" in tab.text("notes") and tab.text("count") == "0 matches"
+    assert not tab.script("return errors")
     perf_sf("diff", standard, standard, "--time", "10%/2", "-o", "diff.html")
     tab.open("diff.html")
     assert tab.text("notes") == "This is a part of the profile: only the times 10%/2"

@@ -198,8 +198,18 @@ static void write_threads(struct json_writer *json, const struct stack_set *stac
 	json__end_array(json);
 }
 
+/* A wait's context names the thread that woke it, unless a timer or the like did. */
+static bool may_have_woken(const struct context *waker, const struct context *wait)
+{
+	char tid[32];
+
+	g_snprintf(tid, sizeof(tid), " (tid %d) in ", waker->tid);
+	return waker->tid > 0 ? strstr(wait->waker, tid) != NULL : *wait->waker == '[';
+}
+
 /* A waker's sample covers the same time as the wait. *@next passes the earlier ones. */
-static const struct stack_row *find_waker(const struct metric_series *wakers, u32 *next,
+static const struct stack_row *find_waker(const struct stack_set *stacks,
+					  const struct metric_series *wakers, u32 *next,
 					  const struct stack_row *wait)
 {
 	const struct stack_row *found = NULL;
@@ -207,7 +217,9 @@ static const struct stack_row *find_waker(const struct metric_series *wakers, u3
 	while (*next < wakers->rows.nr && wakers->rows.at[*next].time < wait->time)
 		++*next;
 	for (u32 i = *next; i < wakers->rows.nr && wakers->rows.at[i].time == wait->time; i++) {
-		if (wakers->rows.at[i].cost.value != wait->cost.value)
+		if (wakers->rows.at[i].cost.value != wait->cost.value ||
+		    !may_have_woken(stacks->contexts.at[wakers->rows.at[i].context].context,
+				    stacks->contexts.at[wait->context].context))
 			continue;
 		/* A selection of times can cut several waits to the same interval. */
 		if (found)
@@ -234,7 +246,7 @@ static bool gather_waits(wait_table *waits, const struct html_page *page)
 		u32 id;
 
 		if (wakers && *woken_by && strcmp(woken_by, UNKNOWN_NAME))
-			wait.waker = find_waker(wakers, &next, row);
+			wait.waker = find_waker(stacks, wakers, &next, row);
 		id = intern_by(waits, row, &wait);
 		if (id == NO_ID)
 			return false;

@@ -41,7 +41,7 @@ export class Controls {
 			["fold", "f", () => page.reshape({ fold: !page.view.fold })],
 			["children", "", () => page.change({ children: !page.view.children, sort: "" })],
 			["show-tracks", "T", () => page.change({ tracks: !page.view.tracks })],
-			["show-panel", "p", () => page.change({ panel: !page.view.panel })],
+			["show-panel", "p", () => page.change({ panel: !page.view.panel, selected: page.selected })],
 			["close", "", () => page.change({ panel: false })],
 			["save", "s", () => page.view.table || saveSvg(page)],
 			["reset", "r", () => page.reset()],

@@ -18,6 +18,18 @@ import { SYNTHETIC } from "./tree.js";
 import { ViewHistory, changed, firstView } from "./view.js";
 import { Wording } from "./wording.js";
 
+/**
+ * Does ahead of time what the first actions need, which also compiles the loops that all share.
+ * @param {(() => unknown)[]} steps
+ */
+function whenIdle([step, ...rest]) {
+	if (step)
+		requestAnimationFrame(() => setTimeout(() => {
+			step();
+			whenIdle(rest);
+		}));
+}
+
 export class Page {
 	/** @param {Profile} data */
 	constructor(data) {
@@ -48,6 +60,12 @@ export class Page {
 		system.addEventListener("change", () => this.setDark(system.matches));
 		this.setDark(system.matches);
 		this.focusMain();
+		whenIdle([
+			() => model.select(this.view, "calls").self,
+			() => model.select(this.view, "calls").ending,
+			() => model.select(this.view, "calls").functions,
+			() => model.select({ ...this.view, fold: true }, "graph"),
+		]);
 	}
 
 	/** @param {Partial<View>} changes @param {string} [gesture] See ViewHistory.write(). */
@@ -137,9 +155,14 @@ export class Page {
 		this.change(next);
 	}
 
+	// The panel can lead away from the graph's selection, and while it is open it decides.
+	get selected() {
+		return this.view.panel || this.view.table ? this.view.selected : this.graph.selected.callee;
+	}
+
 	/** @param {boolean} wholeObject Hides the selected function, or all of its object. */
 	hide(wholeObject) {
-		const { selected, hide, hideObjects } = this.view, { object, flags } = this.model.functions;
+		const { selected } = this, { hide, hideObjects } = this.view, { object, flags } = this.model.functions;
 
 		if (selected < 0 || (wholeObject && flags[selected] & SYNTHETIC))
 			return;
