@@ -382,6 +382,8 @@ static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_WEB:
 		report->web = arg ?: "";
+		/* This overrides the setting tui.report. */
+		report->tui = UNCHOSEN;
 		break;
 	case OPT_WITH_SOURCE:
 		report->with_source = true;

@@ -448,6 +448,8 @@ def test_a_comparison_of_runs_agrees_with_the_text(tab, options):
 def test_report_opens_the_page_in_a_browser(standard):
     environment = {**os.environ, "BROWSER": "cp -p -t opened", "TMPDIR": os.getcwd()}
     os.mkdir("opened")
+    Path("settings").write_text("[tui]\nreport = false\n")
+    environment["PERF_CONFIG"] = "settings"
     said = perf_sf("report", "--web", "-i", standard, env=environment).stderr
     (page,) = Path("opened").iterdir()
     assert said == f"Wrote {Path.cwd() / page.name}\n" and page.stat().st_mode & 0o777 == 0o600
