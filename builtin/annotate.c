@@ -70,9 +70,7 @@ static error_t parse_annotate_option(int key, char *arg, struct argp_state *stat
 		request->event = arg;
 		break;
 	case OPT_PREFIX_MAP:
-		if (!strchr(arg, '='))
-			command__usage_error("--prefix-map: '%s' is not OLD=NEW", arg);
-		g_ptr_array_add(request->prefix_maps, arg);
+		g_ptr_array_add(request->prefix_maps, command__prefix_map(arg));
 		break;
 	case OPT_PERCENT_LIMIT:
 		request->choice.percent_limit = command__percent("--percent-limit", arg);

@@ -50,6 +50,13 @@ u64 command__number(const char *option, const char *text, u64 min, u64 max)
 	return number;
 }
 
+char *command__prefix_map(char *text)
+{
+	if (!strchr(text, '='))
+		command__usage_error("--prefix-map: '%s' is not OLD=NEW", text);
+	return text;
+}
+
 double command__percent(const char *option, const char *text)
 {
 	char *end;

@@ -52,6 +52,8 @@ void command__usage_error(const char *format, ...) __printf(1, 2) G_GNUC_NORETUR
 u64 command__number(const char *option, const char *text, u64 min, u64 max);
 /* Does the same for a percentage from 0 to 100. */
 double command__percent(const char *option, const char *text);
+/* Returns @text, the value of --prefix-map, or exits if it is not OLD=NEW. */
+char *command__prefix_map(char *text);
 
 /* Prints @err as one line, and returns EXIT_FAILURE. */
 int command__fail(const GError *err);

@@ -69,9 +69,7 @@ static error_t parse_export_option(int key, char *arg, struct argp_state *state)
 		request->options.with_source = true;
 		break;
 	case OPT_PREFIX_MAP:
-		if (!strchr(arg, '='))
-			command__usage_error("--prefix-map: '%s' is not OLD=NEW", arg);
-		g_ptr_array_add(request->prefix_maps, arg);
+		g_ptr_array_add(request->prefix_maps, command__prefix_map(arg));
 		break;
 	case OPT_NO_COMPRESS:
 		request->options.no_compress = true;

@@ -414,7 +414,7 @@ static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 		report->view.branch_view = BRANCHES_IGNORED;
 		break;
 	case OPT_PREFIX_MAP:
-		g_ptr_array_add(report->prefix_maps, arg);
+		g_ptr_array_add(report->prefix_maps, command__prefix_map(arg));
 		break;
 	case ARGP_KEY_ARG:
 		command__usage_error(
