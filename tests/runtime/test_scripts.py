@@ -123,6 +123,23 @@ def test_the_program_behaves_as_it_does_alone():
     assert script_stacks().count("<module>") > 100
 
 
+def test_ignored_signals_do_not_put_a_timeout_off():
+    """The children end 0.2 s apart, so a wait that began again each time would outlast them all."""
+    code = ("import select, subprocess\n"
+            "while 'TracerPid:\\t0' in open('/proc/self/status').read(): pass\n"
+            "children = [subprocess.Popen(['sleep', str(i / 5)]) for i in range(1, 9)]\n"
+            "select.epoll().poll(0.5)\n"
+            "print(children[-1].poll())\n"
+            "for child in children: child.kill()")
+    assert perf_sf("record", "--unwinder", "user", SYSTEM, "-c", code).stdout == "None\n"
+
+
+def test_a_process_that_cannot_be_read_keeps_its_native_stacks(as_nobody):
+    code = "import ctypes\nctypes.CDLL(None).prctl(4, 0)\nfor i in range(10**7): pass"
+    said = as_nobody("-e", "cpu-clock", SYSTEM, "-c", code).stderr
+    assert "may not be traced" in said and "deeper than its copy" not in said
+
+
 @pytest.mark.guest
 def test_a_traced_process_gains_the_privileges_of_the_program_that_it_becomes(as_nobody):
     Path(shutil.copy("/usr/bin/env", "special")).chmod(0o4755)

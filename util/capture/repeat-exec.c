@@ -103,6 +103,6 @@ void repeat_exec_if_privileged(pid_t pid)
 				      getxattr(program, "security.capability", NULL, 0) > 0))
 		return;
 	path = address_of_path(pid);
-	if (names_file(pid, path, &file) && stopped_thread__read(&thread, pid))
+	if (names_file(pid, path, &file) && stopped_thread__read(&thread, pid, NULL))
 		write_stub(pid, thread.script.pc, path);
 }

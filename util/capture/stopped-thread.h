@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "util/base/types.h"
+#include "util/capture/switch-log.h"
 #include "util/runtime/script-report.h"
 
 /* This leaves room for AArch64's vector length. */
@@ -20,7 +20,8 @@ struct stopped_thread {
 /*
  * Reads the registers, and keeps the signal that stopped the thread from interrupting a system call
  * unless a handler runs. Returns false on a CPU that is not supported, or if the thread has gone.
+ * @log may be NULL.
  */
-bool stopped_thread__read(struct stopped_thread *thread, pid_t tid);
+bool stopped_thread__read(struct stopped_thread *thread, pid_t tid, const struct switch_log *log);
 
 #endif

@@ -29,6 +29,7 @@ struct traced_thread {
 	pid_t pid, tid;
 	struct interpreter_layout layout;
 	struct counter timer;
+	struct switch_log *switches;
 	/* What the timer had counted at the last sample, and whether there has been one. */
 	u64 count;
 	bool has_sample;
@@ -82,6 +83,7 @@ static void free_thread(void *pointer)
 	if (!thread)
 		return;
 	counter__close(&thread->timer);
+	g_clear_pointer(&thread->switches, switch_log__free);
 	vec__release(&thread->history);
 	g_free(thread);
 }
@@ -177,6 +179,7 @@ static void add_thread(struct tracer *tracer, struct ring_drain *drain,
 {
 	void **slot = tid_map__add(&tracer->threads, thread->tid);
 
+	thread->switches = switch_log__new(thread->tid);
 	announce(tracer, drain, thread,
 		 slot && drain && start_timer(tracer, thread) ? TRACER_BEGAN : TRACER_REFUSED);
 	free_thread(slot ? *slot : thread);
@@ -223,8 +226,10 @@ void tracer__serve_requests(struct tracer *tracer, struct ring_drain *drain)
 	}
 }
 
-/* The stack of a thread other than the first ends at its thread pointer. */
-static void copy_stack(struct tracer *tracer, pid_t tid, const struct script_registers *registers,
+/*
+ * The stack of a thread other than the first ends at its thread pointer. False if it is unreadable.
+ */
+static bool copy_stack(struct tracer *tracer, pid_t tid, const struct script_registers *registers,
 		       u32 nr_calls)
 {
 	u64 size = tracer->plan->events.at[0].attr.sample_stack_user + nr_calls * STACK_PER_CALL;
@@ -234,12 +239,13 @@ static void copy_stack(struct tracer *tracer, pid_t tid, const struct script_reg
 
 	size = MIN(size, registers->thread_pointer - registers->sp) & -sizeof(u64);
 	if (!vec__reserve(reports, reports->nr + sizeof(header) + size))
-		return;
+		return false;
 	room = reports->at + reports->nr;
 	size = process__read_some(tid, registers->sp, room + sizeof(header), size) & -sizeof(u64);
 	header.size = sizeof(header) + size;
 	memcpy(room, &header, sizeof(header));
 	reports->nr += header.size;
+	return size;
 }
 
 static u64 take_period(const struct tracer *tracer, struct traced_thread *thread)
@@ -269,8 +275,10 @@ static void serve_signal(struct tracer *tracer, struct ring_drain *drain, pid_t 
 	bool is_ours = signal == TIMER_SIGNAL && is_from_timer(tid);
 	struct stopped_thread stopped;
 	struct tracer_record record;
+	bool was_read;
 
-	if (!stopped_thread__read(&stopped, tid) || !is_ours || !thread || !drain) {
+	if (!stopped_thread__read(&stopped, tid, thread ? thread->switches : NULL) || !is_ours ||
+	    !thread || !drain) {
 		ptrace(PTRACE_CONT, tid, 0L, is_ours ? 0 : signal);
 		return;
 	}
@@ -278,11 +286,18 @@ static void serve_signal(struct tracer *tracer, struct ring_drain *drain, pid_t 
 	record.thread = stopped;
 	record.period = take_period(tracer, thread);
 	tracer->reports.nr = 0;
-	copy_stack(tracer, tid, &stopped.script,
-		   script_reader__read(tracer->reader, tid, &thread->layout, &stopped.script,
-				       &thread->history, &tracer->reports));
+	was_read = copy_stack(tracer, tid, &stopped.script,
+			      script_reader__read(tracer->reader, tid, &thread->layout,
+						  &stopped.script, &thread->history,
+						  &tracer->reports));
 	ptrace(PTRACE_CONT, tid, 0L, 0L);
-	ring_drain__add(drain, &record.header, record.time, &tracer->reports);
+	if (was_read) {
+		ring_drain__add(drain, &record.header, record.time, &tracer->reports);
+		return;
+	}
+	/* The process has made itself undumpable, so only the kernel's samples have its stack. */
+	counter__close(&thread->timer);
+	announce(tracer, drain, thread, TRACER_REFUSED);
 }
 
 static pid_t tid_of_event(pid_t tid)
