@@ -105,6 +105,7 @@ static const struct completion {
 	{ "record top", "--call-graph", "sframe dwarf fp lbr no" },
 	{ "record top", "--unwinder", "auto bpf user" },
 	{ "report", "-g --call-graph", "graph fractal flat folded none caller callee" },
+	{ "annotate", "-M --disassembler-style", "att intel" },
 	{ "report", "--percentage", "absolute relative" },
 	{ NULL, "--frames", "mixed all script native" },
 };

@@ -84,6 +84,7 @@ static const struct argp_option option_table[] = {
 	STOCK_OPTION("bpf-counters", NULL),
 	STOCK_OPTION("for-each-cgroup", "NAMES"),
 	STOCK_OPTION("control", "FDS"),
+	STOCK_OPTION("interval-clear", NULL),
 	{},
 };
 

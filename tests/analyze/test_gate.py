@@ -3,12 +3,13 @@ import html
 import json
 import re
 import statistics
+import struct
 from pathlib import Path
 
 import pytest
 
 import profiles
-from harness import compiled, need_tool, perf_sf, refusal, run
+from harness import DATA, compiled, need_tool, perf_sf, refusal, run
 from profiles import Samples
 
 # The two-sided 99% points of Student's t, from the published table, by degrees of freedom.
@@ -126,6 +127,12 @@ def test_a_gate_that_cannot_judge_does_not_pass():
     empty = profiles.callgrind("empty", "fn=main\n1 0\n")
     assert "empty has no cost" in refusal("diff", *files, empty, "--fail-if", "total>5%")
     assert "absent" in refusal("diff", *files, "absent")
+    whole = (DATA / "format-2.perf.data").read_bytes()
+    start, size = struct.unpack_from("<QQ", whole, 40)
+    Path("cut").write_bytes(whole[:start + size * 3 // 4])
+    result = perf_sf("diff", DATA / "format-2.perf.data", "cut", "--fail-if", "total>5%",
+                     check=False)
+    assert result.returncode == 1 and "cannot be judged" in result.stderr
     for condition in "total", "total>5", ">5%", "total>-1%", "total>nan%", "total<5%":
         assert "not of the form" in refusal("diff", *files, "--fail-if", condition)
     assert "both --before and --after" in refusal("diff", *files[:3])

@@ -159,6 +159,9 @@ def test_record_follows_children_and_survives_an_exception():
 
 
 def test_record_says_why_it_cannot_start():
+    for words, advice in (["-o", "a"], "path="), (["sleep", 1], "not a command"):
+        with pytest.raises(ValueError, match=advice):
+            perfsf.record(*words)
     with pytest.raises(perfsf.Error, match="no-such-event"), perfsf.record("-e", "no-such-event"):
         pytest.fail("the block ran")
 

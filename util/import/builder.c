@@ -357,6 +357,7 @@ static void describe(const struct profile_builder *builder, struct profile *prof
 	profile->walk_setup = chains__setup(recording);
 	add_text(profile, "arch", recording->arch);
 	add_text(profile, PROPERTY_NO_KERNEL, user_only ? "excluded" : NULL);
+	add_text(profile, PROPERTY_CUT_SHORT, recording->is_cut_short ? "cut short" : NULL);
 	add_text(profile, PROPERTY_FIELDS, builder->labeller ? "in labels" : NULL);
 }
 

@@ -126,12 +126,14 @@ static bool parse_lines(struct callgrind_parser *parser, GError **err)
 	if (!parser->profile->metrics.nr)
 		return fail(err, "the file ends before its events: line");
 	if (lines->cut || parser->pending == PENDING_CALL ||
-	    (parser->expects_totals && !parser->has_totals))
+	    (parser->expects_totals && !parser->has_totals)) {
 		diag__warn(parser->diag, "%s is cut short at line %" PRIu64 "; costs are missing",
 			   parser->source_name, lines->number);
-	else if (doubtful)
+		profile__add_property(parser->profile, PROPERTY_CUT_SHORT, "cut short");
+	} else if (doubtful) {
 		diag__warn(parser->diag, "%s may be cut short: line %" PRIu64 " has no line end",
 			   parser->source_name, lines->number);
+	}
 	return true;
 }
 

@@ -127,6 +127,7 @@ static bool admit(struct reader *reader, const struct scanned *record, GError **
 
 static bool end_data(struct reader *reader, enum scan_result result, GError **err)
 {
+	reader->recording->is_cut_short |= result != SCAN_END || reader->data.unfinished;
 	scanner__warn_of_end(reader->scanner,
 			     result == SCAN_END && reader->data.unfinished ? SCAN_CUT_SHORT :
 									     result,

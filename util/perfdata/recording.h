@@ -85,6 +85,8 @@ struct recording {
 	/* The version in perf-sf's marker record, or 0 if another program made the recording. */
 	u32 chains_version;
 	struct walk_setup setup;
+	/* The reader has found that its samples end early. */
+	bool is_cut_short;
 
 	/* Each feature's bytes, in the producer's byte order. A missing one has NULL data. */
 	struct bytes features[NR_FEATURES];

@@ -252,6 +252,8 @@ struct property {
 #define PROPERTY_FRAMES "frames"
 #define MIXED_FRAMES_NOTE                                                                          \
 	"The interpreter's own code counts for the script's lines: --frames all shows it"
+/* This property is present if the input ends early, so that costs are missing. */
+#define PROPERTY_CUT_SHORT "end"
 /* A property whose key starts with this says in a line what the recording lacks. */
 #define PROPERTY_MISSING "missing "
 

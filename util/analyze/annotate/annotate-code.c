@@ -48,6 +48,8 @@ static const struct symbol *symbol_at(const struct annotating *work, u64 address
 static struct annotation_row take_costs(struct instruction_listing *listing, u64 address, u64 size)
 {
 	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = address, .callee = NO_ID };
+	/* There a call has the cost of the interpreter that it leads to. */
+	bool is_mixed = profile__property(listing->work->annotator->profile, PROPERTY_FRAMES);
 	u64 callee_cost = 0;
 
 	for (; listing->next < listing->costs.nr; listing->next++) {
@@ -56,7 +58,7 @@ static struct annotation_row take_costs(struct instruction_listing *listing, u64
 		if (cost->number >= address && cost->number - address >= size)
 			break;
 		/* A callgrind file has no build-ids, so this is the only sign of another build. */
-		if (cost->innermost && cost->number != address)
+		if (cost->innermost && cost->number != address && !is_mixed)
 			annotating__note(
 				listing->work,
 				"costs fall between instructions: this may not be the build that ran");

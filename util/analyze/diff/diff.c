@@ -249,6 +249,8 @@ static bool add_slices(struct diff *diff, GPtrArray *slices, const struct diff_r
 			  runs->nr > 1 ? runs->names[i] : side_names[side]);
 		if (!slice->total.value)
 			diff->empty_run = runs->names[i];
+		if (profile__property(profile, PROPERTY_CUT_SHORT))
+			diff->cut_run = runs->names[i];
 	}
 	return true;
 }

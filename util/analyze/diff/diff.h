@@ -74,6 +74,8 @@ struct diff {
 	u32 nr_runs[NR_DIFF_SIDES];
 	/* The name of a run that has no cost at all, or NULL. */
 	const char *empty_run;
+	/* The name of a run whose file ends early, or NULL. */
+	const char *cut_run;
 	/* A change of up to this many standard errors of sampling is noise; 0 for exact counts. */
 	double noise_sigmas;
 	/* For that noise, a sample counts as standing for no more than this. */

@@ -74,6 +74,8 @@ bool gate__check(struct gate *gate, const struct diff *diff, GError **err)
 	/* A recording of a program that failed to start must not pass as a fast one. */
 	if (gate->conditions.nr && diff->empty_run)
 		return fail(err, "%s has no cost to compare", diff->empty_run);
+	if (gate->conditions.nr && diff->cut_run)
+		return fail(err, "%s is cut short, so its cost cannot be judged", diff->cut_run);
 	vec__for_each(condition, &gate->conditions) {
 		if (!find_cost(condition, diff, err)) {
 			g_prefix_error(err, "%s: ", condition->text);

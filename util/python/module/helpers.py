@@ -154,6 +154,10 @@ class Recording:
 
     def __init__(self, *options: object, path: Any = None, **read_options: Any) -> None:
         self._options = [str(option) for option in options]
+        if any(option.startswith(("-o", "--output")) for option in self._options):
+            raise ValueError("name the file with path=, not with -o")
+        if self._options and not self._options[0].startswith("-"):
+            raise ValueError("record() takes options, not a command: it profiles this process")
         self._path = None if path is None else os.path.abspath(os.fsdecode(path))
         self._read_options: dict[str, Any] = {"frames": "mixed", **read_options}
         self._recorder: subprocess.Popen[bytes] | None = None
