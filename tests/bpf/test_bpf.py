@@ -80,7 +80,8 @@ def test_both_unwinders_give_the_same_chains_in_code_without_tables():
 
 @pytest.mark.parametrize("command", [
     ("/usr/bin/python3", WORKLOADS / "py_mix.py"),
-    ("g++", "-pipe", "-O2", "-S", "-o", "out.s", WORKLOADS / "heavy_tmpl.cpp"),
+    # The optimiser has stacks that no copy holds, and those cannot be compared.
+    ("g++", "-pipe", "-O0", "-S", "-o", "out.s", WORKLOADS / "heavy_tmpl.cpp"),
     ("node", WORKLOADS / "jit.js"),
 ], ids=lambda command: Path(command[0]).name)
 def test_both_unwinders_give_the_same_chains_in_real_programs(command):

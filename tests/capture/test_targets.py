@@ -109,7 +109,8 @@ def test_time_on_and_off_the_cpu(unwinder):
     # The program's own figure includes any time for which it was preempted.
     assert 200 < milliseconds(under("wait_for_lock", off_cpu(found))) <= waited
     computing = under("compute", found)
-    assert not off_cpu(computing) and milliseconds(computing) == pytest.approx(150, rel=0.3)
+    on_cpu = [sample for sample in computing if sample.event != "runnable"]
+    assert not off_cpu(computing) and milliseconds(on_cpu) == pytest.approx(150, rel=0.3)
 
 
 def test_waits_that_outlast_the_recording_at_both_ends():

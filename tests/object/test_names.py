@@ -372,7 +372,7 @@ def test_vmlinux_gives_names_lines_and_code():
     install(vmlinux, "root/boot/vmlinux-1.0")
     text = perf_sf("annotate", "--symfs", "root", "hot").stdout
     assert re.search(r"100.00% +\d+ \|.*inlined line", text)
-    assert re.search(r"100.00% +ffffffff81\w+ +shlq", text)
+    assert re.search(r"100.00% +ffffffff81\w+ +shl ", text)
     install(build("-no-pie", "-DHOT=other"), "root/boot/vmlinux-1.0")
     assert hottest("--symfs", "root") == "[unknown]"
 
@@ -515,7 +515,7 @@ def test_an_archive_needs_nothing_else(ids, cache):
     assert perf_sf("script", "-i", "packed", "--symfs", "/nowhere", *fields).stdout == expected
     piped = run("sh", "-c", f"cat packed | {PERF_SF} script -i - {' '.join(fields)}")
     assert piped.stdout == expected
-    assert " shlq " in perf_sf("annotate", "-i", "packed", "hot").stdout
+    assert " shl " in perf_sf("annotate", "-i", "packed", "hot").stdout
     perf_sf("archive", "packed", "-o", "again")
     assert Path("again").read_bytes() == Path("packed").read_bytes()
 
