@@ -12,7 +12,8 @@ from harness import PERF_SF, compiled, lacking, need_root, perf, perf_sf
 USER = ("--unwinder", "user")
 FIELDS = "comm,pid,tid,time,period,event,ip,sym"
 Sample = namedtuple("Sample", "comm pid tid time period event functions")
-HEADING = re.compile(r"\s*(.+?) +(\d+)/(\d+) +([\d.]+): +(\d+) +(\S+):")
+# A thread that has been reaped, and still runs, has the ids -1.
+HEADING = re.compile(r"\s*(.+?) +(-?\d+)/(-?\d+) +([\d.]+): +(\d+) +(\S+):")
 
 
 def service():

@@ -205,7 +205,7 @@ static void drain_until_stopped(struct capture_control *control)
 		int timeout = keep_time(control, now);
 
 		serve_rings(control, is_tick_due);
-		if (control->drain.processes.due.entries.nr || control->options->heap_interval == 1)
+		if (control->options->heap_interval == 1)
 			timeout = MIN(timeout, 1);
 		poll(watched, control->watched.nr, timeout);
 		if (watched[WATCH_SIGNALS].revents)

@@ -220,6 +220,12 @@ void ring_drain__add_process(struct ring_drain *drain, union perf_event *raw)
 	g_free(raw);
 }
 
+static void add_processes(struct ring_drain *drain)
+{
+	for (union perf_event *raw; (raw = process_watch__next(&drain->processes));)
+		ring_drain__add_process(drain, raw);
+}
+
 void ring_drain__copy_tracking(struct ring_drain *drain)
 {
 	struct tracking_loss_record loss;
@@ -229,8 +235,7 @@ void ring_drain__copy_tracking(struct ring_drain *drain)
 	copy_rings(drain, RING_SWITCHES);
 	if (drain->events->heap)
 		heap_source__drain(drain->events->heap, drain);
-	for (union perf_event *raw; (raw = process_watch__next(&drain->processes));)
-		ring_drain__add_process(drain, raw);
+	add_processes(drain);
 	if (!tracking_loss_detector__end_round(&drain->detector, drain->events, &loss))
 		return;
 	ring_drain__add(drain, &loss.header, loss.begin, &(report_list){});
@@ -296,8 +301,11 @@ void ring_drain__submit(struct ring_drain *drain, unsigned int flags)
 
 	/* After one more round, the order lets out everything that was copied before it. */
 	ring_drain__copy(drain);
-	if (!next)
+	if (!next) {
+		process_watch__stop(&drain->processes);
+		add_processes(drain);
 		order__finish(&drain->order);
+	}
 	drain->out_of_memory = drain->out_of_memory || !list_ordered_records(drain) ||
 			       (next && !carry_over(drain, next)) || !add_tick(drain, flags, now);
 	drain->batch->is_last = !next;

@@ -7,10 +7,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "util/base/background.h"
+#include "util/capture/priority.h"
+
 /* An exec sets the arguments up after its record, and the threads of a process end one by one. */
 #define PATIENCE (50 * NSEC_PER_MSEC)
 /* The descriptors of processes take at most this part of those that the events have left. */
 #define DESCRIPTOR_SHARE 16
+#define RETRY_USEC 1000
 
 /* From Linux 6.15, a descriptor of a process knows its status even after it has been reaped. */
 struct pidfd_status {
@@ -21,6 +25,12 @@ struct pidfd_status {
 
 #define PIDFD_GET_STATUS _IOWR(0xff, 11, struct pidfd_status)
 #define PIDFD_HAS_STATUS (1 << 3)
+
+/* The type is that of the kernel's record, or 0 to end the thread. */
+struct process_note {
+	u32 type;
+	pid_t pid;
+};
 
 struct due_process {
 	u64 deadline;
@@ -40,12 +50,6 @@ static void free_due(void *pointer)
 	if (process->descriptor)
 		close(process->descriptor);
 	g_free(process);
-}
-
-void process_watch__release(struct process_watch *watch)
-{
-	tid_map__release(&watch->descriptors, close_descriptor);
-	tid_map__release(&watch->due, free_due);
 }
 
 static u64 now_of(const struct process_watch *watch)
@@ -88,24 +92,19 @@ static struct due_process *make_due(struct process_watch *watch, pid_t pid)
 	return process;
 }
 
-void process_watch__note(struct process_watch *watch, const union perf_event *raw)
+static void take_note(struct process_watch *watch, struct process_note note)
 {
-	u32 type = raw->header.type;
-	struct due_process *process;
+	struct due_process *process =
+		note.type == PERF_RECORD_FORK ? NULL : make_due(watch, note.pid);
 
-	if (type == PERF_RECORD_COMM && (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC) &&
-	    !watch->events->plan->options->no_command_lines &&
-	    (process = make_due(watch, (pid_t)raw->comm.pid)))
+	if (note.type == PERF_RECORD_FORK) {
+		open_descriptor(watch, note.pid);
+	} else if (process && note.type == PERF_RECORD_COMM) {
 		process->needs_command_line = true;
-	if ((type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT) ||
-	    raw->fork.pid != raw->fork.tid)
-		return;
-	if (type == PERF_RECORD_FORK) {
-		open_descriptor(watch, (pid_t)raw->fork.pid);
-	} else if ((process = make_due(watch, (pid_t)raw->fork.pid)) && !process->needs_status) {
+	} else if (process && !process->needs_status) {
 		process->needs_status = true;
 		process->descriptor =
-			GPOINTER_TO_INT(tid_map__remove(&watch->descriptors, (s32)raw->fork.pid));
+			GPOINTER_TO_INT(tid_map__remove(&watch->descriptors, note.pid));
 	}
 }
 
@@ -123,8 +122,7 @@ static int read_status(pid_t pid, int descriptor)
 	return STATUS_UNKNOWN;
 }
 
-static union perf_event *look_at(struct process_watch *watch, pid_t pid,
-				 struct due_process *process)
+static void look_at(struct process_watch *watch, pid_t pid, struct due_process *process)
 {
 	g_autofree char *words = process->needs_command_line ? target__command_line(pid) : NULL;
 	const struct process_record record = {
@@ -140,22 +138,78 @@ static union perf_event *look_at(struct process_watch *watch, pid_t pid,
 	if (record.time > process->deadline ||
 	    !(process->needs_command_line || process->needs_status))
 		free_due(tid_map__remove(&watch->due, pid));
-	else
-		watch->position++;
-	if (!*record.command_line && record.status == STATUS_UNKNOWN)
-		return NULL;
-	return process_record__encode(&record);
+	if (*record.command_line || record.status != STATUS_UNKNOWN)
+		g_async_queue_push(watch->records, process_record__encode(&record));
+}
+
+static void *run(void *argument)
+{
+	struct process_watch *watch = argument;
+	bool goes_on = true;
+
+	pthread_setname_np(pthread_self(), "perf-sf-procs");
+	priority__raise();
+	while (goes_on) {
+		struct process_note *note =
+			watch->due.entries.nr ?
+				g_async_queue_timeout_pop(watch->notes, RETRY_USEC) :
+				g_async_queue_pop(watch->notes);
+
+		for (; note; note = g_async_queue_try_pop(watch->notes)) {
+			goes_on &= !!note->type;
+			if (note->type)
+				take_note(watch, *note);
+			g_free(note);
+		}
+		for (u32 i = watch->due.entries.nr; i--;)
+			look_at(watch, watch->due.entries.at[i].tid,
+				watch->due.entries.at[i].value);
+	}
+	return NULL;
+}
+
+static void send_note(struct process_watch *watch, u32 type, pid_t pid)
+{
+	if (!watch->records) {
+		watch->records = g_async_queue_new_full(g_free);
+		watch->notes = g_async_queue_new();
+		if (!background__start(&watch->thread, run, watch))
+			g_clear_pointer(&watch->notes, g_async_queue_unref);
+	}
+	if (watch->notes)
+		g_async_queue_push(watch->notes, g_memdup2(&(struct process_note){ type, pid },
+							   sizeof(struct process_note)));
+}
+
+void process_watch__note(struct process_watch *watch, const union perf_event *raw)
+{
+	u32 type = raw->header.type;
+	bool is_exec = type == PERF_RECORD_COMM && (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+
+	if ((is_exec && !watch->events->plan->options->no_command_lines) ||
+	    ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
+	     raw->fork.pid == raw->fork.tid))
+		send_note(watch, type, (pid_t)raw->comm.pid);
 }
 
 union perf_event *process_watch__next(struct process_watch *watch)
 {
-	while (watch->position < watch->due.entries.nr) {
-		const struct tid_entry *entry = &watch->due.entries.at[watch->position];
-		union perf_event *record = look_at(watch, entry->tid, entry->value);
+	return watch->records ? g_async_queue_try_pop(watch->records) : NULL;
+}
 
-		if (record)
-			return record;
-	}
-	watch->position = 0;
-	return NULL;
+void process_watch__stop(struct process_watch *watch)
+{
+	if (!watch->notes)
+		return;
+	send_note(watch, 0, 0);
+	pthread_join(watch->thread, NULL);
+	g_clear_pointer(&watch->notes, g_async_queue_unref);
+}
+
+void process_watch__release(struct process_watch *watch)
+{
+	process_watch__stop(watch);
+	g_clear_pointer(&watch->records, g_async_queue_unref);
+	tid_map__release(&watch->descriptors, close_descriptor);
+	tid_map__release(&watch->due, free_due);
 }

@@ -82,6 +82,7 @@ static void note_name(struct process_reader *reader, const struct resolved *reso
 		process->start = resolved->record.sample.time;
 	process->command_line = profile__add_command_line(reader->profile, resolved->comm);
 	process->end = 0;
+	find(reader, process->pid)->executed_at = resolved->record.sample.time;
 }
 
 /* The first thread may end before the others do. */
@@ -105,7 +106,9 @@ static void note_facts(struct process_reader *reader, const struct process_recor
 		find(reader, facts->pid)->parent_pid = facts->parent;
 	if (facts->status != STATUS_UNKNOWN)
 		process->status = facts->status;
-	if (!*facts->command_line || !process->command_line)
+	/* The record of a command line may come after that of the next exec. */
+	if (!*facts->command_line || !process->command_line ||
+	    (facts->time && facts->time < find(reader, facts->pid)->executed_at))
 		return;
 	profile->command_lines.at[process->command_line] =
 		profile__string(profile, facts->command_line);

@@ -18,6 +18,7 @@ struct process_reader {
 		/* It ran before the recording, and has the parent with this pid. */
 		s32 parent_pid;
 		bool has_command_line;
+		u64 executed_at;
 	})
 	by_pid;
 };
