@@ -17,6 +17,11 @@ from waits import costs_by
 MEBIBYTE = 1 << 20
 
 
+@pytest.fixture(autouse=True)
+def pythons_own_pools(monkeypatch):
+    monkeypatch.delenv("PYTHONMALLOC", raising=False)
+
+
 def check_exact(*command, **options):
     result = record("--heap=1", *command, **options)
     own = accounts(result.stdout)
@@ -27,7 +32,9 @@ def check_exact(*command, **options):
 
 def with_allocator(name):
     path = Path(f"/usr/lib/{platform.machine()}-linux-gnu/{name}")
-    return {**os.environ, "LD_PRELOAD": str(path if path.exists() else lacking(f"no {name}"))}
+    if not path.exists():
+        lacking(f"{name} is not installed")
+    return "sh", "-c", f'LD_PRELOAD=$LD_PRELOAD:{path} exec "$@"', "sh"
 
 
 @pytest.mark.guest
@@ -48,9 +55,9 @@ def test_stock_perf_reads_the_stacks():
 @pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4",
                                      "libmimalloc.so.2"])
 def test_other_allocators(library):
-    check_exact(heap_program(), "count", 300, env=with_allocator(library))
-    check_exact(compiled("g++", "-O2", "-g", "heap-operators.cc", name="operators"),
-                env=with_allocator(library))
+    check_exact(*with_allocator(library), heap_program(), "count", 300)
+    check_exact(*with_allocator(library),
+                compiled("g++", "-O2", "-g", "heap-operators.cc", name="operators"))
 
 
 def test_musl():

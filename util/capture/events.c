@@ -67,7 +67,8 @@ static bool explain_refusal(const struct events *events, const struct planned_ev
 	return refusal__explain(err, event->name, &event->attr, target_kind(events), errno);
 }
 
-static bool open_on_cpu(struct events *events, struct counter_place place, GError **err)
+static bool open_on_cpu(struct events *events, struct counter_place place, bool tracking,
+			GError **err)
 {
 	const struct plan *plan = events->plan;
 	struct counter leader = {};
@@ -78,7 +79,8 @@ static bool open_on_cpu(struct events *events, struct counter_place place, GErro
 		const struct planned_event *event = &plan->events.at[i];
 		struct event_counter *open = &events->counters.at[events->counters.nr];
 
-		if (!plan__runs_on(plan, event, place.cpu))
+		if (!plan__runs_on(plan, event, place.cpu) ||
+		    (event->role == ROLE_TRACKING) != tracking)
 			continue;
 		if (!counter__open(&open->counter, &event->attr, place,
 				   event->leader == i ? NULL : &leader))
@@ -93,12 +95,16 @@ static bool open_on_cpu(struct events *events, struct counter_place place, GErro
 	return true;
 }
 
+/* Tracking comes first, so that no new thread inherits an event without a record of its fork. */
 static bool open_on_cpus(struct events *events, pid_t tid, int cgroup_fd, GError **err)
 {
-	vec__for_each(ring, &events->rings->all)
-		if (ring->kind == RING_SAMPLES &&
-		    !open_on_cpu(events, (struct counter_place){ tid, ring->cpu, cgroup_fd }, err))
-			return false;
+	for (int pass = 0; pass < 2; pass++)
+		vec__for_each(ring, &events->rings->all)
+			if (ring->kind == RING_SAMPLES &&
+			    !open_on_cpu(events,
+					 (struct counter_place){ tid, ring->cpu, cgroup_fd }, !pass,
+					 err))
+				return false;
 	return true;
 }
 
