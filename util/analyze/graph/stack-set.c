@@ -73,9 +73,6 @@ static bool add_timed_rows(struct metric_series *series, const struct stack_set_
 						   sample->time, cost, sample->is_interval }))
 			return fail_memory(err);
 	}
-	/* An entry of the timeline may hold many allocations. */
-	if (metric__of_heap(series->metric, NULL) != NR_HEAP_METRICS)
-		sum.samples = series->total.samples;
 	series->timed = series->rows.nr && !cost__compare(sum, series->total);
 	return true;
 }
