@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from displays import Tab, Terminal, chromium
+from displays import Tab, chromium
+from terminals import Terminal
 from harness import compiled, perf_sf
 from reports import event
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from selenium.webdriver import Keys
 
 import profiles
-from displays import Tab, Terminal, chromium, firefox
+from displays import Tab, chromium, firefox
+from terminals import Terminal
 from harness import PERF_SF, compiled, need_tool, perf, perf_sf
 from measure import Row, measure
 

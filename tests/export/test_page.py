@@ -467,3 +467,13 @@ def test_the_timeline_has_the_live_heap(tab):
     tab.export()
     assert tab.find("timeline").is_displayed()
     assert max(tab.script("return page.model.data.liveHeap")) == (3 << 20) + 15000
+
+
+def test_a_wait_is_named_by_the_frames_that_are_shown(tab):
+    need_root()
+    perf_sf("record", "--off-cpu", interpreter("system"), "-c",
+            "import time\ndef nap(): time.sleep(0.1)\ntime.sleep(0.3)\nnap()")
+    tab.export()
+    texts = tab.script("return page.model.data.waits.end.map("
+                       "(_, wait) => page.tracks.describeWait(wait)[1])")
+    assert any(" in nap, " in text for text in texts)

@@ -1,5 +1,6 @@
 """The views and exports of a recording of --heap."""
 import gzip
+import itertools
 import json
 import re
 import shutil
@@ -80,6 +81,13 @@ def test_the_firefox_profiler_gets_the_live_heap():
     changes = profile["counters"][0]["samples"]["count"]
     assert max(sum(changes[:end]) for end in range(len(changes))) == 3 * MEBIBYTE + 15000
     assert sum(profile["threads"][0]["samples"]["weight"]) == 3 * MEBIBYTE + 60000
+
+
+def test_the_live_heap_shows_a_peak_that_lasted_for_an_instant(counted):
+    perf_sf("export", "-o", "heap.profile.json.gz")
+    profile = json.loads(gzip.decompress(Path("heap.profile.json.gz").read_bytes()))
+    sizes = itertools.accumulate(profile["counters"][0]["samples"]["count"])
+    assert max(sizes) == sum(costs_by("sym", "peak_bytes").values())
 
 
 def changes(option, before, after):

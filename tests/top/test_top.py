@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from displays import Terminal
+from terminals import Terminal
 from harness import PERF_SF, compiled, need_tool, perf_sf, refusal
 from recordings import finish, running, service
 

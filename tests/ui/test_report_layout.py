@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from displays import Terminal
+from terminals import Terminal
 from harness import need_root, perf, perf_sf, refusal
 from recordings import service
 

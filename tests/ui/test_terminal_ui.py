@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import profiles
-from displays import Terminal
+from terminals import Terminal
 from profiles import ESCAPES_SHOWN, WIDE
 
 CALLS = "fn=main\n1 10\ncfn=leaf\ncalls=42 5\n2 30\nfn=leaf\n5 30\n"

@@ -276,6 +276,8 @@ static bool write_waits(struct html_page *page)
 				   wait->waker ? (s64)contexts[wait->waker->context].thread : -1));
 	json__column(json, "wakerNode", wait, &waits,
 		     json__integer(json, NULL, wait->waker ? (s64)wait->waker->path : -1));
+	json__column(json, "wakerHost", wait, &waits,
+		     json__integer(json, NULL, wait->waker ? (s64)wait->waker->host : -1));
 	json__end_object(json);
 	intern__release(&waits);
 	return ok;

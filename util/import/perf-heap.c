@@ -30,7 +30,7 @@ struct heap_reader {
 	const struct import_options *options;
 	/* These are the blocks, and the mappings. */
 	struct heap_family families[2];
-	u64 last_time;
+	u64 last_time, drawn_peak;
 };
 
 /* A fraction is rounded up or down by the address, which leaves the sums unbiased. */
@@ -133,15 +133,23 @@ static u32 site_of(struct heap_reader *reader, struct heap_family *family,
 	return id;
 }
 
+/* A new peak gets a point of its own, in case it lasted for less than a slice. */
 static bool add_to_curve(struct heap_reader *reader, GError **err)
 {
 	struct heap_replay *replay = &reader->families[0].replay;
+	struct profile *profile = reader->profile;
 
-	return heap_replay__flush(replay, err) &&
-	       (!reader->last_time ||
-		vec__push(&reader->profile->live_heap,
-			  (struct heap_point){ reader->last_time, replay->heap_bytes }) ||
-		fail_memory(err));
+	if (!heap_replay__flush(replay, err))
+		return false;
+	if (replay->peak_bytes > MAX(reader->drawn_peak, replay->heap_bytes) &&
+	    !vec__push(&profile->live_heap,
+		       (struct heap_point){ reader->last_time - 1, replay->peak_bytes }))
+		return fail_memory(err);
+	reader->drawn_peak = replay->peak_bytes;
+	return !reader->last_time ||
+	       vec__push(&profile->live_heap,
+			 (struct heap_point){ reader->last_time, replay->heap_bytes }) ||
+	       fail_memory(err);
 }
 
 bool heap_reader__add(struct heap_reader *reader, const struct resolved *resolved, u32 context,

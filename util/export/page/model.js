@@ -105,6 +105,19 @@ export class Model {
 		return dropped;
 	}
 
+	/**
+	 * Returns the functions of a stack that the view shows, the innermost first, or else all of them.
+	 * @param {View} view @param {number} node
+	 */
+	shownStack(view, node) {
+		const dropped = this.dropped(view.hide, view.hideObjects, view.frames), shown = [];
+
+		for (let at = node; at !== ROOT; at = this.tree.parent[at])
+			if (!dropped[at])
+				shown.push(this.tree.callee[at]);
+		return shown.length ? shown : this.tree.path(node).reverse();
+	}
+
 	/** @param {Uint8Array} dropped @param {boolean} fold */
 	shape(dropped, fold) {
 		if (fold || this.nativeStacks || this.data.nodes.line || dropped.includes(1))

@@ -113,7 +113,7 @@ export class Panel {
 	/** @param {string} title @param {number} node The innermost function comes first. */
 	stack(title, node) {
 		return [element("h3", "", title), element("ol", "",
-			...this.page.model.tree.path(node).reverse().map((id) => element("li", "", this.link(id))))];
+			...this.page.model.shownStack(this.page.view, node).map((id) => element("li", "", this.link(id))))];
 	}
 
 	/** @param {number} wait */

@@ -156,12 +156,17 @@ export class Tracks {
 	/** @param {number} wait */
 	describeWait(wait) {
 		const { waits, threads } = this.data, { start, end } = waits;
-		const { tree, functions } = this.page.model;
+		const { model, view } = this.page;
+		/** @param {number} host */
+		const nameAt = (host) => model.functions.name[model.shownStack(view, host)[0]] ?? "[unknown]";
+		// The text names the waker's function among all frames.
+		const waker = waits.waker[wait].replace(/(\(tid \d+\) in ).*/s, (whole, thread) =>
+			(waits.wakerHost[wait] < 0 ? whole : thread + nameAt(waits.wakerHost[wait])));
 
 		return [threads[waits.thread[wait]].name,
 			`blocked for ${duration(end[wait] - start[wait])} in ` +
-				`${functions.name[tree.callee[waits.host[wait]]]}, from ${duration(start[wait])} on`,
-			`woken by ${waits.waker[wait] || "[unknown]"}`];
+				`${nameAt(waits.host[wait])}, from ${duration(start[wait])} on`,
+			`woken by ${waker || "[unknown]"}`];
 	}
 
 	draw() {

@@ -50,6 +50,7 @@ interface Waits {
 	/** These two are -1 if the page lacks the waker's sample. */
 	wakerThread: number[];
 	wakerNode: number[];
+	wakerHost: number[];
 }
 
 /** The fields are those of struct diff. A row's run is the tid of its thread. */
