@@ -46,7 +46,8 @@ static int kind_of_function(const char *name)
 /* The tracepoint's field has the number that a thread has in the first pid namespace. */
 static void use_tracepoint(struct wakes *wakes, struct plan *plan, struct planned_event *event)
 {
-	struct perf_event_attr attr = event->attr;
+	/* This one has been reduced to what the kernel knows. */
+	struct perf_event_attr attr = plan__time_event(plan, TIME_BLOCKED)->attr;
 	struct stat namespace = {};
 	u64 id;
 
@@ -56,6 +57,7 @@ static void use_tracepoint(struct wakes *wakes, struct plan *plan, struct planne
 	wakes->pid_offset = tracefs__field_offset(TRACEPOINT, "pid");
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.config = id;
+	attr.exclude_callchain_kernel = event->attr.exclude_callchain_kernel;
 	attr.sample_type |= PERF_SAMPLE_RAW;
 	if (!wakes->pid_offset || !plan__can_open(plan, event, &attr))
 		return;

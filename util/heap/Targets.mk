@@ -11,7 +11,7 @@ $(HOOK_LIBRARY): $(HOOK_SOURCES) $(wildcard util/heap/hooks/*.h) util/heap/share
 	@mkdir -p $(@D)
 	$(Q)$(if $(HAS_HOOKS),$(CC) -std=gnu17 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 \
 		-fPIC -fvisibility=hidden -fno-strict-aliasing -fno-stack-protector -fno-plt \
-		-fasynchronous-unwind-tables -fno-tree-loop-distribute-patterns \
+		-fasynchronous-unwind-tables \
 		$(if $(filter aarch64%,$(HAS_HOOKS)),-mno-outline-atomics) \
 		-shared -nostdlib -Xlinker --build-id -z now -z nodelete $(HOOK_SOURCES) -o,: >) $@
 

@@ -5,6 +5,10 @@
  */
 #include <stddef.h>
 
+/* gcc would turn these loops into calls of the functions themselves. */
+#ifndef __clang__
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
 #pragma GCC visibility push(hidden)
 
 void *memcpy(void *to, const void *from, size_t size);
