@@ -285,7 +285,8 @@ HOOK(mremap, word old, word old_size, word size, word flags, word wanted)
 /* Before glibc 2.34, the library that has this function may be loaded later. */
 HOOK(dlclose, word handle)
 {
-	short_function *definition = next(NEXT_dlclose) ?: find_next("dlclose").address;
+	short_function *definition =
+		next(NEXT_dlclose) ?: (short_function *)find_next("dlclose").address;
 	void *status;
 
 	walk__forget_rules();
