@@ -10,7 +10,10 @@ static void compare_with_itself(struct profile *profile, bool shares, FILE *out)
 {
 	AUTO(diff) *diff =
 		diff__new(profile, profile, &(struct diff_options){ .shares = shares }, NULL);
-	const struct diff_output output = { out, { "before", "after" }, .gate = &(struct gate){} };
+	const char *const runs[] = { "input", NULL };
+	const struct diff_output output = {
+		out, { "before", "after" }, { runs, runs }, &(struct gate){}
+	};
 
 	g_assert(diff && !diff->total.change);
 	diff__print_table(diff, &output);

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 static void check_tables(struct bytes input)
 {
 	AUTO(source) *source = source__from_memory("input", input, NULL);
-	AUTO(memprof) *memprof = memprof__load(source, NULL, NULL);
+	AUTO(memprof) *memprof = memprof__load(source, &(struct read_options){}, NULL);
 	g_autofree char *text = NULL;
 	u64 held = 0, held_at_peak = 0;
 	size_t size;
