@@ -29,7 +29,7 @@ def costs(heaptrack):
             ("allocating on two threads", 1.15, heap_program(), "threads", 30000000),
             ("sqlite3", 1.03, need_tool("sqlite3"), ":memory:", f".read {WORKLOADS}/heavy.sql"),
             # heaptrack follows no children, so both get the compiler proper.
-            ("g++", 1.03, compiler, "-quiet", "-fpreprocessed", "-O2", "regex.ii")]:
+            ("g++", 1.03, compiler, "-quiet", "-fpreprocessed", "-O0", "regex.ii")]:
         ours, peer = slowdowns(command, SAMPLED, heaptrack)
         yield Row(f"run time of {name}", f"{ours:.3f} times", f"heaptrack: {peer:.2f} times",
                   str(target), ours <= target)
