@@ -12,7 +12,7 @@ from harness import (BUILD, PERF_SF, WORKLOADS, compiled, in_env, need_root, nee
                      run)
 from recordings import finish, record, recorder, running, wait_until
 from scripting import with_tracefs
-from scripts import ALTERNATE, PYTHONS, alternation, gaps, interpreter
+from scripts import ALTERNATE, PYTHONS, alternation, gaps, in_the_loop, interpreter
 from stacks import Stacks, lines_of, marked_lines, record_stacks
 
 SHAPES = WORKLOADS / "shapes.py"
@@ -38,8 +38,8 @@ def caller_lines(function, callee):
 
 @pytest.mark.parametrize("release", PYTHONS)
 def test_each_sample_has_the_function_that_ran(release, unwinder):
-    record_stacks(unwinder, interpreter(release), "-S", ALTERNATE, 0.4)
-    share, wrong = alternation()
+    record_stacks(unwinder, interpreter(release), "-S", ALTERNATE, 0.4, 0.1)
+    share, wrong = alternation(*in_the_loop())
     assert share >= 0.99 and wrong == []
     assert script_stacks().share(r";<module>;main;Parser\.feed$", of="feed") == 1
     assert caller_lines("main", r"Parser\.feed") == marked_lines(ALTERNATE, "# feeds")
@@ -97,8 +97,8 @@ def test_freed_code_lends_no_name(release, unwinder):
 
 
 def test_an_ordinary_user_gets_them_too(as_nobody):
-    as_nobody("-e", "cpu-clock", SYSTEM, "-S", shutil.copy(ALTERNATE, "."), 0.7)
-    share, wrong = alternation("-f")
+    as_nobody("-e", "cpu-clock", SYSTEM, "-S", shutil.copy(ALTERNATE, "."), 0.7, 0.1)
+    share, wrong = alternation("-f", *in_the_loop())
     assert share >= 0.99 and wrong == []
 
 

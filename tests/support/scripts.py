@@ -27,6 +27,12 @@ def alternation(*options):
     return stacks.count("<module>") / stacks.count("<module>|_PyEval_EvalFrameDefault"), wrong
 
 
+def in_the_loop():
+    """Options that leave the start out, since load decides how soon a thread is traced."""
+    text = perf_sf("script", "-f", "-G", "--frames", "native", "-F", "time,ip,sym").stdout
+    return "--time", re.search(r"([\d.]+): .*crc32", text)[1] + ","
+
+
 def gaps():
     """The counts of the samples without script frames, by cause."""
     said = re.search("without script frames: (.*)", perf_sf("script", "-F", "pid").stderr)

@@ -25,6 +25,8 @@ def main(rounds):
 if sys.argv[1] == "forever":
     print(flush=True)
     main(10**12)
+if sys.argv[2:]:
+    time.sleep(float(sys.argv[2]))
 end = time.process_time() + float(sys.argv[1])
 while time.process_time() < end:
     main(5000)
