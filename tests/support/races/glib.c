@@ -48,3 +48,40 @@ WRAP(const char *, g_get_home_dir, void)
 	__tsan_acquire((void *)home);
 	return home;
 }
+
+WRAP(void, g_async_queue_push, GAsyncQueue *queue, void *item)
+{
+	g_async_queue_lock(queue);
+	__tsan_acquire(queue);
+	g_async_queue_push_unlocked(queue, item);
+	__tsan_release(queue);
+	g_async_queue_unlock(queue);
+}
+
+WRAP(void *, g_async_queue_try_pop, GAsyncQueue *queue)
+{
+	void *item;
+
+	g_async_queue_lock(queue);
+	__tsan_acquire(queue);
+	item = g_async_queue_try_pop_unlocked(queue);
+	__tsan_release(queue);
+	g_async_queue_unlock(queue);
+	return item;
+}
+
+/* These two poll, because GLib frees an item's link before a wait of its own would return. */
+WRAP(void *, g_async_queue_timeout_pop, GAsyncQueue *queue, guint64 timeout)
+{
+	g_usleep(timeout);
+	return __wrap_g_async_queue_try_pop(queue);
+}
+
+WRAP(void *, g_async_queue_pop, GAsyncQueue *queue)
+{
+	void *item = NULL;
+
+	while (!item)
+		item = __wrap_g_async_queue_timeout_pop(queue, 1000);
+	return item;
+}
