@@ -112,11 +112,12 @@ static void take_note(struct process_watch *watch, struct process_note note)
 static int read_status(pid_t pid, int descriptor)
 {
 	struct pidfd_status reaped = { PIDFD_HAS_STATUS };
-	struct process_status status = target__status_of(pid);
+	struct process_status status;
 
 	if (descriptor && !ioctl(descriptor, PIDFD_GET_STATUS, &reaped) &&
 	    (reaped.wanted & PIDFD_HAS_STATUS))
 		return reaped.status;
+	status = target__status_of(pid);
 	if (!status.is_alive && status.nr_threads == 1 && (status.exit_code || !kill(pid, 0)))
 		return status.exit_code;
 	return STATUS_UNKNOWN;
