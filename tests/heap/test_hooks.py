@@ -89,10 +89,10 @@ def test_a_killed_program_leaves_all_that_it_did():
 
 
 def test_estimates_are_unbiased_for_any_size():
-    """Each site has 1,500 samples or more, so 15% is six standard deviations."""
+    """15% is six standard deviations or more. Each site gets one address again and again."""
     own = accounts(record("--heap=64K", heap_program(), "estimate", 1000).stdout)
     for site, estimate in reported(own).items():
-        assert estimate == pytest.approx(own[site], rel=0.15)
+        assert list(estimate) == pytest.approx(list(own[site]), rel=0.15), site
 
 
 def test_an_ordinary_user_gets_it_with_cpu_samples(as_nobody):

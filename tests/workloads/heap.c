@@ -136,14 +136,16 @@ static void count(void)
 
 ESTIMATED_SITE(tiny_blocks, 32)
 ESTIMATED_SITE(small_blocks, 1000)
-ESTIMATED_SITE(medium_blocks, 300000)
+ESTIMATED_SITE(medium_blocks, 65536)
+ESTIMATED_SITE(big_blocks, 300000)
 ESTIMATED_SITE(large_blocks, 5000000)
 
 static void estimate(void)
 {
 	tiny_blocks(amount * MEBIBYTE / 10);
-	small_blocks(amount * MEBIBYTE / 2);
-	medium_blocks(amount * MEBIBYTE / 10);
+	small_blocks(amount * MEBIBYTE / 4);
+	medium_blocks(amount * MEBIBYTE / 4);
+	big_blocks(amount * MEBIBYTE / 10);
 	large_blocks(amount * MEBIBYTE * 3 / 10);
 }
 

@@ -14,6 +14,8 @@ struct live_block {
 	u64 size;
 	u32 process;
 	u32 owner;
+	/* The number of blocks that a sampled one stands for. */
+	u32 count;
 };
 
 struct block_map {

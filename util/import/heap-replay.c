@@ -45,7 +45,7 @@ static bool count_override(struct heap_replay *replay, const struct replayed_eve
 			  &(struct memprof_override){ event->location, block->owner, event->kind });
 
 	if (id != NO_ID)
-		count(&replay->overrides.at[id].counts, event->count, event->new_size, block->size);
+		count(&replay->overrides.at[id].counts, block->count, event->new_size, block->size);
 	return id != NO_ID;
 }
 
@@ -61,7 +61,7 @@ static bool release_block(struct heap_replay *replay, const struct replayed_even
 		subtract_block(replay, block)->leaked += block->size;
 		replay->leaked_bytes += block->size;
 	} else if (replay->lacks_overrides || count_override(replay, event, block)) {
-		subtract_block(replay, block)->frees += event->count;
+		subtract_block(replay, block)->frees += block->count;
 	} else {
 		return false;
 	}
@@ -78,10 +78,11 @@ static bool acquire_block(struct heap_replay *replay, const struct replayed_even
 		return false;
 	block = block_map__find(&replay->blocks, event->new_address, event->process);
 	if (unlikely(block->address))
-		subtract_block(replay, block)->frees += event->count;
+		subtract_block(replay, block)->frees += block->count;
 	else
 		replay->blocks.nr++;
-	*block = (struct live_block){ event->new_address, event->new_size, event->process, owner };
+	*block = (struct live_block){ event->new_address, event->new_size, event->process, owner,
+				      event->count };
 	totals = totals_to_change(replay, owner);
 	totals->live += event->new_size;
 	totals->allocs += event->count;

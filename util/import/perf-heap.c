@@ -33,11 +33,11 @@ struct heap_reader {
 	u64 last_time, drawn_peak;
 };
 
-/* A fraction is rounded up or down by the address, which leaves the sums unbiased. */
+/* A fraction is rounded up or down at random, but in the same way at each reading. */
 static u32 blocks_in(const struct sample *sample)
 {
 	u64 size = MAX(sample->weight, 1),
-	    noise = hash__mix(sample->addr, 0) * 0x9e3779b97f4a7c15 >> 32;
+	    noise = hash__mix(sample->addr, sample->time) * 0x9e3779b97f4a7c15 >> 32;
 
 	return sample->period <= size ? 1 : MIN((sample->period + noise % size) / size, UINT32_MAX);
 }
