@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import DATA, NPM, PERF_SF, WORKLOADS, in_env, lacking, perf_sf, run
+from recordings import samples
 from scripting import with_tracefs
 from waits import accounts, costs_by, times_by_thread, waits_program
 
@@ -58,7 +59,9 @@ def test_threads_waits_and_tracepoints():
     assert functions["sleep_once"] >= costs_by("sym", "off-cpu", "--tid", tid)["sleep_once"] / 1e6
     assert functions["sleep_once"] + functions["compute"] <= times_by_thread("wall")[tid] / 1e6
     assert markers["syscalls:sys_enter_clock_nanosleep"]["count"] == 11
-    assert markers["off-cpu"]["durationStats"]["max"] >= 100
+    longest = max(each.period for each in samples()
+                  if (each.event, each.tid) == ("offcpu-time", tid))
+    assert markers["off-cpu"]["durationStats"]["max"] == pytest.approx(longest / 1e6)
     assert markers["off-cpu"]["topMarkers"][0]["hasStack"] and woken["filteredMarkerCount"] >= 1
 
 
