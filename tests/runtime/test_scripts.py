@@ -216,7 +216,7 @@ def test_an_unknown_version_gets_native_stacks_and_a_note():
     version = sys.hexversion.to_bytes(8, "little")
     Path("python3").write_bytes(program.replace(version, version[:2] + b"\x63" + version[3:]))
     Path("python3").chmod(0o755)
-    stacks = record_stacks("user", "./python3", "-S", ALTERNATE, 0.1)
+    stacks = record_stacks("user", "./python3", "-S", ALTERNATE, 0.4)
     assert stacks.share("_PyEval_EvalFrameDefault", of="crc32") >= 0.99
     assert not stacks.count("<module>") and "does not know" in stacks.summary
 
@@ -243,3 +243,12 @@ def test_luajit(fork, jit, unwinder):
     assert stacks.wrong(rf"{main}@s\.lua:18;@s\.lua:21", of=r";@s\.lua:21") == []
     assert stacks.count("@s.*erf") and stacks.count(r";@s\.lua:21")
     assert caller_lines(r"@s\.lua:25", r"@s\.lua:6") == {"s.lua:27"}
+
+
+@pytest.mark.parametrize("fork", ["system", "luajit2"])
+def test_a_callback_through_the_ffi(fork, unwinder):
+    program = need_tool("luajit") if fork == "system" else in_env(fork, "luajit")
+    stacks = record_stacks(unwinder, program, shutil.copy(WORKLOADS / "callback.lua", "c.lua"), 0.4)
+    assert stacks.count(r";@c\.lua:5") > 0.5 * stacks.count()
+    assert stacks.wrong(r";@c\.lua:0;@c\.lua:11;[^@]*qsort[^@]*;@c\.lua:5", of=r";@c\.lua:5") == []
+    assert stacks.wrong(r";@c\.lua:11;.*qsort", of=r"qsort.*@c|@c.*qsort") == []

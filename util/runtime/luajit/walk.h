@@ -62,6 +62,9 @@ enum luajit_link {
 	LUA_LINK_BITS = 7,
 };
 
+/* A continuation has this in the place of its code if C has called back through the FFI. */
+#define LUA_CONTINUES_CALLBACK 1
+
 enum luajit_stage {
 	LUA_FIND_INNERMOST,
 	LUA_FIND_RESUMER,
@@ -176,6 +179,7 @@ script_step void luajit__leave_record(struct script_walk *walk)
 script_step enum script_walk_end luajit__follow(struct script_walk *walk, __u64 link)
 {
 	__u64 base = walk->at.frame, distance = link & ~(__u64)LUA_LINK_BITS;
+	bool is_from_c = (link & LUA_LINK_KINDS) == LUA_LINK_C;
 
 	walk->at.flags &= ~LUA_PC_IS_PROOF;
 	walk->at.pc = 0;
@@ -186,11 +190,12 @@ script_step enum script_walk_end luajit__follow(struct script_walk *walk, __u64 
 		walk->at.flags |= LUA_PC_IS_PROOF;
 	} else if ((link & LUA_LINK_BITS) == LUA_LINK_CONTINUATION) {
 		walk->at.pc = word_at(walk, base - 3 * LUA_SLOT);
+		is_from_c = word_at(walk, base - 4 * LUA_SLOT) == LUA_CONTINUES_CALLBACK;
 	}
 	if (!distance || distance > base - walk->at.limit)
 		return SCRIPT_WALK_FAILED;
 	walk->at.frame = base - distance;
-	if ((link & LUA_LINK_KINDS) != LUA_LINK_C)
+	if (!is_from_c)
 		return SCRIPT_WALK_ON;
 	set_anchor(walk, walk->at.record | 1);
 	luajit__leave_record(walk);
