@@ -2,11 +2,22 @@
 #ifndef PERFSF_BASE_CLOCK_H
 #define PERFSF_BASE_CLOCK_H
 
+#include <sys/time.h>
 #include <time.h>
 
 #include "util/base/types.h"
 
 #define NSEC_PER_MSEC UINT64_C(1000000)
+
+static inline u64 nanoseconds(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+static inline u64 timeval_nanoseconds(struct timeval time)
+{
+	return nanoseconds((struct timespec){ time.tv_sec, time.tv_usec * 1000 });
+}
 
 /* Returns nanoseconds. */
 static inline u64 clock__now(clockid_t clock)
@@ -14,7 +25,7 @@ static inline u64 clock__now(clockid_t clock)
 	struct timespec now = {};
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return nanoseconds(now);
 }
 
 /* Returns the time of day at which @clock showed 0. */

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 
 static ssize_t read_fully(struct source *source, u8 *buffer, size_t size, GError **err)
@@ -122,7 +123,7 @@ static bool attach(struct source *source, GError **err)
 	if (!S_ISREG(status.st_mode))
 		return read_head(source, err);
 	source->foreign_owner = status.st_uid && status.st_uid != geteuid();
-	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	source->modified = nanoseconds(status.st_mtim);
 	return map_and_close(source, err);
 }
 

@@ -45,11 +45,6 @@ static void add_if_leader(const struct thread *thread, void *reading)
 		add_process(reading, thread->tid);
 }
 
-static u64 nanoseconds(struct timeval time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * 1000;
-}
-
 /* The workload's times become those of our children once it has been reaped. */
 static void add_reaped(const struct cpu_time_check *check, struct cpu_time_reading *reading)
 {
@@ -58,8 +53,8 @@ static void add_reaped(const struct cpu_time_check *check, struct cpu_time_readi
 	if (!capture_options__launch(check->events->plan->options) ||
 	    getrusage(RUSAGE_CHILDREN, &usage))
 		return;
-	reading->user_time += nanoseconds(usage.ru_utime);
-	reading->system_time += nanoseconds(usage.ru_stime);
+	reading->user_time += timeval_nanoseconds(usage.ru_utime);
+	reading->system_time += timeval_nanoseconds(usage.ru_stime);
 }
 
 void cpu_time_check__begin(struct cpu_time_check *check)

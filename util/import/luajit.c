@@ -4,14 +4,18 @@
 #include "util/import/perf-heap.h"
 
 /* The number of allocations comes first, and so is the default. */
-static const enum heap_metric metrics[] = { HEAP_ALLOCATIONS, HEAP_BYTES, HEAP_LIVE_BYTES,
-					    HEAP_PEAK_BYTES };
-
 enum {
 	METRIC_ALLOCATIONS,
 	METRIC_BYTES,
 	METRIC_LIVE_BYTES,
 	METRIC_PEAK_BYTES
+};
+
+static const enum heap_metric metrics[] = {
+	[METRIC_ALLOCATIONS] = HEAP_ALLOCATIONS,
+	[METRIC_BYTES] = HEAP_BYTES,
+	[METRIC_LIVE_BYTES] = HEAP_LIVE_BYTES,
+	[METRIC_PEAK_BYTES] = HEAP_PEAK_BYTES,
 };
 
 static bool recognise(struct bytes head)

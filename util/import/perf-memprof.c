@@ -98,12 +98,7 @@ struct memprof *memprof__load_recording(struct source *source, const struct read
 	loader = (struct memprof_loader){ result, profile, namer };
 	ok = replay_recording(&loader, reader, options, err) &&
 	     memprof__make_tables(result, &loader.replay, err);
-	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
-		g_autofree char *text = gaps__describe(stream__gaps(stream), gap);
-
-		if (text)
-			diag__warn(options->diag, "%s", text);
-	}
+	gaps__warn(stream__gaps(stream), options->diag);
 	result->complete = true;
 	intern__release(&loader.lines);
 	heap_replay__release(&loader.replay);

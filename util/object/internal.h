@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include "util/base/clock.h"
 #include "util/base/intern.h"
 #include "util/object/companions.h"
 #include "util/object/lifetime.h"
@@ -160,11 +161,6 @@ struct object_set {
 static inline struct object_state *state_of(const struct object *object)
 {
 	return (struct object_state *)object;
-}
-
-static inline u64 nanoseconds(struct timespec time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
 struct script_frames *script_frames__new(void);

@@ -189,3 +189,13 @@ char *gaps__describe(const struct gaps *gaps, enum gap gap)
 		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
 	return describe_cpu_time(gaps->totals);
 }
+
+void gaps__warn(const struct gaps *gaps, struct diag *diag)
+{
+	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
+		g_autofree char *text = gaps__describe(gaps, gap);
+
+		if (text)
+			diag__warn(diag, "%s", text);
+	}
+}

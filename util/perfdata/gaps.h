@@ -6,6 +6,7 @@
 #ifndef PERFSF_PERFDATA_GAPS_H
 #define PERFSF_PERFDATA_GAPS_H
 
+#include "util/base/diag.h"
 #include "util/perfdata/record.h"
 
 /* The path of a mapping that hides others, because they may have been replaced. */
@@ -64,5 +65,6 @@ bool gaps__add_record(struct gaps *gaps, const union perf_event *raw);
 const char *gap__name(enum gap gap);
 /* A line for the user, or NULL if nothing of that kind is missing. Free it with g_free(). */
 char *gaps__describe(const struct gaps *gaps, enum gap gap);
+void gaps__warn(const struct gaps *gaps, struct diag *diag);
 
 #endif

@@ -280,12 +280,7 @@ static void warn_of_gaps(const struct script *script)
 		diag__warn(diag, NOTHING_SELECTED);
 	if (lost)
 		diag__warn(diag, "%" PRIu64 " samples were lost while recording", lost);
-	for (enum gap gap = 0; gap < NR_GAPS; gap++) {
-		g_autofree char *text = gaps__describe(stream__gaps(script->stream), gap);
-
-		if (text)
-			diag__warn(diag, "%s", text);
-	}
+	gaps__warn(stream__gaps(script->stream), diag);
 	for (enum walk_stop stop = 0; stop < NR_WALK_STOPS; stop++) {
 		const char *remedy = cuts__remedy(&script->cuts, stop,
 						  chains__setup(stream__recording(script->stream)));

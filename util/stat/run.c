@@ -89,7 +89,7 @@ static bool wait_until(struct stat_run *run, u64 time)
 
 static u64 time_between(struct timeval from, struct timeval to)
 {
-	return (to.tv_sec - from.tv_sec) * NSEC_PER_SEC + (to.tv_usec - from.tv_usec) * 1000;
+	return timeval_nanoseconds(to) - timeval_nanoseconds(from);
 }
 
 static bool take_reading(struct stat_run *run, GError **err)

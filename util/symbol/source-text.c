@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/limits.h"
 #include "util/base/text.h"
@@ -38,7 +39,7 @@ struct source_text *source_text__open(const char *path, GError **err)
 		return NULL;
 	mapped = file__map_fd(fd, path, &source->bytes, err);
 	close(fd);
-	source->modified = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	source->modified = nanoseconds(status.st_mtim);
 	return mapped && index_lines(source, err) ? g_steal_pointer(&source) : NULL;
 }
 
