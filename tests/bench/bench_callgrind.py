@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callgrind import COUNT_EVERYTHING, valgrind
 from harness import PERF_SF, need_tool
-from measure import Row, measure
+from measure import Row, measure, measure_each
 
 SIZE = 101 * 10**6
 
@@ -25,8 +25,9 @@ def rows():
     path = enlarged(valgrind("out", *COUNT_EVERYTHING, "--cache-sim=yes", "/usr/bin/python3", "-c",
                              "import argparse, decimal, json"))
     size = f"{os.path.getsize(path) / 10**6:.0f} MB"
-    peer = measure(need_tool("callgrind_annotate"), "--auto=no", path, rounds=1, timeout=300)
-    ours = measure(PERF_SF, "report", "--stdio", "-i", path)
+    ours, peer = measure_each((PERF_SF, "report", "--stdio", "-i", path),
+                              (need_tool("callgrind_annotate"), "--auto=no", path),
+                              rounds=3, timeout=300)
     yield Row(f"report on a callgrind file of {size}, CPU time",
               f"{ours.cpu:.2f} s, {peer.cpu / ours.cpu:.0f} times faster",
               f"callgrind_annotate {peer.cpu:.1f} s", "20 times", peer.cpu >= 20 * ours.cpu)

@@ -1,6 +1,5 @@
 """Exports beside perf's folding, and the page and the terminal UI on a very large profile."""
 import random
-import statistics
 import time
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import profiles
 from displays import Tab, chromium, firefox
 from terminals import Terminal
 from harness import PERF_SF, compiled, need_tool, perf, perf_sf
-from measure import Row, measure
+from measure import Median, Row, measure_each
 
 SIZE = 100_000
 
@@ -42,9 +41,10 @@ def folding(length, frequency, rounds, target=None):
     program = compiled("g++", "-O2", "-g", "-pthread", "mt_inline.cpp", name="mt_inline")
     perf("record", "-q", "-e", "cpu-clock", "-F", frequency, "-m", "8M", "--call-graph", "dwarf",
          "-o", "perf.data", program, rounds)
-    theirs = measure(need_tool("perf"), "script", "report", "stackcollapse", rounds=2, timeout=30)
-    for label, options in (("", ["--no-inline"]), (", with inlined functions", [])):
-        ours = measure(PERF_SF, "export", "--to", "folded", *options)
+    fold = PERF_SF, "export", "--to", "folded"
+    theirs, *own = measure_each((need_tool("perf"), "script", "report", "stackcollapse"),
+                                (*fold, "--no-inline"), fold, timeout=30)
+    for label, ours in zip(("", ", with inlined functions"), own):
         ratio = theirs.cpu / ours.cpu
         yield Row(f"{length} dwarf recording to folded stacks{label}, CPU time",
                   f"{ours.cpu:.3f} s ({ratio:.0f} times less)",
@@ -87,7 +87,7 @@ def page_round(tab):
 def page_times(browser):
     with browser() as driver:
         rounds = [page_round(Tab(driver)) for _ in range(5)]
-    return {name: statistics.median(times[name] for times in rounds) for name in rounds[0]}
+    return {name: Median(times[name] for times in rounds) for name in rounds[0]}
 
 
 def page(path):
@@ -99,8 +99,8 @@ def page(path):
         opening, name = times.pop("open"), max(times, key=times.get)
         yield Row(f"{what}, time to open and size", f"{opening:.2f} s, {size:.1f} MB",
                   target="1 s", met=opening <= 1)
-        yield Row(f"{what}, slowest action ({name})", f"{times[name] * 1000:.0f} ms",
-                  target="100 ms", met=times[name] < 0.1)
+        yield Row(f"{what}, slowest action ({name})", f"{times[name]:.3f} s",
+                  target="0.1 s", met=times[name] < 0.1)
 
 
 def terminal_ui(path):

@@ -1,23 +1,20 @@
 """The cost and the accuracy of record --heap, beside heaptrack."""
-import statistics
 from pathlib import Path
 
 from harness import PERF_SF, WORKLOADS, need_tool, run
 from heaps import accounts, heap_program, reported
-from measure import Row, measure
+from measure import Row, measure_each
 
-ROUNDS = 5
 SAMPLED = PERF_SF, "record", "--heap"
 EXACT = PERF_SF, "record", "--heap=1"
 SOURCE = "#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex(s)); }\n"
 
 
 def slowdowns(command, *recorders):
-    """Each recorder's median wall time over the plain one, from rounds that take turns."""
-    times = [[measure(*recorder, *command, rounds=1, timeout=600).wall
-              for recorder in ((), *recorders)] for _ in range(ROUNDS)]
-    plain, *others = map(statistics.median, zip(*times))
-    return [time / plain for time in others]
+    """Each recorder's wall time over the plain one."""
+    plain, *others = measure_each(*((*recorder, *command) for recorder in ((), *recorders)),
+                                  timeout=600)
+    return [usage.wall / plain.wall for usage in others]
 
 
 def costs(heaptrack):

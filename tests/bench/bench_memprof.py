@@ -4,7 +4,7 @@ import random
 from harness import PERF_SF
 from luajit import (ALLOC, CFUNC, END, FREE, INT, LFUNC, REALLOC, TRACE, prologue, random_events,
                     record)
-from measure import Row, measure
+from measure import Row, measure, measure_each
 
 TARGET = 10**7
 CHUNK, HEAP, CODE = 0x1000, 0x7f0000000000, 0x550000000000
@@ -94,8 +94,8 @@ SHAPES = {events: 10**7, live_blocks: 2 * 10**6, lines: 500000, pairs_of_lines: 
 
 
 def growth(shape, count):
-    small, large = (measure(PERF_SF, "memprof", "-i", write_events("events", shape(size)), rounds=5)
-                    for size in (count // 10, count))
+    small, large = measure_each(*((PERF_SF, "memprof", "-i", write_events(name, shape(size)))
+                                  for name, size in (("small", count // 10), ("large", count))))
     ratio = large.cpu / small.cpu
     return Row(f"{count:,} {shape.__name__.replace('_', ' ')}",
                f"{ratio:.1f} times: {large.cpu:.2f} s, {large.peak_mb:.0f} MB",
@@ -109,7 +109,8 @@ def rows():
         short, long = usage(records, 1), usage(records, 8)
         rate = 8 * len(records) / long.cpu
         yield Row(f"{8 * len(records) / 10**6:.1f} million events, up to {most_live:,} live blocks",
-                  f"{rate / 10**6:.1f} million a second", "", "10 million", rate >= TARGET)
+                  f"{long.cpu:.2f} s: {rate / 10**6:.1f} million a second", "",
+                  "10 million", rate >= TARGET)
         yield Row("peak memory, for an eighth of them and for all",
                   f"{short.peak_mb:.0f} MB, {long.peak_mb:.0f} MB", "", "no growth",
                   long.peak_mb < 1.25 * short.peak_mb)

@@ -1,43 +1,49 @@
-"""What recording costs: the CPU time of the workload and the recorder together, at 10 kHz."""
+"""What recording at 10 kHz costs: the workload's extra CPU time, and the recorder's own."""
 import os
+from pathlib import Path
 
 import programs
 from harness import PERF_SF, need_tool
-from measure import Row, measure
+from measure import Row, run_once, take_turns
 
-ROUNDS = 3
+ROUNDS = 9
+PEER = "perf record -g"
+# The shell's figures have milliseconds, and count the workload's children.
+TIMED = "bash", "-c", 'TIMEFORMAT="%3U %3S"; { time "$@" 2>&1; } 2>workload-time', "bash"
 
 
 def recorders():
-    ours, perf = [PERF_SF, "record", "-F", 10000], [need_tool("perf"), "record", "-F", 10000]
-    yield "perf -g", [*perf, "-g"]
+    common = "record", "-e", "cpu-clock", "-F", 10000, "-o", "run.data"
     # Without --no-buildid, perf would go on to read its whole recording back.
-    yield "perf dwarf,32768", [*perf, "--call-graph", "dwarf,32768", "--no-buildid"]
-    yield "user", [*ours, "--unwinder", "user"]
-    if os.geteuid() == 0:
-        yield "bpf", [*ours, "--unwinder", "bpf"]
+    perf = need_tool("perf"), *common, "--no-buildid"
+    ours = PERF_SF, *common, "--no-script-frames"
+    return {None: (), PEER: (*perf, "-g", "--"),
+            "perf record --call-graph dwarf,32768": (*perf, "--call-graph", "dwarf,32768", "--"),
+            "user": (*ours, "--unwinder", "user", "--"),
+            **({"bpf": (*ours, "--unwinder", "bpf", "--")} if os.geteuid() == 0 else {})}
 
 
-def least_cpu(command):
-    """Rounds take turns, so that a noisy spell does not fall on one recorder."""
-    least = {}
-    for _ in range(ROUNDS):
-        for name, recorder in recorders():
-            cpu = measure(*recorder, "-o", "run.data", "--", *command, rounds=1).cpu
-            least[name] = min(cpu, least.get(name, cpu))
-            os.remove("run.data")
-    return least
+def cpu_times(command):
+    """Those of both, of the workload, and of the recorder."""
+    both = run_once(*command).cpu
+    Path("run.data").unlink(missing_ok=True)
+    workload = sum(map(float, Path("workload-time").read_text().split()))
+    return both, workload, both - workload
 
 
 def rows():
-    for name, command in [("python3", programs.python(12)), ("g++", programs.compiler(1)),
-                          ("threads", programs.threads(10)),
-                          ("python3 for five times as long", programs.python(60))]:
-        least = least_cpu(command)
-        peers = "; ".join(f"{peer}: {cpu:.2f} s" for peer, cpu in least.items() if "perf" in peer)
-        default = "bpf" if "bpf" in least else "user"
-        for unwinder in sorted(least.keys() & {"user", "bpf"}):
-            ratio = least[unwinder] / least["perf -g"]
-            target = ("1.00", ratio <= 1) if unwinder == default else ()
-            yield Row(f"CPU time of {name} and recorder, unwinder {unwinder}",
-                      f"{least[unwinder]:.2f} s ({ratio:.2f} of perf -g)", peers, *target)
+    default = "bpf" if os.geteuid() == 0 else "user"
+    for name, command in [("python3", programs.python(24)), ("g++", programs.compiler(1)),
+                          ("threaded C++", programs.threads(10))]:
+        commands = [(*recorder, *TIMED, *command) for recorder in recorders().values()]
+        times = dict(zip(recorders(), take_turns(cpu_times, commands, ROUNDS)))
+        _, alone, _ = times.pop(None)
+        yield Row(f"{name} alone, CPU time", f"{alone:.2f} s")
+        for recorder, (both, workload, own) in times.items():
+            text = f"workload {workload / alone:.2f} times, recorder {own:.3f} s"
+            ratio = both / times[PEER][0]
+            if recorder.startswith("perf"):
+                yield Row(f"{name} under {recorder}", "", text)
+            else:
+                yield Row(f"{name}, unwinder {recorder}", f"{text}; together {ratio:.2f} of {PEER}",
+                          "", *(("1.00", ratio <= 1) if recorder == default else ()))

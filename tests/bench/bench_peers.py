@@ -4,19 +4,19 @@ from pathlib import Path
 
 import programs
 from harness import CONDA, PERF_SF, perf, perf_sf
-from measure import Row, measure
+from measure import Row, measure_each
 from scaled import sample_count
 
 REPORT = ["report", "--stdio", "--no-inline", "-i", "perf.data"]
 
 
 def peers():
-    yield "perf report", ["perf", *REPORT], 1
+    yield "perf report", ["perf", *REPORT]
     for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser"):
-        yield "hotspot-perfparser", [parser, "--input", "perf.data", "--output", "/dev/null"], 1
+        yield "hotspot-perfparser", [parser, "--input", "perf.data", "--output", "/dev/null"]
     if samply := shutil.which("samply", path=CONDA / "bin") or shutil.which("samply"):
-        yield "samply import", [samply, "import", "--save-only", "-o", "out.json", "perf.data"], 9
-    yield "reading the file", ["cat", "perf.data"], 5
+        yield "samply import", [samply, "import", "--save-only", "-o", "out.json", "perf.data"]
+    yield "reading the file", ["cat", "perf.data"]
 
 
 def describe(usage):
@@ -26,10 +26,11 @@ def describe(usage):
 def compare(name, workload):
     perf("record", "-e", "cpu-clock", "-F", 10000, "-m", "16M", "--call-graph", "dwarf",
          "-o", "perf.data", "--", *workload)
-    ours, alone = (measure(PERF_SF, *REPORT, "--jobs", jobs, rounds=9) for jobs in (2, 1))
+    names, commands = zip(*peers())
+    ours, alone, *others = measure_each(*([PERF_SF, *REPORT, "--jobs", jobs] for jobs in (2, 1)),
+                                        *commands)
     title = f"{name}, {sample_count('perf.data'):,} stack copies"
-    for peer, command, rounds in peers():
-        theirs = measure(*command, rounds=rounds)
+    for peer, theirs in zip(names, others):
         row = Row(f"{title}, beside {peer}", describe(ours), "no end in 120 s")
         if theirs:
             row = row._replace(ours=f"{row.ours}: {ours.cpu / theirs.cpu:.2f} of its CPU",
@@ -49,7 +50,6 @@ def rows():
     yield from compare("Threaded C++", programs.threads(40))
     yield from compare("g++", programs.compiler(12))
     perf_sf("record", "-e", "cpu-clock:u", "--", *programs.python(2))
-    ours, theirs = measure(PERF_SF, *REPORT, rounds=20), measure("perf", *REPORT)
+    ours, theirs = measure_each([PERF_SF, *REPORT], ["perf", *REPORT], rounds=21)
     yield Row(f"Start to end on {sample_count('perf.data')} user samples of python3",
-              f"{ours.wall * 1000:.0f} ms", f"perf: {theirs.wall * 1000:.0f} ms", "30 ms",
-              ours.wall <= 0.030)
+              f"{ours.wall:.3f} s", f"perf: {theirs.wall:.3f} s", "0.030 s", ours.wall <= 0.030)

@@ -4,7 +4,7 @@ import re
 
 import programs
 from harness import PERF_SF, need_tool, perf, perf_sf
-from measure import Row, measure
+from measure import Median, Row, measure_each
 from recordings import lost, record, service, written
 
 ROUNDS = 3
@@ -52,14 +52,19 @@ def stack_rows():
     equal = []
     for name, command in [("python3", programs.python(4)), ("g++", programs.compiler(2)),
                           ("sqlite3", programs.sqlite())]:
-        perf_record("-F", 997, "--call-graph", "dwarf", "--", *command)
-        peer = peer_stacks()
-        equal += [ours == theirs for ours, theirs, whole in peer if whole]
-        peer_share = sum(whole for _, _, whole in peer) / len(peer)
+        shares = {recorder: [] for recorder in ("perf", *UNWINDERS)}
+        for _ in range(ROUNDS):
+            perf_record("-F", 997, "--call-graph", "dwarf", "--", *command)
+            peer = peer_stacks()
+            equal += [ours == theirs for ours, theirs, whole in peer if whole]
+            shares["perf"].append(100 * sum(whole for _, _, whole in peer) / len(peer))
+            for unwinder in UNWINDERS:
+                shares[unwinder].append(whole_share(command, unwinder))
         for unwinder in UNWINDERS:
-            least = min(whole_share(command, unwinder) for _ in range(ROUNDS))
-            yield Row(f"whole stacks, {name}, unwinder {unwinder}, worst run", f"{least:.2f}%",
-                      f"perf dwarf: {peer_share:.1%}", "99%", least >= 99)
+            yield Row(f"whole stacks, {name}, unwinder {unwinder}",
+                      f"{Median(shares[unwinder]):.2f}%",
+                      f"perf dwarf: {Median(shares['perf']):.1f}%",
+                      "99% in each run", min(shares[unwinder]) >= 99)
     share = sum(equal) / len(equal)
     yield Row(f"stacks equal to perf's, of {len(equal)} that it has whole", f"{share:.2%}", "",
               "99.9%", share >= 0.999)
@@ -90,11 +95,12 @@ def loss_rows():
 
 
 def run_rows():
-    ours = measure(PERF_SF, "record", "--", "true", rounds=5).wall
-    peer = measure(need_tool("perf"), "record", "-o", "peer.data", "--", "true", rounds=2).wall
+    ours, peer = (usage.wall for usage in measure_each(
+        (PERF_SF, "record", "true"), (need_tool("perf"), "record", "-g", "--no-buildid", "true")))
     yield Row("record -- true", f"{ours:.3f} s", f"perf: {peer:.2f} s", "0.2 s", ours < 0.2)
-    few, many = (measure(PERF_SF, "record", service(), "forks", count, rounds=1).peak_mb
-                 for count in (1500, 15000))
+    few, many = (usage.peak_mb for usage in measure_each(
+        *((PERF_SF, "record", service(), "forks", count) for count in (1500, 15000)),
+        rounds=ROUNDS))
     yield Row("peak memory, 15,000 processes against 1,500", f"{many:.0f} MB, {few:.0f} MB", "",
               "flat", many <= 1.1 * few)
 

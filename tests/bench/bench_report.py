@@ -2,7 +2,7 @@
 import re
 
 from harness import PERF_SF, WORKLOADS, compiled, need_tool, perf, perf_sf
-from measure import Row, measure
+from measure import Row, measure, measure_each
 
 SAMPLES = 17000
 PERF_TIME_LIMIT = 15
@@ -19,8 +19,8 @@ def record(name, frequency, *command):
 def against_perf(name, recording, factor, *options):
     path, samples = recording
     words = "report", "--stdio", *options, "-i", path
-    ours = measure(PERF_SF, *words)
-    theirs = measure(need_tool("perf"), *words, rounds=1, timeout=PERF_TIME_LIMIT)
+    ours, theirs = measure_each((PERF_SF, *words), (need_tool("perf"), *words),
+                                timeout=PERF_TIME_LIMIT)
     what = f"`{' '.join(words[:-2])}`, {name}, {samples:,} samples, CPU time"
     if theirs is None:
         return Row(what, f"{ours.cpu:.3f} s", f"perf: stopped after {PERF_TIME_LIMIT} s",

@@ -4,12 +4,12 @@ import os
 import programs
 import scaled
 from harness import PERF_SF, perf_sf
-from measure import Row, measure
+from measure import Row, measure_each
 
 
 def compare(what, flat_memory=False):
-    small, large = (measure(PERF_SF, "report", "--stdio", "--no-inline", "-i", path, rounds=5)
-                    for path in ("small.data", "large.data"))
+    small, large = measure_each(*((PERF_SF, "report", "--stdio", "--no-inline", "-i", path)
+                                  for path in ("small.data", "large.data")))
     os.remove("large.data")
     ratio = large.wall / small.wall
     return Row(what, f"{ratio:.1f} times: {large.wall:.2f} s, {large.peak_mb:.0f} MB",

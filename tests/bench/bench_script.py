@@ -2,7 +2,7 @@
 from pathlib import Path
 
 from harness import PERF_SF, WORKLOADS, compiled, need_tool, perf, perf_sf
-from measure import Row, measure
+from measure import Row, measure, measure_each, run_once
 
 SAMPLES = 17000
 HANDLER = """
@@ -19,8 +19,8 @@ def trace_end():
 
 def beside_perf(what, *arguments):
     """perf never waits for its addr2line children, so its CPU time is understated."""
-    ours, wall, _ = measure(PERF_SF, "script", *arguments)
-    peer = measure(need_tool("perf"), "script", *arguments, rounds=1, timeout=20)
+    (ours, wall, _), peer = measure_each(
+        (PERF_SF, "script", *arguments), (need_tool("perf"), "script", *arguments), timeout=20)
     if not peer:
         return Row(what, f"{wall:.2f} s elapsed", "perf: not done in 20 s", "5 times less",
                    wall <= 4)
@@ -35,10 +35,10 @@ def count_samples(path):
 
 def large_program(name, *command):
     """The rate is chosen by a trial, to give at least the number of samples in the target."""
-    rate = int(1.15 * SAMPLES / measure(*command, rounds=1).cpu)
+    rate = int(1.15 * SAMPLES / run_once(*command).cpu)
     perf("record", "-o", name, "-e", "cpu-clock", "-F", rate, "-m", 2048,
          "--call-graph", "dwarf", "--", *command)
-    wall = measure(PERF_SF, "script", "-i", name, rounds=2).wall
+    wall = measure(PERF_SF, "script", "-i", name).wall
     return Row(f"script with inlines, {name}, {count_samples(name):,} samples", f"{wall:.2f} s", "",
                f"under 2 s for {SAMPLES:,}", wall < 2)
 

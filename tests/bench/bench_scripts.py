@@ -3,15 +3,13 @@ import os
 import re
 import resource
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 
 from harness import PERF_SF, in_env, run
-from measure import Row
+from measure import Median, Row, take_turns
 from scripts import ALTERNATE, alternation, interpreter
 
-ROUNDS = 3
 SECONDS = 1
 PYTHON = interpreter("system")
 NOBODY = dict(user=65534, group=65534, extra_groups=[])
@@ -50,15 +48,15 @@ def cpu_time(command, user):
 
 def costs(user):
     """The CPU time that each adds, less what it takes for a short run."""
-    commands = {None: [], **recorders()}
-    times = {name: [] for name in commands}
-    for _ in range(ROUNDS):
-        for name, command in commands.items():
-            short, long = (cpu_time([*command, PYTHON, "-S", "-c", TIMED_WORK, seconds], user)
-                           for seconds in (0.1, 0.1 + SECONDS))
-            times[name].append(long - short)
-    return {name: statistics.median(own / alone for own, alone in zip(times[name], times[None])) - 1
-            for name in recorders()}
+    def for_a_second(recorder):
+        short, long = (cpu_time([*recorder, PYTHON, "-S", "-c", TIMED_WORK, seconds], user)
+                       for seconds in (0.1, 0.1 + SECONDS))
+        return [long - short]
+
+    commands = recorders()
+    (alone,), *others = take_turns(for_a_second, [[], *commands.values()])
+    return {name: Median(ratio - 1 for ratio in (own / alone).rounds)
+            for name, (own,) in zip(commands, others)}
 
 
 def spys_mistakes():

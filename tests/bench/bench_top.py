@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from harness import PERF_SF, WORKLOADS, need_tool
-from measure import Row
+from measure import Row, take_turns
 from recordings import own_cgroup, running
 
 SECONDS = int(os.environ.get("TOP_SECONDS", 60))
@@ -76,8 +76,9 @@ def observe(script, *top):
 
 def rows():
     for name, script in TARGETS.items():
-        first, share, middle, end = observe(script, PERF_SF, "top")
-        peer = observe(script, need_tool("perf"), "top", "-F", 997, "--call-graph", "dwarf")
+        (first, share, middle, end), peer = take_turns(lambda top: observe(script, *top), [
+            (PERF_SF, "top"), (need_tool("perf"), "top", "-F", 997, "--call-graph", "dwarf")],
+            rounds=3)
         yield Row(f"top, {name}: first screen", f"{first:.2f} s", f"perf: {peer[0]:.2f} s",
                   "under 1 s", first < 1)
         yield Row(f"top, {name}: share of a core", f"{share:.1f}%", f"perf: {peer[1]:.1f}%",

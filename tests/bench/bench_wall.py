@@ -1,13 +1,11 @@
 """Wall time against what each thread measures itself, and the cost of following switches."""
 import os
-import statistics
 
 from harness import PERF_SF, need_tool, run
-from measure import Row
+from measure import Row, take_turns
 from scripting import with_tracefs
 from waits import accounts, costs_by, times_by_thread, waits_program
 
-ROUNDS = 5
 TURNS = 100000
 SECOND = 10**9
 
@@ -37,15 +35,15 @@ def known_amounts():
 
 def switching():
     program = waits_program(), "switch", TURNS
-    recorders = {"plain": (), "perf": (need_tool("perf"), "record", "-o", "peer.data", "-e",
-                                       "sched:sched_switch", "-g"),
-                 "ours": (PERF_SF, "record", "--off-cpu", "--unwinder", "bpf")}
-    times = {name: [] for name in recorders}
-    for _ in range(ROUNDS):
-        for name, recorder in recorders.items():
-            ping = accounts(with_tracefs(*recorder, *program).stdout)["ping"]
-            times[name].append(ping.inner)
-    plain, peer, ours = (statistics.median(times[name]) for name in recorders)
+    recorders = [(), (need_tool("perf"), "record", "--no-buildid", "-o", "peer.data", "-e",
+                      "sched:sched_switch", "-g"),
+                 (PERF_SF, "record", "--off-cpu", "--unwinder", "bpf")]
+
+    def ping_under(recorder):
+        return accounts(with_tracefs(*recorder, *program).stdout)["ping"]
+
+    (plain,), (peer,), (ours,) = take_turns(lambda each: [ping_under(each).inner], recorders)
+    ping = ping_under(recorders[-1])
     yield compare(f"wall time at {2 * TURNS * SECOND / plain:,.0f} switches a second",
                   times_by_thread("wall")[ping.tid], ping.inner)
     yield Row("run time of those threads under BPF", f"{ours / plain:.2f} times",

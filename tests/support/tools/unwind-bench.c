@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * unwind-bench RECORDING: unwinds the stack copies of the recording's busiest address space with
- * our walk and with libdw. Prints JSON with nanoseconds a frame.
+ * our walk and with libdw. Prints JSON with nanoseconds a frame, in a first pass and a second.
  */
 #include <elfutils/libdwfl.h>
 #include <err.h>
@@ -12,9 +12,6 @@
 #include "util/object/object.h"
 #include "util/stream/stream.h"
 #include "util/unwind/unwind.h"
-
-#define OUR_ROUNDS 20
-#define PEER_ROUNDS 2
 
 struct bench {
 	GArray *samples;
@@ -157,23 +154,15 @@ static u32 walk(struct bench *bench, const struct unwind_sample *sample)
 	return unwinder__walk(bench->unwinder, sample, bench->chain, MAX_STACK_DEPTH, &status);
 }
 
-/* Returns the time of the quickest of several passes over all samples. */
-static double time_a_frame(struct bench *bench, int rounds,
+static double time_a_frame(struct bench *bench,
 			   u32 (*unwind)(struct bench *bench, const struct unwind_sample *sample))
 {
-	double best = G_MAXDOUBLE;
+	double start = cpu_time();
+	u64 frames = 0;
 
-	while (rounds--) {
-		double start = cpu_time(), taken;
-		u64 frames = 0;
-
-		for (u32 i = 0; i < bench->samples->len; i++)
-			frames += unwind(bench,
-					 &g_array_index(bench->samples, struct unwind_sample, i));
-		taken = (cpu_time() - start) / MAX(frames, 1);
-		best = MIN(best, taken);
-	}
-	return best;
+	for (u32 i = 0; i < bench->samples->len; i++)
+		frames += unwind(bench, &g_array_index(bench->samples, struct unwind_sample, i));
+	return (cpu_time() - start) / MAX(frames, 1);
 }
 
 /* Chains conflict if neither is the start of the other. */
@@ -208,11 +197,11 @@ int main(int argc, char **argv)
 		errx(1, "%s", error->message);
 	bench.samples = read_samples(stream);
 	bench.unwinder = unwinder__new(unwind_tables__new(NULL));
-	printf("{\"samples\": %u, \"cold\": %.1f", bench.samples->len,
-	       time_a_frame(&bench, 1, walk));
-	printf(", \"warm\": %.1f", time_a_frame(&bench, OUR_ROUNDS, walk));
+	printf("{\"samples\": %u, \"cold\": %.1f", bench.samples->len, time_a_frame(&bench, walk));
+	printf(", \"warm\": %.1f", time_a_frame(&bench, walk));
 	start_libdw(&bench);
-	printf(", \"libdw\": %.1f", time_a_frame(&bench, PEER_ROUNDS, walk_by_libdw));
+	printf(", \"libdw_cold\": %.1f", time_a_frame(&bench, walk_by_libdw));
+	printf(", \"libdw\": %.1f", time_a_frame(&bench, walk_by_libdw));
 	printf(", \"equal\": %u", count_equal(&bench, &conflicting));
 	printf(", \"conflicting\": %u}\n", conflicting);
 	return 0;

@@ -7,15 +7,15 @@
 #include <elf.h>
 #include <err.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "util/base/clock.h"
 #include "util/sframe/section.h"
 #include "util/sframe/writer.h"
 
 #define CODE 0x1000
 #define ROW_SIZE 6
 #define LOOKUPS 4096
-#define ROUNDS 15
+#define PASSES 15
 
 static void write_function(struct sframe_writer *writer, u32 nr_rows)
 {
@@ -60,20 +60,14 @@ static s32 by_finding(struct sframe *sframe, u64 address)
 static double time_a_lookup(struct sframe *sframe, const u32 *rows,
 			    s32 (*look_up)(struct sframe *sframe, u64 address))
 {
-	double best = G_MAXDOUBLE;
+	u64 start = clock__now(CLOCK_THREAD_CPUTIME_ID);
 
-	for (int round = 0; round < ROUNDS; round++) {
-		struct timespec start, end;
-
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+	for (int pass = 0; pass < PASSES; pass++)
 		for (int i = 0; i < LOOKUPS; i++)
 			if (look_up(sframe, CODE + rows[i] * ROW_SIZE) !=
 			    (s32)(8 + rows[i] % 23 * 8))
 				errx(1, "row %u was not found", rows[i]);
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-		best = MIN(best, (end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec));
-	}
-	return best / LOOKUPS;
+	return (double)(clock__now(CLOCK_THREAD_CPUTIME_ID) - start) / (PASSES * LOOKUPS);
 }
 
 static void measure(u32 nr_rows)
