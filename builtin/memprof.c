@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/ui/memprof.h"
 
-#include "builtin/builtin.h"
+#include "builtin/input.h"
 #include "util/import/luajit.h"
 
 enum {
@@ -11,14 +11,11 @@ enum {
 };
 
 struct memprof_request {
-	const char *path;
-	struct read_options read;
+	struct input *input;
 	struct memprof_print_options print;
 };
 
 static const struct argp_option options[] = {
-	{ "input", 'i', "FILE", 0,
-	  "Read this recording or LuaJIT file (perf.data); - is standard input" },
 	{ "time", OPTION_TIME, "RANGES", 0, "Only what was allocated in these times" },
 	{ "leak-only", OPTION_LEAK_ONLY, NULL, 0, "Show only what is still held at the end" },
 	{ "human-readable", OPTION_HUMAN_READABLE, NULL, 0, "Show sizes in KiB, MiB and GiB" },
@@ -31,15 +28,15 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	g_autoptr(GError) err = NULL;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = request->input;
+		return 0;
 	case OPTION_TIME:
-		if (!selection__add(&request->read.selection, SELECT_TIMES, value, &err))
+		if (!selection__add(&request->input->read.selection, SELECT_TIMES, value, &err))
 			command__usage_error("%s", err->message);
 		return 0;
-	case 'i':
 	case ARGP_KEY_ARG:
-		if (request->path)
-			command__usage_error("memprof reads one file");
-		request->path = value;
+		input__add_path(request->input, value);
 		return 0;
 	case OPTION_LEAK_ONLY:
 		request->print.leak_only = true;
@@ -54,18 +51,20 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static int memprof_main(int argc, char **argv)
 {
+	static const struct argp_child children[] = { { &input_argp, 0, "Input:" }, {} };
 	static const struct argp argp = { options, parse_option, "[FILE]",
-					  "Show who allocates, frees and holds memory." };
-	AUTO(diag) *diag = diag__new(true);
-	struct memprof_request request = { .read.diag = diag };
+					  "Show who allocates, frees and holds memory.", children };
+	AUTO(input) *input = input__new();
+	struct memprof_request request = { input };
 	g_autoptr(GError) err = NULL;
 
 	command__parse(&argp, argc, argv, &request);
+	if (input__paths(input)[1])
+		command__usage_error("memprof reads one file");
 
-	AUTO(source) *source = source__open(request.path ?: "perf.data", &err);
-	AUTO(memprof) *memprof = source ? memprof__load(source, &request.read, &err) : NULL;
+	AUTO(source) *source = source__open(*input__paths(input), &err);
+	AUTO(memprof) *memprof = source ? memprof__load(source, &input->read, &err) : NULL;
 
-	selection__release(&request.read.selection);
 	if (!memprof)
 		return command__fail(err);
 	memprof__print(memprof, &request.print, stdout);

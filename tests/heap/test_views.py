@@ -2,13 +2,14 @@
 import gzip
 import itertools
 import json
+import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import DATA, WORKLOADS, perf_sf, python, refusal
+from harness import DATA, WORKLOADS, need_root, perf_sf, python, refusal
 from heaps import heap_program
 from recordings import own_samples, record, under
 from stacks import marked_lines
@@ -45,6 +46,17 @@ def test_memprof_prints_its_tables(counted):
     assert f"PEAK LIVE HEAP: {peak}B" in text
     code = "import perfsf; print(perfsf.memprof('perf.data').peak_bytes)"
     assert int(python("-c", code).stdout) == peak
+
+
+def test_memprof_takes_the_options_for_input(counted):
+    need_root()
+    expected = perf_sf("memprof").stdout
+    piped = perf_sf("memprof", "-i", "-", input=Path("perf.data").read_bytes(), text=False)
+    assert piped.stdout.decode() == expected
+    os.chown("perf.data", 65534, -1)
+    assert "another user" in refusal("memprof")
+    assert perf_sf("memprof", "-f").stdout == expected
+    assert "one file" in refusal("memprof", "-i", "perf.data", "perf.data")
 
 
 def test_memprof_needs_allocations():

@@ -93,7 +93,7 @@ struct memprof *memprof__load_recording(struct source *source, const struct read
 		fail(err, "%s has no allocations: record with --heap", source->name);
 		return NULL;
 	}
-	naming.frames = FRAMES_MIXED;
+	naming.frames = naming.frames ?: FRAMES_MIXED;
 	namer = sample_namer__new(profile, stream, &naming, true);
 	loader = (struct memprof_loader){ result, profile, namer };
 	ok = replay_recording(&loader, reader, options, err) &&
