@@ -48,7 +48,7 @@ static const struct argp_option options[] = {
 	  "comm, cmdline, pid, tid, cpu, pmu, time, waker, parent, dso, sym, file, srcline, "
 	  "srcfile, trace or a tracepoint's field; for branches dso_, sym_, srcline_ or addr_ "
 	  "with from or to, mispredict, abort, in_tx, cycles" },
-	{ "children", OPT_CHILDREN, NULL, 0, "Sort by inclusive cost (the default)" },
+	{ "children", OPT_CHILDREN, NULL, 0, "Sort by inclusive cost (the default of report)" },
 	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Show self cost only" },
 	{ "call-graph", 'g', "SPEC", OPTION_ARG_OPTIONAL,
 	  "Any of graph|fractal|flat|folded|calls|none, THRESHOLD[,LIMIT], caller|callee, "

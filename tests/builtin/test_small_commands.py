@@ -98,3 +98,7 @@ def test_no_pager(recording, tmp_path):
     assert is_paged() and not is_paged("--no-pager")
     Path(".perfconfig").write_text("[pager]\nscript = off\n")
     assert not is_paged()
+
+
+def test_the_version_names_each_cpu_that_has_the_in_kernel_unwinder():
+    assert re.search("in-kernel unwinding +x86_64, aarch64;", perf_sf("version").stdout)

@@ -15,7 +15,8 @@ void doctor__print_features(FILE *out)
 	fprintf(out, "perf-sf version %s\n", PERFSF_VERSION);
 	FEATURE("unwinding", "SFrame 1 to 3, .eh_frame, .debug_frame, frame pointers; %s, %s, %s",
 		arch_x86_64.name, arch_arm64.name, arch_s390x.name);
-	FEATURE("in-kernel unwinding", "%s; libbpf %s", arch_x86_64.name, libbpf_version_string());
+	FEATURE("in-kernel unwinding", "%s, %s; libbpf %s", arch_x86_64.name, arch_arm64.name,
+		libbpf_version_string());
 	FEATURE("inlines and lines", "elfutils %s", dwfl_version(NULL));
 	FEATURE("compression", "zstd %s", ZSTD_versionString());
 	FEATURE("call chain format", "%d", CHAINS_VERSION);

@@ -133,7 +133,7 @@ static const PyMethodDef functions[] = {
 	  "merge($module, profiles, /)\n--\n\n"
 	  "The sum of the profiles. Objects are matched by build-id, events by name." },
 	{ "memprof", python__memprof, METH_O,
-	  "memprof($module, path, /)\n--\n\nThe tables of a LuaJIT allocation profile." },
+	  "memprof($module, path, /)\n--\n\nThe tables of a heap recording, or of a LuaJIT memprof file." },
 	{ "printable", printable, METH_O,
 	  "printable($module, text, /)\n--\n\n"
 	  "The text with control characters and invalid bytes escaped, as safe for a terminal." },

@@ -94,7 +94,7 @@ class Change(NamedTuple):
 class LuaLocation(NamedTuple):
     id: str
     name: str
-    source: Literal["int", "lfunc", "cfunc", "trace"]
+    source: Literal["frame", "int", "lfunc", "cfunc", "trace"]
     file: str
     line: int
     trace: int

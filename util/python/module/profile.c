@@ -197,7 +197,7 @@ static const PyMethodDef methods[] = {
 		"export", python_profile__export,
 		"export($self, /, path, format=None, *, event=None, weight=None, "
 		"compress=True, separate_threads=False, separate_callers=0)\n--\n\n"
-		"Write callgrind, folded, html, pprof or speedscope; by default as `path` implies."),
+		"Write a format of perf-sf export other than perf; by default as `path` implies."),
 	{ "columns", (PyCFunction)python_profile__columns, METH_NOARGS,
 	  "columns($self, /)\n--\n\n"
 	  "Arrays by name, with an entry for each sample; without a timeline, for each stack." },

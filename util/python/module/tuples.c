@@ -28,14 +28,14 @@ static const struct tuple_class {
 	[CLASS_CHANGE] = { "Change", "name object before after change noise",
 			   "A function's cost in two profiles. `noise`: sampling could explain it." },
 	[CLASS_LUA_LOCATION] = { "LuaLocation", "id name source file line trace",
-				 "Where LuaJIT allocated. `id` is the same on every reading of a file." },
+				 "Where memory was allocated. `id` is the same on every reading of a file." },
 	[CLASS_LUA_ROW] = { "LuaRow", "location events added removed overrides",
 			    "Allocator calls at a location; `overrides` splits them by earlier owner." },
 	[CLASS_LUA_HOLDER] = { "LuaHolder", "name bytes allocs frees",
 			       "The live blocks of the locations with one name." },
 	[CLASS_MEMPROF] = { "Memprof",
 			    "allocations reallocations deallocations heap heap_bytes peak peak_bytes",
-			    "A LuaJIT allocation profile: its tables, and the heap at the end and peak." },
+			    "An allocation profile: its tables, and the heap at the end and peak." },
 };
 
 static PyObject *make_class(PyObject *factory, const struct tuple_class *description)

@@ -43,7 +43,7 @@ static const char *const help_lines[] = {
 	"  h ? F1     this help",
 	"",
 	"Functions and trees",
-	"  + -        open or close one level; close the branch",
+	"  + -        open to where the calls branch, or close; close the branch",
 	"  e          open or close all of the branch",
 	"  E C        open all, close all",
 	"  b          open to callers (bottom-up), or to callees (top-down)",
