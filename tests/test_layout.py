@@ -86,7 +86,30 @@ def test_every_option_is_in_the_manual():
     assert not missing
 
 
-def test_links_lead_somewhere():
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    """As GitHub derives them from the headings."""
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+def links():
     for page in [ROOT / "README.md", *DOCUMENTATION.glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            yield page, (page.parent / path).resolve() if path else page, anchor
+
+
+def test_links_lead_somewhere():
+    assert sum(bool(anchor) for _, _, anchor in links()) > 10
+    assert [(page.name, target.name, anchor) for page, target, anchor in links()
+            if not target.exists() or (anchor and anchor not in anchors(target))] == []
+
+
+def test_the_sources_that_the_manual_names_exist():
+    named = {path for page in DOCUMENTATION.glob("*.md") for path in re.findall(
+        r"`((?:arch|builtin|scripts|tests|util)/[a-z0-9_./-]+)`", prose(page))}
+    assert len(named) > 20
+    assert [path for path in named if not (ROOT / path).exists()] == []
