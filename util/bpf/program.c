@@ -108,8 +108,9 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
+	const struct arch *host = arch__find(NULL);
 
-	if (!arch__find(NULL) || HOST_BIG_ENDIAN) {
+	if ((host != &arch_x86_64 && host != &arch_arm64) || HOST_BIG_ENDIAN) {
 		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
 		return NULL;
 	}
