@@ -52,6 +52,9 @@ static error_t parse_export_option(int key, char *arg, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = state->child_inputs[1] = request->input;
 		break;
+	case ARGP_KEY_ARG:
+		input__add_further_path(request->input, arg);
+		break;
 	case OPT_TO:
 		request->format = arg;
 		break;

@@ -158,6 +158,15 @@ void input__prefer_mixed_frames(struct input *input)
 	input->read.frames = input->read.frames ?: FRAMES_MIXED;
 }
 
+void input__add_further_path(struct input *input, const char *word)
+{
+	if (!input->paths->len || !g_file_test(word, G_FILE_TEST_EXISTS))
+		command__usage_error(
+			"unexpected argument '%s': name an input with -i, and functions with -S",
+			word);
+	input__add_path(input, word);
+}
+
 void input__add_path(struct input *input, const char *path)
 {
 	g_ptr_array_add(input->paths, g_strdup(path));

@@ -30,6 +30,8 @@ DEFINE_AUTO(input)
  */
 void input__prefer_mixed_frames(struct input *input);
 void input__add_path(struct input *input, const char *path);
+/* Takes a bare word as one more file after -i, so that a shell's pattern works, or refuses it. */
+void input__add_further_path(struct input *input, const char *word);
 /*
  * Returns a NULL-terminated list. The default is a pipe with data on standard input, or else
  * perf.data.

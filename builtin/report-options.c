@@ -417,9 +417,8 @@ static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 		g_ptr_array_add(report->prefix_maps, command__prefix_map(arg));
 		break;
 	case ARGP_KEY_ARG:
-		command__usage_error(
-			"unexpected argument '%s': name an input with -i, and functions with -S",
-			arg);
+		input__add_further_path(report->input, arg);
+		break;
 	default:
 		return parse_text_option(report, key, arg) ? 0 : ARGP_ERR_UNKNOWN;
 	}

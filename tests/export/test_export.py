@@ -112,6 +112,15 @@ def test_inputs_are_merged(standard):
     assert folded(standard, "-i", standard) == {k: 2 * v for k, v in folded(standard).items()}
 
 
+@pytest.mark.parametrize("command", [["report"], ["export", "--to", "folded"]])
+def test_a_pattern_after_one_option_gives_several_inputs(standard, command):
+    assert (perf_sf(*command, "-i", standard, standard).stdout ==
+            perf_sf(*command, "-i", standard, "-i", standard).stdout !=
+            perf_sf(*command, "-i", standard).stdout)
+    for words in [standard], ["-i", standard, "main"]:
+        assert "name an input with -i" in refusal(*command, *words)
+
+
 def test_folded_equals_perfs_stacks_and_to_perf_keeps_them():
     perf("record", "-q", "-N", "-e", "cpu-clock:u", "-F", "499", "--call-graph", "dwarf",
          "-o", "perf.data", profiles.phases())
