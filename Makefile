@@ -62,7 +62,7 @@ $(O)/perf-sf: $(BUILTIN_OBJS) $(LIB_OBJS)
 demo:
 	$(Q)scripts/setup/packages install build
 	+$(Q)$(MAKE) all
-	$(Q)scripts/setup/demo $(O)
+	$(Q)CC='$(CC)' scripts/setup/demo $(O) $(PYTHON)
 
 check:
 	$(Q)scripts/setup/packages install build test

@@ -34,6 +34,7 @@ install: all $(MAN_PAGES)
 	$(Q)sed -i 's|@DOCDIR@|$(PREFIX)/share/doc/perf-sf|g' $(INSTALLED_PAGES)
 	$(Q)install -D -m 644 -t "$(ROOT)/share/doc/perf-sf" Documentation/*.md
 	$(Q)install -D -m 644 -t "$(ROOT)/share/doc/perf-sf/images" Documentation/images/*
+	$(Q)install -D -m 644 -t "$(ROOT)/share/doc/perf-sf/examples" Documentation/examples/*.*
 	$(Q)install -D -m 644 scripts/setup/completion.bash "$(ROOT)/$(BASH_COMPLETION)"
 	$(Q)install -D -m 644 scripts/setup/completion.zsh "$(ROOT)/$(ZSH_COMPLETION)"
 

@@ -53,7 +53,8 @@ def test_install_honours_prefix_and_destdir_and_uninstall_undoes_it(tmp_path, va
     installed = files_under(stage)
     assert all(path.startswith("opt/sf/") for path in installed)
     for wanted in ("bin/perf-sf", "man1/perf-sf-record.1", "completions/perf-sf", "/_perf-sf",
-                   "site-packages/perfsf-stubs/__init__.pyi", "scripts/python/hot-lines.py"):
+                   "site-packages/perfsf-stubs/__init__.pyi", "scripts/python/hot-lines.py",
+                   "doc/perf-sf/tutorial.md", "doc/perf-sf/examples/spell.py"):
         assert any(path.endswith(wanted) for path in installed), wanted
     make("uninstall", f"DESTDIR={stage}", f"{variable}=/opt/sf")
     assert files_under(stage) == set()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, PERF_SF, ROOT, need_root, need_tool, perf_sf, refusal, run
+from manual import steps
 from scripting import (assert_same_as_perf, both, perfs_script, system_calls, with_tracefs,
                        write_script)
 
@@ -203,11 +204,11 @@ def test_the_manuals_examples(ours):
     manual = (ROOT / "Documentation/python-handlers.md").read_text()
     for text, name in re.findall(r"(?s)```python\n(# (\S+)\n.*?)```", manual):
         Path(name).write_text(text)
-    sessions = re.findall(r"(?s)```console\n(.*?)```", manual)
-    assert len(sessions) >= 3
+    commands = steps("python-handlers.md")
+    assert len(commands) >= 3
     os.symlink(system_calls(), "system-calls")
     environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions)):
+    for command, shown in commands:
         assert with_tracefs("sh", "-c", command, env=environment).stdout == shown
 
 
