@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,9 +10,10 @@
 #include "util/bpf/file.h"
 #include "util/bpf/tables.h"
 
-static u32 count_entries(int map)
+static u32 count_entries(const struct bpf_code *code, const char *name)
 {
 	struct file_key key;
+	int map = bpf_object__find_map_fd_by_name(code->object, name);
 	u32 count = 0;
 
 	while (!bpf_map_get_next_key(map, count ? &key : NULL, &key))
@@ -43,7 +45,7 @@ Test(bpf_tables, endless_new_files_take_bounded_memory)
 		futimens(fd, (struct timespec[]){ { version }, { version } });
 		bpf_tables__load_file(tables, path);
 	}
-	cr_assert_eq(count_entries(code->files), 10);
-	cr_assert_eq(count_entries(code->nodes), 10);
+	cr_assert_eq(count_entries(code, "files"), 10);
+	cr_assert_eq(count_entries(code, "nodes"), 10);
 	close(fd);
 }

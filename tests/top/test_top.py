@@ -83,8 +83,7 @@ def test_stacks_with_one_sample_decay_no_faster_than_others():
         pytest.approx(200, abs=80)
 
 
-@pytest.mark.guest
-def test_a_cgroup(cgroup, target):
+def count_in_cgroup(cgroup, target):
     with running(program()) as outsider:
         (cgroup / "cgroup.procs").write_text(str(target.pid))
         with running(PERF_SF, "top", *FAULTS, "-n", "--no-decay", "-G", cgroup.name) as top:
@@ -93,7 +92,19 @@ def test_a_cgroup(cgroup, target):
             fault(outsider, "a 50")
             fault(target, "a 200")
             top.send_signal(signal.SIGTERM)
-            assert list(tables)[-1] == 200
+            return list(tables)[-1]
+
+
+@pytest.mark.guest
+def test_a_cgroup(cgroup, target):
+    assert count_in_cgroup(cgroup, target) == 200
+    target.kill()
+
+
+@pytest.mark.guest_only(cpu="x86_64", kernel="newest")
+def test_no_sample_is_dropped_while_bpf_tables_are_loaded(cgroup, target):
+    """The first fault asks for tables, and this kernel often preempts their loading."""
+    assert [count_in_cgroup(cgroup, target) for _ in range(6)] == [200] * 6
     target.kill()
 
 

@@ -91,16 +91,11 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 		return bpf_code__explain_refusal(err);
 	code->unwind = program_fd(code, "perfsf_unwind");
 	code->identify = program_fd(code, "perfsf_identify");
+	code->change = program_fd(code, "perfsf_change");
 	code->tracepoint = program_fd(code, "perfsf_tracepoint");
 	code->probe = program_fd(code, "perfsf_probe");
 	code->wake = program_fd(code, "perfsf_wake");
-	code->watched = bpf_object__find_map_fd_by_name(code->object, "watched");
-	code->reported_codes = bpf_object__find_map_fd_by_name(code->object, "reported_codes");
-	code->files = bpf_object__find_map_fd_by_name(code->object, "files");
-	code->nodes = bpf_object__find_map_fd_by_name(code->object, "nodes");
-	code->shapes = bpf_object__find_map_fd_by_name(code->object, "shapes");
 	code->requests = bpf_object__find_map_fd_by_name(code->object, "requests");
-	code->processes = bpf_object__find_map_fd_by_name(code->object, "processes");
 	code->outputs = bpf_object__find_map_fd_by_name(code->object, "outputs");
 	return true;
 }
@@ -110,6 +105,7 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
 	const struct arch *host = arch__find(NULL);
 
+	g_mutex_init(&code->change_lock);
 	if ((host != &arch_x86_64 && host != &arch_arm64) || HOST_BIG_ENDIAN) {
 		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
 		return NULL;
@@ -127,7 +123,22 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 void bpf_code__free(struct bpf_code *code)
 {
 	bpf_object__close(code->object);
+	g_mutex_clear(&code->change_lock);
 	g_free(code);
+}
+
+bool bpf_code__change(struct bpf_code *code, enum changed_map map, enum map_action action,
+		      const void *key, const void *value)
+{
+	struct map_change change = { map, action, (uintptr_t)key, (uintptr_t)value };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &change, .ctx_size_in = sizeof(change));
+	int result;
+
+	g_mutex_lock(&code->change_lock);
+	result = bpf_prog_test_run_opts(code->change, &run) ?: (int)run.retval;
+	g_mutex_unlock(&code->change_lock);
+	errno = -result;
+	return !result;
 }
 
 bool bpf_code__identify(const struct bpf_code *code, const void *address, struct file_key *key)

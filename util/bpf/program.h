@@ -30,8 +30,9 @@ struct bpf_code {
 	/* The key of perf-sf's own executable. */
 	struct file_key own_file;
 	/* These are the descriptors of the programs. Those of the maps follow. */
-	int unwind, identify, tracepoint, probe, wake;
-	int files, nodes, shapes, requests, outputs, processes, reported_codes, watched;
+	int unwind, identify, change, tracepoint, probe, wake;
+	int requests, outputs;
+	GMutex change_lock;
 };
 
 /* An error says what the machine or the user lacks. */
@@ -39,6 +40,9 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err);
 void bpf_code__free(struct bpf_code *code);
 DEFINE_AUTO(bpf_code)
 
+/* @value may be NULL if @action stores none. Returns false, with errno set, on failure. */
+bool bpf_code__change(struct bpf_code *code, enum changed_map map, enum map_action action,
+		      const void *key, const void *value);
 /* Finds the key of the file, or of the vDSO, that this process has mapped at @address. */
 bool bpf_code__identify(const struct bpf_code *code, const void *address, struct file_key *key);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/bpf/shapes.h"
 
-#include <bpf/bpf.h>
-
 #include "util/unwind/cache.h"
 
 static void close_reader(struct shape_reader *reader)
@@ -32,7 +30,7 @@ static struct shape_reader *get_reader(struct bpf_shapes *shapes, const struct b
 	return reader;
 }
 
-void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
+void bpf_shapes__serve(struct bpf_shapes *shapes, struct bpf_code *code,
 		       const struct bpf_request *request)
 {
 	struct shape_reader *reader = get_reader(shapes, code, request);
@@ -44,7 +42,7 @@ void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
 				      (struct cache_key){ reader->file->object, entry.key.offset },
 				      entry.key.after_call);
 	if (keyed_file__is_unchanged(reader->file))
-		bpf_map_update_elem(code->shapes, &entry.key, &entry, BPF_NOEXIST);
+		bpf_code__change(code, MAP_SHAPES, MAP_ADD, &entry.key, &entry);
 }
 
 void bpf_shapes__close_deleted(struct bpf_shapes *shapes)

@@ -20,7 +20,7 @@ struct bpf_shapes {
 	u32 nr_opened;
 };
 
-void bpf_shapes__serve(struct bpf_shapes *shapes, const struct bpf_code *code,
+void bpf_shapes__serve(struct bpf_shapes *shapes, struct bpf_code *code,
 		       const struct bpf_request *request);
 void bpf_shapes__close_deleted(struct bpf_shapes *shapes);
 void bpf_shapes__release(struct bpf_shapes *shapes);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/bpf/tables.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -31,7 +30,7 @@ struct loaded_file {
 };
 
 struct bpf_tables {
-	const struct bpf_code *code;
+	struct bpf_code *code;
 	struct diag *diag;
 	int cache;
 	struct ring_buffer *requests;
@@ -48,15 +47,13 @@ struct bpf_tables {
 
 static bool is_loaded(const struct bpf_tables *tables, const struct file_key *key)
 {
-	struct table table;
-
-	return !bpf_map_lookup_elem(tables->code->files, key, &table);
+	return bpf_code__change(tables->code, MAP_FILES, MAP_LOOK_UP, key, NULL);
 }
 
 static void free_nodes(struct bpf_tables *tables, struct loaded_file *file)
 {
 	for (u32 node = file->first_node; node != file->end_node; node++)
-		bpf_map_delete_elem(tables->code->nodes, &node);
+		bpf_code__change(tables->code, MAP_NODES, MAP_DELETE, &node, NULL);
 	tables->nr_nodes -= file->end_node - file->first_node;
 	g_free(file->path);
 }
@@ -64,7 +61,7 @@ static void free_nodes(struct bpf_tables *tables, struct loaded_file *file)
 static void unload_all(struct bpf_tables *tables)
 {
 	vec__for_each(file, &tables->loaded)
-		bpf_map_delete_elem(tables->code->files, &file->key);
+		bpf_code__change(tables->code, MAP_FILES, MAP_DELETE, &file->key, NULL);
 	vec__for_each(file, &tables->loaded)
 		free_nodes(tables, file);
 	tables->loaded.nr = 0;
@@ -95,7 +92,7 @@ static void unload_deleted(struct bpf_tables *tables)
 		}
 		file->missed = file->key.inode && is_deleted(file) ? file->missed + 1 : 0;
 		if (file->missed == MISSES_TO_UNLOAD)
-			bpf_map_delete_elem(tables->code->files, &file->key);
+			bpf_code__change(tables->code, MAP_FILES, MAP_DELETE, &file->key, NULL);
 		tables->loaded.at[nr_kept++] = *file;
 	}
 	tables->loaded.nr = nr_kept;
@@ -104,8 +101,7 @@ static void unload_deleted(struct bpf_tables *tables)
 static bool upload_node(struct bpf_tables *tables, const struct node *node)
 {
 	for (int attempt = 0; attempt < ALLOCATION_ATTEMPTS; attempt++) {
-		if (!bpf_map_update_elem(tables->code->nodes, &tables->next_node, node,
-					 BPF_NOEXIST))
+		if (bpf_code__change(tables->code, MAP_NODES, MAP_ADD, &tables->next_node, node))
 			return ++tables->next_node;
 		sched_yield();
 	}
@@ -148,7 +144,7 @@ static void publish(struct bpf_tables *tables, const struct keyed_file *file,
 		unload_all(tables);
 	if (leaves && !upload_tree(tables, leaves, &table))
 		table = (struct table){};
-	bpf_map_update_elem(tables->code->files, &file->key, &table, BPF_NOEXIST);
+	bpf_code__change(tables->code, MAP_FILES, MAP_ADD, &file->key, &table);
 	loaded.path = g_strdup(object__image(file->object)->path);
 	loaded.end_node = tables->next_node;
 	tables->nr_nodes += loaded.end_node - loaded.first_node;
@@ -251,7 +247,7 @@ static bool start_thread(struct bpf_tables *tables, GError **err)
 	return true;
 }
 
-struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *diag, GError **err)
+struct bpf_tables *bpf_tables__new(struct bpf_code *code, struct diag *diag, GError **err)
 {
 	AUTO(bpf_tables) *tables = g_new(struct bpf_tables, 1);
 

@@ -14,7 +14,7 @@
 struct bpf_tables;
 
 /* @code must outlive the tables. */
-struct bpf_tables *bpf_tables__new(const struct bpf_code *code, struct diag *diag, GError **err);
+struct bpf_tables *bpf_tables__new(struct bpf_code *code, struct diag *diag, GError **err);
 void bpf_tables__free(struct bpf_tables *tables);
 DEFINE_AUTO(bpf_tables)
 

@@ -202,9 +202,9 @@ void bpf_unwinder__describe(struct bpf_unwinder *unwinder, pid_t pid,
 			    const struct process_facts *facts)
 {
 	if (facts)
-		bpf_map_update_elem(unwinder->code->processes, &pid, facts, BPF_ANY);
+		bpf_code__change(unwinder->code, MAP_PROCESSES, MAP_SET, &pid, facts);
 	else
-		bpf_map_delete_elem(unwinder->code->processes, &pid);
+		bpf_code__change(unwinder->code, MAP_PROCESSES, MAP_DELETE, &pid, NULL);
 }
 
 bool bpf_unwinder__attach(struct bpf_unwinder *unwinder, int event_fd, GError **err)
@@ -229,8 +229,8 @@ bool bpf_unwinder__attach_to_wakes(struct bpf_unwinder *unwinder, GError **err)
 
 void bpf_unwinder__watch(struct bpf_unwinder *unwinder, pid_t pid)
 {
-	bpf_map_update_elem(unwinder->code->watched, &(u32){ pid % WATCHED_SLOTS },
-			    &(u64){ WATCHED_BY_PID(pid) }, BPF_ANY);
+	bpf_code__change(unwinder->code, MAP_WATCHED, MAP_SET, &(u32){ pid % WATCHED_SLOTS },
+			 &(u64){ WATCHED_BY_PID(pid) });
 }
 
 s32 bpf_unwinder__woken(struct bytes raw)
@@ -244,8 +244,8 @@ s32 bpf_unwinder__woken(struct bytes raw)
 
 void bpf_unwinder__forget_code(struct bpf_unwinder *unwinder, u64 code)
 {
-	bpf_map_update_elem(unwinder->code->reported_codes, &(u32){ reported_code_slot(code) },
-			    &(u64){ 0 }, BPF_ANY);
+	bpf_code__change(unwinder->code, MAP_REPORTED_CODES, MAP_SET,
+			 &(u32){ reported_code_slot(code) }, &(u64){ 0 });
 }
 
 void bpf_unwinder__preload_command(struct bpf_unwinder *unwinder, const char *program)

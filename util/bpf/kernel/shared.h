@@ -148,6 +148,28 @@ struct identity_query {
 	struct file_key file;
 };
 
+enum changed_map {
+	MAP_FILES,
+	MAP_NODES,
+	MAP_SHAPES,
+	MAP_PROCESSES,
+	MAP_REPORTED_CODES,
+	MAP_WATCHED,
+};
+
+enum map_action {
+	MAP_LOOK_UP,
+	MAP_ADD,
+	MAP_SET,
+	MAP_DELETE,
+};
+
+/* The key and the value are addresses in the recorder. */
+struct map_change {
+	__u32 map, action;
+	__u64 key, value;
+};
+
 /* What the recorder says of a process. */
 struct process_facts {
 	/* Frame pointers do not unwind its generated code. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The programs, which run a walk and send its results to the recorder. */
+#include "util/bpf/kernel/changes.h"
 #include "util/bpf/kernel/scripts.h"
 #include "util/bpf/kernel/walk.h"
 #include "util/bpf/kernel/watched.h"
