@@ -219,6 +219,7 @@ def test_an_unknown_version_gets_native_stacks_and_a_note():
     stacks = record_stacks("user", "./python3", "-S", ALTERNATE, 0.4)
     assert stacks.share("_PyEval_EvalFrameDefault", of="crc32") >= 0.99
     assert not stacks.count("<module>") and "does not know" in stacks.summary
+    assert stacks.count("_PyEval_EvalFrameDefault") <= sum(gaps().values()) <= stacks.count()
 
 
 def test_they_can_be_turned_off(unwinder):

@@ -91,6 +91,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	resolved->has_lost_mappings = resolver->has_lost_mappings;
 	resolved->ends_process = record->raw->header.type == PERF_RECORD_EXIT &&
 				 thread->process->nr_exited == thread->process->nr_threads;
+	resolved->script_gap = SCRIPT_GAP_NONE;
 	memset(resolved->prepared, 0, sizeof(resolved->prepared));
 	record_batch__append(batch);
 	if (resolver->options.no_unwind ||
