@@ -5,6 +5,8 @@
 CROSS_GOALS ?= test-programs
 cross-aarch64: ARCHITECTURE := arm64
 cross-s390x: ARCHITECTURE := s390x
+# Debian has no Criterion for s390x.
+cross-s390x: CROSS_GOALS = all
 SYSROOT = $(shell realpath -m build/guests)/root-$(ARCHITECTURE)
 
 .PHONY: cross-aarch64 cross-s390x
@@ -17,9 +19,10 @@ cross-aarch64 cross-s390x: cross-%:
 		$(CROSS_GOALS)
 
 # GUESTS holds arguments of tests/guests/suite, such as --short or "aarch64 6.1".
+RARE_CPUS = $(if $(filter --short x86_64 aarch64,$(GUESTS)),,s390x)
 .PHONY: guests
 guests:
-	$(Q)scripts/setup/packages install build test guests
+	$(Q)scripts/setup/packages install build test guests $(RARE_CPUS)
 	+$(Q)$(MAKE) test-programs
-	+$(Q)$(MAKE) cross-aarch64
+	+$(Q)$(MAKE) cross-aarch64 $(RARE_CPUS:%=cross-%)
 	$(PYTHON) tests/guests/suite $(GUESTS)

@@ -112,7 +112,9 @@ def busybox(architecture: str) -> Path:
 
 def user_space(architecture: str) -> Path:
     """The root of a guest whose CPU is not the host's. It is the cross-compiler's sysroot too."""
-    packages = re.findall(r"^[^#\s]+", (ROOT / "tests/guests/packages").read_text(), re.M)
+    lines = (ROOT / "tests/guests/packages").read_text().splitlines()
+    packages = [line.split()[0] for line in lines
+                if not line.startswith("#") and f"[!{architecture}]" not in line]
 
     def make(folder: Path) -> None:
         archive = Archive(HOST_SUITE, architecture, folder)

@@ -67,7 +67,7 @@ def test_a_module_that_is_loaded_during_the_recording_has_its_names():
     assert "[zram]" in {path for _, _, path in named} and misnamed(named) == set()
 
 
-@pytest.mark.guest_only(cpu="x86_64", debug_files=True)
+@pytest.mark.guest_only(debug_files=True)
 def test_lines_are_those_of_the_debug_files():
     run("sh", "-ec", LOAD)
     record("-F", 999, "-e", "cpu-clock:k", "sh", "-c", WORK)

@@ -1,6 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbol/disassemble-x86.h"
 
+#if G_BYTE_ORDER == G_BIG_ENDIAN
+
+struct x86_decoder *x86_decoder__new(bool is_64_bit, GError **err)
+{
+	fail(err, "cannot disassemble x86 here: Zydis runs only on little-endian CPUs");
+	return NULL;
+}
+
+void x86_decoder__use_intel_syntax(struct x86_decoder *decoder)
+{
+}
+
+bool x86_decoder__decode(struct x86_decoder *decoder, struct bytes code,
+			 struct instruction *instruction)
+{
+	return false;
+}
+
+#else
+
 #include <Zydis/Zydis.h>
 #include <dlfcn.h>
 
@@ -178,3 +198,5 @@ bool x86_decoder__decode(struct x86_decoder *decoder, struct bytes code,
 	split_text(decoder, &decoded, instruction);
 	return true;
 }
+
+#endif
