@@ -107,7 +107,8 @@ def test_a_running_process_in_a_container(unwinder):
     with running("unshare", "--pid", "--fork", "--kill-child", "--mount-proc", SYSTEM, ALTERNATE,
                  "forever") as target:
         target.stdout.readline()
-        record("--unwinder", unwinder, "-e", "cpu-clock:u", "--tree", target.pid, "--duration", 0.8)
+        record("--unwinder", unwinder, "-e", "cpu-clock:u", "-F", 4000, "--tree", target.pid,
+               "--duration", 0.8)
         target.kill()
     share, wrong = alternation()
     assert share >= 0.9 and wrong == []
