@@ -47,6 +47,13 @@ def test_the_table_says_what_dwarf_says(release, flags):
     assert len(ours) > 30 and list(ours.values()) == theirs.split()
 
 
+def test_a_lookup_names_the_table():
+    program = go_program("system", "system-stack.go")
+    address = re.search(r"(\w+) T main\.main$", run("nm", program).stdout, re.M)[1]
+    assert perf_sf("sframe", "lookup", program, address).stdout.splitlines()[:2] == [
+        "function main.main", "table    runtime"]
+
+
 def test_c_code_has_the_goroutine_that_called_it(unwinder):
     stacks = record_stacks(unwinder, go_program("system", "calls-c.go"))
     to_c = MAIN + r"main\.work;main\._Cfunc_c_\w+[^;]*;runtime\.cgocall;runtime\.asmcgocall[^;]*;"

@@ -158,6 +158,7 @@ const char *row_origin__name(enum row_origin origin)
 		[ROW_SFRAME] = "sframe",
 		[ROW_EH_FRAME] = "eh_frame",
 		[ROW_DEBUG_FRAME] = "debug_frame",
+		[ROW_RUNTIME] = "runtime",
 		[ROW_PLT] = "plt",
 		[ROW_ENTRY_POINT] = "entry-point",
 		[ROW_SIGNAL_TRAMPOLINE] = "signal-trampoline",
