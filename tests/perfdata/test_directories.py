@@ -70,6 +70,16 @@ def test_damage_ends_only_its_own_file():
     assert "data.0 is cut short" in result.stderr and len(result.stdout.splitlines()) == 2999
 
 
+def test_a_cut_file_cannot_pass_a_gate():
+    write_directory()
+    shutil.copytree("perf.data", "cut")
+    gate = "diff", "--fail-if", "total>50%", "perf.data"
+    perf_sf(*gate, "cut")
+    Path("cut/data.2").write_bytes(Path("cut/data.2").read_bytes()[:-8])
+    result = perf_sf(*gate, "cut", check=False)
+    assert result.returncode == 1 and "cut is cut short" in result.stderr
+
+
 def test_what_is_not_a_whole_directory():
     write_directory()
     assert "give the directory" in refusal("report", "-i", "perf.data/data")

@@ -17,7 +17,7 @@ struct part {
 };
 
 struct parts {
-	const struct recording *recording;
+	struct recording *recording;
 	struct diag *diag;
 	VEC(struct part) files;
 	/* The file that is being read, or NULL between chunks. */
@@ -90,8 +90,8 @@ static bool note_times(struct parts *parts, struct part *part, GError **err)
 	return result != SCAN_ERROR;
 }
 
-struct parts *parts__open(struct source *source, const struct recording *recording,
-			  struct diag *diag, GError **err)
+struct parts *parts__open(struct source *source, struct recording *recording, struct diag *diag,
+			  GError **err)
 {
 	AUTO(parts) *parts = g_new0(struct parts, 1);
 
@@ -150,6 +150,7 @@ enum scan_result parts__next(struct parts *parts, struct scanned *record, GError
 		record->in_place = false;
 		if (!part || result == SCAN_RECORD || result == SCAN_ERROR)
 			return result;
+		parts->recording->is_cut_short |= result != SCAN_END;
 		scanner__warn_of_end(part->scanner, result, parts->diag);
 		g_clear_pointer(&part->scanner, scanner__free);
 	}
