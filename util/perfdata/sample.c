@@ -154,6 +154,7 @@ always_inline void take_details(struct sample *sample, struct cursor *cursor,
 	if (type & PERF_SAMPLE_AUX) {
 		sample->aux.size = take_word(cursor);
 		sample->aux.data = cursor__take(cursor, sample->aux.size);
+		cursor__take(cursor, -sample->aux.size % sizeof(u64));
 	}
 }
 
