@@ -1,10 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads what the samples of a precise event need to know of the code. */
+/* Finds calls and jumps, to check return addresses and the samples of precise events. */
 #include <string.h>
 
 #include "arch/x86/x86.h"
 
 #define DIRECT_CALL 0xe8
+#define MAX_CALL_SIZE 8
+
+static bool follows_call(const struct machine_code *code, u64 address, bool may_be_direct)
+{
+	struct x86_instruction call;
+
+	for (u8 size = 2; size <= MAX_CALL_SIZE; size++)
+		if (x86__decode(code, address - size, &call) && call.flow == X86_CALL &&
+		    call.size == size && (may_be_direct || call.opcode != DIRECT_CALL))
+			return true;
+	return false;
+}
+
+bool x86__follows_call(const struct machine_code *code, u64 address)
+{
+	return follows_call(code, address, true);
+}
+
+bool x86__follows_indirect_call(const struct machine_code *code, u64 address)
+{
+	return follows_call(code, address, false);
+}
 
 bool x86__next_direct_call(const struct machine_code *code, struct code_range *range, u64 *target)
 {

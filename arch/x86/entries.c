@@ -5,7 +5,6 @@
 #include "arch/x86/x86.h"
 
 #define MAX_INSTRUCTIONS 12
-#define MAX_CALL_SIZE 8
 #define SYS_EXIT 60
 #define ENDBR "\xf3\x0f\x1e\xfa"
 
@@ -27,21 +26,10 @@ static bool is_end_of_context(const struct machine_code *code, u64 address)
 	return starts_with(code, address, "\x48\x89\xdc\x48\x8b\x3c\x24");
 }
 
-static bool follows_indirect_call(const struct machine_code *code, u64 address)
-{
-	struct x86_instruction call;
-
-	for (u8 size = 2; size <= MAX_CALL_SIZE; size++)
-		if (x86__decode(code, address - size, &call) && call.flow == X86_CALL &&
-		    call.size == size && call.opcode == 0xff)
-			return true;
-	return false;
-}
-
 /* This is exit(main()), or pthread_exit(start()), if the second call never returns. */
 static bool passes_result_on(const struct machine_code *code, u64 address)
 {
-	return follows_indirect_call(code, address) &&
+	return x86__follows_indirect_call(code, address) &&
 	       (starts_with(code, address, "\x89\xc7\xe8") ||
 		starts_with(code, address, "\x48\x89\xc7\xe8") ||
 		starts_with(code, address, "\x48\x63\xf8\xe8"));

@@ -55,6 +55,7 @@ struct instruction_effect x86__instruction_effect(const struct machine_code *cod
 bool x86__next_direct_call(const struct machine_code *code, struct code_range *range, u64 *target);
 bool x86__may_jump_out(const struct machine_code *code, struct code_range function);
 bool x86__follows_call(const struct machine_code *code, u64 address);
+bool x86__follows_indirect_call(const struct machine_code *code, u64 address);
 s32 x86__stack_growth(const struct machine_code *code, u64 start, u64 end);
 s32 x86__frame_pointer_distance(const struct machine_code *code, u64 start, u64 end);
 enum stack_end x86__stack_end(const struct machine_code *code, u64 address, bool may_return);

@@ -13,7 +13,7 @@
 struct split_unit {
 	Dwarf_Die root;
 
-	/* The remaining fields are private. */
+	/* Only dwarf-split.c and dwarf-ranges.c use the remaining fields. */
 	struct dwarf_handle handle;
 	/* The unit is in either its .dwo file or a package. The other is NULL. */
 	struct image *file;
@@ -40,11 +40,6 @@ void split_units__release(struct split_units *units);
 bool dwarf_unit__is_skeleton(Dwarf_Die *unit);
 /* Returns NULL if no file holds the rest of @skeleton. The result lives as long as @units. */
 const struct split_unit *split_units__open(struct split_units *units, Dwarf_Die *skeleton);
-
-typedef void range_visitor(u64 start, u64 end, void *context);
-/* Visits the addresses of @die. @unit is its split unit, or NULL if it is in none. */
-void die__for_each_range(Dwarf_Die *die, const struct split_unit *unit, range_visitor *visit,
-			 void *context);
 
 /* Writes the files of @object's split units to @archive. Returns how many units have none. */
 u32 split_dwarf__write_to_archive(struct object *object, FILE *archive,

@@ -3,11 +3,11 @@
 
 #include <dwarf.h>
 
+#include "util/base/ranges.h"
 #include "util/object/companions.h"
 #include "util/symbol/aranges.h"
-#include "util/symbol/dwarf-split.h"
+#include "util/symbol/dwarf-ranges.h"
 #include "util/symbol/module.h"
-#include "util/base/ranges.h"
 
 /* Entries that are nested more deeply than this are ignored. */
 #define MAX_DIE_DEPTH 256
