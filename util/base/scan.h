@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the lines of kallsyms and of JIT maps without copying. The text need not end with a NUL. */
+/* Reads lines of text, such as kallsyms, without copying. The text need not end with a NUL. */
 #ifndef PERFSF_BASE_SCAN_H
 #define PERFSF_BASE_SCAN_H
 

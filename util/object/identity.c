@@ -41,7 +41,6 @@ u64 digest__of(struct bytes content)
 	return GUINT64_FROM_BE(head) | DIGEST_FLAG;
 }
 
-/* Some releases of perf cannot list a cache that has a short id. */
 void object_set__read_ahead(struct object_set *set, const char *path)
 {
 	struct early_digest early = {};
@@ -64,6 +63,7 @@ u64 object_set__digest(const struct object_set *set, struct bytes content,
 	return digest__of(content);
 }
 
+/* The digest is hashed again, because some releases of perf cannot list a cache with a short id. */
 struct build_id digest__to_id(u64 digest)
 {
 	return build_id__digest_text(DIGEST_PREFIX "%" PRIx64, digest);

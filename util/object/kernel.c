@@ -37,12 +37,7 @@ static struct bytes shared_kallsyms(struct object_set *set)
 
 static bool recorded_in_this_boot(struct object_set *set)
 {
-	struct timespec now, uptime;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return set->facts.live ||
-	       set->facts.end_time / NSEC_PER_SEC >= (u64)(now.tv_sec - uptime.tv_sec);
+	return set->facts.live || (s64)set->facts.end_time >= clock__epoch(CLOCK_BOOTTIME);
 }
 
 static struct bytes kernel_kallsyms(struct object_state *state)

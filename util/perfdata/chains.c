@@ -60,11 +60,9 @@ bool chains__read_frame(const union perf_event *raw, struct frame_definition *fr
 
 u32 chains__marker_version(const union perf_event *raw)
 {
-	if (raw->header.type != PERF_RECORD_HEADER_EVENT_TYPE ||
-	    raw->header.size < sizeof(raw->event_type) ||
-	    memcmp(raw->event_type.event_type.name, MARKER_NAME, sizeof(MARKER_NAME)) != 0)
+	if (named_record__texts(raw, MARKER_NAME).overrun)
 		return 0;
-	return MIN(raw->event_type.event_type.event_id, UINT32_MAX);
+	return MIN(named_record__number(raw), UINT32_MAX);
 }
 
 bool chains__copies_stack(const struct perf_event_attr *attr)

@@ -175,19 +175,24 @@ static char *describe_heap(const u64 *totals)
 
 char *gaps__describe(const struct gaps *gaps, enum gap gap)
 {
-	if (gap == GAP_MAPPINGS)
+	switch (gap) {
+	case GAP_MAPPINGS:
 		return describe_mappings(gaps->totals);
-	if (gap == GAP_SCRIPTS)
-		return describe_scripts(gaps->totals + TOTAL_SCRIPT_GAPS);
-	if (gap == GAP_WAKERS)
-		return describe_wakers(gaps->totals);
-	if (gap == GAP_SWITCHES)
-		return describe_switches(gaps->totals[TOTAL_LOST_SWITCHES]);
-	if (gap == GAP_HEAP)
-		return describe_heap(gaps->totals);
-	if (gap == GAP_PROCESSES)
+	case GAP_PROCESSES:
 		return describe_processes(gaps->totals[TOTAL_PRIVILEGED]);
-	return describe_cpu_time(gaps->totals);
+	case GAP_CPU_TIME:
+		return describe_cpu_time(gaps->totals);
+	case GAP_SCRIPTS:
+		return describe_scripts(gaps->totals + TOTAL_SCRIPT_GAPS);
+	case GAP_WAKERS:
+		return describe_wakers(gaps->totals);
+	case GAP_SWITCHES:
+		return describe_switches(gaps->totals[TOTAL_LOST_SWITCHES]);
+	case GAP_HEAP:
+		return describe_heap(gaps->totals);
+	default:
+		return NULL;
+	}
 }
 
 void gaps__warn(const struct gaps *gaps, struct diag *diag)

@@ -12,12 +12,12 @@
 
 struct code_origin object__origin(const struct object *object)
 {
-	for_each_runtime(runtime)
-		if (object && object->kind == OBJECT_SCRIPT && runtime->walker &&
-		    !strcmp(object->path, runtime->walker->module))
-			return (struct code_origin){ true, runtime };
 	if (!object)
 		return (struct code_origin){};
+	for_each_runtime(runtime)
+		if (object->kind == OBJECT_SCRIPT && runtime->walker &&
+		    !strcmp(object->path, runtime->walker->module))
+			return (struct code_origin){ true, runtime };
 	return (struct code_origin){ object->kind == OBJECT_JIT,
 				     runtimes__first(__atomic_load_n(&object->runtimes,
 								     __ATOMIC_RELAXED)) };

@@ -6,7 +6,7 @@
 
 /* These mark the interpreter, the baseline and the two optimising compilers, and a variant. */
 #define TIER_MARKS "~^+*"
-#define SPECIALISED_MARK '\''
+#define SPECIALISED_MARK "'"
 
 static bool take_prefix(struct bytes *name, const char *prefix)
 {
@@ -29,7 +29,7 @@ static bool take_tier(struct bytes *name)
 			continue;
 		if (name->size && *name->data && strchr(TIER_MARKS, *name->data))
 			*name = (struct bytes){ name->data + 1, name->size - 1 };
-		take_prefix(name, (const char[]){ SPECIALISED_MARK, '\0' });
+		take_prefix(name, SPECIALISED_MARK);
 		return true;
 	}
 	return false;

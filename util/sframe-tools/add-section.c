@@ -118,7 +118,6 @@ struct file_layout *file_layout__plan(const struct image *image, GError **err)
 	AUTO(file_layout) *layout = g_new0(struct file_layout, 1);
 	Elf64_Phdr *load;
 
-	elf_version(EV_CURRENT);
 	layout->image = image;
 	if (!read_all_headers(layout, err) || !place_segment(layout, err))
 		return NULL;

@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+#include "util/object/elf-symbols.h"
+
 struct inspected_file *inspected_file__new(struct object *object, GError **err)
 {
 	AUTO(inspected_file) *input = g_new0(struct inspected_file, 1);
@@ -27,27 +29,18 @@ void inspected_file__free(struct inspected_file *input)
 	g_free(input);
 }
 
-static u64 symbol_value(const struct image *image, u32 table, u32 index)
-{
-	struct bytes bytes =
-		table < image->nr_sections ? image->sections[table].stored : (struct bytes){};
-	struct cursor cursor = cursor__make(bytes.data, bytes.size, image->swap);
-
-	cursor__take(&cursor, (u64)index * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value));
-	return cursor__u64(&cursor);
-}
-
 /* Every relocation gives a function's pc-relative start. Its size depends on the version. */
 static void relocate(const struct image *image, const struct section *relocations, u8 *bytes,
 		     size_t size)
 {
 	struct cursor cursor =
 		cursor__make(relocations->stored.data, relocations->stored.size, image->swap);
+	struct elf_symbols symbols = elf_symbols__open(image, image__section(image, ".symtab"));
 	unsigned int width = size > 2 && bytes[2] == 3 ? 8 : 4;
 
 	while (cursor__left(&cursor) >= sizeof(Elf64_Rela)) {
 		u64 offset = cursor__u64(&cursor), info = cursor__u64(&cursor);
-		u64 value = symbol_value(image, relocations->link, ELF64_R_SYM(info)) +
+		u64 value = elf_symbols__get(&symbols, ELF64_R_SYM(info)).value +
 			    cursor__u64(&cursor) - offset;
 
 		for (unsigned int i = 0; offset < size && width <= size - offset && i < width; i++)

@@ -49,11 +49,11 @@ static void set_style(struct x86_decoder *self, ZydisFormatterStyle style)
 		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
 		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
 	};
+	typeof(ZydisFormatterSetProperty) *set_property = ZYDIS(self, ZydisFormatterSetProperty);
 
 	ZYDIS(self, ZydisFormatterInit)(&self->formatter, style);
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
-		ZYDIS(self, ZydisFormatterSetProperty)
-	(&self->formatter, settings[i][0], settings[i][1]);
+		set_property(&self->formatter, settings[i][0], settings[i][1]);
 	self->is_intel = style == ZYDIS_FORMATTER_STYLE_INTEL;
 }
 

@@ -7,24 +7,17 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/limits.h"
+#include "util/base/scan.h"
 #include "util/base/text.h"
 
 #define TAB_WIDTH 8
-#define BOM "\xef\xbb\xbf"
 
 static bool index_lines(struct source_text *source, GError **err)
 {
-	bool marked =
-		source->bytes.size >= strlen(BOM) && !memcmp(source->bytes.data, BOM, strlen(BOM));
-
-	for (size_t start = marked ? strlen(BOM) : 0; start < source->bytes.size;) {
-		const u8 *end =
-			memchr(source->bytes.data + start, '\n', source->bytes.size - start);
-
-		if (!vec__push(&source->lines, start))
+	for (struct cursor text = scan__start(source->bytes); cursor__left(&text);
+	     scan__line(&text))
+		if (!vec__push(&source->lines, text.at - source->bytes.data))
 			return fail_memory(err);
-		start = end ? (size_t)(end + 1 - source->bytes.data) : source->bytes.size;
-	}
 	return true;
 }
 

@@ -64,11 +64,10 @@ static struct code_range function_at(const struct image *image, u64 address)
 {
 	const struct cfi_sections sections = image__eh_frame(image);
 	AUTO(cfi_table) *table = cfi_table__new(&sections);
-	struct cfi_entry entry;
+	struct code_range function = {};
 
-	if (cfi_table__find(table, address, &entry) != CFI_FOUND)
-		return (struct code_range){};
-	return (struct code_range){ entry.start, entry.end };
+	cfi_table__bounds(table, address, &function.start, &function.end);
+	return function;
 }
 
 static bool find_luajit(const struct image *image, struct interpreter *found)
