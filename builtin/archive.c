@@ -68,7 +68,7 @@ static int archive(int argc, char **argv)
 	command__parse(&archive_argp, argc, argv, &request);
 	paths = input__paths(input);
 	if (paths[1])
-		command__usage_error("an archive holds one recording");
+		command__usage_error("an archive holds one recording: run archive once for each");
 	if (!request.path)
 		request.path = default_path =
 			default_output(strcmp(*paths, "-") ? *paths : "perf.data");

@@ -29,7 +29,8 @@ static bool print_id(struct build_id id, const char *name, GError **err)
 {
 	if (id.size)
 		recording_list__print_build(stdout, id, NULL);
-	return id.size || fail(err, "%s has no build-id", name);
+	return id.size ||
+	       fail(err, "%s has no build-id; the linker adds one with --build-id", name);
 }
 
 static bool print_id_of_file(const char *path, GError **err)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/builtin.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "builtin/settings.h"
@@ -17,9 +18,24 @@ static void print_error(const char *message)
 	fprintf(stderr, "perf-sf: %s\n", line);
 }
 
+/* A user who named no file may not know what the default ones are. */
+static const char *advice_for_default_input(const GError *err)
+{
+	if (!g_error_matches(err, SYSTEM_ERROR, ENOENT))
+		return NULL;
+	if (g_str_has_prefix(err->message, "perf.data: "))
+		return "make a recording with perf-sf record, or name one with -i";
+	if (g_str_has_prefix(err->message, "perf.data.old: "))
+		return "record a second time, or name two profiles";
+	return NULL;
+}
+
 int command__fail(const GError *err)
 {
-	print_error(err->message);
+	g_autofree char *message =
+		g_strjoin("; ", err->message, advice_for_default_input(err), NULL);
+
+	print_error(message);
 	return EXIT_FAILURE;
 }
 
@@ -89,7 +105,9 @@ static void parse_words(const struct argp *argp, int argc, char **argv, void *in
 	if (argp_parse(&wrapper, argc, argv, ARGP_IN_ORDER, &unparsed, input))
 		_Exit(EXIT_USAGE);
 	if (unparsed < argc)
-		command__usage_error("unexpected argument '%s'", argv[unparsed]);
+		command__usage_error(
+			"unexpected argument '%s'; --help shows what the command takes",
+			argv[unparsed]);
 }
 
 struct settings_parser {

@@ -139,7 +139,8 @@ static int complete(int argc, char **argv)
 	/* The second argument looks like an option, so only --help goes through the parser. */
 	if (argc != 3 && argc != 4) {
 		command__parse(&complete_argp, argc, argv, NULL);
-		command__usage_error("complete takes a command and one of its options");
+		command__usage_error(
+			"complete takes a command and one of its options, as in: complete report --sort");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(completions); i++) {
 		const struct completion *entry = &completions[i];

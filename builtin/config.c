@@ -86,7 +86,8 @@ static int cmd_config(int argc, char **argv)
 	if (request.system && request.user)
 		command__usage_error("--system cannot be combined with --user");
 	if (request.list && words->len)
-		command__usage_error("--list takes no names");
+		command__usage_error(
+			"--list takes no names: give a name without --list to see its value");
 	if (!words->len)
 		g_ptr_array_add(words, NULL);
 	for (unsigned int i = 0; i < words->len; i++)

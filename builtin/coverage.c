@@ -116,7 +116,8 @@ static int coverage_main(int argc, char **argv)
 
 	command__parse(&argp, argc, argv, &request);
 	if (!input->paths->len)
-		command__usage_error("name one or more callgrind files");
+		command__usage_error(
+			"name one or more callgrind files, from valgrind --tool=callgrind --dump-instr=yes");
 	/*
 	 * Keep names mangled, as gcov does. genhtml --demangle-cpp shows them with their
 	 * parameters.

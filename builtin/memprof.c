@@ -60,7 +60,7 @@ static int memprof_main(int argc, char **argv)
 
 	command__parse(&argp, argc, argv, &request);
 	if (input__paths(input)[1])
-		command__usage_error("memprof reads one file");
+		command__usage_error("memprof reads one file; report adds up several");
 
 	AUTO(source) *source = source__open(*input__paths(input), &err);
 	AUTO(memprof) *memprof = source ? memprof__load(source, &input->read, &err) : NULL;

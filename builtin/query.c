@@ -38,7 +38,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case ARGP_KEY_ARG:
 		if (request->nr_words == MAX_WORDS)
-			command__usage_error("unexpected argument '%s'", arg);
+			command__usage_error(
+				"unexpected argument '%s'; --help shows what the command takes",
+				arg);
 		request->words[request->nr_words++] = arg;
 		break;
 	case 'e':

@@ -179,7 +179,7 @@ static void check_options(const struct record_options *record)
 		command__usage_error(
 			"--heap follows whole processes: give a command or -p, without -a, -C, -G, -i or -t");
 	if (options->heap_interval && options->clock != CLOCK_MONOTONIC)
-		command__usage_error("--heap needs the clock monotonic");
+		command__usage_error("--heap needs the clock monotonic: leave out -k");
 	if (!*record->output)
 		command__usage_error("-o takes the name of a file");
 }

@@ -30,7 +30,7 @@ struct import_options report__import_options(struct report *report, bool for_tui
 	for (int i = 0; report->mode == REPORT_PROCESSES && i < NR_CRITERIA; i++)
 		if (selection__uses(&options.read->selection, i))
 			command__usage_error(
-				"--processes draws the whole tree, and takes no filter");
+				"--processes draws the whole tree, and takes no filter: leave out the options that select");
 	if (!for_tui &&
 	    (report->mode != REPORT_TABLE || !report_view__needs_inlines(&report->view)))
 		report->input->read.no_inline = true;
@@ -180,7 +180,7 @@ static bool run(struct report *report, GError **err)
 	if (report->web)
 		return show_page(report, err);
 	if (report->tui == CHOSEN_YES && !in_tui)
-		return fail(err, "--tui needs a terminal");
+		return fail(err, "--tui needs a terminal; --stdio prints text instead");
 	if (report->mode == REPORT_HEADER_ONLY)
 		return print_headers(report, NULL, err);
 	if (report->mode == REPORT_DUMP)

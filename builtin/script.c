@@ -162,7 +162,9 @@ static char *handlers_file(char *arg)
 	char *colon = strchr(arg, ':');
 
 	if (g_str_has_suffix(arg, ".pl") || g_str_has_prefix(arg, "perl:"))
-		command__usage_error("-s %s: Perl scripts are not supported", arg);
+		command__usage_error(
+			"-s %s: Perl scripts are not supported; write the handlers in Python, starting from -g python",
+			arg);
 	return colon && is_python(arg, colon - arg) ? colon + 1 : arg;
 }
 

@@ -61,7 +61,9 @@ void stock_perf__run(const char *command, const char *feature, char *const *argu
 	g_autoptr(GError) err = NULL;
 
 	if (!path)
-		command__usage_error("'%s' needs stock perf, and there is none in PATH", request);
+		command__usage_error(
+			"'%s' needs stock perf, and there is none in PATH: install it, on Debian from linux-perf",
+			request);
 	if (!came_back)
 		fprintf(stderr, "perf-sf: handing '%s' to stock perf\n", shown);
 	setenv(TRIED_VARIABLE, now_tried, true);

@@ -100,7 +100,7 @@ static bool save(void *context, struct profile *profile, GString *path, GError *
 	if (!is_text && !exporter)
 		return false;
 	if (g_file_test(path->str, G_FILE_TEST_EXISTS))
-		return fail(err, "%s exists", path->str);
+		return fail(err, "%s exists: choose another name", path->str);
 	for (u32 number = 0; !path->len || g_file_test(path->str, G_FILE_TEST_EXISTS); number++)
 		g_string_printf(path, "perf.hist.%u", number);
 	output = output__open(path->str, 0666, NULL, err);
@@ -262,7 +262,7 @@ static bool run(struct top_request *request, struct capture_stats *stats, GError
 	bool in_tui = is_chosen(report->tui, !report->wants_text) && tui__available(), shown;
 
 	if (report->tui == CHOSEN_YES && !in_tui)
-		return fail(err, "--tui needs a terminal");
+		return fail(err, "--tui needs a terminal; --stdio prints text instead");
 	if (in_tui) {
 		diag__free(*diag);
 		*diag = diag__new(false);

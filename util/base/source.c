@@ -253,6 +253,8 @@ void source__discard(const struct source *source, struct bytes part)
 void source__warn_if_shrunk(const struct source *source, struct diag *diag)
 {
 	if (file__shrank())
-		diag__warn(diag, "%s, or a file that it names, shrank while being read",
-			   source->name);
+		diag__warn(
+			diag,
+			"%s, or a file that it names, shrank while being read, so results may be incomplete: run this again",
+			source->name);
 }

@@ -114,7 +114,7 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,
-		     "this kernel keeps its mappings in a form that the BPF program cannot read");
+		     "this kernel keeps its mappings in a form that the BPF program cannot read: use --unwinder user");
 		return NULL;
 	}
 	return g_steal_pointer(&code);

@@ -166,7 +166,8 @@ static bool add_output(struct bpf_unwinder *unwinder, const struct perf_event_at
 	int *output;
 
 	if ((u32)cpu >= unwinder->code->nr_cpus || index >= unwinder->nr_outputs)
-		return fail(err, "the BPF unwinder needs one ring for each CPU");
+		return fail(err,
+			    "the BPF unwinder needs one ring for each CPU: use --unwinder user");
 	output = &unwinder->outputs[index];
 	if (*output >= 0)
 		close(*output);

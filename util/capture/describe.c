@@ -93,7 +93,10 @@ static bool describe_event(struct recording *recording, const struct events *eve
 	if (!event)
 		return false;
 	if (!opened->ids.nr)
-		return fail(err, "%s is not available on the chosen CPUs", planned->name);
+		return fail(
+			err,
+			"%s is not available on the chosen CPUs: choose others with -C, or another event from perf-sf list",
+			planned->name);
 	event->leader = planned->leader;
 	event->group_name = planned->group_name;
 	for (u32 i = 0; i < nr_ids; i++)

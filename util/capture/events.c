@@ -238,7 +238,8 @@ static bool attach(struct events *events, GError **err)
 			    (!round || processes == events->processes.ids.nr);
 		g_usleep(ATTACH_PAUSE_USEC);
 	}
-	return events->counters.nr || fail(err, "the process has ended");
+	return events->counters.nr ||
+	       fail(err, "the process has ended, so there is nothing to attach to");
 }
 
 static bool open_on_cgroup(struct events *events, const char *name, GError **err)

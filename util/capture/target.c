@@ -177,7 +177,8 @@ int target__open_cgroup(const char *name, GError **err)
 	int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	if (!path)
-		fail(err, "no cgroup file system is mounted");
+		fail(err,
+		     "no cgroup file system is mounted, and -G needs one: mount cgroup2, or use --tree");
 	else if (fd < 0)
 		fail_errno(err, "cannot open the cgroup %s", path);
 	return fd;

@@ -110,6 +110,10 @@ bool workload__start(struct workload *workload, GError **err)
 	if (send(workload->channel, &(char){ ORDER_EXECUTE }, 1, MSG_NOSIGNAL) != 1)
 		return fail_errno(err, "cannot run %s", workload->program);
 	if (read(workload->channel, &code, sizeof(code)) == sizeof(code)) {
+		if (code == ENOENT && !strchr(workload->program, '/') &&
+		    g_file_test(workload->program, G_FILE_TEST_IS_REGULAR))
+			return fail(err, "cannot run %s: it is not in PATH, so write ./%s",
+				    workload->program, workload->program);
 		errno = code;
 		return fail_errno(err, "cannot run %s", workload->program);
 	}

@@ -25,7 +25,8 @@ struct perf_cpu_map *cpus__parse(const char *list, GError **err)
 	if (valid)
 		return cpus;
 	perf_cpu_map__put(cpus);
-	fail(err, "'%s' is not a list of CPUs that are online", list ?: "");
+	fail(err, "'%s' is not a list of CPUs that are online; lscpu shows them, in the form 0,2-3",
+	     list ?: "");
 	return NULL;
 }
 

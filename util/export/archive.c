@@ -93,8 +93,10 @@ static void write_object(struct object *object, void *context)
 
 	start(writer);
 	if (!cache__write_to_archive(object, writer->out, &writer->written))
-		diag__warn(diag, "%s was not found, so the archive cannot name its code",
-			   object->path);
+		diag__warn(
+			diag,
+			"%s was not found, so the archive cannot name its code: make the archive where it was recorded, or give --symfs",
+			object->path);
 	else if (split_dwarf__write_to_archive(object, writer->out, &writer->written))
 		diag__warn(
 			diag,

@@ -104,7 +104,9 @@ static bool write_record(struct perf_data_copy *rewrite, const struct record *re
 	if (type == PERF_RECORD_SAMPLE)
 		return write_sample(rewrite, record, err);
 	if (type == PERF_RECORD_AUXTRACE)
-		diag__warn(rewrite->diag, "hardware trace data is left out");
+		diag__warn(
+			rewrite->diag,
+			"hardware trace data is left out, because perf-sf does not decode it: keep the original for perf");
 	/*
 	 * Records of other types describe the old file's layout, or would make older versions of
 	 * perf stop.
@@ -170,8 +172,9 @@ static bool can_select(const struct selection *selection, GError **err)
 	for (enum criterion criterion = 0; criterion < NR_CRITERIA; criterion++)
 		if (criterion != SELECT_CPUS && criterion != SELECT_TIMES &&
 		    selection__uses(selection, criterion))
-			return fail(err,
-				    "a perf recording can be narrowed by --cpu and --time only");
+			return fail(
+				err,
+				"a perf recording can be narrowed by --cpu and --time only: leave out the other selections, or choose another format");
 	return true;
 }
 

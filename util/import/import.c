@@ -12,7 +12,9 @@ static const struct importer *find_importer(const struct source *source, GError 
 	for (size_t i = 0; i < ARRAY_SIZE(importers); i++)
 		if (importers[i]->recognise(source->head))
 			return importers[i];
-	fail(err, "%s is not a perf recording, a callgrind file or a LuaJIT profile", source->name);
+	fail(err,
+	     "%s is not a perf recording, a callgrind file or a LuaJIT profile: give a file that a profiler wrote, such as perf.data",
+	     source->name);
 	return NULL;
 }
 

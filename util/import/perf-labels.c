@@ -58,7 +58,8 @@ struct labeller *labeller__new(struct profile *profile, struct stream *stream,
 	for (; *fields; fields++) {
 		if (some_event_has(labeller, *fields))
 			continue;
-		fail(err, "'%s' is neither a sort key nor a field of a recorded tracepoint",
+		fail(err,
+		     "'%s' is neither a sort key nor a field of a recorded tracepoint; perf-sf-report(1) lists the keys",
 		     *fields);
 		return NULL;
 	}

@@ -101,7 +101,7 @@ static bool read_entries(struct archive *archive, struct bytes bytes, GError **e
 			return fail_memory(err);
 	}
 	vec__sort(&archive->entries, compare_entries, NULL);
-	return header || fail(err, "the archive is cut short");
+	return header || fail(err, "the archive is cut short: copy it again");
 }
 
 static bool check_entries(const struct archive *archive, GError **err)
@@ -110,7 +110,9 @@ static bool check_entries(const struct archive *archive, GError **err)
 
 	if (marker.size != strlen(MARKER_CONTENT) ||
 	    memcmp(marker.data, MARKER_CONTENT, marker.size))
-		return fail(err, "the archive has an unknown version");
+		return fail(
+			err,
+			"the archive has an unknown version: read it with the perf-sf that wrote it");
 	return archive__recording(archive).size || fail(err, "the archive holds no recording");
 }
 

@@ -104,7 +104,9 @@ static int lock_cache(const struct cache *cache, GError **err)
 
 	if ((!geteuid() && passes_through_users_directory(directory)) ||
 	    (!stat(directory, &status) && status.st_uid != geteuid())) {
-		fail(err, "the cache %s belongs to another user", directory);
+		fail(err,
+		     "the cache %s belongs to another user: name one of your own with --buildid-dir",
+		     directory);
 		return -1;
 	}
 	if (!make_directory(directory, err))

@@ -28,8 +28,10 @@ static struct bytes shared_kallsyms(struct object_set *set)
 	if (!set->kallsyms_modules && set->facts.live)
 		set->kallsyms_modules = running_kernel__modules();
 	if (!found->path && !found_file__read(found, path) && set->options.kallsyms)
-		diag__warn(set->options.diag, "cannot read %s: kernel code is shown by address",
-			   path);
+		diag__warn(
+			set->options.diag,
+			"cannot read %s: kernel code is shown by address; check the path of --kallsyms",
+			path);
 	text = found->bytes;
 	pthread_mutex_unlock(&set->kallsyms_lock);
 	return !set->options.kallsyms && hides_addresses(text) ? (struct bytes){} : text;

@@ -254,9 +254,10 @@ static void find_file(struct image_search *search, const struct object_descripti
 					DIGEST_OF_NOTHING :
 					0;
 	if (search->saw_other_build || search->overwritten)
-		diag__warn(state->set->options.diag,
-			   "%s is not the build that was recorded: its code is shown by address",
-			   state->file_path);
+		diag__warn(
+			state->set->options.diag,
+			"%s is not the build that was recorded: its code is shown by address; add that build with perf-sf buildid-cache --add",
+			state->file_path);
 }
 
 static struct bytes own_vdso(void)

@@ -103,7 +103,9 @@ static bool admit(struct reader *reader, const struct scanned *record, GError **
 	if (!raw)
 		return fail_memory(err);
 	if (reader->recording->swapped && !record__swap(reader->recording, raw)) {
-		diag__warn(reader->diag, "%s: damaged records were left out", reader->source->name);
+		diag__warn(reader->diag,
+			   "%s: damaged records were left out, so costs may be too low",
+			   reader->source->name);
 		discard(reader, raw);
 		return true;
 	}

@@ -171,8 +171,9 @@ bool profile__merge(struct profile *into, const struct profile *from, GError **e
 	u32 *ids;
 
 	if ((into->has_stacks && from->edges.nr) || (from->has_stacks && into->edges.nr))
-		return fail(err,
-			    "a profile of call chains cannot be merged with one of call edges");
+		return fail(
+			err,
+			"a profile of call chains cannot be merged with one of call edges: export the recording as a callgrind file first");
 	if (into->branch_view != from->branch_view)
 		return fail(err,
 			    "only some of the inputs have branch stacks; give --no-branch-stack");

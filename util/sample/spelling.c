@@ -194,7 +194,8 @@ u32 functions__find(const struct profile *profile, const char *name, GError **er
 	if (!functions__match(profile, name, &found))
 		fail_memory(err);
 	else if (!found.nr)
-		fail(err, "no function matches '%s'", name);
+		fail(err, "no function matches '%s'; perf-sf query list functions shows the names",
+		     name);
 	else if (found.nr > 1)
 		fail_ambiguous(profile, name, &found, err);
 	else

@@ -184,7 +184,8 @@ static bool check_column(const struct column_choice *choice, const struct record
 		return fail(err, "the samples of %s were recorded without the field '%s'",
 			    lacking->name, columns[column].name);
 	if (lacking && columns[column].extends)
-		return fail(err, "the field '%s' needs the field '%s'", columns[column].name,
+		return fail(err, "the field '%s' needs the field '%s': add that to -F",
+			    columns[column].name,
 			    columns[__builtin_ctzll(columns[column].extends)].name);
 	return true;
 }

@@ -55,7 +55,8 @@ static bool check_event_name(const struct script *script, const char *name, GErr
 	vec__for_each(event, &stream__recording(script->stream)->events)
 		if (has_name(*event, name))
 			return true;
-	return !name || fail(err, "%s has no event '%s'", script->source->name, name);
+	return !name || fail(err, "%s has no event '%s'; perf-sf evlist shows its events",
+			     script->source->name, name);
 }
 
 struct script *script__open(const struct script_options *options, GError **err)

@@ -100,7 +100,7 @@ static bool place_segment(struct file_layout *layout, GError **err)
 	layout->address = base + layout->offset;
 	if (layout->offset - file_end > MAX_PADDING)
 		layout->offset = file_end;
-	return layout->load_index || fail(err, "no loadable segment");
+	return layout->load_index || fail(err, "it has no loadable segment");
 }
 
 /* Returns the program header of @type, and adds one if there is none. */

@@ -107,7 +107,8 @@ static bool verify(struct sframe_job *job, GError **err)
 	for (int kind = 0; kind < FINDING_OMITTED; kind++)
 		printf(", %" PRIu64 " %s", bytes[kind], finding_kind__name(kind));
 	putchar('\n');
-	return !bytes[FINDING_WRONG] || fail(err, ".sframe has wrong rows");
+	return !bytes[FINDING_WRONG] ||
+	       fail(err, ".sframe has wrong rows: they disagree with .eh_frame");
 }
 
 static bool generate(struct sframe_job *job, GError **err)

@@ -67,14 +67,16 @@ bool inspected_file__read_sframe(struct inspected_file *input, GError **err)
 bool inspected_file__need_sframe(struct inspected_file *input, GError **err)
 {
 	return inspected_file__read_sframe(input, err) &&
-	       (input->sframe->tables.nr || fail(err, "no SFrame data"));
+	       (input->sframe->tables.nr ||
+		fail(err, "it has no SFrame data; perf-sf sframe generate adds it to a copy"));
 }
 
 bool inspected_file__need_eh_frame(const struct inspected_file *input, GError **err)
 {
 	if (input->image->type != ET_EXEC && input->image->type != ET_DYN)
-		return fail(err, "not a linked program or library");
-	return input->dwarf->eh_frame || fail(err, "no .eh_frame");
+		return fail(err, "it is not a linked program or library: link it first");
+	return input->dwarf->eh_frame ||
+	       fail(err, "it has no .eh_frame: build it with -fasynchronous-unwind-tables");
 }
 
 static bool visit_rows(const struct sframe_function *function, const struct sframe_visitor *visitor,

@@ -243,7 +243,9 @@ bool sframe_writer__finish(struct sframe_writer *writer, u64 address, GError **e
 		s64 distance = function->start - (address + (entries.at - writer->out.at));
 
 		if (writer->version == 2 && distance != (s32)distance)
-			return fail(err, "the code is too far from the table for SFrame version 2");
+			return fail(
+				err,
+				"the code is too far from the table for SFrame version 2: use --version 3");
 		put(&entries, distance, writer->version == 3 ? 8 : 4);
 		put(&entries, function->size, 4);
 		put(&entries, rows.at - first_row, 4);

@@ -118,7 +118,9 @@ bool stream__time_span(struct stream *stream, u64 *first, u64 *last, GError **er
 	if (*last)
 		return true;
 	if (!source || !source->all.size)
-		return fail(err, "a time range in percent needs a file, not a pipe");
+		return fail(
+			err,
+			"a time range in percent needs a file, not a pipe: give seconds, or save the pipe to a file");
 	reader = reader__open(source, NULL, err);
 	for (; reader && (raw = reader__next(reader, NULL)); reader__release(reader)) {
 		if (raw->header.type != PERF_RECORD_SAMPLE ||
@@ -151,7 +153,9 @@ static bool read_record(void *context, struct raw_batch *input, struct record *r
 	const union perf_event *raw = reader__next(stream->reader, err);
 
 	if (raw && !record__parse(record, stream->recording, raw)) {
-		diag__warn(stream->diag, "%s: damaged records were left out", stream->source->name);
+		diag__warn(stream->diag,
+			   "%s: damaged records were left out, so costs may be too low",
+			   stream->source->name);
 		*record = (struct record){ .raw = (const union perf_event *)&stream->placeholder };
 	}
 	learn_build_ids(stream);

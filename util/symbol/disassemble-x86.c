@@ -69,7 +69,8 @@ struct x86_decoder *x86_decoder__new(bool is_64_bit, GError **err)
 
 	self->library = dlopen(name, RTLD_NOW);
 	if (!self->library) {
-		fail(err, "cannot disassemble x86 without Zydis: %s", dlerror());
+		fail(err, "cannot disassemble x86 without Zydis: %s; install it, or give --no-asm",
+		     dlerror());
 		return NULL;
 	}
 	self->decode = ZYDIS(self, ZydisDecoderDecodeFull);

@@ -96,7 +96,9 @@ static bool start(struct disassembler *self, u16 machine, GError **err)
 		return fail(err, "cannot disassemble code for ELF machine %u", machine);
 	self->library = dlopen(CAPSTONE_LIBRARY, RTLD_NOW);
 	if (!self->library)
-		return fail(err, "cannot disassemble without Capstone: %s", dlerror());
+		return fail(err,
+			    "cannot disassemble without Capstone: %s; install it, or give --no-asm",
+			    dlerror());
 	if (CAPSTONE(self, cs_open)(self->set->arch, self->set->mode, &self->handle))
 		return fail(err, "this build of Capstone lacks ELF machine %u", machine);
 	CAPSTONE(self, cs_option)(self->handle, CS_OPT_DETAIL, CS_OPT_ON);

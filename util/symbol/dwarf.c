@@ -142,7 +142,7 @@ static void attach_supplement(struct debug_info *info, const struct image *image
 	else if (image__section(image, ".gnu_debugaltlink"))
 		diag__warn(
 			info->options->diag,
-			"%s: the file that dwz made is missing, so some inlined functions are not shown",
+			"%s: the file that dwz made is missing, so some inlined functions are not shown: install the whole debug package",
 			info->object->path);
 }
 
@@ -234,7 +234,7 @@ static void open_split_unit(struct debug_info *info, struct dwarf_scope *unit)
 	if (!unit->split)
 		diag__warn(
 			info->options->diag,
-			"%s: .dwo files are missing or of another build, so some inlined functions are not shown",
+			"%s: .dwo files are missing or of another build, so some inlined functions are not shown: restore those of the recorded build",
 			info->object->path);
 }
 

@@ -73,11 +73,12 @@ static void choose_chain_defaults(struct report_view *view, const struct profile
 static bool choose_defaults(struct report_view *view, const struct profile *profile, GError **err)
 {
 	if (!profile->metrics.nr)
-		return fail(err, "the input has no event");
+		return fail(err, "the input has no event, so there is nothing to report");
 	if (view->order.nr_fields && !profile__property(profile, PROPERTY_FIELDS))
-		return fail(err, "'%s' is not a sort key", view->order.fields[0]);
+		return fail(err, "'%s' is not a sort key; perf-sf-report(1) lists them",
+			    view->order.fields[0]);
 	if (view->branch_view != BRANCH_PAIRS_IF_ANY && view->branch_view != profile->branch_view)
-		return fail(err, "the input has no branch stacks");
+		return fail(err, "the input has no branch stacks: record with -b");
 	if ((!view->order.nr && !sort_order__add(&view->order, default_order(profile), err)) ||
 	    (view->parent && !sort_order__add(&view->order, "parent", err)))
 		return false;
@@ -296,11 +297,12 @@ static bool print_tables(struct report_view *view, struct profile *profile, FILE
 		if (!table)
 			return false;
 		if (!table->order.nr)
-			diag__warn(view->read->diag,
-				   has_cost(&profile->metrics.at[i]) ?
-					   "nothing of '%s' is selected" :
-					   "'%s' has no samples",
-				   profile->metrics.at[i].name);
+			diag__warn(
+				view->read->diag,
+				has_cost(&profile->metrics.at[i]) ?
+					"nothing of '%s' is selected: check the names and times in the options, or lower --percent-limit" :
+					"'%s' has no samples: record for longer; the summary of record gives the likely reason",
+				profile->metrics.at[i].name);
 		if (first && !view->text.quiet)
 			print_opening(out, table, view);
 		first = false;

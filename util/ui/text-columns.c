@@ -49,7 +49,8 @@ bool text_options__add_fields(struct text_options *options, const char *names,
 		if (!memchr(options->fields, (int)field, options->nr_fields))
 			options->fields[options->nr_fields++] = field;
 	}
-	return options->nr_fields || fail(err, "no field was named");
+	return options->nr_fields ||
+	       fail(err, "no field was named: give fields such as overhead,sym");
 }
 
 static bool is_key(const struct text_column *at)

@@ -122,8 +122,9 @@ static bool from_dwarf(struct lookup *lookup, enum row_origin origin)
 	enum cfi_result result = table ? seek_row(lookup, table) : CFI_ABSENT;
 
 	if (result == CFI_DAMAGED) {
-		diag__warn(tables->diag, "%s: part of .%s cannot be read", tables->object->path,
-			   walk_source__name(source));
+		diag__warn(tables->diag,
+			   "%s: part of .%s cannot be read, so stacks through that code may be cut",
+			   tables->object->path, walk_source__name(source));
 		lookup->origin = ROW_DAMAGED;
 	}
 	if (result != CFI_FOUND)

@@ -37,7 +37,9 @@ static bool list_hottest(const struct annotate_choice *choice, struct cost_graph
 		    !vec__push(functions, *function))
 			return fail_memory(err);
 	}
-	return functions->nr || fail(err, "no function has a cost to annotate");
+	return functions->nr ||
+	       fail(err,
+		    "no function has a cost to annotate; perf-sf report shows what the profile holds");
 }
 
 /* Lists every function of the name, because the compiler may have split or cloned it. */
@@ -55,7 +57,9 @@ static bool list_named(const struct annotate_choice *choice, struct cost_graph *
 	functions->nr = kept;
 	vec__sort(functions, compare_self, graph);
 	return kept ||
-	       fail(err, "no function named '%s' has a cost in this profile", choice->symbol);
+	       fail(err,
+		    "no function named '%s' has a cost in this profile; perf-sf query list functions shows those that do",
+		    choice->symbol);
 }
 
 bool annotate_choice__list(const struct annotate_choice *choice, struct profile *profile,

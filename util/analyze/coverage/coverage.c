@@ -326,5 +326,7 @@ bool coverage__finish(struct coverage *coverage, GError **err)
 			coverage->items.at[kept++] = *item;
 	coverage->items.nr = kept;
 	vec__sort(&coverage->items, compare_items, NULL);
-	return kept || fail(err, "no source file is left to cover");
+	return kept ||
+	       fail(err,
+		    "no source file is left to cover: check the options that choose files, and build with -g");
 }

@@ -51,7 +51,9 @@ static bool find_cost(struct condition *condition, const struct diff *diff, GErr
 		condition->cost = condition->self ? entry->self : entry->inclusive;
 		return true;
 	}
-	return fail(err, "'%s' has no cost on either side", condition->function);
+	return fail(err,
+		    "'%s' has no cost on either side: name a function that the runs spend time in",
+		    condition->function);
 }
 
 static void judge(struct condition *condition, double before_scale)
@@ -73,9 +75,13 @@ bool gate__check(struct gate *gate, const struct diff *diff, GError **err)
 {
 	/* A recording of a program that failed to start must not pass as a fast one. */
 	if (gate->conditions.nr && diff->empty_run)
-		return fail(err, "%s has no cost to compare", diff->empty_run);
+		return fail(
+			err,
+			"%s has no cost to compare: record a longer run, or select less narrowly",
+			diff->empty_run);
 	if (gate->conditions.nr && diff->cut_run)
-		return fail(err, "%s is cut short, so its cost cannot be judged", diff->cut_run);
+		return fail(err, "%s is cut short, so its cost cannot be judged: record it again",
+			    diff->cut_run);
 	vec__for_each(condition, &gate->conditions) {
 		if (!find_cost(condition, diff, err)) {
 			g_prefix_error(err, "%s: ", condition->text);

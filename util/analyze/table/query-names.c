@@ -60,8 +60,8 @@ static bool find_path(struct query_target *subject, const struct profile *profil
 	if (!match_paths(profile, subject->kind, name, &found))
 		fail_memory(err);
 	else if (!found.nr)
-		fail(err, "no %s matches '%s'", subject->kind == QUERY_FILE ? "file" : "object",
-		     name);
+		fail(err, "no %s matches '%s'; perf-sf query list shows the names",
+		     subject->kind == QUERY_FILE ? "file" : "object", name);
 	else if (found.nr > 1)
 		fail_ambiguous(name, &found, err);
 	else
@@ -96,7 +96,10 @@ static bool guess_kind(const struct profile *profile, const char *name, enum que
 				    words[*kind], name, words[candidate], name);
 		*kind = candidate;
 	}
-	return *kind != QUERY_ANY || fail(err, "no object, file or function matches '%s'", name);
+	return *kind != QUERY_ANY ||
+	       fail(err,
+		    "no object, file or function matches '%s'; perf-sf query list shows the names",
+		    name);
 }
 
 bool query_target__find(struct query_target *subject, const struct profile *profile,

@@ -80,7 +80,7 @@ bool sort_order__add(struct sort_order *order, const char *text, GError **err)
 		else
 			add_field(order, *name);
 	}
-	return order->nr || fail(err, "no sort key in '%s'", text);
+	return order->nr || fail(err, "no sort key in '%s': give keys such as dso,sym", text);
 }
 
 u32 sort_order__find(const struct sort_order *order, const char *name)

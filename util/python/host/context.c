@@ -9,7 +9,8 @@ static struct host *host_of(PyObject *context)
 	if (!host ||
 	    (host->resolved && host->resolved->record.raw->header.type == PERF_RECORD_SAMPLE))
 		return host;
-	PyErr_SetString(PyExc_RuntimeError, "no sample is being handled");
+	PyErr_SetString(PyExc_RuntimeError,
+			"no sample is being handled: call this only from within a handler");
 	return NULL;
 }
 

@@ -180,7 +180,8 @@ bool host__feed(struct host *host, GError **err)
 	host->resolved = NULL;
 	if (going && host->samples && !host->handled)
 		diag__warn(script__options(host->script)->read->diag,
-			   "the script has no handler for any of the %" PRIu64 " samples",
+			   "the script has no handler for any of the %" PRIu64
+			   " samples: script -g python writes one to start from",
 			   host->samples);
 	return going && !*err && !PyErr_CheckSignals();
 }

@@ -276,7 +276,9 @@ static bool decode(struct pickle_codec *codec, GError **err)
 {
 	codec->version = number(codec, 0);
 	if (codec->version > PICKLE_VERSION)
-		return fail(err, "the profile was pickled by a newer perfsf");
+		return fail(
+			err,
+			"the profile was pickled by a newer perfsf: upgrade this one, or load the recording again");
 	code_profile(codec);
 	if (!profile__check(codec->profile, err))
 		return false;

@@ -129,7 +129,8 @@ struct terminal *terminal__new(GError **err)
 	catch_signals(terminal);
 	terminal->screen = newterm(NULL, stdout, terminal->keyboard);
 	if (!terminal->screen) {
-		fail(err, "cannot use a terminal of type '%s'", g_getenv("TERM") ?: "");
+		fail(err, "cannot use a terminal of type '%s': set TERM, or give --stdio",
+		     g_getenv("TERM") ?: "");
 		return NULL;
 	}
 	save_reset_sequence();
