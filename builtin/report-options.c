@@ -100,16 +100,6 @@ static int index_of(const char *word, const char *const *words)
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static double parse_percent(const char *option, const char *text)
-{
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
-
-	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
-		command__usage_error("%s: '%s' is not a percentage from 0 to 100", option, text);
-	return percent;
-}
-
 static bool parse_chain_word(struct report *report, const char *word)
 {
 	/* Each list of words is in the order of the enum that it stands for. */
@@ -153,7 +143,7 @@ static void parse_chains(struct report *report, const char *text)
 			report->view.text.chains.limit =
 				command__number("-g", *word, 0, UINT32_MAX);
 		else
-			report->view.text.chains.threshold = parse_percent("-g", *word);
+			report->view.text.chains.threshold = command__percent("-g", *word);
 		report->wants_text = report->threshold_given = true;
 	}
 }
@@ -166,7 +156,7 @@ static const char *optional_value(const char *arg, struct argp_state *state, con
 	return arg ?: otherwise;
 }
 
-static u64 parse_duration(const char *text)
+static u64 parse_time_quantum(const char *text)
 {
 	char *unit;
 	double count = g_ascii_strtod(text, &unit);
@@ -247,7 +237,7 @@ static bool parse_text_option(struct report *report, int key, const char *arg)
 		text->abridge = false;
 		break;
 	case OPT_PERCENT_LIMIT:
-		text->percent_limit = parse_percent("--percent-limit", arg);
+		text->percent_limit = command__percent("--percent-limit", arg);
 		if (!report->threshold_given)
 			text->chains.threshold = text->percent_limit;
 		text->abridge = false;
@@ -408,7 +398,7 @@ static error_t parse_view_option(int key, char *arg, struct argp_state *state)
 		report->view.bottom_up = CHOSEN_NO;
 		break;
 	case OPT_TIME_QUANTUM:
-		report->time_quantum = parse_duration(arg);
+		report->time_quantum = parse_time_quantum(arg);
 		break;
 	case OPT_NO_BRANCH_STACK:
 		report->view.branch_view = BRANCHES_IGNORED;

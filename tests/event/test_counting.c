@@ -42,10 +42,7 @@ static struct counting_options at(const struct counter_place *place)
 
 static struct event_count count_of(u32 index)
 {
-	struct event_count count;
-
-	cr_assert(counting__read(counting, index, &count, NULL));
-	return count;
+	return counting__read(counting, index, 0);
 }
 
 static void touch_new_pages(void)
@@ -159,14 +156,15 @@ Test(counting, places_and_their_children_add_up)
 {
 	const struct counter_place places[] = { { start_stopped_family(), -1, -1 },
 						{ start_stopped_family(), -1, -1 } };
-	u64 faults;
+	u64 faults, counted;
 
 	open_events("page-faults:u", (struct counting_options){ places, 2, .inherit = true });
 	counting__enable(counting);
 	faults = finish_family(places[0].tid) + finish_family(places[1].tid);
-	cr_assert_geq(count_of(0).value, 4 * PAGES);
-	cr_assert_leq(count_of(0).value, faults);
-	cr_assert_geq(count_of(0).value, faults - 4 * STRAY_FAULTS);
+	counted = counting__read(counting, 0, 0).value + counting__read(counting, 0, 1).value;
+	cr_assert_geq(counted, 4 * PAGES);
+	cr_assert_leq(counted, faults);
+	cr_assert_geq(counted, faults - 4 * STRAY_FAULTS);
 }
 
 Test(counting, counting_can_begin_at_exec)
@@ -190,7 +188,8 @@ Test(counting, counting_can_begin_at_exec)
 
 Test(counting, an_event_that_cannot_be_opened_is_named)
 {
-	const struct counting_options options = at(&(struct counter_place){ INT_MAX, -1, -1 });
+	const struct counting_options options =
+		at(&(struct counter_place){ -1, 0, .cgroup_fd = INT_MAX });
 	g_autoptr(GError) err = NULL;
 
 	cr_assert(event_specs__parse(&specs, "page-faults:u", NULL));

@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "util/process/maps.h"
+
 /* Each file has an object set of its own, so that closing it frees everything. */
 static struct keyed_file *new_file(const struct bpf_code *code)
 {
@@ -50,8 +52,7 @@ struct keyed_file *keyed_file__open_vdso(const struct bpf_code *code)
 static struct keyed_file *open_mapping(const struct bpf_code *code, pid_t pid, u64 start, u64 end,
 				       const struct file_key *wanted)
 {
-	g_autofree char *link =
-		g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+	g_autofree char *link = maps__link(pid, start, end);
 	g_autofree char *path = g_file_read_link(link, NULL);
 	g_autofree char *inside = path ? g_strdup_printf("/proc/%d/root%s", pid, path) : NULL;
 	const char *const ways[] = { inside, link };

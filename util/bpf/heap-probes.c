@@ -10,6 +10,7 @@
 #include "util/bpf/program.h"
 #include "util/object/elf-symbols.h"
 #include "util/process/proc.h"
+#include "util/process/maps.h"
 
 EMBED_BPF_OBJECT(heap_object, HEAP_BPF_OBJECT);
 
@@ -188,16 +189,15 @@ bool heap_probes__add_process(struct heap_probes *probes, pid_t pid, GError **er
 	g_autofree char *maps = proc__read(pid, "maps", NULL),
 			*name = g_strdup_printf("process %d", pid);
 	guint before = probes->links->len;
+	struct listed_mapping listed;
 
 	if (!check_safety(pid, err))
 		return false;
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		u64 start = strtoull(line, &line, 16),
-		    end = *line ? strtoull(line + 1, &line, 16) : 0;
-		g_autofree char *path =
-			g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+	for (char *rest = maps; maps__next(&rest, &listed);) {
+		g_autofree char *path = maps__link(pid, listed.start, listed.end);
 
-		if (g_str_has_prefix(line, " r-xp") && !add_file(probes, pid, path, err))
+		if (listed.protection == (PROT_READ | PROT_EXEC) && listed.flags == MAP_PRIVATE &&
+		    !add_file(probes, pid, path, err))
 			return false;
 	}
 	return check_found(probes, before, name, err);

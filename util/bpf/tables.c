@@ -11,6 +11,8 @@
 #include "util/base/vec.h"
 #include "util/bpf/cache.h"
 #include "util/bpf/shapes.h"
+#include "util/process/maps.h"
+#include "util/process/proc.h"
 
 /* Every walk has ended after this time, because a walk is short and cannot be preempted. */
 #define WALKS_ENDED_US 100000
@@ -185,20 +187,13 @@ void bpf_tables__load_file(struct bpf_tables *tables, const char *path)
 
 void bpf_tables__load_process(struct bpf_tables *tables, pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-	g_autofree char *maps = NULL;
-	char *rest;
+	g_autofree char *maps = proc__read(pid, "maps", NULL);
+	struct listed_mapping listed;
 
-	if (!g_file_get_contents(path, &maps, NULL, NULL))
-		return;
-	for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		char permissions[5];
-		u64 start, end;
-
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s", &start, &end, permissions) == 3 &&
-		    permissions[2] == 'x' && strchr(line, '/'))
-			load(tables, keyed_file__open_mapping(tables->code, pid, start, end));
-	}
+	for (char *rest = maps; maps__next(&rest, &listed);)
+		if ((listed.protection & PROT_EXEC) && strchr(listed.path, '/'))
+			load(tables,
+			     keyed_file__open_mapping(tables->code, pid, listed.start, listed.end));
 }
 
 static int serve_request(void *context, void *data, size_t size)

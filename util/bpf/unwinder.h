@@ -2,9 +2,9 @@
 /*
  * Unwinds in the kernel; see Documentation/bpf.md. A program on each sampling event walks the user
  * stack. If it gets to the end, it drops the kernel's sample and writes a finished one to the same
- * ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample is kept,
- * and a report of the frames that were found may come just before it. The
- * program reads the kernel's own mappings, so it need not be told of mmap, fork or exec.
+ * ring, with the chain as raw data and no stack copy. Otherwise the kernel's sample is kept, and a
+ * report of the frames that were found may come just before it. The program reads the kernel's own
+ * mappings, so it need not be told of mmap, fork or exec.
  *
  * For each event: prepare its attr, open it, map its rings, add each ring, attach each descriptor.
  */
@@ -25,9 +25,8 @@ const char *bpf_unwinder__obstacle(const struct perf_event_attr *attr);
 bool bpf_unwinder__is_probe(const struct perf_event_attr *attr);
 
 /*
- * Loads the programs, or fails with the
- * cause. It starts a thread, with all signals blocked, that builds tables. Its descriptors are
- * close-on-exec.
+ * Loads the programs, or fails with the cause. It starts a thread, with all signals blocked, that
+ * builds tables. Its descriptors are close-on-exec.
  */
 struct bpf_unwinder *bpf_unwinder__new(struct bpf_needs needs, struct diag *diag, GError **err);
 void bpf_unwinder__free(struct bpf_unwinder *unwinder);
@@ -78,7 +77,7 @@ void bpf_unwinder__preload_process(struct bpf_unwinder *unwinder, pid_t pid);
  */
 bool bpf_unwinder__finish(struct sample *sample, u64 *room);
 
-/* Returns the report in a sample with such an id. */
+/* Returns the report in a sample that has the id of bpf_unwinder__add_report_ring(). */
 struct bytes bpf_unwinder__report_in(const union perf_event *raw);
 /* @report must be aligned, and must outlive @attachment. One of another sample is ignored. */
 void bpf_unwinder__read_report(struct bytes report, u64 sampled_sp, struct attachment *attachment);

@@ -123,11 +123,9 @@ static bool set_call_graph(struct planned_event *event, enum call_graph mode, u3
 	event->unwound = mode == CALL_GRAPH_SFRAME;
 	if (event->unwound && (attr->sample_type & PERF_SAMPLE_TRANSACTION))
 		return fail(err, "--transaction needs a --call-graph other than sframe");
-	return ask_for_stack(attr,
-			     stack_size		    ?:
-				     event->unwound ? 0 :
-						      DWARF_STACK_SIZE,
-			     event->unwound, err);
+	if (!stack_size && !event->unwound)
+		stack_size = DWARF_STACK_SIZE;
+	return ask_for_stack(attr, stack_size, event->unwound, err);
 }
 
 static void set_fields(struct perf_event_attr *attr, const struct capture_options *options)
@@ -169,9 +167,7 @@ bool attr__for_spec(struct planned_event *event, const struct event_spec *spec, 
 		return false;
 	if (spec->sample_read && is_member)
 		attr->sample_period = attr->freq = 0;
-	if (!set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err))
-		return false;
-	return true;
+	return set_call_graph(event, mode, spec->stack_size ?: options->stack_size, options, err);
 }
 
 bool attr__for_time(struct planned_event *event, const struct capture_options *options,

@@ -128,34 +128,36 @@ bool blocked_thread__sample(struct blocked_thread **thread, struct arena *arena,
 
 void unread_waits__release(struct unread_waits *waits)
 {
-	tid_map__release(&waits->threads, g_free);
+	pid_map__release(&waits->threads, free);
 }
 
 bool unread_waits__follow(struct unread_waits *waits, const struct record *record)
 {
 	const u16 leaves = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	const struct sample *ids = &record->sample;
-	void **slot;
+	struct unread_wait *wait;
 
 	if (!record__is_switch(record->raw))
 		return true;
-	g_free(tid_map__remove(&waits->threads, ids->tid));
-	if ((record->raw->header.misc & leaves) != PERF_RECORD_MISC_SWITCH_OUT)
+	if ((record->raw->header.misc & leaves) != PERF_RECORD_MISC_SWITCH_OUT) {
+		free(pid_map__remove(&waits->threads, ids->tid));
 		return true;
-	slot = tid_map__add(&waits->threads, ids->tid);
-	if (slot)
-		*slot = g_memdup2(&(struct unread_wait){ ids->pid, ids->tid, ids->time },
-				  sizeof(struct unread_wait));
-	return slot;
+	}
+	wait = pid_map__find_or_add(&waits->threads, ids->tid, sizeof(*wait));
+	if (wait)
+		*wait = (struct unread_wait){ ids->pid, ids->tid, ids->time };
+	return wait;
 }
 
 bool unread_waits__take(struct unread_waits *waits, u64 tick_time, u64 now,
 			struct unread_wait *wait)
 {
-	for (u32 i = waits->threads.entries.nr; now < tick_time + MAX_READING_LAG && i--;) {
-		*wait = *(struct unread_wait *)waits->threads.entries.at[i].value;
+	if (now >= tick_time + MAX_READING_LAG)
+		return false;
+	pid_map__for_each(entry, &waits->threads) {
+		*wait = *(struct unread_wait *)entry->value;
 		if (wait->since + READING_AGE <= tick_time) {
-			g_free(tid_map__remove(&waits->threads, wait->tid));
+			free(pid_map__remove(&waits->threads, wait->tid));
 			return true;
 		}
 	}

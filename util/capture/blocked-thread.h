@@ -7,7 +7,7 @@
 #define PERFSF_CAPTURE_BLOCKED_THREAD_H
 
 #include "util/capture/options.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/perfdata/record.h"
 #include "util/runtime/script-report.h"
 
@@ -41,7 +41,7 @@ struct unread_wait {
 
 /* The threads that are blocked and have not been read yet. Zeroed is empty. */
 struct unread_waits {
-	struct tid_map threads;
+	struct pid_map threads;
 };
 
 void unread_waits__release(struct unread_waits *waits);

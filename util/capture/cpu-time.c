@@ -115,9 +115,8 @@ static u64 margin(const struct cpu_time_check *check, const struct cpu_time_read
 	const struct cpu_time_reading *last = &check->last;
 	const struct perf_event_attr *attr = attr_of(check);
 	bool is_clock = attr__is_clock(attr);
-	u64 period = !attr->freq ? attr->sample_period :
-		     is_clock	 ? NSEC_PER_SEC / attr->sample_freq :
-				   now->sampled / MAX(now->samples, 1);
+	u64 period = attr->freq && !is_clock ? now->sampled / MAX(now->samples, 1) :
+					       attr__clock_period(attr);
 	/* Lost samples are reported as such. */
 	double periods = MARGIN_PERIODS + (double)growth(last->lost, now->lost);
 	double lag = (double)MAX(last->lag, now->lag) * g_get_num_processors();

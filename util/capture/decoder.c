@@ -169,9 +169,7 @@ static const struct planned_event *blocking_event(const struct capture_decoder *
 /* False when memory runs out. */
 static bool sample_if_blocked(struct capture_decoder *decoder, pid_t pid, pid_t tid)
 {
-	const struct event *event =
-		decoder->events->opened->events
-			.at[blocking_event(decoder) - decoder->events->plan->events.at];
+	const struct event *event = events__time_event(decoder->events, TIME_BLOCKED);
 	struct interpreter interpreter = interpreter_of(decoder, pid);
 	struct blocked_thread *blocked;
 
@@ -351,6 +349,17 @@ static bool decode_loss(struct capture_decoder *decoder, const struct tracking_l
 	return mapping_recovery__begin(&decoder->recovery, loss, err);
 }
 
+/* Takes a sample of the tracer's or of --heap, which needs none of the checks of filter(). */
+static bool add_own_sample(struct capture_decoder *decoder, const struct record *record,
+			   GError **err)
+{
+	bool keep = true;
+
+	count_record(decoder->stats, record);
+	return mapping_recovery__follow(&decoder->recovery, record, &keep, err) &&
+	       add(decoder, record, err);
+}
+
 static bool decode_traced(struct capture_decoder *decoder, struct drained_record *drained,
 			  GError **err)
 {
@@ -358,28 +367,21 @@ static bool decode_traced(struct capture_decoder *decoder, struct drained_record
 	struct interpreter interpreter = interpreter_of(decoder, traced->pid);
 	struct bytes reports = drained_record__report(drained);
 	struct record record;
-	bool keep = true;
 
 	if (!traced_threads__decode(&decoder->traced, traced, &record))
 		return true;
 	sample__attach_reports(&record.sample, reports, &decoder->interpreters, &interpreter,
 			       SCRIPT_GAP_NOT_READ, &decoder->arena);
-	count_record(decoder->stats, &record);
-	return mapping_recovery__follow(&decoder->recovery, &record, &keep, err) &&
-	       add(decoder, &record, err);
+	return add_own_sample(decoder, &record, err);
 }
 
 static bool decode_heap(struct capture_decoder *decoder, struct drained_record *drained,
 			GError **err)
 {
 	struct record record;
-	bool keep = true;
 
-	if (!heap_decoder__decode(&decoder->heap, drained, &decoder->arena, &record))
-		return true;
-	count_record(decoder->stats, &record);
-	return mapping_recovery__follow(&decoder->recovery, &record, &keep, err) &&
-	       add(decoder, &record, err);
+	return !heap_decoder__decode(&decoder->heap, drained, &decoder->arena, &record) ||
+	       add_own_sample(decoder, &record, err);
 }
 
 static bool decode(struct capture_decoder *decoder, struct drained_record *drained, GError **err)

@@ -26,12 +26,8 @@ static void free_kept_ids(void *value)
 static struct kept_id *kept_id_for(struct duplicate_filter *filter, const struct sample *sample)
 {
 	const struct kept_id first = { sample->event->index, sample->cpu, sample->id };
-	void **slot = tid_map__add(&filter->threads, sample->tid);
-	struct kept_ids *kept;
+	struct kept_ids *kept = pid_map__find_or_add(&filter->threads, sample->tid, sizeof(*kept));
 
-	if (!slot)
-		return NULL;
-	*slot = kept = *slot ?: calloc(1, sizeof(*kept));
 	if (!kept)
 		return NULL;
 	vec__for_each(known, &kept->ids)
@@ -61,11 +57,11 @@ bool duplicate_filter__check(struct duplicate_filter *filter, const struct recor
 		kept->time = record->sample.time;
 	}
 	if (!*is_duplicate && (type == PERF_RECORD_EXIT || type == PERF_RECORD_FORK))
-		free_kept_ids(tid_map__remove(&filter->threads, (s32)record->raw->fork.tid));
+		free_kept_ids(pid_map__remove(&filter->threads, (s32)record->raw->fork.tid));
 	return true;
 }
 
 void duplicate_filter__release(struct duplicate_filter *filter)
 {
-	tid_map__release(&filter->threads, free_kept_ids);
+	pid_map__release(&filter->threads, free_kept_ids);
 }

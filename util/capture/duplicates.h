@@ -6,12 +6,12 @@
 #ifndef PERFSF_CAPTURE_DUPLICATES_H
 #define PERFSF_CAPTURE_DUPLICATES_H
 
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/perfdata/record.h"
 
 /* Zeroed is empty. */
 struct duplicate_filter {
-	struct tid_map threads;
+	struct pid_map threads;
 };
 
 /* Takes every record in time order, and sets *@is_duplicate. False when memory runs out. */

@@ -60,6 +60,13 @@ static inline const struct event *events__heap_event(const struct events *events
 	return events->opened->events.at[plan__heap_index(events->plan, kind)];
 }
 
+static inline const struct event *events__time_event(const struct events *events,
+						     enum time_event kind)
+{
+	return events->opened->events
+		.at[plan__time_event(events->plan, kind) - events->plan->events.at];
+}
+
 /* Starts the events that sample. */
 void events__enable(struct events *events);
 void events__disable(struct events *events);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/heap-decoder.h"
 
+#include <sys/param.h>
+
 #include "util/capture/reports.h"
 #include "util/stream/track.h"
 #include "util/unwind/attachment.h"
@@ -16,19 +18,12 @@ struct hooked_program {
 
 void heap_decoder__release(struct heap_decoder *decoder)
 {
-	tid_map__release(&decoder->programs, g_free);
-}
-
-static struct hooked_program *find_program(const struct heap_decoder *decoder, pid_t pid)
-{
-	void **slot = tid_map__find(&decoder->programs, pid);
-
-	return slot ? *slot : NULL;
+	pid_map__release(&decoder->programs, free);
 }
 
 static void end_program(struct heap_decoder *decoder, pid_t pid)
 {
-	g_autofree struct hooked_program *program = tid_map__remove(&decoder->programs, pid);
+	g_autofree struct hooked_program *program = pid_map__remove(&decoder->programs, pid);
 
 	decoder->stats->gaps.totals[TOTAL_HEAP_UNHOOKED] += program && !program->began;
 }
@@ -37,36 +32,35 @@ void heap_decoder__follow(struct heap_decoder *decoder, const struct record *rec
 {
 	const union perf_event *raw = record->raw;
 	bool begins = track__begins_process(raw);
-	void **slot;
+	struct hooked_program *program;
 
 	if (!decoder->events->heap->preload) {
 		decoder->stats->gaps.totals[TOTAL_HEAP_UNPROBED] +=
 			begins && raw->header.type == PERF_RECORD_FORK;
 		return;
 	}
-	if (begins || (raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid))
+	if (begins || track__ends_leader(raw))
 		end_program(decoder, (pid_t)raw->comm.pid);
-	if (begins && raw->header.type == PERF_RECORD_COMM &&
-	    (slot = tid_map__add(&decoder->programs, (pid_t)raw->comm.pid)))
-		*slot = g_memdup2(&(struct hooked_program){ record->sample.time },
-				  sizeof(struct hooked_program));
+	if (track__is_exec(raw) &&
+	    (program = pid_map__find_or_add(&decoder->programs, (pid_t)raw->comm.pid,
+					    sizeof(*program))))
+		program->executed_at = record->sample.time;
 }
 
 void heap_decoder__tick(struct heap_decoder *decoder, u64 time)
 {
 	decoder->stats->gaps.totals[TOTAL_HEAP_LOST] = heap_source__lost(decoder->events->heap);
-	for (u32 i = decoder->programs.entries.nr; i--;) {
-		const struct tid_entry *entry = &decoder->programs.entries.at[i];
+	pid_map__for_each(entry, &decoder->programs) {
 		const struct hooked_program *program = entry->value;
 
 		if (!program->began && program->executed_at + MAX_LOADING_TIME < time)
-			end_program(decoder, entry->tid);
+			end_program(decoder, (pid_t)entry->pid);
 	}
 }
 
 void heap_decoder__describe(struct heap_decoder *decoder, pid_t pid)
 {
-	const struct hooked_program *program = find_program(decoder, pid);
+	const struct hooked_program *program = pid_map__find(&decoder->programs, pid);
 	struct interpreter interpreter = interpreters__of(
 		decoder->interpreters, machine__find_process(decoder->machine, pid));
 
@@ -77,7 +71,7 @@ void heap_decoder__describe(struct heap_decoder *decoder, pid_t pid)
 
 static void begin_program(struct heap_decoder *decoder, const struct heap_record *record)
 {
-	struct hooked_program *program = find_program(decoder, record->pid);
+	struct hooked_program *program = pid_map__find(&decoder->programs, record->pid);
 
 	decoder->stats->gaps.totals[TOTAL_HEAP_PRIVATE] += record->action == HEAP_BEGINS_PRIVATE;
 	if (program)
@@ -96,7 +90,7 @@ static struct bytes checked_reports(struct bytes reports)
 		if (header->kind >= NR_REPORT_KINDS || header->kind == REPORT_WALK ||
 		    header->size < sizeof(*header) || header->size > reports.size - at)
 			break;
-		at += (header->size + sizeof(u64) - 1) & -sizeof(u64);
+		at += roundup(header->size, sizeof(u64));
 	}
 	return (struct bytes){ reports.data, MIN(at, reports.size) };
 }

@@ -15,7 +15,7 @@ struct heap_decoder {
 	struct interpreters *interpreters;
 
 	/* Private. By pid. */
-	struct tid_map programs;
+	struct pid_map programs;
 };
 
 void heap_decoder__release(struct heap_decoder *decoder);

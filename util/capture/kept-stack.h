@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeps the call chain of a sample for as long as a wait lasts or a block is live. */
 #ifndef PERFSF_CAPTURE_KEPT_STACK_H
 #define PERFSF_CAPTURE_KEPT_STACK_H
 

@@ -50,7 +50,7 @@ static void free_process(void *pointer)
 	block_map__release(&process->blocks);
 	g_hash_table_unref(process->stacks);
 	g_tree_unref(process->mappings);
-	g_free(process);
+	free(process);
 }
 
 static void drop_due(struct live_heap *heap)
@@ -62,7 +62,7 @@ static void drop_due(struct live_heap *heap)
 
 void live_heap__release(struct live_heap *heap)
 {
-	tid_map__release(&heap->processes, free_process);
+	pid_map__release(&heap->processes, free_process);
 	drop_due(heap);
 	vec__release(&heap->due);
 }
@@ -70,11 +70,10 @@ void live_heap__release(struct live_heap *heap)
 /* Returns NULL when memory runs out. */
 static struct process_heap *process_of(struct live_heap *heap, s32 pid)
 {
-	void **slot = tid_map__add(&heap->processes, pid);
-	struct process_heap *process = slot ? *slot : NULL;
+	struct process_heap *process =
+		pid_map__find_or_add(&heap->processes, pid, sizeof(*process));
 
-	if (slot && !process) {
-		*slot = process = g_new0(struct process_heap, 1);
+	if (process && !process->stacks) {
 		process->stacks = g_hash_table_new_full(NULL, NULL, NULL, put_stack);
 		process->mappings = g_tree_new_full(compare_ends, NULL, free_mapping, NULL);
 	}
@@ -192,7 +191,7 @@ static void change_mappings(struct live_heap *heap, struct process_heap *process
 
 static void end_process(struct live_heap *heap, s32 pid)
 {
-	struct process_heap *process = tid_map__remove(&heap->processes, pid);
+	struct process_heap *process = pid_map__remove(&heap->processes, pid);
 
 	if (!process)
 		return;
@@ -267,22 +266,23 @@ static void restate_block(struct live_heap *heap, struct due_block due)
 
 bool live_heap__restate(struct live_heap *heap, u64 time)
 {
-	vec__for_each(entry, &heap->processes.entries) {
+	pid_map__for_each(entry, &heap->processes) {
 		const struct process_heap *process = entry->value;
+		s32 pid = (s32)entry->pid;
 
 		block_map__for_each(block, &process->blocks)
 			restate_block(heap, (struct due_block){
 						    g_hash_table_lookup(process->stacks,
 									key_of(block->address)),
-						    HEAP_EVENT_LIVE, entry->tid, block->address,
+						    HEAP_EVENT_LIVE, pid, block->address,
 						    block->size, time });
 		for (GTreeNode *node = g_tree_node_first(process->mappings); node;
 		     node = g_tree_node_next(node)) {
 			const struct live_mapping *mapping = g_tree_node_key(node);
 
 			restate_block(heap,
-				      (struct due_block){ mapping->stack, MMAP_EVENT_LIVE,
-							  entry->tid, mapping->start,
+				      (struct due_block){ mapping->stack, MMAP_EVENT_LIVE, pid,
+							  mapping->start,
 							  mapping->end - mapping->start, time });
 		}
 	}

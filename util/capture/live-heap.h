@@ -9,7 +9,7 @@
 
 #include "util/capture/events.h"
 #include "util/capture/kept-stack.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/process/machine.h"
 
 struct due_block {
@@ -26,7 +26,7 @@ struct live_heap {
 	struct machine *machine;
 
 	/* Private. */
-	struct tid_map processes;
+	struct pid_map processes;
 	const struct resolved *cause;
 	VEC(struct due_block) due;
 	u32 given;

@@ -6,10 +6,7 @@
 
 bool loss_counter__prepare(struct loss_counter *losses)
 {
-	while (losses->reported.nr < losses->events->opened->events.nr)
-		if (!vec__push(&losses->reported, 0))
-			return false;
-	return true;
+	return vec__pad(&losses->reported, losses->events->opened->events.nr);
 }
 
 void loss_counter__release(struct loss_counter *losses)

@@ -81,7 +81,7 @@ static char *explain_time(const struct plan *plan, const struct capture_stats *s
 			  u64 time)
 {
 	const struct perf_event_attr *attr = &plan->events.at[0].attr;
-	u64 period = attr->freq ? NSEC_PER_SEC / attr->sample_freq : attr->sample_period;
+	u64 period = attr__clock_period(attr);
 
 	if (time / ENOUGH_PERIODS >= period && *level_of(attr))
 		return g_strdup_printf(

@@ -40,7 +40,7 @@ static void free_thread(void *pointer)
 
 	g_clear_pointer(&thread->stack, kept_stack__put);
 	g_ref_string_release(thread->comm);
-	g_free(thread);
+	free(thread);
 }
 
 static void drop_due(struct off_cpu *off_cpu)
@@ -52,7 +52,7 @@ static void drop_due(struct off_cpu *off_cpu)
 
 void off_cpu__release(struct off_cpu *off_cpu)
 {
-	tid_map__release(&off_cpu->threads, free_thread);
+	pid_map__release(&off_cpu->threads, free_thread);
 	drop_due(off_cpu);
 	vec__release(&off_cpu->due);
 }
@@ -130,9 +130,7 @@ static u64 max_unsampled(const struct off_cpu *off_cpu)
 	if (off_cpu->on_cpu_event == NO_ID)
 		return MAX_UNSAMPLED;
 	attr = &off_cpu->events->plan->events.at[off_cpu->on_cpu_event].attr;
-	return MAX(MAX_UNSAMPLED,
-		   MAX_UNSAMPLED_PERIODS *
-			   (attr->freq ? NSEC_PER_SEC / attr->sample_freq : attr->sample_period));
+	return MAX(MAX_UNSAMPLED, MAX_UNSAMPLED_PERIODS * attr__clock_period(attr));
 }
 
 static void settle(struct off_cpu *off_cpu, struct timed_thread *thread, u64 now)
@@ -143,14 +141,12 @@ static void settle(struct off_cpu *off_cpu, struct timed_thread *thread, u64 now
 
 static struct timed_thread *find_thread(const struct off_cpu *off_cpu, s32 tid)
 {
-	void **slot = tid_map__find(&off_cpu->threads, tid);
-
-	return slot ? *slot : NULL;
+	return pid_map__find(&off_cpu->threads, tid);
 }
 
 static void end_thread(struct off_cpu *off_cpu, s32 tid, u64 now)
 {
-	struct timed_thread *thread = tid_map__remove(&off_cpu->threads, tid);
+	struct timed_thread *thread = pid_map__remove(&off_cpu->threads, tid);
 
 	if (!thread)
 		return;
@@ -161,14 +157,16 @@ static void end_thread(struct off_cpu *off_cpu, s32 tid, u64 now)
 static struct timed_thread *add_thread(struct off_cpu *off_cpu, const struct resolved *resolved,
 				       struct timed_thread thread)
 {
-	void **slot = tid_map__add(&off_cpu->threads, thread.tid);
+	struct timed_thread *added =
+		pid_map__find_or_add(&off_cpu->threads, thread.tid, sizeof(*added));
 
-	off_cpu->out_of_memory |= !slot;
-	if (!slot)
+	off_cpu->out_of_memory |= !added;
+	if (!added)
 		return NULL;
 	thread.comm = g_ref_string_acquire((char *)resolved->comm);
 	thread.born = thread.began = thread.since;
-	return *slot = g_memdup2(&thread, sizeof(thread));
+	*added = thread;
+	return added;
 }
 
 static bool is_cpu_wide(const struct off_cpu *off_cpu)
@@ -328,8 +326,8 @@ static void note_exec(struct off_cpu *off_cpu, const struct resolved *resolved)
 {
 	const struct sample *ids = &resolved->record.sample;
 
-	for (u32 i = off_cpu->threads.entries.nr; i--;) {
-		const struct timed_thread *thread = off_cpu->threads.entries.at[i].value;
+	pid_map__for_each(entry, &off_cpu->threads) {
+		const struct timed_thread *thread = entry->value;
 
 		if (thread->pid == ids->pid && thread->tid != ids->pid)
 			end_thread(off_cpu, thread->tid, ids->time);
@@ -377,14 +375,14 @@ bool off_cpu__follow(struct off_cpu *off_cpu, const struct resolved *resolved, u
 		note_fork(off_cpu, resolved);
 	else if (raw->header.type == PERF_RECORD_EXIT)
 		end_thread(off_cpu, (s32)raw->fork.tid, now);
-	else if (track__begins_process(raw))
+	else if (track__is_exec(raw))
 		note_exec(off_cpu, resolved);
 	return !off_cpu->out_of_memory;
 }
 
 bool off_cpu__flush(struct off_cpu *off_cpu, u64 now)
 {
-	vec__for_each(entry, &off_cpu->threads.entries)
+	pid_map__for_each(entry, &off_cpu->threads)
 		settle(off_cpu, entry->value, now);
 	return !off_cpu->out_of_memory;
 }
@@ -392,7 +390,6 @@ bool off_cpu__flush(struct off_cpu *off_cpu, u64 now)
 const struct resolved *off_cpu__next(struct off_cpu *off_cpu)
 {
 	struct sample *sample = &off_cpu->current.record.sample;
-	const struct plan *plan = off_cpu->events->plan;
 	const struct due_time *due;
 
 	if (off_cpu->given == off_cpu->due.nr) {
@@ -401,8 +398,7 @@ const struct resolved *off_cpu__next(struct off_cpu *off_cpu)
 	}
 	due = &off_cpu->due.at[off_cpu->given++];
 	off_cpu->current = due->stack->resolved;
-	sample->event = off_cpu->events->opened->events
-				.at[plan__time_event(plan, due->kind) - plan->events.at];
+	sample->event = events__time_event(off_cpu->events, due->kind);
 	sample->id = sample->event->ids.at[0];
 	sample->time = due->end;
 	sample->period = due->end - due->start;

@@ -9,7 +9,7 @@
 
 #include "util/capture/events.h"
 #include "util/capture/stats.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/capture/wait-labels.h"
 #include "util/stream/resolver.h"
 
@@ -28,7 +28,7 @@ struct off_cpu {
 	u32 on_cpu_event;
 
 	/* Private. */
-	struct tid_map threads;
+	struct pid_map threads;
 	VEC(struct due_time) due;
 	u32 given;
 	struct resolved current;

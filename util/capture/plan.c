@@ -458,9 +458,9 @@ bool plan__runs_on(const struct plan *plan, const struct planned_event *event, i
 {
 	const struct perf_cpu_map *own = plan->events.at[event->leader].cpus;
 
-	/* A thread may map its code on one CPU, and run it on another. */
 	if (event->is_made)
 		return false;
+	/* A thread may map its code on one CPU, and run it on another. */
 	return event->role == ROLE_TRACKING ||
 	       (perf_cpu_map__has(plan->cpus, (struct perf_cpu){ cpu }) &&
 		(!own || perf_cpu_map__has(own, (struct perf_cpu){ cpu })));

@@ -94,6 +94,12 @@ static inline bool attr__is_cycles(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_HARDWARE && (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
 }
 
+/* The nanoseconds from one sample of a clock to the next. */
+static inline u64 attr__clock_period(const struct perf_event_attr *attr)
+{
+	return attr->freq ? NSEC_PER_SEC / attr->sample_freq : attr->sample_period;
+}
+
 /* The size of ring that suits the events. */
 size_t plan__ring_size(const struct plan *plan);
 /* Chooses how much stack to copy, now that the size of the rings is known. */

@@ -2,28 +2,28 @@
 #include "util/capture/privileged.h"
 
 /* This leaves ample time for the record of an ordinary exec. */
-#define PATIENCE (2 * NSEC_PER_SEC)
+#define MAX_EXEC_DELAY (2 * NSEC_PER_SEC)
 
 void privilege_watch__release(struct privilege_watch *watch)
 {
-	vec__for_each(suspect, &watch->suspects)
-		g_free(suspect->name);
-	vec__release(&watch->suspects);
+	vec__for_each(process, &watch->silent)
+		g_free(process->name);
+	vec__release(&watch->silent);
 }
 
 bool privilege_watch__expect(struct privilege_watch *watch, pid_t pid, const char *name)
 {
-	if (!vec__reserve(&watch->suspects, watch->suspects.nr + 1))
+	if (!vec__reserve(&watch->silent, watch->silent.nr + 1))
 		return false;
-	watch->suspects.at[watch->suspects.nr++] =
+	watch->silent.at[watch->silent.nr++] =
 		(struct silent_process){ pid, clock__now(watch->options->clock), g_strdup(name) };
 	return true;
 }
 
-static void dismiss(struct privilege_watch *watch, u32 index)
+static void remove_at(struct privilege_watch *watch, u32 index)
 {
-	g_free(watch->suspects.at[index].name);
-	watch->suspects.at[index] = watch->suspects.at[--watch->suspects.nr];
+	g_free(watch->silent.at[index].name);
+	watch->silent.at[index] = watch->silent.at[--watch->silent.nr];
 }
 
 bool privilege_watch__follow(struct privilege_watch *watch, const struct record *record)
@@ -35,9 +35,9 @@ bool privilege_watch__follow(struct privilege_watch *watch, const struct record 
 	if (!is_exit && raw->header.type != PERF_RECORD_COMM &&
 	    raw->header.type != PERF_RECORD_FORK)
 		return true;
-	for (u32 i = watch->suspects.nr; i--;)
-		if (watch->suspects.at[i].pid == tid)
-			dismiss(watch, i);
+	for (u32 i = watch->silent.nr; i--;)
+		if (watch->silent.at[i].pid == tid)
+			remove_at(watch, i);
 	/* Events on CPUs are not closed, and go on sampling such a program. */
 	if (!is_exit || tid != (pid_t)raw->fork.pid || capture_options__cpu_wide(watch->options) ||
 	    !target__status_of(tid).is_alive)
@@ -47,8 +47,8 @@ bool privilege_watch__follow(struct privilege_watch *watch, const struct record 
 
 static void report(struct privilege_watch *watch, const struct silent_process *process)
 {
-	/* A lost record may be the one that would have cleared it. */
-	if (watch->lost_until && process->time < watch->lost_until + PATIENCE)
+	/* A lost record may be the one that would have shown an ordinary exec. */
+	if (watch->lost_until && process->time < watch->lost_until + MAX_EXEC_DELAY)
 		return;
 	watch->stats->gaps.totals[TOTAL_PRIVILEGED]++;
 	if (process->name)
@@ -60,15 +60,15 @@ static void report(struct privilege_watch *watch, const struct silent_process *p
 
 void privilege_watch__tick(struct privilege_watch *watch, u64 now)
 {
-	for (u32 i = watch->suspects.nr; i--;) {
-		struct silent_process *suspect = &watch->suspects.at[i];
+	for (u32 i = watch->silent.nr; i--;) {
+		struct silent_process *process = &watch->silent.at[i];
 
 		/* The process gets its new name a moment after the record of its exit. */
-		if (!suspect->name && now > suspect->time + NSEC_PER_MSEC)
-			suspect->name = target__name_of(suspect->pid);
-		if (now < suspect->time + PATIENCE)
+		if (!process->name && now > process->time + NSEC_PER_MSEC)
+			process->name = target__name_of(process->pid);
+		if (now < process->time + MAX_EXEC_DELAY)
 			continue;
-		report(watch, suspect);
-		dismiss(watch, i);
+		report(watch, process);
+		remove_at(watch, i);
 	}
 }

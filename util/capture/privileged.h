@@ -25,7 +25,7 @@ struct privilege_watch {
 	u64 lost_until;
 
 	/* Private. */
-	VEC(struct silent_process) suspects;
+	VEC(struct silent_process) silent;
 };
 
 void privilege_watch__release(struct privilege_watch *watch);

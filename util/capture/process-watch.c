@@ -9,9 +9,10 @@
 
 #include "util/base/background.h"
 #include "util/capture/priority.h"
+#include "util/stream/track.h"
 
 /* An exec sets the arguments up after its record, and the threads of a process end one by one. */
-#define PATIENCE (50 * NSEC_PER_MSEC)
+#define MAX_RETRY_TIME (50 * NSEC_PER_MSEC)
 /* The descriptors of processes take at most this part of those that the events have left. */
 #define DESCRIPTOR_SHARE 16
 #define RETRY_USEC 1000
@@ -49,7 +50,7 @@ static void free_due(void *pointer)
 
 	if (process->descriptor)
 		close(process->descriptor);
-	g_free(process);
+	free(process);
 }
 
 static u64 now_of(const struct process_watch *watch)
@@ -63,32 +64,28 @@ static bool may_open_more(const struct process_watch *watch)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return watch->events->counters.nr + watch->events->other_descriptors +
-		       (watch->descriptors.entries.nr + 4) * DESCRIPTOR_SHARE <
+		       (pid_map__count(&watch->descriptors) + 4) * DESCRIPTOR_SHARE <
 	       limit.rlim_cur;
 }
 
 static void open_descriptor(struct process_watch *watch, pid_t pid)
 {
 	int descriptor = may_open_more(watch) ? pidfd_open(pid, 0) : -1;
-	void **slot = descriptor > 0 ? tid_map__add(&watch->descriptors, pid) : NULL;
+	void *older = pid_map__find(&watch->descriptors, pid);
 
-	if (slot && *slot)
-		close_descriptor(*slot);
-	if (slot)
-		*slot = GINT_TO_POINTER(descriptor); // NOLINT(performance-no-int-to-ptr)
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	if (descriptor > 0 && pid_map__set(&watch->descriptors, pid, GINT_TO_POINTER(descriptor)))
+		g_clear_pointer(&older, close_descriptor);
 	else if (descriptor >= 0)
 		close(descriptor);
 }
 
 static struct due_process *make_due(struct process_watch *watch, pid_t pid)
 {
-	void **slot = tid_map__add(&watch->due, pid);
-	struct due_process *process;
+	struct due_process *process = pid_map__find_or_add(&watch->due, pid, sizeof(*process));
 
-	if (!slot)
-		return NULL;
-	process = *slot = *slot ?: g_new0(struct due_process, 1);
-	process->deadline = now_of(watch) + PATIENCE;
+	if (process)
+		process->deadline = now_of(watch) + MAX_RETRY_TIME;
 	return process;
 }
 
@@ -104,7 +101,7 @@ static void take_note(struct process_watch *watch, struct process_note note)
 	} else if (process && !process->needs_status) {
 		process->needs_status = true;
 		process->descriptor =
-			GPOINTER_TO_INT(tid_map__remove(&watch->descriptors, note.pid));
+			GPOINTER_TO_INT(pid_map__remove(&watch->descriptors, note.pid));
 	}
 }
 
@@ -138,7 +135,7 @@ static void look_at(struct process_watch *watch, pid_t pid, struct due_process *
 	process->needs_status &= record.status == STATUS_UNKNOWN;
 	if (record.time > process->deadline ||
 	    !(process->needs_command_line || process->needs_status))
-		free_due(tid_map__remove(&watch->due, pid));
+		free_due(pid_map__remove(&watch->due, pid));
 	if (*record.command_line || record.status != STATUS_UNKNOWN)
 		g_async_queue_push(watch->records, process_record__encode(&record));
 }
@@ -152,7 +149,7 @@ static void *run(void *argument)
 	priority__raise();
 	while (goes_on) {
 		struct process_note *note =
-			watch->due.entries.nr ?
+			pid_map__count(&watch->due) ?
 				g_async_queue_timeout_pop(watch->notes, RETRY_USEC) :
 				g_async_queue_pop(watch->notes);
 
@@ -162,9 +159,8 @@ static void *run(void *argument)
 				take_note(watch, *note);
 			g_free(note);
 		}
-		for (u32 i = watch->due.entries.nr; i--;)
-			look_at(watch, watch->due.entries.at[i].tid,
-				watch->due.entries.at[i].value);
+		pid_map__for_each(entry, &watch->due)
+			look_at(watch, (pid_t)entry->pid, entry->value);
 	}
 	return NULL;
 }
@@ -185,9 +181,8 @@ static void send_note(struct process_watch *watch, u32 type, pid_t pid)
 void process_watch__note(struct process_watch *watch, const union perf_event *raw)
 {
 	u32 type = raw->header.type;
-	bool is_exec = type == PERF_RECORD_COMM && (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
 
-	if ((is_exec && !watch->events->plan->options->no_command_lines) ||
+	if ((track__is_exec(raw) && !watch->events->plan->options->no_command_lines) ||
 	    ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
 	     raw->fork.pid == raw->fork.tid))
 		send_note(watch, type, (pid_t)raw->comm.pid);
@@ -211,6 +206,6 @@ void process_watch__release(struct process_watch *watch)
 {
 	process_watch__stop(watch);
 	g_clear_pointer(&watch->records, g_async_queue_unref);
-	tid_map__release(&watch->descriptors, close_descriptor);
-	tid_map__release(&watch->due, free_due);
+	pid_map__release(&watch->descriptors, close_descriptor);
+	pid_map__release(&watch->due, free_due);
 }

@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 #include "util/capture/events.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/perfdata/process-record.h"
 
 /* Start with zeros and @events. */
@@ -20,7 +20,7 @@ struct process_watch {
 	/* Private. These two queues are NULL until the thread has started, which owns the rest. */
 	GAsyncQueue *notes, *records;
 	pthread_t thread;
-	struct tid_map due, descriptors;
+	struct pid_map due, descriptors;
 };
 
 /* Takes each of the kernel's records. */

@@ -203,8 +203,7 @@ bool mapping_recovery__follow(struct mapping_recovery *recovery, const struct re
 	*keep &= !is_change || ids->time > recovery->loss_end;
 	if (!use_due_readings(recovery, ids->time, err))
 		return false;
-	if (*keep && header->type == PERF_RECORD_COMM &&
-	    (header->misc & PERF_RECORD_MISC_COMM_EXEC))
+	if (*keep && track__is_exec(record->raw))
 		return trust_exec(recovery, ids, err);
 	/* The ids of a FORK record are those of the parent. */
 	return (!is_change && header->type != PERF_RECORD_SAMPLE &&

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/reports.h"
 
+#include <sys/param.h>
+
 static u64 sampled_sp(const struct sample *sample)
 {
 	const struct unwind_sample input = { arch__find(NULL), .regs = sample->user_regs,
@@ -26,7 +28,7 @@ static void split_reports(struct bytes reports, struct script_names *names,
 		last[header->kind] = (struct bytes){ reports.data + at, header->size };
 		if (header->kind == REPORT_CODE && interpreter->ops)
 			script_names__add_code(names, interpreter, pid, last[REPORT_CODE]);
-		at += (header->size + sizeof(u64) - 1) & -sizeof(u64);
+		at += roundup(header->size, sizeof(u64));
 	}
 }
 

@@ -37,7 +37,7 @@ void short_threads__init(struct short_threads *threads, const struct events *eve
 
 	if (!short_threads__are_handled(events->plan))
 		return;
-	period = NSEC_PER_SEC / events->plan->events.at[0].attr.sample_freq;
+	period = attr__clock_period(&events->plan->events.at[0].attr);
 	max_rate = kernel_setting("perf_event_max_sample_rate", MAX_FREQUENCY);
 	*threads = (struct short_threads){ events, stats, period, period };
 	threads->min_period = MAX(period / MAX_SPEEDUP, MIN_PERIOD);
@@ -46,7 +46,7 @@ void short_threads__init(struct short_threads *threads, const struct events *eve
 
 void short_threads__release(struct short_threads *threads)
 {
-	tid_map__release(&threads->threads, free);
+	pid_map__release(&threads->threads, free);
 }
 
 static void decide(struct short_threads *threads, u64 new_period)
@@ -73,7 +73,7 @@ static u64 suitable_period(const struct short_threads *threads)
 
 static void note_exit(struct short_threads *threads, const struct record *record)
 {
-	struct thread_usage *usage = tid_map__remove(&threads->threads, (s32)record->raw->fork.tid);
+	struct thread_usage *usage = pid_map__remove(&threads->threads, (s32)record->raw->fork.tid);
 
 	threads->ended_time += (usage ? usage->time : 0) + threads->new_period / 2;
 	threads->last_exit = record->sample.time;
@@ -84,11 +84,11 @@ static void note_exit(struct short_threads *threads, const struct record *record
 
 static bool note_sample(struct short_threads *threads, struct sample *sample, bool *keep)
 {
-	void **slot = tid_map__add(&threads->threads, sample->tid);
 	u64 cpu = UINT64_C(1) << (sample->cpu % 64), weight = sample->period;
-	struct thread_usage *usage;
+	struct thread_usage *usage =
+		pid_map__find_or_add(&threads->threads, sample->tid, sizeof(*usage));
 
-	if (!slot || !(usage = *slot = *slot ?: calloc(1, sizeof(*usage))))
+	if (!usage)
 		return false;
 	/* A thread has a timer for each CPU, and half a period of each will be left at its exit. */
 	if (!(usage->cpus & cpu))

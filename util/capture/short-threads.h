@@ -12,7 +12,7 @@
 
 #include "util/capture/events.h"
 #include "util/capture/stats.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 
 /* Zeroed does nothing. */
 struct short_threads {
@@ -20,9 +20,10 @@ struct short_threads {
 	const struct capture_stats *stats;
 	/* In nanoseconds: the period that was asked for, that of new threads, and its limit. */
 	u64 period, new_period, min_period;
-	struct tid_map threads;
-	/* Since the last decision: the CPU time of all threads, that of the ended, and their
-	 * number. */
+	struct pid_map threads;
+	/*
+	 * Since the last decision: the CPU time of all threads, that of the ended, and the exits.
+	 */
 	u64 all_time, ended_time, exits;
 	u64 last_exit, overflowed;
 	/* This runs evenly through its range, and picks the samples to keep. */

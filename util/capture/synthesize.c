@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/synthesize.h"
 
-#include <stdio.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "util/capture/code-origin.h"
 #include "util/capture/target.h"
@@ -10,11 +9,10 @@
 #include "util/perfdata/gaps.h"
 #include "util/perfdata/process-record.h"
 #include "util/stream/track.h"
+#include "util/process/maps.h"
 
 /* This covers all user addresses, and ends below the kernel's. */
 #define USER_SPACE (UINT64_C(1) << 63)
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 bool synthesize__record(const struct synthesizer *to, const union perf_event *raw, GError **err)
 {
@@ -35,7 +33,7 @@ static bool emit(const struct synthesizer *to, union perf_event *raw, char *name
 		 const char *text, GError **err)
 {
 	g_strlcpy(name, text, room);
-	raw->header.size = (name - (char *)raw + strlen(name) + sizeof(u64)) & ~(sizeof(u64) - 1);
+	raw->header.size = roundup(name - (char *)raw + strlen(name) + 1, sizeof(u64));
 	return synthesize__record(to, raw, err);
 }
 
@@ -117,54 +115,35 @@ bool synthesize__kernel(const struct synthesizer *to, GError **err)
 	return true;
 }
 
-static u64 take_number(char **text, unsigned int base)
+static struct object_description describe(pid_t pid, const struct listed_mapping *listed)
 {
-	u64 number = g_ascii_strtoull(*text, text, base);
-
-	*text += !!**text;
-	return number;
-}
-
-struct listed_mapping {
-	struct object_description description;
-	u32 protection, flags;
-};
-
-/* @line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". The result points into it. */
-static struct listed_mapping parse_mapping(pid_t pid, char *line)
-{
-	struct listed_mapping listed = { { .pid = pid, .start = take_number(&line, 16) } };
-	struct object_description *mapping = &listed.description;
-
-	mapping->size = take_number(&line, 16) - mapping->start;
-	if (strlen(line) < sizeof("rwxp"))
-		return (struct listed_mapping){};
-	listed.protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
-			    (line[2] == 'x' ? PROT_EXEC : 0);
-	listed.flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	line += sizeof("rwxp");
-	mapping->offset = take_number(&line, 16);
-	mapping->major = take_number(&line, 16);
-	mapping->minor = take_number(&line, 16);
-	mapping->inode = take_number(&line, 10);
-	line += strspn(line, " ");
-	mapping->path = *line ? line : "//anon";
-	return listed;
+	return (struct object_description){
+		.path = listed->path && *listed->path ? listed->path : "//anon",
+		.major = listed->major,
+		.minor = listed->minor,
+		.inode = listed->inode,
+		.pid = pid,
+		.start = listed->start,
+		.size = listed->end - listed->start,
+		.offset = listed->offset,
+	};
 }
 
 /* @around holds the mapping between its two neighbours. */
-static bool emit_listed_mapping(const struct synthesizer *to, const struct listed_mapping *around,
-				GError **err)
+static bool emit_listed_mapping(const struct synthesizer *to, pid_t pid,
+				const struct listed_mapping *around, GError **err)
 {
-	struct object_description mapping = around[1].description;
+	const struct object_description below = describe(pid, &around[0]);
+	const struct object_description above = describe(pid, &around[2]);
+	struct object_description mapping = describe(pid, &around[1]);
 	bool is_code = around[1].protection & PROT_EXEC;
 	struct object *object;
 
-	if (!mapping.size || (!is_code && !to->data_mappings))
+	if (!is_code && !to->data_mappings)
 		return true;
 	if (to->objects && is_code && object_path__is_anonymous(mapping.path) &&
-	    !code_origin__find_text(to->objects, &mapping, &around[0].description))
-		code_origin__find_text(to->objects, &mapping, &around[2].description);
+	    !code_origin__find_text(to->objects, &mapping, &below))
+		code_origin__find_text(to->objects, &mapping, &above);
 	if (is_code && !object_path__is_dump(mapping.path) &&
 	    code_origin__is_plain_file(mapping.pid, mapping.path))
 		mapping.path = "//anon";
@@ -184,14 +163,15 @@ static bool emit_listed_mappings(const struct synthesizer *to, pid_t pid, pid_t 
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid), *text = NULL;
 	struct listed_mapping around[3] = {};
+	char *rest;
 
 	g_file_get_contents(path, &text, NULL, NULL);
-	*listed |= text && *text;
-	/* The text ends with an empty line, which follows the last mapping. */
-	for (char *rest = text; rest;) {
+	rest = text;
+	*listed |= maps__next(&rest, &around[2]);
+	while (around[2].end) {
 		memmove(around, around + 1, 2 * sizeof(*around));
-		around[2] = parse_mapping(pid, strsep(&rest, "\n"));
-		if (!emit_listed_mapping(to, around, err))
+		maps__next(&rest, &around[2]);
+		if (!emit_listed_mapping(to, pid, around, err))
 			return false;
 	}
 	return true;

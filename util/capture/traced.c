@@ -20,24 +20,20 @@ struct thread_state {
 
 void traced_threads__release(struct traced_threads *traced)
 {
-	tid_map__release(&traced->threads, free);
+	pid_map__release(&traced->threads, free);
 }
 
 void traced_threads__follow(struct traced_threads *traced, const union perf_event *raw)
 {
 	if (raw->header.type == PERF_RECORD_EXIT)
-		free(tid_map__remove(&traced->threads, (s32)raw->fork.tid));
-	else if (raw->header.type == PERF_RECORD_COMM && track__begins_process(raw))
-		free(tid_map__remove(&traced->threads, (s32)raw->comm.tid));
+		free(pid_map__remove(&traced->threads, (s32)raw->fork.tid));
+	else if (track__is_exec(raw))
+		free(pid_map__remove(&traced->threads, (s32)raw->comm.tid));
 }
 
 static struct thread_state *state_of(struct traced_threads *traced, s32 tid)
 {
-	void **slot = tid_map__add(&traced->threads, tid);
-
-	if (slot && !*slot)
-		*slot = calloc(1, sizeof(struct thread_state));
-	return slot ? *slot : NULL;
+	return pid_map__find_or_add(&traced->threads, tid, sizeof(struct thread_state));
 }
 
 bool traced_threads__replace(struct traced_threads *traced, const struct sample *sample,

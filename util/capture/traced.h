@@ -3,14 +3,14 @@
 #ifndef PERFSF_CAPTURE_TRACED_H
 #define PERFSF_CAPTURE_TRACED_H
 
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/capture/tracer.h"
 
 /* Start with zeros and @events. */
 struct traced_threads {
 	const struct events *events;
 	/* Private. */
-	struct tid_map threads;
+	struct pid_map threads;
 };
 
 void traced_threads__release(struct traced_threads *traced);

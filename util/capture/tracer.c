@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "util/capture/repeat-exec.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/process/memory.h"
 #include "util/process/proc.h"
 
@@ -41,7 +41,7 @@ struct tracer {
 	/* The period is 0 unless the timer is a clock. */
 	struct perf_event_attr timer;
 	u64 period;
-	struct tid_map threads;
+	struct pid_map threads;
 	struct script_reader *reader;
 	report_list reports;
 	/* It holds a struct traced_thread for each request. */
@@ -71,8 +71,7 @@ struct tracer *tracer__new(const struct plan *plan)
 		.request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 	};
 	if (attr__is_clock(attr))
-		tracer->period =
-			attr->freq ? NSEC_PER_SEC / attr->sample_freq : attr->sample_period;
+		tracer->period = attr__clock_period(attr);
 	return tracer;
 }
 
@@ -90,7 +89,7 @@ static void free_thread(void *pointer)
 
 void tracer__free(struct tracer *tracer)
 {
-	tid_map__release(&tracer->threads, free_thread);
+	pid_map__release(&tracer->threads, free_thread);
 	script_reader__free(tracer->reader);
 	vec__release(&tracer->reports);
 	g_async_queue_unref(tracer->requests);
@@ -124,16 +123,14 @@ int tracer__fd(const struct tracer *tracer)
 
 static struct traced_thread *find_thread(const struct tracer *tracer, pid_t tid)
 {
-	void **slot = tid_map__find(&tracer->threads, tid);
-
-	return slot ? *slot : NULL;
+	return pid_map__find(&tracer->threads, tid);
 }
 
 bool tracer__traces(const struct tracer *tracer, pid_t pid)
 {
 	if (find_thread(tracer, pid))
 		return true;
-	vec__for_each(entry, &tracer->threads.entries)
+	pid_map__for_each(entry, &tracer->threads)
 		if (((const struct traced_thread *)entry->value)->pid == pid)
 			return true;
 	return false;
@@ -177,14 +174,13 @@ static bool start_timer(const struct tracer *tracer, struct traced_thread *threa
 static void add_thread(struct tracer *tracer, struct ring_drain *drain,
 		       struct traced_thread *thread)
 {
-	void **slot = tid_map__add(&tracer->threads, thread->tid);
+	struct traced_thread *older = find_thread(tracer, thread->tid);
+	bool is_listed = pid_map__set(&tracer->threads, thread->tid, thread);
 
 	thread->switches = switch_log__new(thread->tid);
 	announce(tracer, drain, thread,
-		 slot && drain && start_timer(tracer, thread) ? TRACER_BEGAN : TRACER_REFUSED);
-	free_thread(slot ? *slot : thread);
-	if (slot)
-		*slot = thread;
+		 is_listed && drain && start_timer(tracer, thread) ? TRACER_BEGAN : TRACER_REFUSED);
+	free_thread(is_listed ? older : thread);
 }
 
 static bool has_timer_signal(pid_t tid, const char *field)
@@ -330,8 +326,8 @@ static void serve_stop(struct tracer *tracer, struct ring_drain *drain, pid_t ti
 		 * for.
 		 */
 		waitid(P_PID, tid, &(siginfo_t){}, WSTOPPED | WNOHANG | __WALL);
-		free_thread(tid_map__remove(&tracer->threads, tid_of_event(tid)));
-		free_thread(tid_map__remove(&tracer->threads, tid));
+		free_thread(pid_map__remove(&tracer->threads, tid_of_event(tid)));
+		free_thread(pid_map__remove(&tracer->threads, tid));
 		repeat_exec_if_privileged(tid);
 		ptrace(PTRACE_DETACH, tid, 0L, 0L);
 	} else if (event) {
@@ -356,7 +352,7 @@ void tracer__serve_stops(struct tracer *tracer, struct ring_drain *drain, struct
 			serve_stop(tracer, drain, change.si_pid, change.si_status);
 			continue;
 		}
-		free_thread(tid_map__remove(&tracer->threads, change.si_pid));
+		free_thread(pid_map__remove(&tracer->threads, change.si_pid));
 		if (change.si_pid == workload->pid)
 			workload__reap(workload);
 		else
@@ -367,7 +363,7 @@ void tracer__serve_stops(struct tracer *tracer, struct ring_drain *drain, struct
 
 void tracer__stop(struct tracer *tracer, struct workload *workload)
 {
-	vec__for_each(entry, &tracer->threads.entries)
+	pid_map__for_each(entry, &tracer->threads)
 		counter__close(&((struct traced_thread *)entry->value)->timer);
 	tracer__serve_stops(tracer, NULL, workload);
 }

@@ -77,14 +77,10 @@ void wakes__plan(struct wakes *wakes, struct plan *plan)
 	wakes->hides_kernel = plan->options->user_frames_only;
 }
 
-static void keep_label(void *label)
-{
-}
-
 void wakes__release(struct wakes *wakes)
 {
 	g_clear_pointer(&wakes->functions, g_array_unref);
-	tid_map__release(&wakes->others, keep_label);
+	pid_map__release(&wakes->others, free);
 }
 
 s32 wakes__woken(const struct wakes *wakes, const struct sample *sample)
@@ -151,18 +147,19 @@ static u32 find_cause(const struct wakes *wakes, const struct sample *sample, u3
 
 static u32 label_of_other(struct wakes *wakes, s32 tid)
 {
-	void **slot;
+	const u32 *known = pid_map__find(&wakes->others, tid);
+	g_autofree char *name = NULL;
+	u32 *label;
 
-	if (wakes->others.entries.nr == MAX_OTHER_THREADS)
-		tid_map__release(&wakes->others, keep_label);
-	slot = tid_map__add(&wakes->others, tid);
-	if (slot && !*slot) {
-		g_autofree char *name = tid > 0 ? target__name_of(tid) : NULL;
-
-		// NOLINTNEXTLINE(performance-no-int-to-ptr)
-		*slot = GUINT_TO_POINTER(wait_labels__other_thread(wakes->labels, name) + 1);
-	}
-	return slot ? GPOINTER_TO_UINT(*slot) - 1 : wakes->labels->frames[LABEL_UNKNOWN_WAKER];
+	if (known)
+		return *known;
+	if (pid_map__count(&wakes->others) == MAX_OTHER_THREADS)
+		pid_map__release(&wakes->others, free);
+	label = pid_map__find_or_add(&wakes->others, tid, sizeof(*label));
+	if (!label)
+		return wakes->labels->frames[LABEL_UNKNOWN_WAKER];
+	name = tid > 0 ? target__name_of(tid) : NULL;
+	return *label = wait_labels__other_thread(wakes->labels, name);
 }
 
 bool wakes__attribute(struct wakes *wakes, struct sample *sample, struct arena *arena)

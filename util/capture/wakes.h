@@ -7,7 +7,7 @@
 #define PERFSF_CAPTURE_WAKES_H
 
 #include "util/capture/events.h"
-#include "util/capture/tid-map.h"
+#include "util/process/pid-map.h"
 #include "util/capture/wait-labels.h"
 #include "util/process/machine.h"
 
@@ -21,8 +21,8 @@ struct wakes {
 	u32 pid_offset;
 	/* The kernel's functions that tell who woke, in the order of their addresses. */
 	GArray *functions;
-	/* One more than the label of each thread that is not recorded. */
-	struct tid_map others;
+	/* The label of each thread that is not recorded. */
+	struct pid_map others;
 	struct event without_copy;
 	bool hides_kernel;
 };

@@ -130,10 +130,9 @@ static bool open_event(struct counting *counting, u32 index, struct counter *row
 		return true;
 	if (options->cgroup_fds)
 		attempt.place.cgroup_fd = options->cgroup_fds[specs[index].leader];
-	code = options->best_effort && !event->was_opened ?
-		       open_first(counting, index, &attempt, options) :
-		       attempt_open(&event->attr, &attempt);
-	if (code && !(code == ESRCH && options->best_effort))
+	code = event->was_opened ? attempt_open(&event->attr, &attempt) :
+				   open_first(counting, index, &attempt, options);
+	if (code && code != ESRCH)
 		return refusal__explain(err, specs[index].name, &event->attr, target_kind(place),
 					code);
 	if (filter && row[index].fd >= 0 && ioctl(row[index].fd, PERF_EVENT_IOC_SET_FILTER, filter))
@@ -206,35 +205,15 @@ void counting__disable(const struct counting *counting)
 	switch_leaders(counting, PERF_EVENT_IOC_DISABLE);
 }
 
-bool counting__read_at(const struct counting *counting, u32 index, u32 place,
-		       struct event_count *count, GError **err)
+struct event_count counting__read(const struct counting *counting, u32 index, u32 place)
 {
-	const char *name = counting->specs->events.at[index].name;
 	int fd = counting->counters.at[(size_t)place * counting->events.nr + index].fd;
-	ssize_t size;
+	struct event_count count;
 
-	*count = (struct event_count){};
-	if (fd < 0)
-		return true;
 	/* The kernel writes the three numbers in the order of this structure. */
-	size = read(fd, count, sizeof(*count));
-	if (size < 0)
-		return fail_errno(err, "cannot read %s", name);
-	return size || fail(err, "cannot read %s: it is pinned, and found no free counter", name);
-}
-
-bool counting__read(const struct counting *counting, u32 index, struct event_count *total,
-		    GError **err)
-{
-	*total = (struct event_count){};
-	for (u32 place = 0; place < counting->counters.nr / counting->events.nr; place++) {
-		struct event_count count;
-
-		if (!counting__read_at(counting, index, place, &count, err))
-			return false;
-		event_count__add(total, &count);
-	}
-	return true;
+	if (fd < 0 || read(fd, &count, sizeof(count)) != sizeof(count))
+		return (struct event_count){};
+	return count;
 }
 
 bool counting__is_unsupported(const struct counting *counting, u32 index)

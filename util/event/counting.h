@@ -15,11 +15,6 @@ struct counting_options {
 	/* Start counting when the target executes a program. */
 	bool enable_on_exec;
 	/*
-	 * Count what can be counted: leave out events that this machine lacks and threads that have
-	 * gone, and keep to user space where the kernel may not be counted.
-	 */
-	bool best_effort;
-	/*
 	 * Each of these is NULL, or has an item for each event: a descriptor or -1, text or NULL.
 	 */
 	const int *cgroup_fds;
@@ -41,7 +36,10 @@ static inline void event_count__add(struct event_count *total, const struct even
 
 struct counting;
 
-/* The events start disabled. @specs must outlive the result. */
+/*
+ * The events start disabled. Those that this machine lacks and threads that have gone are left out,
+ * and an event keeps to user space if it may not count the kernel. @specs must outlive the result.
+ */
 struct counting *counting__open(const struct event_specs *specs,
 				const struct counting_options *options, GError **err);
 void counting__free(struct counting *counting);
@@ -49,14 +47,12 @@ DEFINE_AUTO(counting)
 
 void counting__enable(const struct counting *counting);
 void counting__disable(const struct counting *counting);
-/* The total so far of the event at @index of the specs, over all places. */
-bool counting__read(const struct counting *counting, u32 index, struct event_count *total,
-		    GError **err);
-/* The same at one place. The count is zeroed if the event is not open there. */
-bool counting__read_at(const struct counting *counting, u32 index, u32 place,
-		       struct event_count *count, GError **err);
+/*
+ * Returns the count so far of the event at @index of the specs, at one place. It is zeroed if the
+ * event is not open there, or is pinned and found no free counter.
+ */
+struct event_count counting__read(const struct counting *counting, u32 index, u32 place);
 
-/* These tell what best_effort has done to an event. */
 bool counting__is_unsupported(const struct counting *counting, u32 index);
 bool counting__fell_back_to_user(const struct counting *counting, u32 index);
 

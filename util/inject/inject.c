@@ -2,6 +2,7 @@
 #include "util/inject/inject.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "arch/arch.h"
 #include "util/export/perf-data.h"
@@ -78,7 +79,7 @@ static bool write_mapping(struct injection *injection, const struct injected_fun
 {
 	struct perf_record_mmap2 *mapping = &injection->record->mmap2;
 	g_autofree char *path = image_path(injection, function);
-	size_t size = offsetof(typeof(*mapping), filename) + (strlen(path) + 8) / 8 * 8;
+	size_t size = offsetof(typeof(*mapping), filename) + roundup(strlen(path) + 1, sizeof(u64));
 
 	*mapping = (struct perf_record_mmap2){
 		.header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, (u16)size },

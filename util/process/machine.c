@@ -67,12 +67,6 @@ static void release_thread(struct machine *machine, struct thread *thread)
 	free(thread);
 }
 
-static void remove_thread(struct machine *machine, s32 tid)
-{
-	release_thread(machine, find_thread(machine, tid));
-	pid_map__remove(&machine->threads, tid);
-}
-
 /* Replaces any thread that had @tid. Returns NULL when memory runs out. */
 static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid)
 {
@@ -100,10 +94,10 @@ void machine__free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	vec__for_each(entry, &machine->threads.entries)
+	pid_map__for_each(entry, &machine->threads)
 		release_thread(machine, entry->value);
-	pid_map__release(&machine->threads);
-	pid_map__release(&machine->processes);
+	pid_map__release(&machine->threads, NULL);
+	pid_map__release(&machine->processes, NULL);
 	address_space__put(machine->kernel);
 	g_free(machine);
 }
@@ -191,7 +185,7 @@ static void forget_exits_before(struct machine *machine, u64 limit)
 		const struct thread *thread = find_thread(machine, tid);
 
 		if (thread && thread->exited)
-			remove_thread(machine, tid);
+			release_thread(machine, pid_map__remove(&machine->threads, tid));
 	}
 }
 
@@ -218,10 +212,10 @@ void machine__for_each_thread(struct machine *machine,
 			      void (*visit)(const struct thread *thread, void *context),
 			      void *context)
 {
-	vec__for_each(entry, &machine->threads.entries) {
+	pid_map__for_each(entry, &machine->threads) {
 		const struct thread *thread = entry->value;
 
-		if (thread && !thread->exited)
+		if (!thread->exited)
 			visit(thread, context);
 	}
 }

@@ -47,7 +47,6 @@ struct machine;
 
 struct machine *machine__new(void);
 void machine__free(struct machine *machine);
-DEFINE_AUTO(machine)
 
 /*
  * Returns the thread, and makes it if it is new. The result is valid until the machine next

@@ -11,7 +11,7 @@
 static const char *const tool_names[NR_TOOL_EVENTS] = { NULL, "duration_time", "user_time",
 							"system_time" };
 
-void series__add(struct series *series, double value)
+static void series__add(struct series *series, double value)
 {
 	double distance = value - series->mean;
 
@@ -174,12 +174,9 @@ bool counts__read(struct counts *counts, const struct counting *counting,
 		event->fell_back_to_user = counting__fell_back_to_user(counting, i) && !event->tool;
 		for (u32 place = 0; place < counts->places.nr; place++) {
 			size_t cell = (size_t)counts->row_of_place.at[place] * nr_events;
-			struct event_count count;
+			struct event_count count = counting__read(counting, i, place);
 
-			/* An event that cannot be read is shown as not counted. */
-			if (counting__read_at(counting, i, place, &count, NULL))
-				event_count__add(&reading->cells.at[cell + event->shown_as],
-						 &count);
+			event_count__add(&reading->cells.at[cell + event->shown_as], &count);
 		}
 	}
 	return true;

@@ -11,7 +11,6 @@ struct series {
 	double count, mean, squares;
 };
 
-void series__add(struct series *series, double value);
 /* The standard error of the mean. */
 double series__error(const struct series *series);
 

@@ -143,7 +143,6 @@ static bool open_counters(struct stat_run *run, bool on_exec, GError **err)
 	struct counts *counts = run->counts;
 	struct counting_options options = { .inherit = !target->no_inherit,
 					    .enable_on_exec = on_exec,
-					    .best_effort = true,
 					    .cgroup_fds = counts->cgroup_fds.at,
 					    .filters = target->filters.at };
 

@@ -13,8 +13,9 @@ struct live_source {
 	const struct recording *opened;
 	/* Parses the raw batches for the resolver. */
 	struct record_source records;
-	/* Pulls from @resolver, and may add, change or drop records. NULL at the end or on an
-	 * error. */
+	/*
+	 * Pulls from @resolver, and may add, change or drop records. NULL at the end or an error.
+	 */
 	const struct resolved *(*next)(void *context, struct resolver *resolver, GError **err);
 	/* Called when the stream is freed. Nothing may be submitted once it has returned. */
 	void (*close)(void *context);

@@ -40,16 +40,14 @@ void record_batch__append(struct record_batch *batch)
 	batch->holders[batch->nr_holders++] = batch->nr - 1;
 }
 
-bool record_batch__is_stack_copy(const struct record *record)
+bool record_batch__is_unfinished(const struct record *record, bool live)
 {
-	return record->raw->header.type == PERF_RECORD_SAMPLE &&
-	       chains__copies_stack(&record->sample.event->attr) &&
-	       record->sample.walk.stop == WALK_UNKNOWN;
-}
+	const struct sample *sample = &record->sample;
 
-bool record_batch__needs_review(const struct record *record)
-{
-	return record->sample.walk.steps[WALK_FRAME_POINTER] || record->sample.attachment;
+	if (record->raw->header.type == PERF_RECORD_SAMPLE &&
+	    chains__copies_stack(&sample->event->attr) && sample->walk.stop == WALK_UNKNOWN)
+		return true;
+	return live && (sample->walk.steps[WALK_FRAME_POINTER] || sample->attachment);
 }
 
 static u32 copy_kernel_part(const struct sample *sample, u64 *chain)
@@ -220,8 +218,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 
 		starts[i] = NO_ID;
 		prefetch_stack(batch, i + PREFETCH_DISTANCE, unwinder);
-		if (!(record_batch__is_stack_copy(record) ||
-		      (batch->live && record_batch__needs_review(record))) ||
+		if (!record_batch__is_unfinished(record, batch->live) ||
 		    !finish_sample(batch, &batch->records[i], unwinder))
 			continue;
 		if (batch->cut_records)

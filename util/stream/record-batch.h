@@ -39,10 +39,11 @@ void record_batch__free(struct record_batch *batch);
 
 /* Appends records[nr], which the caller has filled. Its name and address spaces stay alive. */
 void record_batch__append(struct record_batch *batch);
-bool record_batch__is_stack_copy(const struct record *record);
-/* Tells whether a live sample that the BPF program has unwound needs a second look. */
-bool record_batch__needs_review(const struct record *record);
-/* Gives each of those two kinds of sample its final call chain. */
+/*
+ * True for a stack copy, and for a live sample that BPF has unwound and that needs a second look.
+ */
+bool record_batch__is_unfinished(const struct record *record, bool live);
+/* Gives each such sample its final call chain. */
 void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder);
 void record_batch__clear(struct record_batch *batch);
 

@@ -59,7 +59,7 @@ static void report_process(struct resolver *resolver, const union perf_event *ra
 			   struct process *process)
 {
 	const struct record_source *source = &resolver->options.source;
-	bool has_ended = raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid;
+	bool has_ended = track__ends_leader(raw);
 
 	if (source->note_process &&
 	    (has_ended || raw->header.type == PERF_RECORD_MMAP2 || track__begins_process(raw)))
@@ -95,8 +95,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 	memset(resolved->prepared, 0, sizeof(resolved->prepared));
 	record_batch__append(batch);
 	if (resolver->options.no_unwind ||
-	    !(record_batch__is_stack_copy(record) ||
-	      (resolver->options.source.live && record_batch__needs_review(record))) ||
+	    !record_batch__is_unfinished(record, resolver->options.source.live) ||
 	    batch->nr_unfinished++)
 		return true;
 	batch->arch = arch__find(resolver->recording->arch);

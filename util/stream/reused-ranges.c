@@ -8,15 +8,14 @@
 
 void reused_ranges__release(struct reused_ranges *ranges)
 {
-	vec__for_each(entry, &ranges->by_process.entries)
+	pid_map__for_each(entry, &ranges->by_process)
 		address_space__put(entry->value);
-	pid_map__release(&ranges->by_process);
+	pid_map__release(&ranges->by_process, NULL);
 }
 
 static void forget(struct reused_ranges *ranges, s32 pid)
 {
-	address_space__put(pid_map__find(&ranges->by_process, pid));
-	pid_map__remove(&ranges->by_process, pid);
+	address_space__put(pid_map__remove(&ranges->by_process, pid));
 }
 
 static bool note_mapping(struct reused_ranges *ranges, const struct machine *machine,
@@ -63,7 +62,7 @@ static bool hide_all(struct reused_ranges *ranges, struct machine *machine,
 
 	if (!hider.lost)
 		return false;
-	vec__for_each(entry, &ranges->by_process.entries) {
+	pid_map__for_each(entry, &ranges->by_process) {
 		hider.process = machine__find_process(machine, (s32)entry->pid);
 		if (hider.process)
 			address_space__for_each(entry->value, hide_range, &hider);
@@ -89,7 +88,7 @@ bool reused_ranges__follow(struct reused_ranges *ranges, struct machine *machine
 			forget(ranges, (s32)raw->fork.pid);
 		return true;
 	case PERF_RECORD_LOST:
-		return !ranges->by_process.entries.nr || hide_all(ranges, machine, objects);
+		return !pid_map__count(&ranges->by_process) || hide_all(ranges, machine, objects);
 	default:
 		return true;
 	}

@@ -218,8 +218,7 @@ bool track__begins_process(const union perf_event *raw)
 {
 	if (raw->header.type == PERF_RECORD_FORK)
 		return raw->fork.pid == raw->fork.tid && raw->fork.pid != raw->fork.ppid;
-	return raw->header.type == PERF_RECORD_COMM &&
-	       (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+	return track__is_exec(raw);
 }
 
 static void note_process(struct machine *machine, struct object_set *objects,

@@ -12,6 +12,18 @@ bool track__apply(struct machine *machine, struct object_set *objects, const str
 /* Adds the build-ids of @recording from the one at @first on. */
 void track__add_build_ids(struct object_set *objects, const struct recording *recording, u32 first);
 
+static inline bool track__is_exec(const union perf_event *raw)
+{
+	return raw->header.type == PERF_RECORD_COMM &&
+	       (raw->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+/* Other threads of the process may still run. */
+static inline bool track__ends_leader(const union perf_event *raw)
+{
+	return raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid;
+}
+
 /* Tells whether @raw is the fork of a process, or an exec. */
 bool track__begins_process(const union perf_event *raw);
 /* @raw is an MMAP or MMAP2 record. */

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "util/object/lifetime.h"
+#include "util/process/maps.h"
+#include "util/process/proc.h"
 
 struct gone_search {
 	/* For each object, whether its file is deleted. */
@@ -16,21 +18,17 @@ struct gone_search {
 /* A mapping that was split or merged has another name in map_files, so the list decides. */
 static bool is_gone(s32 pid, const struct mapping *mapping)
 {
-	g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-						mapping->start, mapping->end);
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
-	char *rest;
+	g_autofree char *link = maps__link(pid, mapping->start, mapping->end);
+	g_autofree char *maps =
+		lstat(link, &(struct stat){}) ? proc__read(pid, "maps", NULL) : NULL;
+	struct listed_mapping listed;
 
-	if (!lstat(link, &(struct stat){}) || !g_file_get_contents(path, &maps, NULL, NULL) ||
-	    !*maps)
+	if (!maps || !*maps)
 		return false;
-	for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		u64 start = strtoull(line, &line, 16), end = strtoull(line + !!*line, &line, 16);
-
-		if (start < mapping->end && end > mapping->start && strlen(line) > 3 &&
-		    line[3] == 'x' && strchr(line, '/'))
+	for (char *rest = maps; maps__next(&rest, &listed);)
+		if (listed.start < mapping->end && listed.end > mapping->start &&
+		    (listed.protection & PROT_EXEC) && strchr(listed.path, '/'))
 			return false;
-	}
 	return true;
 }
 
