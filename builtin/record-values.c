@@ -177,9 +177,7 @@ void parse_call_graph(struct capture_options *options, const char *text)
 		options->max_frames = command__number("--call-graph fp,", size + 1, 1, UINT16_MAX);
 	else if (size)
 		options->stack_size =
-			(command__number("the size of a stack copy", size + 1, 1, MAX_STACK_COPY) +
-			 7) &
-			~7;
+			command__number("the size of a stack copy", size + 1, 1, MAX_STACK_COPY);
 }
 
 void parse_rotation(struct record_options *options, const char *text)

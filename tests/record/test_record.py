@@ -314,3 +314,12 @@ def test_a_recording_of_format_1_opens_whole():
     assert chains.split() == perf(*script).stdout.split()
     folded = perf_sf("export", "-i", path, "--to", "folded", "-o", "-").stdout.splitlines()
     assert sum(int(line.split()[-1]) for line in folded if "[truncated]" in line) == 5
+
+
+@pytest.mark.parametrize("options, size", [
+    ("-e cpu-clock:u --call-graph dwarf,1001", 1008),
+    ("-e cpu-clock/call-graph=dwarf,stack-size=1001/u", 1008),
+    ("-e cpu-clock/call-graph=dwarf,stack-size=65535/u", 65528)])
+def test_the_size_of_a_stack_copy_is_rounded_to_words(options, size):
+    perf_sf("record", *options.split(), "true")
+    assert re.search(rf"sample_stack_user: {size}\b", perf("evlist", "-v").stdout)

@@ -159,6 +159,8 @@ def test_an_ordinary_user_counts_user_space(as_nobody):
     result = as_nobody("-x,", "./service", "spin", 5, command="stat")
     assert [row[2] for row in rows(result.stderr)][:4] == [
         "task-clock:u", "context-switches:u", "cpu-migrations:u", "page-faults:u"]
+    result = as_nobody("-x,", "-e", "cs:D,software/config=2/D", "true", command="stat")
+    assert [row[2] for row in rows(result.stderr)] == ["cs:Du", "software/config=2/Du"]
     assert "perf_event_paranoid" in as_nobody("-e", "cs:k", "true", command="stat").stderr
 
 
@@ -169,6 +171,11 @@ def test_the_command_keeps_its_status_output_and_signals():
     assert result.stdout == run(*probe, check=False).stdout * 2
     perf_sf("stat", "-o", "counts", "--append", "true")
     assert Path("counts").read_text().count("# started on") == 2
+
+
+def test_a_hangup_ends_nothing_under_nohup():
+    result = run("nohup", PERF_SF, "stat", "-n", "-r2", "sh", "-c", "kill -HUP $PPID $$; echo on")
+    assert result.stdout == "on\non\n" and "(2 runs)" in result.stderr
 
 
 @pytest.mark.parametrize("options, cause", [

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/attr.h"
 
+#include <sys/param.h>
+
 #include "arch/arch.h"
 #include "util/event/refusal.h"
 #include "util/heap/shared.h"
@@ -86,7 +88,8 @@ static bool ask_for_stack(struct perf_event_attr *attr, u32 size, bool is_unwoun
 			    "stacks of this architecture cannot be copied: use --call-graph fp");
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = arch->sample_regs;
-	attr->sample_stack_user = size;
+	/* The kernel takes only whole words. */
+	attr->sample_stack_user = MIN(roundup(size, sizeof(u64)), MAX_STACK_COPY);
 	/*
 	 * The kernel's own chain crosses between the stacks of a runtime, and tells where the
 	 * interrupt of a precise event came.

@@ -118,11 +118,8 @@ static void drop_events(struct plan *plan)
 
 static void keep_to_user_space(struct plan *plan, struct planned_event *event)
 {
-	g_autofree char *name = event->name;
-	bool has_modifiers = strchr(name, ':') != strrchr(name, ':') ||
-			     (strchr(name, ':') && event->attr.type != PERF_TYPE_TRACEPOINT);
-
-	event->name = g_strconcat(name, has_modifiers || strchr(name, '/') ? "u" : ":u", NULL);
+	g_free(event->name);
+	event->name = event_spec__name_in_user_space(event->spec);
 	attr__exclude_kernel(&event->attr);
 	plan->kernel_denied = true;
 }

@@ -559,3 +559,13 @@ void event_specs__release(struct event_specs *specs)
 	}
 	vec__release(&specs->events);
 }
+
+char *event_spec__name_in_user_space(const struct event_spec *spec)
+{
+	const char *name = spec->name, *colon = strchr(name, ':');
+	/* The first colon of a tracepoint's name follows its system. */
+	bool has_modifiers =
+		colon && (spec->attr.type != PERF_TYPE_TRACEPOINT || strchr(colon + 1, ':'));
+
+	return g_strconcat(name, has_modifiers || strchr(name, '/') ? "u" : ":u", NULL);
+}

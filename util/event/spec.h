@@ -65,4 +65,7 @@ bool event_specs__parse(struct event_specs *specs, const char *text, GError **er
 bool event_specs__copy_with_clock(struct event_specs *specs, const struct event_specs *from);
 void event_specs__release(struct event_specs *specs);
 
+/* Returns the event's name with the modifier u, for when it may not see the kernel. Free it. */
+char *event_spec__name_in_user_space(const struct event_spec *spec);
+
 #endif

@@ -203,14 +203,10 @@ static void print_json_line(const struct stat_line *line)
 
 static char *event_name(const struct stat_event *event)
 {
-	const char *name = event->spec->name;
-	g_autofree char *full = g_strconcat(name,
-					    !event->fell_back_to_user	? "" :
-					    g_str_has_suffix(name, "/") ? "u" :
-									  ":u",
-					    NULL);
+	g_autofree char *in_user =
+		event->fell_back_to_user ? event_spec__name_in_user_space(event->spec) : NULL;
 
-	return text__printable(full);
+	return text__printable(in_user ?: event->spec->name);
 }
 
 static void print_line(const struct counts *counts, struct stat_line line, u32 row, u32 index)

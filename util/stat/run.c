@@ -32,6 +32,14 @@ static void note_stop(int number)
 	told_to_stop = true;
 }
 
+/* Under nohup, SIGHUP must stay ignored, for the command too. */
+static bool stops_counting(int number)
+{
+	struct sigaction action;
+
+	return number != SIGHUP || sigaction(number, NULL, &action) || action.sa_handler != SIG_IGN;
+}
+
 static sigset_t awaited_signals(void)
 {
 	sigset_t set;
@@ -39,7 +47,8 @@ static sigset_t awaited_signals(void)
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		sigaddset(&set, stop_signals[i]);
+		if (stops_counting(stop_signals[i]))
+			sigaddset(&set, stop_signals[i]);
 	return set;
 }
 
@@ -277,7 +286,8 @@ bool stat__run(const struct stat_options *options, int *exit_status, GError **er
 	if (!counts)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		signal(stop_signals[i], note_stop);
+		if (stops_counting(stop_signals[i]))
+			signal(stop_signals[i], note_stop);
 	for (u32 done = 0; !done || (done != options->runs && !told_to_stop); done++) {
 		if (options->sync)
 			sync();
