@@ -324,7 +324,8 @@ static void check_layout(struct report *report)
 	else if (text->hierarchy || (report->fields && view->children == UNCHOSEN))
 		view->children = CHOSEN_NO;
 	if (report->thread_counts && !strcmp(*input__paths(report->input), "-"))
-		command__usage_error("-T needs a file, which it reads twice");
+		command__usage_error(
+			"-T needs a file, which it reads twice: save the pipe to a file first");
 }
 
 void report__check(struct report *report)

@@ -107,8 +107,10 @@ static bool upload_node(struct bpf_tables *tables, const struct node *node)
 			return ++tables->next_node;
 		sched_yield();
 	}
-	diag__warn(tables->diag, "cannot load an unwind table into the kernel: %s",
-		   g_strerror(errno));
+	diag__warn(
+		tables->diag,
+		"cannot load an unwind table into the kernel: %s; stacks through that code are unwound from copies",
+		g_strerror(errno));
 	return false;
 }
 

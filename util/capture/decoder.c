@@ -393,9 +393,10 @@ static bool decode(struct capture_decoder *decoder, struct drained_record *drain
 	s32 woken;
 
 	if (!record__parse(&record, decoder->events->opened, raw)) {
-		diag__warn(options_of(decoder)->diag,
-			   "left out records of type %u that could not be understood",
-			   raw->header.type);
+		diag__warn(
+			options_of(decoder)->diag,
+			"the kernel sent records of type %u that perf-sf cannot read, so they are left out",
+			raw->header.type);
 		return true;
 	}
 	woken = is_wake(decoder, &record) ? wakes__woken(decoder->wakes, &record.sample) : 0;

@@ -230,7 +230,10 @@ static bool negotiate(struct plan *plan, struct planned_event *event, GError **e
 	int code;
 
 	if (!event->is_made && first_cpu(plan, event) < 0)
-		return fail(err, "%s is not available on the chosen CPUs", name);
+		return fail(
+			err,
+			"%s is not available on the chosen CPUs: choose others with -C, or another event from perf-sf list",
+			name);
 	event->wanted = event->attr;
 	while (!event->is_made && (code = fallback__open(&fallback, &event->attr)))
 		if (!concede(plan, event, code))

@@ -165,8 +165,9 @@ static void end(void *context, bool is_whole)
 	if (is_whole && injection->build_ids)
 		build_ids__end_file(injection->build_ids);
 	if (is_whole && injection->symbolizer && !injection->nr_files)
-		diag__warn(injection->options->read->diag,
-			   "no sample is in code that a jitdump describes, so --jit added nothing");
+		diag__warn(
+			injection->options->read->diag,
+			"no sample is in code that a jitdump describes, so --jit added nothing: have the runtime write one, as node does with --perf-prof");
 	g_clear_pointer(&injection->symbolizer, symbolizer__free);
 }
 
