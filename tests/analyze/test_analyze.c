@@ -290,7 +290,8 @@ Test(analyze, trees_hold_the_costs_and_branch_counts_of_their_paths)
 
 		AUTO(keys) *functions = keys__new(profile, KEY_FUNCTION, NULL);
 
-		cr_assert(call_tree__expand_all(tree, 0, NULL));
+		for (u32 node = 0; node < tree->nodes.nr; node++)
+			cr_assert(call_tree__expand(tree, node, NULL));
 		cr_assert_eq(tree->nodes.at[TREE_ROOT].total.value,
 			     seed & 2 ? cost_through(slice, functions, 1, NO_ID) :
 					slice->total.value);

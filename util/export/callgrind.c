@@ -324,14 +324,6 @@ static bool number_parts(struct callgrind_file *writer, u32 *part_of)
 	return true;
 }
 
-static bool has_jump(const struct profile *profile, const struct filter *filter, u32 id)
-{
-	const struct jump *jump = &profile->jumps.at[id];
-
-	return filter__has_context(filter, jump->context) &&
-	       filter__has_function(filter, profile->frames.at[jump->from].function);
-}
-
 static bool split_into_parts(struct callgrind_file *writer, const struct filter *filter)
 {
 	const struct profile *profile = writer->profile;
@@ -346,7 +338,7 @@ static bool split_into_parts(struct callgrind_file *writer, const struct filter 
 		ok = !filter__has_edge(filter, id) ||
 		     vec__push(&parts[part_of[profile->edges.at[id].context]].edges, id);
 	for (u32 id = 0; ok && id < profile->jumps.nr; id++)
-		ok = !has_jump(profile, filter, id) ||
+		ok = !filter__has_jump(filter, &profile->jumps.at[id]) ||
 		     vec__push(&parts[part_of[profile->jumps.at[id].context]].jumps, id);
 	return ok;
 }

@@ -22,7 +22,7 @@ enum export_weight {
 struct export_options {
 	struct diag *diag;
 	const struct selection *selection;
-	/* This tells where the objects are, and may be NULL. */
+	/* This tells where the objects are. Only the callgrind format and @with_source need it. */
 	const struct read_options *read;
 	/* The profile gets this title if it has no command line. */
 	const char *title;
@@ -33,7 +33,7 @@ struct export_options {
 	const char *event;
 	enum export_weight weight;
 
-	/* Only the page uses these. It embeds source lines, which needs @read. */
+	/* Only the page uses these. It embeds source lines. */
 	bool with_source;
 	/*
 	 * Each item is OLD=NEW, for sources that have moved. The list ends with NULL, or is NULL.

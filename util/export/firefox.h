@@ -36,7 +36,7 @@ static inline u32 firefox_file__string(struct firefox_file *file, const char *te
 	return id;
 }
 
-/* Writes the members "threads" and "counters". A path's stack has an index of one less. */
+/* Writes the member "threads". A path's stack has an index of one less. */
 void firefox_file__write_threads(struct firefox_file *file);
 /* Returns the series whose samples tell the use of the CPU, or NULL. */
 const struct metric_series *firefox_file__cpu_series(const struct firefox_file *file);

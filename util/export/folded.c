@@ -83,7 +83,7 @@ static bool escape_names(struct folded_writer *writer)
 {
 	for (u32 step = 0; step < writer->stacks->steps.nr; step++) {
 		const char *name = stack_set__function(writer->stacks, step)->name;
-		g_autofree char *escaped = escape(*name ? name : "[unknown]");
+		g_autofree char *escaped = escape(*name ? name : UNKNOWN_NAME);
 		const char *kept = arena__copy(&writer->arena, escaped, strlen(escaped));
 
 		if (!kept || !vec__push(&writer->names, kept))

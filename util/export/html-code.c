@@ -129,7 +129,7 @@ static void write_nodes(struct html_page *page, const struct page_code *code)
 static u32 flags_of(const struct function *function)
 {
 	bool is_cut =
-		(function->flags & FUNCTION_SYNTHETIC) && !strcmp(function->name, "[truncated]");
+		(function->flags & FUNCTION_SYNTHETIC) && !strcmp(function->name, TRUNCATED_NAME);
 
 	return function->flags | (is_cut ? FLAG_TRUNCATED : 0);
 }

@@ -123,9 +123,9 @@ static const char *description_of(const struct metric *metric)
 		return "Time spent waiting for a CPU";
 	if (!strcmp(metric->name, METRIC_WAKER))
 		return "Time spent blocked, by the stack that ended the wait";
-	if (!strcmp(metric->name, "offcpu-time"))
+	if (!strcmp(metric->name, METRIC_BLOCKED))
 		return "Time spent blocked";
-	if (!strcmp(metric->name, "unsampled"))
+	if (!strcmp(metric->name, METRIC_UNSAMPLED))
 		return "Time on the CPU that no sample stands for";
 	return metric->description;
 }
@@ -157,7 +157,7 @@ static bool write_metric(struct html_page *page, const struct metric_series *ser
 /* on-cpu and off-cpu restate these two under plainer names. */
 static bool is_redundant(const struct metric *metric)
 {
-	return !strcmp(metric->name, "offcpu-time") || !strcmp(metric->name, "unsampled");
+	return !strcmp(metric->name, METRIC_BLOCKED) || !strcmp(metric->name, METRIC_UNSAMPLED);
 }
 
 static bool write_metrics(struct html_page *page)

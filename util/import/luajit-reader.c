@@ -159,7 +159,6 @@ bool lua_reader__finish(struct lua_reader *reader, GError **err)
 {
 	struct lua_stream *stream = &reader->stream;
 
-	reader->result->complete = !stream->cut;
 	if (!lua_stream__refill(stream, err))
 		return false;
 	if (stream->cut)

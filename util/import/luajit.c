@@ -103,7 +103,7 @@ static bool load(struct profile *profile, struct source *source,
 	AUTO(lua_reader) *reader = lua_reader__open(source, options->read->diag, err);
 
 	if (reader && read_events(reader, profile, options, err)) {
-		if (!reader->result->complete)
+		if (reader->stream.cut)
 			profile__add_property(profile, PROPERTY_CUT_SHORT, "cut short");
 		return profile__check(profile, err);
 	}

@@ -14,14 +14,6 @@ struct labeller {
 	GString *value;
 };
 
-static const struct tracepoint *tracepoint_of(const struct labeller *labeller,
-					      const struct event *event)
-{
-	if (event->attr.type != PERF_TYPE_TRACEPOINT)
-		return NULL;
-	return tracing_data__find(stream__tracing_data(labeller->stream), event->attr.config);
-}
-
 static bool is_word(const char *word, const char *start, const char *end)
 {
 	return !strncmp(word, start, end - start) && !word[end - start];
@@ -40,7 +32,7 @@ static const struct trace_field *field_of(const struct tracepoint *tracepoint, c
 static bool some_event_has(const struct labeller *labeller, const char *name)
 {
 	vec__for_each(event, &stream__recording(labeller->stream)->events) {
-		const struct tracepoint *tracepoint = tracepoint_of(labeller, *event);
+		const struct tracepoint *tracepoint = stream__tracepoint(labeller->stream, *event);
 
 		if (tracepoint && (!strcmp(name, WHOLE_TEXT) || field_of(tracepoint, name)))
 			return true;
@@ -75,7 +67,7 @@ void labeller__free(struct labeller *labeller)
 
 const char *labeller__label(struct labeller *labeller, const struct sample *sample)
 {
-	const struct tracepoint *tracepoint = tracepoint_of(labeller, sample->event);
+	const struct tracepoint *tracepoint = stream__tracepoint(labeller->stream, sample->event);
 
 	g_string_truncate(labeller->label, 0);
 	for (const char *const *name = labeller->fields; tracepoint && *name; name++) {

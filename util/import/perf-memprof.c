@@ -99,7 +99,6 @@ struct memprof *memprof__load_recording(struct source *source, const struct read
 	ok = replay_recording(&loader, reader, options, err) &&
 	     memprof__make_tables(result, &loader.replay, err);
 	gaps__warn(stream__gaps(stream), options->diag);
-	result->complete = true;
 	intern__release(&loader.lines);
 	heap_replay__release(&loader.replay);
 	return ok ? g_steal_pointer(&result) : NULL;

@@ -106,8 +106,6 @@ struct memprof {
 	VEC(struct memprof_alias) aliases;
 	u8 symbols_version;
 	u8 events_version;
-	/* The file ends with its epilogue, so it was not cut short. */
-	bool complete;
 
 	/* The remaining fields are private. */
 	VEC(struct memprof_override) overrides;

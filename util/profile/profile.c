@@ -270,7 +270,7 @@ void profile__add_walk_end(struct profile *profile, const struct walk_end *end)
 
 u32 profile__truncated_root(struct profile *profile)
 {
-	struct function function = { .name = profile__string(profile, "[truncated]"),
+	struct function function = { .name = profile__string(profile, TRUNCATED_NAME),
 				     .flags = FUNCTION_SYNTHETIC };
 	struct frame frame = { .function = profile__add_function(profile, &function) };
 
@@ -298,10 +298,10 @@ u32 profile__add_metric(struct profile *profile, const struct metric *metric)
 
 bool metric__is_wall_time(const struct metric *metric)
 {
-	static const char *const names[] = { METRIC_ON_CPU,   METRIC_OFF_CPU,
-					     METRIC_RUNNABLE, METRIC_WALL,
-					     "offcpu-time",   METRIC_WAKER,
-					     "unsampled",     NULL };
+	static const char *const names[] = { METRIC_ON_CPU,    METRIC_OFF_CPU,
+					     METRIC_RUNNABLE,  METRIC_WALL,
+					     METRIC_BLOCKED,   METRIC_WAKER,
+					     METRIC_UNSAMPLED, NULL };
 
 	return g_strv_contains(names, metric->name);
 }
@@ -363,7 +363,7 @@ static u32 metric_named(const struct profile *profile, const char *name)
 static u32 first_metric_with_cost(const struct profile *profile)
 {
 	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (profile->metrics.at[i].total_value || profile->metrics.at[i].total_samples)
+		if (metric__has_cost(&profile->metrics.at[i]))
 			return i;
 	return profile->metrics.nr ? 0 : NO_ID;
 }

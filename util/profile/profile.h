@@ -22,6 +22,7 @@
 /* In every table, id 0 stands for an entry of which nothing is known. */
 #define UNKNOWN_ID 0
 #define UNKNOWN_NAME "[unknown]"
+#define TRUNCATED_NAME "[truncated]"
 
 struct object;
 struct object_set;
@@ -208,6 +209,11 @@ struct metric {
 	u64 total_samples;
 };
 
+static inline bool metric__has_cost(const struct metric *metric)
+{
+	return metric->total_value || metric->total_samples;
+}
+
 /* On a hybrid CPU, the metric of each PMU restates a part of its event's. */
 static inline bool metric__is_of_one_pmu(const struct metric *metric)
 {
@@ -263,11 +269,11 @@ struct property {
 #define METRIC_RUNNABLE "runnable"
 #define METRIC_WALL "wall"
 #define METRIC_WAKER "waker"
+/* These are the events that off-cpu and on-cpu restate, besides the one that samples the CPU. */
+#define METRIC_BLOCKED "offcpu-time"
+#define METRIC_UNSAMPLED "unsampled"
 
-/*
- * Tells whether it is one of those, or an event that they restate. Counting its samples says
- * little.
- */
+/* Tells whether it is one of all those. Counting its samples says little. */
 bool metric__is_wall_time(const struct metric *metric);
 
 enum heap_metric {

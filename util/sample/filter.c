@@ -207,3 +207,9 @@ bool filter__has_edge(const struct filter *filter, u32 edge)
 	return filter__has_context(filter, at->context) &&
 	       filter__has_function(filter, filter->profile->frames.at[at->site].function);
 }
+
+bool filter__has_jump(const struct filter *filter, const struct jump *jump)
+{
+	return filter__has_context(filter, jump->context) &&
+	       filter__has_function(filter, filter->profile->frames.at[jump->from].function);
+}

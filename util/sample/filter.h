@@ -39,7 +39,8 @@ bool filter__has_leaf(const struct filter *filter, u32 stack);
 /* All of the above. */
 bool filter__has_sample(const struct filter *filter, u32 context, u32 stack);
 bool filter__has_row(const struct filter *filter, u32 row);
-/* Whether the call edge's context and caller pass. */
+/* Whether the context passes, and the function in which the call or the jump starts. */
 bool filter__has_edge(const struct filter *filter, u32 edge);
+bool filter__has_jump(const struct filter *filter, const struct jump *jump);
 
 #endif

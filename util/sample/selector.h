@@ -20,7 +20,7 @@ DEFINE_AUTO(selector)
 /* Sets *@selected for the sample that the stream gave last. False on an error. */
 bool selector__test(struct selector *selector, const struct resolved *resolved, bool *selected,
 		    GError **err);
-/* Returns the selector's namer, for a consumer that wants the names too. */
+/* Returns the selector's symbolizer, for a consumer that wants the names too. */
 struct symbolizer *selector__symbolizer(const struct selector *selector);
 
 #endif

@@ -47,6 +47,15 @@ void frame__append_name(GString *out, const struct profile *profile, enum key_ki
 		g_string_append(out, INLINED_SUFFIX);
 }
 
+const char *branch_type__name(unsigned int type)
+{
+	static const char *const names[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
+					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
+					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
+
+	return type < ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
 /*
  * A name may be typed without its parameters or its symbol version. A callgrind file has no flag
  * for inlined functions, so there the suffix is a part of the name that may be left out too.

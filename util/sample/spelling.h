@@ -14,6 +14,9 @@ void function__append_name(GString *out, const struct profile *profile, u32 func
 /* The function's name, and for other kinds than KEY_FUNCTION the position in it. */
 void frame__append_name(GString *out, const struct profile *profile, enum key_kind kind, u32 frame);
 
+/* Returns perf's word for a PERF_BR_* value, such as "COND". It is NULL beyond the known ones. */
+const char *branch_type__name(unsigned int type);
+
 /* How well a spelling fits a function. Lower is closer. */
 enum closeness {
 	MATCH_EXACT,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/script/decode.h"
 
+#include "util/sample/spelling.h"
+
 #define BITS(word, part, width) ((word) >> PERF_MEM_##part##_SHIFT & ((1u << (width)) - 1))
 /* The name of a register has two to five characters, and is padded with NULs to this size. */
 #define REGISTER_NAME_SIZE 8
@@ -167,16 +169,11 @@ char decode__prediction(const struct perf_branch_entry *branch)
 
 const char *decode__branch_type(const struct perf_branch_entry *branch)
 {
-	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
-					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
-					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
 	static const char *const extended[16] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST",
 						  "ARCH_1",	"ARCH_2",     "ARCH_3",
 						  "ARCH_4",	"ARCH_5" };
 
-	return branch->type < ARRAY_SIZE(types) ? types[branch->type] :
-	       extended[branch->new_type]	?:
-						  "";
+	return branch_type__name(branch->type) ?: extended[branch->new_type] ?: "";
 }
 
 u64 decode__weight(const struct sample *sample)

@@ -386,6 +386,13 @@ struct tracing_data *stream__tracing_data(const struct stream *stream)
 	return stream->tracing_data;
 }
 
+const struct tracepoint *stream__tracepoint(const struct stream *stream, const struct event *event)
+{
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		return NULL;
+	return tracing_data__find(stream->tracing_data, event->attr.config);
+}
+
 const char *stream__name(const struct stream *stream)
 {
 	return stream->source ? stream->source->name : stream->live.name;

@@ -77,6 +77,8 @@ const struct recording *stream__recording(const struct stream *stream);
 struct object_set *stream__objects(const struct stream *stream);
 /* NULL where the recording has none that can be read. */
 struct tracing_data *stream__tracing_data(const struct stream *stream);
+/* Returns NULL for other events, and where the recording lacks the format. */
+const struct tracepoint *stream__tracepoint(const struct stream *stream, const struct event *event);
 /* The counts may be read before the first record, and after the last. */
 const struct reader_stats *stream__stats(const struct stream *stream);
 /* The number of samples that were lost in the part that has been read. */

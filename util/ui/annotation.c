@@ -5,13 +5,7 @@
 #include "util/base/json.h"
 #include "util/base/text.h"
 #include "util/ui/amount.h"
-
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
-#define RED "\033[31m"
-#define GREEN "\033[32m"
-#define BOLD "\033[1m"
-#define PLAIN "\033[m"
+#include "util/ui/colour.h"
 
 struct annotation_printer {
 	const struct annotation *annotation;
@@ -38,14 +32,14 @@ static void append_cost(struct annotation_printer *printer, u64 cost)
 {
 	double percent = percent_of(cost, printer->annotation->inclusive);
 
-	set_style(printer, percent >= HOT_PERCENT ? RED : percent >= WARM_PERCENT ? GREEN : "");
+	set_style(printer, colour_of_percent(percent));
 	if (!cost)
 		g_string_append_printf(printer->line, "%*s ", printer->cost_width, "");
 	else if (printer->view->absolute)
 		g_string_append_printf(printer->line, "%*" PRIu64 " ", printer->cost_width, cost);
 	else
 		g_string_append_printf(printer->line, "%*.2f%% ", printer->cost_width - 1, percent);
-	set_style(printer, PLAIN);
+	set_style(printer, COLOUR_PLAIN);
 }
 
 /*
@@ -122,9 +116,9 @@ static void print_row(struct annotation_printer *printer, const struct annotatio
 	append_cost(printer, row->self);
 	append_cost(printer, row->inclusive);
 	append_place(printer, row, index);
-	set_style(printer, row->kind == ANNOTATION_FILE ? BOLD : "");
+	set_style(printer, row->kind == ANNOTATION_FILE ? COLOUR_BOLD : "");
 	g_string_append(printer->line, row->text);
-	set_style(printer, PLAIN);
+	set_style(printer, COLOUR_PLAIN);
 	append_callee(printer, row);
 	if (printer->view->hot_lines && row->kind == ANNOTATION_INSTRUCTION &&
 	    is_warm(printer, row)) {
@@ -167,9 +161,9 @@ static void print_heading(struct annotation_printer *printer)
 	const struct profile *profile = printer->view->profile;
 
 	g_string_append(printer->line, "# ");
-	set_style(printer, BOLD);
+	set_style(printer, COLOUR_BOLD);
 	function__append_name(printer->line, profile, annotation->function);
-	set_style(printer, PLAIN);
+	set_style(printer, COLOUR_PLAIN);
 	g_string_append(printer->line, " in ");
 	text__append_printable(
 		printer->line,

@@ -17,8 +17,6 @@ void recording_info__append_group(GString *line, const struct recording *recordi
 
 /* Prints what the recording says about itself: the machine, the command and the events. */
 void recording_info__print_header(FILE *out, const struct stream *stream, bool topology);
-/* Prints the CPUs, NUMA nodes, PMUs and caches that perf has recorded. */
-void recording_info__print_topology(FILE *out, const struct recording *recording);
 /*
  * Does the same for each of @paths that is a regular file with a recording, and sets *@printed if
  * there is one. The list ends with NULL.
@@ -26,6 +24,8 @@ void recording_info__print_topology(FILE *out, const struct recording *recording
 bool recording_info__print_headers(FILE *out, const char *const *paths,
 				   const struct read_options *read, bool topology, bool *printed,
 				   GError **err);
+/* Prints the CPUs, NUMA nodes, PMUs and caches that perf has recorded. */
+void recording_info__print_topology(FILE *out, const struct recording *recording);
 /* Counts the records of each of @paths by type and by event. */
 bool recording_info__print_stats(FILE *out, const char *const *paths,
 				 const struct read_options *read, GError **err);

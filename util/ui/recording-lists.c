@@ -10,10 +10,7 @@
 static void append_trace_fields(GString *line, const struct stream *stream,
 				const struct event *event)
 {
-	struct tracing_data *data = stream__tracing_data(stream);
-	const struct tracepoint *tracepoint = data && event->attr.type == PERF_TYPE_TRACEPOINT ?
-						      tracing_data__find(data, event->attr.config) :
-						      NULL;
+	const struct tracepoint *tracepoint = stream__tracepoint(stream, event);
 	const char *before = ": trace_fields: ";
 
 	if (!tracepoint)

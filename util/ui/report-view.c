@@ -106,11 +106,6 @@ static struct report_table *make_table(const struct report_view *view, struct pr
 	return report_table__new(profile, metrics, &options, err);
 }
 
-static bool has_cost(const struct metric *metric)
-{
-	return metric->total_value || metric->total_samples;
-}
-
 /* Of the tables of --heap, only that of the bytes allocated is shown unasked. */
 static bool is_heap_detail(const struct metric *metric)
 {
@@ -141,7 +136,7 @@ static u32 *plan_tables(const struct report_view *view, const struct profile *pr
 		bool grouped = !view->json && is_chosen(view->group, metric->sampled);
 
 		plan[i] = i == chosen ? i : NO_ID;
-		if (view->event || metric->restated || !has_cost(metric) ||
+		if (view->event || metric->restated || !metric__has_cost(metric) ||
 		    (metric->sampled && !view->json && is_heap_detail(metric)))
 			continue;
 		if (grouped && view->group == CHOSEN_YES)
@@ -253,7 +248,7 @@ static void print_opening(FILE *out, const struct report_table *table,
 	g_autoptr(GString) others = g_string_new(NULL);
 
 	for (u32 i = 0; i < profile->metrics.nr; i++)
-		if (view->plan[i] == NO_ID && has_cost(&profile->metrics.at[i]))
+		if (view->plan[i] == NO_ID && metric__has_cost(&profile->metrics.at[i]))
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "",
 					       profile->metrics.at[i].name);
 	if (table->columns[0].slice->metric->sampled)
@@ -299,7 +294,7 @@ static bool print_tables(struct report_view *view, struct profile *profile, FILE
 		if (!table->order.nr)
 			diag__warn(
 				view->read->diag,
-				has_cost(&profile->metrics.at[i]) ?
+				metric__has_cost(&profile->metrics.at[i]) ?
 					"nothing of '%s' is selected: check the names and times in the options, or lower --percent-limit" :
 					"'%s' has no samples: record for longer; the summary of record gives the likely reason",
 				profile->metrics.at[i].name);

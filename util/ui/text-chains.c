@@ -9,10 +9,6 @@
 #define CLOSED_BRANCH "           "
 /* Where the width is bounded, each level takes only this many of those columns. */
 #define NARROW_BRANCH 2
-#define ELLIPSIS "..."
-
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 /* In an abridged tree, this many frames are kept at each end of a long chain without branches. */
 #define RUN_END_LENGTH 10
 
@@ -42,63 +38,6 @@ struct chain_drawing {
 	id_list nodes;
 	bool out_of_memory;
 };
-
-/* Returns the width of the character at *@at, and moves past it. A colour has none. */
-static int take_character(const char **at)
-{
-	const char *start = *at;
-
-	if (*start == '\033') {
-		*at = strchr(start, 'm') + 1;
-		return 0;
-	}
-	*at = g_utf8_next_char(start);
-	return (u8)*start < 0x80 ? 1 : 1 + g_unichar_iswide(g_utf8_get_char(start));
-}
-
-int text__width(const char *text)
-{
-	int width = 0;
-
-	while (*text)
-		width += take_character(&text);
-	return width;
-}
-
-void text__cut(GString *text, int width, bool marks_the_cut)
-{
-	const char *mark = marks_the_cut && width > (int)strlen(ELLIPSIS) ? ELLIPSIS : "";
-	const char *end = text->str;
-
-	if (text__width(text->str) <= width)
-		return;
-	width -= (int)strlen(mark);
-	for (const char *next = end; (width -= take_character(&next)) >= 0;)
-		end = next;
-	g_string_append(g_string_truncate(text, end - text->str), mark);
-}
-
-void table_printer__end_line(struct table_printer *printer)
-{
-	if (printer->out && printer->options->max_width)
-		text__cut(printer->line, (int)printer->options->max_width, true);
-	g_string_append_c(printer->line, '\n');
-	if (printer->out)
-		fwrite(printer->line->str, 1, printer->line->len, printer->out);
-	g_string_truncate(printer->line, 0);
-	printer->nr_lines++;
-}
-
-void table_printer__append_percent(struct table_printer *printer, int width, double percent)
-{
-	bool coloured = printer->options->colour && percent >= WARM_PERCENT;
-
-	if (coloured)
-		g_string_append(printer->line, percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
-	g_string_append_printf(printer->line, "%*.2f%%", MAX(width - 1, 0), percent);
-	if (coloured)
-		g_string_append(printer->line, "\033[m");
-}
 
 static bool must_stop(const struct chain_drawing *drawing)
 {
@@ -379,7 +318,7 @@ static void draw_call(const struct chain_drawing *drawing, const struct graph_ca
 	table_printer__end_line(drawing->printer);
 }
 
-static void draw_call_list(const struct chain_drawing *drawing, struct call_list calls,
+static void draw_call_list(const struct chain_drawing *drawing, struct id_range calls,
 			   bool incoming)
 {
 	const struct cost_graph *graph = drawing->printer->table->graph;

@@ -3,7 +3,7 @@
 #ifndef PERFSF_UI_TEXT_COLUMNS_H
 #define PERFSF_UI_TEXT_COLUMNS_H
 
-#include "util/ui/text-chains.h"
+#include "util/ui/table-printer.h"
 
 struct text_column {
 	/* See FIRST_KEY_FIELD. */

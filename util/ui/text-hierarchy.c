@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Groups the entries of a table by one sort key after another, for --hierarchy. */
+#include "util/ui/text-chains.h"
 #include "util/ui/text-columns.h"
 
 struct hierarchy_level {

@@ -102,7 +102,7 @@ static bool write_tree(const struct table_json *writer, u32 entry, GError **err)
 	return true;
 }
 
-static void write_calls(const struct table_json *writer, struct call_list calls, bool incoming)
+static void write_calls(const struct table_json *writer, struct id_range calls, bool incoming)
 {
 	const struct cost_graph *graph = writer->table->graph;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/base/text.h"
+#include "util/ui/text-chains.h"
 #include "util/ui/text-columns.h"
 
 /* A report longer than SHORT_REPORT_LINES is abridged to the numbers of entries and lines below. */

@@ -6,7 +6,7 @@
 /* In the function's own file, up to this many lines without a cost are shown in a row. */
 #define LONGEST_STRETCH_SHOWN 24
 
-typedef VEC(struct position_cost) spot_list;
+typedef VEC(struct position_cost) position_list;
 
 struct line_listing {
 	struct annotating *work;
@@ -83,7 +83,7 @@ static void lead_up_to(struct line_listing *listing, const struct position_cost 
 void annotating__list_lines(struct annotating *work)
 {
 	struct line_listing listing = { work, add_heading(work) };
-	spot_list lines = {};
+	position_list lines = {};
 	bool any_known = false;
 
 	vec__for_each(position, &work->positions) {

@@ -116,7 +116,7 @@ void annotating__add_line(struct annotating *work, annotation_rows *rows, const 
 		*current_file = line->file;
 		if (*line->file)
 			check_source(work, line->file, file);
-		text__append_printable(work->text, *line->file ? line->file : "[unknown]");
+		text__append_printable(work->text, *line->file ? line->file : UNKNOWN_NAME);
 		annotating__add_row(work, rows,
 				    (struct annotation_row){ ANNOTATION_FILE, .file = line->file });
 	}

@@ -11,7 +11,7 @@
 
 /*
  * Returns for each frame the start of the instruction that holds its address, or the address itself
- * if the code cannot be found. @read may be NULL. The result is freed with g_free(), and is NULL
+ * if the code cannot be found. The result is freed with g_free(), and is NULL
  * when memory runs out.
  */
 u64 *call_sites__align(const struct profile *profile, const struct read_options *read);

@@ -144,7 +144,7 @@ static void copy_edges(struct diff_matcher *matcher)
 	vec__for_each(id, &slice->edges) {
 		const struct edge *edge = &slice->profile->edges.at[*id];
 		struct edge copy = { matcher->frame_of[edge->site], matcher->frame_of[edge->target],
-				     matcher->context, edge->calls };
+				     matcher->context };
 
 		profile__add_edge_cost(matcher->into, matcher->side,
 				       profile__add_edge(matcher->into, &copy),
@@ -185,10 +185,10 @@ static bool add_run(struct profile *into, struct slice *const *slices, const u32
 	return true;
 }
 
-static bool add_metric(struct profile *into, enum diff_side side, const struct metric *metric)
+static bool add_metric(struct profile *into, const struct metric *metric)
 {
-	const struct metric copy = { metric->name, .unit = metric->unit, .sampled = metric->sampled,
-				     .leader = side };
+	const struct metric copy = { metric->name, .unit = metric->unit,
+				     .sampled = metric->sampled };
 
 	return profile__add_metric(into, &copy) != NO_ID;
 }
@@ -198,8 +198,7 @@ struct profile *diff__match(struct slice *const *slices, const u32 nr_runs[NR_DI
 {
 	const struct metric *after = slices[nr_runs[DIFF_BEFORE]]->metric;
 	AUTO(profile) *profile = profile__new();
-	bool ok = profile && add_metric(profile, DIFF_BEFORE, slices[0]->metric) &&
-		  add_metric(profile, DIFF_AFTER, after);
+	bool ok = profile && add_metric(profile, slices[0]->metric) && add_metric(profile, after);
 
 	for (u32 run = 0; ok && run < nr_runs[DIFF_BEFORE] + nr_runs[DIFF_AFTER]; run++)
 		ok = add_run(profile, slices, nr_runs, run);

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/analyze/graph/branch-counts.h"
 
-/* The index is a PERF_BR_* value, which is part of the kernel's ABI. */
-static const char *const type_names[] = { NULL,	      "COND", "UNCOND",	 "IND",	   "CALL",
-					  "IND_CALL", "RET",  "SYSCALL", "SYSRET", "COND_CALL",
-					  "COND_RET", "ERET", "IRQ",	 "SERROR", "NO_TX" };
-#define TYPE_CONDITIONAL 1
+#include <linux/perf_event.h>
+
+#include "util/sample/spelling.h"
 
 static void count_arrivals(struct branch_counts *counts, const struct branch_end *branch, u64 times)
 {
 	counts->arrivals += times;
 	counts->predicted += branch->flags & BRANCH_PREDICTED ? times : 0;
 	counts->aborted += branch->flags & BRANCH_ABORT ? times : 0;
-	if (!branch->type || branch->type >= ARRAY_SIZE(type_names))
+	if (!branch->type || !branch_type__name(branch->type))
 		return;
 	counts->types |= 1U << branch->type;
 	counts->flags |= branch->flags;
-	if (branch->type == TYPE_CONDITIONAL)
+	if (branch->type == PERF_BR_COND)
 		*(branch->flags & BRANCH_BACKWARD ? &counts->backward_conditional :
 						    &counts->forward_conditional) = true;
 }
@@ -54,9 +52,9 @@ static void append_arrivals(GString *out, const struct branch_counts *counts)
 {
 	g_string_append(out, counts->forward_conditional ? " COND_FWD" : "");
 	g_string_append(out, counts->backward_conditional ? " COND_BWD" : "");
-	for (u32 type = TYPE_CONDITIONAL + 1; type < ARRAY_SIZE(type_names); type++)
+	for (u32 type = PERF_BR_COND + 1; branch_type__name(type); type++)
 		if (counts->types & (1U << type))
-			g_string_append_printf(out, " %s", type_names[type]);
+			g_string_append_printf(out, " %s", branch_type__name(type));
 	g_string_append(out, counts->flags & BRANCH_CROSSES_4K ? " CROSS_4K" : "");
 	g_string_append(out, counts->flags & BRANCH_CROSSES_2M ? " CROSS_2M" : "");
 	if (counts->predicted < counts->arrivals)

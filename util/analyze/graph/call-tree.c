@@ -231,14 +231,6 @@ bool call_tree__expand(struct call_tree *tree, u32 node, GError **err)
 	return add_children(tree, node) || fail_memory(err);
 }
 
-bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err)
-{
-	for (u32 i = 0; i < tree->nodes.nr; i++)
-		if (tree->nodes.at[i].total.value >= least && !call_tree__expand(tree, i, err))
-			return false;
-	return true;
-}
-
 u32 call_tree__next(const struct call_tree *tree, u32 node)
 {
 	const struct tree_node *nodes = tree->nodes.at;

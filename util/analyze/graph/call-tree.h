@@ -92,8 +92,6 @@ DEFINE_AUTO(call_tree)
 
 /* Makes the children of @node, unless it has them already. */
 bool call_tree__expand(struct call_tree *tree, u32 node, GError **err);
-/* Expands every node whose value is @least or more. A bottom-up tree can be very large. */
-bool call_tree__expand_all(struct call_tree *tree, u64 least, GError **err);
 /* Returns the node after @node in preorder, among those made so far, or TREE_ROOT at the end. */
 u32 call_tree__next(const struct call_tree *tree, u32 node);
 /* Returns the self cost of a node, in a top-down tree that call_tree__new() made. */

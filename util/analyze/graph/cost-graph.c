@@ -206,7 +206,7 @@ static bool infer_position_costs(struct cost_graph *graph, const struct slice *s
 		struct graph_node *node = &graph->nodes[key];
 		const struct graph_node *owner =
 			&functions->nodes[keys__function(graph->keys, key)];
-		struct call_list calls = cost_graph__callees(graph, key);
+		struct id_range calls = cost_graph__callees(graph, key);
 		u64 self = MAX(node->self.value, node->innermost.value), value = self;
 
 		for (u32 i = 0; i < calls.nr; i++)
@@ -320,16 +320,12 @@ void cost_graph__free(struct cost_graph *graph)
 	g_free(graph);
 }
 
-struct call_list cost_graph__callers(const struct cost_graph *graph, u32 function)
+struct id_range cost_graph__callers(const struct cost_graph *graph, u32 function)
 {
-	struct id_range calls = buckets__get(&graph->by_callee, function);
-
-	return (struct call_list){ calls.at, calls.nr };
+	return buckets__get(&graph->by_callee, function);
 }
 
-struct call_list cost_graph__callees(const struct cost_graph *graph, u32 key)
+struct id_range cost_graph__callees(const struct cost_graph *graph, u32 key)
 {
-	struct id_range calls = buckets__get(&graph->by_caller, key);
-
-	return (struct call_list){ calls.at, calls.nr };
+	return buckets__get(&graph->by_caller, key);
 }

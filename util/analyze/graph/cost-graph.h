@@ -38,12 +38,6 @@ struct graph_call {
 	struct cost cost;
 };
 
-/* The list has indices in graph->calls, the costliest first. */
-struct call_list {
-	const u32 *at;
-	u32 nr;
-};
-
 struct cost_graph {
 	const struct profile *profile;
 	struct keys *keys;
@@ -71,7 +65,8 @@ DEFINE_AUTO(cost_graph)
 /* Compares two keys in the way that graph->order is sorted. */
 int cost_graph__compare(const struct cost_graph *graph, u32 x, u32 y);
 
-struct call_list cost_graph__callers(const struct cost_graph *graph, u32 function);
-struct call_list cost_graph__callees(const struct cost_graph *graph, u32 key);
+/* These give indices in graph->calls, the costliest first. */
+struct id_range cost_graph__callers(const struct cost_graph *graph, u32 function);
+struct id_range cost_graph__callees(const struct cost_graph *graph, u32 key);
 
 #endif

@@ -52,7 +52,7 @@ static u32 leave(struct component_search *search, u32 function)
 /* Makes one move from @function, and returns the function that the search is then at. */
 static u32 advance(struct component_search *search, u32 function)
 {
-	struct call_list calls = cost_graph__callees(search->graph, function);
+	struct id_range calls = cost_graph__callees(search->graph, function);
 	struct search_vertex *vertex = &search->vertices[function];
 	u32 callee;
 

@@ -107,7 +107,7 @@ static bool add_all_series(struct stack_set *stacks, const struct stack_set_requ
 		if (id == request->metric)
 			stacks->chosen = stacks->series.nr;
 		else if (!options->all_metrics || (metric->restated && !options->restated) ||
-			 !(metric->total_value || metric->total_samples))
+			 !metric__has_cost(metric))
 			continue;
 		if (!add_series(stacks, request, id, options->timed, err))
 			return false;
@@ -366,7 +366,7 @@ char *stack_set__thread_name(const struct stack_set *stacks, u32 thread)
 {
 	const struct context *context = stacks->threads.at[thread];
 	const char *comm = thread_names__get(stacks->thread_names, false, context->tid);
-	const char *name = *comm ? comm : "[unknown]";
+	const char *name = *comm ? comm : UNKNOWN_NAME;
 
 	if (context->tid == CONTEXT_UNKNOWN)
 		return g_strdup(name);

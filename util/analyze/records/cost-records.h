@@ -46,7 +46,7 @@ struct profile_part {
 };
 
 struct cost_records_options {
-	/* This tells where the objects are, and may be NULL. */
+	/* This tells where the objects are. */
 	const struct read_options *read;
 	/*
 	 * This is the only metric to count. With NO_ID, all count that are not derived from others.

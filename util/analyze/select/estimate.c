@@ -63,7 +63,7 @@ static bool search_from(struct estimator *estimator, u32 at)
 		return true;
 	visits[at] = (struct function_paths){ .seen = true, .caller = NO_ID };
 	while (at != NO_ID) {
-		struct call_list calls = cost_graph__callees(estimator->graph, at);
+		struct id_range calls = cost_graph__callees(estimator->graph, at);
 		const struct graph_call *call;
 
 		if (visits[at].next_call == calls.nr) {
@@ -85,7 +85,7 @@ static bool search_from(struct estimator *estimator, u32 at)
 
 static double incoming_cost(const struct cost_graph *graph, u32 function)
 {
-	struct call_list calls = cost_graph__callers(graph, function);
+	struct id_range calls = cost_graph__callers(graph, function);
 	double sum = 0;
 
 	for (u32 i = 0; i < calls.nr; i++)
@@ -221,7 +221,7 @@ static bool place_function(struct estimator *estimator, u32 function)
 	const struct cost_graph *graph = estimator->graph;
 	struct function_paths *visit = &estimator->visits[function];
 	struct id_range rows = buckets__get(&estimator->rows_of, function);
-	struct call_list calls = cost_graph__callees(graph, function);
+	struct id_range calls = cost_graph__callees(graph, function);
 	double uncalled =
 		(double)graph->nodes[function].inclusive.value - incoming_cost(graph, function);
 	g_autofree struct cost_to_share *items =

@@ -172,7 +172,7 @@ static bool is_level_of(const struct profile *profile, u32 level, u32 function)
 
 static void add_callers(struct query_run *run, const struct cost_graph *graph, u32 function)
 {
-	struct call_list callers = cost_graph__callers(graph, function);
+	struct id_range callers = cost_graph__callers(graph, function);
 	const struct profile *profile = run->profile;
 
 	for (u32 i = 0; i < callers.nr; i++) {
@@ -350,8 +350,7 @@ static bool answer_jumps(struct query_run *run, const struct slice *slice, GErro
 				 "--collect-jumps=yes, or from branch stacks");
 	vec__for_each(jump, &profile->jumps)
 		if (profile->frames.at[jump->from].file == run->subject.path &&
-		    filter__has_context(filter, jump->context) &&
-		    filter__has_function(filter, profile->frames.at[jump->from].function))
+		    filter__has_jump(filter, jump))
 			ok = ok && add_branch(profile, jump, &branches);
 	vec__sort(&branches, compare_branches, profile);
 	run->answer->columns = columns;

@@ -134,9 +134,8 @@ static bool enter_group(struct table_builder *builder, u32 group, u32 place)
 	while (builder->visits.nr <= place)
 		if (!vec__push(&builder->visits, (struct place_visit){ .group = NO_ID }))
 			return false;
-	while (builder->column->costs.nr <= id)
-		if (!vec__push(&builder->column->costs, (struct entry_cost){}))
-			return false;
+	if (!vec__pad(&builder->column->costs, id + 1))
+		return false;
 	builder->visits.at[place] = (struct place_visit){ group, id };
 	return true;
 }

@@ -116,9 +116,8 @@ static bool handle_sample(struct host *host, const struct event *event)
 {
 	struct host_event *state;
 
-	while (host->events.nr <= event->index)
-		if (!vec__push(&host->events, (struct host_event){}))
-			return PyErr_NoMemory();
+	if (!vec__pad(&host->events, event->index + 1))
+		return PyErr_NoMemory();
 	state = &host->events.at[event->index];
 	host->samples++;
 	if (!state->tracepoint && !state->blank_sample && !set_up_tracepoint(host, state, event))

@@ -64,8 +64,7 @@ static void drop_the_rest(struct profile *profile, const struct filter *filter)
 		if (!filter__has_edge(filter, edge))
 			profile->edges.at[edge].calls = 0;
 	vec__for_each(jump, &profile->jumps)
-		if (!filter__has_context(filter, jump->context) ||
-		    !filter__has_function(filter, profile->frames.at[jump->from].function))
+		if (!filter__has_jump(filter, jump))
 			jump->executed = jump->taken = 0;
 }
 

@@ -225,12 +225,7 @@ static PyObject *get_stack(struct python_sample *self, void *unused)
 
 static PyObject *get_fields(struct python_sample *self, void *unused)
 {
-	const struct perf_event_attr *attr = &self->event->attr;
-	const struct tracepoint *tracepoint =
-		attr->type == PERF_TYPE_TRACEPOINT ?
-			tracing_data__find(stream__tracing_data(self->owner->stream),
-					   attr->config) :
-			NULL;
+	const struct tracepoint *tracepoint = stream__tracepoint(self->owner->stream, self->event);
 	g_autoptr(PyObject) fields = PyDict_New();
 
 	for (u32 i = 0; fields && tracepoint && i < tracepoint->nr_fields; i++) {

@@ -87,12 +87,12 @@ static PyObject *make_call(struct python_profile *self, const struct graph_call 
 }
 
 static PyObject *list_calls(struct python_profile *self, PyObject *args, PyObject *kwargs,
-			    struct call_list (*neighbours)(const struct cost_graph *, u32))
+			    struct id_range (*neighbours)(const struct cost_graph *, u32))
 {
 	AUTO(cost_graph) *graph = NULL;
 	g_autoptr(PyObject) calls = NULL;
 	const char *event = NULL;
-	struct call_list list;
+	struct id_range list;
 	PyObject *function;
 	u32 id;
 

@@ -47,8 +47,8 @@ static void dealloc(struct python_node *self)
 	module__free_instance(self);
 }
 
-static PyObject *plant(struct shared_tree *shared, const char *event,
-		       const struct tree_options *options)
+static PyObject *make_root(struct shared_tree *shared, const char *event,
+			   const struct tree_options *options)
 {
 	g_autoptr(GError) err = NULL;
 
@@ -85,7 +85,7 @@ PyObject *python_profile__tree(struct python_profile *self, PyObject *args, PyOb
 	options.bottom_up = bottom_up;
 	shared = g_rc_box_new0(struct shared_tree);
 	shared->owner = (struct python_profile *)Py_NewRef(self);
-	root = plant(shared, event, &options);
+	root = make_root(shared, event, &options);
 	g_rc_box_release_full(shared, clear_shared);
 	return root;
 }

@@ -30,9 +30,8 @@ static PyObject *cached(struct python_profile *self, object_list *cache, u32 id,
 {
 	PyObject *value;
 
-	while (cache->nr <= id)
-		if (!vec__push(cache, NULL))
-			return PyErr_NoMemory();
+	if (!vec__pad(cache, id + 1))
+		return PyErr_NoMemory();
 	if (cache->at[id])
 		return Py_NewRef(cache->at[id]);
 	value = make(self, id);

@@ -7,8 +7,8 @@
 struct calls_screen {
 	struct screen screen;
 	u32 function;
-	struct call_list callers;
-	struct call_list callees;
+	struct id_range callers;
+	struct id_range callees;
 };
 
 static bool load_calls(struct screen *screen, GError **err)

@@ -4,6 +4,7 @@
 
 #include "util/base/text.h"
 #include "util/ui/amount.h"
+#include "util/ui/colour.h"
 
 #define COST_WIDTH 9
 #define MAX_OBJECT_WIDTH 24
@@ -11,9 +12,6 @@
 #define LEAST_COLUMNS_FOR_OBJECTS 60
 #define LEAST_ROWS_FOR_BARS 4
 #define LEAST_ROWS_FOR_NOTE 10
-/* perf uses the same thresholds for its colours. */
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 
 void *tui__push(struct tui *tui, const struct screen_type *type, size_t size)
 {
