@@ -3,8 +3,10 @@ import gzip
 import itertools
 import json
 import os
+import pickle
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from heaps import heap_program
 from recordings import own_samples, record, under
 from stacks import marked_lines
 from waits import costs_by
+import perfsf
 
 MEBIBYTE = 1 << 20
 
@@ -122,3 +125,46 @@ def test_a_stored_recording_opens_whole():
         return sum(costs_by("comm", event, "-i", DATA / "heap-1.perf.data").values())
     assert total("live_bytes") == 555 + 2 * 24 + 777 + 288
     assert (total("allocations"), total("mmap_live_bytes")) == (27, 5 * MEBIBYTE)
+
+
+def test_a_query_gives_self_cost_to_the_object_that_chose_to_allocate():
+    """The dynamic loader allocates 288 bytes for a thread that the program starts."""
+    stored = "-i", DATA / "heap-1.perf.data"
+    total = costs_by("dso", "bytes", *stored)["heap"]
+    assert perf_sf("query", *stored, "list", "objects").stdout == f"/tmp/demo/heap\t{total}\n"
+    costs = perf_sf("query", *stored, "cost", "object", "ld-linux-x86-64.so.2").stdout
+    assert f"bytes\t0\t288\t{total}" in costs.splitlines()
+
+
+def live_heap(profile):
+    """Returns the sizes that the Firefox export draws."""
+    profile.export("heap.profile.json.gz")
+    data = json.loads(gzip.decompress(Path("heap.profile.json.gz").read_bytes()))
+    return list(itertools.accumulate(data["counters"][0]["samples"]["count"]))
+
+
+def test_the_live_heaps_of_several_inputs_add_up(counted):
+    record("--heap=1", "-o", "later", heap_program(), "alone", 10)
+    first, later = perfsf.load("perf.data"), perfsf.load("later")
+    sizes = live_heap(first)
+    assert max(sizes) == first.event("peak_bytes").total
+    assert live_heap(perfsf.load("perf.data", "perf.data")) == [2 * size for size in sizes]
+    assert live_heap(perfsf.merge([later, first])) == sizes + live_heap(later)
+
+
+@pytest.mark.filterwarnings("ignore::perfsf.ProfileWarning")
+def test_a_pickle_keeps_the_live_heap():
+    profile = perfsf.load(DATA / "heap-1.perf.data")
+    for data in pickle.dumps(profile), (DATA / "profile-v3.pickle").read_bytes():
+        assert live_heap(pickle.loads(data)) == live_heap(profile)
+
+
+def test_python_counts_every_sample_of_a_heap(counted):
+    profile = perfsf.load("perf.data")
+    columns = profile.columns()
+    samples = Counter()
+    for event, count in zip(columns["event"], columns["samples"]):
+        samples[event] += count
+    assert samples == Counter({i: event.samples for i, event in enumerate(profile.events)})
+    assert set(columns["cpu"]) == {-1}
+    assert profile.filter(time="0%-100%").events == profile.events

@@ -330,3 +330,18 @@ class TestShippedScripts:
         ]
         assert result.returncode == 1 and "absent.data: No such file" in result.stderr
         assert json.loads(Path("sum.speedscope.json").read_text())["profiles"]
+
+
+def test_the_gaps_of_every_input_are_told():
+    for name, count in ("a", 7), ("b", 9):
+        recording = perfdata.Recording()
+        recording.sample(10, 100, [0x1000])
+        recording.add(65, recording.pack("Q64s", count, b"perf-sf lost switches"))
+        recording.save(name)
+    stream = perfsf.samples("a")
+    assert len(list(stream)) == 1
+    (alone,) = stream.notes
+    assert alone.startswith("7 records of context switches were lost")
+    assert alone in perfsf.merge([perfsf.load("a")]).notes
+    assert (f"{alone} (this is said of one input, and others have such a gap too)"
+            in perfsf.load("a", "b", "b").notes)

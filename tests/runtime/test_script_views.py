@@ -86,3 +86,10 @@ def test_files_of_version_2_open_whole():
     assert stacks.counts == {"python3;<module>;main": 1, "python3;<module>;main;Parser.feed": 4,
                              "python3;<module>;main;encode": 10}
     assert {cost.function.name for cost in stored.functions()} >= {"Parser.feed", "encode"}
+
+
+def test_script_names_a_sample_without_script_frames():
+    stored = DATA / "format-1.perf.data"
+    text = perf_sf("script", "-i", stored, "--frames", "script", "-F", "ip,sym")
+    assert {line.strip() for line in text.stdout.splitlines() if line} == {
+        "ffffffffffffffff [native code]"}

@@ -206,7 +206,8 @@ static void charge_site(struct heap_reader *reader, const struct heap_family *fa
 				  (struct cost){ values[which], MAX(share, 1) });
 		if (reader->options->timeline &&
 		    !vec__push(&profile->timeline,
-			       (struct timed_sample){ site->time, values[which], row, metric }))
+			       (struct timed_sample){ site->time, values[which], row, metric,
+						      .cpu = CONTEXT_UNKNOWN }))
 			profile->out_of_memory = true;
 	}
 }

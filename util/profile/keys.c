@@ -62,10 +62,13 @@ int frame__compare(const struct profile *profile, u32 a, u32 b)
 int context__compare(const struct profile *profile, u32 a, u32 b)
 {
 	const struct context *x = &profile->contexts.at[a], *y = &profile->contexts.at[b];
+	int order = FIRST_DIFFERENCE(COMPARE(x->pid, y->pid), COMPARE(x->tid, y->tid),
+				     pooled__compare(x->comm, y->comm), COMPARE(x->time, y->time));
 
-	return FIRST_DIFFERENCE(COMPARE(x->pid, y->pid), COMPARE(x->tid, y->tid), pooled__compare(x->comm, y->comm), COMPARE(x->time, y->time), COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label)) ?:
-		       pooled__compare(x->waker, y->waker) ?:
-		       COMPARE(x->command_line, y->command_line);
+	return FIRST_DIFFERENCE(order, COMPARE(x->cpu, y->cpu), pooled__compare(x->label, y->label),
+				pooled__compare(x->waker, y->waker),
+				COMPARE(x->command_line, y->command_line),
+				pooled__compare(x->pmu, y->pmu));
 }
 
 /* Two of these are equal exactly when frame__compare_keys() gives 0. */

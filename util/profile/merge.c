@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/profile/copy.h"
 
+#define OF_ONE_INPUT " (this is said of one input, and others have such a gap too)"
+
 /* For each table of @from, the ids that its entries have in @into. */
 struct profile_merge {
 	struct profile *into;
@@ -118,6 +120,40 @@ static void merge_costs(struct profile_merge *merge)
 	}
 }
 
+/* Returns the size at @time of a heap whose first @nr points lie at or before it. */
+static u64 live_bytes_at(const struct profile *profile, u32 nr, u64 time)
+{
+	const struct heap_point *points = profile->live_heap.at;
+
+	return nr && (nr < profile->live_heap.nr || points[nr - 1].time == time) ?
+		       points[nr - 1].bytes :
+		       0;
+}
+
+static u64 time_of_point(const struct profile *profile, u32 index)
+{
+	return index < profile->live_heap.nr ? profile->live_heap.at[index].time : UINT64_MAX;
+}
+
+/* A heap counts only until its last point, because the next rotated file restates its blocks. */
+static void merge_live_heap(struct profile *into, const struct profile *from)
+{
+	typeof(into->live_heap) sum = {};
+
+	for (u32 ours = 0, theirs = 0; ours < into->live_heap.nr || theirs < from->live_heap.nr;) {
+		struct heap_point point = { MIN(time_of_point(into, ours),
+						time_of_point(from, theirs)) };
+
+		ours += ours < into->live_heap.nr && time_of_point(into, ours) == point.time;
+		theirs += theirs < from->live_heap.nr && time_of_point(from, theirs) == point.time;
+		point.bytes = live_bytes_at(into, ours, point.time) +
+			      live_bytes_at(from, theirs, point.time);
+		into->out_of_memory |= !vec__push(&sum, point);
+	}
+	vec__release(&into->live_heap);
+	into->live_heap = sum;
+}
+
 static void merge_times(struct profile_merge *merge)
 {
 	const struct profile *from = merge->from;
@@ -131,10 +167,24 @@ static void merge_times(struct profile_merge *merge)
 		into->out_of_memory |= !vec__push(&into->timeline, sample);
 	}
 	profile__sort_timeline(into);
+	merge_live_heap(into, from);
 	if (from->first_time && (!into->first_time || from->first_time < into->first_time))
 		into->first_time = from->first_time;
 	into->last_time = MAX(into->last_time, from->last_time);
 	into->written_at = MAX(into->written_at, from->written_at);
+}
+
+/* The words for two gaps cannot be added up, so the first are kept and say that there is more. */
+static void note_repeated_gap(struct profile *into, const char *key)
+{
+	vec__for_each(property, &into->properties) {
+		g_autofree char *text = NULL;
+
+		if (strcmp(property->key, key) || g_str_has_suffix(property->value, OF_ONE_INPUT))
+			continue;
+		text = g_strconcat(property->value, OF_ONE_INPUT, NULL);
+		property->value = profile__string(into, text);
+	}
 }
 
 static void merge_facts(struct profile_merge *merge)
@@ -153,6 +203,8 @@ static void merge_facts(struct profile_merge *merge)
 	vec__for_each(property, &from->properties)
 		if (!had_properties || !profile__property(into, property->key))
 			profile__add_property(into, property->key, property->value);
+		else if (g_str_has_prefix(property->key, PROPERTY_MISSING))
+			note_repeated_gap(into, property->key);
 	into->lost_samples += from->lost_samples;
 	into->has_stacks |= from->has_stacks;
 	into->merged = true;

@@ -12,7 +12,9 @@
 static void append_function(GString *text, const struct place_names *names, u32 frame, u64 style)
 {
 	if (!names->function) {
-		g_string_append(text, UNKNOWN_NAME);
+		bool is_native = names->address == NATIVE_CODE_ADDRESS && !(style & IN_BRANCH);
+
+		g_string_append(text, is_native ? NATIVE_CODE_NAME : UNKNOWN_NAME);
 		return;
 	}
 	text__append_printable(text, names->frames.at[frame].name);

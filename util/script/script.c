@@ -200,8 +200,6 @@ struct place_names script__names(struct script *script, const struct place *plac
 		script->plain_frame = unknown;
 		if (names.function)
 			script->plain_frame.name = names.function->name;
-		else if (!place->object && place->lookup == NATIVE_CODE_ADDRESS)
-			script->plain_frame.name = NATIVE_CODE_NAME;
 		names.frames = (struct source_frames){ &script->plain_frame, 1 };
 	}
 	return names;

@@ -4,6 +4,7 @@
 
 #include "util/analyze/select/notes.h"
 #include "util/analyze/select/thread-names.h"
+#include "util/profile/timeline.h"
 
 #define for_each_row(row, stacks)                                                                  \
 	vec__for_each(series, &(stacks)->series)                                                   \
@@ -13,6 +14,7 @@ struct stack_set_request {
 	struct profile *profile;
 	u32 metric;
 	const struct selection *selection;
+	struct timeline_samples samples;
 };
 
 static bool add_slice_rows(struct metric_series *series, const struct slice *slice)
@@ -27,23 +29,6 @@ static bool add_slice_rows(struct metric_series *series, const struct slice *sli
 }
 
 /*
- * An entry in a heap's timeline stands for several samples. It gets its share of those that its row
- * has left after the entries that are in @taken.
- */
-static u64 take_samples(const struct metric *metric, const struct timed_sample *sample,
-			struct cost *taken)
-{
-	struct cost left = cost__less(metric__cost(metric, sample->row), *taken);
-	u64 samples =
-		sample->value >= left.value ?
-			left.samples :
-			(u64)((double)left.samples * (double)sample->value / (double)left.value);
-
-	cost__add(taken, (struct cost){ sample->value, samples });
-	return samples;
-}
-
-/*
  * Sets series->timed if the timeline has all of the cost. A merged input may have had no timeline.
  */
 static bool add_timed_rows(struct metric_series *series, const struct stack_set_request *request,
@@ -51,22 +36,19 @@ static bool add_timed_rows(struct metric_series *series, const struct stack_set_
 {
 	const struct profile *profile = request->profile;
 	AUTO(filter) *filter = filter__new(profile, request->selection, err);
-	bool is_heap = metric__of_heap(series->metric, NULL) != NR_HEAP_METRICS;
-	g_autofree struct cost *taken = is_heap ? g_try_new0(struct cost, profile->rows.nr) : NULL;
 	struct cost sum = {};
 
 	if (!filter)
 		return false;
-	if (is_heap && profile->rows.nr && !taken)
-		return fail_memory(err);
-	vec__for_each(sample, &profile->timeline) {
+	for (u32 i = 0; i < profile->timeline.nr; i++) {
+		const struct timed_sample *sample = &profile->timeline.at[i];
 		const struct row *row = &profile->rows.at[sample->row];
-		struct cost cost = { sample->value, series->metric->sampled ? 1 : sample->value };
+		struct cost cost = { sample->value, sample->value };
 
 		if (sample->metric != metric || !filter__has_row(filter, sample->row))
 			continue;
-		if (is_heap)
-			cost.samples = take_samples(series->metric, sample, &taken[sample->row]);
+		if (series->metric->sampled)
+			cost.samples = timeline_samples__at(&request->samples, i);
 		cost__add(&sum, cost);
 		if (!vec__push(&series->rows,
 			       (struct stack_row){ row->stack, .context = row->context,
@@ -325,10 +307,15 @@ struct stack_set *stack_set__new(struct profile *profile, u32 metric,
 				 const struct stack_set_options *options, GError **err)
 {
 	AUTO(stack_set) *stacks = g_new0(struct stack_set, 1);
+	struct stack_set_request request = { profile, metric, selection };
+	bool added;
 
 	stacks->profile = profile;
-	if (!add_all_series(stacks, &(struct stack_set_request){ profile, metric, selection },
-			    options, err))
+	added = (!options->timed || timeline_samples__count(&request.samples, profile) ||
+		 fail_memory(err)) &&
+		add_all_series(stacks, &request, options, err);
+	timeline_samples__release(&request.samples);
+	if (!added)
 		return NULL;
 	if (!number_paths(stacks, options->steps) || !number_contexts(stacks)) {
 		fail_memory(err);

@@ -147,7 +147,7 @@ bool slice__zoom(struct slice *slice, const struct zoom *zoom, GError **err)
 			return fail_memory(err);
 	}
 	keep_if(row, &slice->rows,
-		in_zoom(profile, zoom, row->context, profile->stacks.at[row->stack].frame) &&
+		in_zoom(profile, zoom, row->context, stack__position(profile, row->stack)) &&
 			(!holds || holds[row->stack]));
 	keep_if(edge, &slice->edges, edge_in_zoom(profile, zoom, *edge));
 	add_up(slice);

@@ -50,7 +50,7 @@ DEFINE_AUTO(slice)
  */
 struct zoom {
 	s32 tid;
-	/* The sampled code must be in this object. */
+	/* The code that has the self cost must be in this object. */
 	u32 dso;
 	/* This function must be somewhere in the stack. */
 	u32 function;

@@ -75,7 +75,7 @@ static bool list_paths(struct query_run *run, const struct slice *slice, GError 
 	u32 id = 0;
 
 	for (u32 i = 0; id != NO_ID && i < slice->rows.nr; i++) {
-		u32 frame = run->profile->stacks.at[slice->rows.at[i].stack].frame;
+		u32 frame = stack__position(run->profile, slice->rows.at[i].stack);
 
 		id = intern_by(&costs, self,
 			       &(struct path_cost){ frame__path(run->profile, frame, kind) });
@@ -139,7 +139,9 @@ static bool path_cost(struct query_run *run, const struct slice *slice, GError *
 		inside[id] = inside[stacks[id].parent] ||
 			     frame__path(profile, stacks[id].frame, subject->kind) == subject->path;
 	vec__for_each(row, &slice->rows) {
-		if (frame__path(profile, stacks[row->stack].frame, subject->kind) == subject->path)
+		u32 frame = stack__position(profile, row->stack);
+
+		if (frame__path(profile, frame, subject->kind) == subject->path)
 			self += row->cost.value;
 		if (inside[row->stack])
 			inclusive += row->cost.value;

@@ -3,6 +3,7 @@
 #include "util/python/module/module.h"
 
 #include "util/profile/keys.h"
+#include "util/profile/timeline.h"
 
 enum {
 	COLUMN_TIME,
@@ -121,7 +122,8 @@ static u32 *number_events(const struct profile *profile)
 }
 
 /* Returns the number of entries. If @columns is NULL, it only counts them. */
-static size_t fill(struct python_column **columns, const struct profile *profile)
+static size_t fill(struct python_column **columns, const struct profile *profile,
+		   const struct timeline_samples *samples)
 {
 	g_autofree u32 *events = number_events(profile);
 	size_t count = 0;
@@ -131,7 +133,8 @@ static size_t fill(struct python_column **columns, const struct profile *profile
 
 		sample.metric = events[timed->metric];
 		if (columns && events[timed->metric] != NO_ID)
-			fill_entry(columns, count, profile, &sample, 1);
+			fill_entry(columns, count, profile, &sample,
+				   timeline_samples__at(samples, timed - profile->timeline.at));
 		count += events[timed->metric] != NO_ID;
 	}
 	if (profile->timeline.nr)
@@ -158,15 +161,17 @@ static PyObject *make_columns(struct python_profile *self, int nr)
 						       "function", "comm" };
 	struct python_column *columns[NR_COLUMNS] = {};
 	g_autoptr(PyObject) table = PyDict_New();
-	size_t count = fill(NULL, self->profile);
-	bool made = table;
+	struct timeline_samples samples = {};
+	size_t count = fill(NULL, self->profile, &samples);
+	bool made = table && (timeline_samples__count(&samples, self->profile) || PyErr_NoMemory());
 
 	for (int i = 0; made && i < nr; i++) {
 		columns[i] = module__instance(module__of(self), CLASS_COLUMN, count);
 		made = columns[i] && !PyDict_SetItemString(table, names[i], (PyObject *)columns[i]);
 	}
 	if (made)
-		fill(columns, self->profile);
+		fill(columns, self->profile, &samples);
+	timeline_samples__release(&samples);
 	for (int i = 0; i < NR_COLUMNS; i++)
 		Py_XDECREF(columns[i]);
 	return made ? g_steal_pointer(&table) : NULL;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes new profiles by merging and filtering. */
 #include "util/python/module/module.h"
+#include "util/profile/timeline.h"
 
 static bool add_to(struct profile *sum, GStrvBuilder *inputs, struct module *module, PyObject *item)
 {
@@ -60,6 +61,8 @@ static void drop_the_rest(struct profile *profile, const struct filter *filter)
 		if (filter__has_row(filter, sample->row))
 			profile->timeline.at[kept++] = *sample;
 	profile->timeline.nr = kept;
+	/* The live heap is that of all blocks, and cannot be narrowed. */
+	vec__release(&profile->live_heap);
 	for (u32 edge = 0; edge < profile->edges.nr; edge++)
 		if (!filter__has_edge(filter, edge))
 			profile->edges.at[edge].calls = 0;
@@ -68,49 +71,53 @@ static void drop_the_rest(struct profile *profile, const struct filter *filter)
 			jump->executed = jump->taken = 0;
 }
 
-static bool add_parts(struct profile *profile, struct timed_sample sample,
+static void add_entry(struct profile *profile, struct timed_sample sample, u64 samples)
+{
+	profile->out_of_memory |= !vec__push(&profile->timeline, sample);
+	profile__add_cost(profile, sample.metric, sample.row,
+			  (struct cost){ sample.value, samples });
+	profile->first_time = MIN(profile->first_time ?: UINT64_MAX,
+				  sample.time - (sample.is_interval ? sample.value : 0));
+	profile->last_time = MAX(profile->last_time, sample.time);
+}
+
+static void add_parts(struct profile *profile, struct timed_sample sample,
 		      const struct selection *selection, struct time_span recording)
 {
 	struct time_span rest = { sample.time - MIN(sample.value, sample.time), sample.time }, part;
 
-	if (!sample.is_interval)
-		return !selection__in_time(selection, sample.time, recording.start,
-					   recording.end) ||
-		       vec__push(&profile->timeline, sample);
 	for (; part = selection__clip(selection, rest, recording), part.end > part.start;
 	     rest.start = part.end) {
 		sample.time = part.end;
 		sample.value = part.end - part.start;
-		if (!vec__push(&profile->timeline, sample))
-			return false;
+		add_entry(profile, sample, 1);
 	}
-	return true;
 }
 
-/* Makes the timeline and the costs of the copy @profile anew from the timeline of @whole. */
-static bool keep_times(struct profile *profile, const struct profile *whole,
-		       const struct selection *selection, GError **err)
+/* Makes the timeline and the costs of @profile anew from the selected times. */
+static bool keep_times(struct profile *profile, const struct selection *selection, GError **err)
 {
-	const struct time_span recording = { whole->first_time, whole->last_time };
+	const struct time_span recording = { profile->first_time, profile->last_time };
 	typeof(profile->timeline) all = profile->timeline;
+	struct timeline_samples samples = {};
 
 	if (!all.nr)
 		return fail(err, "time= needs a recording that was loaded with its timeline");
+	profile->out_of_memory |= !timeline_samples__count(&samples, profile);
 	profile->timeline = (typeof(all)){};
-	vec__for_each(sample, &all)
-		profile->out_of_memory |= !add_parts(profile, *sample, selection, recording);
-	vec__release(&all);
-	profile__sort_timeline(profile);
+	profile->first_time = profile->last_time = 0;
 	for (u32 metric = 0; metric < profile->metrics.nr; metric++)
 		keep_costs(profile, metric, &(struct slice){});
-	profile->first_time = profile->last_time = 0;
-	vec__for_each(sample, &profile->timeline) {
-		profile__add_cost(profile, sample->metric, sample->row,
-				  (struct cost){ sample->value, 1 });
-		profile->first_time = MIN(profile->first_time ?: UINT64_MAX,
-					  sample->time - (sample->is_interval ? sample->value : 0));
-		profile->last_time = sample->time;
+	for (u32 i = 0; i < all.nr; i++) {
+		if (all.at[i].is_interval)
+			add_parts(profile, all.at[i], selection, recording);
+		else if (selection__in_time(selection, all.at[i].time, recording.start,
+					    recording.end))
+			add_entry(profile, all.at[i], timeline_samples__at(&samples, i));
 	}
+	timeline_samples__release(&samples);
+	vec__release(&all);
+	profile__sort_timeline(profile);
 	return true;
 }
 
@@ -143,10 +150,10 @@ static PyObject *filtered(struct python_profile *self, const struct selection *s
 	AUTO(profile) *copy = profile__new();
 	g_autoptr(GError) err = NULL;
 
-	if (copy && !(profile__merge(copy, self->profile, &err) &&
-		      (!selection__uses(selection, SELECT_TIMES) ||
-		       keep_times(copy, self->profile, selection, &err)) &&
-		      narrow(copy, selection, &err)))
+	if (copy &&
+	    !(profile__merge(copy, self->profile, &err) &&
+	      (!selection__uses(selection, SELECT_TIMES) || keep_times(copy, selection, &err)) &&
+	      narrow(copy, selection, &err)))
 		return module__raise(module__of(self), err);
 	return (PyObject *)python_profile__new(module__of(self), g_steal_pointer(&copy),
 					       self->inputs);

@@ -10,7 +10,7 @@
 
 #include "util/base/cursor.h"
 
-#define PICKLE_VERSION 2
+#define PICKLE_VERSION 3
 
 struct pickled_string {
 	const char *text;
@@ -245,6 +245,17 @@ static void code_facts(struct pickle_codec *codec)
 	NUMBER(profile->first_time), NUMBER(profile->last_time), NUMBER(profile->written_at);
 }
 
+static void code_live_heap(struct pickle_codec *codec)
+{
+	struct profile *profile = codec->profile;
+
+	for_each_entry(point, &profile->live_heap, 0) {
+		NUMBER(point.time), NUMBER(point.bytes);
+		if (!codec->writing)
+			profile->out_of_memory |= !vec__push(&profile->live_heap, point);
+	}
+}
+
 static void code_profile(struct pickle_codec *codec)
 {
 	code_strings(codec);
@@ -252,6 +263,8 @@ static void code_profile(struct pickle_codec *codec)
 	code_rows(codec);
 	code_transfers(codec);
 	code_metrics(codec);
+	if (codec->version > 2)
+		code_live_heap(codec);
 	code_facts(codec);
 }
 

@@ -133,7 +133,21 @@ static PyObject *get_lost_samples(struct python_stream *self, void *unused)
 	return PyLong_FromUnsignedLongLong(stream__lost_samples(self->stream));
 }
 
+static PyObject *get_notes(struct python_stream *self, void *unused)
+{
+	g_autoptr(PyObject) notes = PyList_New(0);
+
+	for (enum gap gap = 0; notes && gap < NR_GAPS; gap++) {
+		g_autofree char *text = gaps__describe(stream__gaps(self->stream), gap);
+
+		if (text && !python__append(notes, python__text(text)))
+			return NULL;
+	}
+	return g_steal_pointer(&notes);
+}
+
 static const PyGetSetDef stream_attributes[] = {
+	{ "notes", (getter)get_notes, NULL, "What else the part read so far lacks." },
 	{ "lost_samples", (getter)get_lost_samples, NULL,
 	  "Samples dropped in the part read so far." },
 	{},
