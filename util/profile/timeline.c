@@ -4,7 +4,7 @@
 /* Each entry gets its share of the samples that its row has left after the earlier entries. */
 static bool share_samples(column *counts, const struct profile *profile, u32 metric)
 {
-	g_autofree struct cost *left = g_try_new(struct cost, profile->rows.nr);
+	g_autofree struct cost *left = g_try_new0(struct cost, profile->rows.nr);
 
 	if (!left)
 		return false;
