@@ -99,6 +99,34 @@ Test(cursor, reads_the_leb128_examples_of_the_dwarf_standard)
 	cr_assert(cursor.overrun);
 }
 
+Test(file, only_a_stored_file_is_opened)
+{
+	static const char *const others[] = { "/proc/self/status", "/dev/null", "/" };
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		g_autoptr(GError) err = NULL;
+
+		cr_assert_eq(file__open_regular(others[i], &status, &err), -1);
+		cr_assert(strstr(err->message, "not a regular file"));
+	}
+}
+
+Test(file, a_string_ends_even_if_the_file_changes)
+{
+	const size_t size = getpagesize();
+	g_autofree char *path = NULL, *content = g_strnfill(2 * size, 'x');
+	int fd = g_file_open_tmp(NULL, &path, NULL);
+	struct bytes mapping;
+
+	cr_assert_eq(ftruncate(fd, (off_t)size), 0);
+	cr_assert(file__map(path, &mapping, NULL));
+	cr_assert(file__write_all(fd, content, 2 * size));
+	cr_assert_eq(strlen((const char *)mapping.data), size);
+	file__unmap(&mapping);
+	g_unlink(path);
+}
+
 Test(file, a_mapped_file_may_shrink)
 {
 	const size_t size = 1 << 18;

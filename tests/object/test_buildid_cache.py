@@ -144,6 +144,28 @@ def test_files_are_taken_from_another_mount_namespace():
     assert manage("-l") == [line(inside).replace("/two", "/one")]
 
 
+def test_a_link_in_another_namespace_leads_to_its_own_files():
+    need_root()
+    path, inside = install("one"), install("two")
+    os.symlink(path, "link")
+    with recording("-N") as shell:
+        pid = int(shell.run("unshare -m sh -c 'mount --bind two one; sleep 120 >&- & echo $!'"))
+        try:
+            manage("--target-ns", pid, "-a", Path("link").absolute())
+        finally:
+            os.kill(pid, 9)
+    assert manage("-l") == [line(inside).replace("/two", "/link")]
+
+
+def test_an_id_of_one_byte_leads_nowhere_outside_the_cache(cache):
+    program = install("one", ids="0xab")
+    outside = Path(*program.parts[1:], "ab")
+    outside.mkdir(parents=True)
+    manage("-a", program)
+    assert not os.listdir(outside)
+    assert [path.read_bytes() for path in cache.rglob("elf")] == [program.read_bytes()]
+
+
 def test_kcore_is_cut_down_to_the_code(cache):
     start, module = 0xffffffff81000000, 0xffffffffc0000000
     for directory in ("proc", "sys/kernel"):

@@ -81,6 +81,36 @@ def test_a_file_from_a_later_process_is_refused_and_reported(recorder, kind):
     assert names == {("jit", UNKNOWN)} and "after the process had ended" in warnings
 
 
+def test_the_recorder_follows_no_link_to_a_map(cache):
+    os.symlink("private", "perf-100.map")
+    complaint = isolated(f"{OURS} -- {as_pid_100('map=secret spin=50')}").stderr
+    assert "secret" in Path("private").read_text()
+    assert "/tmp/perf-100.map is a symbolic link" in complaint
+    assert not list(cache.rglob("jit*"))
+
+
+@pytest.mark.parametrize("owner, expected", [(65534, "own"), (65533, UNKNOWN)])
+def test_root_uses_the_map_of_the_user_that_a_process_runs_as(owner, expected):
+    need_root()
+    os.chmod(".", 0o755)
+    Path("perf-100.map").touch()
+    os.chmod("perf-100.map", 0o666)
+    os.chown("perf-100.map", owner, 0)
+    command = as_pid_100("map=own spin=50 await=seen").replace(
+        "./jit", "setpriv --reuid=65534 ./jit")
+    isolated("(until grep -rqs own cache --include jitmap || grep -qs 'another user' said; do "
+             f"sleep 0.02; done; touch seen) & {OURS} -- {command} 2>said")
+    assert named_inside()[0] == {("jit", expected)}
+
+
+def test_a_map_of_holes_is_not_copied(cache):
+    with open("perf-100.map", "wb") as holes:
+        holes.truncate(1 << 29)
+    complaint = isolated(f"{OURS} -- {as_pid_100('append=own spin=50')}").stderr
+    assert "perf-100.map is not read, because it is large and almost all holes" in complaint
+    assert not list(cache.rglob("jit*"))
+
+
 def once_cached(name):
     """Makes a file with this name once the recorder has copied a JIT file that holds it."""
     return f"(until grep -rqs {name} cache --include 'jit*'; do sleep 0.02; done; touch {name}) &"

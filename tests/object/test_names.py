@@ -162,6 +162,23 @@ def test_root_writes_no_cache_through_another_users_home():
     assert "belongs to another user" in result.stderr and not os.listdir("target")
 
 
+def test_a_program_of_holes_is_neither_read_nor_copied(cache):
+    install(build("-Wl,--build-id=none"))
+    os.truncate("spin", 1 << 29)
+    assert "spin is not read, because it is large and almost all holes" in record("./spin").stderr
+    assert not list(cache.glob("**/spin"))
+
+
+@pytest.mark.parametrize("link", ["ok-spin.debug", "./_spin.debug"])
+def test_a_debug_link_holds_no_directory(link):
+    run("objcopy", "--only-keep-debug", build(), "xx-spin.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=xx-spin.debug", build(), "spin")
+    Path("spin").write_bytes(Path("spin").read_bytes().replace(b"xx-spin.debug", link.encode()))
+    os.rename("xx-spin.debug", link)
+    record("./spin")
+    assert ("hot" in leaves()[0]) == ("/" not in link)
+
+
 def test_paths_in_a_recording_never_block():
     os.mkfifo("fifo")
     os.mkfifo("jit-7.dump")

@@ -3,32 +3,101 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define MAX_HOLES (256 << 20)
+#define MAX_HOLES_PER_BYTE 16
 
 static volatile sig_atomic_t mapped_file_shrank;
 
+int file__find(const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	g_autofree char *prefix = NULL;
+	int length = 0, root, fd;
+
+	(void)sscanf(path, "/proc/%*[0-9]/root%n", &length);
+	if (!length || path[length] != '/')
+		return open(path, O_PATH | O_CLOEXEC);
+	prefix = g_strndup(path, length);
+	root = open(prefix, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0)
+		return -1;
+	fd = (int)syscall(SYS_openat2, root, path + length, &how, sizeof(how));
+	/* Before Linux 5.6, only a link at the end of the path can be refused. */
+	if (fd < 0 && errno == ENOSYS)
+		fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	close(root);
+	return fd;
+}
+
+/* These look like regular files, but reading one may use up a log or reach a device. */
+static bool is_kernel_interface(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) &&
+	       (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+		system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
+}
+
+/* @path may lead to another file by now, so it serves only where /proc is missing. */
+static int open_found(int found, const char *path)
+{
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", found);
+	int fd = open(link, flags);
+
+	return fd < 0 && errno == ENOENT ? open(path, flags) : fd;
+}
+
+/* Opening a device can have side effects, so the file is looked at before it is opened. */
 int file__open_regular(const char *path, struct stat *status, GError **err)
 {
-	int fd = -1;
+	int found = file__find(path), fd = -1;
+	bool exists = found >= 0 && !fstat(found, status);
 
-	/*
-	 * Opening a device can have side effects, so check the type first. Check it again
-	 * afterwards, because the path may have changed in between.
-	 */
-	if (stat(path, status) ||
-	    (S_ISREG(status->st_mode) &&
-	     ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) < 0 ||
-	      fstat(fd, status))))
-		fail_errno(err, "%s", path);
-	else if (!S_ISREG(status->st_mode))
+	if (exists && (!S_ISREG(status->st_mode) || is_kernel_interface(found)))
 		fail(err, "%s: not a regular file", path);
-	else
-		return fd;
-	if (fd >= 0)
-		close(fd);
-	return -1;
+	else if (!exists || (fd = open_found(found, path)) < 0)
+		fail_errno(err, "%s", path);
+	if (found >= 0)
+		close(found);
+	return fd;
+}
+
+/* Anyone can make terabytes of holes at once, and reading or copying them would never end. */
+static bool is_mostly_holes(int fd, const struct stat *status)
+{
+	u64 stored = (u64)status->st_blocks * S_BLKSIZE;
+
+	/* Few blocks may also mean that the file system compresses, or does not count them. */
+	return (u64)status->st_size > MAX_HOLES + MAX_HOLES_PER_BYTE * stored &&
+	       lseek(fd, 0, SEEK_HOLE) < status->st_size;
+}
+
+/*
+ * A page of zeros follows the file. If another process overwrites the end of a string after it was
+ * checked, the string still ends there.
+ */
+static void *map_with_zeros(int fd, size_t size)
+{
+	size_t page = getpagesize(), rounded = (size + page - 1) & -page;
+	u8 *data = mmap(NULL, rounded + page, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (data == MAP_FAILED ||
+	    mmap(data + rounded, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+		    MAP_FAILED)
+		return data;
+	munmap(data, rounded + page);
+	return MAP_FAILED;
 }
 
 bool file__map_fd(int fd, const char *path, struct bytes *mapping, GError **err)
@@ -41,7 +110,12 @@ bool file__map_fd(int fd, const char *path, struct bytes *mapping, GError **err)
 		return fail_errno(err, "%s", path);
 	if (!status.st_size)
 		return true;
-	data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (is_mostly_holes(fd, &status)) {
+		g_set_error(err, SYSTEM_ERROR, EFBIG,
+			    "%s is not read, because it is large and almost all holes", path);
+		return false;
+	}
+	data = map_with_zeros(fd, status.st_size);
 	if (data == MAP_FAILED)
 		return fail_errno(err, "cannot map %s", path);
 	*mapping = (struct bytes){ .data = data, .size = status.st_size };
@@ -65,7 +139,7 @@ bool file__map(const char *path, struct bytes *mapping, GError **err)
 void file__unmap(struct bytes *mapping)
 {
 	if (mapping->size)
-		munmap((void *)mapping->data, mapping->size);
+		munmap((void *)mapping->data, mapping->size + getpagesize());
 	*mapping = (struct bytes){};
 }
 

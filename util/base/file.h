@@ -7,10 +7,21 @@
 
 #include "util/base/error.h"
 
-/* Opens a regular file for reading, but never a FIFO or a device. Returns -1 on failure. */
+/*
+ * Returns an O_PATH descriptor, or -1. Below /proc/PID/root, links and ".." lead where they do for
+ * that process, and so never out of its root. The functions that follow find their files this way.
+ */
+int file__find(const char *path);
+/*
+ * Opens a regular file for reading, but never a FIFO, a device or a file of /proc or /sys. Returns
+ * -1 on failure.
+ */
 int file__open_regular(const char *path, struct stat *status, GError **err);
 
-/* Maps a whole file. An empty file gives empty bytes. @fd may be closed afterwards. */
+/*
+ * Maps a whole file, unless it is large and almost all holes. An empty file gives empty bytes. @fd
+ * may be closed afterwards.
+ */
 bool file__map_fd(int fd, const char *path, struct bytes *mapping, GError **err);
 bool file__map(const char *path, struct bytes *mapping, GError **err);
 void file__unmap(struct bytes *mapping);

@@ -242,6 +242,12 @@ void ring_drain__copy_tracking(struct ring_drain *drain)
 	drain->is_urgent = true;
 }
 
+size_t ring_drain__backlog(const struct ring_drain *drain)
+{
+	return batch_queue__backlog(drain->queue) +
+	       (drain->batch ? raw_batch__size(drain->batch) : 0);
+}
+
 bool ring_drain__copy(struct ring_drain *drain)
 {
 	copy_rings(drain, RING_SAMPLES);

@@ -64,6 +64,8 @@ struct ring_drain {
 	bool is_urgent;
 };
 
+/* Returns the bytes that have been copied and are still in use, whether submitted or not. */
+size_t ring_drain__backlog(const struct ring_drain *drain);
 /* Copies what the rings hold now. Returns true if it should be submitted without delay. */
 bool ring_drain__copy(struct ring_drain *drain);
 /* Copies only the records of mappings, threads and switches, while there is no room for samples. */

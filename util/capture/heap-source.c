@@ -10,6 +10,8 @@
 /* Beyond this backlog, allocations are dropped. If all are taken, the program waits instead. */
 #define MAX_SAMPLED_BACKLOG (128 << 20)
 #define MAX_EXACT_BACKLOG (2 << 20)
+/* A program can ignore those two, so beyond this backlog all its records are dropped. */
+#define MAX_HEAP_BACKLOG (512 << 20)
 
 static char *find_static_program(const char *command)
 {
@@ -91,14 +93,24 @@ static void take_record(void *context, const struct heap_record *record, struct 
 	ring_drain__add(drain, &drained.header, drained.time, &reports);
 }
 
+static void drop_record(void *context, const struct heap_record *record, struct bytes rest)
+{
+	struct heap_source *source = context;
+
+	__atomic_add_fetch(&source->dropped, 1, __ATOMIC_RELAXED);
+}
+
 void heap_source__drain(struct heap_source *source, struct ring_drain *drain)
 {
 	u64 now = clock__now(source->options->clock);
+	bool has_room = ring_drain__backlog(drain) <= MAX_HEAP_BACKLOG;
+	heap_record_sink *sink = has_room ? take_record : drop_record;
+	void *context = has_room ? (void *)drain : source;
 
 	/* A damaged time far ahead would make all other records seem late. */
 	drain->latest_heap_time = now + NSEC_PER_SEC;
 	if (!source->preload) {
-		heap_probes__drain(source->probes, take_record, drain);
+		heap_probes__drain(source->probes, sink, context);
 		return;
 	}
 	__atomic_store_n(&source->preload->area->is_behind,
@@ -106,14 +118,16 @@ void heap_source__drain(struct heap_source *source, struct ring_drain *drain)
 								       MAX_EXACT_BACKLOG :
 								       MAX_SAMPLED_BACKLOG),
 			 __ATOMIC_RELAXED);
-	heap_preload__drain(source->preload, now, take_record, drain);
+	heap_preload__drain(source->preload, now, sink, context);
 }
 
 u64 heap_source__lost(const struct heap_source *source)
 {
-	return source->preload ?
-		       heap_preload__lost(source->preload) :
-		       __atomic_load_n(&heap_probes__state(source->probes)->lost, __ATOMIC_RELAXED);
+	u64 unwritten = source->preload ? heap_preload__lost(source->preload) :
+					  __atomic_load_n(&heap_probes__state(source->probes)->lost,
+							  __ATOMIC_RELAXED);
+
+	return unwritten + __atomic_load_n(&source->dropped, __ATOMIC_RELAXED);
 }
 
 void heap_source__forget_code(const struct heap_source *source, u64 code)

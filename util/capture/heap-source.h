@@ -26,6 +26,7 @@ struct heap_source {
 
 	/* Private. */
 	char *static_program;
+	u64 dropped;
 };
 
 struct heap_source *heap_source__new(const struct capture_options *options, GError **err);

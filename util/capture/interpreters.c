@@ -134,7 +134,7 @@ void interpreters__attach(struct interpreters *interpreters, struct attachment *
 		attachment->trace = NO_ID;
 	if (report->end == SCRIPT_WALK_FAILED)
 		attachment->gap = SCRIPT_GAP_CHANGING;
-	else if (report->end != SCRIPT_WALK_WHOLE || !named)
+	else if (report->end != SCRIPT_WALK_WHOLE || report->nr_calls > MAX_SCRIPT_CALLS || !named)
 		attachment->gap = SCRIPT_GAP_TOO_MANY;
 	else
 		attachment->gap = name_calls(interpreters, calls, report->nr_calls, named);

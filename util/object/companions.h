@@ -67,8 +67,11 @@ bool object_set__is_live(const struct object_set *set);
 clockid_t object_set__clock(const struct object_set *set);
 /* Returns the generated code that @object's process inherited by fork, or NULL. */
 struct object *object__jit_parent(struct object *object);
-/* For a live set. Returns what follows @offset in the process's own file. Free it with free(). */
-struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset);
+/*
+ * For a live set. Returns up to @max bytes that follow @offset in the process's own file. Free them
+ * with free().
+ */
+struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset, u64 max);
 
 /* Returns when the object's image was written, in ns since 1970, or 0 if that is unknown. */
 u64 object__build_time(struct object *object);

@@ -68,6 +68,9 @@ static struct image *find_by_link(const struct object_state *state, const struct
 	struct found_file found = {};
 	u32 crc;
 
+	/* A link holds no directory, so it cannot lead to a file elsewhere. */
+	if (strchr(name, '/'))
+		return NULL;
 	cursor__take(&link, -(strlen(name) + 1) % 4);
 	crc = cursor__u32(&link);
 	for (size_t i = 0; *name && !debug && i < ARRAY_SIZE(places); i++) {

@@ -2,7 +2,6 @@
 /* Gets a file's content by its path, from an archive, from the cache or from debuginfod. */
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
-#include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -13,7 +12,7 @@
 /* Up to this size a copy costs less than a mapping, and a copy cannot change while in use. */
 #define MAX_COPIED_SIZE (64 << 10)
 
-static bool take_content(struct found_file *found, int fd, const char *path)
+static bool take_content(struct found_file *found, int fd, const char *path, GError **err)
 {
 	size_t size = found->status.st_size;
 	ssize_t got;
@@ -21,7 +20,7 @@ static bool take_content(struct found_file *found, int fd, const char *path)
 
 	if (!size || size > MAX_COPIED_SIZE) {
 		found->storage = IMAGE_MAPPED;
-		return file__map_fd(fd, path, &found->bytes, NULL);
+		return file__map_fd(fd, path, &found->bytes, err);
 	}
 	copy = malloc(size);
 	if (!copy)
@@ -34,14 +33,15 @@ static bool take_content(struct found_file *found, int fd, const char *path)
 	return got >= 0;
 }
 
-bool found_file__open(struct found_file *found, const char *path)
+/* @err is set only for a file that is there, but cannot be mapped. */
+static bool open_file(struct found_file *found, const char *path, GError **err)
 {
 	int fd = file__open_regular(path, &found->status, NULL);
 	long generation = 0;
 
 	if (fd < 0)
 		return false;
-	if (take_content(found, fd, path)) {
+	if (take_content(found, fd, path, err)) {
 		found->path = g_strdup(path);
 		found->generation = ioctl(fd, FS_IOC_GETVERSION, &generation) ? 0 : (u32)generation;
 	}
@@ -49,14 +49,18 @@ bool found_file__open(struct found_file *found, const char *path)
 	return found->path;
 }
 
+bool found_file__open(struct found_file *found, const char *path)
+{
+	return open_file(found, path, NULL);
+}
+
 bool object_set__open_file(const struct object_set *set, struct found_file *found, const char *path)
 {
 	g_autoptr(GError) err = NULL;
 
-	errno = 0;
-	if (found_file__open(found, path))
+	if (open_file(found, path, &err))
 		return true;
-	if (errno == ENOMEM && !fail_errno(&err, "cannot map %s", path))
+	if (err)
 		diag__warn(set->options.diag, "%s", err->message);
 	return false;
 }
@@ -101,11 +105,13 @@ bool object_set__trusts(const struct object_set *set, const char *path, const st
 	return false;
 }
 
+/* A name must follow the first byte, or the entry's link would lie a level higher, and lead out. */
 char *cache__entry_name(const struct build_id *id, const char *kind)
 {
 	struct build_id_text text = build_id__text(id);
 
-	return g_strdup_printf(".build-id/%.2s/%s/%s", text.hex, text.hex + 2, kind);
+	return g_strdup_printf(".build-id/%.2s/%s/%s", text.hex, id->size > 1 ? text.hex + 2 : "00",
+			       kind);
 }
 
 static bool find_cached(const struct object_set *set, const char *name, struct found_file *found)

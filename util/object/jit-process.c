@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/object/jit.h"
 #include "util/process/proc.h"
@@ -88,24 +89,27 @@ static bool may_hold_directory(const struct object_set *set)
 }
 
 /*
- * Notes where @directory is for the process, and returns whether we see another one there. Without
- * a descriptor of it, its files can be reached only while the process runs.
+ * Notes where @directory is for the process, if we see another one there. Without a descriptor of
+ * it, its files can be reached only while the process runs.
  */
-static bool hold_directory(struct object_state *state, enum jit_kind kind, const char *directory,
+static void hold_directory(struct object_state *state, enum jit_kind kind, const char *directory,
 			   struct stat *theirs)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/root%s", state->described.pid, directory);
 	struct jit_process *process = state->jit;
+	int fd = file__find(path);
 	struct stat ours;
+	bool is_foreign = fd >= 0 && !fstat(fd, theirs) &&
+			  (stat(directory, &ours) || ours.st_dev != theirs->st_dev ||
+			   ours.st_ino != theirs->st_ino);
 
-	if (stat(path, theirs) || (!stat(directory, &ours) && ours.st_dev == theirs->st_dev &&
-				   ours.st_ino == theirs->st_ino))
-		return false;
-	process->is_foreign[kind] = true;
-	if (may_hold_directory(state->set))
-		process->directories[kind] = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	state->set->held_directories += state->set->facts.live && process->directories[kind] >= 0;
-	return true;
+	process->is_foreign[kind] |= is_foreign;
+	if (is_foreign && may_hold_directory(state->set)) {
+		process->directories[kind] = fd;
+		state->set->held_directories += state->set->facts.live;
+	} else if (fd >= 0) {
+		close(fd);
+	}
 }
 
 static void hold_dump_directory(struct object_state *state)
@@ -120,13 +124,15 @@ static void hold_dump_directory(struct object_state *state)
 void jit_process__inspect(struct object_state *state)
 {
 	struct jit_process *process = state->jit;
-	struct stat tmp = {};
+	g_autofree char *folder = g_strdup_printf("/proc/%d", state->described.pid);
+	struct stat tmp = {}, status;
 
 	process->marks = process_marks__read(state->described.pid);
 	process->inspected_at = clock__now(state->set->facts.clock);
 	if (!process->marks.forked)
 		return;
 	process->own_pid = own_pid_of(state->described.pid);
+	process->user = stat(folder, &status) ? 0 : status.st_uid;
 	hold_directory(state, JIT_MAP, "/tmp", &tmp);
 	hold_dump_directory(state);
 	process->tmp_device = tmp.st_dev;
@@ -243,15 +249,40 @@ bool jit_process__stat(const struct object_state *state, enum jit_kind kind, str
 	return path && !stat(path, status);
 }
 
-/* Anyone may write to /tmp, so check the owner of a link as well as that of its target. */
+/* A process names its own code, so a recorder, which follows no link, may trust its user. */
+static bool trusts(const struct object_state *state, const char *name, const struct stat *status)
+{
+	return (state->set->facts.live && status->st_uid == state->jit->user) ||
+	       object_set__trusts(state->set, name, status);
+}
+
+/* Root in a container owns its links as our root does, and could point one at any file of ours. */
+static bool may_follow_link(const struct object_state *state, enum jit_kind kind, const char *name)
+{
+	if (!state->set->facts.live && !state->jit->is_foreign[kind])
+		return true;
+	diag__warn(state->set->options.diag,
+		   "%s is a symbolic link and is not used; have the program write the file itself",
+		   name);
+	return false;
+}
+
+/*
+ * Anyone may write to /tmp, so check the owner of a link as well as that of its target. A file may
+ * be replaced by a link between the check and the opening.
+ */
 bool jit_process__open(const struct object_state *state, enum jit_kind kind,
 		       struct found_file *found)
 {
 	g_autofree char *name = jit_process__path(state, kind), *path = reach(state, kind, name);
-	struct stat link;
+	struct stat entry;
 
-	if (path && !lstat(path, &link) && object_set__trusts(state->set, name, &link) &&
-	    found_file__open(found, path) && object_set__trusts(state->set, name, &found->status))
+	if (path && !lstat(path, &entry) && trusts(state, name, &entry) &&
+	    (!S_ISLNK(entry.st_mode) || may_follow_link(state, kind, name)) &&
+	    object_set__open_file(state->set, found, path) &&
+	    (S_ISLNK(entry.st_mode) ||
+	     (entry.st_dev == found->status.st_dev && entry.st_ino == found->status.st_ino)) &&
+	    trusts(state, name, &found->status))
 		return true;
 	found_file__release(found);
 	return false;
@@ -385,21 +416,22 @@ struct object *object__jit_parent(struct object *object)
 	return (struct object *)state_of(object)->jit->parent;
 }
 
-struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset)
+struct bytes object__read_jit_file(struct object *object, bool is_dump, u64 offset, u64 max)
 {
 	const struct object_state *state = state_of(object);
 	enum jit_kind kind = is_dump ? JIT_DUMP : JIT_MAP;
 	struct found_file found = {};
 	struct stat status;
 	u8 *copy = NULL;
-	u64 size = 0;
+	u64 size;
 
 	if (!jit_process__stat(state, kind, &status) || (u64)status.st_size <= offset ||
 	    jit__is_older(nanoseconds(status.st_mtim), state->jit->began) ||
 	    !jit_process__open(state, kind, &found))
 		return (struct bytes){};
-	if (found.bytes.size > offset && (copy = malloc(found.bytes.size - offset)))
-		memcpy(copy, found.bytes.data + offset, size = found.bytes.size - offset);
+	size = MIN(found.bytes.size - MIN(found.bytes.size, offset), max);
+	if (size && (copy = malloc(size)))
+		memcpy(copy, found.bytes.data + offset, size);
 	found_file__release(&found);
-	return (struct bytes){ copy, size };
+	return (struct bytes){ copy, copy ? size : 0 };
 }

@@ -93,6 +93,8 @@ struct jit_process {
 	u64 inspected_at;
 	/* The pid as the process knows it. */
 	s32 own_pid;
+	/* The user that it runs as, or 0. */
+	uid_t user;
 	/* These descriptors reach another mount namespace even after it ends, or are -1. */
 	int directories[NR_JIT_KINDS];
 	/* We see another directory at the path of the file's. */

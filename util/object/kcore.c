@@ -2,6 +2,7 @@
 #include "util/object/kcore.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "util/base/file.h"
@@ -43,9 +44,9 @@ static bool open_kcore(struct kcore *kcore, GError **err)
 	const Elf64_Ehdr *header = &kcore->header;
 	size_t size;
 
-	kcore->fd = file__open_regular(kcore->path, &(struct stat){}, err);
+	kcore->fd = open(kcore->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (kcore->fd < 0)
-		return false;
+		return fail_errno(err, "%s", kcore->path);
 	if (read(kcore->fd, &kcore->header, sizeof(*header)) != sizeof(*header) ||
 	    memcmp(header->e_ident, ELFMAG, SELFMAG) || header->e_ident[EI_CLASS] != ELFCLASS64 ||
 	    header->e_type != ET_CORE)

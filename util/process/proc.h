@@ -3,7 +3,7 @@
 #ifndef PERFSF_PROCESS_PROC_H
 #define PERFSF_PROCESS_PROC_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "util/base/types.h"
 
@@ -11,5 +11,7 @@
 char *proc__read(pid_t pid, const char *name, gsize *size);
 /* Returns what follows "@field:" on its line of the status file, or NULL. */
 char *proc__status(pid_t pid, const char *field);
+/* Tells whether the owner and the mode of a file open it to the process. */
+bool proc__may_read(pid_t pid, const struct stat *file);
 
 #endif

@@ -40,6 +40,6 @@ struct code_range interpreter__symbol(const struct image *image, const char *nam
 
 void source_memo__release(struct source_memo *memo)
 {
-	g_clear_pointer(&memo->path, g_free);
-	g_clear_pointer(&memo->scopes, g_array_unref);
+	g_clear_pointer(&memo->files, g_hash_table_unref);
+	memo->cost = 0;
 }

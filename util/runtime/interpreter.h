@@ -31,8 +31,9 @@ struct script_code {
 
 /* What an interpreter keeps between codes. It starts as zeros. */
 struct source_memo {
-	char *path;
-	GArray *scopes;
+	/* The scopes of each source that has been read, and about how many bytes that took. */
+	GHashTable *files;
+	u64 cost;
 };
 
 struct interpreter_ops {

@@ -234,11 +234,16 @@ u64 jit_table__whole_part(const struct jit_table *table, const struct jit_file *
 
 static void read_more(struct jit_table *table, struct object *object, bool is_dump)
 {
-	struct jit_file file = { object__read_jit_file(object, is_dump, table->sizes[is_dump]),
+	struct jit_file file = { object__read_jit_file(object, is_dump, table->sizes[is_dump],
+						       MAX_KEPT_SIZE - table->kept_size),
 				 is_dump, table->sizes[is_dump] };
+	bool is_full = file.content.size == MAX_KEPT_SIZE - table->kept_size;
 	u32 known = table->functions.nr;
 
 	file.content.size = jit_table__whole_part(table, &file);
+	/* A record that can never fit would be copied anew at each look. */
+	if (is_full && !file.content.size)
+		table->kept_size = MAX_KEPT_SIZE;
 	if (file.content.size && vec__reserve(&table->pieces, table->pieces.nr + 1)) {
 		table->sizes[is_dump] += file.content.size;
 		jit_table__load(table, &file);
@@ -255,7 +260,7 @@ static void read_more(struct jit_table *table, struct object *object, bool is_du
 /* A sample is read some time after it was taken, so one look at the files serves many. */
 void jit_table__follow(struct jit_table *table, struct object *object, u64 time)
 {
-	if (time < table->read_at || table->kept_size > MAX_KEPT_SIZE)
+	if (time < table->read_at || table->kept_size == MAX_KEPT_SIZE)
 		return;
 	table->read_at = clock__now(object_set__clock(object__set(object)));
 	read_more(table, object, false);

@@ -3,10 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/process/proc.h"
 #include "util/runtime/cpython/cpython.h"
 
 #define MAX_SOURCE_SIZE (8 << 20)
+/* A profiled process chooses its sources, so each is read once, and only so much of them all. */
+#define MAX_READ_IN_ALL (256 << 20)
+/* This is what a file and a scope count for, beside their text. */
+#define ENTRY_COST 256
+#define MAX_SCOPES 65536
 #define MAX_NESTING 100
 #define MAX_SCOPE_NAME 256
 
@@ -75,7 +82,7 @@ static void find_scopes(GArray *scopes, const char *source)
 	struct source_scanner in = { source, 1 };
 	u32 open[MAX_NESTING], depth = 0, decorated = 0;
 
-	for (; *in.at; skip_statement(&in)) {
+	for (; *in.at && scopes->len < MAX_SCOPES; skip_statement(&in)) {
 		struct scope scope = { NULL, decorated ?: in.line, UINT32_MAX,
 				       strspn(in.at, " \t\f") };
 		const char *text = in.at + scope.indent;
@@ -96,39 +103,74 @@ static void find_scopes(GArray *scopes, const char *source)
 	}
 }
 
-static void read_scopes(struct source_memo *memo, const struct script_code *code)
+/* The process chooses the path, so root must read nothing there that is closed to the process. */
+static int open_source(const struct script_code *code, struct stat *status)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s/%s", code->pid,
-						*code->file == '/' ? "root" : "cwd", code->file);
-	struct stat status;
-	int fd = file__open_regular(path, &status, NULL);
-	g_autofree char *source = NULL;
+	g_autofree char *link = g_strdup_printf("/proc/%d/cwd", code->pid);
+	g_autofree char *folder = g_file_read_link(link, NULL);
+	g_autofree char *inside =
+		folder ? g_strdup_printf("/proc/%d/root%s/%s", code->pid,
+					 *code->file == '/' ? "" : folder, code->file) :
+			 NULL;
+	/* The process may have ended. Its file is then looked for among ours. */
+	int fd = file__open_regular(inside ?: code->file, status, NULL);
 
-	source_memo__release(memo);
-	memo->path = g_strdup(code->file);
-	memo->scopes = g_array_new(false, false, sizeof(struct scope));
-	g_array_set_clear_func(memo->scopes, clear_scope);
-	/* The process may have ended. */
-	fd = fd < 0 ? file__open_regular(code->file, &status, NULL) : fd;
-	if (fd < 0)
-		return;
-	source = g_malloc0(MIN(status.st_size, MAX_SOURCE_SIZE) + 1);
-	if (read(fd, source, MIN(status.st_size, MAX_SOURCE_SIZE)) > 0)
-		find_scopes(memo->scopes, source);
+	if (fd < 0 || geteuid() ||
+	    (inside ? proc__may_read(code->pid, status) : status->st_mode & S_IROTH))
+		return fd;
 	close(fd);
+	return -1;
+}
+
+static GArray *read_scopes(int fd, size_t size)
+{
+	GArray *scopes = g_array_new(false, false, sizeof(struct scope));
+	g_autofree char *source = g_malloc0(size + 1);
+
+	g_array_set_clear_func(scopes, clear_scope);
+	if (read(fd, source, size) > 0)
+		find_scopes(scopes, source);
+	return scopes;
+}
+
+/* Returns NULL if the source cannot be read. */
+static const GArray *scopes_of(const struct script_code *code, struct source_memo *memo)
+{
+	struct stat status;
+	int fd = open_source(code, &status);
+	g_autofree char *version = NULL;
+	GArray *scopes;
+
+	if (fd < 0)
+		return NULL;
+	version = g_strdup_printf("%" PRIu64 " %" PRIu64 " %" PRIu64, (u64)status.st_dev,
+				  (u64)status.st_ino, nanoseconds(status.st_ctim));
+	memo->files = memo->files ?:
+				    g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							  (GDestroyNotify)g_array_unref);
+	scopes = g_hash_table_lookup(memo->files, version);
+	if (!scopes && memo->cost < MAX_READ_IN_ALL) {
+		size_t size = MIN(status.st_size, MAX_SOURCE_SIZE);
+
+		scopes = read_scopes(fd, size);
+		memo->cost += size + ((u64)scopes->len + 1) * ENTRY_COST;
+		g_hash_table_insert(memo->files, g_steal_pointer(&version), scopes);
+	}
+	close(fd);
+	return scopes;
 }
 
 /* The source may have changed, so it must define that name on that line. A lambda has no name. */
 char *cpython__qualify(const struct script_code *code, struct source_memo *memo)
 {
 	g_autoptr(GString) name = g_string_new(NULL);
+	const GArray *scopes;
 
 	if (!strcmp(code->name, "<module>") || *code->file == '<')
 		return g_strdup(code->name);
-	if (g_strcmp0(memo->path, code->file) != 0)
-		read_scopes(memo, code);
-	for (guint i = 0; i < memo->scopes->len; i++) {
-		const struct scope *scope = &g_array_index(memo->scopes, struct scope, i);
+	scopes = scopes_of(code, memo);
+	for (guint i = 0; scopes && i < scopes->len; i++) {
+		const struct scope *scope = &g_array_index(scopes, struct scope, i);
 
 		if (scope->first_line == code->first_line && !strcmp(scope->name, code->name))
 			return g_strconcat(name->str, code->name, NULL);

@@ -4,8 +4,6 @@
 
 #define FREE_SEGMENT 0xff
 #define MAX_SEGMENT_HOPS 16384
-#define MAX_BLOBS (1 << 17)
-#define MAX_SITES (1 << 16)
 #define CODE_BEFORE 256
 #define CODE_AFTER 2048
 
@@ -167,6 +165,7 @@ static struct code_blob *find_blob(struct frame_walker *jvm, u64 start, bool was
 				  (struct freshness){ jvm->now } :
 				  freshness;
 	g_hash_table_insert(jvm->blobs, &blob->address, blob);
+	jvm->kept_size += sizeof(*blob);
 	return blob;
 }
 
@@ -179,15 +178,10 @@ struct code_blob *jvm__blob(struct frame_walker *jvm, u64 address, u64 time)
 	struct code_blob *blob = known_blob(jvm, start, &was_replaced);
 
 	if (heap && (!blob || address - blob->address >= blob->size)) {
-		if (g_hash_table_size(jvm->blobs) >= MAX_BLOBS) {
-			g_hash_table_remove_all(jvm->blobs);
-			g_hash_table_remove_all(jvm->blobs_by_segment);
-			start = 0;
-		}
 		blob = find_blob(jvm, find_blob_start(jvm, heap, address), start);
-		if (blob)
-			g_hash_table_insert(jvm->blobs_by_segment, segment,
-					    GSIZE_TO_POINTER(blob->address));
+		if (blob && g_hash_table_insert(jvm->blobs_by_segment, segment,
+						GSIZE_TO_POINTER(blob->address)))
+			jvm->kept_size += 4 * sizeof(u64);
 	}
 	return blob && address - blob->address < blob->size && time >= blob->freshness.valid_from ?
 		       blob :
@@ -230,8 +224,7 @@ struct code_site *jvm__site(struct frame_walker *jvm, struct code_blob *blob, u6
 		site.built = built_by(jvm, blob, &code, pc);
 	}
 	site.follows_call = arch->follows_call(&code, pc);
-	if (blob->sites.nr == MAX_SITES)
-		intern__release(&blob->sites);
+	jvm->kept_size += sizeof(site);
 	index = intern_by(&blob->sites, frame, &site);
 	return index == NO_ID ? NULL : &blob->sites.at[index];
 }

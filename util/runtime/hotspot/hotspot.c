@@ -10,6 +10,8 @@
 #define RECORD_SIZE 16
 #define MAX_STUB_FRAME 8192
 #define MAX_INTERPRETED_FRAME (1 << 20)
+/* The JVM decides what is kept of it, so it must not be able to fill the memory. */
+#define MAX_KEPT_SIZE (256 << 20)
 #define WALK_ON WALK_UNKNOWN
 
 /* How the interpreter uses a CPU. Slots count in words below the frame pointer. */
@@ -251,6 +253,14 @@ static enum walk_stop step_interpreted(struct java_step *step, const struct code
 	return leave_frame(step, step->fp + RECORD_SIZE, slot(step, abi->caller_sp_slot));
 }
 
+static void forget_all(struct frame_walker *jvm)
+{
+	g_hash_table_remove_all(jvm->blobs);
+	g_hash_table_remove_all(jvm->blobs_by_segment);
+	g_hash_table_remove_all(jvm->methods);
+	jvm->kept_size = 0;
+}
+
 static enum walk_stop step_from(struct frame_walker *jvm, struct walked_frame *frame)
 {
 	const struct arch *arch = jvm->process.arch;
@@ -264,6 +274,8 @@ static enum walk_stop step_from(struct frame_walker *jvm, struct walked_frame *f
 
 	if (jvm->is_closed)
 		return jvm->has_ended ? WALK_CODE_GONE : WALK_NO_ACCESS;
+	if (jvm->kept_size > MAX_KEPT_SIZE)
+		forget_all(jvm);
 	if (frame->time >= jvm->now) {
 		jvm->now = clock__now(jvm->process.clock);
 		jvm__count_collections(jvm);

@@ -102,6 +102,8 @@ struct frame_walker {
 	bool has_ended;
 	/* The keys are addresses. For a segment of a heap, the value is the address of its blob. */
 	GHashTable *blobs, *blobs_by_segment, *methods;
+	/* About how many bytes have been put into those tables since they were last emptied. */
+	u64 kept_size;
 };
 
 /* layout.c */

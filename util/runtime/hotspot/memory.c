@@ -60,8 +60,8 @@ void jvm__count_collections(struct frame_walker *jvm)
 	update_count(jvm, &jvm->collections, heap + layout->collections);
 	/* Where the JVM does not list the second count, it follows the first. */
 	update_count(jvm, &jvm->full_collections,
-		     heap + (layout->full_collections != -1 ? layout->full_collections :
-							      layout->collections + 4));
+		     layout->full_collections != -1 ? heap + layout->full_collections :
+						      heap + layout->collections + 4);
 }
 
 struct freshness jvm__first_seen(struct frame_walker *jvm, bool replaces)

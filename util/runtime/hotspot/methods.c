@@ -8,7 +8,6 @@
 #define LONG_LINE_ENTRY 0xff
 #define MAX_LINES_SIZE 65536
 #define MAX_SYMBOL_SIZE 1024
-#define MAX_METHODS (1 << 18)
 
 void java_method__free(void *pointer)
 {
@@ -95,6 +94,7 @@ static void read_lines(struct frame_walker *jvm, struct java_method *method, u64
 	if (end <= start || !(jvm__number(jvm, constant + layout->flags, 1) & HAS_LINES))
 		return;
 	lines = g_malloc(size);
+	jvm->kept_size += size;
 	method->lines = (struct bytes){ lines, jvm__read(jvm, start, lines, size) ? size : 0 };
 }
 
@@ -178,13 +178,12 @@ const struct java_method *jvm__method(struct frame_walker *jvm, u64 address, u64
 		method = g_new0(struct java_method, 1);
 		read_method(jvm, method, address);
 		method->freshness = jvm__first_seen(jvm, replaces);
-		if (g_hash_table_size(jvm->methods) == MAX_METHODS)
-			g_hash_table_remove_all(jvm->methods);
 		if (!method->function) {
 			java_method__free(method);
 			return NULL;
 		}
 		g_hash_table_replace(jvm->methods, g_memdup2(&address, sizeof(address)), method);
+		jvm->kept_size += sizeof(*method);
 	}
 	method->freshness.checked_at = jvm->now;
 	return time >= method->freshness.valid_from ? method : NULL;

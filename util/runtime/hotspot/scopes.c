@@ -121,7 +121,7 @@ static void find_scopes(struct frame_walker *jvm, const struct code_blob *blob, 
 			struct java_scopes *scopes)
 {
 	struct debug_data data = find_data(jvm, blob);
-	s64 offset = (s64)(pc - jvm__code_start(jvm, blob));
+	s64 offset = (s32)(pc - jvm__code_start(jvm, blob));
 	u64 place = count_places(jvm, &data, offset + exact);
 	s64 distance = place_field(jvm, &data, place, jvm->layout.place_pc) - offset;
 	struct java_scopes before;
