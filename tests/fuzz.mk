@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # tests/fuzz/NAME.c is a libFuzzer target; tests/fuzz/corpus/NAME holds its regression inputs.
+# tests/fuzz/seeds.py writes the inputs that stand for a running process.
 
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_MAKE = $(MAKE) O=build/fuzz CC="$(FUZZ_CC)" CFLAGS='-O1 -g' \
@@ -27,3 +28,6 @@ fuzz-pass-%: fuzzers
 	$(Q)build/fuzz/fuzz-$* -seed=1 -runs=$(FUZZ_RUNS) -timeout=20 -artifact_prefix=build/fuzz/ \
 		$(FUZZ_FLAGS) build/fuzz/found/$* tests/fuzz/corpus/$* >build/fuzz/$*.log 2>&1 || \
 		{ tail -40 build/fuzz/$*.log; exit 1; }
+	$(Q)sed -n 's/.*fuzz__goal("\([^"]*\)".*/\1/p' tests/fuzz/$*.c | while read -r goal; do \
+		grep -qxF "goal met: $$goal" build/fuzz/$*.log || \
+		{ echo "No input of the target $* meets its goal: $$goal."; exit 1; }; done

@@ -2,9 +2,10 @@
 /* Reads the input as an archive, or else as a program inside one, and looks up its symbols. */
 #include <stdlib.h>
 
+#include "tests/fuzz/fuzz.h"
 #include "util/symbol/symbol.h"
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+#define PACKAGE ".build-id/ab/cd/dwp"
 
 static void look_up(struct archive *archive, struct build_id id)
 {
@@ -23,18 +24,16 @@ static void look_up(struct archive *archive, struct build_id id)
 		u64 offset = object__offset(object, image->sections[i].address);
 
 		image__section_bytes(image, &image->sections[i]);
-		for (u64 step = 0; step < 64; step += 16)
-			g_assert(symbolizer__source(symbolizer, object, offset + step, 0,
+		for (u64 step = 0; step < 64; step += 16) {
+			u32 nr = symbolizer__source(symbolizer, object, offset + step, 0,
 						    SOURCE_INLINES | SOURCE_LINES)
-					 .nr);
+					 .nr;
+
+			g_assert(nr);
+			fuzz__goal("inlining in a package",
+				   nr > 1 && archive__find(archive, PACKAGE).size);
+		}
 	}
-}
-
-static struct archive *open_bytes(struct bytes bytes)
-{
-	AUTO(source) *source = source__from_memory("input", bytes, NULL);
-
-	return archive__open(source, NULL);
 }
 
 static void archive_and_look_up(struct bytes program)
@@ -44,15 +43,8 @@ static void archive_and_look_up(struct bytes program)
 	struct build_id_text text = build_id__text(&id);
 	g_autofree char *name = g_strdup_printf(".build-id/%.2s/%s/elf", text.hex, text.hex + 2);
 	g_autofree char *archived = NULL;
-	AUTO(archive) *archive = NULL;
-	size_t size;
-	FILE *out = open_memstream(&archived, &size);
+	AUTO(archive) *archive = fuzz__archive(name, program, &archived);
 
-	archive__write_start(out, &(struct source){ .all = program });
-	archive__write_entry(out, name, program);
-	archive__write_end(out);
-	fclose(out);
-	archive = open_bytes((struct bytes){ (const u8 *)archived, size });
 	g_assert(archive && archive__find(archive, name).size == program.size);
 	look_up(archive, id);
 }
@@ -60,7 +52,7 @@ static void archive_and_look_up(struct bytes program)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct bytes input = { data, size };
-	AUTO(archive) *archive = archive__recognise(input) ? open_bytes(input) : NULL;
+	AUTO(archive) *archive = archive__recognise(input) ? fuzz__open_archive(input) : NULL;
 
 	if (archive) {
 		struct bytes recording = archive__recording(archive);

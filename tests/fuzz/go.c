@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/fuzz/fuzz.h"
 #include "util/runtime/code-table.h"
 
 #define ADDRESS 0x1000
 #define MAX_PLACES 8
 #define MAX_FUNCTIONS 64
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 struct go_check {
 	const struct code_table *table;
@@ -30,6 +29,7 @@ static void check_function(const char *name, struct code_range range, void *cont
 		struct code_row row = table->ops->find_row(table, address);
 
 		g_assert(nr <= MAX_PLACES && row.end > address);
+		fuzz__goal("an inlined call", nr > 1);
 		while (nr--)
 			g_assert(strlen(places[nr].function) + strlen(places[nr].file) < SIZE_MAX);
 		address = row.end;

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The input as a map file, as a jitdump and as kallsyms. */
+/* The input as a map file, as a jitdump whose code is unwound, and as kallsyms. */
+#include <elf.h>
+#include <linux/perf_event.h>
+
+#include "tests/fuzz/fuzz.h"
 #include "util/runtime/jit-table.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/table.h"
+#include "util/unwind/unwind.h"
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+#define CODE 0x10000
+#define STACK 0x7f0000
+#define MAX_FRAMES 8
 
 static void expect_within(struct bytes part, struct bytes whole)
 {
@@ -36,6 +43,45 @@ static void read_jit(struct bytes input)
 	jit_table__release(&table);
 }
 
+static void walk_from(struct unwinder *unwinder, const struct address_space *space, u64 pc)
+{
+	const struct arch *arch = arch__from_elf(EM_X86_64);
+	const u64 stack[] = { STACK + 16, CODE + 9, STACK + 32, CODE + 256 + 9, 0, CODE + 512 + 9 };
+	struct walk_status status;
+	u64 regs[64], chain[MAX_FRAMES];
+	const struct unwind_sample sample = { arch,
+					      space,
+					      PERF_SAMPLE_REGS_ABI_64,
+					      (UINT64_C(1) << arch->nr_perf_regs) - 1,
+					      regs,
+					      { (const u8 *)stack, sizeof(stack) } };
+
+	for (int i = 0; i < arch->nr_perf_regs; i++)
+		regs[i] = arch__from_perf(arch, i) == ARCH_PC ? pc : STACK;
+	g_assert(unwinder__walk(unwinder, &sample, chain, MAX_FRAMES, &status) <= MAX_FRAMES);
+	fuzz__goal("a step by an unwinding record", status.steps[WALK_EH_FRAME]);
+}
+
+static void unwind(struct bytes dump)
+{
+	g_autofree char *archived = NULL;
+	AUTO(archive) *archive = fuzz__archive(".build-id/ab/cd/jitdump", dump, &archived);
+	AUTO(object_set) *objects =
+		object_set__new(&(struct object_options){ .buildid_dir = "/dev/null" }, NULL);
+	AUTO(unwind_tables) *tables = unwind_tables__new(NULL);
+	AUTO(unwinder) *unwinder = unwinder__new(tables);
+	struct mapping code = { CODE, 2 * CODE, CODE };
+	struct address_space *space = NULL;
+
+	object_set__use_archive(objects, archive);
+	code.object = object_set__add_by_identity(objects, "/tmp/perf-1.map",
+						  "jit:1@0::abcd:/jit-1.dump", false);
+	address_space__map(&space, &code);
+	for (u64 pc = CODE; pc < CODE + 12; pc++)
+		walk_from(unwinder, space, pc + (pc % 3 == 2) * 256);
+	address_space__put(space);
+}
+
 static void check_table(const struct symbol_table *table)
 {
 	vec__for_each(range, &table->ranges)
@@ -61,6 +107,8 @@ static void read_kallsyms(struct bytes input)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	read_jit((struct bytes){ data, size });
+	if (size)
+		unwind((struct bytes){ data, size });
 	read_kallsyms((struct bytes){ data, size });
 	return 0;
 }

@@ -1,76 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The input is an interpreter's layout and a thread's registers, and then the memory of its
- * process. Every address leads into that memory, so a walk gets far.
+ * The input is both an interpreter's ELF file and the memory of its process. Its entry point is
+ * the address of the registers of some samples, which are walked, reported and named.
  */
-#include <string.h>
+#include "tests/fuzz/process.h"
+#include "util/capture/reports.h"
+#include "util/heap/shared.h"
+#include "util/runtime/script-reader.h"
 
-#include "util/runtime/runtime.h"
-#include "util/runtime/script-names.h"
-#include "util/runtime/script-walk.h"
+#define NR_SAMPLES 3
 
-#define OLDEST_CPYTHON 9
-#define NR_CPYTHONS 7
-#define MAX_STEPS 200
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
-static struct bytes memory;
-
-script_step bool script_walk__read(struct script_walk *walk, void *to, __u32 size, __u64 address)
+static void check_calls(const struct attachment *attachment)
 {
-	u64 offset = address % memory.size;
+	const struct interpreter_layout *layout = &attachment->interpreter.layout;
+	bool is_python = attachment->nr_calls > 1 && layout->kind == INTERPRETER_CPYTHON;
 
-	if (!address || size > memory.size - offset)
-		return false;
-	memcpy(to, memory.data + offset, size);
-	return true;
+	g_assert(attachment->nr_calls <= MAX_SCRIPT_CALLS);
+	fuzz__goal("CPython 3.9", is_python && layout->version == 9);
+	fuzz__goal("CPython 3.11", is_python && layout->version == 11);
+	fuzz__goal("CPython 3.14", is_python && layout->version == 14);
+	fuzz__goal("LuaJIT", attachment->nr_calls > 1 && layout->kind == INTERPRETER_LUAJIT);
+	fuzz__goal("a trace", attachment->trace_frame_end && attachment->trace != NO_ID);
 }
 
-static struct interpreter interpreter_with(const struct interpreter_layout *layout)
+static void name_calls(struct interpreters *interpreters, const struct interpreter *interpreter,
+		       u64 sp, const report_list *reports)
 {
-	for_each_runtime(runtime)
-		if (runtime->interpreter &&
-		    !!runtime->interpreter->trace_name == (layout->kind == INTERPRETER_LUAJIT))
-			return (struct interpreter){ runtime->interpreter, *layout };
-	g_assert_not_reached();
+	const struct event event = { .attr.sample_regs_user = HEAP_REGISTER_MASK };
+	const u64 registers[NR_HEAP_REGISTERS] = { [HEAP_SP] = sp };
+	struct sample sample = {
+		.event = &event, .pid = NO_SUCH_PID, .tid = NO_SUCH_PID, .user_regs = registers
+	};
+	struct arena arena = {};
+
+	sample__attach_reports(&sample, (struct bytes){ reports->at, reports->nr }, interpreters,
+			       interpreter, SCRIPT_GAP_NOT_READ, &arena);
+	check_calls(sample.attachment);
+	arena__release(&arena);
 }
 
-static void walk_and_name(struct script_walk *walk, struct script_names *names)
+static void take_samples(const struct interpreter *interpreter, u64 address)
 {
-	const struct interpreter interpreter = interpreter_with(&walk->layout);
-	bool goes_on = true;
+	AUTO(object_set) *objects = object_set__new(NULL, NULL);
+	struct interpreters interpreters = { &(struct events){}, { .objects = objects } };
+	struct script_reader *reader = script_reader__new();
+	struct script_registers registers[NR_SAMPLES] = {};
+	read_history history = {};
+	report_list reports = {};
 
-	script_walk__start(walk, 1);
-	for (int i = 0; goes_on && i < MAX_STEPS; i++) {
-		goes_on = script_walk__step(walk);
-		if (walk->code.id && script_walk__report_code(walk))
-			script_names__add_code(
-				names, &interpreter, 0,
-				(struct bytes){ (const u8 *)&walk->code, walk->code.header.size });
+	process_memory__read(address, registers, sizeof(registers));
+	for (int i = 0; i < NR_SAMPLES && registers[i].sp; i++) {
+		reports.nr = 0;
+		script_reader__read(reader, NO_SUCH_PID, &interpreter->layout, &registers[i],
+				    &history, &reports);
+		name_calls(&interpreters, interpreter, registers[i].sp, &reports);
 	}
-	g_assert(walk->report.nr_calls <= MAX_SCRIPT_CALLS);
-	for (u32 i = 0; i < walk->report.nr_calls; i++)
-		script_names__frame(names, walk->calls[i], i % 2);
-	script_walk__report(walk);
+	vec__release(&reports);
+	vec__release(&history);
+	script_reader__free(reader);
+	interpreters__release(&interpreters);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	const size_t start = sizeof(struct interpreter_layout) + sizeof(struct script_registers);
-	static struct script_walk walk;
-	struct script_names names = {};
+	AUTO(image) *image = NULL;
+	struct interpreter interpreter;
 
-	if (size <= start)
-		return 0;
-	memcpy(&walk.layout, data, sizeof(walk.layout));
-	memcpy(&walk.registers, data + sizeof(walk.layout), sizeof(walk.registers));
-	walk.layout.kind = walk.layout.kind % 2 ? INTERPRETER_CPYTHON : INTERPRETER_LUAJIT;
-	walk.layout.version = OLDEST_CPYTHON + walk.layout.version % NR_CPYTHONS;
-	memory = (struct bytes){ data + start, size - start };
-	names.objects = object_set__new(NULL, NULL);
-	walk_and_name(&walk, &names);
-	script_names__release(&names);
-	object_set__free(names.objects);
+	process_memory = (struct bytes){ data, size };
+	image = image__new("input", process_memory, IMAGE_BORROWED, NULL);
+	if (interpreter__find(image, &interpreter) && interpreter.layout.kind)
+		take_samples(&interpreter, image->entry);
 	return 0;
 }
