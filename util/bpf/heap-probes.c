@@ -11,8 +11,9 @@
 #include "util/object/elf-symbols.h"
 #include "util/process/proc.h"
 #include "util/process/maps.h"
+#include "util/base/embed.h"
 
-EMBED_BPF_OBJECT(heap_object, HEAP_BPF_OBJECT);
+EMBED_BYTES(heap_object, HEAP_BPF_OBJECT);
 
 static const struct {
 	const char *name;

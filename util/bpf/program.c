@@ -7,12 +7,13 @@
 
 #include "arch/arch.h"
 #include "util/bpf/safety.h"
+#include "util/base/embed.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Another thread may be changing the mappings while they are searched. */
 #define IDENTIFY_ATTEMPTS 3
 
-EMBED_BPF_OBJECT(embedded_object, BPF_OBJECT);
+EMBED_BYTES(embedded_object, BPF_OBJECT);
 
 /* With G_MESSAGES_DEBUG=all, this shows the verifier's log. */
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)

@@ -6,14 +6,7 @@
 #include "util/base/error.h"
 #include "util/bpf/kernel/shared.h"
 
-/* Puts the file at @path into the program, from the symbol @name up to @name with "_end". */
-#define EMBED_BPF_OBJECT(name, path)                                                               \
-	asm(".pushsection .rodata\n.balign 8\n" #name ": .incbin \"" path "\"\n" #name             \
-	    "_end:\n.popsection");                                                                 \
-	extern const u8 name[] __attribute__((visibility("hidden")));                              \
-	extern const u8 name##_end[] __attribute__((visibility("hidden")))
-
-/* Opens such an object. Returns NULL, with errno set, on failure. */
+/* Opens an embedded object. Returns NULL, with errno set, on failure. */
 struct bpf_object *bpf_code__open(const u8 *start, const u8 *end);
 /* Says why an object could not be loaded, by errno. Returns false. */
 bool bpf_code__explain_refusal(GError **err);

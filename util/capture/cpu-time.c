@@ -4,6 +4,8 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "util/process/task.h"
+
 /* A recording that lacks no more than this many samples is too small to judge. */
 #define MARGIN_PERIODS 25
 /* The kernel tells user from system time by what it finds at each tick, at 100 Hz or more. */
@@ -33,7 +35,7 @@ static bool is_comparable(const struct cpu_time_check *check)
 
 static void add_process(struct cpu_time_reading *reading, pid_t pid)
 {
-	struct process_status status = target__status_of(pid);
+	struct task_status status = task__status(pid);
 
 	reading->user_time += status.user_time;
 	reading->system_time += status.system_time;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "util/event/refusal.h"
+#include "util/process/task.h"
 
 #define ATTACH_ROUNDS 6
 /* A thread that ended before we reached it, or a new process, may have started another. */
@@ -126,7 +127,7 @@ static bool attach_thread(struct events *events, pid_t tid, GError **err)
 
 	if (!vec__reserve(&events->attached, events->attached.nr + 1))
 		return fail_memory(err);
-	thread = (struct attached_thread){ target__process_of(tid), tid, target__name_of(tid) };
+	thread = (struct attached_thread){ task__process(tid), tid, task__name(tid) };
 	if (thread.name)
 		events->attached.at[events->attached.nr++] = thread;
 	if (thread.name && open_on_cpus(events, tid, -1, &failure))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/privileged.h"
 
+#include "util/process/task.h"
+
 /* This leaves ample time for the record of an ordinary exec. */
 #define MAX_EXEC_DELAY (2 * NSEC_PER_SEC)
 
@@ -40,7 +42,7 @@ bool privilege_watch__follow(struct privilege_watch *watch, const struct record 
 			remove_at(watch, i);
 	/* Events on CPUs are not closed, and go on sampling such a program. */
 	if (!is_exit || tid != (pid_t)raw->fork.pid || capture_options__cpu_wide(watch->options) ||
-	    !target__status_of(tid).is_alive)
+	    !task__status(tid).is_alive)
 		return true;
 	return privilege_watch__expect(watch, tid, NULL);
 }
@@ -65,7 +67,7 @@ void privilege_watch__tick(struct privilege_watch *watch, u64 now)
 
 		/* The process gets its new name a moment after the record of its exit. */
 		if (!process->name && now > process->time + NSEC_PER_MSEC)
-			process->name = target__name_of(process->pid);
+			process->name = task__name(process->pid);
 		if (now < process->time + MAX_EXEC_DELAY)
 			continue;
 		report(watch, process);

@@ -10,6 +10,7 @@
 #include "util/base/background.h"
 #include "util/capture/priority.h"
 #include "util/stream/track.h"
+#include "util/process/task.h"
 
 /* An exec sets the arguments up after its record, and the threads of a process end one by one. */
 #define MAX_RETRY_TIME (50 * NSEC_PER_MSEC)
@@ -109,12 +110,12 @@ static void take_note(struct process_watch *watch, struct process_note note)
 static int read_status(pid_t pid, int descriptor)
 {
 	struct pidfd_status reaped = { PIDFD_HAS_STATUS };
-	struct process_status status;
+	struct task_status status;
 
 	if (descriptor && !ioctl(descriptor, PIDFD_GET_STATUS, &reaped) &&
 	    (reaped.wanted & PIDFD_HAS_STATUS))
 		return reaped.status;
-	status = target__status_of(pid);
+	status = task__status(pid);
 	if (!status.is_alive && status.nr_threads == 1 && (status.exit_code || !kill(pid, 0)))
 		return status.exit_code;
 	return STATUS_UNKNOWN;
@@ -122,7 +123,7 @@ static int read_status(pid_t pid, int descriptor)
 
 static void look_at(struct process_watch *watch, pid_t pid, struct due_process *process)
 {
-	g_autofree char *words = process->needs_command_line ? target__command_line(pid) : NULL;
+	g_autofree char *words = process->needs_command_line ? task__command_line(pid) : NULL;
 	const struct process_record record = {
 		.time = now_of(watch),
 		.pid = pid,

@@ -3,6 +3,7 @@
 
 #include "util/object/lifetime.h"
 #include "util/stream/track.h"
+#include "util/process/task.h"
 
 static void drop_readings(struct mapping_recovery *recovery)
 {
@@ -81,7 +82,7 @@ static bool check_name(struct mapping_recovery *recovery, struct thread *thread,
 		return true;
 	thread->losses = recovery->losses;
 	unknown = g_strdup_printf(":%d", tid);
-	name = target__name_of(tid);
+	name = task__name(tid);
 	return synthesize__name(&recovery->to, pid, tid, unknown, err) &&
 	       (name ? synthesize__name(&later, pid, tid, name, err) :
 		       synthesize__exit(&later, pid, tid, err));

@@ -10,6 +10,7 @@
 #include "util/perfdata/process-record.h"
 #include "util/stream/track.h"
 #include "util/process/maps.h"
+#include "util/process/task.h"
 
 /* This covers all user addresses, and ends below the kernel's. */
 #define USER_SPACE (UINT64_C(1) << 63)
@@ -193,8 +194,8 @@ bool synthesize__mappings(const struct synthesizer *to, pid_t pid, GError **err)
 
 static bool emit_origin(const struct synthesizer *to, pid_t pid, GError **err)
 {
-	g_autofree char *words = to->command_lines ? target__command_line(pid) : NULL;
-	const struct process_record process = { to->time, pid, target__status_of(pid).parent,
+	g_autofree char *words = to->command_lines ? task__command_line(pid) : NULL;
+	const struct process_record process = { to->time, pid, task__status(pid).parent,
 						STATUS_UNKNOWN, words ?: "" };
 	g_autofree union perf_event *raw = process_record__encode(&process);
 
@@ -210,7 +211,7 @@ bool synthesize__process(const struct synthesizer *to, pid_t pid, GError **err)
 	if (!target__add_threads(&threads, pid, err))
 		return false;
 	vec__for_each(tid, &threads.ids) {
-		g_autofree char *name = target__name_of(*tid);
+		g_autofree char *name = task__name(*tid);
 
 		if (name && !synthesize__name(to, pid, *tid, name, err))
 			return false;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "util/process/proc.h"
+#include "util/process/task.h"
 
 static bool add_numbers_in(struct pid_set *set, const char *folder, GError **err)
 {
@@ -37,70 +37,6 @@ bool target__add_descriptors(struct pid_set *numbers, GError **err)
 	return add_numbers_in(numbers, "/proc/self/fd", err);
 }
 
-pid_t target__process_of(pid_t tid)
-{
-	g_autofree char *number = proc__status(tid, "Tgid");
-
-	return (pid_t)g_ascii_strtoll(number ?: "", NULL, 10);
-}
-
-char *target__name_of(pid_t tid)
-{
-	gsize length;
-	char *name = proc__read(tid, "comm", &length);
-
-	if (name && length)
-		name[length - 1] = '\0';
-	return name;
-}
-
-char *target__command_line(pid_t pid)
-{
-	gsize size = 0;
-	char *words = proc__read(pid, "cmdline", &size);
-
-	for (gsize i = 0; words && i < size; i++)
-		if (!words[i])
-			words[i] = ' ';
-	return words ? g_strchomp(words) : NULL;
-}
-
-/* The fields of /proc/PID/stat, counted from the end of the name. */
-enum {
-	STAT_PARENT = 2,
-	STAT_FLAGS = 7,
-	STAT_USER = 12,
-	STAT_SYSTEM,
-	STAT_CHILDREN_USER,
-	STAT_CHILDREN_SYSTEM,
-	STAT_THREADS = 18,
-	STAT_EXIT_CODE = 50,
-	NR_STAT_FIELDS
-};
-
-/* This is the kernel's PF_EXITING. */
-#define TASK_EXITING 0x4
-
-struct process_status target__status_of(pid_t pid)
-{
-	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
-	g_autofree char *text = proc__read(pid, "stat", NULL);
-	const char *at = text ? strrchr(text, ')') : NULL;
-
-	if (!at)
-		return (struct process_status){};
-	for (int i = 1; i < NR_STAT_FIELDS && (at = strchr(at + 1, ' ')); i++)
-		fields[i] = g_ascii_strtoull(at, NULL, 10);
-	return (struct process_status){
-		.is_alive = !(fields[STAT_FLAGS] & TASK_EXITING),
-		.parent = (pid_t)fields[STAT_PARENT],
-		.nr_threads = fields[STAT_THREADS],
-		.exit_code = (int)fields[STAT_EXIT_CODE],
-		.user_time = (fields[STAT_USER] + fields[STAT_CHILDREN_USER]) * tick,
-		.system_time = (fields[STAT_SYSTEM] + fields[STAT_CHILDREN_SYSTEM]) * tick,
-	};
-}
-
 bool target__add_descendants(struct pid_set *pids, GError **err)
 {
 	AUTO_PID_SET all = {};
@@ -113,8 +49,7 @@ bool target__add_descendants(struct pid_set *pids, GError **err)
 		return fail_memory(err);
 	/* The recorder may descend from its target, as from a shell. */
 	for (u32 i = 0; i < all.ids.nr; i++)
-		parents[i] =
-			all.ids.at[i] == getpid() ? 0 : target__status_of(all.ids.at[i]).parent;
+		parents[i] = all.ids.at[i] == getpid() ? 0 : task__status(all.ids.at[i]).parent;
 	/* A child can have a lower number than its parent, so one pass is not always enough. */
 	for (u32 known = 0; known != pids->ids.nr;) {
 		known = pids->ids.nr;
@@ -128,17 +63,17 @@ bool target__add_descendants(struct pid_set *pids, GError **err)
 bool target__check(const struct capture_options *options, GError **err)
 {
 	vec__for_each(pid, &options->pids)
-		if (!target__process_of(*pid))
+		if (!task__process(*pid))
 			return fail(err, "there is no process %d", *pid);
 	vec__for_each(tid, &options->tids)
-		if (!target__process_of(*tid))
+		if (!task__process(*tid))
 			return fail(err, "there is no thread %d", *tid);
 	return true;
 }
 
 static bool add_process_of(struct pid_set *pids, pid_t tid, GError **err)
 {
-	pid_t pid = target__process_of(tid);
+	pid_t pid = task__process(tid);
 
 	return !pid || pid_set__add(pids, pid) || fail_memory(err);
 }

@@ -41,25 +41,6 @@ bool target__add_processes(struct pid_set *pids, const struct capture_options *o
 			   GError **err);
 /* False if a process or thread that @options name does not exist. */
 bool target__check(const struct capture_options *options, GError **err);
-/* The process of a thread, or 0 if the thread has gone. */
-pid_t target__process_of(pid_t tid);
-
-struct process_status {
-	bool is_alive;
-	pid_t parent;
-	u32 nr_threads;
-	/* Once it is not alive, this is its status as wait() would give it. */
-	int exit_code;
-	/* These are in nanoseconds, and include the children that it has waited for. */
-	u64 user_time, system_time;
-};
-
-/* The result is zeroed if the process has gone. */
-struct process_status target__status_of(pid_t pid);
-/* The name of a thread, or NULL if it has gone. Free it with g_free(). */
-char *target__name_of(pid_t tid);
-/* The same for the words of a process, with spaces between. An exec sets them up late. */
-char *target__command_line(pid_t pid);
 /* A descriptor of the cgroup's folder, or -1. */
 int target__open_cgroup(const char *name, GError **err);
 

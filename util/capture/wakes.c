@@ -5,6 +5,7 @@
 
 #include "util/object/running-kernel.h"
 #include "util/tracepoint/tracefs.h"
+#include "util/process/task.h"
 
 #define TRACEPOINT "sched:sched_waking"
 /* This is the kernel's PROC_PID_INIT_INO. */
@@ -158,7 +159,7 @@ static u32 label_of_other(struct wakes *wakes, s32 tid)
 	label = pid_map__find_or_add(&wakes->others, tid, sizeof(*label));
 	if (!label)
 		return wakes->labels->frames[LABEL_UNKNOWN_WAKER];
-	name = tid > 0 ? target__name_of(tid) : NULL;
+	name = tid > 0 ? task__name(tid) : NULL;
 	return *label = wait_labels__other_thread(wakes->labels, name);
 }
 

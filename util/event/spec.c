@@ -414,6 +414,8 @@ static bool add_named(struct event_specs *specs, const char *whole, GError **err
 	return add_from_sysfs(specs, &text, err);
 }
 
+static bool add_list(struct event_specs *specs, const char *text, GError **err);
+
 static bool add_member(struct event_specs *specs, const struct event_spec *member, u32 leader,
 		       const char *cpus, GError **err)
 {
@@ -490,13 +492,12 @@ static bool add_group(struct event_specs *specs, const char *text, GError **err)
 
 	if (!close || (close[1] && close[1] != ':') || strchr(list, '{'))
 		return fail(err, "event group '%s': expected {EVENT,...}[:MODIFIERS]", text);
-	added = event_specs__parse(&members, list, err) &&
-		add_group_on_cores(specs, text, &members, err);
+	added = add_list(&members, list, err) && add_group_on_cores(specs, text, &members, err);
 	event_specs__release(&members);
 	return added;
 }
 
-bool event_specs__parse(struct event_specs *specs, const char *text, GError **err)
+static bool add_list(struct event_specs *specs, const char *text, GError **err)
 {
 	g_auto(GStrv) items = split_list(text);
 
@@ -513,6 +514,11 @@ bool event_specs__parse(struct event_specs *specs, const char *text, GError **er
 		}
 	}
 	return true;
+}
+
+bool event_specs__parse(struct event_specs *specs, const char *text, GError **err)
+{
+	return add_list(specs, text, err);
 }
 
 static bool replace_cycles(struct event_spec *spec)

@@ -10,13 +10,9 @@
 #include <unistd.h>
 
 #include "util/base/clock.h"
+#include "util/base/embed.h"
 
-asm(".pushsection .rodata\n"
-    "hook_library: .incbin \"" HOOK_LIBRARY "\"\n"
-    "hook_library_end:\n"
-    ".popsection");
-extern const char hook_library[] __attribute__((visibility("hidden")));
-extern const char hook_library_end[] __attribute__((visibility("hidden")));
+EMBED_BYTES(hook_library, HOOK_LIBRARY);
 
 /* Every profiled program runs this code, so nobody else may be able to replace it. */
 static bool is_own_folder(const char *path)
@@ -38,8 +34,7 @@ static char *install_library(GError **err)
 {
 	const char *places[] = { "/tmp", "/var/tmp", "/dev/shm", g_get_home_dir() };
 	size_t size = hook_library_end - hook_library;
-	g_autofree char *digest =
-		g_compute_checksum_for_string(G_CHECKSUM_SHA1, hook_library, (gssize)size);
+	g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA1, hook_library, size);
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		g_autofree char *folder = g_strdup_printf("%s/.perf-sf-%d", places[i], geteuid());
@@ -48,7 +43,7 @@ static char *install_library(GError **err)
 		if (is_own_folder(folder) &&
 		    (!utimensat(AT_FDCWD, path,
 				(struct timespec[]){ { 0, UTIME_NOW }, { 0, UTIME_OMIT } }, 0) ||
-		     (g_file_set_contents(path, hook_library, (gssize)size, NULL) &&
+		     (g_file_set_contents(path, (const char *)hook_library, (gssize)size, NULL) &&
 		      !chmod(path, 0755))))
 			return g_steal_pointer(&path);
 	}

@@ -4,6 +4,7 @@
 #include "util/capture/target.h"
 #include "util/event/cpus.h"
 #include "util/stat/counts.h"
+#include "util/process/task.h"
 
 static char *label_of_cpu(int cpu, enum stat_split split)
 {
@@ -28,7 +29,7 @@ static char *label_of(struct counter_place place, enum stat_split split)
 		return g_strdup("");
 	if (split != SPLIT_THREAD)
 		return label_of_cpu(place.cpu, split);
-	name = target__name_of(place.tid);
+	name = task__name(place.tid);
 	shown = text__printable(name ?: "");
 	return g_strdup_printf("%s-%d", shown, place.tid);
 }

@@ -8,6 +8,7 @@
 #include "util/capture/target.h"
 #include "util/capture/workload.h"
 #include "util/stat/print.h"
+#include "util/process/task.h"
 
 /* No signal tells that another's process has ended, so it is looked at this often. */
 #define LOOK_INTERVAL (50 * NSEC_PER_MSEC)
@@ -54,7 +55,7 @@ static sigset_t awaited_signals(void)
 
 static bool runs_on(pid_t pid)
 {
-	struct process_status status = target__status_of(pid);
+	struct task_status status = task__status(pid);
 
 	/* A process outlives its first thread. */
 	return status.is_alive || status.nr_threads > 1;
@@ -70,7 +71,7 @@ static bool has_ended(struct stat_run *run)
 		if (runs_on(*pid))
 			return false;
 	vec__for_each(tid, &target->tids)
-		if (target__status_of(*tid).is_alive)
+		if (task__status(*tid).is_alive)
 			return false;
 	return capture_options__attach(target);
 }
