@@ -307,6 +307,27 @@ static void count_record(struct capture_stats *stats, const struct record *recor
 	}
 }
 
+static bool has_name(const struct machine *machine, u32 tid)
+{
+	const struct thread *thread = machine__find_thread(machine, (s32)tid);
+
+	return thread && thread->comm_known && !thread->exited;
+}
+
+/*
+ * While we attach, a thread that we have missed may report a fork. That would replace the name that
+ * we have read for its child with none, and so for all of the child's descendants.
+ */
+static bool is_outdated_fork(const struct capture_decoder *decoder, const struct record *record)
+{
+	const union perf_event *raw = record->raw;
+
+	return raw->header.type == PERF_RECORD_FORK && decoder->events->attached.nr &&
+	       record->sample.time < (events__enabled_at(decoder->events) ?: UINT64_MAX) &&
+	       has_name(decoder->machine, raw->fork.tid) &&
+	       !has_name(decoder->machine, raw->fork.ptid);
+}
+
 /* Clears *@keep if @record is to be left out. */
 static bool filter(struct capture_decoder *decoder, struct record *record, struct bytes reports,
 		   bool *keep, GError **err)
@@ -334,7 +355,7 @@ static bool filter(struct capture_decoder *decoder, struct record *record, struc
 	if (decoder->events->may_duplicate &&
 	    !duplicate_filter__check(&decoder->duplicates, record, &is_duplicate))
 		return fail_memory(err);
-	*keep = !is_duplicate;
+	*keep = !is_duplicate && !is_outdated_fork(decoder, record);
 	if (*keep && decoder->events->heap)
 		heap_decoder__follow(&decoder->heap, record);
 	if (*keep && !privilege_watch__follow(&decoder->privileges, record))

@@ -16,7 +16,7 @@ struct machine {
 	u64 first_exit, old_exits;
 };
 
-static struct thread *find_thread(const struct machine *machine, s32 tid)
+struct thread *machine__find_thread(const struct machine *machine, s32 tid)
 {
 	return pid_map__find(&machine->threads, tid);
 }
@@ -70,7 +70,8 @@ static void release_thread(struct machine *machine, struct thread *thread)
 /* Replaces any thread that had @tid. Returns NULL when memory runs out. */
 static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid)
 {
-	struct thread *thread = calloc(1, sizeof(*thread)), *old = find_thread(machine, tid);
+	struct thread *thread = calloc(1, sizeof(*thread)),
+		      *old = machine__find_thread(machine, tid);
 	char name[16];
 
 	if (!thread || !(thread->process = get_process(machine, pid)) ||
@@ -107,7 +108,7 @@ struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid)
 	struct thread *thread = machine->last_used;
 
 	if (!thread || thread->tid != tid)
-		thread = find_thread(machine, tid);
+		thread = machine__find_thread(machine, tid);
 	/* A tid in another process is a new thread whose fork was not seen. */
 	if (!thread || (pid != -1 && thread->process->pid != pid))
 		thread = add_thread(machine, pid, tid);
@@ -137,7 +138,7 @@ static void inherit_losses(struct thread *child, const struct thread *parent)
 bool machine__fork(struct machine *machine, s32 pid, s32 tid, s32 parent_pid, s32 parent_tid,
 		   bool inherit)
 {
-	struct thread *parent = find_thread(machine, parent_tid), *child;
+	struct thread *parent = machine__find_thread(machine, parent_tid), *child;
 	const struct process *parent_process = machine__find_process(machine, parent_pid);
 	char *comm = parent && parent->comm_known ? g_ref_string_acquire(parent->comm) : NULL;
 	bool new_process = pid == tid && pid != parent_pid;
@@ -182,7 +183,7 @@ static void forget_exits_before(struct machine *machine, u64 limit)
 {
 	for (; machine->first_exit < limit; machine->first_exit++) {
 		s32 tid = machine->exited[machine->first_exit % KEPT_EXITS];
-		const struct thread *thread = find_thread(machine, tid);
+		const struct thread *thread = machine__find_thread(machine, tid);
 
 		if (thread && thread->exited)
 			release_thread(machine, pid_map__remove(&machine->threads, tid));
@@ -191,7 +192,7 @@ static void forget_exits_before(struct machine *machine, u64 limit)
 
 void machine__exit(struct machine *machine, s32 tid)
 {
-	struct thread *thread = find_thread(machine, tid);
+	struct thread *thread = machine__find_thread(machine, tid);
 
 	if (!thread || thread->exited)
 		return;

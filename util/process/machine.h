@@ -53,7 +53,8 @@ void machine__free(struct machine *machine);
  * changes. @pid is -1 if it is not known. Returns NULL when memory runs out.
  */
 struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid);
-/* NULL if it is not known. */
+/* These two return NULL if it is not known. */
+struct thread *machine__find_thread(const struct machine *machine, s32 tid);
 struct process *machine__find_process(const struct machine *machine, s32 pid);
 struct address_space **machine__kernel(struct machine *machine);
 
