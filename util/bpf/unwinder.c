@@ -9,7 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/base/cursor.h"
-#include "util/bpf/needed.h"
+#include "util/object/needed.h"
 #include "util/bpf/tables.h"
 
 /* The kernel fills these fields in the same way for any event, or the program passes them on. */

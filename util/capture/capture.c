@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "util/base/file.h"
-#include "util/bpf/needed.h"
+#include "util/object/needed.h"
 #include "util/capture/control.h"
 #include "util/capture/decoder.h"
 #include "util/capture/describe.h"

@@ -89,7 +89,7 @@ static bool cannot_wait(const union perf_event *raw)
 {
 	return raw->header.type == PERF_RECORD_MMAP2 ||
 	       (raw->header.type == RECORD_HEAP && raw->header.misc == HEAP_BEGINS) ||
-	       (raw->header.type == PERF_RECORD_EXIT && raw->fork.pid == raw->fork.tid);
+	       track__ends_leader(raw);
 }
 
 static bool add_to_order(struct ring_drain *drain, const struct drained_record *record, u64 time)

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "util/bpf/heap-probes.h"
-#include "util/bpf/needed.h"
+#include "util/object/needed.h"
 
 /* Beyond this backlog, allocations are dropped. If all are taken, the program waits instead. */
 #define MAX_SAMPLED_BACKLOG (128 << 20)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/bpf/needed.h"
+#include "util/object/needed.h"
 
 #include <dlfcn.h>
 #include <elf.h>

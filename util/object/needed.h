@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PERFSF_BPF_NEEDED_H
-#define PERFSF_BPF_NEEDED_H
+/* Predicts a command's files, so that work on them can begin before it runs. */
+#ifndef PERFSF_OBJECT_NEEDED_H
+#define PERFSF_OBJECT_NEEDED_H
 
 #include "util/base/types.h"
 
