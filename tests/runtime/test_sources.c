@@ -104,3 +104,16 @@ Test(sources, each_is_read_once_and_only_so_much_of_all)
 	g_unlink(second);
 	g_unlink(third);
 }
+
+Test(sources, one_saved_on_windows_gives_the_same_name)
+{
+	static const char source[] = "\xef\xbb\xbf"
+				     "class Job:\r\n def run(self): pass\r\n";
+	g_autofree char *path = write_source();
+	struct source_memo memo = {};
+
+	cr_assert(g_file_set_contents(path, source, -1, NULL));
+	cr_assert(is_read(path, getpid(), &memo));
+	source_memo__release(&memo);
+	g_unlink(path);
+}

@@ -5,6 +5,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/base/scan.h"
 #include "util/process/proc.h"
 #include "util/runtime/cpython/cpython.h"
 
@@ -125,11 +126,11 @@ static int open_source(const struct script_code *code, struct stat *status)
 static GArray *read_scopes(int fd, size_t size)
 {
 	GArray *scopes = g_array_new(false, false, sizeof(struct scope));
-	g_autofree char *source = g_malloc0(size + 1);
+	g_autofree u8 *source = g_malloc0(size + 1);
 
 	g_array_set_clear_func(scopes, clear_scope);
 	if (read(fd, source, size) > 0)
-		find_scopes(scopes, source);
+		find_scopes(scopes, (const char *)scan__start((struct bytes){ source, size }).at);
 	return scopes;
 }
 
