@@ -40,6 +40,9 @@ struct kallsyms {
 
 struct kallsyms object__kallsyms(struct object *object);
 
+/* The files of this many generations of forked processes name the code of the youngest. */
+#define MAX_JIT_GENERATIONS 8
+
 /* A map file or a jitdump. */
 struct jit_file {
 	struct bytes content;

@@ -401,16 +401,6 @@ void object_set__read_lives_with(struct object_set *set, process_life_reader *re
 	pthread_mutex_unlock(&set->life_lock);
 }
 
-bool object_set__is_live(const struct object_set *set)
-{
-	return set->facts.live;
-}
-
-clockid_t object_set__clock(const struct object_set *set)
-{
-	return set->facts.clock;
-}
-
 struct object *object__jit_parent(struct object *object)
 {
 	return (struct object *)state_of(object)->jit->parent;

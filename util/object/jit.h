@@ -12,8 +12,6 @@
 #define JIT_PREFIX "jit:"
 /* So does the path of a header entry about a JIT file: see Documentation/file-format.md. */
 #define JIT_LISTING_PREFIX "[jit] "
-/* The files of this many generations of forked processes name the code of the youngest. */
-#define MAX_JIT_GENERATIONS 8
 /* A file's times come from a clock that lags by up to one tick of the kernel. */
 #define FILE_TIME_LAG (10 * NSEC_PER_MSEC)
 

@@ -136,6 +136,16 @@ void object_set__warn_to(struct object_set *set, struct diag *diag)
 	diag__free(old);
 }
 
+bool object_set__is_live(const struct object_set *set)
+{
+	return set->facts.live;
+}
+
+clockid_t object_set__clock(const struct object_set *set)
+{
+	return set->facts.clock;
+}
+
 bool object_set__has_monotonic_clock(struct object_set *set)
 {
 	return set->facts.monotonic_clock;

@@ -6,8 +6,6 @@
 #include "util/runtime/runtime.h"
 #include "util/runtime/walker.h"
 
-/* The files of this many generations of forked processes describe the code of the youngest. */
-#define MAX_GENERATIONS 8
 #define WINDOW_STEP 4096
 #define NR_WINDOWS 64
 
@@ -70,7 +68,7 @@ static struct jit_function function_at(struct unwinder *unwinder, struct object 
 {
 	struct jit_function function = {};
 
-	for (int i = 0; object && !function.size && i < MAX_GENERATIONS; i++) {
+	for (int i = 0; object && !function.size && i < MAX_JIT_GENERATIONS; i++) {
 		struct generated_code *code = unwinder__tables(unwinder, object)->generated;
 		const struct jit_function *found;
 

@@ -13,7 +13,7 @@
 #define JAVA_MODULE "[java]"
 #define MAX_CODE_HEAPS 8
 #define MAX_BLOB_HEADER 512
-#define MAX_WITNESSES 6
+#define MAX_NAME_PARTS 6
 
 /* Offsets of fields, sizes of types and addresses of variables. One that a JVM lacks is -1. */
 struct jvm_layout {
@@ -38,8 +38,8 @@ struct freshness {
 struct java_method {
 	struct freshness freshness;
 	/* The places in memory that make up its name, and a hash of what they held. */
-	struct iovec witnesses[MAX_WITNESSES];
-	u32 nr_witnesses;
+	struct iovec name_parts[MAX_NAME_PARTS];
+	u32 nr_name_parts;
 	u64 hash;
 	const struct script_function *function;
 	u64 bytecode, bytecode_size;

@@ -18,21 +18,21 @@ void java_method__free(void *pointer)
 }
 
 /* Reads memory that the method's name depends on. */
-static bool read_witness(struct frame_walker *jvm, struct java_method *method, u64 address,
-			 void *to, size_t size)
+static bool read_name_part(struct frame_walker *jvm, struct java_method *method, u64 address,
+			   void *to, size_t size)
 {
-	method->witnesses[method->nr_witnesses++] = process__region(address, size);
+	method->name_parts[method->nr_name_parts++] = process__region(address, size);
 	if (!jvm__read(jvm, address, to, size))
 		return false;
 	method->hash = hash__mix(method->hash, hash__bytes(to, size));
 	return true;
 }
 
-static u64 witness_pointer(struct frame_walker *jvm, struct java_method *method, u64 address)
+static u64 read_name_pointer(struct frame_walker *jvm, struct java_method *method, u64 address)
 {
 	u64 pointer;
 
-	return read_witness(jvm, method, address, &pointer, sizeof(pointer)) ? pointer : 0;
+	return read_name_part(jvm, method, address, &pointer, sizeof(pointer)) ? pointer : 0;
 }
 
 /* @method is NULL for a symbol that is no part of a name. The text is empty on failure. */
@@ -43,7 +43,7 @@ static void read_symbol(struct frame_walker *jvm, struct java_method *method, u6
 	u64 body = symbol + jvm->layout.symbol_body;
 
 	size = MIN(size, MAX_SYMBOL_SIZE - 1);
-	if (!(method ? read_witness(jvm, method, body, text, size) :
+	if (!(method ? read_name_part(jvm, method, body, text, size) :
 		       jvm__read(jvm, body, text, size)))
 		size = 0;
 	text[size] = '\0';
@@ -120,8 +120,8 @@ static char *source_file(struct frame_walker *jvm, u64 pool, u64 class, const ch
 static void read_method(struct frame_walker *jvm, struct java_method *method, u64 address)
 {
 	const struct jvm_layout *layout = &jvm->layout;
-	u64 constant = witness_pointer(jvm, method, address + layout->constant_method);
-	u64 pool = witness_pointer(jvm, method, constant + layout->pool);
+	u64 constant = read_name_pointer(jvm, method, address + layout->constant_method);
+	u64 pool = read_name_pointer(jvm, method, constant + layout->pool);
 	u64 index = jvm__number(jvm, constant + layout->name_index, sizeof(u16));
 	u64 class = jvm__pointer(jvm, pool + layout->pool_holder);
 	char name[MAX_SYMBOL_SIZE], class_name[MAX_SYMBOL_SIZE];
@@ -129,9 +129,9 @@ static void read_method(struct frame_walker *jvm, struct java_method *method, u6
 	char *address_part;
 
 	read_symbol(jvm, method,
-		    witness_pointer(jvm, method, pool + layout->pool_size + index * sizeof(u64)),
+		    read_name_pointer(jvm, method, pool + layout->pool_size + index * sizeof(u64)),
 		    name);
-	read_symbol(jvm, method, witness_pointer(jvm, method, class + layout->class_name),
+	read_symbol(jvm, method, read_name_pointer(jvm, method, class + layout->class_name),
 		    class_name);
 	if (!*name || !*class_name)
 		return;
@@ -154,18 +154,18 @@ static void read_method(struct frame_walker *jvm, struct java_method *method, u6
 /* After the JVM has ended, nothing more can be learnt, and what was last seen stands. */
 static bool is_unchanged(struct frame_walker *jvm, const struct java_method *method)
 {
-	u8 content[MAX_WITNESSES * MAX_SYMBOL_SIZE], *at = content;
+	u8 content[MAX_NAME_PARTS * MAX_SYMBOL_SIZE], *at = content;
 	ssize_t size =
 		process_vm_readv(jvm->process.pid, &(struct iovec){ content, sizeof(content) }, 1,
-				 method->witnesses, method->nr_witnesses, 0);
+				 method->name_parts, method->nr_name_parts, 0);
 	u64 hash = 0;
 
 	if (size < 0)
 		return errno == ESRCH && !jvm->reused_at;
 	for (u32 i = 0;
-	     i < method->nr_witnesses && at + method->witnesses[i].iov_len <= content + size;
-	     at += method->witnesses[i++].iov_len)
-		hash = hash__mix(hash, hash__bytes(at, method->witnesses[i].iov_len));
+	     i < method->nr_name_parts && at + method->name_parts[i].iov_len <= content + size;
+	     at += method->name_parts[i++].iov_len)
+		hash = hash__mix(hash, hash__bytes(at, method->name_parts[i].iov_len));
 	return hash == method->hash;
 }
 
