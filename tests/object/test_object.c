@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <criterion/criterion.h>
 
+#include "util/object/jit.h"
 #include "util/object/lifetime.h"
+#include "util/object/script-frames.h"
 
 static struct object *add(struct object_set *set, const char *path, s32 pid, u64 inode)
 {
@@ -65,5 +67,40 @@ Test(objects, inodes_and_jit_processes_stay_apart_and_can_be_found_again)
 
 		cr_expect_str_eq(object__identity(again), identity);
 		cr_expect_eq(again->index, i);
+	}
+}
+
+Test(jit_version, a_rewritten_file_has_not_merely_grown)
+{
+	static u8 content[20000];
+
+	for (size_t size = 10; size <= sizeof(content) / 2; size *= 10) {
+		struct found_file file = { .bytes = { content, size } };
+		struct jit_version before = jit_version__of(&file);
+
+		file.bytes.size *= 2;
+		cr_assert(jit_version__is_start_of(&before, &file));
+		content[size - 1]++;
+		cr_assert_not(jit_version__is_start_of(&before, &file), "%zu bytes", size);
+	}
+}
+
+Test(script_frames, inlined_frames_on_other_lines_have_other_addresses)
+{
+	AUTO(object_set) *set = object_set__new(NULL, NULL);
+	const struct script_function *outer =
+		object_set__add_function(set, &(struct script_function){ "[java]", "outer", "" });
+	const struct script_function *inner =
+		object_set__add_function(set, &(struct script_function){ "[java]", "inner", "" });
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+	for (u32 call = 1; call <= 16; call++) {
+		for (u32 line = 1; line <= 16; line++) {
+			u32 host = object_set__add_frame(set, outer, call, NO_ID);
+			const struct script_frame *frame = object_set__frame(
+				set, object_set__add_frame(set, inner, line, host));
+
+			cr_assert(g_hash_table_add(seen, (void *)&frame->address));
+		}
 	}
 }

@@ -303,13 +303,15 @@ void jit_process__refuse(const struct object_state *state, enum jit_kind kind, c
 		   state->set->facts.live ? "" : "; -f overrides that");
 }
 
+/* In a small file the ends are the same bytes, whose hashes would cancel if mixed directly. */
 static u64 hash_ends(const u8 *data, u64 size)
 {
 	u64 length = MIN(size, HASHED_END);
 
-	return size ? hash__mix(hash__bytes(data, length),
-				hash__bytes(data + size - length, length)) :
-		      0;
+	if (!size)
+		return 0;
+	return hash__mix(hash__mix(size, hash__bytes(data, length)),
+			 hash__bytes(data + size - length, length));
 }
 
 struct jit_version jit_version__of(const struct found_file *found)

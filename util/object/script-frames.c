@@ -121,8 +121,8 @@ static struct script_frame describe_frame(struct script_frame_key key,
 
 	if (host) {
 		frame.inline_depth = host->inline_depth + 1;
-		frame.address = (u32)hash__mix(hash__mix(host->address, key.line),
-					       g_str_hash(key.function->name));
+		frame.address = (u32)hash__mix(
+			hash__mix(g_str_hash(key.function->name), host->address), key.line);
 	}
 	return frame;
 }
