@@ -140,7 +140,7 @@ static void record(struct heap_preload *preload)
 		&(struct object_options){ .symfs = "/dev/null", .buildid_dir = "/dev/null" }, NULL);
 	AUTO(unwind_tables) *tables = unwind_tables__new(NULL);
 	AUTO(unwinder) *unwinder = unwinder__new(tables);
-	AUTO(machine) *machine = machine__new();
+	struct machine *machine = machine__new();
 	struct heap_recorder all = {
 		{ .heap_interval = 4096, .restates_heap = true, .clock = CLOCK_MONOTONIC },
 		{ &all.options },
@@ -165,6 +165,7 @@ static void record(struct heap_preload *preload)
 	arena__release(&all.arena);
 	recording__free(all.events.opened);
 	vec__release(&all.plan.events);
+	machine__free(machine);
 }
 
 /* Without @data, it clears that part of the channel. */
