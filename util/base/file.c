@@ -31,8 +31,8 @@ int file__find(const char *path)
 	if (root < 0)
 		return -1;
 	fd = (int)syscall(SYS_openat2, root, path + length, &how, sizeof(how));
-	/* Before Linux 5.6, only a link at the end of the path can be refused. */
-	if (fd < 0 && errno == ENOSYS)
+	/* Before Linux 5.6, or under an older seccomp filter, only a last link can be refused. */
+	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
 		fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	close(root);
 	return fd;
