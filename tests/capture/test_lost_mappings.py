@@ -50,20 +50,20 @@ def test_a_recorder_that_was_stopped_gives_no_wrong_name(unwinder, change):
                   "512K", host()) as process:
         process.stdout.readline()
         address = ask(process, "load", alpha, 1)
-        before = ask(process, "run - 30")
+        before = ask(process, "run - 60")
         stop(process)
         ask(process, "load", alpha, 1000)
         if change:
             ask(process, change, other, 0)
         assert ask(process, "load", omega, 1) == address or change == "exec"
-        during = ask(process, "run - 30")
+        during = ask(process, "run - 60")
         process.send_signal(signal.SIGCONT)
         # The kernel has no further record to write, so it never reports the loss by itself.
-        after = ask(process, "run - 30")
+        after = ask(process, "run - 60")
         wait_until(lambda: ask(process, "run - 10") and is_named("omega"))
-        last = ask(process, "run - 30")
+        last = ask(process, "run - 60")
         ask(process, "load", alpha, 1)
-        again = ask(process, "run - 30")
+        again = ask(process, "run - 60")
         said = finish(process)
 
     # Stock perf reads the file, so no reader needs to know of the loss.
@@ -92,7 +92,7 @@ def test_a_full_ring_of_samples_costs_no_names():
         process.stdout.readline()
         ask(process, "load", library("alpha"), 1)
         stop(process)
-        ask(process, "run - 30")
+        ask(process, "run - 60")
         ask(process, "load", library("omega"), 1)
         process.send_signal(signal.SIGCONT)
         span = ask(process, "run - 100")

@@ -10,11 +10,14 @@ from stacks import lines_of, marked_lines, record_stacks
 from waits import costs_by
 
 MAIN = r"^app;runtime\.goexit[^;]*;runtime\.main;main\.main;"
+# A share of 99% can be told from 99.6% only with thousands of samples.
+OFTEN = "-F", 10000
 
 
 @pytest.mark.parametrize("release", GO_RELEASES)
 def test_a_stripped_program_is_whole_on_both_of_its_stacks(release, unwinder):
-    stacks = record_stacks(unwinder, go_program(release, "system-stack.go", "-ldflags=-s"))
+    stacks = record_stacks(unwinder, go_program(release, "system-stack.go", "-ldflags=-s"),
+                           options=OFTEN)
     assert stacks.share("") >= 0.99
     assert stacks.share(MAIN + r"main\.repeat;main\.compute;main\.mix", of="mix") == 1
     located = (MAIN + r"main\.repeat;main\.locate;(runtime\.Callers[^;]*;)?runtime\.callers;"
@@ -55,7 +58,7 @@ def test_a_lookup_names_the_table():
 
 
 def test_c_code_has_the_goroutine_that_called_it(unwinder):
-    stacks = record_stacks(unwinder, go_program("system", "calls-c.go"))
+    stacks = record_stacks(unwinder, go_program("system", "calls-c.go"), options=OFTEN)
     to_c = MAIN + r"main\.work;main\._Cfunc_c_\w+[^;]*;runtime\.cgocall;runtime\.asmcgocall[^;]*;"
     assert stacks.share(to_c + "(_cgo_\\w+;)?c_middle;c_leaf$", of="c_leaf") >= 0.98
     back = to_c + ".*c_caller;.*crosscall2;.*main.called_back"

@@ -17,7 +17,8 @@ CHAIN = (r"JavaMain;.*call_stub;Shop\.main;Shop\.repeat;Shop\$\$Lambda[^;]*apply
 
 @pytest.mark.parametrize("jdk", JDKS)
 def test_methods_have_their_callers_and_lines(jdk, unwinder):
-    stacks = record_stacks(unwinder, *java(jdk, "chain", 900 if jdk == "jdk-25" else 500))
+    """JDK 25 starts under a frame with an untouched page, where copies end. So it runs longer."""
+    stacks = record_stacks(unwinder, *java(jdk, "chain", 1500 if jdk == "jdk-25" else 500))
     assert stacks.share("") >= 0.95
     assert stacks.share(r"Shop\.main;Shop\.repeat;.*Shop\.weigh", of=r"Shop\.repeat") >= 0.95
     assert stacks.wrong(CHAIN.replace("JavaMain;", ""), of=r"Shop\.weigh") == []

@@ -50,8 +50,9 @@ def test_children_count_unless_told_otherwise():
 @pytest.mark.parametrize("options", ["", "-ddd", "-n", "-x, -d", "-x, -r2", "-I 60000",
                                      "-x; -I 60000", "-e {cs,faults},duration_time"])
 def test_the_layout_is_that_of_perf(options):
+    """With -I, perf prints nothing if the command has ended before perf first looks."""
     need_root()
-    ours, theirs = both(*options.split(), *touch(10))
+    ours, theirs = both(*options.split(), *(("sleep", 0.3) if "-I" in options else touch(10)))
     assert shape(ours) == shape(theirs)
 
 

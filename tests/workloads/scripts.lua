@@ -1,6 +1,6 @@
 -- Calls C, the FFI and a coroutine from Lua. The arguments are the seconds, and "off" for no traces.
 local ffi = require("ffi")
-ffi.cdef("double erf(double);")
+ffi.cdef("double erf(double); int usleep(int);")
 if arg[2] == "off" then jit.off() end
 
 local function compute(n)
@@ -35,4 +35,5 @@ local function main()
 	sort(300)
 end
 
+ffi.C.usleep(100000) -- gives a recorder on a busy machine the time to find the interpreter
 while os.clock() < tonumber(arg[1]) do main() end
