@@ -60,6 +60,15 @@ static bool may_stand_in(const struct dso *dso, const struct function *function)
 			     !starts_with_any(function->name, primitives);
 }
 
+/* The kernel's chain may hold an address in no object, as that of Linux 5.10 on AArch64 does. */
+static bool is_called_by_kernel(const struct profile *profile, u32 stack)
+{
+	u32 caller = profile->stacks.at[stack].parent;
+
+	return caller != EMPTY_STACK &&
+	       profile__dso_of(profile, profile->stacks.at[caller].frame)->kernel;
+}
+
 /* If no function of the program is known, the innermost one that tells anything has to do. */
 static u32 find_own_code(const struct profile *profile, u32 stack)
 {
@@ -73,6 +82,8 @@ static u32 find_own_code(const struct profile *profile, u32 stack)
 
 		if (function->flags & FUNCTION_SYNTHETIC)
 			break;
+		if (!dso->kernel && is_called_by_kernel(profile, stack__host(profile, end)))
+			continue;
 		if (!is_system_code(dso, function))
 			return end;
 		if (!second_best && may_stand_in(dso, function))
