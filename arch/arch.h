@@ -127,6 +127,11 @@ struct arch {
 	 */
 	u64 jump_buffer_regs;
 	/*
+	 * The PLT pushes this many bytes, which end in the return address, before it enters the
+	 * loader. glibc's table for that code leaves them out of the frame.
+	 */
+	u8 undescribed_plt_push;
+	/*
 	 * libgcc enters an exception's handler by overwriting its own saved registers and return
 	 * address. If @function is one that does, this sets the ranges in which they may be
 	 * overwritten. Such a function also saves DWARF register 0. It is NULL if unknown.

@@ -83,6 +83,7 @@ const struct arch arch_arm64 = {
 	.signal_frames = signal_frames,
 	/* The buffer is in x0. */
 	.jump_buffer_regs = 1,
+	.undescribed_plt_push = 16,
 	.find_handler_entry = arm64__find_handler_entry,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,

@@ -165,6 +165,13 @@ def test_a_precise_event_keeps_its_stacks():
     assert folded() == {name: count for (_, name), count in recorded().items()} != {}
 
 
+def test_a_precise_event_is_unwound_in_user_space():
+    need_root()
+    assert "cannot unwind" in refusal("record", "-e", "cycles:upp", "--unwinder", "bpf", "true",
+                                      env=machine())
+    assert "unwinder user" in record(machine(), "-e", "cycles:upp")
+
+
 def test_ibs_is_unwound_in_user_space():
     need_root()
     assert "raw data" in refusal("record", "-e", "ibs_op//", "--unwinder", "bpf", "true",

@@ -80,7 +80,7 @@ def test_lines_are_those_of_the_debug_files():
         module, ".text", [address - start for address in in_module])
 
     start = min(address for address, names in kallsyms().items()
-                if ("_text", "[kernel.kallsyms]") in names)
+                if ("_stext", "[kernel.kallsyms]") in names)
     in_kernel = [address for address in ours if objects[address] == "[kernel.kallsyms]"][:20]
     vmlinux = f"/usr/lib/debug/boot/vmlinux-{release}"
     assert in_kernel and [ours[address] for address in in_kernel] == addr2line(

@@ -117,7 +117,8 @@ def test_a_fixed_period_counts_software_events():
 
 @pytest.mark.guest
 def test_leader_sampling_reads_the_members():
-    record("-e", "{cpu-clock,task-clock}:S", service(), "spin", 50)
+    said = record("-e", "{cpu-clock,task-clock}:S", service(), "spin", 50).stderr
+    assert said.count("that start later are not sampled") == 1
     member = [sample for sample in samples() if sample.event == "task-clock"]
     assert milliseconds(member) > 40 and under("main", member)
 

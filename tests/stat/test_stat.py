@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -193,3 +194,9 @@ def test_refusals(options, cause):
 def test_the_whole_machine_is_the_default():
     row = rows(perf_sf("stat", "-x,", "--timeout", 500).stderr)[0]
     assert row[2] == "cpu-clock" and float(row[5]) == pytest.approx(os.cpu_count(), rel=0.2)
+
+
+def test_a_setuid_command_is_not_counted_and_that_is_said(as_nobody):
+    Path(shutil.copy("/usr/bin/true", "special")).chmod(0o4755)
+    assert "is setuid" in as_nobody(*FAULTS, "./special", command="stat").stderr
+    assert "setuid" not in as_nobody(*FAULTS, "true", command="stat").stderr

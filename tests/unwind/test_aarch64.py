@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from harness import BUILD, WORKLOADS, compiled, need_tool, perf, perf_sf, run
+from stacks import Stacks
 
 pytestmark = pytest.mark.guest_only(cpu="aarch64", model="max")
 
@@ -121,6 +122,15 @@ def test_real_programs_are_whole(program, unwinder):
             need_tool(program), *PROGRAMS[program])
     counts = stats()
     assert counts["whole"] >= 0.995 * counts["unwound"] > 300, counts
+
+
+@pytest.mark.parametrize("unwinder", ["user", "bpf"])
+def test_lazy_binding_has_its_callers(unwinder):
+    """With LD_BIND_NOT, every call of a library goes through the loader."""
+    perf_sf("record", "--unwinder", unwinder, "-e", "cpu-clock:u", "-F", 500, "--duration", "2s",
+            "--", "env", "LD_BIND_NOT=1", frames("-Wl,-z,lazy"), 10**9)
+    assert Stacks().share(r";main;run_round;use_libc;_dl_runtime_resolve",
+                          of=r"use_libc;_dl_runtime_resolve") > 0.98
 
 
 @pytest.mark.parametrize("program", [*PROGRAMS, SIGNED, NO_TABLES])

@@ -15,7 +15,9 @@
 #define OWN_FRAME __attribute__((noipa))
 
 typedef void routine(long);
-extern char generated_start[], generated_end[];
+/* Through the GOT, the linker would give these two local symbols one address. */
+extern char generated_start[] __attribute__((visibility("hidden")));
+extern char generated_end[] __attribute__((visibility("hidden")));
 static void (*generated)(long argument, routine *callee);
 static volatile long sink;
 

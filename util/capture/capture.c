@@ -282,6 +282,18 @@ static bool connect_stream(struct capture *capture, struct stream *stream, unsig
 						 err);
 }
 
+static void warn_of_uninherited_events(const struct plan *plan)
+{
+	const struct capture_options *options = plan->options;
+
+	vec__for_each(event, &plan->events)
+		if ((event->attr.sample_type & PERF_SAMPLE_READ) && !options->no_inherit &&
+		    !capture_options__cpu_wide(options))
+			diag__warn(
+				options->diag,
+				"with :S, threads and processes that start later are not sampled; sample them with -G, or without :S");
+}
+
 static void log_events(const struct capture *capture, FILE *log)
 {
 	vec__for_each(event, &capture->plan.events) {
@@ -303,6 +315,7 @@ struct stream *capture__open(struct capture *capture, const struct stream_option
 	file__survive_shrinking();
 	if (!capture_control__take_signals(&capture->control, err) || !open_events(capture, err))
 		return NULL;
+	warn_of_uninherited_events(&capture->plan);
 	if (capture->options->log)
 		log_events(capture, capture->options->log);
 	capture->recording = describe__recording(&capture->events, err);

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/capture/privileged.h"
 
+#include <sys/xattr.h>
+
 #include "util/process/task.h"
 
 /* This leaves ample time for the record of an ordinary exec. */
 #define MAX_EXEC_DELAY (2 * NSEC_PER_SEC)
+
+bool program__is_privileged(const char *path, struct stat *status)
+{
+	return !stat(path, status) && ((status->st_mode & (S_ISUID | S_ISGID)) ||
+				       getxattr(path, "security.capability", NULL, 0) > 0);
+}
 
 void privilege_watch__release(struct privilege_watch *watch)
 {

@@ -7,6 +7,8 @@
 #ifndef PERFSF_CAPTURE_PRIVILEGED_H
 #define PERFSF_CAPTURE_PRIVILEGED_H
 
+#include <sys/stat.h>
+
 #include "util/capture/stats.h"
 #include "util/capture/target.h"
 
@@ -27,6 +29,9 @@ struct privilege_watch {
 	/* Private. */
 	VEC(struct silent_process) silent;
 };
+
+/* Tells whether the program at @path is setuid or setgid, or has capabilities. */
+bool program__is_privileged(const char *path, struct stat *status);
 
 void privilege_watch__release(struct privilege_watch *watch);
 /* Expects a record of an exec from @pid. These two return false when memory runs out. */

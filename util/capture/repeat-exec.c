@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "util/capture/privileged.h"
 #include "util/capture/stopped-thread.h"
 #include "util/process/memory.h"
 #include "util/process/proc.h"
@@ -99,8 +99,7 @@ void repeat_exec_if_privileged(pid_t pid)
 	struct stat file;
 	u64 path;
 
-	if (stat(program, &file) || !((file.st_mode & (S_ISUID | S_ISGID)) ||
-				      getxattr(program, "security.capability", NULL, 0) > 0))
+	if (!program__is_privileged(program, &file))
 		return;
 	path = address_of_path(pid);
 	if (names_file(pid, path, &file) && stopped_thread__read(&thread, pid, NULL))

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "util/capture/privileged.h"
 #include "util/capture/target.h"
 #include "util/capture/workload.h"
 #include "util/stat/print.h"
@@ -280,12 +281,28 @@ static bool run_hook(const char *option, const char *command, GError **err)
 	return !command || !system(command) || fail(err, "%s '%s' failed", option, command);
 }
 
+/* The kernel closes a process's counters when it gains privileges. */
+static void check_command(const struct capture_options *target)
+{
+	g_autofree char *path =
+		capture_options__launch(target) ? g_find_program_in_path(target->command[0]) : NULL;
+	struct stat status;
+
+	if (path && geteuid() && program__is_privileged(path, &status) &&
+	    status.st_uid != geteuid())
+		diag__warn(
+			target->diag,
+			"the kernel does not count for %s, which is setuid or otherwise privileged; count it as root",
+			path);
+}
+
 bool stat__run(const struct stat_options *options, int *exit_status, GError **err)
 {
 	AUTO(counts) *counts = counts__new(options, err);
 
 	if (!counts)
 		return false;
+	check_command(&options->capture);
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		if (stops_counting(stop_signals[i]))
 			signal(stop_signals[i], note_stop);

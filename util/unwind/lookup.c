@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/lookup.h"
 
+#include "util/unwind/step.h"
+
 /* A function longer than this cannot be just a signal trampoline. */
 #define MAX_TRAMPOLINE_SIZE 16
 /* One search for a trampoline looks this many bytes ahead. */
@@ -312,6 +314,24 @@ static bool is_in_jump(struct lookup *lookup)
 	       (may_enter_handler(lookup) && enters_handler(lookup));
 }
 
+/* A return address that lies above the CFA shows such a table. */
+static void add_plt_push(struct lookup *lookup)
+{
+	const struct cfi_rule return_address = lookup->row->regs[ARCH_PC];
+	s32 size = lookup->tables->arch->undescribed_plt_push;
+	struct cfi_row *row = &lookup->made;
+
+	if (!size || lookup->row->cfa.form != CFI_REG_PLUS || return_address.form != CFI_AT_CFA ||
+	    return_address.offset != size - STACK_WORD)
+		return;
+	*row = *lookup->row;
+	row->cfa.offset = (s32)((u32)row->cfa.offset + size);
+	for (int reg = 0; reg < ARCH_NR_REGS; reg++)
+		if (row->regs[reg].form == CFI_AT_CFA)
+			row->regs[reg].offset = (s32)((u32)row->regs[reg].offset - size);
+	lookup->row = row;
+}
+
 static void begin(struct lookup *lookup, struct object_tables *tables, u64 address)
 {
 	lookup->tables = tables;
@@ -348,8 +368,8 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 	 */
 	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
 		from_trampoline(lookup);
-	else if (lookup->origin != ROW_RUNTIME)
-		lookup->in_jump = is_in_jump(lookup);
+	else if (lookup->origin != ROW_RUNTIME && !(lookup->in_jump = is_in_jump(lookup)))
+		add_plt_push(lookup);
 }
 
 /* Sets @offset to the slot's offset from the CFA, or to 0 if the register keeps its value. */
