@@ -90,8 +90,8 @@ def test_signed_and_scalable_frames_are_whole(unwinder, flags):
 
 
 def test_the_stack_copies_of_perf_are_unwound_without_the_vector_length():
-    perf("record", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf,16384", "-N", "-B", "--",
-         "timeout", 3, frames(SIGNED), 10**9, check=False)
+    perf("record", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf,16384", "-N", "-B",
+         "-o", "perf.data", "--", "timeout", 3, frames(SIGNED), 10**9, check=False)
     # Generated code cannot be read afterwards.
     check_calls(0.8)
 
@@ -102,7 +102,7 @@ def test_a_hardware_event_gives_the_vector_length(recorder):
     """Without frame records, nothing else leads out of a scalable frame."""
     command = ["-e", "cycles:u", "-c", 100000, "--", frames(NO_RECORDS), 10000]
     if recorder == "perf":
-        perf("record", "--call-graph", "dwarf,16384", "-N", "-B", *command)
+        perf("record", "--call-graph", "dwarf,16384", "-N", "-B", "-o", "perf.data", *command)
     else:
         perf_sf("record", "--unwinder", recorder, *command)
     check_calls(0.7)
