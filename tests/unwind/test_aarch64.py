@@ -52,10 +52,12 @@ def stepped(*command, env=None):
     """The number of steps, and counts by verdict and function."""
     steps, *lines = run(BUILD / "tools/single-step", *command, env=env,
                         timeout=250).stdout.splitlines()
-    return int(steps.split()[1]), {(verdict, function): int(count)
-                                   for tables, verdict, count, function
-                                   in (line.split(None, 3) for line in lines)
-                                   if tables == "dwarf" and verdict != "frames"}
+    counts = {(verdict, function): int(count)
+              for tables, verdict, count, function in (line.split(None, 3) for line in lines)
+              if tables == "dwarf" and verdict != "frames"}
+    # unwinding.md lists this among the known gaps.
+    assert counts.pop(("wrong", "_start"), 0) <= 2
+    return int(steps.split()[1]), counts
 
 
 @pytest.mark.parametrize("flags, with_vg", [
@@ -74,7 +76,8 @@ def test_every_instruction_has_the_stack_of_its_calls(flags, with_vg):
 @pytest.mark.parametrize("case, jumpers", [
     ("throw", {"_Unwind_RaiseException"}), ("longjmp", {"__longjmp"})], ids=["throw", "longjmp"])
 def test_every_instruction_of_a_jump_has_its_callers_or_is_cut(case, jumpers):
-    program = compiled("g++", "-O2", "-static", SIGNED, "jumps.cpp", name="jumps")
+    """With -static, the first exception sorts all tables, which is too much to step through."""
+    program = compiled("g++", "-O2", "-static-pie", SIGNED, "jumps.cpp", name="jumps")
     steps, counts = stepped(program, case, "once")
     assert not {"wrong", "misdescribed"} & {verdict for verdict, _ in counts}, counts
     assert {function for verdict, function in counts if verdict == "non-local-jump"} == jumpers

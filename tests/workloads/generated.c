@@ -11,8 +11,11 @@
 #include <sys/mman.h>
 
 typedef void routine(void (*callee)(void));
+/* Through the GOT, the AArch64 linker would give these local symbols one address. */
+#pragma GCC visibility push(hidden)
 extern routine clears, loops;
 extern char code_end[];
+#pragma GCC visibility pop
 
 #ifdef __aarch64__
 __asm__(".text\n"

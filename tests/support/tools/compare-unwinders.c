@@ -205,6 +205,9 @@ static struct perf_event_attr sampling_attr(struct bpf_unwinder *unwinder)
 		.sample_id_all = true,
 	};
 
+	/* A clock cannot sample the vector length. */
+	if (arch__find(NULL)->vector_length)
+		attr.sample_regs_user &= ~(UINT64_C(1) << arch__find(NULL)->vector_length);
 	bpf_unwinder__prepare(unwinder, &attr);
 	attr.sig_data |= EVENT_KEEPS_COPIES;
 	return attr;

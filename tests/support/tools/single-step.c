@@ -137,7 +137,14 @@ static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool sig
 	}
 }
 
+static bool emulate(struct tracee *tracee)
+{
+	return false;
+}
+
 #else
+#define STORE_EXCLUSIVE 0x08007c00
+#define STORE_EXCLUSIVE_MASK 0x3fe07c00
 #define SVC 0xd4000001
 #define RET 0xd65f03c0
 #define BR_LINK 0xd61f03c0
@@ -151,6 +158,25 @@ static u32 instruction_at(const struct tracee *tracee, u64 address)
 static long system_call(const struct tracee *tracee)
 {
 	return instruction_at(tracee, tracee->regs.pc - 4) == SVC ? (long)tracee->regs.regs[8] : -1;
+}
+
+/* A store that is exclusive always fails after a step, so it is done here. */
+static bool emulate(struct tracee *tracee)
+{
+	u32 instruction = instruction_at(tracee, tracee->regs.pc), from = instruction & 31;
+	unsigned long long *regs = tracee->regs.regs;
+	u64 value = from == 31 ? 0 : regs[from];
+	struct iovec local = { &value, 1 << (instruction >> 30) };
+
+	if ((instruction & STORE_EXCLUSIVE_MASK) != STORE_EXCLUSIVE)
+		return false;
+	process_vm_writev(tracee->pid, &local, 1,
+			  &(struct iovec){ (void *)regs[instruction >> 5 & 31], local.iov_len }, 1,
+			  0);
+	regs[instruction >> 16 & 31] = 0;
+	tracee->regs.pc += sizeof(instruction);
+	return !ptrace(PTRACE_SETREGSET, tracee->pid, NT_PRSTATUS,
+		       &(struct iovec){ &tracee->regs, sizeof(tracee->regs) });
 }
 
 /* With SINGLE_STEP_VG set, the samples have the vector length, which is ours too. */
@@ -178,6 +204,9 @@ static void follow_calls(struct tracee *tracee, u64 old_pc, u64 old_sp, bool sig
 	const struct shadow_frame *top = &tracee->shadow[tracee->depth - !!tracee->depth];
 	u64 pc = tracee->regs.pc, sp = tracee->regs.sp, link = tracee->regs.regs[LINK];
 
+	/* After a system call, the kernel may report one step twice. */
+	if (pc == old_pc)
+		return;
 	if (signalled) {
 		push_frame(tracee, (struct shadow_frame){ old_pc, 0, old_sp, FRAME_INTERRUPTED });
 		push_frame(tracee, (struct shadow_frame){ link, 0, sp, FRAME_SIGNAL_TRAMPOLINE });
@@ -331,7 +360,7 @@ static bool step(struct tracee *tracee)
 	long signal = 0;
 	int status;
 
-	for (;; signal = WSTOPSIG(status)) {
+	for (; !emulate(tracee); signal = WSTOPSIG(status)) {
 		ptrace(PTRACE_SINGLESTEP, tracee->pid, NULL, signal);
 		if (waitpid(tracee->pid, &status, 0) < 0 || (!WIFSTOPPED(status) && status))
 			errx(1, "the program failed");
