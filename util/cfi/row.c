@@ -61,10 +61,13 @@ static void define_cfa(struct cfi_row *row, struct cursor *code, u64 reg, s64 of
 	row->cfa = row->plain_cfa = make_rule(code, CFI_REG_PLUS, reg, offset);
 }
 
-static inline void define_cfa_offset(struct cfi_row *row, struct cursor *code, s64 offset)
+/* An expression stays in force, except that GCC 12 means to end that of an SVE frame this way. */
+static inline void define_cfa_offset(struct cfi_rows *rows, struct cursor *code, s64 offset)
 {
+	struct cfi_row *row = &rows->row;
+
 	row->plain_cfa = make_rule(code, CFI_REG_PLUS, row->plain_cfa.reg, offset);
-	if (row->cfa.form == CFI_REG_PLUS)
+	if (row->cfa.form == CFI_REG_PLUS || rows->arch->vector_length)
 		row->cfa = row->plain_cfa;
 }
 
@@ -155,10 +158,10 @@ static bool run_extended(struct cfi_rows *rows, struct cursor *code, u8 opcode)
 	case DW_CFA_set_loc:
 		return set_location(rows, code);
 	case DW_CFA_def_cfa_offset:
-		define_cfa_offset(&rows->row, code, cursor__uleb128(code));
+		define_cfa_offset(rows, code, cursor__uleb128(code));
 		return true;
 	case DW_CFA_def_cfa_offset_sf:
-		define_cfa_offset(&rows->row, code, scaled(rows, cursor__sleb128(code)));
+		define_cfa_offset(rows, code, scaled(rows, cursor__sleb128(code)));
 		return true;
 	case DW_CFA_def_cfa_expression:
 		rows->row.cfa = read_expression(rows, code, false);
