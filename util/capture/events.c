@@ -15,6 +15,8 @@
 #define MAX_ATTACH_ROUNDS 64
 /* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
+/* A fork that is preempted takes far longer, so a target that was seen to grow gets this too. */
+#define LAST_ATTACH_PAUSE_USEC 100000
 /* These are for /proc, the target's files and the output. */
 #define SPARE_DESCRIPTORS 16
 /* The kernel counts ids up from 1, so it never gives an event one of these. */
@@ -232,6 +234,11 @@ static bool attach(struct events *events, GError **err)
 
 		if (!attach_round(events, &seen, err))
 			return false;
+		if (seen.ids.nr == known && round > 1) {
+			g_usleep(LAST_ATTACH_PAUSE_USEC);
+			if (!attach_round(events, &seen, err))
+				return false;
+		}
 		if (seen.ids.nr == known)
 			break;
 		events->may_duplicate = round > 0;
