@@ -26,6 +26,10 @@ def coverage(text):
     return int(match[1]) if match else None
 
 
+def stolen_seconds():
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def check_shares(result):
     short, long = map(float, result.stdout.split())
     assert shown("short_work") == pytest.approx(short, rel=0.25)
@@ -66,9 +70,11 @@ def test_missed_user_time_is_reported():
     ("--all-user", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=5000"),
     ("--all-user", "{service}", "forks", 100), ("--switch-output=100ms", "{service}", "spin", 300)])
 def test_an_ordinary_run_raises_no_alarm(arguments):
-    """A virtual machine that is paused does miss samples. So only a repeated alarm is false."""
+    """If the host of a virtual machine takes a CPU away for long enough, the alarm is true."""
     words = [str(word).format(service=service()) for word in arguments]
-    assert any(coverage(record(*SMALL, *words).stderr) is None for _ in range(2))
+    before = stolen_seconds()
+    said = record(*SMALL, *words).stderr
+    assert coverage(said) is None or stolen_seconds() - before >= 0.02, said
 
 
 def test_the_idle_parent_ends_with_a_killed_recorder():
