@@ -156,6 +156,18 @@ def test_a_damaged_link_opens_what_is_sound_in_it(tab, standard):
     assert tab.text("count") == "3 matches"
 
 
+@in_one_browser
+def test_shares_are_rounded_as_the_report_rounds_them(tab):
+    """Each of these shares lies halfway between two hundredths."""
+    counts = 1, 3, 5, 7, 345, 439
+    path = profiles.recording(".", [Samples(count, [f"f{count}"]) for count in counts])
+    tab.export("-i", path)
+    tab.press("t")
+    report = perf_sf("report", "-i", path, "--no-children", "-g", "none", "-s", "sym").stdout
+    assert {row[4]: row[1] for row in tab.table()} == {
+        name: share for share, name in re.findall(r"(\S+%) +\[.\] (f\d+)", report)}
+
+
 def test_each_match_comes_into_view(tab):
     tab.export("-i", profiles.recording(".", [
         Samples(3000, ["main", "big"]), Samples(2, ["main", "a", "tiny"]),

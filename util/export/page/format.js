@@ -25,7 +25,11 @@ export function duration(nanoseconds) {
 
 /** @param {number} part @param {number} whole */
 export function percent(part, whole) {
-	return `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
+	const share = whole ? 100 * part / whole : 0;
+	// Exactly halfway, the report rounds to even and toFixed() up. That differs at .125 and .625.
+	const roundsDown = Math.abs(share) % 0.5 === 0.125;
+
+	return `${(roundsDown ? share - Math.sign(share) * 0.005 : share).toFixed(2)}%`;
 }
 
 /** @param {number} number @param {string} noun @param {string} [plural] */
