@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import DATA, NPM, PERF_SF, WORKLOADS, in_env, lacking, perf_sf, run
-from recordings import samples
+from recordings import running, samples, wait_until
 from scripting import with_tracefs
 from waits import accounts, costs_by, times_by_thread, waits_program
 
@@ -24,15 +24,22 @@ def loaded(*options):
     perf_sf("export", "-o", "out.profile.json.gz", *options)
     # The path of its socket must be short.
     with tempfile.TemporaryDirectory() as folder:
-        def ask(*words):
-            return run(in_env("node-24", "node"), program, *words,
-                       env={**os.environ, "PROFILER_CLI_SESSION_DIR": folder}).stdout
+        cli = in_env("node-24", "node"), program
+        env = {**os.environ, "PROFILER_CLI_SESSION_DIR": folder}
 
-        ask("load", "out.profile.json.gz")
-        try:
-            yield lambda *words: json.loads(ask(*words, "--json"))
-        finally:
-            ask("stop")
+        def ask(*words, check=True):
+            return run(*cli, *words, "--session", "own", "--json", env=env, check=check)
+
+        def has_loaded():
+            answer = ask("status", check=False)
+            return "still loading" not in answer.stdout + answer.stderr
+
+        # "load" starts the same daemon, but gives up if that takes half a second.
+        with running(*cli, "--daemon", Path("out.profile.json.gz").resolve(), "--session", "own",
+                     env=env):
+            wait_until(Path(folder, "current.txt").exists)
+            wait_until(has_loaded)
+            yield lambda *words: json.loads(ask(*words).stdout)
 
 
 def totals(ask, *options):
