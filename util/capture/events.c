@@ -15,7 +15,7 @@
 #define MAX_ATTACH_ROUNDS 64
 /* This pause lets a thread that was being created as we attached show up in /proc. */
 #define ATTACH_PAUSE_USEC 2000
-/* A fork that is preempted takes far longer, so a target that was seen to grow gets this too. */
+/* A fork takes far longer if it is preempted. A tree, or a target that grew, gets this too. */
 #define LAST_ATTACH_PAUSE_USEC 100000
 /* These are for /proc, the target's files and the output. */
 #define SPARE_DESCRIPTORS 16
@@ -223,6 +223,7 @@ static bool mention_descendants(struct events *events, GError **err)
 static bool attach(struct events *events, GError **err)
 {
 	AUTO_PID_SET seen = {}, descriptors = {};
+	bool may_be_forking = events->plan->options->tree;
 
 	if (!mention_descendants(events, err) || !target__add_descriptors(&descriptors, err))
 		return false;
@@ -234,13 +235,14 @@ static bool attach(struct events *events, GError **err)
 
 		if (!attach_round(events, &seen, err))
 			return false;
-		if (seen.ids.nr == known && round > 1) {
+		if (seen.ids.nr == known) {
+			if (!may_be_forking)
+				break;
+			may_be_forking = false;
 			g_usleep(LAST_ATTACH_PAUSE_USEC);
-			if (!attach_round(events, &seen, err))
-				return false;
+			continue;
 		}
-		if (seen.ids.nr == known)
-			break;
+		may_be_forking |= round > 0;
 		events->may_duplicate = round > 0;
 		complete += missed == events->missed_threads &&
 			    (!round || processes == events->processes.ids.nr);
