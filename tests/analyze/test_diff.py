@@ -45,20 +45,22 @@ def test_one_function_made_slower_is_the_only_change():
 
 
 def test_a_recording_equals_its_callgrind_export():
-    def changed(kind, *options):
+    def changed(kind, *options, rounding=0, only=None):
         perf_sf("export", *options, "-o", "callgrind.out")
         result = compare(*options, "perf.data", "callgrind.out")
         assert result["unit"] == "nanoseconds"
-        names = {entry["name"] for entry in result["functions"] if entry[kind]["change"]}
+        names = {entry["name"] for entry in result["functions"]
+                 if abs(entry[kind]["change"]) > rounding and only in (None, entry["object"])}
         # If two objects have a sampled function of one name, the export adds the objects to it.
         renamed = {name.split(" [")[0] for name in names if " [" in name}
         return {name for name in names if name.split(" [")[0] not in renamed}
 
     profiles.record("perf.data", profiles.phases())
     assert changed("self", "--no-inline") == set()
-    assert changed("inclusive") == {"[all]"}
-    # A callgrind file gives an inlined function a self cost of its own.
-    assert changed("self") == {"steady", "kernel_of_steady"}
+    # Estimated stacks share a cost among its callers in whole nanoseconds. A sample has a million.
+    assert changed("inclusive", rounding=100) == {"[all]"}
+    # A callgrind file gives an inlined function a self cost of its own. The loader has some too.
+    assert changed("self", only="phases") == {"steady", "kernel_of_steady"}
 
 
 def test_costs_are_compared_and_noise_is_marked(pair):

@@ -129,7 +129,7 @@ def test_the_page(spin):
     with chromium() as driver:
         tab = Tab(driver)
         tab.open("page.html")
-        boxes = {box[0]: box for box in (tab.box(0.2, depth) for depth in range(1, 11))}
+        boxes = {box[0]: box for box in (tab.box(0.02, depth) for depth in range(1, 11))}
         assert boxes["spin"][2].startswith(f"self {own}")
         assert boxes["step"][2].startswith("self 0.00%")
         tab.press("t")

@@ -162,6 +162,7 @@ def test_the_page_works_inside_a_notebooks_frame(tab, browser, standard):
                                  perfsf.load(standard)._repr_html_())
     browser.get(Path("cell.html").absolute().as_uri())
     browser.switch_to.frame(0)
-    assert tab.text("summary") == "cpu-clock: 100 ms in 100 samples"
-    assert tab.box(0.8, 2)[0] == MARKUP
+    assert tab.wait(lambda: tab.text("summary")) == "cpu-clock: 100 ms in 100 samples"
+    # The browser sends the pointer to a frame only once it has been painted.
+    assert tab.wait(lambda: tab.box(0.8, 2)[0]) == MARKUP
     browser.switch_to.default_content()

@@ -12,6 +12,7 @@ from harness import compiled, need_tool, perf_sf, refusal, run, shared
 
 BASE = 0x10000
 NAMES = ["a", "b", "c", "d"]
+OWN_FUNCTIONS = {"main", "ping", "pong", "direct"}
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +53,14 @@ def test_positions_fit_the_source_and_the_machine_code(recording, program):
     text = exported(recording)
     assert "calls= counts samples" in text
     ours = [key for key in parse(text) if key[2] == str(program) and "_start" not in key[4]]
-    assert {key[4] for key in ours} >= {"main", "ping", "pong", "direct"}
-    for kind, _, _, _, _, file, address, line, target, _ in ours:
+    assert {key[4] for key in ours} >= OWN_FUNCTIONS
+    for kind, _, _, _, function, file, address, line, target, _ in ours:
         assert address in mnemonics
         if kind == "calls" and "(inlined)" not in target[2]:
             assert mnemonics[address] in ("call", "bl")
-            source = Path(file).read_text().split("\n")[line - 1]
-            assert target[2] in source
+            # What the compiler adds to run at the start and at the exit has no source.
+            if function in OWN_FUNCTIONS:
+                assert target[2] in Path(file).read_text().split("\n")[line - 1]
 
 
 def test_queries_of_a_recording(recording):

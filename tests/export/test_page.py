@@ -245,7 +245,10 @@ def test_reshaped_graphs_agree_with_reshaped_stacks(tab):
 
 @in_one_browser
 def test_frames_are_chosen_as_the_option_does(tab):
-    record_stacks("user", interpreter("system"), "-S", shutil.copy(ALTERNATE, "app.py"), 0.1)
+    # Samples have script frames only once the recorder traces the thread.
+    Path("app.py").write_text('while "TracerPid:\\t0" in open("/proc/self/status").read(): pass\n' +
+                              ALTERNATE.read_text())
+    record_stacks("user", interpreter("system"), "-S", "app.py", 0.1)
     tab.export()
     assert tab.find("frames").get_property("value") == "mixed"
     for kind in "all", "script", "native", "mixed":

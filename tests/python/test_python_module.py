@@ -259,6 +259,8 @@ def test_no_references_leak(recording, profile):
         for _ in range(40):
             exercise()
         gc.collect()
+        # It keeps the names of recent lookups alive, in slots that depend on their addresses.
+        sys._clear_type_cache()
         watched = (profile, profile.function("main"), perfsf.Profile, perfsf.Sample, perfsf.Error)
         return sys.getallocatedblocks(), [sys.getrefcount(item) for item in watched]
 

@@ -20,14 +20,17 @@ def event(*options, index=0):
     return json.loads(perf_sf("report", "--json", *options).stdout)["events"][index]
 
 
-def costs(*options, kind="self", unit="period"):
-    """A map from the values of the sort keys, or from the only one, to a cost."""
+def costs(*options, kind="self", unit="period", shared_names=False):
+    """A map from the values of the sort keys, or from the only one, to a cost.
+
+    In a real program two functions can have one name. With `shared_names` their costs are added.
+    """
     result = {}
     for entry in event("-g", "none", *options)["entries"]:
         keys = tuple(entry["keys"].values())
         keys = keys if len(keys) > 1 else keys[0]
-        assert keys not in result, keys
-        result[keys] = entry[kind][unit]
+        assert shared_names or keys not in result, keys
+        result[keys] = result.get(keys, 0) + entry[kind][unit]
     return result
 
 

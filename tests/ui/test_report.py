@@ -84,15 +84,16 @@ def test_stack_copies_give_perfs_figures(inlined):
 
 
 def test_inlined_code_counts_as_self_cost_of_its_host(inlined):
-    with_inlines = costs("-i", inlined, "-s", "dso,sym")
+    with_inlines = costs("-i", inlined, "-s", "dso,sym", shared_names=True)
     assert any(name.endswith(" (inlined)") for _, name in with_inlines)
     assert ({key: cost for key, cost in with_inlines.items() if cost}
-            == costs("-i", inlined, "-s", "dso,sym", "--no-inline", "--no-children"))
+            == costs("-i", inlined, "-s", "dso,sym", "--no-inline", "--no-children",
+                     shared_names=True))
 
 
 def test_source_lines_add_up_to_their_files(inlined):
     files = costs("-i", inlined, "-s", "srcfile", "--no-children")
-    lines = costs("-i", inlined, "-s", "srcfile,srcline", "--no-children")
+    lines = costs("-i", inlined, "-s", "srcfile,srcline", "--no-children", shared_names=True)
     source = str(WORKLOADS / "mt_inline.cpp")
     own = {line: cost for (file, line), cost in lines.items() if file == source}
     assert sum(own.values()) == files[source]
@@ -263,12 +264,13 @@ def test_report_says_when_kernel_time_is_left_out(inlined, known):
 def test_cut_stacks_gather_under_one_root_and_are_explained():
     program = compiled("gcc", "-O2", "-g", "traps.c", name="traps")
     perf("record", "-e", "cpu-clock:u", "-N", "--call-graph", "dwarf,512", "-o", "perf.data",
-         "timeout", "0.3", program, "deep", check=False)
+         "-F", 1000, program, "deep")
     stats = json.loads(perf_sf("report", "--unwind-stats", "--json").stdout)
     worst = max(stats["cuts"], key=lambda cut: cut["stacks"])
     assert (worst["cause"], worst["object"]) == ("copy-too-small", str(program))
     assert stats["frames"]["eh_frame"] > stats["cut"] == sum(c["stacks"] for c in stats["cuts"])
-    assert costs("-s", "sym", kind="children", unit="samples")["[truncated]"] == stats["cut"]
+    assert costs("-s", "sym", "-S", "[truncated]", kind="children", unit="samples") == {
+        "[truncated]": stats["cut"]}
     assert perf_sf("report").stdout.count(worst["remedy"]) == 1
     text = perf_sf("report", "--unwind-stats").stdout
     assert re.search(rf"{worst['stacks']} .* in {program}", text)

@@ -37,7 +37,8 @@ def ui(terminal, standard):
 
 
 def test_functions_and_their_trees(ui):
-    text = ui.expect(r"70.00% 0.00% libapp.so \+ main 60.00% 60.00% libapp.so \+ token")
+    ui.expect(r"70.00% 0.00% libapp.so \+ main 60.00% 60.00% libapp.so \+ token")
+    text = ui.expect(r"\? help")
     assert ESCAPES_SHOWN in text and "samples were lost" in text
     assert ui.tmux("display", "-p", "#{pane_title}") != "title\n"
     ui.press("+")
@@ -109,7 +110,9 @@ def test_any_size_of_terminal(ui):
         ui.tmux("resize-window", "-x", columns, "-y", rows)
         ui.press("End", "PPage", "E", "C", "?", "q", "/", WIDE, "Escape", "Right", "Left")
     ui.press("End")
-    line, = [line for line in ui.expect(f"\\+ {WIDE[:3]}\n").splitlines() if WIDE[0] in line]
+    # The prompt, which also shows the name, is gone once the hints are back.
+    text = ui.expect(f"\\+ {WIDE[:3]}\n(.|\n)*\\? help")
+    line, = [line for line in text.splitlines() if WIDE[0] in line]
     assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) == 28
     ui.tmux("resize-window", "-x", 100, "-y", 30)
     ui.expect(f"main(.|\n)*libapp.so \\+ {WIDE}")
