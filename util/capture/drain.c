@@ -82,14 +82,14 @@ static void copy_record(struct drained_record *to, const union perf_event *from,
 
 /*
  * A new mapping cannot wait: its file may be deleted, or its container may end. Nor can the exit of
- * a process, which may really be running on with privileges. The hooks of --heap wait for an
- * answer.
+ * a process, which may really be running on with privileges. A forked interpreter has no script
+ * frames until it is known. The hooks of --heap wait for an answer.
  */
 static bool cannot_wait(const union perf_event *raw)
 {
 	return raw->header.type == PERF_RECORD_MMAP2 ||
 	       (raw->header.type == RECORD_HEAP && raw->header.misc == HEAP_BEGINS) ||
-	       track__ends_leader(raw);
+	       track__begins_process(raw) || track__ends_leader(raw);
 }
 
 static bool add_to_order(struct ring_drain *drain, const struct drained_record *record, u64 time)
