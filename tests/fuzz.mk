@@ -18,6 +18,7 @@ fuzzers:
 -include $(wildcard $(O)/tests/fuzz/*.d)
 
 # Every regression input, then FUZZ_RUNS seeded mutations. New inputs stay out of the tree.
+# Addresses and timed reloads would steer the mutations, so a pass does without both.
 FUZZ_RUNS ?= 3000
 .PHONY: fuzz
 fuzz: $(FUZZERS:%=fuzz-pass-%)
@@ -25,7 +26,8 @@ fuzz: $(FUZZERS:%=fuzz-pass-%)
 fuzz-pass-%: fuzzers
 	$(call say,FUZZ,$*)
 	$(Q)rm -rf build/fuzz/found/$* && mkdir -p build/fuzz/found/$*
-	$(Q)build/fuzz/fuzz-$* -seed=1 -runs=$(FUZZ_RUNS) -timeout=20 -artifact_prefix=build/fuzz/ \
+	$(Q)setarch -R build/fuzz/fuzz-$* -seed=1 -runs=$(FUZZ_RUNS) -reload=0 -timeout=20 \
+		-artifact_prefix=build/fuzz/ \
 		$(FUZZ_FLAGS) build/fuzz/found/$* tests/fuzz/corpus/$* >build/fuzz/$*.log 2>&1 || \
 		{ tail -40 build/fuzz/$*.log; exit 1; }
 	$(Q)sed -n 's/.*fuzz__goal("\([^"]*\)".*/\1/p' tests/fuzz/$*.c | while read -r goal; do \
