@@ -1,13 +1,12 @@
 """When records of mappings and threads are lost, code has its own name or none."""
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 
 from harness import compiled, need_root, perf_sf
 from perfdata import LOST, Recording
-from recordings import finish, recorder, samples, wait_until
+from recordings import finish, recorder, samples, stop, wait_until
 
 
 def library(name):
@@ -23,12 +22,6 @@ def host():
 def ask(process, *words):
     print(*words, file=process.stdin, flush=True)
     return process.stdout.readline().strip()
-
-
-def stop(process):
-    process.send_signal(signal.SIGSTOP)
-    wait_until(lambda: all(") T " in (task / "stat").read_text()
-                           for task in Path(f"/proc/{process.pid}/task").iterdir()))
 
 
 def within(span, found):
@@ -95,10 +88,11 @@ def test_a_full_ring_of_samples_costs_no_names():
         ask(process, "run - 60")
         ask(process, "load", library("omega"), 1)
         process.send_signal(signal.SIGCONT)
-        span = ask(process, "run - 100")
+        start = ask(process, "run - 100").split(",")[0]
+        wait_until(lambda: ask(process, "run - 10") and is_named("omega"))
         said = finish(process)
     assert "samples were lost" in said and "mappings" not in said
-    names = [sample.functions[0] for sample in within(span, samples())]
+    names = [sample.functions[0] for sample in samples() if sample.time >= float(start)]
     assert "omega" in names and not {"alpha"} & set(names)
 
 

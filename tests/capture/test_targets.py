@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import PERF_SF, need_root, perf, perf_sf, refusal, run
-from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, running,
-                        samples, service, under, wait_until, written)
+from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, rotated,
+                        running, samples, service, under, wait_until, written)
 
 
 @pytest.fixture(params=["user", "bpf"])
@@ -123,13 +123,13 @@ def test_waits_that_outlast_the_recording_at_both_ends():
     assert all(100 < milliseconds([sample]) < 5000 for sample in waits)
 
 
-def rotated():
-    return sorted(Path().glob("perf.data.[0-9]*"))
-
-
 @pytest.mark.parametrize("when", ["150ms", "12K"])
 def test_each_rotated_file_is_complete(when):
-    said = record(*USER, "--all-user", f"--switch-output={when}", service(), "spin", 500).stderr
+    with running(PERF_SF, "record", *USER, "--all-user", f"--switch-output={when}", service(),
+                 "spin", 600000) as process:
+        wait_until(lambda: len(rotated()) >= 3)
+        process.send_signal(signal.SIGTERM)
+        said = finish(process)
     files = [samples(path) for path in rotated()]
     assert len(files) >= 3 and f"{len(files)} files" in said and not Path("perf.data").exists()
     assert sum(map(len, files)) == written(said)

@@ -4,13 +4,15 @@ import platform
 import re
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, perf_sf, refusal, run
 from heaps import accounts, heap_program, reported
-from recordings import finish, record, recorder, running, samples, under, wait_until
+from recordings import (finish, record, recorder, rotated, running, samples, stop, under,
+                        wait_until)
 from stacks import Stacks
 from waits import costs_by
 
@@ -111,16 +113,37 @@ def test_the_program_outlives_a_killed_recorder():
     assert accounts(output)["leaks"].calls == 50001 and complaints in ("", "Killed\n")
 
 
+def test_a_recorder_that_was_paused_loses_nothing():
+    """The hooks wait for a silent recorder for two seconds."""
+    with recorder("--heap=1", heap_program(), "wait", 100) as process:
+        process.stdout.readline()
+        stop(process)
+        time.sleep(2.1)
+        print(file=process.stdin, flush=True)
+        own = accounts("".join(iter(process.stdout.readline, "ready 0 0 0\n")))
+        process.send_signal(signal.SIGCONT)
+        finish(process)
+    assert own and reported(own) == own
+
+
 def test_each_file_of_a_rotation_knows_all_that_is_live():
-    record("--heap=1", "--switch-output=200ms", heap_program(), "serve", 70)
-    files = sorted(Path().glob("perf.data.*"))
+    """Each file has the whole of one request, and ends during the next."""
+    with recorder("--heap=1", "--switch-output=signal", heap_program(), "requests", 10) as process:
+        for request in range(7):
+            print(file=process.stdin, flush=True)
+            if request % 2:
+                process.send_signal(signal.SIGUSR2)
+            process.stdout.readline()
+            wait_until(lambda: len(rotated()) == (request + 1) // 2)
+        finish(process)
+    files = rotated()
     leaked = 0
     for path in files:
         live = costs_by("sym", "live_bytes", "-i", path)
         leaked += costs_by("sym", "bytes", "-i", path).get("leaks_slowly", 0)
         assert (live["at_start"], live["leaks_slowly"]) == (3 * MEBIBYTE, leaked)
         assert live.get("keeps_the_latest", 0) <= 5000
-    assert len(files) > 2 and leaked == 70000
+    assert len(files) == 4 and leaked == 70000
 
 
 SCRIPT = """def small_objects():
@@ -156,13 +179,17 @@ def test_python_objects_are_charged_to_the_script(release):
 
 
 def test_luajit_has_its_frames_on_what_it_maps():
+    """Once the file has the first block, the recorder has found the interpreter."""
     Path("app.lua").write_text("""local ffi = require("ffi")
-ffi.cdef("void *malloc(size_t); int usleep(int);")
-function grow() local block = ffi.C.malloc(5000000) return block end
-ffi.C.usleep(200000)
+ffi.cdef("void *malloc(size_t);")
+function grow() local block = ffi.C.malloc(50000000) return block end
+first = ffi.C.malloc(77000000)
+io.read()
 grow()""")
-    record("--heap", need_tool("luajit"), "app.lua")
-    assert Stacks("-e", "live_bytes").count(r"app\.lua:3|grow") >= 5000000
+    with recorder("--heap", need_tool("luajit"), "app.lua") as process:
+        wait_until(lambda: "77000000" in perf_sf("script", "-F", "period", check=False).stdout)
+        finish(process)
+    assert Stacks("-e", "live_bytes").count(r"app\.lua:3|grow") >= 50000000
 
 
 @pytest.mark.parametrize("flags, words", [(["-static"], "1 programs that did not load the hooks"),

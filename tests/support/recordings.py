@@ -1,7 +1,9 @@
 """What the recorder's tests share. They read recordings with stock perf, which is independent."""
 import contextlib
+import errno
 import os
 import re
+import signal
 import subprocess
 import time
 from collections import namedtuple
@@ -61,6 +63,10 @@ def lost(summary):
     return int(match[1]) if match else 0
 
 
+def rotated():
+    return sorted(Path().glob("perf.data.[0-9]*"))
+
+
 def make_faults(target):
     """Gives a churning service work, and returns its page faults in do_task() so far."""
     print(file=target.stdin, flush=True)
@@ -92,11 +98,30 @@ def recorder(*arguments, **options):
         yield process
 
 
+def stop(process):
+    def has_stopped(task):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return ") T " in (task / "stat").read_text()
+
+    process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: all(map(has_stopped, Path(f"/proc/{process.pid}/task").iterdir())))
+
+
 def finish(process, status=0):
     """Waits for a recorder to end, and returns what it said."""
     said = process.communicate(timeout=60)[1]
     assert process.returncode == status and "Sanitizer" not in said, said
     return said
+
+
+def remove_cgroup(folder):
+    """False while it is in use, which it still is for a moment after it lists no process."""
+    try:
+        folder.rmdir()
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+    return not folder.exists()
 
 
 @contextlib.contextmanager
@@ -110,5 +135,4 @@ def own_cgroup():
     folder = Path(roots[0], f"perf-sf-test-{os.getpid()}")
     folder.mkdir()
     yield folder
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
+    wait_until(lambda: remove_cgroup(folder))

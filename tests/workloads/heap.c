@@ -224,16 +224,30 @@ static SITE void *keeps_the_latest(void *last)
 	return used(malloc(5000));
 }
 
-static void serve(void)
+static void *serve_rounds(void *last)
 {
-	void *last = NULL;
-
-	at_start();
 	for (long i = 0; i < amount; i++) {
 		leaks_slowly();
 		last = keeps_the_latest(last);
 		usleep(10000);
 	}
+	return last;
+}
+
+static void serve(void)
+{
+	at_start();
+	free(serve_rounds(NULL));
+}
+
+/* Each line of input makes it serve again. */
+static void serve_on_request(void)
+{
+	void *last = NULL;
+
+	at_start();
+	for (; getchar() != EOF; account("ready", 0, 0, 0))
+		last = serve_rounds(last);
 	free(last);
 }
 
@@ -258,6 +272,7 @@ int main(int argc, char **argv)
 		{ "signals", churn_with_signals },
 		{ "die", die },
 		{ "serve", serve },
+		{ "requests", serve_on_request },
 		{ "wait", count_on_request },
 	};
 

@@ -68,23 +68,27 @@ static uint8_t *take_channel(size_t size, size_t spare, unsigned int *number)
 	return NULL;
 }
 
-/* Only a recording of every allocation may slow the program down to the recorder's pace. */
+/*
+ * Only a recording of every allocation may slow the program down to the recorder's pace. It uses
+ * what room is left during a silence, since the recorder may only have been paused along with us.
+ */
 static uint8_t *await_channel(struct heap_record *record, size_t size, unsigned int *number)
 {
 	bool has_stack = heap_action__has_stack(record->action);
 
 	for (int pauses = 0; pauses < MAX_PAUSES; pauses++) {
 		uint64_t now = process__now();
+		bool is_silent = (int64_t)(now - load(&area->alive_at)) > MAX_SILENCE;
 		uint8_t *room;
 
-		if ((int64_t)(now - load(&area->alive_at)) > MAX_SILENCE)
+		if (is_silent && area->interval > 1)
 			break;
-		if (!(has_stack && load(&area->is_behind)) &&
+		if ((is_silent || !has_stack || !load(&area->is_behind)) &&
 		    (room = take_channel(size, has_stack ? ROOM_FOR_FREES : 0, number))) {
 			record->time = record->time ?: now;
 			return room;
 		}
-		if (area->interval > 1)
+		if (is_silent || area->interval > 1)
 			break;
 		process__pause();
 	}
