@@ -163,7 +163,8 @@ def test_each_event_gives_exactly_one_sample():
 
 
 def test_samples_that_find_the_ring_full_are_counted_once():
-    stopped = "kill -STOP $PPID; $0 20000; kill -CONT $PPID"
+    stopped = ("kill -STOP $PPID; until read _ _ state _ </proc/$PPID/stat; [ $state = T ]; "
+               "do :; done; $0 20000; kill -CONT $PPID")
     summary = record("sh", "-c", stopped, workload("touch-pages.c"),
                      options=("-e", "page-faults", "-c", 1, "-m", 32))
     written, lost = (int(re.search(pattern, summary)[1])
@@ -183,7 +184,8 @@ def test_each_event_keeps_its_own_samples_and_period():
 
 
 def bpf_objects_of(pid):
-    text = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    """Other descriptors may be closed between the listing and the reading."""
+    text = run("cat", *Path(f"/proc/{pid}/fdinfo").iterdir(), check=False).stdout
     return {(kind, int(number)) for kind, number in re.findall(r"(prog|map)_id:\s+(\d+)", text)}
 
 

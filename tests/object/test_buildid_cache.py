@@ -135,8 +135,7 @@ def test_files_are_taken_from_another_mount_namespace():
     need_root()
     path, inside = install("one"), install("two")
     with recording("-N") as shell:
-        pid = shell.start("unshare -m sh -c 'mount --bind two one; echo; exec sleep 60'")
-        shell.stdout.readline()
+        pid = int(shell.run("unshare -m sh -c 'mount --bind two one; sleep 120 >&- & echo $!'"))
         try:
             manage("--target-ns", pid, "-a", path)
         finally:

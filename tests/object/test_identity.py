@@ -130,8 +130,11 @@ def test_deleted_programs_are_let_go_and_keep_their_names(unwinder):
         for number, name in enumerate(("first", "second")):
             recorder.run(f"cp {build(name, 'sha1', *flags)} job{number} && ./job{number}")
             wait_until(lambda: f"/job{number}" in Path(f"/proc/{recorder.pid}/maps").read_text())
+            recorder.send_signal(signal.SIGSTOP)
             os.unlink(f"job{number}")
-            assert held_files(recorder.pid) == {f"job{number}"}
+            held = held_files(recorder.pid)
+            recorder.send_signal(signal.SIGCONT)
+            assert held == {f"job{number}"}
             wait_until(lambda: not held_files(recorder.pid))
     assert names() == ["first", "second"]
 

@@ -56,13 +56,15 @@ def named_inside(*options):
     return pairs(result.stdout), result.stderr
 
 
-def as_pid_100(steps):
-    return f"sh -c 'echo 99 > /proc/sys/kernel/ns_last_pid; ./jit {steps}; :'"
+def as_pid_100(steps, after="perf.data"):
+    """Until its file appears, the recorder may start a thread, which could take the pid."""
+    return (f"sh -c 'until [ -e {after} ]; do :; done; echo 99 > /proc/sys/kernel/ns_last_pid; "
+            f"./jit {steps}; :'")
 
 
 @pytest.mark.parametrize("recorder", [OURS, f"{OURS} -N", PERFS, f"{PERFS} -k mono"])
 def test_a_map_from_an_earlier_process_is_refused_and_reported(recorder):
-    isolated(as_pid_100("map=earlier"))
+    isolated(as_pid_100("map=earlier", after="jit"))
     os.utime("perf-100.map", (os.path.getmtime("perf-100.map") - 3,) * 2)
     complaint = isolated(f"{recorder} -- {as_pid_100('spin=50')}").stderr
     assert recorder.startswith("perf ") or "/tmp/perf-100.map is older than" in complaint
@@ -96,10 +98,12 @@ def test_root_uses_the_map_of_the_user_that_a_process_runs_as(owner, expected):
     Path("perf-100.map").touch()
     os.chmod("perf-100.map", 0o666)
     os.chown("perf-100.map", owner, 0)
-    command = as_pid_100("map=own spin=50 await=seen").replace(
+    command = as_pid_100("touch=began map=own spin=50 await=seen").replace(
         "./jit", "setpriv --reuid=65534 ./jit")
-    isolated("(until grep -rqs own cache --include jitmap || grep -qs 'another user' said; do "
-             f"sleep 0.02; done; touch seen) & {OURS} -- {command} 2>said")
+    # The loop waits at the FIFO, or one of its commands could take the pid.
+    isolated("mkfifo -m 666 began; (: <began; until grep -rqs own cache --include jitmap || "
+             "grep -qs 'another user' said; do sleep 0.02; done; touch seen) & "
+             f"{OURS} -- {command} 2>said")
     assert named_inside()[0] == {("jit", expected)}
 
 
@@ -172,9 +176,10 @@ def test_hundreds_of_containers_that_have_ended_keep_their_own_names():
 
 
 def test_containers_that_share_a_map_file_get_no_names():
-    one = "unshare -pf ./jit comm=one map=one touch=one await=two spin=50 touch=end await=done"
-    two = "unshare -pf ./jit await=one comm=two map=two touch=two spin=50 await=end touch=done"
-    assert "another pid namespace" in isolated(f"{OURS} -- sh -c '{one} & {two}; wait'").stderr
+    one = "unshare -pf ./jit comm=one map=one touch=one await=two spin=50 await=seen"
+    two = "unshare -pf ./jit await=one comm=two map=two touch=two spin=50 await=seen"
+    isolated("(until grep -qs 'another pid namespace' said; do sleep 0.02; done; touch seen) & "
+             f"{OURS} -- sh -c '{one} & {two}; wait' 2>said")
     assert named_inside()[0] == {("one", UNKNOWN), ("two", UNKNOWN)}
 
 

@@ -66,6 +66,12 @@ def build_id(path):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout).group(1)
 
 
+def until_cached(program):
+    """A shell command that waits for the recorder, which cannot read a file that has gone."""
+    name = build_id(program)
+    return f"until [ -e cache/.build-id/{name[:2]}/{name[2:]}/elf ]; do sleep 0.01; done"
+
+
 def assert_shown_by_address():
     names, warnings = leaves()
     assert not {"hot", "other"} & set(names) and "[unknown]" in names
@@ -95,7 +101,9 @@ def test_a_rebuilt_program_never_lends_its_names(ids, replace, cache):
 
 def test_a_program_rebuilt_during_the_recording_keeps_both_builds_apart():
     install(build())
-    record("sh", "-c", f"./spin; rm spin; cp {build('-DHOT=other')} spin; ./spin; rm spin")
+    other = build("-DHOT=other")
+    record("sh", "-c", f"./spin; {until_cached(build())}; rm spin; "
+           f"cp {other} spin; ./spin; {until_cached(other)}; rm spin")
     names = [name for name in leaves()[0] if name in ("hot", "other")]
     assert names == sorted(names) and names[0] == "hot" and names[-1] == "other"
 
@@ -121,7 +129,9 @@ def test_perf_and_perf_sf_read_each_others_cache(cache):
 def test_a_process_in_another_mount_namespace_has_its_own_files():
     need_root()
     install(build("-DHOT=other"))
-    record("unshare", "-m", "sh", "-c", f"mount --bind {build()} spin && ./spin && sleep 0.5; :")
+    inside = build("await-input.c")
+    record("unshare", "-m", "sh", "-ec",
+           f"mount --bind {inside} spin; {until_cached(inside)} | ./spin")
     names, warnings = leaves()
     assert "hot" in names and "other" not in names and not warnings
 
@@ -509,7 +519,8 @@ def test_a_map_file_in_a_container():
     need_root()
     node = f"{need_tool('node')} --perf-basic-prof --logfile=/dev/null --no-logfile-per-isolate"
     record("unshare", "-mpf", "sh", "-c", f"mount -t tmpfs none /tmp && exec {node} -",
-           input=FIBONACCI + "setTimeout(() => {}, 300);")
+           input=FIBONACCI + "const timer = setInterval(() => require('fs').existsSync("
+           "'cache/tmp/perf-1.map') && clearInterval(timer), 10);")
     assert re.search(r":[*^~+]?fib ", hottest())
 
 

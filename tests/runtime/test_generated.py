@@ -63,7 +63,7 @@ def test_what_perf_injected_has_perfs_names():
          *node("--perf-prof"))
     perf("inject", "--jit", "-i", "raw.data", "-o", "perf.data")
     theirs = len(re.findall(r"digest .*jitted-", perf("script", "-F", "ip,sym,dso").stdout))
-    assert Stacks().count("digest") == theirs > 100 and len(names_of("digest")) == 1
+    assert Stacks().count("JS:digest") == theirs > 100 and len(names_of("digest")) == 1
 
 
 def advice():
@@ -74,7 +74,7 @@ def advice():
 def test_the_advice_for_node_gives_names_and_is_not_repeated():
     record_stacks("user", *node())
     flags = shlex.split(re.fullmatch("start node with (.*)", advice())[1])
-    assert record_stacks("user", *node(*flags)).share("JS:repeat", of="digest") >= 0.98
+    assert record_stacks("user", *node(*flags)).share("JS:repeat", of="JS:digest") >= 0.98
     assert advice() is None and "start node" not in perf_sf("report").stdout
     record_stacks("user", *node(flags[0]))
     assert f"start node with {flags[1]}\n" in perf_sf("report").stdout

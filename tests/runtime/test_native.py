@@ -31,8 +31,8 @@ def test_text_that_was_moved(how, unwinder):
 def test_text_that_was_moved_before_attaching(unwinder):
     with running(unusual(), "moved", "endless") as target:
         target.stdout.readline()
-        perf_sf("record", "--unwinder", unwinder, "-e", "cpu-clock:u", "-p", target.pid,
-                "sleep", 0.3)
+        perf_sf("record", "--unwinder", unwinder, "-e", "cpu-clock:u", "-F", 4000,
+                "-p", target.pid, "sleep", 0.3)
     assert Stacks().share("_start;.*;main;work") == 1
 
 

@@ -9,7 +9,7 @@ import perfsf
 import pytest
 
 from harness import DATA, perf, perf_sf, refusal
-from scripts import ALTERNATE, interpreter
+from scripts import ALTERNATE, in_the_loop, interpreter
 from stacks import Stacks, record_stacks
 
 LOOP = "_PyEval_EvalFrameDefault"
@@ -17,15 +17,17 @@ LOOP = "_PyEval_EvalFrameDefault"
 
 @pytest.fixture(autouse=True)
 def recording():
-    record_stacks("user", interpreter("system"), "-S", shutil.copy(ALTERNATE, "app.py"), 0.2)
+    record_stacks("user", interpreter("system"), "-S", shutil.copy(ALTERNATE, "app.py"), 0.2,
+                  options=["-F", 4000])
 
 
 def test_each_choice_has_its_frames_and_all_samples():
     stacks = {kind: Stacks("--frames", kind) for kind in ("mixed", "all", "script", "native")}
     assert len({each.count() for each in stacks.values()}) == 1
     assert stacks["all"].counts == Stacks().counts
-    assert stacks["all"].share(rf";<module>;main;Parser\.feed;{LOOP};.*crc32_z$", of="crc32_z") == 1
-    assert stacks["mixed"].share(r";<module>;main;Parser\.feed;crc32_z$", of="crc32_z") == 1
+    for kind, between in ("all", f"{LOOP};.*"), ("mixed", ""):
+        assert Stacks("--frames", kind, *in_the_loop()).share(
+            rf";<module>;main;Parser\.feed;{between}crc32_z$", of="crc32_z$") == 1
     assert stacks["script"].count("crc32|_start") == 0 < stacks["script"].count(r"\[native code\]$")
     assert stacks["native"].count("<module>") == 0 < stacks["native"].count(LOOP)
     assert "not one of mixed" in refusal("report", "--frames", "python")

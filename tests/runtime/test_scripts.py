@@ -13,7 +13,7 @@ from harness import (BUILD, PERF_SF, WORKLOADS, compiled, in_env, need_root, nee
 from recordings import finish, record, recorder, running, wait_until
 from scripting import with_tracefs
 from scripts import ALTERNATE, PYTHONS, alternation, gaps, in_the_loop, interpreter
-from stacks import Stacks, lines_of, marked_lines, record_stacks
+from stacks import ENOUGH, Stacks, lines_of, marked_lines, record_stacks, since
 
 SHAPES = WORKLOADS / "shapes.py"
 LUA = WORKLOADS / "scripts.lua"
@@ -110,8 +110,8 @@ def test_a_running_process_in_a_container(unwinder):
         record("--unwinder", unwinder, "-e", "cpu-clock:u", "-F", 4000, "--tree", target.pid,
                "--duration", 0.8)
         target.kill()
-    share, wrong = alternation()
-    assert share >= 0.9 and wrong == []
+    share, wrong = alternation(*in_the_loop())
+    assert share >= 0.99 and wrong == []
 
 
 def test_the_program_behaves_as_it_does_alone():
@@ -128,7 +128,7 @@ def test_ignored_signals_do_not_put_a_timeout_off():
     """The children end 0.2 s apart, so a wait that began again each time would outlast them all."""
     code = ("import select, subprocess\n"
             "while 'TracerPid:\\t0' in open('/proc/self/status').read(): pass\n"
-            "children = [subprocess.Popen(['sleep', str(i / 5)]) for i in range(1, 9)]\n"
+            "children = [subprocess.Popen(['sleep', str(i / 5)]) for i in range(1, 25)]\n"
             "select.epoll().poll(0.5)\n"
             "print(children[-1].poll())\n"
             "for child in children: child.kill()")
@@ -192,7 +192,7 @@ def test_waits_and_tracepoints():
                      "until [ -e perf.data ]; do sleep 0.01; done; "
                      f"sleep 0.1; echo > /proc/{target.pid}/fd/0; wait")
     waits = Stacks("--frames", "mixed", "--event", "off-cpu", "--weight", "samples")
-    assert waits.count(";<module>;wait;.*read") == 1
+    assert waits.count(r";<module>;wait;(.*;)?(\w*_)?read\b") == 1
     assert waits.count(";<module>;wait;.*nanosleep.*schedule") == 20
     hits = Stacks("--frames", "mixed", "--event", "syscalls:sys_enter_clock_nanosleep")
     assert hits.count(";<module>;wait;.*nanosleep") == hits.count() == 20
@@ -234,7 +234,8 @@ def test_they_can_be_turned_off(unwinder):
 @pytest.mark.parametrize("fork", ["system", "luajit2"])
 def test_luajit(fork, jit, unwinder):
     program = need_tool("luajit") if fork == "system" else in_env(fork, "luajit")
-    stacks = record_stacks(unwinder, program, shutil.copy(LUA, "s.lua"), 0.8, jit)
+    stacks = record_stacks(unwinder, program, shutil.copy(LUA, "s.lua"), 0.8, jit,
+                           options=["-F", 6000])
     assert stacks.share("") >= 0.97
     assert sum(gaps().values()) <= 0.12 * stacks.count()
     stacks = Stacks("--frames", "mixed")
@@ -251,6 +252,7 @@ def test_luajit(fork, jit, unwinder):
 def test_a_callback_through_the_ffi(fork, unwinder):
     program = need_tool("luajit") if fork == "system" else in_env(fork, "luajit")
     stacks = record_stacks(unwinder, program, shutil.copy(WORKLOADS / "callback.lua", "c.lua"), 0.4)
-    assert stacks.count(r";@c\.lua:5") > 0.5 * stacks.count()
+    traced = Stacks(*since(r"@c\.lua:5"))
+    assert traced.count(r";@c\.lua:5") > max(ENOUGH, 0.5 * traced.count())
     assert stacks.wrong(r";@c\.lua:0;@c\.lua:11;[^@]*qsort[^@]*;@c\.lua:5", of=r";@c\.lua:5") == []
     assert stacks.wrong(r";@c\.lua:11;.*qsort", of=r"qsort.*@c|@c.*qsort") == []

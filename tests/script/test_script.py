@@ -87,9 +87,10 @@ def test_focus_and_ignore_divide_the_samples(unwound):
 def test_functions_without_symbols():
     program = compiled("gcc", "-O1", "-s", "spin-inlined.c", name="bare")
     perf_sf("record", "-e", "cpu-clock:u", "--", program)
-    assert {stack[0] for stack in stacks("-d", "bare")} == {"[unknown]"}
+    # The first and the last sample may be in a stub, or in start-up code of unknown extent.
+    assert {stack[0] for stack in stacks("-d", "bare")[1:-1]} == {"[unknown]"}
     assert all(re.fullmatch(r"bare\+0x\w+", stack[0])
-               for stack in stacks("-d", "bare", "--name-stripped"))
+               for stack in stacks("-d", "bare", "--name-stripped")[1:-1])
 
 
 @pytest.mark.parametrize("name, options", [

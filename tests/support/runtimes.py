@@ -35,8 +35,9 @@ def boost_fibers():
 
 
 def node(*flags):
+    """It waits for its compiler, so that each tier gets to run."""
     return [need_tool("node"), *flags, "--logfile=/dev/null", "--no-logfile-per-isolate",
-            WORKLOADS / "tiers.js"]
+            "--no-concurrent-recompilation", WORKLOADS / "tiers.js"]
 
 
 def dotnet():

@@ -2,7 +2,7 @@
 import re
 
 from harness import WORKLOADS, in_env, perf_sf
-from stacks import Stacks
+from stacks import Stacks, since
 
 PYTHONS = ["python-3.9", "python-3.10", "system", "python-3.12", "python-3.13.1", "python-3.13t",
            "python-3.14", "python-3.14t", "python-3.15"]
@@ -29,8 +29,7 @@ def alternation(*options):
 
 def in_the_loop():
     """Options that leave the start out, since load decides how soon a thread is traced."""
-    text = perf_sf("script", "-f", "-G", "--frames", "native", "-F", "time,ip,sym").stdout
-    return "--time", re.search(r"([\d.]+): .*crc32", text)[1] + ","
+    return since(r"Parser\.feed")
 
 
 def gaps():

@@ -42,6 +42,17 @@ def record_stacks(unwinder, *command, options=(), **arguments):
     return stacks
 
 
+def since(pattern):
+    """Options that begin at the first stack that matches, innermost frame first.
+
+    Load decides how soon the recorder gets to a new process.
+    """
+    text = perf_sf("script", "-f", "--ns", "-F", "time,ip,sym").stdout
+    first = next((each for each in text.split("\n\n") if re.search(pattern, each, re.S)), None)
+    assert first, f"no stack matches {pattern}"
+    return "--time", first.split(":")[0].strip() + ","
+
+
 def lines_of(function, *options):
     """The samples whose innermost frame is in the function, counted by file name and line."""
     text = perf_sf("report", "--stdio", "--no-children", "-g", "none", "-n", "--sort", "srcline",

@@ -98,8 +98,9 @@ def test_an_alternate_stack_is_whole_or_says_why(unwinder):
 
 
 def test_untouched_pages_are_whole_or_say_why(unwinder):
-    profile = Profile(unwinder, compiled("gcc", "-O2", "-DFRAME=20000", "deep-stack.c",
-                                         name="deep"), 2, 50)
+    """BPF leaves the loader's lazy binding to a stack copy, so the program does without it."""
+    profile = Profile(unwinder, compiled("gcc", "-O2", "-DFRAME=20000", "-Wl,-z,now",
+                                         "deep-stack.c", name="deep"), 2, 50)
     if unwinder == "bpf":
         assert profile.callers("spin") == from_start("descend", "descend")
     else:
@@ -119,7 +120,7 @@ def test_a_small_copy_is_counted_and_its_remedy_named_once():
     ("plt", "-Wa,--gsframe -fcf-protection=full -Wl,-z,ibtplt"),
 ])
 def test_stubs_and_the_vdso_are_whole(unwinder, case, flags):
-    profile = Profile(unwinder, traps(*flags.split()), case)
+    profile = Profile(unwinder, traps(*flags.split()), case, options=["-F", 10000])
     assert profile.callers("main") == {("?", "?", "_start")}
     assert profile.share_whole() > 0.99
 
@@ -278,7 +279,9 @@ def jumps(*flags):
     ("throw", r"_Unwind_RaiseException"), ("longjmp", r"_*(libc_sig)?longjmp(_chk)?"),
 ], ids=["throw", "longjmp"])
 def test_a_jump_has_its_callers_or_is_cut(unwinder, case, jumper, flags):
-    profile = Profile(unwinder, jumps(*flags.split()), case, options=["-F", 10000])
+    """Only one sample in a hundred falls where longjmp has begun to change the registers."""
+    budget = ["-DMILLISECONDS=250"] if case == "longjmp" else []
+    profile = Profile(unwinder, jumps(*flags.split(), *budget), case, options=["-F", 10000])
     found = Counter()
     for stack, samples in whole_stacks(profile).items():
         if any(re.fullmatch(jumper, name.split("@")[0]) for name in stack):
@@ -295,8 +298,9 @@ def generated(case):
 @pytest.mark.parametrize("place", ["file", "memory"])
 def test_a_frame_pointer_of_zero_is_not_the_end_of_a_stack(unwinder, place):
     profile = Profile(unwinder, *generated(f"zero-{place}"))
+    # The loader runs the constructors of libraries from _dl_start_user.
     assert all("main" in stack for stack in whole_stacks(profile) if "run" in stack or
-               "work" in stack or "_start" not in stack)
+               "work" in stack or stack[0] not in ("_start", "_dl_start_user"))
     assert profile.stacks("work")
 
 

@@ -21,9 +21,14 @@ public class Shop {
         return price(x) + 1;
     }
 
+    /** Only the milliseconds in which it runs count, so a busy machine gives as many samples. */
     static void repeat(LongUnaryOperator job, long milliseconds) {
-        for (long start = System.nanoTime(); System.nanoTime() - start < milliseconds * 1000000;)
+        for (long last = 0; milliseconds > 0;) {
             total += job.applyAsLong(total);
+            long now = System.nanoTime() / 1000000;
+            milliseconds -= now == last ? 0 : 1;
+            last = now;
+        }
     }
 
     /** Each copy of this class gets its own number in the place of 0000. */

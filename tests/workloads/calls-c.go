@@ -27,8 +27,12 @@ func work() {
 	C.c_caller()
 }
 
+// Only the milliseconds in which it runs count, so a busy machine gives as many samples.
 func main() {
-	for start := time.Now(); time.Since(start) < 500*time.Millisecond; {
+	for left, last := 500, int64(0); left > 0; {
 		work()
+		if now := time.Now().UnixMilli(); now != last {
+			left, last = left-1, now
+		}
 	}
 }

@@ -87,7 +87,7 @@ def wait():
     print(flush=True)
     sys.stdin.readline()
     for _ in range(20):
-        time.sleep(0.005)  # sleeps
+        time.sleep(0.025)  # sleeps
 
 
 if __name__ == "__main__":

@@ -26,10 +26,15 @@ func locate() {
 	}
 }
 
+// Only the milliseconds in which it runs count, so a busy machine gives as many samples.
+//
 //go:noinline
 func repeat(job func()) {
-	for start := time.Now(); time.Since(start) < 300*time.Millisecond; {
+	for left, last := 300, int64(0); left > 0; {
 		job()
+		if now := time.Now().UnixMilli(); now != last {
+			left, last = left-1, now
+		}
 	}
 }
 

@@ -8,9 +8,14 @@ function digest(values) { // digest
   return total; // digest
 } // digest
 
+// Only the milliseconds in which it runs count, so a busy machine gives as many samples.
 function repeat(values) {
-  for (const start = Date.now(); Date.now() - start < 200;)
+  for (let left = 200, last = Date.now(); left;) {
     digest(values);
+    const now = Date.now();
+    left -= now === last ? 0 : 1;
+    last = now;
+  }
 }
 
 const integers = Array.from({length: 2000}, (_, i) => i % 100);
