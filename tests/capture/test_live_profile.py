@@ -28,7 +28,9 @@ def samples_at_ticks(result):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("mode", ["sframe", "dwarf"])
-def test_a_live_profile_is_that_of_a_recording(mode, threads):
+def test_a_live_profile_is_that_of_a_recording(mode, threads, monkeypatch):
+    # The faults of binding a symbol depend on what is in the page cache.
+    monkeypatch.setenv("LD_BIND_NOW", "1")
     command = [service(), "churn", 0]
     live = capture("-j", threads, "-g", mode, "-e", EVERY_FAULT, *command, input="\n\n")
     assert not os.listdir()

@@ -16,13 +16,18 @@ def reason(*arguments):
 
 
 @pytest.mark.parametrize("arguments, expected", [
-    ((*CLOCK, "-F", 2, "true"), "too short for a sample every 500.0 ms: raise -F"),
     ((*CLOCK, "-D", "60s", "true"), "ended before the delay"),
     ((*CLOCK, "-F", 2, "-i", "sh", "-c", "/bin/true; :"), "leave out -i"),
     (("-e", "alignment-faults", "true"), "alignment-faults.* never occurred"),
     (("-e", "page-faults", "-c", 10**6, "true"), r"occurred \d+ times.*lower -c")])
 def test_a_command(arguments, expected):
     assert re.search(expected, reason(*arguments))
+
+
+def test_a_short_command():
+    """One that works for under 10 ms counts as asleep if it has to wait for a CPU or the disk."""
+    assert "too short for a sample every 500.0 ms: raise -F" in reason(*CLOCK, "-F", 2, service(),
+                                                                       "spin", 20)
 
 
 def test_a_running_process():
@@ -42,7 +47,8 @@ def test_a_privileged_program_is_named(as_nobody, mode, before):
     if os.statvfs(".").f_flag & os.ST_NOSUID:
         lacking("needs a temporary folder that is not mounted nosuid")
     os.chmod(shutil.copy("service", "special"), mode)
-    said = as_nobody("-F", 10, *before, "./special", "spin", 300).stderr
+    # It lives for 1.2 s, since the recorder can learn its name only while it does.
+    said = as_nobody("-F", 10, *before, "./special", "lock", 400).stderr
     assert re.search("special be sampled: it is setuid", said)
     assert "1 process was not sampled" in said and "no samples: the kernel stops" in said
     assert "1 process was not sampled" in perf_sf("script", "-f").stderr

@@ -87,13 +87,14 @@ def test_lost_samples_lose_no_time():
 
 @pytest.mark.guest
 def test_an_ordinary_user_gets_totals_and_long_waits(as_nobody):
+    """A stack is read while its wait lasts, and two waits begin while the recorder is starting."""
     shutil.copy(waits_program(), ".")
-    result = as_nobody("--off-cpu", "./waits", "mix", 300)
+    result = as_nobody("--off-cpu", "./waits", "mix", 800)
     threads = accounts(result.stdout)
     check_totals(threads, sees_wakes=False)
     assert "wakers need root" in result.stderr
     stacks = Stacks("-f", "-e", "off-cpu")
-    assert stacks.count("^mixed;.*;run;compute_and_sleep;sleep_once;") >= 300 * SLEPT_MSEC
+    assert stacks.count("^mixed;.*;run;compute_and_sleep;sleep_once;") >= 800 * SLEPT_MSEC
     assert stacks.count(r"^mixed;\[waits under 10 ms\]$") >= 10 * MSEC
     assert stacks.count("^waiter;.*;run;wait_for_holder;take_lock;") >= 100 * MSEC
     assert not stacks.count("truncated")
@@ -111,8 +112,8 @@ def test_a_thread_that_sleeps_throughout_counts_from_the_start():
 
 def test_files_of_a_rotation_share_the_time():
     need_root()
-    threads = accounts(record("--off-cpu", "--switch-output=100ms", waits_program(), "mix",
-                              300).stdout)
+    script = f"{waits_program()} mix 300; until [ $(ls | wc -l) -gt 2 ]; do sleep 0.05; done"
+    threads = accounts(record("--off-cpu", "--switch-output=100ms", "sh", "-c", script).stdout)
     files = [word for path in Path().glob("perf.data.*") for word in ("-i", path)]
     own = threads["holder"]
     total = sum(costs_by("comm", "wall", "--tid", own.tid, *files).values())

@@ -46,7 +46,7 @@ def recorded():
     """How many samples stock perf finds of each event, in the two functions."""
     lines = perf("script", "-G", "-F", "event,ip,sym").stdout.splitlines()
     return Counter((words[0][:-1], words[-1]) for words in map(str.split, lines)
-                   if words[-1].startswith("on_"))
+                   if words[-1] in ("on_first", "on_second"))
 
 
 def folded(*options):

@@ -21,7 +21,7 @@ def lines(tool, path):
 def test_a_directory_of_perf(options):
     program = compiled("gcc", "-O1", "-g", "spin-inlined.c", name="spin")
     perf("record", *options, "-N", "-e", "cpu-clock:u", "-F", 1000, "-o", "perf.data",
-         "--call-graph", "dwarf,1024", "--", "sh", "-c", f"{program} & {program}; wait")
+         "--call-graph", "dwarf,1024", "--", "sh", "-c", f"{program} & {program} 100000000; wait")
     expected = lines(perf, "perf.data")
     assert len(expected) > 20 and lines(perf_sf, "perf.data") == expected
     assert perfsf.load("perf.data").event().samples == len(expected) - 1

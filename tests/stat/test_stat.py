@@ -134,6 +134,9 @@ def test_a_row_for_each_thread():
                                      "-aA -I60000"])
 def test_a_cgroup_counts_its_members_only(cgroup, options):
     script = f"{touch()[0]} {PAGES}; echo $$ >{cgroup}/cgroup.procs; {touch()[0]} {PAGES}"
+    if "-I" in options:
+        # perf prints nothing if the command has ended before it first looks.
+        script = f"sleep 0.3; {script}"
     arguments = (*options.split(), *FAULTS, "-G", cgroup.name, "taskset", "-c", 0, "sh", "-c",
                  script)
     ours, theirs = (rows(text)[0] for text in both("-x,", *arguments))

@@ -10,7 +10,7 @@ import pytest
 
 from terminals import Terminal
 from harness import PERF_SF, compiled, need_tool, perf_sf, refusal
-from recordings import finish, running, service
+from recordings import finish, running, service, wait_until
 
 FAULTS = ("-e", "page-faults:u", "-c", 1, "--focus", "^touch$", "-d", 0.1)
 
@@ -159,6 +159,7 @@ def test_a_command_keeps_its_output_and_status(terminal):
 def test_leaving_ends_the_command(terminal, key):
     terminal.start("sh", "-c", "echo $$ >child; exec sleep 600", command="top")
     terminal.expect("samples/s")
+    wait_until(lambda: Path("child").exists() and Path("child").read_text())
     terminal.press(key)
     terminal.expect_exit(0 if key == "q" else 130)
     assert not os.path.exists(f"/proc/{Path('child').read_text().strip()}")

@@ -216,7 +216,9 @@ def test_list_agrees_with_perf():
     for kind in "tracepoint", "cache":
         listed, perfs = (set(with_tracefs(tool, "list", "--raw-dump", kind).stdout.split())
                          for tool in (PERF_SF, need_tool("perf")))
-        assert listed == {name for name in perfs if not name.startswith("ftrace:")}
+        # Other tests add and remove probes meanwhile.
+        assert [name for name in listed ^ {name for name in perfs if not name.startswith("ftrace:")}
+                if not name.startswith("perf_sf_")] == []
     text = with_tracefs(PERF_SF, "list", "sched:*_switch", "FAULTS").stdout
     assert re.match(r" +sched:sched_switch +\[Tracepoint event\]\n", text)
     assert "page-faults OR faults" in text and "cpu-clock" not in text

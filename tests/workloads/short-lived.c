@@ -24,10 +24,10 @@ static double cpu_time(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static inline __attribute__((always_inline)) double spin(double seconds)
+static inline __attribute__((always_inline)) double spin(double seconds, int least_rounds)
 {
 	/* An emulator runs every thread alike, so without this its samples all hit one place. */
-	int rounds = 10000 + rand() % 20000;
+	int rounds = least_rounds + rand() % 20000;
 	double start = cpu_time(), used;
 
 	do
@@ -37,15 +37,23 @@ static inline __attribute__((always_inline)) double spin(double seconds)
 	return used;
 }
 
-static OWN_FRAME void *short_work(void *unused)
+static OWN_FRAME void short_work(void)
 {
-	*short_time += spin(slice);
+	*short_time += spin(slice, 10000);
+}
+
+/* A new process takes its page faults here, since short_work() could not measure them. */
+static void *start_short_work(void *unused)
+{
+	*(volatile double *)short_time += 0 * (rand() + cpu_time());
+	short_work();
 	return unused;
 }
 
+/* It seldom reads the clock, because an ordinary user gets no samples in the kernel. */
 static OWN_FRAME double long_work(void)
 {
-	return spin(*short_time);
+	return spin(*short_time, 200000);
 }
 
 int main(int argc, char **argv)
@@ -57,12 +65,12 @@ int main(int argc, char **argv)
 	slice = atof(argv[3]) / 1e6;
 	getchar();
 	for (int i = atoi(argv[2]); i; i--) {
-		if (argv[1][0] == 't' && !pthread_create(&thread, NULL, short_work, NULL))
+		if (argv[1][0] == 't' && !pthread_create(&thread, NULL, start_short_work, NULL))
 			pthread_join(thread, NULL);
 		else if (fork())
 			wait(NULL);
 		else
-			_exit(!!short_work(NULL));
+			_exit(!!start_short_work(NULL));
 	}
 	printf("%f %f\n", *short_time, long_work());
 	return 0;

@@ -59,8 +59,10 @@ int main(void)
 	struct tep_handle *tep;
 	u64 id;
 
+	/* The probes of other tests may go at any moment. */
 	for (char **name = names; name && *name; name++)
-		if (!g_str_has_prefix(*name, "ftrace:") && tracefs__id(*name, &id, NULL))
+		if (!g_str_has_prefix(*name, "ftrace:") && !g_str_has_prefix(*name, "perf_sf_") &&
+		    tracefs__id(*name, &id, NULL))
 			g_array_append_val(ids, id);
 	feature = tracefs__tracing_data((u64 *)ids->data, ids->len, NULL);
 	if (!feature)
