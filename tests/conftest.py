@@ -51,6 +51,13 @@ def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A build-id cache that no other test has filled."""
+    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.fixture(params=["user", "bpf"])
 def unwinder(request):
     if request.param == "bpf":

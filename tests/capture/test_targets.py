@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import PERF_SF, need_root, perf, perf_sf, refusal, run
-from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, rotated,
-                        running, samples, service, under, wait_until, written)
+from recordings import (USER, finish, lost, make_faults, milliseconds, record, recorder, running,
+                        samples, service, under, wait_until, written)
+from rotation import finished_files
 
 
 @pytest.fixture(params=["user", "bpf"])
@@ -127,10 +128,10 @@ def test_waits_that_outlast_the_recording_at_both_ends():
 def test_each_rotated_file_is_complete(when):
     with running(PERF_SF, "record", *USER, "--all-user", f"--switch-output={when}", service(),
                  "spin", 600000) as process:
-        wait_until(lambda: len(rotated()) >= 3)
+        wait_until(lambda: len(finished_files()) >= 3)
         process.send_signal(signal.SIGTERM)
         said = finish(process)
-    files = [samples(path) for path in rotated()]
+    files = [samples(path) for path in finished_files()]
     assert len(files) >= 3 and f"{len(files)} files" in said and not Path("perf.data").exists()
     assert sum(map(len, files)) == written(said)
     for found in files[1:-1]:
@@ -143,10 +144,10 @@ def test_rotation_on_a_signal_keeps_the_newest_files():
         seen = set()
         for _ in range(3):
             process.send_signal(signal.SIGUSR2)
-            wait_until(lambda: set(rotated()) - seen)
-            seen.update(rotated())
+            wait_until(lambda: set(finished_files()) - seen)
+            seen.update(finished_files())
         assert "4 files" in finish(process)
-    assert len(rotated()) == 2 and rotated()[0] == max(seen)
+    assert len(finished_files()) == 2 and finished_files()[0] == max(seen)
 
 
 def with_tracefs(script):

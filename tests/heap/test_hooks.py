@@ -11,8 +11,8 @@ import pytest
 
 from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, perf_sf, refusal, run
 from heaps import accounts, heap_program, reported
-from recordings import (finish, record, recorder, rotated, running, samples, stop, under,
-                        wait_until)
+from recordings import finish, record, recorder, running, samples, stop, under, wait_until
+from rotation import finished_files
 from stacks import Stacks
 from waits import costs_by
 
@@ -134,9 +134,9 @@ def test_each_file_of_a_rotation_knows_all_that_is_live():
             if request % 2:
                 process.send_signal(signal.SIGUSR2)
             process.stdout.readline()
-            wait_until(lambda: len(rotated()) == (request + 1) // 2)
+            wait_until(lambda: len(finished_files()) == (request + 1) // 2)
         finish(process)
-    files = rotated()
+    files = finished_files()
     leaked = 0
     for path in files:
         live = costs_by("sym", "live_bytes", "-i", path)

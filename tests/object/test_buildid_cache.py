@@ -14,11 +14,7 @@ from rotation import finished_files, recording
 
 DAY = 86400
 
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 def install(name, path=None, ids="sha1"):

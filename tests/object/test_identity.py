@@ -9,15 +9,12 @@ from pathlib import Path
 import pytest
 
 from harness import DATA, PERF_SF, compiled, need_root, need_tool, perf, perf_sf, run
-from rotation import finished_files, recording, wait_until
+from recordings import wait_until
+from rotation import finished_files, recording
 
 ROTATING = ("--unwinder", "user", "--switch-output")
 
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 def build(name, ids="none", *flags):

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness import PERF_SF, compiled, need_root, need_tool, perf_sf, python, run
-from rotation import finished_files, recording, wait_until
+from recordings import wait_until
+from rotation import finished_files, recording
 
 UNKNOWN = "[unknown]"
 OURS = "./tool record -e cpu-clock:u --unwinder user --call-graph fp"
@@ -18,11 +19,9 @@ PERFS = "perf record -q -N -o perf.data --no-bpf-event -e cpu-clock:u"
 
 
 @pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
+def programs(cache):
     shutil.copy(compiled("gcc", "-O2", "generated-code.c", name="jit"), "jit")
     shutil.copy(PERF_SF, "tool")
-    return tmp_path / "cache"
 
 
 @pytest.fixture

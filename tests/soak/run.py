@@ -19,7 +19,8 @@ HERE = Path(__file__).absolute().parent
 sys.path.insert(0, str(HERE.parent / "support"))
 
 from harness import PERF_SF, WORKLOADS, run  # noqa: E402
-from rotation import finished_files, wait_until  # noqa: E402
+from recordings import wait_until  # noqa: E402
+from rotation import finished_files  # noqa: E402
 from truth import OTHER, SCRIPT_OPTIONS, Checker  # noqa: E402
 
 CLONE_NEWNS = 0x20000

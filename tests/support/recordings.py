@@ -63,20 +63,16 @@ def lost(summary):
     return int(match[1]) if match else 0
 
 
-def rotated():
-    return sorted(Path().glob("perf.data.[0-9]*"))
-
-
 def make_faults(target):
     """Gives a churning service work, and returns its page faults in do_task() so far."""
     print(file=target.stdin, flush=True)
     return int(target.stdout.readline())
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
 
 

@@ -1,18 +1,11 @@
 """Drives a recorder that runs in the background, without depending on how fast it is."""
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import PERF_SF
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
+from recordings import wait_until
 
 
 def finished_files(output="perf.data"):
