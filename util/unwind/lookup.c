@@ -366,10 +366,13 @@ void lookup__find(struct lookup *lookup, struct object_tables *tables, u64 addre
 	/*
 	 * Tables omit trampolines, describe them only in part, or treat them as ordinary functions.
 	 */
-	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE)
+	if (!has_row || lookup->row->signal || lookup->function_size <= MAX_TRAMPOLINE_SIZE) {
 		from_trampoline(lookup);
-	else if (lookup->origin != ROW_RUNTIME && !(lookup->in_jump = is_in_jump(lookup)))
-		add_plt_push(lookup);
+	} else if (lookup->origin != ROW_RUNTIME) {
+		lookup->in_jump = is_in_jump(lookup);
+		if (!lookup->in_jump)
+			add_plt_push(lookup);
+	}
 }
 
 /* Sets @offset to the slot's offset from the CFA, or to 0 if the register keeps its value. */
