@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "builtin/builtin.h"
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 #include "util/base/text.h"
 #include "util/export/archive.h"
 #include "util/object/cache.h"

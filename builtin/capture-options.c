@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/capture-options.h"
 
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 
 enum {
 	OPTION_ALL_KERNEL = 0x2000,

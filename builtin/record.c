@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "builtin/capture-options.h"
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 #include "util/perfdata/writer.h"
 #include "util/record/recorder.h"
 

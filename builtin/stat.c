@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "builtin/builtin.h"
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 #include "builtin/stock-perf.h"
 #include "util/stat/counts.h"
 #include "util/stat/run.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* top samples with the options of record, and shows with some of those of report. */
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 #include "builtin/top.h"
 
 #define DEFAULT_INTERVAL (2 * NSEC_PER_SEC)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Parses the values of the options of record, top and stat. A bad value is a usage error. */
-#ifndef PERFSF_BUILTIN_RECORD_VALUES_H
-#define PERFSF_BUILTIN_RECORD_VALUES_H
+/* Parses the values of the options that several commands have. A bad value is a usage error. */
+#ifndef PERFSF_BUILTIN_OPTION_VALUES_H
+#define PERFSF_BUILTIN_OPTION_VALUES_H
 
 #include "util/record/options.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "builtin/record-values.h"
+#include "builtin/option-values.h"
 
 #include <unistd.h>
 
