@@ -8,12 +8,10 @@
 #include "util/base/text.h"
 #include "util/object/jit.h"
 #include "util/process/proc.h"
+#include "util/process/task.h"
 
 #define MAX_LEFTOVERS 256
 #define HASHED_END 4096
-/* The positions of these fields in /proc/PID/stat, counted from the one after the name. */
-#define STAT_START_TIME 19
-#define STAT_START_STACK 25
 
 const char *const jit_kind_names[NR_JIT_KINDS] = { "jitmap", "jitdump" };
 
@@ -38,16 +36,12 @@ static s32 own_pid_of(s32 pid)
 
 struct process_marks process_marks__read(s32 pid)
 {
-	g_autofree char *text = proc__read(pid, "stat", NULL);
-	const char *after_name = text ? strrchr(text, ')') : NULL;
-	g_auto(GStrv) fields =
-		after_name && after_name[1] ? g_strsplit(after_name + 2, " ", 0) : NULL;
+	struct task_status status = task__status(pid);
 
 	/* A zombie has no stack. */
-	if (!fields || g_strv_length(fields) <= STAT_START_STACK || *fields[0] == 'Z')
+	if (!status.nr_threads || status.is_zombie)
 		return (struct process_marks){};
-	return (struct process_marks){ strtoull(fields[STAT_START_TIME], NULL, 10) ?: 1,
-				       strtoull(fields[STAT_START_STACK], NULL, 10) };
+	return (struct process_marks){ status.start_ticks ?: 1, status.start_stack };
 }
 
 u64 process_marks__fork_time(struct process_marks marks)

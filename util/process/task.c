@@ -42,6 +42,8 @@ enum {
 	STAT_CHILDREN_USER,
 	STAT_CHILDREN_SYSTEM,
 	STAT_THREADS = 18,
+	STAT_START_TIME = 20,
+	STAT_START_STACK = 26,
 	STAT_EXIT_CODE = 50,
 	NR_STAT_FIELDS
 };
@@ -54,6 +56,7 @@ struct task_status task__status(pid_t pid)
 	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
 	g_autofree char *text = proc__read(pid, "stat", NULL);
 	const char *at = text ? strrchr(text, ')') : NULL;
+	bool is_zombie = at && g_str_has_prefix(at, ") Z");
 
 	if (!at)
 		return (struct task_status){};
@@ -61,8 +64,11 @@ struct task_status task__status(pid_t pid)
 		fields[i] = g_ascii_strtoull(at, NULL, 10);
 	return (struct task_status){
 		.is_alive = !(fields[STAT_FLAGS] & TASK_EXITING),
+		.is_zombie = is_zombie,
 		.parent = (pid_t)fields[STAT_PARENT],
 		.nr_threads = fields[STAT_THREADS],
+		.start_ticks = fields[STAT_START_TIME],
+		.start_stack = fields[STAT_START_STACK],
 		.exit_code = (int)fields[STAT_EXIT_CODE],
 		.user_time = (fields[STAT_USER] + fields[STAT_CHILDREN_USER]) * tick,
 		.system_time = (fields[STAT_SYSTEM] + fields[STAT_CHILDREN_SYSTEM]) * tick,

@@ -11,9 +11,11 @@
 pid_t task__process(pid_t tid);
 
 struct task_status {
-	bool is_alive;
+	bool is_alive, is_zombie;
 	pid_t parent;
 	u32 nr_threads;
+	/* When it was forked, in clock ticks since boot, and the address of its first stack. */
+	u64 start_ticks, start_stack;
 	/* Once it is not alive, this is its status as wait() would give it. */
 	int exit_code;
 	/* These are in nanoseconds, and include the children that it has waited for. */
