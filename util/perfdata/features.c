@@ -82,6 +82,14 @@ static bool decode_groups(struct recording *recording, struct cursor *cursor)
 	return true;
 }
 
+static void decode_epoch(struct recording *recording, struct cursor cursor)
+{
+	cursor__take(&cursor, 2 * sizeof(u32)); /* version and clock id */
+	recording->epoch = cursor__u64(&cursor);
+	recording->epoch -= cursor__u64(&cursor);
+	recording->has_epoch = !cursor.overrun;
+}
+
 static const char **text_field(struct recording *recording, enum feature feature)
 {
 	const char **fields[] = {
@@ -117,6 +125,9 @@ static bool decode(struct recording *recording, enum feature feature, struct cur
 	case FEATURE_SAMPLE_TIME:
 		recording->first_sample_time = cursor__u64(cursor);
 		recording->last_sample_time = cursor__u64(cursor);
+		return true;
+	case FEATURE_CLOCK_DATA:
+		decode_epoch(recording, *cursor);
 		return true;
 	default:
 		if (text_field(recording, feature))

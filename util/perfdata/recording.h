@@ -97,6 +97,9 @@ struct recording {
 	VEC(const char *) command_line;
 	VEC(struct recorded_build_id) build_ids;
 	u64 first_sample_time, last_sample_time;
+	/* Adding this to the time of a sample gives the time of day. */
+	bool has_epoch;
+	u64 epoch;
 
 	/* Private. */
 	struct arena arena;

@@ -3,7 +3,6 @@
 
 #include <time.h>
 
-#include "util/base/cursor.h"
 #include "util/base/text.h"
 #include "util/script/decode.h"
 #include "util/script/line.h"
@@ -28,8 +27,6 @@ struct text_printer {
 	GString *scratch;
 	u64 base_time;
 	size_t data_source_width;
-	/* One moment, by the wall clock and by the clock of the samples. */
-	u64 wall_time, clock_time;
 };
 
 static void append_spaces(GString *text, ssize_t position, size_t count)
@@ -123,7 +120,7 @@ static void append_fraction(struct line *line, u64 time)
 
 static void append_time_of_day(struct text_printer *printer)
 {
-	u64 time = printer->wall_time + (printer->line.sample->time - printer->clock_time);
+	u64 time = printer->recording->epoch + printer->line.sample->time;
 	time_t seconds = time / NSEC_PER_SEC;
 	char date[64] = "";
 	struct tm local;
@@ -275,20 +272,6 @@ static void append_sample(struct text_printer *printer, const struct event_style
 		line__source_code(line);
 }
 
-static bool load_clock(struct text_printer *printer, GError **err)
-{
-	struct bytes feature = printer->recording->features[FEATURE_CLOCK_DATA];
-	struct cursor cursor =
-		cursor__make(feature.data, feature.size, printer->recording->swapped);
-
-	cursor__take(&cursor, 2 * sizeof(u32)); /* version and clock id */
-	printer->wall_time = cursor__u64(&cursor);
-	printer->clock_time = cursor__u64(&cursor);
-	return !cursor.overrun ||
-	       fail(err,
-		    "the field 'tod' needs a recording with clock data, as from perf record -k");
-}
-
 static bool add_style(struct text_printer *printer, const struct event *event, int name_width,
 		      GError **err)
 {
@@ -298,8 +281,10 @@ static bool add_style(struct text_printer *printer, const struct event *event, i
 	struct event_style style = { column_choice__of_event(&printer->line.options->columns, event,
 							     call_graph) };
 
-	if ((style.columns & COLUMN(TOD)) && !load_clock(printer, err))
-		return false;
+	if ((style.columns & COLUMN(TOD)) && !printer->recording->has_epoch)
+		return fail(
+			err,
+			"the field 'tod' needs a recording with clock data, as from perf record -k");
 	if (!vec__reserve(&printer->styles, printer->styles.nr + 1))
 		return fail_memory(err);
 	style.has_chain = call_graph && (style.columns & COLUMN(IP)) &&

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stream/lives.h"
 
-#include "util/base/cursor.h"
 #include "util/perfdata/reader.h"
 #include "util/stream/track.h"
 
@@ -38,14 +37,10 @@ struct lives {
  */
 void lives__find_epoch(const struct recording *recording, struct object_facts *facts)
 {
-	struct bytes feature = recording->features[FEATURE_CLOCK_DATA];
-	struct cursor reference = cursor__make(feature.data, feature.size, recording->swapped);
 	s64 of_this_boot = clock__epoch(CLOCK_MONOTONIC);
-	u64 time_of_day = (cursor__u64(&reference), cursor__u64(&reference));
-	u64 time = cursor__u64(&reference);
 
-	if (!reference.overrun) {
-		facts->earliest_epoch = facts->latest_epoch = time_of_day - time;
+	if (recording->has_epoch) {
+		facts->earliest_epoch = facts->latest_epoch = recording->epoch;
 	} else if (facts->end_time && recording->last_sample_time) {
 		facts->latest_epoch = facts->end_time - recording->last_sample_time;
 		facts->earliest_epoch = (u64)MIN(facts->latest_epoch, of_this_boot) - EPOCH_DOUBT;
