@@ -3,11 +3,12 @@ import os
 import re
 import resource
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 from harness import PERF_SF, in_env, run
-from measure import Median, Row, take_turns
+from measure import ROUNDS, Median, Row, take_turns
 from scripts import ALTERNATE, alternation, interpreter
 
 SECONDS = 1
@@ -41,16 +42,22 @@ def recorders():
 
 def cpu_time(command, user):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run(*command, check=False, env={"HOME": os.getcwd(), "PATH": os.defpath}, **user)
+    run(*command, check=False, timeout=20, env={"HOME": os.getcwd(), "PATH": os.defpath}, **user)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return sum(after[:2]) - sum(before[:2])
 
 
 def costs(user):
     """The CPU time that each adds, less what it takes for a short run."""
-    def for_a_second(recorder):
-        short, long = (cpu_time([*recorder, PYTHON, "-S", "-c", TIMED_WORK, seconds], user)
-                       for seconds in (0.1, 0.1 + SECONDS))
+    def for_a_second(recorder, hangs=0):
+        try:
+            short, long = (cpu_time([*recorder, PYTHON, "-S", "-c", TIMED_WORK, seconds], user)
+                           for seconds in (0.1, 0.1 + SECONDS))
+        except subprocess.TimeoutExpired:
+            # py-spy sometimes never ends, and then its round is taken again.
+            if hangs == ROUNDS or "./py-spy" not in recorder:
+                raise
+            return for_a_second(recorder, hangs + 1)
         return [long - short]
 
     commands = recorders()
