@@ -163,12 +163,15 @@ def test_hundreds_of_containers_that_have_ended_keep_their_own_names():
     with recording("--unwinder", "user", "--call-graph", "fp") as recorder:
         def held():
             listing = run("ls", "-l", f"/proc/{recorder.pid}/fd", check=False).stdout
-            return len(re.findall(r"-> /(tmp)?$", listing, re.M))
+            # In a chroot, a folder of another namespace is shown with its path from outside.
+            return len(re.findall(r"-> (/|.*/tmp)$", listing, re.M))
 
         for number in range(count):
             recorder.start(f"unshare -mpf sh container c{number}")
-        wait_until(lambda: held() == len(list(Path().glob("ran-*"))) == count)
-        Path("stop").touch()
+        try:
+            wait_until(lambda: held() == len(list(Path().glob("ran-*"))) == count)
+        finally:
+            Path("stop").touch()
         wait_until(lambda: not held())
     names = named()
     assert len(names) > 135 and all(comm == name for comm, name in names)

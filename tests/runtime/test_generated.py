@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from harness import WORKLOADS, in_env, need_tool, perf, perf_sf
+from harness import WORKLOADS, in_env, need_tool, perf, perf_sf, run
 from runtimes import dotnet, node, unusual
 from stacks import Stacks, lines_of, marked_lines, record_stacks
 
@@ -50,9 +50,10 @@ def names_of(function, *options):
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_a_javascript_function_is_one_whatever_its_tiers(flag, unwinder):
     stacks = record_stacks(unwinder, *node(flag, "--interpreted-frames-native-stack"))
-    name = f"JS:digest {WORKLOADS}/tiers.js:4:16"
+    has_columns = not run(need_tool("node"), "--version").stdout.startswith("v18.")
+    name = f"JS:digest {WORKLOADS}/tiers.js:4{':16' * has_columns}"
     assert names_of("digest") == [name] and stacks.share("JS:repeat", of="JS:digest") >= 0.98
-    assert {"JS:^", "JS:*"} <= {tier[:4] for tier in names_of("digest", "--tiers")}
+    assert {"^", "*"} <= {tier.split(":")[1][0] for tier in names_of("digest", "--tiers")}
     if flag == "--perf-prof":
         lines, hot = lines_of(name), marked_lines(WORKLOADS / "tiers.js", "// digest")
         assert sum(lines.get(line, 0) for line in hot) >= 0.9 * sum(lines.values()) > 0
@@ -77,7 +78,10 @@ def test_the_advice_for_node_gives_names_and_is_not_repeated():
     assert record_stacks("user", *node(*flags)).share("JS:repeat", of="JS:digest") >= 0.98
     assert advice() is None and "start node" not in perf_sf("report").stdout
     record_stacks("user", *node(flags[0]))
-    assert f"start node with {flags[1]}\n" in perf_sf("report").stdout
+    # Debian's node has its interpreter in a stripped library.
+    is_named = "InterpreterEntryTrampoline" in run("nm", need_tool("node"), check=False).stdout
+    assert re.search(f"start node with {flags[1]}\n" if is_named else "No symbols for .*/libnode",
+                     perf_sf("report").stdout)
 
 
 def test_the_advice_for_dotnet_gives_names(unwinder):

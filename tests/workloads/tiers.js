@@ -20,8 +20,8 @@ function repeat(values) {
 
 const integers = Array.from({length: 2000}, (_, i) => i % 100);
 v8.setFlagsFromString('--no-turbo-inlining');
-v8.setFlagsFromString('--no-turbofan');
+v8.setFlagsFromString('--no-opt');
 repeat(integers);
-v8.setFlagsFromString('--turbofan');
+v8.setFlagsFromString('--opt');
 repeat(integers);
 repeat(integers.map(n => n + 0.5));
