@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import PERF_SF, lacking, need_root, run  # noqa: E402
+from harness import NOBODY_OPTIONS, PERF_SF, lacking, need_root, run  # noqa: E402
 from recordings import own_cgroup, service  # noqa: E402
 
 
@@ -83,5 +83,5 @@ def as_nobody():
         os.chmod(folder, 0o777)
         os.chdir(folder)
         yield lambda *words, command="record": run(
-            "./perf-sf", command, *words, user=65534, group=65534, extra_groups=[],
+            "./perf-sf", command, *words, **NOBODY_OPTIONS,
             env={**os.environ, "HOME": folder}, check=False)

@@ -7,13 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import PERF_SF, in_env, run
+from harness import NOBODY_OPTIONS, PERF_SF, in_env, run
 from measure import ROUNDS, Median, Row, take_turns
 from scripts import ALTERNATE, alternation, interpreter
 
 SECONDS = 1
 PYTHON = interpreter("system")
-NOBODY = dict(user=65534, group=65534, extra_groups=[])
 # The machine's speed varies by more than the cost. So the program says how much of its time went
 # into rounds that nothing interrupted, and all other CPU time counts as cost.
 TIMED_WORK = """
@@ -84,7 +83,7 @@ def rows_for(who, user, target):
 
 
 def rows():
-    for who, user, target in ("root", {}, 0.03), ("ordinary user", NOBODY, 0.06):
+    for who, user, target in ("root", {}, 0.03), ("ordinary user", NOBODY_OPTIONS, 0.06):
         with tempfile.TemporaryDirectory() as folder:
             os.chmod(folder, 0o777)
             os.chdir(folder)

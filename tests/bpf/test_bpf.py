@@ -15,10 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, PERF_SF, WORKLOADS, compiled, need_root, need_tool, perf, refusal,
-                     run)
+from harness import (AS_NOBODY, BUILD, NOBODY, PERF_SF, WORKLOADS, compiled, need_root, need_tool,
+                     perf, refusal, run)
 
-NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 MAX_FRAMES = 7680
 
 
@@ -238,7 +237,7 @@ class TestCache:
         lambda entry: entry.write_bytes(entry.read_bytes()[:-1] + b"\x01"),
         lambda entry: os.truncate(entry, 100),
         lambda entry: shutil.copy(max(entry.parent.iterdir(), key=os.path.getsize), entry),
-        lambda entry: os.chown(entry, 65534, 65534),
+        lambda entry: os.chown(entry, NOBODY, NOBODY),
         lambda entry: entry.chmod(0o666),
         lambda entry: (entry.unlink(), os.mkfifo(entry)),
     ], ids=["changed", "cut", "of another file", "another user's", "writable", "fifo"])
@@ -252,7 +251,7 @@ class TestCache:
     def test_nothing_is_made_in_the_home_of_another_user(self, tables):
         home = tables.parent.parent
         home.mkdir()
-        os.chown(home, 65534, 65534)
+        os.chown(home, NOBODY, NOBODY)
         self.record()
         assert not list(home.iterdir())
 
@@ -269,16 +268,16 @@ def public_copy(monkeypatch):
 
 def test_without_privileges_auto_takes_user_and_bpf_names_the_cause(public_copy):
     program = shutil.copy(workload("deep-stack.c"), ".")
-    assert "unwinder user" in run(*NOBODY, public_copy, "record", "--", program, 5, 30).stderr
-    result = run(*NOBODY, public_copy, "record", "--unwinder", "bpf", "--", "true", check=False)
+    assert "unwinder user" in run(*AS_NOBODY, public_copy, "record", "--", program, 5, 30).stderr
+    result = run(*AS_NOBODY, public_copy, "record", "--unwinder", "bpf", "--", "true", check=False)
     assert result.returncode == 1 and "CAP_BPF" in result.stderr
 
 
 @pytest.mark.guest
 def test_two_capabilities_are_enough(public_copy):
     program = shutil.copy(workload("deep-stack.c"), ".")
-    summary = run(*NOBODY, "--inh-caps=+bpf,+perfmon", "--ambient-caps=+bpf,+perfmon", public_copy,
-                  "record", "--", "env", program, 1000, 300).stderr
+    summary = run(*AS_NOBODY, "--inh-caps=+bpf,+perfmon", "--ambient-caps=+bpf,+perfmon",
+                  public_copy, "record", "--", "env", program, 1000, 300).stderr
     assert float(re.search(r"([\d.]+)% whole stacks, unwinder bpf", summary)[1]) > 50
 
 
@@ -303,7 +302,7 @@ class TestDoctor:
                 in re.findall(r"^(\S.*?) +(yes|no) +(.*(?:\n +.*)?)", text, re.MULTILINE)}
 
     def test_its_answers_are_what_record_then_does(self, public_copy):
-        for user in ((), NOBODY):
+        for user in ((), AS_NOBODY):
             answers = self.answers(*user, public_copy)
             for name, options in [("own processes", ()), ("kernel time", ("-e", "cpu-clock:k")),
                                   ("hardware counters", ("-e", "instructions:u")),
@@ -315,7 +314,7 @@ class TestDoctor:
     def test_it_names_the_remedies(self, public_copy):
         answers = self.answers("unshare", "--mount", "sh", "-c",
                                'umount -a -t tracefs,debugfs; ulimit -l 64; exec "$@"', "sh",
-                               *NOBODY, public_copy)
+                               *AS_NOBODY, public_copy)
         assert "CAP_BPF" in answers["in-kernel unwinder"][1]
         assert "mount -t tracefs" in answers["tracepoints"][1]
         if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 0:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF_SF, run
+from harness import AS_NOBODY, PERF_SF, run
 from recordings import own_samples, running, service, under, wait_until
 
 pytestmark = pytest.mark.guest_only
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 # Each use has its line in doctor, its options, and the highest level that permits it.
 USES = [("own processes", ["-e", "cpu-clock:u"], 2), ("kernel time", ["-e", "cpu-clock:k"], 1),
         ("whole machine", ["-a"], 0)]
@@ -36,7 +35,7 @@ def sysctl(monkeypatch):
 
 def as_nobody(*arguments, capability=None):
     granted = [f"--{kind}-caps=+{capability}" for kind in ("inh", "ambient") if capability]
-    return run(*NOBODY, *granted, PERF_SF, *arguments, check=False)
+    return run(*AS_NOBODY, *granted, PERF_SF, *arguments, check=False)
 
 
 @pytest.mark.parametrize("level", [-1, 0, 1, 2, 3])
@@ -65,10 +64,10 @@ def test_the_capability_is_advised_only_where_it_helps(sysctl):
 @pytest.mark.parametrize("scope", [1, 2])
 def test_yama_does_not_stop_attaching(sysctl, scope):
     sysctl("yama/ptrace_scope", scope)
-    with running(*NOBODY, service(), "spin", 600000) as target:
+    with running(*AS_NOBODY, service(), "spin", 600000) as target:
         wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "service\n")
         # Here the kernel does refuse what Yama governs.
-        assert run(*NOBODY, "head", "-c0", f"/proc/{target.pid}/mem", check=False).returncode
+        assert run(*AS_NOBODY, "head", "-c0", f"/proc/{target.pid}/mem", check=False).returncode
         result = as_nobody("record", "-N", "-F", 499, "-p", target.pid, "sleep", 1)
     assert result.returncode == 0, result.stderr
     assert under("_start", under("compute", own_samples("-f")))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DATA, WORKLOADS, need_root, perf_sf, python, refusal
+from harness import DATA, NOBODY, WORKLOADS, need_root, perf_sf, python, refusal
 from heaps import heap_program
 from recordings import own_samples, record, under
 from stacks import marked_lines
@@ -56,7 +56,7 @@ def test_memprof_takes_the_options_for_input(counted):
     expected = perf_sf("memprof").stdout
     piped = perf_sf("memprof", "-i", "-", input=Path("perf.data").read_bytes(), text=False)
     assert piped.stdout.decode() == expected
-    os.chown("perf.data", 65534, -1)
+    os.chown("perf.data", NOBODY, -1)
     assert "another user" in refusal("memprof")
     assert perf_sf("memprof", "-f").stdout == expected
     assert "one file" in refusal("memprof", "-i", "perf.data", "perf.data")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import DATA, PERF_SF, compiled, need_root, need_tool, perf, perf_sf, run
-from recordings import wait_until
+from recordings import stop, wait_until
 from rotation import finished_files, recording
 
 ROTATING = ("--unwinder", "user", "--switch-output")
@@ -80,7 +80,7 @@ def test_the_digest_is_as_documented_and_perf_still_has_the_names():
 @pytest.mark.parametrize("copy", ["cp", "cp -p"])
 def test_a_late_recorder_does_not_take_the_next_build_for_the_one_that_ran(copy):
     with recording("--unwinder", "user", "--call-graph", "fp") as recorder:
-        recorder.send_signal(signal.SIGSTOP)
+        stop(recorder)
         recorder.run(f"{copy} {build('first')} spin && ./spin; {copy} {build('second')} spin")
         recorder.send_signal(signal.SIGCONT)
     assert names() == [] and "is not the build that was recorded" in perf_sf("script").stderr
@@ -91,7 +91,7 @@ def test_a_build_that_is_gone_does_not_get_the_id_of_another_at_its_path(spoil, 
     with recording("--unwinder", "user", "--call-graph", "fp") as recorder:
         recorder.run(f"cp {build('first', 'sha1')} spin && ./spin")
         wait_until(lambda: list(cache.glob("**/spin/*/elf")))
-        recorder.send_signal(signal.SIGSTOP)
+        stop(recorder)
         recorder.run(f"cp {build('second')} spin && ./spin; {spoil}")
         recorder.send_signal(signal.SIGCONT)
     text = perf_sf("script", "-G", "-F", "pid,ip,sym").stdout
@@ -127,7 +127,7 @@ def test_deleted_programs_are_let_go_and_keep_their_names(unwinder):
         for number, name in enumerate(("first", "second")):
             recorder.run(f"cp {build(name, 'sha1', *flags)} job{number} && ./job{number}")
             wait_until(lambda: f"/job{number}" in Path(f"/proc/{recorder.pid}/maps").read_text())
-            recorder.send_signal(signal.SIGSTOP)
+            stop(recorder)
             os.unlink(f"job{number}")
             held = held_files(recorder.pid)
             recorder.send_signal(signal.SIGCONT)

@@ -55,15 +55,15 @@ def named_inside(*options):
     return pairs(result.stdout), result.stderr
 
 
-def as_pid_100(steps, after="perf.data"):
+def as_pid_100(steps, recorded=True):
     """Until its file appears, the recorder may start a thread, which could take the pid."""
-    return (f"sh -c 'until [ -e {after} ]; do :; done; echo 99 > /proc/sys/kernel/ns_last_pid; "
-            f"./jit {steps}; :'")
+    wait = "until [ -e perf.data ]; do :; done; " if recorded else ""
+    return f"sh -c '{wait}echo 99 > /proc/sys/kernel/ns_last_pid; ./jit {steps}; :'"
 
 
 @pytest.mark.parametrize("recorder", [OURS, f"{OURS} -N", PERFS, f"{PERFS} -k mono"])
 def test_a_map_from_an_earlier_process_is_refused_and_reported(recorder):
-    isolated(as_pid_100("map=earlier", after="jit"))
+    isolated(as_pid_100("map=earlier", recorded=False))
     os.utime("perf-100.map", (os.path.getmtime("perf-100.map") - 3,) * 2)
     complaint = isolated(f"{recorder} -- {as_pid_100('spin=50')}").stderr
     assert recorder.startswith("perf ") or "/tmp/perf-100.map is older than" in complaint

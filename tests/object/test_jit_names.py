@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from harness import CONDA, WORKLOADS, lacking, need_root, need_tool, perf_sf, run
-from names import NOBODY, hottest, leaves, record
+from harness import CONDA, NOBODY, WORKLOADS, lacking, need_root, need_tool, perf_sf, run
+from names import hottest, leaves, record
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from harness import need_root, perf, perf_sf, run
-from names import NOBODY, build, build_id, hottest, install, leaves, perf_record, record
+from harness import NOBODY, need_root, perf, perf_sf, run
+from names import build, build_id, hottest, install, leaves, perf_record, record
 
 pytestmark = pytest.mark.usefixtures("cache")
 

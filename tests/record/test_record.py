@@ -12,7 +12,7 @@ import pytest
 
 from harness import DATA, PERF_SF, compiled, need_root, perf, perf_sf, refusal, run
 from recordings import (USER, finish, lost, make_faults, milliseconds, own_samples, record,
-                        recorder, running, samples, service, under, wait_until, written)
+                        recorder, running, samples, service, stop, under, wait_until, written)
 
 FOR_EVER = 60000
 
@@ -279,7 +279,7 @@ def test_every_lost_sample_is_counted_once(unwinder):
         target.stdout.readline()
         with recorder("--unwinder", unwinder, "-e", "page-faults:u", "-c", 1, "-m", "64K",
                       "-p", target.pid) as process:
-            process.send_signal(signal.SIGSTOP)
+            stop(process)
             faults = make_faults(target)
             process.send_signal(signal.SIGCONT)
             process.send_signal(signal.SIGINT)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF_SF, ROOT, run
+from harness import NOBODY_OPTIONS, PERF_SF, ROOT, run
 
 HOT_PATH = (r"(?s)main spell\.py:\d+\n.*count_topics spell\.py:\d+\n.*correct spell\.py:\d+\n"
             r".*nearest fuzzy\.c:\d+\n.*edit_distance fuzzy\.c:\d+\n")
@@ -18,7 +18,7 @@ HOT_PATH = (r"(?s)main spell\.py:\d+\n.*count_topics spell\.py:\d+\n.*correct sp
 def test_the_demo_is_one_screen_with_a_named_hot_path(request, ordinary):
     if ordinary:
         request.getfixturevalue("as_nobody")
-    user = dict(user=65534, group=65534, extra_groups=[]) if ordinary else {}
+    user = NOBODY_OPTIONS if ordinary else {}
     with tempfile.TemporaryDirectory() as tree:
         for part in "scripts/setup", "Documentation/examples":
             shutil.copytree(ROOT / part, Path(tree, part))

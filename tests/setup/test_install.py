@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, WORKLOADS, need_root, need_tool, perf_sf, refusal, run
+from harness import (NOBODY, NOBODY_OPTIONS, ROOT, WORKLOADS, need_root, need_tool, perf_sf,
+                     refusal, run)
 
-NOBODY = 65534
 HANDLER = """
 count = 0
 def process_event(sample):
@@ -76,7 +76,7 @@ def test_an_ordinary_user_does_the_main_job_from_the_package(package):
     os.chown(home, NOBODY, NOBODY)
 
     def as_user(*command):
-        return run(*command, cwd=home, user=NOBODY, group=NOBODY, extra_groups=[], env={
+        return run(*command, cwd=home, **NOBODY_OPTIONS, env={
             "HOME": str(home), "PATH": f"{root}/usr/bin:/usr/bin:/bin",
             "PYTHONPATH": f"{root}/usr/lib/python3/dist-packages"}).stdout
 

@@ -19,7 +19,7 @@ HERE = Path(__file__).absolute().parent
 sys.path.insert(0, str(HERE.parent / "support"))
 
 from harness import PERF_SF, WORKLOADS, run  # noqa: E402
-from recordings import wait_until  # noqa: E402
+from recordings import stop, wait_until  # noqa: E402
 from rotation import finished_files  # noqa: E402
 from truth import OTHER, SCRIPT_OPTIONS, Checker  # noqa: E402
 
@@ -62,7 +62,7 @@ def usage_of(pid):
 
 
 def stop_for(recorder, seconds, flood):
-    recorder.send_signal(signal.SIGSTOP)
+    stop(recorder)
     if flood:
         Path("flood").touch()
     time.sleep(seconds)

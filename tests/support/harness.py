@@ -20,6 +20,10 @@ SHARED = ROOT.parent / "shared"
 CONDA = ROOT / "build/conda"
 NPM = ROOT / "build/npm/node_modules"
 SANITIZED = bool(os.environ.get("PERF_SF_SANITIZE"))
+NOBODY = 65534
+# An ordinary user, as a prefix of a command and as options of run().
+AS_NOBODY = "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"
+NOBODY_OPTIONS = dict(user=NOBODY, group=NOBODY, extra_groups=[])
 IN_GUEST = bool(os.environ.get("PERF_SF_GUEST"))
 # What this interpreter was started with, so that it can import a sanitized perfsf.
 PRELOAD = {name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ}

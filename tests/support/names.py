@@ -7,8 +7,6 @@ from pathlib import Path
 
 from harness import compiled, perf, perf_sf, run
 
-NOBODY = 65534
-
 
 def build(*flags):
     return compiled("gcc", "-O2", "-g", "-fno-builtin", *flags, "symbols-spin.c", name="spin")
