@@ -7,6 +7,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/intern.h"
+#include "util/base/once.h"
 #include "util/object/companions.h"
 #include "util/object/lifetime.h"
 
@@ -58,8 +59,7 @@ struct object_state {
 
 	/* The lock is recursive, because finding one part may need another. */
 	pthread_mutex_t lock;
-	/* A bit for each part that has been looked for. */
-	u32 searched;
+	bool searched[NR_PARTS];
 	struct image *images[NR_PARTS];
 	struct timespec image_modified;
 	struct build_id build_id;

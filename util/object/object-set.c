@@ -384,8 +384,7 @@ static void open_while_live(struct object_state *state, const struct object_desc
 	pthread_mutex_lock(&state->lock);
 	if (!state->images[PART_IMAGE])
 		object__find_image(state, where);
-	__atomic_or_fetch(&state->searched, 1 << PART_IMAGE, __ATOMIC_RELEASE);
-	pthread_mutex_unlock(&state->lock);
+	once__end(&state->searched[PART_IMAGE], &state->lock);
 }
 
 static struct object_state *find_or_make(struct object_set *set,
@@ -475,7 +474,7 @@ struct object *object_set__open(struct object_set *set, const char *path, GError
 		return NULL;
 	}
 	state->images[PART_IMAGE] = g_steal_pointer(&image);
-	state->searched = 1 << PART_IMAGE;
+	state->searched[PART_IMAGE] = true;
 	return &state->object;
 }
 

@@ -5,14 +5,10 @@
 void object__find_once(struct object_state *state, enum object_part part,
 		       void (*find)(struct object_state *state))
 {
-	if (likely(__atomic_load_n(&state->searched, __ATOMIC_ACQUIRE) & 1 << part))
-		return;
-	pthread_mutex_lock(&state->lock);
-	if (!(__atomic_load_n(&state->searched, __ATOMIC_RELAXED) & 1 << part)) {
+	if (once__begin(&state->searched[part], &state->lock)) {
 		find(state);
-		__atomic_or_fetch(&state->searched, 1 << part, __ATOMIC_RELEASE);
+		once__end(&state->searched[part], &state->lock);
 	}
-	pthread_mutex_unlock(&state->lock);
 }
 
 static void find_image(struct object_state *state)

@@ -4,11 +4,11 @@
 #include <elf.h>
 
 #include "util/base/limits.h"
+#include "util/base/once.h"
 #include "util/cfi/image.h"
 #include "util/object/script-frames.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/names.h"
-#include "util/symbol/once.h"
 
 /* This is a prime, because the starts of functions are aligned. */
 #define NR_UNNAMED_MAPS 1021

@@ -5,7 +5,7 @@
  */
 #include <elf.h>
 
-#include "util/symbol/once.h"
+#include "util/base/once.h"
 #include "util/base/scan.h"
 #include "util/symbol/table.h"
 

@@ -2,10 +2,10 @@
 #include "util/symbol/sources.h"
 
 #include "util/base/limits.h"
+#include "util/base/once.h"
 #include "util/object/script-frames.h"
 #include "util/symbol/dwarf.h"
 #include "util/symbol/names.h"
-#include "util/symbol/once.h"
 
 struct stored_source {
 	struct shared_map_node node;

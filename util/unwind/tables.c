@@ -2,6 +2,7 @@
 #include "util/unwind/tables.h"
 
 #include "util/base/intern.h"
+#include "util/base/once.h"
 #include "util/unwind/generated.h"
 
 struct tables_by_object {
@@ -34,6 +35,7 @@ static void free_object_tables(struct object_tables *tables)
 	cfi_table__free(tables->debug_frame);
 	free(tables->code_table);
 	generated_code__free(tables->generated);
+	pthread_mutex_destroy(&tables->lock);
 	free(tables);
 }
 
@@ -201,7 +203,9 @@ static struct object_tables *add_object(struct unwind_tables *all, struct object
 		diag__warn(all->diag, "out of memory: some stacks are cut");
 		return &all->fallback;
 	}
-	*entry.tables = (struct object_tables){ object, all->diag, .ignored = all->ignored };
+	*entry.tables =
+		(struct object_tables){ object, all->diag, .lock = PTHREAD_MUTEX_INITIALIZER,
+					.ignored = all->ignored };
 	return all->by_object.at[index].tables = entry.tables;
 }
 
@@ -216,10 +220,10 @@ struct object_tables *unwind_tables__get(struct unwind_tables *all, struct objec
 									     add_object(all, object);
 	g_mutex_unlock(&all->lock);
 
-	/* Open the tables outside the lock, so that a slow object does not delay other walks. */
-	if (g_once_init_enter(&tables->opened)) {
+	/* Open the tables under their own lock, so that a slow object delays no other walks. */
+	if (once__begin(&tables->opened, &tables->lock)) {
 		tables->unusable = open_object(tables);
-		g_once_init_leave(&tables->opened, true);
+		once__end(&tables->opened, &tables->lock);
 	}
 	return tables;
 }
@@ -229,12 +233,12 @@ const struct cfi_table *object_tables__debug_frame(struct object_tables *tables)
 	/* A runtime's DWARF omits the ends of stacks and the switches between them. */
 	if (tables->code_table || (tables->ignored & 1 << WALK_DEBUG_FRAME))
 		return NULL;
-	if (g_once_init_enter(&tables->debug_frame_opened)) {
+	if (once__begin(&tables->debug_frame_opened, &tables->lock)) {
 		tables->debug_frame = cfi_table__new(&(struct cfi_sections){
 			.frames = object__section(tables->object, ".debug_frame", NULL),
 			.is_debug_frame = true,
 			.swap = tables->image->swap });
-		g_once_init_leave(&tables->debug_frame_opened, true);
+		once__end(&tables->debug_frame_opened, &tables->lock);
 	}
 	return tables->debug_frame;
 }

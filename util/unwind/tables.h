@@ -5,6 +5,8 @@
 
 #include <elf.h>
 
+#include <pthread.h>
+
 #include "util/cfi/image.h"
 #include "util/object/object.h"
 #include "util/runtime/code-table.h"
@@ -37,7 +39,8 @@ struct object_tables {
 	struct generated_code *generated;
 
 	/* The remaining fields are private. */
-	gsize opened, debug_frame_opened;
+	pthread_mutex_t lock;
+	bool opened, debug_frame_opened;
 	struct cfi_table *debug_frame;
 	unsigned int ignored;
 };

@@ -25,20 +25,6 @@ WRAP(void, g_mutex_unlock, GMutex *mutex)
 	__real_g_mutex_unlock(mutex);
 }
 
-WRAP(gboolean, g_once_init_enter, void *location)
-{
-	gboolean first = __real_g_once_init_enter(location);
-
-	__tsan_acquire(location);
-	return first;
-}
-
-WRAP(void, g_once_init_leave, void *location, gsize result)
-{
-	__tsan_release(location);
-	__real_g_once_init_leave(location, result);
-}
-
 /* The first call makes the text, under a lock. */
 WRAP(const char *, g_get_home_dir, void)
 {

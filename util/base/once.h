@@ -6,9 +6,12 @@
  *		build(table);
  *		once__end(&table->built, &table->lock);
  *	}
+ *
+ * Most builders need their owner's lock, and one may call another. With g_once_init_enter() that
+ * would be two locks, which threads could take in either order.
  */
-#ifndef PERFSF_SYMBOL_ONCE_H
-#define PERFSF_SYMBOL_ONCE_H
+#ifndef PERFSF_BASE_ONCE_H
+#define PERFSF_BASE_ONCE_H
 
 #include <pthread.h>
 
