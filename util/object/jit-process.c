@@ -39,7 +39,7 @@ struct process_marks process_marks__read(s32 pid)
 	struct task_status status = task__status(pid);
 
 	/* A zombie has no stack. */
-	if (!status.nr_threads || status.is_zombie)
+	if (!status.exists || status.is_zombie)
 		return (struct process_marks){};
 	return (struct process_marks){ status.start_ticks ?: 1, status.start_stack };
 }

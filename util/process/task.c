@@ -55,16 +55,17 @@ struct task_status task__status(pid_t pid)
 {
 	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
 	g_autofree char *text = proc__read(pid, "stat", NULL);
-	const char *at = text ? strrchr(text, ')') : NULL;
-	bool is_zombie = at && g_str_has_prefix(at, ") Z");
+	const char *name_end = text ? strrchr(text, ')') : NULL, *at = name_end;
 
-	if (!at)
+	if (!name_end)
 		return (struct task_status){};
 	for (int i = 1; i < NR_STAT_FIELDS && (at = strchr(at + 1, ' ')); i++)
 		fields[i] = g_ascii_strtoull(at, NULL, 10);
 	return (struct task_status){
+		/* The kernel gives no threads to a task that was reaped while it was read. */
+		.exists = fields[STAT_THREADS],
 		.is_alive = !(fields[STAT_FLAGS] & TASK_EXITING),
-		.is_zombie = is_zombie,
+		.is_zombie = g_str_has_prefix(name_end, ") Z"),
 		.parent = (pid_t)fields[STAT_PARENT],
 		.nr_threads = fields[STAT_THREADS],
 		.start_ticks = fields[STAT_START_TIME],

@@ -11,7 +11,8 @@
 pid_t task__process(pid_t tid);
 
 struct task_status {
-	bool is_alive, is_zombie;
+	/* A task that has begun to exit is not alive, but exists until it has been reaped. */
+	bool exists, is_alive, is_zombie;
 	pid_t parent;
 	u32 nr_threads;
 	/* When it was forked, in clock ticks since boot, and the address of its first stack. */
