@@ -65,13 +65,14 @@ bool heap_source__attach(struct heap_source *source, const struct events *events
 
 void heap_source__set_sampling(struct heap_source *source, bool is_sampling)
 {
+	if (!source->preload) {
+		__atomic_store_n(&heap_probes__state(source->probes)->is_sampling, is_sampling,
+				 __ATOMIC_RELAXED);
+		return;
+	}
 	/* After a slow start, the hooks would take the recorder for dead until it first drains. */
-	if (source->preload)
-		__atomic_store_n(&source->preload->area->alive_at,
-				 clock__now(source->options->clock), __ATOMIC_RELEASE);
-	__atomic_store_n(source->preload ? &source->preload->area->is_sampling :
-					   &heap_probes__state(source->probes)->is_sampling,
-			 is_sampling, __ATOMIC_RELAXED);
+	heap_preload__beat(source->preload, clock__now(source->options->clock));
+	__atomic_store_n(&source->preload->area->is_sampling, is_sampling, __ATOMIC_RELAXED);
 }
 
 /* A thread may be preempted between taking the time and finishing its record. */

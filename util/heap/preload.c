@@ -100,7 +100,7 @@ struct heap_preload *heap_preload__new(u64 interval, clockid_t clock, GError **e
 	preload->area->key = (u64)g_random_int() << 32 | g_random_int();
 	preload->area->interval = interval;
 	preload->area->clock = clock;
-	preload->area->alive_at = clock__now(clock);
+	heap_preload__beat(preload, clock__now(clock));
 	g_strlcpy(preload->area->pid_namespace, namespace ?: "",
 		  sizeof(preload->area->pid_namespace));
 	preload->environment = make_environment(preload, library);
@@ -149,10 +149,15 @@ static void free_if_abandoned(struct heap_channel *channel)
 					    __ATOMIC_RELAXED);
 }
 
+void heap_preload__beat(struct heap_preload *preload, u64 now)
+{
+	__atomic_store_n(&preload->area->alive_at, now, __ATOMIC_RELEASE);
+}
+
 void heap_preload__drain(struct heap_preload *preload, u64 now, heap_record_sink *sink,
 			 void *context)
 {
-	__atomic_store_n(&preload->area->alive_at, now, __ATOMIC_RELEASE);
+	heap_preload__beat(preload, now);
 	for (int i = 0; i < HEAP_CHANNELS; i++) {
 		struct heap_channel *channel = &preload->area->channels[i];
 		u64 head = __atomic_load_n(&channel->head, __ATOMIC_ACQUIRE),

@@ -27,7 +27,9 @@ struct heap_preload *heap_preload__new(u64 interval, clockid_t clock, GError **e
 void heap_preload__free(struct heap_preload *preload);
 DEFINE_AUTO(heap_preload)
 
-/* Takes the records that have been written, and tells the hooks that the recorder is alive @now. */
+/* Tells the hooks that the recorder is alive @now. */
+void heap_preload__beat(struct heap_preload *preload, u64 now);
+/* Takes the records that have been written. This counts as a beat. */
 void heap_preload__drain(struct heap_preload *preload, u64 now, heap_record_sink *sink,
 			 void *context);
 /* Any thread may call these two. @began is the time of the process's HEAP_BEGINS. */

@@ -68,31 +68,52 @@ static uint8_t *take_channel(size_t size, size_t spare, unsigned int *number)
 	return NULL;
 }
 
+static bool is_silent(uint64_t now)
+{
+	return (int64_t)(now - load(&area->alive_at)) > MAX_SILENCE;
+}
+
+/* While the recorder is behind, it wants no more stacks. */
+static bool is_wanted(const struct heap_record *record)
+{
+	return !heap_action__has_stack(record->action) || !load(&area->is_behind);
+}
+
+static uint8_t *take_room(struct heap_record *record, size_t size, uint64_t now,
+			  unsigned int *number)
+{
+	size_t spare = heap_action__has_stack(record->action) ? ROOM_FOR_FREES : 0;
+	uint8_t *room = take_channel(size, spare, number);
+
+	if (room && !record->time)
+		record->time = now;
+	return room;
+}
+
+/* A sampled recording never makes the program wait. */
+static uint8_t *try_channel(struct heap_record *record, size_t size, unsigned int *number)
+{
+	uint64_t now = process__now();
+
+	return !is_silent(now) && is_wanted(record) ? take_room(record, size, now, number) : NULL;
+}
+
 /*
- * Only a recording of every allocation may slow the program down to the recorder's pace. It uses
- * what room is left during a silence, since the recorder may only have been paused along with us.
+ * A recording of every allocation slows the program down to the recorder's pace. It uses what room
+ * is left during a silence, since the recorder may only have been paused along with us.
  */
 static uint8_t *await_channel(struct heap_record *record, size_t size, unsigned int *number)
 {
-	bool has_stack = heap_action__has_stack(record->action);
-
 	for (int pauses = 0; pauses < MAX_PAUSES; pauses++) {
 		uint64_t now = process__now();
-		bool is_silent = (int64_t)(now - load(&area->alive_at)) > MAX_SILENCE;
 		uint8_t *room;
 
-		if (is_silent && area->interval > 1)
-			break;
-		if ((is_silent || !has_stack || !load(&area->is_behind)) &&
-		    (room = take_channel(size, has_stack ? ROOM_FOR_FREES : 0, number))) {
-			record->time = record->time ?: now;
+		if (is_silent(now))
+			return take_room(record, size, now, number);
+		if (is_wanted(record) && (room = take_room(record, size, now, number)))
 			return room;
-		}
-		if (is_silent || area->interval > 1)
-			break;
 		process__pause();
 	}
-	__atomic_add_fetch(&area->lost, 1, __ATOMIC_RELAXED);
 	return NULL;
 }
 
@@ -112,9 +133,12 @@ bool channel__send(struct heap_record record)
 		for_stack = stack__room(registers[HEAP_SP]);
 	}
 	record.size = sizeof(record) + (has_stack ? sizeof(registers) : 0);
-	room = await_channel(&record, record.size + for_stack, &number);
-	if (!room)
+	room = area->interval > 1 ? try_channel(&record, record.size + for_stack, &number) :
+				    await_channel(&record, record.size + for_stack, &number);
+	if (!room) {
+		__atomic_add_fetch(&area->lost, 1, __ATOMIC_RELAXED);
 		return false;
+	}
 	if (has_stack) {
 		memcpy(room + sizeof(record), registers, sizeof(registers));
 		record.salt = area->interval <= MAX_WALKED_INTERVAL ? walk__salt() : 0;
