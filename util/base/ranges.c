@@ -8,10 +8,12 @@
 
 G_STATIC_ASSERT(offsetof(struct indexed_range, start) == 0);
 
-void range_index__sort(range_index *index)
+bool range_index__sort(range_index *index)
 {
-	if (!radix_sort(index->at, index->nr, sizeof(*index->at)))
-		vec__release(index);
+	if (radix_sort(index->at, index->nr, sizeof(*index->at)))
+		return true;
+	vec__release(index);
+	return false;
 }
 
 static u64 compute_max_end(struct indexed_range *ranges, u32 count)

@@ -25,8 +25,8 @@ static inline bool range_index__add(range_index *index, u64 start, u64 end, u32 
 	return vec__push(index, (struct indexed_range){ .start = start, .end = end, .item = item });
 }
 
-/* Sorts by start, keeping equal starts in order. If memory runs out, the index is emptied. */
-void range_index__sort(range_index *index);
+/* Sorts by start, keeping equal starts in order. Without memory, empties it and fails. */
+bool range_index__sort(range_index *index);
 /* Prepares a sorted index for searching. */
 void range_index__seal(range_index *index);
 

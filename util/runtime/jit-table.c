@@ -45,9 +45,11 @@ static bool add_function(struct jit_table *table, const struct jit_file *file,
 	/* V8 keeps frame pointers, and its dumps are large. */
 	if (table->for_unwinding && !table->functions.nr && (!function.code || table->line_bias))
 		return false;
-	return vec__push(&table->functions, function) &&
-	       range_index__add(&table->ranges, function.start, function.start + function.size,
-				table->functions.nr - 1);
+	table->out_of_memory |=
+		!vec__push(&table->functions, function) ||
+		!range_index__add(&table->ranges, function.start, function.start + function.size,
+				  table->functions.nr - 1);
+	return !table->out_of_memory;
 }
 
 /* The lines of a map that end by the offset @end were written between two times. */
@@ -206,7 +208,9 @@ bool jit_table__load(struct jit_table *table, const struct jit_file *file)
 	bool intact = file->is_dump ? load_dump(table, file) : load_map(table, file);
 
 	table->complete_until = file->complete_until ?: table->complete_until;
-	range_index__sort(&table->ranges);
+	table->out_of_memory |= !range_index__sort(&table->ranges);
+	if (table->out_of_memory)
+		vec__release(&table->ranges);
 	range_index__seal(&table->ranges);
 	return intact;
 }

@@ -29,6 +29,8 @@ struct jit_function {
 
 struct jit_table {
 	range_index ranges;
+	/* Nothing is found then, because older code could stand in for a missing function. */
+	bool out_of_memory;
 	/* These are in the order in which they were read. */
 	VEC(struct jit_function) functions;
 	/* As in struct jit_file. */

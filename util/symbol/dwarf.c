@@ -8,6 +8,7 @@
 #include "util/symbol/aranges.h"
 #include "util/symbol/dwarf-ranges.h"
 #include "util/symbol/module.h"
+#include "util/symbol/names.h"
 
 /* Entries that are nested more deeply than this are ignored. */
 #define MAX_DIE_DEPTH 256
@@ -80,13 +81,16 @@ static void add_range(u64 start, u64 end, void *context)
 	if (!scope->made) {
 		struct dwarf_scope *made = arena__alloc(&info->arena, sizeof(*made));
 
-		if (!made || !vec__push(&info->scopes, made))
+		if (!made || !vec__push(&info->scopes, made)) {
+			names__warn_of_memory(info->object);
 			return;
+		}
 		made->die = *scope->die;
 		made->split = scope->split;
 		scope->made = true;
 	}
-	range_index__add(scope->index, start, end, info->scopes.nr - 1);
+	if (!range_index__add(scope->index, start, end, info->scopes.nr - 1))
+		names__warn_of_memory(info->object);
 }
 
 /* clang and rustc do not write .debug_aranges, so a unit that it lacks is asked for its ranges. */
@@ -103,9 +107,10 @@ static void add_unit(struct debug_info *info, struct cursor *aranges, Dwarf_Die 
 		die__for_each_range(die, NULL, add_range, &scope);
 }
 
-static void seal(range_index *index)
+static void seal(const struct debug_info *info, range_index *index)
 {
-	range_index__sort(index);
+	if (!range_index__sort(index))
+		names__warn_of_memory(info->object);
 	range_index__seal(index);
 }
 
@@ -130,7 +135,7 @@ static void index_units(struct debug_info *info, const struct image *image)
 		if (die.addr)
 			add_unit(info, &aranges, &die);
 	info->nr_units = info->scopes.nr;
-	seal(&info->units);
+	seal(info, &info->units);
 }
 
 static void attach_supplement(struct debug_info *info, const struct image *image)
@@ -250,7 +255,7 @@ static void index_functions(struct debug_info *info, struct dwarf_scope *unit, b
 	collect_scopes(&(struct scope_search){ info, &unit->inner, unit->split, DW_TAG_subprogram,
 					       nested },
 		       &root, 0);
-	seal(&unit->inner);
+	seal(info, &unit->inner);
 }
 
 /*
@@ -273,7 +278,7 @@ static struct dwarf_scope *call_at(struct debug_info *info, struct dwarf_scope *
 		collect_scopes(&(struct scope_search){ info, &scope->inner, scope->split,
 						       DW_TAG_inlined_subroutine },
 			       &scope->die, 0);
-		seal(&scope->inner);
+		seal(info, &scope->inner);
 		scope->state = INDEXED;
 	}
 	return inner_scope(info, scope, address);

@@ -150,17 +150,37 @@ void object_functions__load(struct object_functions *functions)
 	}
 }
 
+static void check_memory(const struct object_functions *functions, bool was_enough)
+{
+	if (unlikely(!was_enough))
+		names__warn_of_memory(functions->object);
+}
+
+/* Call with the lock held. */
+static void *allocate(struct object_functions *functions, size_t size)
+{
+	void *memory = arena__alloc(&functions->arena, size);
+
+	check_memory(functions, memory);
+	return memory;
+}
+
+static const char *keep_text(struct object_functions *functions, const char *text, size_t length)
+{
+	const char *copy = arena__copy(&functions->arena, text, length);
+
+	check_memory(functions, copy);
+	return copy ?: "";
+}
+
 /* Call with the lock held. */
 static void fill_function(struct object_functions *functions, struct found_function *function,
 			  struct symbol symbol, size_t name_length)
 {
-	symbol.name =
-		arena__copy(&functions->arena, symbol.name, MIN(name_length, MAX_NAME_LENGTH)) ?:
-												 "";
+	symbol.name = keep_text(functions, symbol.name, MIN(name_length, MAX_NAME_LENGTH));
 	function->symbol = symbol;
 	if (symbol.file)
-		function->symbol.file =
-			arena__copy(&functions->arena, symbol.file, strlen(symbol.file)) ?: "";
+		function->symbol.file = keep_text(functions, symbol.file, strlen(symbol.file));
 	function->plain_frame = (struct source_frame){ symbol.name, .file = "", .decl_file = "" };
 }
 
@@ -173,7 +193,7 @@ static struct found_function *store_function(struct object_functions *functions,
 
 	pthread_mutex_lock(&functions->lock);
 	function = *slot;
-	if (!function && (function = arena__alloc(&functions->arena, sizeof(*function)))) {
+	if (!function && (function = allocate(functions, sizeof(*function)))) {
 		fill_function(functions, function, symbol, name_length);
 		__atomic_store_n(slot, function, __ATOMIC_RELEASE);
 	}
@@ -238,6 +258,7 @@ static struct found_function *jit_function_at(struct object_functions *functions
 
 	if (follows_jit_files(functions))
 		jit_table__follow(&functions->jit, functions->object, time);
+	check_memory(functions, !functions->jit.out_of_memory);
 	code = jit_table__find(&functions->jit, address, time);
 	if (!code)
 		return NULL;
@@ -260,6 +281,7 @@ static struct found_function *stub_at(struct object_functions *functions, u64 ad
 		symbol_table__seal(&functions->stubs);
 		once__end(&functions->has_stubs, &functions->lock);
 	}
+	check_memory(functions, !functions->stubs.out_of_memory);
 	range = symbol_table__find(&functions->stubs, address);
 	return range ? function_for(functions, &functions->stubs, range) : NULL;
 }
@@ -272,8 +294,7 @@ static void load_frames(struct object_functions *functions)
 
 	if (!image || !image->is_64_bit)
 		return;
-	functions->unnamed =
-		arena__alloc(&functions->arena, NR_UNNAMED_MAPS * sizeof(struct shared_map));
+	functions->unnamed = allocate(functions, NR_UNNAMED_MAPS * sizeof(struct shared_map));
 	if (!functions->unnamed)
 		return;
 	eh = image__eh_frame(image);
@@ -300,7 +321,7 @@ static struct found_function *add_keyed(struct object_functions *functions, stru
 
 	pthread_mutex_lock(&functions->lock);
 	keyed = shared_map__find(map, key);
-	if (!keyed && (keyed = arena__alloc(&functions->arena, sizeof(*keyed)))) {
+	if (!keyed && (keyed = allocate(functions, sizeof(*keyed)))) {
 		fill_function(functions, &keyed->function, symbol, strlen(symbol.name));
 		shared_map__add(map, key, &keyed->node);
 	}
@@ -351,6 +372,7 @@ static struct found_function *function_at(struct object_functions *functions, u6
 	struct found_function *stub;
 	u64 start, end;
 
+	check_memory(functions, !table->out_of_memory);
 	if (range && table->symbols.at[range->item].sized)
 		return function_for(functions, table, range);
 	stub = stub_at(functions, address);
@@ -392,6 +414,7 @@ void object_functions__for_each(struct object_functions *functions,
 			kernel->pieces.nr ? kernel_symbols__piece(kernel, piece, &functions->lock) :
 					    &functions->table;
 
+		check_memory(functions, !table->out_of_memory);
 		vec__for_each(range, &table->ranges) {
 			const struct found_function *function =
 				function_for(functions, table, range);

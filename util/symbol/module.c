@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "util/symbol/names.h"
 #include "util/symbol/table.h"
 
 /* Code whose place is unknown goes here, where no sample falls. That includes freed init code. */
@@ -44,7 +45,7 @@ static void place_by_symbols(struct image *image, const struct elf_symbols *symb
 	}
 }
 
-static void place_sections(struct image *image, const struct elf_symbols *symbols,
+static bool place_sections(struct image *image, const struct elf_symbols *symbols,
 			   struct object *module)
 {
 	struct symbol_table loaded = {};
@@ -60,6 +61,9 @@ static void place_sections(struct image *image, const struct elf_symbols *symbol
 	}
 	place_by_symbols(image, symbols, &loaded);
 	symbol_table__release(&loaded);
+	if (loaded.out_of_memory)
+		names__warn_of_memory(module);
+	return !loaded.out_of_memory;
 }
 
 /* Returns the size of the field, or 0 for a kind that lines and inlined calls never need. */
@@ -130,9 +134,9 @@ struct image *module__relocate(struct object *module, const struct image *file, 
 	if (module->kind != OBJECT_MODULE || !can_relocate(file))
 		return NULL;
 	image = image__new(file->path, file->file, IMAGE_BORROWED, NULL);
-	if (!image || image->nr_sections != file->nr_sections)
+	if (!image || image->nr_sections != file->nr_sections ||
+	    !place_sections(image, &symbols, module))
 		return NULL;
-	place_sections(image, &symbols, module);
 	for (size_t i = 0; i < ARRAY_SIZE(relocated_sections); i++) {
 		const struct section *section = image__section(file, relocated_sections[i]);
 

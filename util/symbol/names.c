@@ -6,6 +6,7 @@
 #include <setjmp.h>
 
 #include "util/base/limits.h"
+#include "util/object/object.h"
 
 /* The demangler uses some hundreds of bytes of stack for each byte of a name. */
 #define MAX_MANGLED_LENGTH 8192
@@ -129,4 +130,10 @@ GString *names__shown(const char *name, size_t length, const struct object_optio
 	if (options->short_names)
 		names__fold_templates(shown);
 	return shown;
+}
+
+void names__warn_of_memory(const struct object *object)
+{
+	diag__warn(object_set__options(object__set(object))->diag,
+		   "out of memory: some names in %s are missing", object->name);
 }

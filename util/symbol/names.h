@@ -12,4 +12,9 @@ void names__fold_templates(GString *name);
 /* Returns a new string with the name demangled and shortened as @options ask. */
 GString *names__shown(const char *name, size_t length, const struct object_options *options);
 
+struct object;
+
+/* Says that names in @object are missing because memory ran out. */
+void names__warn_of_memory(const struct object *object);
+
 #endif

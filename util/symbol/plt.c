@@ -31,7 +31,7 @@ struct plt_reader {
 	const struct image *image;
 	const struct symbol_table *functions;
 	struct symbol_table indirect;
-	bool has_indirect;
+	bool has_indirect, out_of_memory;
 	VEC(struct plt_stub) stubs;
 	INTERN(struct got_slot) slots;
 };
@@ -53,8 +53,9 @@ bool plt__holds(const struct image *image, u64 address)
 
 static void add_stub(struct plt_reader *plt, u64 start, u64 size, u64 slot)
 {
-	if (slot && intern_by(&plt->slots, name, &(struct got_slot){ slot }) != NO_ID)
-		(void)vec__push(&plt->stubs, (struct plt_stub){ start, start + size, slot });
+	if (slot && (intern_by(&plt->slots, name, &(struct got_slot){ slot }) == NO_ID ||
+		     !vec__push(&plt->stubs, (struct plt_stub){ start, start + size, slot })))
+		plt->out_of_memory = true;
 }
 
 static bool skip(struct cursor *code, const char *bytes)
@@ -244,6 +245,7 @@ void symbol_table__add_plt(struct symbol_table *table, const struct image *image
 		if (symbol.name)
 			symbol_table__add(table, stub->start, stub->end, symbol);
 	}
+	table->out_of_memory |= plt.out_of_memory || plt.indirect.out_of_memory;
 	symbol_table__release(&plt.indirect);
 	vec__release(&plt.stubs);
 	intern__release(&plt.slots);

@@ -179,8 +179,10 @@ static struct stored_source *store_source(struct object_sources *sources,
 	struct stored_source *stored =
 		arena__alloc(&sources->arena, sizeof(*stored) + count * sizeof(*frames));
 
-	if (!stored)
+	if (!stored) {
+		names__warn_of_memory(sources->functions->object);
 		return NULL;
+	}
 	stored->nr = count;
 	memcpy(stored->frames, frames, count * sizeof(*frames));
 	shared_map__add(map_for(query), query->address, &stored->node);

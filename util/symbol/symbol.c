@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbol/symbol.h"
 
+#include "util/symbol/names.h"
 #include "util/symbol/sources.h"
 
 struct symbolized_object {
@@ -68,6 +69,8 @@ static struct symbolized_object *load(struct symbolizer *symbolizer, struct obje
 
 	if (known)
 		object_functions__load(&known->functions);
+	else
+		names__warn_of_memory(object);
 	return known;
 }
 

@@ -11,8 +11,9 @@ void symbol_table__reserve(struct symbol_table *table, size_t count)
 
 void symbol_table__add(struct symbol_table *table, u64 start, u64 end, struct raw_symbol symbol)
 {
-	if (start < end && vec__push(&table->symbols, symbol))
-		range_index__add(&table->ranges, start, end, table->symbols.nr - 1);
+	if (start < end && !(vec__push(&table->symbols, symbol) &&
+			     range_index__add(&table->ranges, start, end, table->symbols.nr - 1)))
+		table->out_of_memory = true;
 }
 
 static int binding_rank(const struct raw_symbol *symbol)
@@ -76,7 +77,11 @@ static void bound_labels(struct symbol_table *table)
 
 void symbol_table__seal(struct symbol_table *table)
 {
-	range_index__sort(&table->ranges);
+	if (table->out_of_memory || !range_index__sort(&table->ranges)) {
+		symbol_table__release(table);
+		table->out_of_memory = true;
+		return;
+	}
 	drop_aliases(table);
 	bound_labels(table);
 	range_index__seal(&table->ranges);

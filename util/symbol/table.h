@@ -29,6 +29,8 @@ struct symbol_table {
 	range_index ranges;
 	struct range_directory directory;
 	VEC(struct raw_symbol) symbols;
+	/* Sealing then empties the table, because a neighbour could cover a missing symbol. */
+	bool out_of_memory;
 };
 
 /* Makes room for @count more symbols. It only saves time, so a failure is ignored. */
