@@ -42,7 +42,7 @@ static enum firefox_category category_of(const struct profile *profile, u32 func
 {
 	const struct dso *dso = &profile->dsos.at[profile->functions.at[function].dso];
 
-	if (dso->kernel)
+	if (function__is_in_kernel(profile, &profile->functions.at[function]))
 		return CATEGORY_KERNEL;
 	if (!strcmp(dso->name, WALL_TIME_OBJECT))
 		return CATEGORY_WAIT;

@@ -56,6 +56,8 @@ enum function_flag {
 	FUNCTION_SYNTHETIC = 1 << 2,
 	/* It stands for all instantiations of a template, wherever each is defined. */
 	FUNCTION_FOLDED = 1 << 3,
+	/* The code is the kernel's, although no known object holds it. */
+	FUNCTION_IN_KERNEL = 1 << 4,
 };
 
 struct function {
@@ -412,6 +414,12 @@ static inline const struct function *profile__function_of(const struct profile *
 static inline const struct dso *profile__dso_of(const struct profile *profile, u32 frame)
 {
 	return &profile->dsos.at[profile__function_of(profile, frame)->dso];
+}
+
+static inline bool function__is_in_kernel(const struct profile *profile,
+					  const struct function *function)
+{
+	return (function->flags & FUNCTION_IN_KERNEL) || profile->dsos.at[function->dso].kernel;
 }
 
 /* Tells whether the self cost of @frame goes to one of its callers. */

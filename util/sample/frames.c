@@ -171,7 +171,9 @@ static u32 add_nameless(struct frame_namer *namer, const struct raw_frame *raw, 
 	char name[32];
 
 	g_snprintf(name, sizeof(name), "0x%016" PRIx64, address);
-	if (!raw->object && address == NATIVE_CODE_ADDRESS)
+	if (!raw->object && raw->is_in_kernel)
+		function.flags |= FUNCTION_IN_KERNEL;
+	else if (!raw->object && address == NATIVE_CODE_ADDRESS)
 		function = (struct function){ .flags = FUNCTION_SYNTHETIC };
 	function.name = profile__string(namer->profile,
 					function.start == address ? name : NATIVE_CODE_NAME);

@@ -18,7 +18,11 @@ struct raw_frame {
 	/* As in struct place. */
 	struct object *object;
 	u64 lookup;
-	const struct symbol *jit_function;
+	union {
+		const struct symbol *jit_function;
+		/* Without an object, only the call chain tells whose the address is. */
+		uintptr_t is_in_kernel;
+	};
 	/* Not part of the key: a time at which @jit_function was there. */
 	u64 time;
 };
@@ -62,7 +66,11 @@ static inline struct raw_frame location__raw_frame(const struct location *locati
 {
 	struct place place = location__place(location, symbolizer, time);
 
-	return (struct raw_frame){ place.object, place.lookup, place.jit_function, time };
+	if (unlikely(!place.object))
+		return (struct raw_frame){ NULL, place.lookup, .is_in_kernel = location->kernel,
+					   time };
+	return (struct raw_frame){ place.object, place.lookup, .jit_function = place.jit_function,
+				   time };
 }
 
 #endif

@@ -45,28 +45,23 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 }
 
 /* Generated code without a name is mostly a runtime's stub. */
-static bool is_system_code(const struct dso *dso, const struct function *function)
+static bool is_system_code(const struct profile *profile, const struct function *function)
 {
-	return dso->kernel || starts_with_any(dso->name, system_objects) ||
+	const struct dso *dso = &profile->dsos.at[function->dso];
+
+	return function__is_in_kernel(profile, function) ||
+	       starts_with_any(dso->name, system_objects) ||
 	       (dso->is_generated && (function->flags & FUNCTION_UNNAMED)) ||
 	       starts_with_any(function->name, system_functions) ||
 	       strstr(function->name, " as alloc::");
 }
 
 /* A thread that ends has no user stack any more. */
-static bool may_stand_in(const struct dso *dso, const struct function *function)
+static bool may_stand_in(const struct profile *profile, const struct function *function)
 {
-	return dso->kernel ? !strcmp(function->name, "do_exit") :
-			     !starts_with_any(function->name, primitives);
-}
-
-/* The kernel's chain may hold an address in no object, as that of Linux 5.10 on AArch64 does. */
-static bool is_called_by_kernel(const struct profile *profile, u32 stack)
-{
-	u32 caller = profile->stacks.at[stack].parent;
-
-	return caller != EMPTY_STACK &&
-	       profile__dso_of(profile, profile->stacks.at[caller].frame)->kernel;
+	if (function__is_in_kernel(profile, function))
+		return !strcmp(function->name, "do_exit");
+	return !starts_with_any(function->name, primitives);
 }
 
 /* If no function of the program is known, the innermost one that tells anything has to do. */
@@ -78,15 +73,12 @@ static u32 find_own_code(const struct profile *profile, u32 stack)
 	for (u32 end = stack; end != EMPTY_STACK; end = stacks[stack__host(profile, end)].parent) {
 		u32 frame = stacks[stack__host(profile, end)].frame;
 		const struct function *function = profile__function_of(profile, frame);
-		const struct dso *dso = profile__dso_of(profile, frame);
 
 		if (function->flags & FUNCTION_SYNTHETIC)
 			break;
-		if (!dso->kernel && is_called_by_kernel(profile, stack__host(profile, end)))
-			continue;
-		if (!is_system_code(dso, function))
+		if (!is_system_code(profile, function))
 			return end;
-		if (!second_best && may_stand_in(dso, function))
+		if (!second_best && may_stand_in(profile, function))
 			second_best = end;
 	}
 	return second_best ?: stack;

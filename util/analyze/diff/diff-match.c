@@ -75,7 +75,9 @@ static u32 match_dso(struct profile *into, const struct dso *dso)
 static u32 match_function(struct profile *into, const struct function *function, u32 dso,
 			  bool rebuilt)
 {
-	struct function plain = { .dso = dso, .flags = function->flags & FUNCTION_SYNTHETIC };
+	struct function plain = {
+		.dso = dso, .flags = function->flags & (FUNCTION_SYNTHETIC | FUNCTION_IN_KERNEL)
+	};
 
 	/* A name made from an address means something else in another build. */
 	if (rebuilt && (function->flags & FUNCTION_UNNAMED))

@@ -236,9 +236,10 @@ int sort_value__compare(const struct profile *profile, const struct sort_value *
 static void append_symbol(GString *out, const struct profile *profile, u32 function, bool plain)
 {
 	if (!plain)
-		g_string_append(out, profile->dsos.at[profile->functions.at[function].dso].kernel ?
-					     "[k] " :
-					     "[.] ");
+		g_string_append(out,
+				function__is_in_kernel(profile, &profile->functions.at[function]) ?
+					"[k] " :
+					"[.] ");
 	function__append_name(out, profile, function);
 }
 

@@ -190,7 +190,9 @@ static void count_self(struct table_builder *builder, const struct forest *fores
 		return;
 	cost__add(&builder->column->selected, self);
 	cost__add(&builder->column->costs.at[visit->entry].self, self);
-	if (profile__dso_of(builder->profile, forest->nodes.at[node].frame)->kernel)
+	if (function__is_in_kernel(
+		    builder->profile,
+		    profile__function_of(builder->profile, forest->nodes.at[node].frame)))
 		builder->column->costs.at[visit->entry].in_kernel += self.value;
 	if (node >= visit->counted_until)
 		cost__add(&builder->column->costs.at[visit->entry].children, self);
