@@ -324,3 +324,15 @@ def test_a_recording_of_format_1_opens_whole():
 def test_the_size_of_a_stack_copy_is_rounded_to_words(options, size):
     perf_sf("record", *options.split(), "true")
     assert re.search(rf"sample_stack_user: {size}\b", perf("evlist", "-v").stdout)
+
+
+@pytest.mark.parametrize("size, fits", [(60000, True), (70000, False)])
+def test_a_command_line_that_a_pipe_has_no_room_for_is_reported(size, fits):
+    command = "sh", "-c", f"exec {service()} spin 30", "x" * size
+    record(*USER, *command)
+    for result in (record(*USER, "-o", "-", *command, text=False),
+                   perf_sf("export", "--to", "perf", "-o", "-", text=False)):
+        assert (b"the command line is left out" in result.stderr) != fits
+        Path("piped.data").write_bytes(result.stdout)
+        assert under("compute", samples("piped.data"))
+        assert ("x" * size in perf_sf("report", "--header-only", "-i", "piped.data").stdout) == fits

@@ -184,7 +184,8 @@ bool export__edited_perf_data(struct source *source, const struct read_options *
 {
 	struct writer_options destination = { .fd = fileno(output->file),
 					      .name = output->path,
-					      .pipe = !output->temporary };
+					      .pipe = !output->temporary,
+					      .diag = options->diag };
 	g_autofree union perf_event *encoded = g_malloc(MAX_RECORD_SIZE);
 	AUTO(sample_reader) *reader = NULL;
 	AUTO(recording) *to = recording__new();

@@ -226,25 +226,41 @@ static bool put_pipe_event(struct writer *writer, const struct event *event, GEr
 		    event->name);
 }
 
+static void warn_too_large(const struct writer *writer, const char *what)
+{
+	diag__warn(
+		writer->options.diag,
+		"%s is left out, because a pipe's records end at 64 KiB: write to a file to keep it",
+		what);
+}
+
 /* In a pipe, perf takes names from these records, and not from the feature. */
 static void put_pipe_name(struct writer *writer, const struct event *event)
 {
 	const u64 update[] = { PERF_EVENT_UPDATE__NAME, event->ids.nr ? event->ids.at[0] : 0 };
 
-	if (event->ids.nr)
-		put_record(writer, HEADER(EVENT_UPDATE), BYTES(update, sizeof(update)),
-			   BYTES(event->name, strlen(event->name) + 1));
+	if (event->ids.nr &&
+	    !put_record(writer, HEADER(EVENT_UPDATE), BYTES(update, sizeof(update)),
+			BYTES(event->name, strlen(event->name) + 1)))
+		warn_too_large(writer, "the name of an event");
 }
 
 static void put_pipe_feature(struct writer *writer, u64 feature)
 {
 	AUTO_WRITE_BUFFER content = {};
+	g_autofree char *name = NULL;
 
 	encode_feature(writer, feature, &content);
 	writer->ready.failed |= content.failed;
-	if (content.nr)
-		put_record(writer, HEADER(HEADER_FEATURE), BYTES(&feature, sizeof(feature)),
-			   BYTES(content.at, content.nr));
+	if (!content.nr ||
+	    put_record(writer, HEADER(HEADER_FEATURE), BYTES(&feature, sizeof(feature)),
+		       BYTES(content.at, content.nr)))
+		return;
+	/* Each event has records of its own, which say the same. */
+	if (feature == FEATURE_EVENT_DESC)
+		return;
+	name = g_strdup_printf("the header's feature %" PRIu64, feature);
+	warn_too_large(writer, feature == FEATURE_CMDLINE ? "the command line" : name);
 }
 
 static void put_pipe_tracing_data(struct writer *writer, struct bytes data)

@@ -6,6 +6,7 @@
 #ifndef PERFSF_PERFDATA_WRITER_H
 #define PERFSF_PERFDATA_WRITER_H
 
+#include "util/base/diag.h"
 #include "util/perfdata/record.h"
 
 #define MAX_COMPRESSION_LEVEL 22
@@ -22,6 +23,7 @@ struct writer_options {
 	void *context;
 	/* The level for zstd, or 0 not to compress. */
 	int compression_level;
+	struct diag *diag;
 };
 
 struct writer;

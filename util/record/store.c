@@ -54,6 +54,7 @@ bool store__begin_file(struct store *store, GError **err)
 		.send = destination__send,
 		.context = store->destination,
 		.compression_level = store->compression_level,
+		.diag = object_set__options(store->objects)->diag,
 	};
 
 	store->recording->first_sample_time = store->recording->last_sample_time = 0;
