@@ -10,7 +10,7 @@ from perfdata import COMPRESSED, Recording
 
 import perfsf
 
-DIR_FORMAT = 24
+DIR_FORMAT, ID_INDEX = 24, 69
 
 
 def lines(tool, path):
@@ -44,7 +44,8 @@ def write_directory(order="<", compressed=False):
     header.features[DIR_FORMAT] = header.pack("Q", 1)
     header.comm(0, 7, "seven")
     header.save("perf.data/data")
-    Path("perf.data/data.1").touch()
+    for number in range(10):
+        Path(f"perf.data/data.{number}").touch()
     for number, rings in (0, [times[:900], times[900:2000]]), (2, [times[2000:]]), (10, []):
         part = Recording(order)
         if not rings:
@@ -84,3 +85,31 @@ def test_what_is_not_a_whole_directory():
     write_directory()
     assert "give the directory" in refusal("report", "-i", "perf.data/data")
     assert "holds no recording" in refusal("report", "-i", ".")
+
+
+@pytest.mark.parametrize("number", [0, 2, 9])
+def test_a_gap_in_the_numbers_is_reported(number):
+    write_directory()
+    assert "lacks" not in perf_sf("script").stderr
+    shutil.copytree("perf.data", "whole")
+    Path(f"perf.data/data.{number}").unlink()
+    assert f"perf.data lacks its file data.{number}," in perf_sf("script").stderr
+    result = perf_sf("diff", "--fail-if", "total>50%", "whole", "perf.data", check=False)
+    assert result.returncode == 1 and "perf.data is cut short" in result.stderr
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("rings", [11, 12])
+def test_the_index_of_rings_shows_that_the_last_file_is_missing(order, rings):
+    write_directory(order)
+    header = Recording(order)
+    header.features[DIR_FORMAT] = header.pack("Q", 1)
+    header.add(ID_INDEX, header.pack("Q", rings) + b"".join(
+        header.pack("4Q", 1, ring, ring, 7) for ring in range(rings)))
+    header.save("perf.data/data")
+    assert ("lacks its file data.11," in perf_sf("script").stderr) == (rings == 12)
+
+
+def test_a_whole_directory_of_perf_lacks_nothing():
+    perf("record", "--threads", "-N", "-e", "cpu-clock:u", "-o", "perf.data", "true")
+    assert "lacks" not in perf_sf("script").stderr

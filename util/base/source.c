@@ -73,6 +73,15 @@ bool source__add_part(struct source *source, struct source *part, GError **err)
 	return fail_memory(err);
 }
 
+/* The files must come in the order of their numbers. */
+static void note_number(struct source *source, const char *name)
+{
+	u64 number = MIN(g_ascii_strtoull(name + strlen("data."), NULL, 10), UINT32_MAX);
+
+	source->first_missing_part += number == source->first_missing_part;
+	source->end_of_parts = MAX(source->end_of_parts, number + 1);
+}
+
 /* A thread whose CPUs took no samples leaves an empty file. */
 static bool open_parts(struct source *source, GError **err)
 {
@@ -85,8 +94,12 @@ static bool open_parts(struct source *source, GError **err)
 		g_autofree char *path = g_build_filename(source->name, entry->d_name, NULL);
 		struct stat status;
 
-		if (ok && g_regex_match_simple("^data\\.[0-9]+$", entry->d_name, G_REGEX_RAW, 0) &&
-		    !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size)
+		if (!ok ||
+		    !g_regex_match_simple("^data\\.[0-9]+$", entry->d_name, G_REGEX_RAW, 0) ||
+		    stat(path, &status) || !S_ISREG(status.st_mode))
+			continue;
+		note_number(source, entry->d_name);
+		if (status.st_size)
 			ok = source__add_part(source, source__open(path, err), err);
 	}
 	if (nr >= 0)

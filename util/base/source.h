@@ -22,6 +22,8 @@ struct source {
 	u64 modified;
 	/* For a directory that perf wrote, the above is its file "data", and these are data.N. */
 	VEC(struct source *) parts;
+	/* The lowest N for which it has no data.N, and 1 more than the highest that it has. */
+	u64 first_missing_part, end_of_parts;
 
 	/* The remaining fields are private. */
 	struct source *whole;

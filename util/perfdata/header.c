@@ -175,6 +175,21 @@ static void apply_feature(struct recording *recording, struct cursor body)
 		recording__set_feature(recording, feature, body.at, cursor__left(&body));
 }
 
+static void apply_id_index(struct recording *recording, struct cursor body)
+{
+	body.swap = recording->swapped;
+	for (u64 left = cursor__u64(&body); left; left--) {
+		struct cursor entry = cursor__split(&body, sizeof(struct id_index_entry));
+		u64 ring;
+
+		cursor__take(&entry, offsetof(struct id_index_entry, idx));
+		ring = cursor__u64(&entry);
+		if (body.overrun)
+			return;
+		recording->nr_rings = MAX(recording->nr_rings, ring + 1);
+	}
+}
+
 /* The build-id feature consists of these same records, with their headers. */
 static void apply_build_id(struct recording *recording, const union perf_event *raw)
 {
@@ -221,6 +236,9 @@ bool header__apply_record(struct recording *recording, const union perf_event *r
 		return true;
 	case PERF_RECORD_EVENT_UPDATE:
 		apply_update(recording, body);
+		return true;
+	case PERF_RECORD_ID_INDEX:
+		apply_id_index(recording, body);
 		return true;
 	case PERF_RECORD_HEADER_FEATURE:
 		apply_feature(recording, body);

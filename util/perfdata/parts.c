@@ -90,6 +90,18 @@ static bool note_times(struct parts *parts, struct part *part, GError **err)
 	return result != SCAN_ERROR;
 }
 
+/* perf makes a file for each ring, and numbers them from 0. An archive keeps no numbers. */
+static void check_numbers(const struct source *source, struct recording *recording,
+			  struct diag *diag)
+{
+	if (!source->end_of_parts ||
+	    source->first_missing_part >= MAX(source->end_of_parts, recording->nr_rings))
+		return;
+	recording->is_cut_short = true;
+	diag__warn(diag, "%s lacks its file data.%" PRIu64 ", so costs may be too low: restore it",
+		   source->name, source->first_missing_part);
+}
+
 struct parts *parts__open(struct source *source, struct recording *recording, struct diag *diag,
 			  GError **err)
 {
@@ -97,6 +109,7 @@ struct parts *parts__open(struct source *source, struct recording *recording, st
 
 	parts->recording = recording;
 	parts->diag = diag;
+	check_numbers(source, recording, diag);
 	vec__for_each(file, &source->parts) {
 		if (!vec__push(&parts->files, (struct part){ *file })) {
 			fail_memory(err);

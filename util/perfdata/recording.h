@@ -87,6 +87,8 @@ struct recording {
 	struct walk_setup setup;
 	/* The reader has found that its samples end early. */
 	bool is_cut_short;
+	/* How many rings perf read, or 0 if it does not say. */
+	u64 nr_rings;
 
 	/* Each feature's bytes, in the producer's byte order. A missing one has NULL data. */
 	struct bytes features[NR_FEATURES];
