@@ -13,6 +13,7 @@ from harness import PERF_SF, compiled, in_env, lacking, need_root, need_tool, pe
 from heaps import accounts, heap_program, reported
 from recordings import finish, record, recorder, running, samples, stop, under, wait_until
 from rotation import finished_files
+from runtimes import go_program
 from stacks import Stacks
 from waits import costs_by
 
@@ -254,3 +255,15 @@ def test_a_sanitizer_finds_no_fault_with_the_hooks(sanitizer):
 def test_python_says_when_its_pools_are_not_seen():
     assert "-X dev" in record("--heap", "/usr/bin/python3", "-X", "dev", "-c", "pass").stderr
     assert "missing" not in record("--heap", "/usr/bin/python3", "-c", "pass").stderr
+
+
+@pytest.mark.parametrize("source", ["calls-c.go", "nap.go"])
+@pytest.mark.parametrize("shell", [(), ("sh", "-c", '"$0"; true')])
+def test_gos_heap_is_said_to_be_unseen(source, shell):
+    """The second program is static."""
+    said = perf_sf("record", "--heap", "--", *shell, go_program("system", source), check=False)
+    assert said.stderr.count("cannot see Go's own heap") == 1
+
+
+def test_other_programs_get_no_warning_about_go():
+    assert "Go's" not in record("--heap", "true").stderr

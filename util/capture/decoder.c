@@ -509,6 +509,8 @@ void capture_decoder__note_process(void *context, struct process *process, bool 
 
 	if (is_new)
 		begin_tracing(decoder, process, &interpreter.layout);
+	if (!has_ended && decoder->events->heap)
+		heap_decoder__notice(&decoder->heap, process);
 	if (is_new && decoder->events->heap)
 		heap_decoder__describe(&decoder->heap, process->pid);
 	if (decoder->events->bpf && (described != process->described || is_new))

@@ -58,6 +58,14 @@ void heap_decoder__tick(struct heap_decoder *decoder, u64 time)
 	}
 }
 
+void heap_decoder__notice(const struct heap_decoder *decoder, const struct process *process)
+{
+	const struct mapping *map = address_space__find(process->space, process->newest_mapping);
+
+	if (map && map->object->kind == OBJECT_FILE)
+		heap_source__check_code(decoder->events->heap, object__image(map->object));
+}
+
 void heap_decoder__describe(struct heap_decoder *decoder, pid_t pid)
 {
 	const struct hooked_program *program = pid_map__find(&decoder->programs, pid);

@@ -25,6 +25,8 @@ bool heap_decoder__decode(struct heap_decoder *decoder, struct drained_record *d
 /* Takes each of the kernel's records. */
 void heap_decoder__follow(struct heap_decoder *decoder, const struct record *record);
 void heap_decoder__tick(struct heap_decoder *decoder, u64 time);
+/* Looks at the code that @process has just mapped. */
+void heap_decoder__notice(const struct heap_decoder *decoder, const struct process *process);
 /* Tells the hooks of @pid about the interpreter that it has now, if any. */
 void heap_decoder__describe(struct heap_decoder *decoder, pid_t pid);
 

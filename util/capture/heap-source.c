@@ -6,6 +6,7 @@
 
 #include "util/bpf/heap-probes.h"
 #include "util/object/needed.h"
+#include "util/runtime/runtime.h"
 
 /* Beyond this backlog, allocations are dropped. If all are taken, the program waits instead. */
 #define MAX_SAMPLED_BACKLOG (128 << 20)
@@ -23,6 +24,33 @@ static char *find_static_program(const char *command)
 		       NULL;
 }
 
+void heap_source__check_code(const struct heap_source *source, const struct image *image)
+{
+	const char *warning = runtimes__heap_warning(image);
+
+	if (warning)
+		diag__warn(source->options->diag, "%s", warning);
+}
+
+static void check_program(const struct heap_source *source, const char *path)
+{
+	AUTO(image) *image = image__open(path, NULL);
+
+	heap_source__check_code(source, image);
+}
+
+/* Uprobes may fail before any mapping is seen, and their error would not give the real cause. */
+static void check_probed_programs(const struct heap_source *source)
+{
+	if (source->static_program)
+		check_program(source, source->static_program);
+	vec__for_each(pid, &source->options->pids) {
+		g_autofree char *path = g_strdup_printf("/proc/%d/exe", *pid);
+
+		check_program(source, path);
+	}
+}
+
 struct heap_source *heap_source__new(const struct capture_options *options, GError **err)
 {
 	AUTO(heap_source) *source = g_new0(struct heap_source, 1);
@@ -30,6 +58,7 @@ struct heap_source *heap_source__new(const struct capture_options *options, GErr
 	source->options = options;
 	if (capture_options__launch(options))
 		source->static_program = find_static_program(options->command[0]);
+	check_probed_programs(source);
 	if (capture_options__launch(options) && !source->static_program)
 		source->preload = heap_preload__new(options->heap_interval, options->clock, err);
 	else if (!(source->probes = heap_probes__new(options->heap_interval, err)))

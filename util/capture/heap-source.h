@@ -40,6 +40,8 @@ void heap_source__set_sampling(struct heap_source *source, bool is_sampling);
 void heap_source__drain(struct heap_source *source, struct ring_drain *drain);
 
 /* Any thread may call the rest. */
+/* Warns if @image, which may be NULL, has a runtime whose heap cannot be seen. */
+void heap_source__check_code(const struct heap_source *source, const struct image *image);
 u64 heap_source__lost(const struct heap_source *source);
 /* Makes the next walk that meets this code report it again. */
 void heap_source__forget_code(const struct heap_source *source, u64 code);

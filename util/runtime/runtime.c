@@ -81,3 +81,13 @@ struct code_table *code_table__open(const struct image *image)
 			table = runtime->code_table->open(image);
 	return table;
 }
+
+const char *runtimes__heap_warning(const struct image *image)
+{
+	g_autofree struct code_table *table = code_table__open(image);
+
+	for_each_runtime(runtime)
+		if (table && table->ops == runtime->code_table)
+			return runtime->heap_warning;
+	return NULL;
+}

@@ -10,6 +10,7 @@
 
 struct code_table_ops;
 struct frame_walker_ops;
+struct image;
 struct interpreter_ops;
 
 /* What the name in a JIT file says of a function that may have been compiled many times. */
@@ -31,6 +32,8 @@ struct runtime {
 	const char *naming_remedy;
 	/* A native function that stands for whatever it interprets, and what to do about that. */
 	const char *interpreter_function, *interpreter_remedy;
+	/* What to say if its heap passes no hook of --heap. Its code table gives it away. */
+	const char *heap_warning;
 	/* Without this, the instructions of its generated code are read for each frame. */
 	bool keeps_frame_pointers;
 
@@ -68,5 +71,7 @@ const struct runtime *runtime__find(const char *name);
 /* These ask each runtime in turn. */
 bool runtimes__parse_name(struct bytes name, struct generated_name *parsed);
 const u8 *runtimes__known_code(struct bytes name, u64 size);
+/* Returns the heap_warning of a runtime that is linked into @image, or NULL. @image may be NULL. */
+const char *runtimes__heap_warning(const struct image *image);
 
 #endif

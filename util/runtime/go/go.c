@@ -152,6 +152,8 @@ static struct code_range find_enclosing(const struct code_table *base, u64 addre
 
 const struct runtime runtime_go = {
 	.name = "go",
+	.heap_warning =
+		"--heap cannot see Go's own heap, only what C code allocates: use Go's runtime/pprof for that",
 	.code_table = &(const struct code_table_ops){ go_table__open, find_row, for_each_function,
 						      find_places, find_enclosing },
 };
