@@ -236,7 +236,7 @@ static bool act_on_file(struct cache_command *command, int key, const char *name
 	id = cache__id_of(object);
 	if (key == 'r')
 		return remove_matching(command, &id, NULL, err);
-	if (!(key == 'u' ? cache__replace : cache__store)(command->cache, object, err))
+	if (!(key == 'u' ? cache__replace : cache__improve)(command->cache, object, err))
 		return false;
 	if (command->verbose)
 		print_build(key == 'u' ? "Updated " : "Added ", id, origin);

@@ -104,7 +104,6 @@ def test_a_stripped_copy_gets_names_by_update_or_from_a_debug_file(option, file)
     run("strip", "one", "-o", "app")
     perf_sf("record", "-e", "cpu-clock:u", "--", "./app")
     os.unlink("app")
-    manage("-a", "one")
     assert " hot_one" not in perf_sf("script").stdout
     manage(option, file)
     assert " hot_one" in perf_sf("script").stdout
@@ -250,3 +249,22 @@ def test_of_two_rotating_recorders_the_last_removes_an_entry():
                 recorder.rotate()
         assert cached() == ["one"]
     assert cached() == []
+
+
+def test_adding_keeps_the_better_copy(cache):
+    whole = install("one").read_bytes()
+    run("strip", "one", "-o", "bare")
+    run("strip", "-g", "one", "-o", "named")
+    run("strip", "--keep-section=.debug_*", "one", "-o", "lined")
+
+    def add(name):
+        said = perf_sf("buildid-cache", "--add", name).stderr
+        stored, = cache.glob(".build-id/*/*/elf")
+        return stored.read_bytes(), said
+
+    named = Path("named").read_bytes()
+    assert add("bare") == (Path("bare").read_bytes(), "")
+    assert add("named") == add("bare") == (named, "")
+    stored, said = add("lined")
+    assert stored == named and "--update replaces it" in said
+    assert add("one") == add("named") == (whole, "")

@@ -13,6 +13,13 @@
 
 #define MAX_ENTRIES_PER_OBJECT (MAX_JIT_GENERATIONS * (NR_JIT_KINDS + 1))
 
+/* What happens to a file of the same build that the cache has already. */
+enum stored_copy {
+	COPY_STAYS,
+	BETTER_COPY_STAYS,
+	COPY_IS_REPLACED,
+};
+
 struct stored_file {
 	/* The original path, which names the entry's directory. */
 	const char *origin;
@@ -160,15 +167,44 @@ static bool is_stored(const struct stored_file *entry, const char *path)
 	       holds_build(path, &entry->image->build_id);
 }
 
-static bool store_entry(struct cache *cache, const struct stored_file *entry, bool replace,
-			GError **err)
+/* Returns a bit for each source of names that stripping may remove. */
+static u32 names_in(const struct image *image)
+{
+	static const char *const sections[] = { ".symtab", ".debug_line", ".debug_info" };
+	u32 set = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		set |= !!image__section(image, sections[i]) << i;
+	return set;
+}
+
+/* If each of the two has something that the other lacks, the user must choose. */
+static bool is_better(const struct stored_file *entry, const char *path, struct diag *diag)
+{
+	AUTO(image) *stored = entry->image ? image__open(path, NULL) : NULL;
+
+	if (!stored || !(names_in(entry->image) & ~names_in(stored)))
+		return false;
+	if (!(names_in(stored) & ~names_in(entry->image)))
+		return true;
+	diag__warn(
+		diag,
+		"the cache keeps its copy of %s, which was stripped in another way: --update replaces it",
+		entry->origin);
+	return false;
+}
+
+static bool store_entry(struct cache *cache, const struct stored_file *entry, enum stored_copy copy,
+			struct diag *diag, GError **err)
 {
 	g_autofree char *path = cache__path(cache, &entry->id, entry->kind);
 
 	if (!cache__claim(cache, entry->origin, &entry->id, err))
 		return false;
-	if ((!replace && is_stored(entry, path)) || link_packaged_file(entry, path) ||
-	    write_copy(entry, path, err))
+	if (copy != COPY_IS_REPLACED && is_stored(entry, path) &&
+	    (copy == COPY_STAYS || !is_better(entry, path, diag)))
+		return true;
+	if (link_packaged_file(entry, path) || write_copy(entry, path, err))
 		return true;
 	cache__remove_if_empty(cache, &entry->id);
 	return false;
@@ -245,7 +281,8 @@ struct object *cache__open_file(struct object_set *set, const char *path, const 
 	return object;
 }
 
-static bool store_object(struct cache *cache, struct object *object, bool replace, GError **err)
+static bool store_object(struct cache *cache, struct object *object, enum stored_copy copy,
+			 GError **err)
 {
 	__attribute__((cleanup(stored_files__release))) struct stored_files entries = {};
 	struct object_state *state = state_of(object);
@@ -260,19 +297,24 @@ static bool store_object(struct cache *cache, struct object *object, bool replac
 	else
 		list_images(&entries, state, id);
 	for (u32 i = 0; i < entries.nr; i++)
-		if (!store_entry(cache, &entries.at[i], replace, err))
+		if (!store_entry(cache, &entries.at[i], copy, state->set->options.diag, err))
 			return false;
 	return true;
 }
 
 bool cache__store(struct cache *cache, struct object *object, GError **err)
 {
-	return store_object(cache, object, false, err);
+	return store_object(cache, object, COPY_STAYS, err);
+}
+
+bool cache__improve(struct cache *cache, struct object *object, GError **err)
+{
+	return store_object(cache, object, BETTER_COPY_STAYS, err);
 }
 
 bool cache__replace(struct cache *cache, struct object *object, GError **err)
 {
-	return store_object(cache, object, true, err);
+	return store_object(cache, object, COPY_IS_REPLACED, err);
 }
 
 static void list_jit_files(struct stored_files *entries, struct object_state *state)

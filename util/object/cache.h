@@ -13,6 +13,8 @@
  * sample hit it. An object with nothing to store succeeds.
  */
 bool cache__store(struct cache *cache, struct object *object, GError **err);
+/* Does the same, but in place of a file of that build which has been stripped of more. */
+bool cache__improve(struct cache *cache, struct object *object, GError **err);
 /* Does the same, but in place of any file of that build which the cache has. */
 bool cache__replace(struct cache *cache, struct object *object, GError **err);
 /* Adds the ELF file at @path to @set, so that it can be stored under the path @origin. */
