@@ -203,3 +203,22 @@ def test_a_setuid_command_is_not_counted_and_that_is_said(as_nobody):
     Path(shutil.copy("/usr/bin/true", "special")).chmod(0o4755)
     assert "is setuid" in as_nobody(*FAULTS, "./special", command="stat").stderr
     assert "setuid" not in as_nobody(*FAULTS, "true", command="stat").stderr
+
+
+def interrupted(*arguments):
+    """What a count without an end has said, when it is ended after its first interval."""
+    with running(PERF_SF, "stat", "-I10", *FAULTS, *arguments) as counter:
+        first = counter.stderr.readline()
+        counter.send_signal(signal.SIGINT)
+        finish(counter)
+    return first
+
+
+def test_a_count_without_an_end_says_what_it_counts(cgroup):
+    sentence = "perf-sf: counting events in the {}; press Ctrl-C to end\n"
+    assert interrupted("-G", cgroup.name) == sentence.format("cgroups of -G")
+    with running("sleep", 600) as target:
+        assert interrupted("-p", target.pid) == sentence.format("processes of -p")
+        assert rows(interrupted("-x,", "-p", target.pid))[0][3] == "page-faults:u"
+        for end in ["--timeout", 10], ["-I10", "--interval-count=1"], ["true"]:
+            assert "Ctrl-C" not in perf_sf("stat", "-p", target.pid, *end).stderr

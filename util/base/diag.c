@@ -92,6 +92,22 @@ void diag__warn(struct diag *diag, const char *format, ...)
 	pthread_mutex_unlock(&diag->lock);
 }
 
+void diag__tell(struct diag *diag, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	if (!diag || !diag->print)
+		return;
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	pthread_mutex_lock(&diag->lock);
+	erase_bar(diag);
+	fprintf(stderr, "perf-sf: %s\n", text);
+	pthread_mutex_unlock(&diag->lock);
+}
+
 const GPtrArray *diag__warnings(const struct diag *diag)
 {
 	return diag->warnings;

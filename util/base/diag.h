@@ -16,6 +16,8 @@ DEFINE_AUTO(diag)
 
 /* Reports a warning of one line. The same text is reported only once. */
 void diag__warn(struct diag *diag, const char *format, ...) __printf(2, 3);
+/* Prints a line that is no warning, if @diag prints at all. */
+void diag__tell(struct diag *diag, const char *format, ...) __printf(2, 3);
 /* Returns the distinct warnings so far, in order. No other thread may be adding one. */
 const GPtrArray *diag__warnings(const struct diag *diag);
 

@@ -199,6 +199,27 @@ static bool attach(struct stat_run *run, bool on_exec, GError **err)
 	return true;
 }
 
+static const char *describe_target(const struct stat_options *options)
+{
+	const struct capture_options *target = &options->capture;
+
+	if (capture_options__attach(target))
+		return target->pids.nr ? "the processes of -p" : "the threads of -t";
+	if (options->cgroups)
+		return "the cgroups of -G";
+	return target->cpus ? "the CPUs of -C" : "the whole machine";
+}
+
+/* A count that nothing is due to end would look hung. A program may be parsing CSV or JSON. */
+static void announce(const struct stat_options *options)
+{
+	if (options->capture.command || options->capture.duration || options->max_intervals ||
+	    ((options->separator || options->json) && !isatty(STDERR_FILENO)))
+		return;
+	diag__tell(options->capture.diag, "counting events in %s; press Ctrl-C to end",
+		   describe_target(options));
+}
+
 static bool start(struct stat_run *run, GError **err)
 {
 	const struct capture_options *target = &run->options->capture;
@@ -212,6 +233,7 @@ static bool start(struct stat_run *run, GError **err)
 		counting__enable(run->counting);
 	if (target->command && !workload__start(&run->workload, err))
 		return false;
+	announce(run->options);
 	if (target->delay && wait_until(run, target->delay)) {
 		run->start = clock__now(CLOCK_MONOTONIC);
 		counting__enable(run->counting);
