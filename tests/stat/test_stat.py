@@ -222,3 +222,10 @@ def test_a_count_without_an_end_says_what_it_counts(cgroup):
         assert rows(interrupted("-x,", "-p", target.pid))[0][3] == "page-faults:u"
         for end in ["--timeout", 10], ["-I10", "--interval-count=1"], ["true"]:
             assert "Ctrl-C" not in perf_sf("stat", "-p", target.pid, *end).stderr
+
+
+@pytest.mark.parametrize("mode", [0o4755, 0o2755, 0o755])
+def test_a_setuid_descendant_is_named_too(as_nobody, mode):
+    Path(shutil.copy("/usr/bin/sleep", "special")).chmod(mode)
+    said = as_nobody(*FAULTS, "sh", "-c", "(./special 2; true); true", command="stat").stderr
+    assert said.count("does not count for special, which is setuid") == (mode != 0o755)

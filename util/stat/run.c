@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "util/capture/privileged.h"
 #include "util/capture/target.h"
 #include "util/capture/workload.h"
 #include "util/stat/print.h"
+#include "util/stat/uncounted.h"
 #include "util/process/task.h"
 
 /* No signal tells that another's process has ended, so it is looked at this often. */
@@ -21,6 +21,7 @@ struct stat_run {
 	struct counts *counts;
 	struct counting *counting;
 	struct workload workload;
+	struct uncounted_watch *uncounted;
 	u64 start, nr_intervals;
 	struct rusage usage_before;
 	struct stat_reading latest, previous;
@@ -84,7 +85,9 @@ static bool wait_until(struct stat_run *run, u64 time)
 	sigset_t signals = awaited_signals();
 
 	while (!told_to_stop && !has_ended(run)) {
-		u64 now = clock__now(CLOCK_MONOTONIC) - run->start, left = MIN(time - now, longest);
+		u64 next_look = uncounted_watch__look(run->uncounted, run->workload.pid);
+		u64 now = clock__now(CLOCK_MONOTONIC) - run->start;
+		u64 left = MIN(time - now, MIN(longest, next_look));
 		struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
 					    (long)(left % NSEC_PER_SEC) };
 		int number;
@@ -272,9 +275,10 @@ static bool measure(struct stat_run *run, GError **err)
 }
 
 /* The command is forked first, so it keeps the user's signal mask and limit on descriptors. */
-static bool run_once(struct counts *counts, int *exit_status, GError **err)
+static bool run_once(struct counts *counts, struct uncounted_watch *uncounted, int *exit_status,
+		     GError **err)
 {
-	struct stat_run run = { counts->options, counts };
+	struct stat_run run = { counts->options, counts, .uncounted = uncounted };
 	char **command = run.options->capture.command;
 	sigset_t signals = awaited_signals(), mask;
 	struct rlimit limit = {};
@@ -303,28 +307,14 @@ static bool run_hook(const char *option, const char *command, GError **err)
 	return !command || !system(command) || fail(err, "%s '%s' failed", option, command);
 }
 
-/* The kernel closes a process's counters when it gains privileges. */
-static void check_command(const struct capture_options *target)
-{
-	g_autofree char *path =
-		capture_options__launch(target) ? g_find_program_in_path(target->command[0]) : NULL;
-	struct stat status;
-
-	if (path && geteuid() && program__is_privileged(path, &status) &&
-	    status.st_uid != geteuid())
-		diag__warn(
-			target->diag,
-			"the kernel does not count for %s, which is setuid or otherwise privileged; count it as root",
-			path);
-}
-
 bool stat__run(const struct stat_options *options, int *exit_status, GError **err)
 {
 	AUTO(counts) *counts = counts__new(options, err);
+	struct uncounted_watch uncounted;
 
 	if (!counts)
 		return false;
-	check_command(&options->capture);
+	uncounted_watch__init(&uncounted, &options->capture);
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		if (stops_counting(stop_signals[i]))
 			signal(stop_signals[i], note_stop);
@@ -332,7 +322,8 @@ bool stat__run(const struct stat_options *options, int *exit_status, GError **er
 		if (options->sync)
 			sync();
 		if (!run_hook("--pre", options->before, err) ||
-		    !run_once(counts, exit_status, err) || !run_hook("--post", options->after, err))
+		    !run_once(counts, &uncounted, exit_status, err) ||
+		    !run_hook("--post", options->after, err))
 			return false;
 		if (!options->runs) {
 			counts__print(counts);
