@@ -36,14 +36,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->next = state->argc;
 		break;
 	case 'd':
-		request->interval = MAX(parse_duration("-d", arg, NSEC_PER_SEC), LEAST_INTERVAL);
+		request->options.interval =
+			MAX(parse_duration("-d", arg, NSEC_PER_SEC), LEAST_INTERVAL);
 		break;
 	case 'E':
-		request->entries = command__number("-E", arg, 1, INT32_MAX);
+		request->options.entries = command__number("-E", arg, 1, INT32_MAX);
 		break;
 	case 'z':
 	case OPT_NO_DECAY:
-		request->decay = key == 'z' ? DECAY_AT_ONCE : DECAY_NEVER;
+		request->options.decay = key == 'z' ? DECAY_AT_ONCE : DECAY_NEVER;
 		break;
 	case 'g':
 		request->wants_chains = true;
@@ -119,7 +120,7 @@ void top_request__parse(struct top_request *request, int argc, char **argv)
 
 	*request = (struct top_request){ .sampling.clock = CLOCK_MONOTONIC,
 					 .capture.options = sampling,
-					 .interval = DEFAULT_INTERVAL };
+					 .options.interval = DEFAULT_INTERVAL };
 	report__init(&request->report);
 	view->branch_view = BRANCHES_IGNORED;
 	parse(request, argc, argv);

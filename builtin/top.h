@@ -5,23 +5,13 @@
 
 #include "builtin/capture-options.h"
 #include "builtin/report.h"
-
-enum decay {
-	DECAY_SLOWLY,
-	DECAY_AT_ONCE,
-	DECAY_NEVER,
-	NR_DECAYS
-};
+#include "util/top/session.h"
 
 struct top_request {
 	struct report report;
 	struct capture_options sampling;
 	struct capture_request capture;
-	/* The nanoseconds from one table to the next. */
-	u64 interval;
-	/* It is 0 if the user gave no number. */
-	u32 entries;
-	enum decay decay;
+	struct top_options options;
 	bool wants_chains;
 };
 
