@@ -3,10 +3,8 @@
 
 #include "builtin/builtin.h"
 #include "builtin/option-values.h"
-#include "util/base/text.h"
 #include "util/export/archive.h"
-#include "util/object/cache.h"
-#include "util/object/kcore.h"
+#include "util/object/cache-upkeep.h"
 
 #define NO_LIMIT UINT64_MAX
 
@@ -18,17 +16,14 @@ enum {
 };
 
 struct cache_command {
-	struct object_options options;
-	struct cache *cache;
+	struct cache_upkeep upkeep;
 	/* The options that change the cache or print something, in the order given. */
 	VEC(struct cache_action {
 		int key;
 		const char *argument;
 	})
 	actions;
-	u64 max_size, max_age;
-	pid_t target;
-	bool verbose, dry_run, fetches;
+	bool fetches;
 };
 
 static const struct argp_option cache_options[] = {
@@ -59,7 +54,8 @@ static void parse_limits(struct cache_command *command, const char *text)
 	bool valid = *limits;
 
 	for (char **limit = limits; *limit; limit++)
-		valid &= parse_size_or_time(*limit, &command->max_size, &command->max_age);
+		valid &= parse_size_or_time(*limit, &command->upkeep.max_size,
+					    &command->upkeep.max_age);
 	if (!valid)
 		command__usage_error(
 			"--prune takes a size such as 2G, an age such as 30d, or both, not '%s'",
@@ -84,19 +80,19 @@ static error_t parse_cache_option(int key, char *arg, struct argp_state *state)
 	case 'k':
 		return vec__push(&command->actions, (struct cache_action){ key, arg }) ? 0 : ENOMEM;
 	case 'n':
-		command->dry_run = true;
+		command->upkeep.dry_run = true;
 		return 0;
 	case 'f':
-		command->options.force = true;
+		command->upkeep.options.force = true;
 		return 0;
 	case 'v':
-		command->verbose = true;
+		command->upkeep.verbose = true;
 		return 0;
 	case OPT_BUILDID_DIR:
-		command->options.buildid_dir = arg;
+		command->upkeep.options.buildid_dir = arg;
 		return 0;
 	case OPT_TARGET_NS:
-		command->target = command__number("--target-ns", arg, 1, INT_MAX);
+		command->upkeep.target = command__number("--target-ns", arg, 1, INT_MAX);
 		return 0;
 	case OPT_DEBUGINFOD:
 		command->fetches = true;
@@ -113,167 +109,52 @@ static const struct argp cache_argp = {
 	"Manage the cache of recorded builds, which perf shares. Lists have commas between items.",
 };
 
-static void print_build(const char *prefix, struct build_id id, const char *path)
+static bool list_missing(struct cache_upkeep *upkeep, const char *path, GError **err)
 {
-	g_autofree char *shown = text__printable(path);
-
-	printf("%s%s %s\n", prefix, id.size ? build_id__text(&id).hex : "-", shown);
-}
-
-static void print_item(const struct cache_command *command, const struct cache_item *item)
-{
-	g_autoptr(GDateTime) used = g_date_time_new_from_unix_local(item->used / NSEC_PER_SEC);
-	g_autofree char *time = used ? g_date_time_format(used, "%F %T") : NULL;
-	g_autofree char *details = g_strdup_printf("%s %10" PRIu64 " ", time ?: "?", item->size);
-
-	print_build(command->verbose ? details : "", item->id, item->origin);
-}
-
-static bool remove_item(struct cache_command *command, const struct cache_item *item, GError **err)
-{
-	if (!command->dry_run && !cache__remove_item(command->cache, item, err))
-		return false;
-	if (command->dry_run || command->verbose)
-		print_build(command->dry_run ? "Would remove " : "Removed ", item->id,
-			    item->origin);
-	return true;
-}
-
-/* Removes the entries that have @id and @origin. Either may be NULL, which any entry has. */
-static bool remove_matching(struct cache_command *command, const struct build_id *id,
-			    const char *origin, GError **err)
-{
-	AUTO_CACHE_LISTING listing = {};
-
-	if (!cache__list(command->cache, &listing, err))
-		return false;
-	vec__for_each(item, &listing)
-		if ((!id || build_id__equal(id, &item->id)) &&
-		    (!origin || !strcmp(origin, item->origin)) && !remove_item(command, item, err))
-			return false;
-	return true;
-}
-
-static bool prune(struct cache_command *command, GError **err)
-{
-	u64 now = clock__now(CLOCK_REALTIME), size = 0;
-	AUTO_CACHE_LISTING listing = {};
-
-	if (!cache__list(command->cache, &listing, err))
-		return false;
-	vec__for_each(item, &listing)
-		size += item->size;
-	vec__for_each(item, &listing) {
-		if (size <= command->max_size && now - MIN(item->used, now) <= command->max_age)
-			break;
-		if (!remove_item(command, item, err))
-			return false;
-		size -= item->size;
-	}
-	return true;
-}
-
-static bool list(struct cache_command *command, GError **err)
-{
-	AUTO_CACHE_LISTING listing = {};
-
-	if (!cache__list(command->cache, &listing, err))
-		return false;
-	vec__for_each(item, &listing)
-		print_item(command, item);
-	return true;
-}
-
-static void print_if_missing(struct object *object, void *context)
-{
-	if (!cache__has(((struct cache_command *)context)->cache, object))
-		print_build("", cache__id_of(object), object->path);
-}
-
-static bool list_missing(struct cache_command *command, const char *path, GError **err)
-{
-	const struct read_options options = { .diag = command->options.diag,
-					      .force = command->options.force,
-					      .buildid_dir = command->options.buildid_dir };
+	const struct read_options options = { .diag = upkeep->options.diag,
+					      .force = upkeep->options.force,
+					      .buildid_dir = upkeep->options.buildid_dir };
 	AUTO(source) *source = source__open(path, err);
 
-	return source && export__visit_needed(source, &options, print_if_missing, command, err);
-}
-
-static bool add_kcore(struct cache_command *command, const char *path, GError **err)
-{
-	g_autofree char *copy =
-		cache__store_kcore(command->cache, path, command->options.force, err);
-
-	if (copy && command->verbose)
-		printf("The kernel's code is in %s\n", copy);
-	return copy;
-}
-
-/* Returns the path under which the cache files @name. The file need not exist any more. */
-static char *origin_of(const struct cache_command *command, const char *name)
-{
-	if (*name == '[')
-		return g_strdup(name);
-	if (command->target)
-		return g_canonicalize_filename(name, "/");
-	return realpath(name, NULL) ?: g_canonicalize_filename(name, NULL);
-}
-
-static bool act_on_file(struct cache_command *command, int key, const char *name, GError **err)
-{
-	AUTO(object_set) *objects = object_set__new(&command->options, NULL);
-	g_autofree char *origin = origin_of(command, name);
-	g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", command->target, origin);
-	struct object *object;
-	struct build_id id;
-
-	if (key == 'p')
-		return remove_matching(command, NULL, origin, err);
-	object = cache__open_file(objects, command->target ? inside : origin, origin, err);
-	if (!object)
-		return false;
-	id = cache__id_of(object);
-	if (key == 'r')
-		return remove_matching(command, &id, NULL, err);
-	if (!(key == 'u' ? cache__replace : cache__improve)(command->cache, object, err))
-		return false;
-	if (command->verbose)
-		print_build(key == 'u' ? "Updated " : "Added ", id, origin);
-	return true;
+	return source &&
+	       export__visit_needed(source, &options, cache_upkeep__print_if_missing, upkeep, err);
 }
 
 /* A file that fails does not keep the others from being handled. */
-static int act_on_files(struct cache_command *command, const struct cache_action *action)
+static int change_files(const struct cache_upkeep *upkeep, enum cache_change change,
+			const char *list)
 {
-	g_auto(GStrv) names = g_strsplit(action->argument, ",", 0);
+	g_auto(GStrv) names = g_strsplit(list, ",", 0);
 	int status = EXIT_SUCCESS;
 
 	for (char **name = names; *name; name++) {
 		g_autoptr(GError) err = NULL;
 
-		if (**name && !act_on_file(command, action->key, *name, &err))
+		if (**name && !cache_upkeep__change(upkeep, change, *name, &err))
 			status = command__fail(err);
 	}
 	return status;
 }
 
-static int act(struct cache_command *command, const struct cache_action *action)
+static int act(struct cache_upkeep *upkeep, const struct cache_action *action)
 {
+	static const enum cache_change changes[] = {
+		['a'] = CACHE_ADD, ['u'] = CACHE_UPDATE, ['r'] = CACHE_REMOVE, ['p'] = CACHE_PURGE
+	};
 	g_autoptr(GError) err = NULL;
 
 	if (action->key == 'P')
-		remove_matching(command, NULL, NULL, &err);
+		cache_upkeep__purge_all(upkeep, &err);
 	else if (action->key == OPT_PRUNE)
-		prune(command, &err);
+		cache_upkeep__prune(upkeep, &err);
 	else if (action->key == 'l')
-		list(command, &err);
+		cache_upkeep__list(upkeep, &err);
 	else if (action->key == 'M')
-		list_missing(command, action->argument, &err);
+		list_missing(upkeep, action->argument, &err);
 	else if (action->key == 'k')
-		add_kcore(command, action->argument, &err);
+		cache_upkeep__add_kcore(upkeep, action->argument, &err);
 	else
-		return act_on_files(command, action);
+		return change_files(upkeep, changes[action->key], action->argument);
 	return err ? command__fail(err) : EXIT_SUCCESS;
 }
 
@@ -283,7 +164,7 @@ static void check_actions(const struct cache_command *command)
 		command__usage_error(
 			"say what to do, such as --list; see perf-sf buildid-cache --help");
 	vec__for_each(action, &command->actions)
-		if (command->dry_run &&
+		if (command->upkeep.dry_run &&
 		    (action->key == 'a' || action->key == 'u' || action->key == 'k'))
 			command__usage_error("--dry-run is for removing, and not for -%c",
 					     action->key);
@@ -292,17 +173,19 @@ static void check_actions(const struct cache_command *command)
 static int buildid_cache(int argc, char **argv)
 {
 	AUTO(diag) *diag = diag__new(true);
-	struct cache_command command = { { diag }, .max_size = NO_LIMIT, .max_age = NO_LIMIT };
+	struct cache_command command = {
+		{ { diag }, .out = stdout, .max_size = NO_LIMIT, .max_age = NO_LIMIT }
+	};
 	int status = EXIT_SUCCESS;
 
 	command__parse(&cache_argp, argc, argv, &command);
 	check_actions(&command);
 	if (!command.fetches)
 		g_unsetenv("DEBUGINFOD_URLS");
-	command.cache = cache__new(&command.options, false);
+	command.upkeep.cache = cache__new(&command.upkeep.options, false);
 	vec__for_each(action, &command.actions)
-		status |= act(&command, action);
-	cache__free(command.cache);
+		status |= act(&command.upkeep, action);
+	cache__free(command.upkeep.cache);
 	vec__release(&command.actions);
 	return status;
 }
