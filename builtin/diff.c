@@ -143,7 +143,8 @@ static int format_of(const char *path)
 
 static struct diff *compare(const struct diff_request *request, GError **err)
 {
-	const struct import_options options = { &request->input->read };
+	/* The processes hold the command's exit status. */
+	const struct import_options options = { &request->input->read, .processes = true };
 	g_autoptr(GPtrArray) profiles =
 		g_ptr_array_new_full(request->input->paths->len, (GDestroyNotify)profile__free);
 	struct diff_runs sides[NR_DIFF_SIDES];
@@ -181,15 +182,22 @@ static bool print(const struct diff_request *request, const struct diff *diff, G
 	return true;
 }
 
-/* A log must say why the job failed, wherever the output went. */
-static void report_failures(const struct gate *gate, const struct diff *diff)
+/* A log must say why the job failed, or passed in doubt, wherever the output went. */
+static void report_verdicts(const struct gate *gate, const struct diff *diff)
 {
+	bool in_doubt = false;
+
 	vec__for_each(condition, &gate->conditions) {
 		g_autofree char *line = condition__describe(condition, diff);
 
-		if (condition->verdict == VERDICT_FAILED)
+		if (condition->verdict != VERDICT_WITHIN_LIMIT)
 			fprintf(stderr, "perf-sf: %s\n", line);
+		in_doubt |= condition->verdict == VERDICT_WITHIN_NOISE;
 	}
+	if (in_doubt)
+		fprintf(stderr,
+			"perf-sf: growth that is over its limit but within noise does not fail the gate: record more or longer runs%s\n",
+			diff->spread.paired ? "" : ", at least five a side and in turn");
 }
 
 static char *name_side(const GPtrArray *runs)
@@ -216,7 +224,7 @@ static bool write_diff(struct diff_request *request, GError **err)
 	request->output.out = output->file;
 	if (!print(request, diff, err) || !output__commit(output, err))
 		return false;
-	report_failures(&request->gate, diff);
+	report_verdicts(&request->gate, diff);
 	return true;
 }
 

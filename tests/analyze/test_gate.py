@@ -60,6 +60,64 @@ def test_one_slow_run_neither_hides_a_change_nor_makes_one():
         0, ["within noise"])
 
 
+def timed_gate(before, after, turns, *options):
+    """`turns` has the side of each run in the order of time. A unit of cost is ten samples."""
+    costs, files = {"b": list(before), "a": list(after)}, {"b": [], "a": []}
+    for turn, side in enumerate(turns):
+        samples = [Samples(10 * costs[side].pop(0), ["main"])]
+        files[side].append(profiles.recording(f"run{turn}", samples, start=(turn + 1) * 10**11))
+    return perf_sf("diff", "--fail-if=total>5%", *(options or ["--json"]), "--before", *files["b"],
+                   "--after", *reversed(files["a"]), check=False)
+
+
+SPELLS = [739, 486, 478, 497, 732], [1131, 801, 779, 821, 1208]
+
+
+@pytest.mark.parametrize("turns, paired", [
+    ("bababababa", True), ("baabbaabba", True), ("bbbbbaaaaa", False), ("bababbaaba", False),
+    ("babababab", False), ("babababa", False)])
+def test_runs_that_took_turns_are_judged_as_pairs(turns, paired):
+    result = timed_gate(*SPELLS, turns)
+    assert json.loads(result.stdout)["paired"] == paired
+    assert verdicts(result) == ((3, ["failed"]) if paired else (0, ["within noise"]))
+
+
+def test_the_margin_of_pairs_is_students():
+    before, after = [100, 200, 150, 120, 180], [130, 220, 200, 130, 190]
+    shares = [(a - b) / (a + b) for b, a in zip(before, after)]
+    least = statistics.mean(shares) - T_99[4] * statistics.stdev(shares) / 5 ** 0.5
+    total = json.loads(timed_gate(before, after, "ba" * 5).stdout)["total"]
+    assert total["change"] - total["margin"] == pytest.approx(least * (150 + 174) * 10**7, rel=1e-3)
+
+
+def test_one_slow_run_in_a_pair_neither_hides_a_change_nor_makes_one():
+    assert verdicts(timed_gate([100, 102, 98, 101, 130], [120, 123, 117, 121, 119], "ba" * 5)) == (
+        3, ["failed"])
+    assert verdicts(timed_gate([100, 102, 98, 101, 99], [101, 100, 99, 102, 300], "ba" * 5)) == (
+        0, ["within noise"])
+
+
+def test_growth_within_noise_is_told_wherever_the_output_goes():
+    said = gate(BEFORE, SCATTERED, "parse>10%", options=("-o", "comment.md")).stderr
+    assert "parse>10%: within noise: 1000 -> 1200 (+20.0%" in said and "more or longer runs" in said
+    assert gate(BEFORE, BEFORE, "parse>10%", options=("-o", "comment.md")).stderr == ""
+
+
+def test_a_command_that_failed_does_not_pass():
+    """A child of the command may fail."""
+    good = "sh -c 'sleep 0.1; exit 2'; exit 0"
+    for name, end in ("good", good), ("bad", "exit 1"), ("killed", "kill -KILL $$"):
+        perf_sf("record", "-e", "cpu-clock:u", "-N", "-o", name, "--", "sh", "-c",
+                f"while [ $((i += 1)) -lt 30000 ]; do :; done; {end}", check=False)
+    for sides, said in [(("good", "bad"), "bad exited with 1, unlike that of good"),
+                        (("bad", "good"), "bad exited with 1, unlike that of good"),
+                        (("bad", "killed"), "killed was killed by signal 9, unlike that of bad")]:
+        result = perf_sf("diff", *sides, "--fail-if", "total>5%", check=False)
+        assert result.returncode == 1 and f"{said}, so its cost cannot be judged" in result.stderr
+        assert said in perf_sf("diff", *sides).stdout
+    assert "total>5%: ok" in perf_sf("diff", "bad", "bad", "--fail-if", "total>5%").stdout
+
+
 def test_a_cost_must_pass_both_its_limit_and_noise():
     conditions = "total>5%", "parse>10%", "parse > 20 %", "self:main>0%", "app:main>7%"
     result = gate(BEFORE, SLOWER, *conditions)

@@ -460,6 +460,28 @@ def test_a_comparison_of_runs_agrees_with_the_text(tab, options):
     assert change == pytest.approx(functions[0][kind]["change"], abs=0.01)
 
 
+@in_one_browser
+@pytest.mark.parametrize("options", [(), ("--shares",)])
+def test_a_comparison_of_pairs_agrees_with_the_text(tab, options):
+    chance = random.Random(5)
+    sides = [], []
+    for run in range(10):
+        spell = 2 if run // 2 in (0, 3) else 1
+        samples = [profiles.Samples(int(200 * spell * (1 + run % 2 * n / 20) *
+                                        chance.uniform(1, 1.2) *
+                                        (2 if chance.random() < 0.05 else 1)), [f"f{n}"])
+                   for n in range(20)]
+        sides[run % 2].append(profiles.recording(f"run{run}", samples, start=(run + 1) * 10**11))
+    files = "--before", *sides[0], "--after", *reversed(sides[1])
+    result = json.loads(perf_sf("diff", "--json", *options, *files).stdout)
+    perf_sf("diff", "-o", "diff.html", *options, *files)
+    tab.open("diff.html")
+    tab.press("t")
+    noise = {row[4]: row[0].startswith("~") for row in tab.table()}
+    assert noise == {each["name"]: each["self"]["noise"] for each in result["functions"]}
+    assert result["paired"] and set(noise.values()) == {False, True}
+
+
 def test_report_opens_the_page_in_a_browser(standard):
     environment = {**os.environ, "BROWSER": "cp -p -t opened", "TMPDIR": os.getcwd()}
     os.mkdir("opened")

@@ -48,7 +48,7 @@ def library(path, names):
                                       for label, name in zip(labels, names) if label != name))
 
 
-def recording(directory, samples=STANDARD, lost=0):
+def recording(directory, samples=STANDARD, lost=0, start=10**9):
     """Writes perf.data, and the libapp.so that it names. Threads count from PID."""
     directory = Path(directory).absolute()
     directory.mkdir(exist_ok=True)
@@ -63,7 +63,7 @@ def recording(directory, samples=STANDARD, lost=0):
     data.mmap(2, PID, BASE, 1 << 28, directory / "libapp.so")
     if lost:
         data.add_with_id(perfdata.LOST, data.pack("QQ", 1, lost), PID, 3)
-    time = 10**9
+    time = start
     for group in samples:
         for _ in range(group.count):
             data.sample(time, PID, [address[name] for name in reversed(group.stack)], group.period,

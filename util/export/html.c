@@ -105,6 +105,10 @@ static void write_comparison(struct json_writer *json, const struct html_compari
 	json__real(json, "maxPeriod", diff->max_period);
 	json__real(json, "sigmas", diff->spread.sigmas);
 	json__real(json, "trimmedSigmas", diff->spread.trimmed_sigmas);
+	json__begin_array(json, "pairs");
+	for (u32 i = 0; diff->spread.paired && i < 2 * diff->nr_runs[DIFF_BEFORE]; i++)
+		json__count(json, NULL, diff->run_order[i]);
+	json__end_array(json);
 	json__end_object(json);
 }
 

@@ -86,6 +86,8 @@ static struct amount side_of(const struct diff *diff, const struct diff_cost *co
 
 static const char *noise_legend(const struct diff *diff)
 {
+	if (diff->spread.paired)
+		return ", as the mean of the runs. ~ marks a change within the noise of their pairs.";
 	if (diff->spread.sigmas)
 		return ", as the mean of the runs. ~ marks a change that is within their noise.";
 	return diff->noise_sigmas ? ". ~ marks a change that is within sampling noise." : ".";
@@ -356,6 +358,7 @@ void diff__print_json(const struct diff *diff, const struct diff_output *output)
 	json__text(&json, "event", diff->metric->name);
 	json__text(&json, "unit", diff->metric->unit);
 	json__bool(&json, "shares", diff->shares);
+	json__bool(&json, "paired", diff->spread.paired);
 	json__begin_array(&json, "notes");
 	for (guint i = 0; i < diff->notes->len; i++)
 		json__text(&json, NULL, diff->notes->pdata[i]);

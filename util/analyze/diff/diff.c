@@ -5,6 +5,7 @@
 
 #include "util/analyze/graph/cost-graph.h"
 #include "util/analyze/diff/diff-match.h"
+#include "util/analyze/diff/runs.h"
 #include "util/analyze/select/notes.h"
 
 /* Sampling alone gives a change of more than three standard errors to one function in 370. */
@@ -17,6 +18,8 @@ struct run_costs {
 	struct cost sums[NR_DIFF_SIDES];
 	/* This is of percentages of each run's total, if shares are compared. */
 	struct spread spreads[NR_DIFF_SIDES];
+	/* This means something only if the runs were taken in turn. */
+	struct pairs pairs;
 };
 
 struct function_costs {
@@ -73,7 +76,7 @@ static struct diff_cost compare_costs(const struct diff *diff, const struct run_
 	/* A few runs can agree by luck, so the margin is never less than that of sampling. */
 	cost.margin =
 		fmax(cost.margin, spread_test__margin(&diff->spread, &costs->spreads[DIFF_BEFORE],
-						      &costs->spreads[DIFF_AFTER]));
+						      &costs->spreads[DIFF_AFTER], &costs->pairs));
 	cost.noise = fabs(cost.change) <= cost.margin;
 	return cost;
 }
@@ -83,6 +86,9 @@ static void add_cost(struct run_costs *costs, enum diff_side side, struct cost c
 	costs->sums[side].value += cost.value;
 	costs->sums[side].samples += cost.samples;
 	spread__add(&costs->spreads[side], (double)cost.value * scale);
+	if (side == DIFF_AFTER)
+		pairs__add(&costs->pairs, costs->spreads[DIFF_BEFORE].latest,
+			   costs->spreads[DIFF_AFTER].latest);
 }
 
 static bool add_run(struct diff *diff, u32 run, struct run_costs *total,
@@ -161,14 +167,13 @@ static bool compare_functions(struct diff *diff, bool by_inclusive, GError **err
 
 	if (!functions)
 		return fail_memory(err);
-	for (u32 run = 0; run < nr_runs; run++)
-		if (!add_run(diff, run, &total, functions, err))
+	for (u32 i = 0; i < nr_runs; i++)
+		if (!add_run(diff, diff->run_order[i], &total, functions, err))
 			return false;
 	diff->metric = &metrics[DIFF_AFTER];
 	if (diff->max_period &&
 	    (has_sampling_noise(&metrics[DIFF_BEFORE]) || has_sampling_noise(&metrics[DIFF_AFTER])))
 		diff->noise_sigmas = NOISE_SIGMAS;
-	diff->spread = spread_test__new(diff->nr_runs[DIFF_BEFORE], diff->nr_runs[DIFF_AFTER]);
 	if (diff->spread.sigmas && nr_runs < ENOUGH_RUNS)
 		g_ptr_array_add(
 			diff->notes,
@@ -272,6 +277,20 @@ static bool match_profiles(struct diff *diff, const struct diff_runs *sides,
 	return diff->profile;
 }
 
+/* The test is chosen by how the runs were made, before any cost is looked at. */
+static void study_runs(struct diff *diff, const struct diff_runs *sides)
+{
+	u32 before = sides[DIFF_BEFORE].nr, after = sides[DIFF_AFTER].nr;
+	char *failure = diff_runs__failure(sides);
+
+	diff->run_order = g_new(u32, before + after);
+	diff->spread = diff_runs__pair(sides, diff->run_order) ? spread_test__of_pairs(before) :
+								 spread_test__new(before, after);
+	diff->failed_run = failure;
+	if (failure)
+		g_ptr_array_add(diff->notes, failure);
+}
+
 struct diff *diff__new_of_runs(const struct diff_runs sides[NR_DIFF_SIDES],
 			       const struct diff_options *options, GError **err)
 {
@@ -282,6 +301,7 @@ struct diff *diff__new_of_runs(const struct diff_runs sides[NR_DIFF_SIDES],
 	diff->before_scale = 1;
 	for (enum diff_side side = 0; side < NR_DIFF_SIDES; side++)
 		diff->nr_runs[side] = sides[side].nr;
+	study_runs(diff, sides);
 	if (!match_profiles(diff, sides, options, err) ||
 	    !compare_functions(diff, options->by_inclusive, err))
 		return NULL;
@@ -302,5 +322,6 @@ void diff__free(struct diff *diff)
 	g_clear_pointer(&diff->profile, profile__free);
 	g_ptr_array_unref(diff->notes);
 	vec__release(&diff->entries);
+	g_free(diff->run_order);
 	g_free(diff);
 }

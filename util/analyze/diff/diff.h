@@ -72,10 +72,17 @@ struct diff {
 	/* This holds both inputs with their functions matched, and has one metric for each side. */
 	struct profile *profile;
 	u32 nr_runs[NR_DIFF_SIDES];
+	/*
+	 * The numbers of all runs, which count on from one side to the other. If @spread is paired,
+	 * each run before is followed by its partner.
+	 */
+	u32 *run_order;
 	/* The name of a run that has no cost at all, or NULL. */
 	const char *empty_run;
 	/* The name of a run whose file ends early, or NULL. */
 	const char *cut_run;
+	/* The note on a run whose command failed, unless all ended alike. It may be NULL. */
+	const char *failed_run;
 	/* A change of up to this many standard errors of sampling is noise; 0 for exact counts. */
 	double noise_sigmas;
 	/* For that noise, a sample counts as standing for no more than this. */

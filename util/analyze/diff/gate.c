@@ -74,6 +74,9 @@ static void judge(struct condition *condition, double before_scale)
 bool gate__check(struct gate *gate, const struct diff *diff, GError **err)
 {
 	/* A recording of a program that failed to start must not pass as a fast one. */
+	if (gate->conditions.nr && diff->failed_run)
+		return fail(err, "%s, so its cost cannot be judged: mend it and record it again",
+			    diff->failed_run);
 	if (gate->conditions.nr && diff->empty_run)
 		return fail(
 			err,

@@ -26,6 +26,20 @@ void spread__add(struct spread *spread, double value)
 		spread->rest = with_value(spread->rest, lesser);
 	spread->second_greatest = MAX(spread->second_greatest, lesser);
 	spread->greatest = MAX(spread->greatest, value);
+	spread->latest = value;
+}
+
+void pairs__add(struct pairs *pairs, double before, double after)
+{
+	double sum = before + after, share = sum ? (after - before) / sum : 0;
+	bool is_greatest = sum >= pairs->greatest_sum;
+
+	if (pairs->nr++)
+		pairs->rest = with_value(pairs->rest, is_greatest ? pairs->its_share : share);
+	if (is_greatest) {
+		pairs->greatest_sum = sum;
+		pairs->its_share = share;
+	}
 }
 
 /* The probability that |t| < sqrt(@degrees) * tan(@angle), which is a finite sum. */
@@ -66,6 +80,18 @@ struct spread_test spread_test__new(u32 runs_before, u32 runs_after)
 	};
 }
 
+struct spread_test spread_test__of_pairs(u32 nr)
+{
+	return (struct spread_test){ student_quantile(nr - 1), student_quantile(nr - 2), true };
+}
+
+/* Only the part of @change that the mean of the @shares accounts for is evidence. */
+static double margin_of_pairs(struct moments shares, double sigmas, double change, double sum)
+{
+	return copysign(1, change) * (change - shares.mean * sum) +
+	       sigmas * sum * sqrt(shares.squares / (shares.count - 1) / shares.count);
+}
+
 /* The variance is pooled, so a side with a single run takes the spread of the other. */
 static double standard_error(double squares, u32 runs_before, u32 runs_after)
 {
@@ -77,10 +103,12 @@ static double standard_error(double squares, u32 runs_before, u32 runs_after)
 /*
  * A busy machine makes single runs slow, and one such run can widen the margin enough to hide a
  * real change. So Yuen's test is tried too. It leaves out the greatest run of each side, and takes
- * the variance as if that run had equalled the second greatest.
+ * the variance as if that run had equalled the second greatest. Pairs are likewise tried without
+ * the greatest. Its sum says nothing of which side was slower, so the others are still a fair
+ * sample.
  */
 double spread_test__margin(const struct spread_test *test, const struct spread *before,
-			   const struct spread *after)
+			   const struct spread *after, const struct pairs *pairs)
 {
 	struct moments was = with_value(before->rest, before->greatest);
 	struct moments is = with_value(after->rest, after->greatest);
@@ -88,6 +116,11 @@ double spread_test__margin(const struct spread_test *test, const struct spread *
 
 	if (!test->sigmas)
 		return 0;
+	if (test->paired)
+		return fmin(margin_of_pairs(with_value(pairs->rest, pairs->its_share), test->sigmas,
+					    change, was.mean + is.mean),
+			    margin_of_pairs(pairs->rest, test->trimmed_sigmas, change,
+					    was.mean + is.mean));
 	margin = test->sigmas * standard_error(was.squares + is.squares, was.count, is.count);
 	if (!test->trimmed_sigmas)
 		return margin;

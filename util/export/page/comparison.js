@@ -23,6 +23,15 @@ function standardError(sides, left) {
 	return Math.sqrt(sumOf(squares) / (before + after - 2) * (1 / before + 1 / after));
 }
 
+/** @param {number[][]} pairs @param {number} sigmas @param {number[]} means Those of all runs. */
+function marginOfPairs(pairs, sigmas, [was, is]) {
+	const shares = pairs.map(([before, after]) => (after - before) / (before + after || 1));
+	const mean = meanOf(shares), squares = sumOf(shares.map((share) => (share - mean) ** 2));
+
+	return (is < was ? -1 : 1) * (is - was - mean * (was + is)) +
+		sigmas * (was + is) * Math.sqrt(squares / (shares.length - 1) / shares.length);
+}
+
 export class Comparison {
 	/** @param {Compared} options @param {Profile} data */
 	constructor(options, { metrics: [{ rows }], threads }) {
@@ -83,12 +92,21 @@ export class Comparison {
 			Math.sqrt(sum * Math.min(sum / samples, this.options.maxPeriod));
 	}
 
-	/** @param {Cost} cost Student's test, and Yuen's without each side's greatest run. */
+	/** @param {Cost} cost Student's test, also without the greatest pair or each side's greatest run. */
 	spreadMargin(cost) {
-		const { shares, sigmas, trimmedSigmas } = this.options;
+		const { shares, sigmas, trimmedSigmas, pairs } = this.options;
 		const values = shares ? cost.map((value, field) => 100 * value / (this.whole[field] || 1)) : cost;
 		const sides = SIDES.map(
 			(side) => values.slice(this.bounds[side], this.bounds[side + 1]).sort((a, b) => a - b));
+
+		if (pairs.length) {
+			const costs = pairs.map((run) => values[FIRST_RUN + run]), means = sides.map(meanOf);
+			const sorted = sides[0].map((_, pair) => costs.slice(2 * pair, 2 * pair + 2))
+				.sort((a, b) => sumOf(a) - sumOf(b));
+
+			return Math.min(marginOfPairs(sorted, sigmas, means),
+				marginOfPairs(sorted.slice(0, -1), trimmedSigmas, means));
+		}
 		const margin = sigmas * standardError(sides, 0);
 
 		if (!trimmedSigmas)

@@ -63,6 +63,8 @@ interface Compared {
 	maxPeriod: number;
 	sigmas: number;
 	trimmedSigmas: number;
+	/** Each run before and then its partner, if they were taken in turn. */
+	pairs: number[];
 }
 
 interface Profile {
