@@ -3,7 +3,7 @@
 
 #include "util/base/text.h"
 
-/* The commonest cause of cut stacks is always named. Others must reach this share. */
+/* The commonest cause of cut stacks is always named. Others below this share are summed. */
 #define NOTABLE_PERCENT 1.0
 
 /* The result is not shown as 0 or 100 unless it is exactly that. */
@@ -57,7 +57,7 @@ static void append_figures(GString *out, const struct record_summary *summary)
 
 static void append_cuts(GString *out, const struct record_summary *summary)
 {
-	u64 left[NR_WALK_STOPS];
+	u64 left[NR_WALK_STOPS], unnamed = walks(summary) - summary->cuts.counts[WALK_WHOLE];
 
 	memcpy(left, summary->cuts.counts, sizeof(left));
 	left[WALK_UNKNOWN] = left[WALK_WHOLE] = 0;
@@ -70,12 +70,17 @@ static void append_cuts(GString *out, const struct record_summary *summary)
 			most = left[stop] > left[most] ? stop : most;
 		share = percent(left[most], walks(summary));
 		if (!left[most] || (!first && share < NOTABLE_PERCENT))
-			return;
+			break;
 		remedy = cuts__remedy(&summary->cuts, most, summary->setup);
 		g_string_append_printf(out, "  %.2f%% cut: %s%s%s\n", share, walk_stop__cause(most),
 				       remedy ? "; " : "", remedy ?: "");
+		unnamed -= left[most];
 		left[most] = 0;
 	}
+	if (unnamed)
+		g_string_append_printf(
+			out, "  %.2f%% cut for other causes: see perf-sf report --unwind-stats\n",
+			percent(unnamed, walks(summary)));
 }
 
 static void append_notes(GString *out, const struct record_summary *summary)
