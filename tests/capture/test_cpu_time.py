@@ -57,6 +57,7 @@ def test_missed_time_is_stored_and_reported():
     assert 25 < coverage(said) <= milliseconds(samples()) / 10 / worked + 2
     assert coverage(perf_sf("report", "--stdio").stdout) == coverage(said)
     assert coverage(perf_sf("script").stderr) == coverage(said)
+    assert re.search("cgroup with -G.* -F helps only as long as no samples are lost", said)
 
 
 def test_missed_user_time_is_reported():

@@ -232,6 +232,19 @@ def test_bpf_uprobes_follow_a_running_process():
     assert reported(own) == own
 
 
+def test_uprobes_are_named_as_the_cause_of_missing_script_frames():
+    need_root()
+    script = "print(flush=True); input(); [bytes(9000) for _ in range(100)]"
+    with running("/usr/bin/python3", "-c", script) as target:
+        target.stdout.readline()
+        with recorder("--heap=1", "-p", target.pid) as process:
+            target.communicate("\n", timeout=60)
+            wait_until(lambda: process.poll() is not None)
+            said = finish(process)
+    assert "from the uprobes of --heap, which cannot read them" in said and "SIGURG" not in said
+    assert "from the uprobes of --heap" in perf_sf("report", "--stdio").stdout
+
+
 def test_a_library_that_takes_the_place_of_another_has_its_own_rules():
     libraries = [compiled("gcc", "-O2", "-shared", "-fPIC", f"-DSITE={site}", f"-DFRAME={size}",
                           "heap-plugin.c", name=f"{site}.so")
@@ -263,6 +276,12 @@ def test_gos_heap_is_said_to_be_unseen(source, shell):
     """The second program is static."""
     said = perf_sf("record", "--heap", "--", *shell, go_program("system", source), check=False)
     assert said.stderr.count("cannot see Go's own heap") == 1
+
+
+def test_a_static_go_program_is_refused_in_one_sentence():
+    said = perf_sf("record", "--heap", "--", go_program("system", "nap.go"), check=False)
+    (line,) = said.stderr.splitlines()
+    assert said.returncode == 1 and "cannot see Go's own heap" in line
 
 
 def test_other_programs_get_no_warning_about_go():

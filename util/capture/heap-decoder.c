@@ -141,7 +141,7 @@ static void attach_stack(struct heap_decoder *decoder, const struct process *pro
 			       &interpreter,
 			       !interpreter.layout.kind ? SCRIPT_GAP_VERSION :
 			       preload			? SCRIPT_GAP_NOT_READ :
-							  SCRIPT_GAP_NO_ACCESS,
+							  SCRIPT_GAP_UPROBES,
 			       arena);
 	attachment = (struct attachment *)sample->attachment;
 	if (!attachment || !preload || is_walked)

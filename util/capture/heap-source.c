@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "util/bpf/heap-probes.h"
+#include "util/object/elf-symbols.h"
 #include "util/object/needed.h"
 #include "util/runtime/runtime.h"
 
@@ -32,23 +33,37 @@ void heap_source__check_code(const struct heap_source *source, const struct imag
 		diag__warn(source->options->diag, "%s", warning);
 }
 
-static void check_program(const struct heap_source *source, const char *path)
+static bool may_call_malloc(const struct image *image)
+{
+	return image__segment(image, PT_INTERP) ||
+	       image__find_symbol(image, ".symtab", "malloc").value ||
+	       image__find_symbol(image, ".dynsym", "malloc").value;
+}
+
+/* If a runtime's own heap is all that the program has, its warning is the whole error. */
+static bool check_program(const struct heap_source *source, const char *path, GError **err)
 {
 	AUTO(image) *image = image__open(path, NULL);
+	const char *warning = runtimes__heap_warning(image);
 
+	if (warning && !may_call_malloc(image))
+		return fail(err, "%s", warning);
 	heap_source__check_code(source, image);
+	return true;
 }
 
 /* Uprobes may fail before any mapping is seen, and their error would not give the real cause. */
-static void check_probed_programs(const struct heap_source *source)
+static bool check_probed_programs(const struct heap_source *source, GError **err)
 {
-	if (source->static_program)
-		check_program(source, source->static_program);
+	if (source->static_program && !check_program(source, source->static_program, err))
+		return false;
 	vec__for_each(pid, &source->options->pids) {
 		g_autofree char *path = g_strdup_printf("/proc/%d/exe", *pid);
 
-		check_program(source, path);
+		if (!check_program(source, path, err))
+			return false;
 	}
+	return true;
 }
 
 struct heap_source *heap_source__new(const struct capture_options *options, GError **err)
@@ -58,7 +73,8 @@ struct heap_source *heap_source__new(const struct capture_options *options, GErr
 	source->options = options;
 	if (capture_options__launch(options))
 		source->static_program = find_static_program(options->command[0]);
-	check_probed_programs(source);
+	if (!check_probed_programs(source, err))
+		return NULL;
 	if (capture_options__launch(options) && !source->static_program)
 		source->preload = heap_preload__new(options->heap_interval, options->clock, err);
 	else if (!(source->probes = heap_probes__new(options->heap_interval, err)))

@@ -27,17 +27,20 @@ static const char *const record_names[NR_GAP_TOTALS] = {
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_CHANGING] = "perf-sf scripts changing",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_TOO_MANY] = "perf-sf scripts too many",
 	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_NO_HOST] = "perf-sf scripts no host",
+	[TOTAL_SCRIPT_GAPS + SCRIPT_GAP_UPROBES] = "perf-sf scripts uprobes",
 };
 
 static const char *const script_causes[NR_SCRIPT_GAPS] = {
 	[SCRIPT_GAP_VERSION] = "in a version of the interpreter that perf-sf does not know",
 	[SCRIPT_GAP_NOT_READ] = "before the recorder had got to the thread",
 	[SCRIPT_GAP_NO_ACCESS] =
-		"in threads that may not be traced or that use SIGURG (root can read those with BPF), or from the uprobes of --heap",
+		"in threads that may not be traced or that use SIGURG (root can read those with BPF)",
 	[SCRIPT_GAP_NEEDS_BPF] = "in the kernel or for other events (root can read those with BPF)",
 	[SCRIPT_GAP_CHANGING] = "while the interpreter was changing its frames",
 	[SCRIPT_GAP_TOO_MANY] = "with more frames than a recording holds",
 	[SCRIPT_GAP_NO_HOST] = "where the native stack does not show their place",
+	[SCRIPT_GAP_UPROBES] =
+		"from the uprobes of --heap, which cannot read them (start the program under record --heap)",
 };
 
 struct perf_record_header_event_type gaps__record(enum gap_total total, u64 amount)
@@ -115,7 +118,7 @@ static char *describe_cpu_time(const u64 *totals)
 		"The samples cover %.0f%% of the CPU time that the kernel counted (%s)%s",
 		100 * (counted - missed) / counted, amount,
 		missed > 0 ?
-			": threads that run for only a few periods are under-counted; raise -F, or record a cgroup with -G" :
+			": threads that run for only a few periods are under-counted; as root, record their cgroup with -G. A higher -F helps only as long as no samples are lost" :
 			"");
 }
 
