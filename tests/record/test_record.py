@@ -336,3 +336,17 @@ def test_a_command_line_that_a_pipe_has_no_room_for_is_reported(size, fits):
         Path("piped.data").write_bytes(result.stdout)
         assert under("compute", samples("piped.data"))
         assert ("x" * size in perf_sf("report", "--header-only", "-i", "piped.data").stdout) == fits
+
+
+def test_another_users_process_is_refused_in_plain_words(as_nobody):
+    with running(service(), "spin", FOR_EVER) as target:
+        said = as_nobody("-p", target.pid, "true").stderr
+    assert said.startswith(f"perf-sf: cannot record process {target.pid}: the process is another")
+
+
+def test_doctor_advises_only_settings_that_would_change(as_nobody):
+    said = as_nobody(command="doctor").stdout
+    assert re.search(r"kernel symbols +no .*\n.* kernel.perf_event_paranoid=1\n", said)
+    assert "hides addresses (kptr_restrict is 0)" not in said
+    for name, value in re.findall(r"kernel\.(\w+)=(\d+)", said):
+        assert Path("/proc/sys/kernel", name).read_text().strip() != value

@@ -57,17 +57,36 @@ static enum refused_target target_kind(const struct events *events)
 	return capture_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
 }
 
+static bool is_denial(const GError *failure)
+{
+	return g_error_matches(failure, SYSTEM_ERROR, EACCES) ||
+	       g_error_matches(failure, SYSTEM_ERROR, EPERM);
+}
+
+/* Tracking is opened first and needs the least privilege, so its denial is about the target. */
+static char *name_refused(const struct events *events, const struct planned_event *event, pid_t tid,
+			  int code)
+{
+	if (event->role != ROLE_TRACKING || (code != EACCES && code != EPERM))
+		return g_strdup(event->name);
+	if (target_kind(events) == REFUSED_OTHER_TASK)
+		return g_strdup_printf("process %d", task__process(tid));
+	return g_strdup(target_kind(events) == REFUSED_CPU ? "CPUs or cgroups" : "the command");
+}
+
 static bool explain_refusal(const struct events *events, const struct planned_event *event,
-			    GError **err)
+			    pid_t tid, GError **err)
 {
 	const char *cgroup = events->plan->options->cgroup;
+	int code = errno;
+	g_autofree char *name = name_refused(events, event, tid, code);
 
-	if (cgroup && errno == ENOENT)
+	if (cgroup && code == ENOENT)
 		return fail(
 			err,
 			"the cgroup %s has no perf_event controller: enable any controller in its parent's cgroup.subtree_control",
 			cgroup);
-	return refusal__explain(err, event->name, &event->attr, target_kind(events), errno);
+	return refusal__explain(err, name, &event->attr, target_kind(events), code);
 }
 
 static bool open_on_cpu(struct events *events, struct counter_place place, bool tracking,
@@ -87,7 +106,7 @@ static bool open_on_cpu(struct events *events, struct counter_place place, bool 
 			continue;
 		if (!counter__open(&open->counter, &event->attr, place,
 				   event->leader == i ? NULL : &leader))
-			return explain_refusal(events, event, err);
+			return explain_refusal(events, event, place.tid, err);
 		open->event = i;
 		events->counters.nr++;
 		if (event->leader == i)
@@ -117,8 +136,7 @@ static bool is_refused_descendant(const struct events *events, pid_t pid, const 
 	vec__for_each(named, &events->plan->options->pids)
 		if (*named == pid)
 			return false;
-	return events->plan->options->tree && (g_error_matches(failure, SYSTEM_ERROR, EACCES) ||
-					       g_error_matches(failure, SYSTEM_ERROR, EPERM));
+	return events->plan->options->tree && is_denial(failure);
 }
 
 /* It is not an error if the thread has just ended. */
@@ -145,7 +163,9 @@ static bool attach_thread(struct events *events, pid_t tid, GError **err)
 		g_free(events->attached.at[--events->attached.nr].name);
 		return true;
 	}
-	g_propagate_prefixed_error(err, g_steal_pointer(&failure), "thread %d: ", tid);
+	if (!is_denial(failure))
+		g_prefix_error(&failure, "thread %d: ", tid);
+	g_propagate_error(err, g_steal_pointer(&failure));
 	return false;
 }
 

@@ -109,15 +109,28 @@ static bool kernel_addresses_visible(void)
 	return address;
 }
 
+/* An ordinary user sees addresses only if both settings allow it. */
 static void check_kernel_symbols(FILE *out)
 {
+	long restricted = kernel_setting("kptr_restrict", 0);
+	long paranoid = kernel_setting("perf_event_paranoid", 0);
 	bool visible = kernel_addresses_visible();
+	g_autofree char *lower =
+		g_strconcat("sudo sysctl", restricted ? " kernel.kptr_restrict=0" : "",
+			    paranoid > 1 ? " kernel.perf_event_paranoid=1" : "", NULL);
 
-	verdict(out, "kernel symbols", visible,
-		"/proc/kallsyms %s addresses (kptr_restrict is %ld)", visible ? "shows" : "hides",
-		(long)kernel_setting("kptr_restrict", 0));
+	if (!visible && !restricted && paranoid > 1)
+		verdict(out, "kernel symbols", false,
+			"/proc/kallsyms hides addresses (perf_event_paranoid is %ld)", paranoid);
+	else
+		verdict(out, "kernel symbols", visible,
+			"/proc/kallsyms %s addresses (kptr_restrict is %ld)",
+			visible ? "shows" : "hides", restricted);
 	if (!visible)
-		remedy(out, "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+		remedy(out,
+		       restricted || paranoid > 1 ?
+			       lower :
+			       "the kernel needs CONFIG_KALLSYMS, and a container must not mask the file");
 }
 
 static void check_bpf(FILE *out)
