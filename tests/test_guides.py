@@ -176,6 +176,7 @@ def test_latency(reader):
 def test_memory(reader):
     reader.follow("howto-memory.md")
     assert first_entry(reader.after("report")) == "render_page"
+    assert re.search(r"---render_page\n +handle_request\n", reader.after("report -S"))
     assert first_entry(reader.after("live_bytes")) == "read_request"
     assert re.search(r"read_request .* holds 400KiB", reader.after("--leak-only"))
     assert "render_page" not in reader.after("--leak-only")
