@@ -52,10 +52,13 @@ static bool resize_map(struct bpf_code *code, const char *name, u32 entries)
 
 static bool describe_machine(struct bpf_code *code, struct bpf_needs needs)
 {
-	const struct machine_facts facts = { getpagesize(), arch__host_signature_mask(),
-					     code->nr_cpus,
-					     needs.for_wakes ? needs.nr_events * code->nr_cpus :
-							       0 };
+	const struct machine_facts facts = {
+		.page_size = getpagesize(),
+		.signature_mask = arch__host_signature_mask(),
+		.nr_cpus = code->nr_cpus,
+		.first_wake_output = needs.for_wakes ? needs.nr_events * code->nr_cpus : 0,
+		.reads_scripts = !needs.no_scripts,
+	};
 
 	return !bpf_map__set_initial_value(
 		bpf_object__find_map_by_name(code->object, MACHINE_SECTION), &facts, sizeof(facts));

@@ -15,6 +15,7 @@ struct bpf_needs {
 	u32 nr_events;
 	/* These add the programs for probes, and for wake-ups, whose event must be the last. */
 	bool for_probes, for_wakes;
+	bool no_scripts;
 };
 
 struct bpf_code {

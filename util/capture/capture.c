@@ -97,28 +97,24 @@ static bool choose_unwinder(struct capture *capture, GError **err)
 {
 	const struct capture_options *options = capture->options;
 	bool required = options->unwinder == UNWINDER_BPF;
+	struct bpf_needs needs = { .no_scripts = options->no_script_frames };
 	struct bpf_unwinder *bpf;
-	bool for_probes = false;
-	u32 count = 0;
 
 	vec__for_each(event, &capture->plan.events)
-		for_probes |= plan__reads_scripts_at(&capture->plan, event);
-	if (!count_bpf_events(&capture->plan, required, &count, err))
+		needs.for_probes |= plan__reads_scripts_at(&capture->plan, event);
+	if (!count_bpf_events(&capture->plan, required, &needs.nr_events, err))
 		return false;
-	if ((!count && !for_probes) || options->unwinder == UNWINDER_USER)
+	if ((!needs.nr_events && !needs.for_probes) || options->unwinder == UNWINDER_USER)
 		return true;
-	bpf = bpf_unwinder__new(
-		(struct bpf_needs){ count, for_probes,
-				    options->off_cpu &&
-					    plan__time_event(&capture->plan, TIME_WAKER)->unwound },
-		options->diag, required ? err : NULL);
+	needs.for_wakes = options->off_cpu && plan__time_event(&capture->plan, TIME_WAKER)->unwound;
+	bpf = bpf_unwinder__new(needs, options->diag, required ? err : NULL);
 	if (!bpf)
 		return !required;
 	vec__for_each(event, &capture->plan.events)
 		if (kernel_copies_stack(event) && !planned_event__bpf_obstacle(event))
 			bpf_unwinder__prepare(bpf, &event->attr);
 	capture->events.bpf = bpf;
-	capture->stats.used_bpf = count;
+	capture->stats.used_bpf = needs.nr_events;
 	return true;
 }
 

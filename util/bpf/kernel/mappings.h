@@ -39,6 +39,12 @@ struct mappings_version {
 	__u32 changes;
 };
 
+/* This is for BPF_CORE_READ(). Following a typed pointer is quicker, but slow to verify. */
+static __always_inline struct task_struct *current_task(void)
+{
+	return (void *)bpf_get_current_task();
+}
+
 /* The kernel raises the count before a system call that has changed the mappings returns. */
 static __always_inline struct mappings_version mappings_version(void)
 {
@@ -57,14 +63,14 @@ __noinline __u64 maple_child(__u64 entry, __u64 address)
 {
 	__u64 node = entry & ~(__u64)(MAPLE_NODE_SIZE - 1);
 	__u64 pivots[MAPLE_MAX_PIVOTS], child = 0;
-	__u64 first_pivot = bpf_core_field_offset(struct maple_range_64, pivot);
-	__u64 first_slot = bpf_core_field_offset(struct maple_range_64, slot);
+	__u64 first_pivot = bpf_core_field_offset(struct maple_node, mr64.pivot);
+	__u64 first_slot = bpf_core_field_offset(struct maple_node, mr64.slot);
 	__u64 i;
 
 	if (((entry >> MAPLE_TYPE_SHIFT) & MAPLE_TYPE_MASK) ==
 	    bpf_core_enum_value(enum maple_type, maple_arange_64)) {
-		first_pivot = bpf_core_field_offset(struct maple_arange_64, pivot);
-		first_slot = bpf_core_field_offset(struct maple_arange_64, slot);
+		first_pivot = bpf_core_field_offset(struct maple_node, ma64.pivot);
+		first_slot = bpf_core_field_offset(struct maple_node, ma64.slot);
 	}
 	if (bpf_probe_read_kernel(pivots, sizeof(pivots), (void *)(node + first_pivot)))
 		return 0;
@@ -90,15 +96,12 @@ static __always_inline struct vm_area_struct *maple_find(__u64 entry, __u64 addr
 
 static __always_inline __u64 modification_time(struct inode *inode)
 {
-	struct inode___before_6_7 *oldest = (void *)inode;
-	struct inode___before_6_11 *older = (void *)inode;
-
-	if (bpf_core_field_exists(oldest->i_mtime))
-		return BPF_CORE_READ(oldest, i_mtime.tv_sec) << 32 |
-		       BPF_CORE_READ(oldest, i_mtime.tv_nsec);
-	if (bpf_core_field_exists(older->__i_mtime))
-		return BPF_CORE_READ(older, __i_mtime.tv_sec) << 32 |
-		       BPF_CORE_READ(older, __i_mtime.tv_nsec);
+	if (bpf_core_field_exists(inode->i_mtime))
+		return BPF_CORE_READ(inode, i_mtime.tv_sec) << 32 |
+		       BPF_CORE_READ(inode, i_mtime.tv_nsec);
+	if (bpf_core_field_exists(inode->__i_mtime))
+		return BPF_CORE_READ(inode, __i_mtime.tv_sec) << 32 |
+		       BPF_CORE_READ(inode, __i_mtime.tv_nsec);
 	return BPF_CORE_READ(inode, i_mtime_sec) << 32 | BPF_CORE_READ(inode, i_mtime_nsec);
 }
 
@@ -117,7 +120,7 @@ static __always_inline void describe_file(struct file_key *key, struct file *fil
 /* Nonzero if @address is mapped. */
 __noinline int find_area(struct area *area, __u64 address)
 {
-	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
 	struct vm_area_struct *vma;
 	struct file *file;
 
@@ -150,7 +153,7 @@ __noinline int find_area(struct area *area, __u64 address)
 /* Tells whether anonymous memory lies where a file's text would. @other is room to work in. */
 __noinline int may_be_moved_text(const struct area *area, struct area *other)
 {
-	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
 	__u64 inode;
 
 	if (!area || !other || !mm)

@@ -60,7 +60,7 @@ static __always_inline __u32 tid_for_recorder(struct task_struct *task)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	void *number =
-		(void *)&pid->numbers[0].nr + recorder_level * bpf_core_type_size(struct upid);
+		(void *)&pid->numbers[0].nr + recorder_level * bpf_core_field_size(pid->numbers[0]);
 	__u32 tid = 0;
 
 	if (BPF_CORE_READ(pid, level) >= recorder_level)
@@ -70,8 +70,8 @@ static __always_inline __u32 tid_for_recorder(struct task_struct *task)
 
 static __always_inline struct process_facts *facts_of_process(void)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
-	__u32 pid = tid_for_recorder(BPF_CORE_READ(task, group_leader));
+	__u32 pid = recorder_level ? tid_for_recorder(BPF_CORE_READ(current_task(), group_leader)) :
+				     bpf_get_current_pid_tgid() >> 32;
 
 	return bpf_map_lookup_elem(&processes, &pid);
 }
@@ -93,7 +93,7 @@ static __always_inline void ask(const struct area *area, union shape_key shape)
 	request->file = area->file;
 	request->start = area->start;
 	request->end = area->end;
-	request->tid = tid_for_recorder((void *)bpf_get_current_task());
+	request->tid = tid_for_recorder(current_task());
 	bpf_ringbuf_submit(request, 0);
 }
 

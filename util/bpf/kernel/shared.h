@@ -53,6 +53,8 @@ struct machine_facts {
 	__u32 nr_cpus;
 	/* The output of wake-ups for CPU 0, or 0 if they are not wanted. */
 	__u32 first_wake_output;
+	/* If this is false, the kernel need not verify the walk of scripts. */
+	bool reads_scripts;
 };
 
 /* One version of a file, as the kernel sees it. For the vDSO, only the size is set. */

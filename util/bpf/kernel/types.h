@@ -2,6 +2,7 @@
 /*
  * The fields of the kernel's structures that the program reads. libbpf finds their offsets in the
  * running kernel's BTF. A suffix after "___" marks another version of the same structure.
+ * Each structure that an access starts from costs a search through all of the kernel's types.
  */
 #ifndef PERFSF_BPF_KERNEL_TYPES_H
 #define PERFSF_BPF_KERNEL_TYPES_H
@@ -39,14 +40,15 @@ enum maple_type {
 	maple_arange_64,
 };
 
-struct maple_range_64 {
-	unsigned long pivot[15];
-	void *slot[16];
-};
-
-struct maple_arange_64 {
-	unsigned long pivot[9];
-	void *slot[10];
+struct maple_node {
+	struct maple_range_64 {
+		unsigned long pivot[15];
+		void *slot[16];
+	} mr64;
+	struct maple_arange_64 {
+		unsigned long pivot[9];
+		void *slot[10];
+	} ma64;
 };
 
 struct maple_tree {
@@ -85,6 +87,11 @@ typedef struct {
 	__u32 val;
 } kuid_t;
 
+struct timespec64 {
+	long long tv_sec;
+	long tv_nsec;
+};
+
 struct inode {
 	kuid_t i_uid;
 	struct super_block *i_sb;
@@ -92,21 +99,11 @@ struct inode {
 	long long i_size;
 	__u32 i_generation;
 	unsigned int i_nlink;
+	/* The time is in these from Linux 6.11 on, in the next from 6.7, and before in the last. */
 	long long i_mtime_sec;
 	__u32 i_mtime_nsec;
-};
-
-struct timespec64 {
-	long long tv_sec;
-	long tv_nsec;
-};
-
-struct inode___before_6_7 {
-	struct timespec64 i_mtime;
-};
-
-struct inode___before_6_11 {
 	struct timespec64 __i_mtime;
+	struct timespec64 i_mtime;
 };
 
 struct file {

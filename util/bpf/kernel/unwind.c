@@ -111,7 +111,7 @@ static __always_inline void send_stack_pointers(struct kernel_walk *walk, void *
 static __always_inline void
 send_scripts(struct kernel_walk *walk, const struct process_facts *facts, void *context, __u32 cpu)
 {
-	if (facts && facts->interpreter.kind) {
+	if (machine.reads_scripts && facts && facts->interpreter.kind) {
 		send_script_frames(context, cpu, &facts->interpreter, &walk->saved);
 		send_stack_pointers(walk, context, cpu);
 	}
@@ -153,7 +153,7 @@ static __always_inline void send_stack(struct kernel_walk *walk, void *context, 
 SEC("raw_tracepoint/sched_waking")
 int perfsf_wake(struct bpf_raw_tracepoint_args *context)
 {
-	struct task_struct *woken = (void *)context->args[0], *own = (void *)bpf_get_current_task();
+	struct task_struct *woken = (void *)context->args[0], *own = current_task();
 	__u32 cpu = bpf_get_smp_processor_id(), slot = machine.nr_cpus + cpu;
 	const struct process_facts *facts;
 	struct kernel_walk *walk;
@@ -208,7 +208,7 @@ int perfsf_probe(void *context)
 SEC("syscall")
 int perfsf_identify(struct identity_query *query)
 {
-	struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+	struct pid *pid = BPF_CORE_READ(current_task(), thread_pid);
 	struct area area = {};
 
 	recorder_level = BPF_CORE_READ(pid, level);
