@@ -5,6 +5,11 @@
 
 #include "util/bpf/kernel/mappings.h"
 
+#define SEARCH_WAYS 8ull
+_Static_assert(NODE_ROWS % (SEARCH_WAYS * SEARCH_WAYS) == 0 &&
+		       NODE_ROWS <= SEARCH_WAYS * SEARCH_WAYS * SEARCH_WAYS,
+	       "three passes search a node");
+
 #define REQUEST_SLOTS 256
 /* A process may be gone before its file is opened, so a request is repeated. */
 #define REQUEST_INTERVAL_NS 10000000
@@ -108,7 +113,19 @@ static __always_inline bool search_shapes(union shape_key key, struct code_shape
 	return entry->key.bits == key.bits;
 }
 
-/* Finds the last row that starts at or before @offset. A node's first row always does. */
+/* Returns 1 or 0. It has no branch, because the verifier would follow each one. */
+static __always_inline __u64 is_at_most(__u32 start, __u32 offset)
+{
+	__u64 difference = (__u64)start - offset - 1;
+
+	barrier_var(difference);
+	return difference >> 63;
+}
+
+/*
+ * Finds the last row that starts at or before @offset. A node's first row always does. Each pass
+ * reads several rows, so that their cache misses overlap.
+ */
 __noinline __u64 search_node(__u32 number, __u32 offset)
 {
 	const struct node *node = bpf_map_lookup_elem(&nodes, &number);
@@ -116,13 +133,14 @@ __noinline __u64 search_node(__u32 number, __u32 offset)
 
 	if (!node)
 		return 0;
-		/* The search has no branches, because the verifier would follow each of them. */
 #pragma unroll
-	for (__u64 left = NODE_ROWS; left > 1; left -= left / 2) {
-		__u64 is_after = ((__u64)offset - node->starts[row + left / 2]) >> 63;
+	for (__u64 stride = SEARCH_WAYS * SEARCH_WAYS; stride; stride /= SEARCH_WAYS) {
+		__u64 passed = 0;
 
-		barrier_var(is_after);
-		row += (is_after ^ 1) * (left / 2);
+#pragma unroll
+		for (__u64 way = 1; way < SEARCH_WAYS && way * stride < NODE_ROWS; way++)
+			passed += is_at_most(node->starts[row + way * stride], offset);
+		row += passed * stride;
 	}
 	return node->values[row].child;
 }

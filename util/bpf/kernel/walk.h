@@ -8,7 +8,7 @@
 
 #include "util/bpf/kernel/rules.h"
 
-#define RULE_CACHE_BITS 12
+#define RULE_CACHE_BITS 14
 #define KNOWN_AREAS 16
 /* This is the smallest size of a page. */
 #define WINDOW_SIZE 4096
