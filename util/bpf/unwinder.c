@@ -115,12 +115,8 @@ void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr
 	if (vector_length_bit(attr))
 		attr->sample_regs_user &= ~SPARE_REGISTER;
 	attr->sample_type |= PERF_SAMPLE_RAW;
-	/*
-	 * A sample that falls back needs the kernel's chain to cross between Go's stacks. Recent
-	 * kernels make that for every sample, which is too much at each switch of threads.
-	 */
-	attr->exclude_callchain_user |=
-		attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+	/* The kernel would follow frame pointers for every sample, and the program does on need. */
+	attr->exclude_callchain_user = true;
 	attr->sig_data = EVENT_PREPARED + ++unwinder->nr_prepared * unwinder->code->nr_cpus;
 }
 

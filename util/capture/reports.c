@@ -51,6 +51,10 @@ void sample__attach_reports(struct sample *sample, struct bytes reports,
 		sample->stack = body_of(last[REPORT_STACK]);
 		sample->stack_room = sample->stack.size;
 	}
+	if (last[REPORT_FRAME_POINTERS].size) {
+		attachment->fp_chain = (const u64 *)body_of(last[REPORT_FRAME_POINTERS]).data;
+		attachment->nr_fp_chain = body_of(last[REPORT_FRAME_POINTERS]).size / sizeof(u64);
+	}
 	if (sample->walk.stop == WALK_UNKNOWN)
 		bpf_unwinder__read_report(last[REPORT_WALK], attachment->sp, attachment);
 	if (!interpreter->ops || !last[REPORT_SCRIPT].size)

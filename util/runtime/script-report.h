@@ -79,6 +79,8 @@ enum report_kind {
 	REPORT_STACK_POINTERS,
 	/* A copy of the stack of a thread that the tracer has stopped. */
 	REPORT_STACK,
+	/* The pc and the return addresses that frame pointers lead to, for an unfinished walk. */
+	REPORT_FRAME_POINTERS,
 	NR_REPORT_KINDS
 };
 

@@ -93,6 +93,18 @@ static u32 cut_at_lost_mapping(struct resolved *resolved, const u64 *chain, u32 
 	return nr;
 }
 
+/* Unless the BPF program has sent it, it follows the kernel's @nr_kernel frames and a marker. */
+static void find_fp_chain(struct unwind_sample *input, const struct sample *sample, u32 nr_kernel)
+{
+	if (sample->attachment && sample->attachment->nr_fp_chain) {
+		input->fp_chain = sample->attachment->fp_chain;
+		input->nr_fp_chain = sample->attachment->nr_fp_chain;
+	} else if (sample->nr_callchain > nr_kernel + 1) {
+		input->fp_chain = sample->callchain + nr_kernel + 1;
+		input->nr_fp_chain = sample->nr_callchain - nr_kernel - 1;
+	}
+}
+
 /* @frames is NULL, or gets the description of each user frame. */
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		      struct unwind_sample *input, u64 *chain, struct unwound_frame *frames)
@@ -102,8 +114,7 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 	struct precise_sample precise;
 	u64 saved_regs[64];
 
-	input->nr_fp_chain = sample->nr_callchain - MIN(sample->nr_callchain, nr + 1);
-	input->fp_chain = input->nr_fp_chain ? sample->callchain + nr + 1 : NULL;
+	find_fp_chain(input, sample, nr);
 	if (hardware__lacks_user_regs(resolved, input, nr)) {
 		sample->walk.stop = WALK_NO_USER_STATE;
 		return nr;

@@ -15,6 +15,9 @@ struct named_script_call {
 struct attachment {
 	/* It has no frames unless the BPF program left a walk unfinished. */
 	struct partial_walk partial;
+	/* It then also gives what frame pointers lead to, as in struct unwind_sample. */
+	const u64 *fp_chain;
+	u32 nr_fp_chain;
 	/* The sampled code is in the library of --heap, whose frames are left out. */
 	bool starts_in_hooks;
 	/* Unless this is NULL, the hooks want the rules of the frames in it, under @salt. */

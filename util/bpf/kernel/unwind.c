@@ -98,6 +98,36 @@ static __always_inline bool send_ahead(struct kernel_walk *walk, void *context, 
 	       bpf_perf_event_output(context, &outputs, cpu, &walk->result, size) != -ENOSPC;
 }
 
+static long follow_frame_pointer(__u32 index, struct kernel_walk **argument)
+{
+	struct kernel_walk *walk = *argument;
+	__u64 record[2], slot = index + 1;
+
+	if (slot >= MAX_FP_CHAIN ||
+	    bpf_probe_read_user(record, sizeof(record), (void *)walk->state.fp))
+		return true;
+	walk->state.fp = record[0];
+	walk->fp_chain[slot] = record[1];
+	walk->fp_header.size += STACK_WORD;
+	return false;
+}
+
+/*
+ * A copy holds one stack, so user space crosses to a runtime's other stack by these. False if the
+ * ring is full.
+ */
+static __always_inline bool send_frame_pointers(struct kernel_walk *walk, void *context, __u32 cpu)
+{
+	struct kernel_walk *argument = walk;
+
+	walk->state.fp = walk->saved.fp;
+	walk->fp_chain[0] = walk->saved.pc;
+	walk->fp_header = (struct report_header){ REPORT_FRAME_POINTERS,
+						  sizeof(walk->fp_header) + STACK_WORD };
+	bpf_loop(MAX_FP_CHAIN, follow_frame_pointer, &argument, 0);
+	return send_report(context, cpu, &walk->fp_header, walk->fp_header.size) != -ENOSPC;
+}
+
 /* The stack pointers say which native frame runs which call of a script. */
 static __always_inline void send_stack_pointers(struct kernel_walk *walk, void *context, __u32 cpu)
 {
@@ -131,7 +161,9 @@ int perfsf_unwind(struct bpf_perf_event_data *context)
 	send_scripts(walk, facts, context, cpu);
 	if (walk->result.stop)
 		return submit(walk, context, cpu) ? DROP_KERNEL_SAMPLE : KEEP_KERNEL_SAMPLE;
-	return send_ahead(walk, context, cpu) ? KEEP_KERNEL_SAMPLE : DROP_KERNEL_SAMPLE;
+	if (!send_frame_pointers(walk, context, cpu) || !send_ahead(walk, context, cpu))
+		return DROP_KERNEL_SAMPLE;
+	return KEEP_KERNEL_SAMPLE;
 }
 
 /* A wake-up has no sample of the kernel's with a copy of the stack, so a report takes its place. */

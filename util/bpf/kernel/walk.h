@@ -10,6 +10,8 @@
 
 #define RULE_CACHE_BITS 14
 #define KNOWN_AREAS 16
+/* This is the kernel's default for its own chains. */
+#define MAX_FP_CHAIN 127
 /* This is the smallest size of a page. */
 #define WINDOW_SIZE 4096
 /* An offset in a report is masked with this, and a page may be written from there. */
@@ -47,6 +49,8 @@ struct kernel_walk {
 	 */
 	__u64 window_start, window_size;
 	__u8 window[WINDOW_SIZE + STACK_WORD];
+	struct report_header fp_header;
+	__u64 fp_chain[MAX_FP_CHAIN];
 	struct report_header sps_header;
 	__u32 sps[BPF_MAX_FRAMES];
 	struct walk_report result;
