@@ -51,6 +51,15 @@ def test_doctor_and_record_agree_with_the_kernel_and_advise_the_least_change(sys
             assert result.stderr.endswith(advice) and advice in verdicts
 
 
+def test_a_refused_event_is_not_blamed_on_the_owner_of_the_process(sysctl):
+    sysctl("perf_event_paranoid", 2)
+    with running(*AS_NOBODY, service(), "spin", 600000) as target:
+        wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "service\n")
+        result = as_nobody("record", "-e", "cpu-clock:k", "-p", target.pid, "true")
+    assert result.stderr.endswith("sysctl kernel.perf_event_paranoid=1\n")
+    assert "another user" not in result.stderr
+
+
 def test_the_capability_is_advised_only_where_it_helps(sysctl):
     for level, helps in [(2, True), (3, False)]:
         sysctl("perf_event_paranoid", level)

@@ -50,10 +50,12 @@ static bool connect_counter(struct events *events, const struct event_counter *o
 				 open->counter.id, err);
 }
 
-static enum refused_target target_kind(const struct events *events)
+/* Tracking is opened first and needs the least privilege, so its denial is about the target. */
+static enum refused_target target_kind(const struct events *events,
+				       const struct planned_event *event)
 {
 	if (capture_options__attach(events->plan->options))
-		return REFUSED_OTHER_TASK;
+		return event->role == ROLE_TRACKING ? REFUSED_OTHER_TASK : REFUSED_OWN_TASK;
 	return capture_options__cpu_wide(events->plan->options) ? REFUSED_CPU : REFUSED_OWN_TASK;
 }
 
@@ -63,15 +65,14 @@ static bool is_denial(const GError *failure)
 	       g_error_matches(failure, SYSTEM_ERROR, EPERM);
 }
 
-/* Tracking is opened first and needs the least privilege, so its denial is about the target. */
-static char *name_refused(const struct events *events, const struct planned_event *event, pid_t tid,
+static char *name_refused(const struct planned_event *event, enum refused_target target, pid_t tid,
 			  int code)
 {
 	if (event->role != ROLE_TRACKING || (code != EACCES && code != EPERM))
 		return g_strdup(event->name);
-	if (target_kind(events) == REFUSED_OTHER_TASK)
+	if (target == REFUSED_OTHER_TASK)
 		return g_strdup_printf("process %d", task__process(tid));
-	return g_strdup(target_kind(events) == REFUSED_CPU ? "CPUs or cgroups" : "the command");
+	return g_strdup(target == REFUSED_CPU ? "CPUs or cgroups" : "the command");
 }
 
 static bool explain_refusal(const struct events *events, const struct planned_event *event,
@@ -79,14 +80,15 @@ static bool explain_refusal(const struct events *events, const struct planned_ev
 {
 	const char *cgroup = events->plan->options->cgroup;
 	int code = errno;
-	g_autofree char *name = name_refused(events, event, tid, code);
+	enum refused_target target = target_kind(events, event);
+	g_autofree char *name = name_refused(event, target, tid, code);
 
 	if (cgroup && code == ENOENT)
 		return fail(
 			err,
 			"the cgroup %s has no perf_event controller: enable any controller in its parent's cgroup.subtree_control",
 			cgroup);
-	return refusal__explain(err, name, &event->attr, target_kind(events), code);
+	return refusal__explain(err, name, &event->attr, target, code);
 }
 
 static bool open_on_cpu(struct events *events, struct counter_place place, bool tracking,
