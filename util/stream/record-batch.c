@@ -7,7 +7,6 @@
 #include "util/stream/track.h"
 #include "util/stream/weave.h"
 
-#define PREFETCH_DISTANCE 2
 #define RECENT_HOLDERS 8
 
 struct record_batch *record_batch__new(void)
@@ -228,7 +227,7 @@ void record_batch__unwind(struct record_batch *batch, struct unwinder *unwinder)
 		u32 start = batch->chains.nr;
 
 		starts[i] = NO_ID;
-		prefetch_stack(batch, i + PREFETCH_DISTANCE, unwinder);
+		prefetch_stack(batch, i + UNWIND_PREFETCH_DISTANCE, unwinder);
 		if (!record_batch__is_unfinished(record, batch->live) ||
 		    !finish_sample(batch, &batch->records[i], unwinder))
 			continue;

@@ -83,7 +83,8 @@ u64 unwind_sample__register(const struct unwind_sample *sample, u8 reg);
 /* An unwinder caches rules, and belongs to one thread. */
 struct unwinder;
 
-/* Starts loading the parts of the copy that a walk is likely to read, for a walk soon after. */
+/* Starts loading the parts of the copy that a walk is likely to read, this many walks ahead. */
+#define UNWIND_PREFETCH_DISTANCE 2
 void unwinder__prefetch(struct unwinder *unwinder, const struct unwind_sample *sample);
 
 struct unwinder *unwinder__new(struct unwind_tables *tables);

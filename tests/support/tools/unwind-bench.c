@@ -149,8 +149,12 @@ static u32 walk_by_libdw(struct bench *bench, const struct unwind_sample *sample
 
 static u32 walk(struct bench *bench, const struct unwind_sample *sample)
 {
+	const struct unwind_sample *ahead = sample + UNWIND_PREFETCH_DISTANCE;
 	struct walk_status status;
 
+	/* A reader does the same, in record_batch__unwind(). */
+	if (ahead < &g_array_index(bench->samples, struct unwind_sample, bench->samples->len))
+		unwinder__prefetch(bench->unwinder, ahead);
 	return unwinder__walk(bench->unwinder, sample, bench->chain, MAX_STACK_DEPTH, &status);
 }
 
