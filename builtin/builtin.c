@@ -10,12 +10,19 @@
 /* The setting whose option is being parsed, so that an error can name it. */
 static const struct config_entry *current_setting;
 
+static FILE *real_stderr;
+
+FILE *command__stderr(void)
+{
+	return real_stderr ?: stderr;
+}
+
 static void print_error(const char *message)
 {
 	g_autofree char *line = text__printable(message);
 
 	fflush(stdout);
-	fprintf(stderr, "perf-sf: %s\n", line);
+	fprintf(command__stderr(), "perf-sf: %s\n", line);
 }
 
 /* A user who named no file may not know what the default ones are. */
@@ -100,9 +107,20 @@ static void parse_words(const struct argp *argp, int argc, char **argv, void *in
 	const struct argp_child children[] = { { argp }, {} };
 	static const struct argp_option help[] = { { NULL, 'h', .flags = OPTION_HIDDEN }, {} };
 	const struct argp wrapper = { help, .parser = parse_quietly, .children = children };
-	int unparsed = argc;
+	g_autofree char *complaint = NULL;
+	int unparsed = argc, failed;
+	size_t size;
 
-	if (argp_parse(&wrapper, argc, argv, ARGP_IN_ORDER, &unparsed, input))
+	/* getopt prints its own complaint, which is caught so that advice can go on its line. */
+	real_stderr = stderr;
+	stderr = open_memstream(&complaint, &size) ?: real_stderr;
+	failed = argp_parse(&wrapper, argc, argv, ARGP_IN_ORDER, &unparsed, input);
+	if (stderr != real_stderr)
+		fclose(stderr);
+	stderr = real_stderr;
+	if (failed && complaint)
+		fprintf(stderr, "%s; --help shows what the command takes\n", g_strchomp(complaint));
+	if (failed)
 		_Exit(EXIT_USAGE);
 	if (unparsed < argc)
 		command__usage_error(

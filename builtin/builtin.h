@@ -34,6 +34,8 @@ int command__run(char **words);
 void command__parse(const struct argp *argp, int argc, char **argv, void *input);
 /* Tells a parser whether its option comes from the settings. */
 bool command__parses_setting(void);
+/* A parser of options must use this, because stderr then catches what getopt says. */
+FILE *command__stderr(void);
 /* Returns the word that named the option which a parser was just given with @arg. */
 const char *command__option_word(const struct argp_state *state, const char *arg);
 

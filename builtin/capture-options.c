@@ -101,7 +101,7 @@ static bool parse_sampling(struct capture_request *request, int key, const char 
 	else if (key == 'b' || key == 'j')
 		options->branch_type = parse_branch_filter(arg ?: "any");
 	else if (key == 'v')
-		options->log = stderr;
+		options->log = command__stderr();
 	else
 		return false;
 	return true;

@@ -108,8 +108,10 @@ static const struct exporter *choose_exporter(const struct export_request *reque
 		command__usage_error("give a format with --to, or a file such as -o profile.html");
 	exporter = request->format ? exporter__by_name(request->format, &err) :
 				     exporter__by_path(request->path, &err);
-	if (!exporter)
+	if (!exporter && request->format)
 		command__usage_error("--to: %s, perf", err->message);
+	if (!exporter)
+		command__usage_error("-o: %s, perf, and give it with --to", err->message);
 	return exporter;
 }
 

@@ -139,6 +139,22 @@ static bool parse_output(struct record_options *options, int key, const char *ar
 	return true;
 }
 
+/* A value that is optional must be joined to its option, or it is taken for the command. */
+static void refuse_detached_value(const char *option, const char *command)
+{
+	static const char *const options[] = { "--heap", "--switch-output",	"--tree",
+					       "--aio",	 "--compression-level", "-z",
+					       NULL };
+	g_autofree char *program = NULL;
+
+	if (!g_ascii_isdigit(*command) || !g_strv_contains(options, option))
+		return;
+	program = g_find_program_in_path(command);
+	if (!program)
+		command__usage_error("'%s' is not a command; as a value, write %s=%s", command,
+				     option, command);
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct record_request *request = state->input;
@@ -147,6 +163,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 	if (key == ARGP_KEY_ARG) {
 		options->command = &state->argv[state->next - 1];
+		refuse_detached_value(options->command[-1], arg);
 		state->next = state->argc;
 	} else if (key == ARGP_KEY_INIT) {
 		request->capture.options = options;

@@ -71,3 +71,11 @@ def test_a_stripped_program_is_told_its_package():
     record_stacks("user", "/usr/bin/gzip", "-9c", shutil.which("perf"), text=False)
     assert re.search("No symbols for /usr/bin/gzip .*: install the -dbgsym or -dbg package of gzip",
                      perf_sf("report").stdout)
+
+
+def test_annotate_tells_a_stripped_program_from_one_built_without_lines():
+    program = compiled("gcc", "-O2", "-rdynamic", "deep-stack.c", name="deep")
+    run("strip", program, "-o", "app")
+    for command, cause in ("./app", "app is stripped; install its debug"), (program, "without -g"):
+        record_stacks("user", command, 10, 50, options=["-N"])
+        assert cause in perf_sf("annotate", "--no-asm", "main").stdout

@@ -384,6 +384,9 @@ u32 profile__find_metric(const struct profile *profile, const char *name, GError
 	if (name && metric__is_wall_time(&(struct metric){ name }))
 		fail(err, "%s needs a recording made with --off-cpu; there are: %s", name,
 		     known->str);
+	else if (name && metric__of_heap(&(struct metric){ name }, NULL) != NR_HEAP_METRICS &&
+		 !profile__property(profile, PROPERTY_HEAP_INTERVAL))
+		fail(err, "%s needs a recording made with --heap; there are: %s", name, known->str);
 	else if (known->len)
 		fail(err, "no event is named '%s'; there are: %s", name, known->str);
 	else

@@ -141,7 +141,8 @@ static bool add_times(struct selection *selection, const char *text, GError **er
 	selection->relative_times = relative;
 	if (relative)
 		return add_ranges(ranges, text, ",", parse_percent_range, "10%/2 or 0%-10%", err);
-	return add_ranges(ranges, text, " ", parse_time_range, "12.5,13", err);
+	return add_ranges(ranges, text, " ", parse_time_range, "12.5,13 in seconds, or 20%-100%",
+			  err);
 }
 
 static void use(struct selection *selection, enum criterion criterion, const char *text)

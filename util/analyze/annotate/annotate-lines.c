@@ -2,6 +2,8 @@
 /* Lists each source line that has a cost, with the lines around it. */
 #include "util/analyze/annotate/annotate-internal.h"
 
+#include "util/runtime/advice.h"
+
 #define CONTEXT_LINES 2
 /* In the function's own file, up to this many lines without a cost are shown in a row. */
 #define LONGEST_STRETCH_SHOWN 24
@@ -80,6 +82,22 @@ static void lead_up_to(struct line_listing *listing, const struct position_cost 
 	add_context(listing, line->file, first, line->number - 1);
 }
 
+static void note_missing_lines(struct annotating *work)
+{
+	const struct dso *dso = &work->annotator->profile->dsos.at[work->function->dso];
+	g_autofree char *remedy = NULL;
+
+	if (!work->object || !object__image(work->object)) {
+		annotating__note(work, "no source lines are known");
+	} else if (dso->lacks_symbols && !dso->is_generated) {
+		remedy = advice__for_names(dso->path, (struct code_origin){});
+		annotating__note(work, "no source lines: %s is stripped%s%s", dso->name,
+				 remedy ? "; " : "", remedy ?: "");
+	} else {
+		annotating__note(work, "no source lines: the program was built without -g");
+	}
+}
+
 void annotating__list_lines(struct annotating *work)
 {
 	struct line_listing listing = { work, add_heading(work) };
@@ -93,9 +111,7 @@ void annotating__list_lines(struct annotating *work)
 	}
 	vec__sort(&lines, compare_lines, (void *)listing.own_file);
 	if (!any_known)
-		annotating__note(work, work->object && object__image(work->object) ?
-					       "no source lines: the program was built without -g" :
-					       "no source lines are known");
+		note_missing_lines(work);
 	for (u32 i = 0; any_known && i < lines.nr; i++) {
 		lead_up_to(&listing, &lines.at[i]);
 		annotating__add_line(work, &work->result->lines, &listing.current_file,
