@@ -111,6 +111,15 @@ struct arch {
 	 */
 	enum stack_end (*stack_end)(const struct machine_code *code, u64 address, bool may_return);
 	/*
+	 * Tells whether @address is between a system call and the branch that takes a result of 0
+	 * to the outermost frame of a thread. It is NULL if unknown. DWARF register 0 has the
+	 * result.
+	 */
+	bool (*may_start_thread)(const struct machine_code *code, u64 address);
+	/* The register that keeps a system call's number, or 0; and the number of clone. */
+	u8 call_number_reg;
+	u16 clone_number;
+	/*
 	 * Tells whether the function in that range points the frame pointer at a frame record. It
 	 * is NULL for a CPU on which the record gives the stack pointer.
 	 */

@@ -84,6 +84,9 @@ const struct arch arch_arm64 = {
 	/* The buffer is in x0. */
 	.jump_buffer_regs = 1,
 	.undescribed_plt_push = 16,
+	.may_start_thread = arm64__may_start_thread,
+	.call_number_reg = 8,
+	.clone_number = 220,
 	.find_handler_entry = arm64__find_handler_entry,
 	.plt_cfa_offset = plt_cfa_offset,
 	.entry_size = entry_size,

@@ -65,6 +65,7 @@ static inline bool arm64_instruction__writes(const struct arm64_instruction *ins
 }
 
 void arm64__find_handler_entry(const struct machine_code *function, struct code_range *ranges);
+bool arm64__may_start_thread(const struct machine_code *code, u64 address);
 s32 arm64__stack_growth(const struct machine_code *code, u64 start, u64 end);
 bool arm64__follows_call(const struct machine_code *code, u64 address);
 bool arm64__sets_frame_pointer(const struct machine_code *code, u64 start, u64 end);

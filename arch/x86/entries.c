@@ -6,6 +6,9 @@
 
 #define MAX_INSTRUCTIONS 12
 #define SYS_EXIT 60
+#define SYSCALL "\x0f\x05"
+/* "test %rax,%rax; jl; je" is the longest way from clone's system call to the child's code. */
+#define MAX_CLONE_BRANCHES_SIZE 7
 #define ENDBR "\xf3\x0f\x1e\xfa"
 
 #define starts_with(code, address, text) has_bytes(code, address, text, sizeof(text) - 1)
@@ -54,4 +57,32 @@ enum stack_end x86__stack_end(const struct machine_code *code, u64 address, bool
 		address += instruction.size;
 	}
 	return STACK_GOES_ON;
+}
+
+/* Follows the branches after a system call as for a result of 0. Returns 0 for other code. */
+static u64 where_zero_leads(const struct machine_code *code, u64 start, u64 *end)
+{
+	/* glibc has "test %rax,%rax; jl; je", and musl has "test %eax,%eax; jne". */
+	if (starts_with(code, start, "\x48\x85\xc0\x7c") && starts_with(code, start + 5, "\x74") &&
+	    starts_with(code, start + 7, "\xc3")) {
+		*end = start + 7;
+		return *end + (s8)code->bytes.data[start + 6 - code->address];
+	}
+	*end = start + 4;
+	return starts_with(code, start, "\x85\xc0\x75") ? *end : 0;
+}
+
+/* The ABI marks the outermost frame with "xor %ebp,%ebp". */
+bool x86__may_start_thread(const struct machine_code *code, u64 address)
+{
+	for (u64 back = 0; back < MAX_CLONE_BRANCHES_SIZE; back++) {
+		u64 start = address - back, end, child;
+
+		if (!starts_with(code, start - strlen(SYSCALL), SYSCALL))
+			continue;
+		child = where_zero_leads(code, start, &end);
+		if (child && address < end && starts_with(code, child, "\x31\xed"))
+			return true;
+	}
+	return false;
 }

@@ -66,6 +66,7 @@ const struct arch arch_x86_64 = {
 	.stack_growth = x86__stack_growth,
 	.frame_pointer_distance = x86__frame_pointer_distance,
 	.stack_end = x86__stack_end,
+	.may_start_thread = x86__may_start_thread,
 	.instruction_effect = x86__instruction_effect,
 	.next_direct_call = x86__next_direct_call,
 	.may_jump_out = x86__may_jump_out,

@@ -50,6 +50,7 @@ struct x86_instruction {
 bool x86__decode(const struct machine_code *code, u64 address, struct x86_instruction *instruction);
 
 int x86__plt_cfa_offset(const struct machine_code *plt, u64 address);
+bool x86__may_start_thread(const struct machine_code *code, u64 address);
 u32 x86__entry_size(struct bytes code);
 struct instruction_effect x86__instruction_effect(const struct machine_code *code, u64 address);
 bool x86__next_direct_call(const struct machine_code *code, struct code_range *range, u64 *target);

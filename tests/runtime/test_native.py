@@ -79,3 +79,14 @@ def test_annotate_tells_a_stripped_program_from_one_built_without_lines():
     for command, cause in ("./app", "app is stripped; install its debug"), (program, "without -g"):
         record_stacks("user", command, 10, 50, options=["-N"])
         assert cause in perf_sf("annotate", "--no-asm", "main").stdout
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "musl-gcc"])
+def test_a_thread_that_is_being_born_is_whole_and_its_parent_keeps_its_callers(compiler, unwinder):
+    need_root()
+    program = compiled(need_tool(compiler), "-O2", "-static", "-pthread", "births.c", name="births")
+    perf_sf("record", "--unwinder", unwinder, "-e", "cpu-clock", "-F", 10000, "--", program)
+    stacks = Stacks()
+    born = stacks.count(r"^births;_*clone3?;ret_from_fork")
+    assert born == stacks.count("ret_from_fork") > 0
+    assert stacks.share(r";main;.*clone3?;", of="sys_clone") >= 0.95

@@ -143,3 +143,29 @@ Test(unwind, a_sample_without_a_usable_state_says_why)
 	sample.regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
 	cr_assert(ends(8, 0, WALK_NO_USER_STATE));
 }
+
+/* Returns a bit for each offset in the code at which a result of 0 means a new thread. */
+static u64 births_in(const struct arch *arch, const void *bytes, size_t size)
+{
+	const struct machine_code code = { { bytes, size }, JIT };
+	u64 found = 0;
+
+	for (size_t at = 0; at < size; at += arch->instruction_align)
+		found |= (u64)arch->may_start_thread(&code, JIT + at) << at;
+	return found;
+}
+
+Test(unwind, only_the_way_from_clone_to_an_outermost_frame_starts_a_thread)
+{
+	u8 x86[] = "\x0f\x05\x48\x85\xc0\x7c\x18\x74\x01\xc3\x31\xed";
+	u32 arm64[] = { 0xd4000001, 0xf100001f, 0x54000060, 0x5400004b, 0xd65f03c0, 0xd280001d };
+
+	cr_expect_eq(births_in(&arch_x86_64, x86, sizeof(x86)), 0x1fc);
+	cr_expect_eq(births_in(&arch_x86_64, x86, 9), 0);
+	cr_expect_eq(births_in(&arch_arm64, arm64, sizeof(arm64)), 0x110);
+	/* The child of a fork keeps its callers. */
+	x86[11] = 0xc0;
+	arm64[5] = 0xd2800000;
+	cr_expect_eq(births_in(&arch_x86_64, x86, sizeof(x86)), 0);
+	cr_expect_eq(births_in(&arch_arm64, arm64, sizeof(arm64)), 0);
+}

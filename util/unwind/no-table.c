@@ -3,6 +3,8 @@
 #include "util/unwind/stack-walk.h"
 
 #define TOP_OF_STACK_PROBE 1024
+/* This number is the same on every CPU. */
+#define CLONE3_NUMBER 435
 
 static const struct code_shape *shape_at_pc(struct stack_walk *walk)
 {
@@ -44,6 +46,40 @@ bool stack_walk__is_at_top(struct stack_walk *walk)
 			return false;
 	}
 	return true;
+}
+
+/* Reading code costs a page fault, so the registers or a gap in the table must give a reason. */
+static bool may_be_in_clone(struct stack_walk *walk, struct cache_key key)
+{
+	const struct arch *arch = walk->arch;
+	u64 number;
+
+	if (!arch->call_number_reg)
+		return unwinder__rule(walk->unwinder, key)->kind == RULE_NO_TABLE;
+	if (!registers__has(&walk->regs, arch->call_number_reg))
+		return false;
+	number = walk->regs.values[arch->call_number_reg];
+	return number == arch->clone_number || number == CLONE3_NUMBER;
+}
+
+/* The parent runs the same instructions, and only the call's result tells the two apart. */
+bool stack_walk__is_new_thread(struct stack_walk *walk)
+{
+	const struct image *image;
+	struct machine_code code;
+	struct cache_key key;
+	u64 address;
+
+	if (!registers__has(&walk->regs, 0) || walk->regs.values[0] ||
+	    !walk->arch->may_start_thread)
+		return false;
+	key = key_of(walk->map, walk->regs.values[ARCH_PC]);
+	image = may_be_in_clone(walk, key) ? unwinder__tables(walk->unwinder, key.object)->image :
+					     NULL;
+	if (!image || !image__address_of(image, key.offset, &address))
+		return false;
+	code = image__code(image, address);
+	return walk->arch->may_start_thread(&code, address);
 }
 
 /* A prologue pushes the frame pointer next to the return address before it changes the register. */

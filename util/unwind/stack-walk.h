@@ -66,6 +66,8 @@ enum walk_stop stack_walk__step_without_table(struct stack_walk *walk);
 enum walk_stop stack_walk__step_without_row(struct stack_walk *walk);
 /* Tells whether the return address of 0 that a step has found is the start of a fiber. */
 bool stack_walk__is_at_top(struct stack_walk *walk);
+/* Tells whether the leaf is a child that has just come out of clone(), and so has no caller. */
+bool stack_walk__is_new_thread(struct stack_walk *walk);
 /* Gives the stack pointer its true value again, for a rule that counts from it. */
 bool stack_walk__find_sp(struct stack_walk *walk, const struct unwind_rule *rule);
 /* Works the frame pointer out from the size of the frame, for a sample that has only sp and pc. */

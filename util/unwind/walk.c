@@ -466,6 +466,8 @@ static enum walk_stop enter_leaf(struct stack_walk *walk)
 		return WALK_NO_USER_STATE;
 	if (!find_mapping(walk, pc))
 		return WALK_NO_MAPPING;
+	if (unlikely(stack_walk__is_new_thread(walk)))
+		return WALK_WHOLE;
 	if (!walk->stack.bytes.size &&
 	    unwinder__may_be_in_exec(walk->unwinder, key_of(walk->map, pc)))
 		return WALK_NO_USER_STATE;
@@ -572,7 +574,8 @@ u32 unwinder__walk_frames(struct unwinder *unwinder, const struct unwind_sample 
 	}
 	walk.chain = chain;
 	walk.frames = frames;
-	if (unlikely(sample->partial) && sample->partial->nr < max)
+	if (unlikely(sample->partial) && sample->partial->nr < max &&
+	    enter_leaf(&walk) != WALK_WHOLE)
 		nr = walk_both_ways(&walk, max, status);
 	else
 		nr = walk_copy(&walk, max, status);
