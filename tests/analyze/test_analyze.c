@@ -436,6 +436,46 @@ Test(analyze, functions_are_found_by_the_closest_name)
 	cr_assert_eq(functions__find(profile, "ru", NULL), NO_ID);
 }
 
+Test(analyze, dots_end_namespaces_only_in_languages_that_have_such_names)
+{
+	const struct {
+		u32 flags;
+		const char *name, *fits, *does_not_fit;
+	} cases[] = {
+		{ FUNCTION_DOTTED, "JSONDecoder.raw_decode", "raw_decode", "decode" },
+		{ FUNCTION_DOTTED, "_make.<locals>._encode", "_encode", "<locals>" },
+		{ FUNCTION_DOTTED, "Cache.cold", "cold", "Cache" },
+		{ FUNCTION_DOTTED, "javac.comp.Attr.attribTree", "app:Attr.attribTree",
+		  "comp.Attr" },
+		{ FUNCTION_DOTTED, "runtime.(*mheap).alloc", "alloc", "mheap" },
+		{ FUNCTION_DOTTED, "go/printer.Fprint", "printer.Fprint", "printer" },
+		{ FUNCTION_DOTTED, "slices.Sort[go.shape.int]", "Sort[go.shape.int]", "int]" },
+		{ FUNCTION_DOTTED, "main.init.0", "init.0", "0" },
+		{ 0, "foo.cold", "foo.cold", "cold" },
+		{ 0, "foo.part.0", "foo.part.0", "0" },
+		{ 0, "foo.avx2", "foo.avx2", "avx2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(profile) *profile = profile__new();
+		u32 id = add_function(profile, "/x/app", cases[i].name, 0, cases[i].flags);
+
+		cr_expect_eq(functions__find(profile, cases[i].fits, NULL), id, "%s",
+			     cases[i].name);
+		cr_expect_eq(functions__find(profile, cases[i].does_not_fit, NULL), NO_ID, "%s",
+			     cases[i].name);
+	}
+}
+
+Test(analyze, a_dotted_name_takes_no_spelling_from_native_code)
+{
+	AUTO(profile) *profile = profile__new();
+	u32 native = add_function(profile, "/x/app", "Job::run", 0, FUNCTION_INLINED);
+
+	add_function(profile, "[java]", "Job.run", 0, FUNCTION_DOTTED);
+	cr_assert_eq(functions__find(profile, "run", NULL), native);
+}
+
 Test(analyze, each_candidate_of_an_ambiguous_name_can_be_typed_back)
 {
 	AUTO(profile) *profile = profile__new();

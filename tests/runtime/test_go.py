@@ -75,3 +75,10 @@ def test_a_wait_is_charged_to_the_function_that_made_the_system_call():
     record("--off-cpu", go_program("system", "nap.go"))
     costs = costs_by("sym", "off-cpu")
     assert costs["main.nap"] >= 2 * 10**8 and not any("futex" in name for name in costs)
+
+
+def test_a_function_is_named_without_its_package():
+    record_stacks("user", go_program("system", "system-stack.go"))
+    for command in ["report", "-S"], ["script", "-S"], ["annotate"], ["query", "cost"]:
+        short, whole = (perf_sf(*command, name).stdout for name in ("compute", "main.compute"))
+        assert short and short == whole

@@ -90,3 +90,11 @@ def test_a_thread_that_is_being_born_is_whole_and_its_parent_keeps_its_callers(c
     born = stacks.count(r"^births;_*clone3?;ret_from_fork")
     assert born == stacks.count("ret_from_fork") > 0
     assert stacks.share(r";main;.*clone3?;", of="sys_clone") >= 0.95
+
+
+def test_a_compilers_suffix_is_not_a_name():
+    program = compiled("gcc", "-O2", "deep-stack.c", name="deep")
+    run("objcopy", "--redefine-sym", "main=main.avx2", program, "app")
+    record_stacks("user", "./app", 10, 50, options=["-N"])
+    assert perf_sf("query", "cost", "main.avx2").stdout
+    assert "matches 'avx2'" in perf_sf("query", "cost", "avx2", check=False).stderr

@@ -33,6 +33,11 @@ def test_each_choice_has_its_frames_and_all_samples():
     assert "not one of mixed" in refusal("report", "--frames", "python")
 
 
+def test_a_method_is_named_without_its_class():
+    assert "Parser.feed" in perf_sf("annotate", "--stdio", "feed").stdout
+    assert "Parser.feed" in perf_sf("report", "-g", "none", "-S", "feed").stdout
+
+
 def test_views_for_people_are_mixed_and_say_so():
     note = "--frames all shows it"
     report = perf_sf("report", "--stdio").stdout

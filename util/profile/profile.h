@@ -58,6 +58,8 @@ enum function_flag {
 	FUNCTION_FOLDED = 1 << 3,
 	/* The code is the kernel's, although no known object holds it. */
 	FUNCTION_IN_KERNEL = 1 << 4,
+	/* Dots in its name end packages, classes or outer functions, as in Go, Java and Python. */
+	FUNCTION_DOTTED = 1 << 5,
 };
 
 struct function {

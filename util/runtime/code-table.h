@@ -60,5 +60,7 @@ struct code_table_ops {
 
 /* Returns NULL if @image is NULL or has no table. @image must outlive the result. */
 struct code_table *code_table__open(const struct image *image);
+/* Returns the runtime whose compiler wrote @table, or NULL if @table is. */
+const struct runtime *code_table__runtime(const struct code_table *table);
 
 #endif

@@ -82,12 +82,18 @@ struct code_table *code_table__open(const struct image *image)
 	return table;
 }
 
+const struct runtime *code_table__runtime(const struct code_table *table)
+{
+	for_each_runtime(runtime)
+		if (table && table->ops == runtime->code_table)
+			return runtime;
+	return NULL;
+}
+
 const char *runtimes__heap_warning(const struct image *image)
 {
 	g_autofree struct code_table *table = code_table__open(image);
+	const struct runtime *runtime = code_table__runtime(table);
 
-	for_each_runtime(runtime)
-		if (table && table->ops == runtime->code_table)
-			return runtime->heap_warning;
-	return NULL;
+	return runtime ? runtime->heap_warning : NULL;
 }

@@ -36,6 +36,8 @@ struct runtime {
 	const char *heap_warning;
 	/* Without this, the instructions of its generated code are read for each frame. */
 	bool keeps_frame_pointers;
+	/* In the symbols of its files, dots separate packages, types and functions. */
+	bool has_dotted_symbols;
 
 	/* Reads the tables that the runtime's compiler leaves in a file. */
 	const struct code_table_ops *code_table;

@@ -4,6 +4,7 @@
 #include "util/base/parallel.h"
 #include "util/base/text.h"
 #include "util/runtime/advice.h"
+#include "util/sample/spelling.h"
 #include "util/sample/frame-choice.h"
 
 /* Naming fewer addresses than this takes less time than starting a thread. */
@@ -192,6 +193,24 @@ static u32 add_injected_dso(struct frame_namer *namer, const struct raw_frame *r
 				&(struct dso){ common, common, text__base_name(common), "" });
 }
 
+/*
+ * In most machine code a dot starts a compiler's suffix, of which there is no complete list. So the
+ * language decides. A Go program may hold C code too.
+ */
+static u32 dotted_flag(struct frame_namer *namer, struct object *object, const char *name)
+{
+	const struct runtime *runtime;
+
+	if (!name || !strchr(name, '.'))
+		return 0;
+	if (object->kind == OBJECT_JIT || object->kind == OBJECT_SCRIPT || object->is_injected)
+		return FUNCTION_DOTTED;
+	runtime = symbolizer__runtime(namer->symbolizer, object);
+	if (!runtime || !runtime->has_dotted_symbols)
+		return 0;
+	return name[function_name__plain_length(name)] ? 0 : FUNCTION_DOTTED;
+}
+
 /* A function takes the file of its entry point, whichever of its addresses came first. */
 static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 			const struct symbol *symbol)
@@ -201,7 +220,8 @@ static u32 add_function(struct frame_namer *namer, const struct raw_frame *raw,
 		.start = symbol->start,
 		.size = symbol->size,
 		.dso = dso_of(namer, raw),
-		.flags = symbol->unnamed ? FUNCTION_UNNAMED : 0,
+		.flags = symbol->unnamed ? FUNCTION_UNNAMED :
+					   dotted_flag(namer, raw->object, symbol->name),
 	};
 
 	if (symbol->is_compilation) {
@@ -255,7 +275,7 @@ static u32 add_inlined(struct frame_namer *namer, const struct raw_frame *raw,
 		.file = profile__string(namer->profile, source->decl_file),
 		.line = source->decl_line,
 		.dso = dso_of(namer, raw),
-		.flags = FUNCTION_INLINED,
+		.flags = FUNCTION_INLINED | dotted_flag(namer, raw->object, source->name),
 	};
 
 	return profile__add_function(namer->profile, &function);

@@ -56,6 +56,25 @@ const char *branch_type__name(unsigned int type)
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;
 }
 
+size_t function_name__plain_length(const char *name)
+{
+	static const char *const suffixes[] = { " [clone .", ".constprop.", ".isra.",	 ".part.",
+						".cold.",    ".llvm.",	    ".lto_priv." };
+	static const char *const endings[] = { ".cold", INLINED_SUFFIX };
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+		if (g_str_has_suffix(name, endings[i]))
+			length -= strlen(endings[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *found = strstr(name, suffixes[i]);
+
+		if (found && (*found == ' ' || g_ascii_isdigit(found[strlen(suffixes[i])])))
+			length = MIN(length, (size_t)(found - name));
+	}
+	return length;
+}
+
 /*
  * A name may be typed without its parameters or its symbol version. A callgrind file has no flag
  * for inlined functions, so there the suffix is a part of the name that may be left out too.
@@ -73,8 +92,22 @@ static bool is_name_or_signature(const char *text, const char *wanted)
 	return !strncmp(text, wanted, length) && is_optional(text + length);
 }
 
-static enum closeness match_name(const char *name, const char *wanted)
+/* Go puts the path of a package before its name, and numbers some functions, as in main.init.0. */
+static bool follows_dot(const char *name, const char *wanted)
 {
+	int depth = 0;
+
+	for (const char *at = name; *at && !g_ascii_isdigit(*wanted); at++) {
+		depth += !!strchr("<([", *at) - !!strchr(">)]", *at);
+		if (!depth && (*at == '.' || *at == '/') && is_name_or_signature(at + 1, wanted))
+			return true;
+	}
+	return false;
+}
+
+static enum closeness match_name(const struct function *function, const char *wanted)
+{
+	const char *name = function->name;
 	int depth = 0;
 
 	if (is_name_or_signature(name, wanted))
@@ -84,6 +117,8 @@ static enum closeness match_name(const char *name, const char *wanted)
 		if (!depth && at[0] == ':' && at[1] == ':' && is_name_or_signature(at + 2, wanted))
 			return MATCH_WITHOUT_NAMESPACE;
 	}
+	if ((function->flags & FUNCTION_DOTTED) && *wanted && follows_dot(name, wanted))
+		return MATCH_AFTER_DOT;
 	return NO_MATCH;
 }
 
@@ -119,8 +154,8 @@ enum closeness function__closeness(const struct profile *profile, u32 id, const 
 	if (is_inlined(function) && g_str_has_suffix(spelling, INLINED_SUFFIX))
 		without_suffix = g_strndup(spelling, strlen(spelling) - strlen(INLINED_SUFFIX));
 	spelling = without_suffix ?: spelling;
-	return MIN(match_name(function->name, spelling),
-		   match_name(function->name, after_qualifiers(profile, function, spelling)));
+	return MIN(match_name(function, spelling),
+		   match_name(function, after_qualifiers(profile, function, spelling)));
 }
 
 static int compare_functions(const void *a, const void *b, void *profile)

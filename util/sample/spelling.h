@@ -17,11 +17,16 @@ void frame__append_name(GString *out, const struct profile *profile, enum key_ki
 /* Returns perf's word for a PERF_BR_* value, such as "COND". It is NULL beyond the known ones. */
 const char *branch_type__name(unsigned int type);
 
+/* The length of @name without a compiler's suffix for a copy or a part of a function. */
+size_t function_name__plain_length(const char *name);
+
 /* How well a spelling fits a function. Lower is closer. */
 enum closeness {
 	MATCH_EXACT,
 	MATCH_WITHOUT_PARAMETERS,
 	MATCH_WITHOUT_NAMESPACE,
+	/* Without the packages, classes or functions that Go, Java and scripts put in front. */
+	MATCH_AFTER_DOT,
 	NO_MATCH
 };
 

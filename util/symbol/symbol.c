@@ -104,6 +104,13 @@ bool symbolizer__lacks_symbols(struct symbolizer *symbolizer, struct object *obj
 	return !known || !known->functions.complete;
 }
 
+const struct runtime *symbolizer__runtime(struct symbolizer *symbolizer, struct object *object)
+{
+	struct symbolized_object *known = load(symbolizer, object);
+
+	return known ? code_table__runtime(known->functions.code_table) : NULL;
+}
+
 void symbolizer__for_each_function(struct symbolizer *symbolizer, struct object *object,
 				   void (*visit)(const struct symbol *symbol, void *context),
 				   void *context)

@@ -87,6 +87,8 @@ struct source_frames symbolizer__source(struct symbolizer *symbolizer, struct ob
  * Returns true if the object's file or symbols are missing, or it is stripped with no debug file.
  */
 bool symbolizer__lacks_symbols(struct symbolizer *symbolizer, struct object *object);
+/* Returns the runtime whose compiler left its table in the object, or NULL. */
+const struct runtime *symbolizer__runtime(struct symbolizer *symbolizer, struct object *object);
 
 /* The functions below take and return link-time addresses. */
 

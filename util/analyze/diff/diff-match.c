@@ -18,29 +18,6 @@ struct diff_matcher {
 	u32 *stack_of;
 };
 
-/*
- * Returns the length of @name without the suffix that a compiler gives to a copy or a part of a
- * function, because the next build may number those differently.
- */
-static size_t plain_length(const char *name)
-{
-	static const char *const suffixes[] = { " [clone .", ".constprop.", ".isra.",	 ".part.",
-						".cold.",    ".llvm.",	    ".lto_priv." };
-	static const char *const endings[] = { ".cold", INLINED_SUFFIX };
-	size_t length = strlen(name);
-
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-		if (g_str_has_suffix(name, endings[i]))
-			length -= strlen(endings[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		const char *found = strstr(name, suffixes[i]);
-
-		if (found && (*found == ' ' || g_ascii_isdigit(found[strlen(suffixes[i])])))
-			length = MIN(length, (size_t)(found - name));
-	}
-	return length;
-}
-
 static bool index_other_side(struct diff_matcher *matcher, const struct profile *other)
 {
 	vec__for_each(dso, &other->dsos) {
@@ -83,7 +60,8 @@ static u32 match_function(struct profile *into, const struct function *function,
 	if (rebuilt && (function->flags & FUNCTION_UNNAMED))
 		plain.name = profile__string(into, "[unnamed]");
 	else
-		plain.name = profile__string_n(into, function->name, plain_length(function->name));
+		plain.name = profile__string_n(into, function->name,
+					       function_name__plain_length(function->name));
 	return profile__add_function(into, &plain);
 }
 

@@ -154,6 +154,7 @@ const struct runtime runtime_go = {
 	.name = "go",
 	.heap_warning =
 		"--heap cannot see Go's own heap, only what C code allocates: use Go's runtime/pprof for that",
+	.has_dotted_symbols = true,
 	.code_table = &(const struct code_table_ops){ go_table__open, find_row, for_each_function,
 						      find_places, find_enclosing },
 };
