@@ -32,6 +32,8 @@ def test_methods_have_their_callers_and_lines(jdk, unwinder):
     assert stacks.share("") >= 0.95
     assert stacks.share(r"Shop\.main;Shop\.repeat;.*Shop\.weigh", of=r"Shop\.repeat") >= 0.95
     assert stacks.wrong(CHAIN.replace("JavaMain;", ""), of=r"Shop\.weigh") == []
+    assert perf_sf("query", "cost", "weigh").stdout == perf_sf("query", "cost", "Shop.weigh").stdout
+    assert "/tmp/perf-" not in perf_sf("report").stdout
     lines = perf_sf("script", "-F", "ip,sym,srcline").stdout
     found = set(re.findall(r"Shop\.(weigh|price)\b.*\n +(Shop\.java:[1-9]\d*)", lines))
     assert {name for name, _ in found} == {"weigh", "price"}

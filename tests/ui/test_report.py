@@ -246,6 +246,19 @@ def test_loss_opens_the_report_and_missing_symbols_close_it():
     assert rows(perf_sf, "-U") == []
 
 
+@pytest.mark.parametrize("selection", [
+    "", "--comms worker", "--comms worker --percentage relative"])
+def test_missing_symbols_are_a_share_of_what_the_table_is(selection):
+    profiles.recording(".", STACKS)
+    Path("libapp.so").unlink()
+    options = "--no-children", "-g", "none", "-s", "dso", *selection.split()
+    text = perf_sf("report", *options).stdout
+    share = re.search(r"([\d.]+%) +libapp", text)[1]
+    assert (share == "100.00%") == (selection != "--comms worker")
+    assert f"libapp.so ({share} self)" in text
+    assert f"libapp.so ({share} self)" in perf_sf("report", "--json", *options).stdout
+
+
 def test_a_chain_at_the_kernels_limit_is_a_share_of_all_stacks():
     profiles.recording(".", [Samples(1, ["deep"] * 127), Samples(3, ["main"])])
     assert "# 25.00% of the stacks are [truncated] (1)" in perf_sf("report").stdout

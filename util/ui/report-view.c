@@ -268,7 +268,8 @@ static bool print_table(const struct report_view *view, const struct report_tabl
 		return false;
 	fputc('\n', out);
 	if (!view->text.quiet) {
-		notes = slice__symbol_notes(table->columns[0].slice, err);
+		notes = slice__symbol_notes(table->columns[0].slice,
+					    text__share_base(table, &view->text), err);
 		if (!notes)
 			return false;
 		print_notes(out, view, notes);

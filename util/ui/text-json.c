@@ -181,10 +181,12 @@ static bool write_entry(const struct table_json *writer, u32 entry, GError **err
 	return true;
 }
 
-static bool write_summary(struct json_writer *json, const struct slice *slice, struct cost whole,
-			  GError **err)
+static bool write_summary(struct json_writer *json, const struct report_table *table,
+			  const struct text_options *options, GError **err)
 {
-	g_autoptr(GPtrArray) notes = slice__all_notes(slice, err);
+	const struct slice *slice = table->columns[0].slice;
+	struct cost whole = text__whole(table, options, 0);
+	g_autoptr(GPtrArray) notes = slice__all_notes(slice, text__share_base(table, options), err);
 
 	if (!notes)
 		return false;
@@ -209,7 +211,7 @@ bool text__write_table_json(struct json_writer *json, const struct report_table 
 	const struct table_json writer = { json, table, options, keys, whole.value, text };
 
 	json__begin_object(json, NULL);
-	if (!keys || !write_summary(json, table->columns[0].slice, whole, err))
+	if (!keys || !write_summary(json, table, options, err))
 		return false;
 	json__begin_array(json, "entries");
 	for (u32 i = 0; i < table->order.nr && !ferror(json->out); i++)

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+#include "util/analyze/select/notes.h"
 #include "util/analyze/table/table.h"
 #include "util/base/json.h"
 
@@ -113,6 +114,14 @@ static inline struct cost text__whole(const struct report_table *table,
 	const struct table_column *at = &table->columns[metric];
 
 	return options->relative ? at->selected : at->slice->unselected_total;
+}
+
+static inline struct share_base text__share_base(const struct report_table *table,
+						 const struct text_options *options)
+{
+	return (struct share_base){ text__whole(table, options, 0).value,
+				    options->relative ? table->options.selection : NULL,
+				    options->relative && table->options.only_named };
 }
 
 static inline bool text__reaches_limit(const struct report_table *table,

@@ -145,14 +145,15 @@ static bool mark_frames(const struct profile *profile, u32 *dso_of)
 }
 
 /* Frames that have a name count for objects[0], which is cleared at the end. */
-static void find_nameless(const struct slice *slice, const u32 *dso_of,
-			  struct unnamed_code *objects, bool *selected)
+static void find_nameless(const struct slice *slice, const struct filter *counted,
+			  const u32 *dso_of, struct unnamed_code *objects, bool *selected)
 {
 	const struct stack *stacks = slice->profile->stacks.at;
 
 	vec__for_each(row, &slice->rows) {
-		objects[dso_of[stack__position(slice->profile, row->stack)]].self +=
-			row->cost.value;
+		if (counted && filter__has_leaf(counted, row->stack))
+			objects[dso_of[stack__position(slice->profile, row->stack)]].self +=
+				row->cost.value;
 		selected[row->stack] = true;
 	}
 	for (u32 stack = slice->profile->stacks.nr - 1; stack > 0; stack--) {
@@ -172,15 +173,27 @@ static int compare_nameless(const void *a, const void *b, void *profile)
 				dso__compare(profile, x->dso, y->dso));
 }
 
-static char *describe_object(const struct dso *dso, double self)
+/* The path of generated code is that of a perf map, which a runtime that was read does not need. */
+static const char *source_of_names(const struct profile *profile, const struct dso *dso)
 {
-	g_autofree char *path = text__printable(dso->kernel ? dso->name : dso->path);
+	const struct runtime *runtime = origin_of(dso).runtime;
+	bool was_read =
+		dso->is_generated && runtime && runtime->walker && profile->walk_setup.is_live;
+
+	return dso->kernel || was_read ? dso->name : dso->path;
+}
+
+static char *describe_object(const struct slice *slice, const struct unnamed_code *code, u64 whole)
+{
+	const struct dso *dso = &slice->profile->dsos.at[code->dso];
+	g_autofree char *path = text__printable(source_of_names(slice->profile, dso));
+	bool matters = percent_of(code->self, slice->total.value) >= ADVISED_PERCENT;
 	g_autofree char *remedy = NULL;
 
-	if (dso->is_generated || (!dso->kernel && self >= ADVISED_PERCENT))
+	if (dso->is_generated || (!dso->kernel && matters))
 		remedy = advice__for_names(dso->path, origin_of(dso));
-	return g_strdup_printf("No symbols for %s (%.2f%% self)%s%s", path, self,
-			       remedy ? ": " : "", remedy ?: "");
+	return g_strdup_printf("No symbols for %s (%.2f%% self)%s%s", path,
+			       percent_of(code->self, whole), remedy ? ": " : "", remedy ?: "");
 }
 
 static double percent_under(const struct slice *slice, const char *function)
@@ -214,7 +227,8 @@ static void note_interpreter(GPtrArray *notes, const struct slice *slice, const 
 						       runtime->interpreter_remedy));
 }
 
-static GPtrArray *describe_nameless(const struct slice *slice, const struct unnamed_code *objects)
+static GPtrArray *describe_nameless(const struct slice *slice, const struct unnamed_code *objects,
+				    u64 whole)
 {
 	const struct profile *profile = slice->profile;
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -224,44 +238,41 @@ static GPtrArray *describe_nameless(const struct slice *slice, const struct unna
 	for (u32 i = 0; i < profile->dsos.nr && !notes->len; i++)
 		note_interpreter(notes, slice, &profile->dsos.at[i]);
 	for (u32 i = 0; i < profile->dsos.nr && objects[i].dso; i++) {
-		const struct dso *dso = &profile->dsos.at[objects[i].dso];
-
 		if (i < MAX_OBJECTS_NAMED) {
-			g_ptr_array_add(notes,
-					describe_object(dso, percent_of(objects[i].self,
-									slice->total.value)));
+			g_ptr_array_add(notes, describe_object(slice, &objects[i], whole));
 		} else {
 			others++;
 			other_cost += objects[i].self;
 		}
 	}
 	if (others)
-		g_ptr_array_add(
-			notes, g_strdup_printf("No symbols for %u more objects (%.2f%% self)",
-					       others, percent_of(other_cost, slice->total.value)));
+		g_ptr_array_add(notes,
+				g_strdup_printf("No symbols for %u more objects (%.2f%% self)",
+						others, percent_of(other_cost, whole)));
 	return notes;
 }
 
-GPtrArray *slice__symbol_notes(const struct slice *slice, GError **err)
+GPtrArray *slice__symbol_notes(const struct slice *slice, struct share_base base, GError **err)
 {
 	const struct profile *profile = slice->profile;
 	g_autofree struct unnamed_code *objects = calloc(profile->dsos.nr, sizeof(*objects));
 	g_autofree bool *selected = calloc(profile->stacks.nr, sizeof(bool));
 	g_autofree u32 *dso_of = calloc(profile->frames.nr, sizeof(u32));
+	AUTO(filter) *filter = filter__new(profile, base.selection, NULL);
 
-	if (!objects || !selected || !dso_of) {
+	if (!filter || !objects || !selected || !dso_of) {
 		fail_memory(err);
 		return NULL;
 	}
 	if (mark_frames(profile, dso_of))
-		find_nameless(slice, dso_of, objects, selected);
+		find_nameless(slice, base.only_named ? NULL : filter, dso_of, objects, selected);
 	qsort_r(objects, profile->dsos.nr, sizeof(*objects), compare_nameless, (void *)profile);
-	return describe_nameless(slice, objects);
+	return describe_nameless(slice, objects, base.whole);
 }
 
-GPtrArray *slice__all_notes(const struct slice *slice, GError **err)
+GPtrArray *slice__all_notes(const struct slice *slice, struct share_base base, GError **err)
 {
-	GPtrArray *symbol_notes = slice__symbol_notes(slice, err);
+	GPtrArray *symbol_notes = slice__symbol_notes(slice, base, err);
 	GPtrArray *notes = symbol_notes ? slice__notes(slice) : NULL;
 
 	if (notes)

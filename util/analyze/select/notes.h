@@ -10,13 +10,23 @@
  * kernel time, and estimated stacks. The caller frees the list with g_ptr_array_unref().
  */
 GPtrArray *slice__notes(const struct slice *slice);
+
+/* What the percentages of a view are of. */
+struct share_base {
+	u64 whole;
+	/* @whole leaves out the code that this does not select, which may be NULL. */
+	const struct selection *selection;
+	/* It leaves out code without a name. */
+	bool only_named;
+};
+
 /*
  * Returns a line for each object that lacks symbols, with its share of the cost, the greatest
  * first. Objects after the tenth share one line.
  */
-GPtrArray *slice__symbol_notes(const struct slice *slice, GError **err);
+GPtrArray *slice__symbol_notes(const struct slice *slice, struct share_base base, GError **err);
 /* Returns both of the lists above as one. */
-GPtrArray *slice__all_notes(const struct slice *slice, GError **err);
+GPtrArray *slice__all_notes(const struct slice *slice, struct share_base base, GError **err);
 
 struct walk_summary {
 	u64 by_stop[NR_WALK_STOPS];

@@ -105,7 +105,9 @@ static PyObject *get_properties(struct python_profile *self, void *unused)
 static PyObject *get_notes(struct python_profile *self, void *unused)
 {
 	AUTO(slice) *slice = python_profile__slice(self, NULL, 0);
-	g_autoptr(GPtrArray) notes = slice ? slice__all_notes(slice, NULL) : NULL;
+	g_autoptr(GPtrArray) notes =
+		slice ? slice__all_notes(slice, (struct share_base){ slice->total.value }, NULL) :
+			NULL;
 	g_autoptr(PyObject) lines = notes ? PyList_New(0) : NULL;
 
 	if (!lines)

@@ -40,7 +40,8 @@ void tui__reload(struct tui *tui)
 	tui->graph = cost_graph__new(slice, KEY_FUNCTION, &tui->error);
 	tui->notes = slice__notes(slice);
 	if (tui->graph)
-		tui->symbol_notes = slice__symbol_notes(slice, &tui->error);
+		tui->symbol_notes = slice__symbol_notes(
+			slice, (struct share_base){ tui__whole(tui) }, &tui->error);
 	for (struct screen *screen = tui->screen; screen; screen = screen->below)
 		screen->stale = true;
 }
@@ -135,6 +136,13 @@ static void toggle_zoom(struct tui *tui, u32 *field, u32 id)
 	tui__reload(tui);
 }
 
+/* The notes hold percentages too. */
+static void toggle_relative(struct tui *tui)
+{
+	tui->relative = !tui->relative;
+	tui__reload(tui);
+}
+
 static u32 find_kernel(const struct profile *profile)
 {
 	u32 found = NO_ID;
@@ -175,7 +183,7 @@ static bool press_view_key(struct tui *tui, int key, u32 function)
 	else if (key >= '0' && key <= '9')
 		choose_metric(tui, key - '0');
 	else if (key == 'F')
-		tui->relative = !tui->relative;
+		toggle_relative(tui);
 	else if (key == 'v')
 		tui->absolute = !tui->absolute;
 	else if (key == 'T' || key == 'B')
