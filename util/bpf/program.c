@@ -56,7 +56,7 @@ static bool describe_machine(struct bpf_code *code, struct bpf_needs needs)
 		.page_size = getpagesize(),
 		.signature_mask = arch__host_signature_mask(),
 		.nr_cpus = code->nr_cpus,
-		.first_wake_output = needs.for_wakes ? needs.nr_events * code->nr_cpus : 0,
+		.first_wake_output = code->first_wake_output,
 		.reads_scripts = !needs.no_scripts,
 	};
 
@@ -82,6 +82,7 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 	if (nr_cpus <= 0)
 		return fail_errno(err, "cannot count the CPUs");
 	code->nr_cpus = nr_cpus;
+	code->first_wake_output = needs.for_wakes ? needs.nr_events * nr_cpus : 0;
 	code->object = bpf_code__open(embedded_object, embedded_object_end);
 	if (!code->object || !describe_machine(code, needs) ||
 	    !resize_map(code, "walks", nr_cpus * (1 + needs.for_wakes)) ||

@@ -20,7 +20,8 @@ struct bpf_needs {
 
 struct bpf_code {
 	struct bpf_object *object;
-	u32 nr_cpus;
+	/* As in struct machine_facts. */
+	u32 nr_cpus, first_wake_output;
 	/* The key of perf-sf's own executable. */
 	struct file_key own_file;
 	/* These are the descriptors of the programs. Those of the maps follow. */

@@ -19,12 +19,6 @@
 	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |                  \
 	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_CODE_PAGE_SIZE)
 
-/*
- * The output event must have the sampled event's layout, but the kernel refuses it the vector
- * length. So it has x18 instead, which the sampled event does without: no frame is found by it.
- */
-#define SPARE_REGISTER (UINT64_C(1) << 18)
-
 /* The id, the thread, the time and the CPU come before a report. */
 #define REPORT_ID_WORDS 4
 
@@ -102,18 +96,8 @@ void bpf_unwinder__free(struct bpf_unwinder *unwinder)
 	g_free(unwinder);
 }
 
-/* Returns the bit of the vector length if @attr samples it, and otherwise 0. */
-static u64 vector_length_bit(const struct perf_event_attr *attr)
-{
-	u8 number = arch__find(NULL)->vector_length;
-
-	return number ? attr->sample_regs_user & UINT64_C(1) << number : 0;
-}
-
 void bpf_unwinder__prepare(struct bpf_unwinder *unwinder, struct perf_event_attr *attr)
 {
-	if (vector_length_bit(attr))
-		attr->sample_regs_user &= ~SPARE_REGISTER;
 	attr->sample_type |= PERF_SAMPLE_RAW;
 	/* The kernel would follow frame pointers for every sample, and the program does on need. */
 	attr->exclude_callchain_user = true;
@@ -154,8 +138,6 @@ static int open_output(const struct perf_event_attr *sampled, int cpu)
 		.sample_regs_intr = sampled->sample_regs_intr,
 	};
 
-	if (vector_length_bit(sampled))
-		attr.sample_regs_user ^= vector_length_bit(sampled) | SPARE_REGISTER;
 	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -181,10 +163,26 @@ static bool add_output(struct bpf_unwinder *unwinder, const struct perf_event_at
 	return true;
 }
 
-bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
-			    int cpu, int ring_fd, u64 *id, GError **err)
+/*
+ * Registers take the kernel long to write. Only a wake-up needs them, because it has no other
+ * sample to fall back on. No software event can have the vector length among them.
+ */
+bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, struct event *event, int cpu,
+			    int ring_fd, u64 *id, GError **err)
 {
-	return add_output(unwinder, attr, attr->sig_data, cpu, ring_fd, id, err);
+	u8 vector_length = arch__find(NULL)->vector_length;
+	u32 first = event->attr.sig_data;
+	struct perf_event_attr attr;
+
+	event->raw_replaces_stack = first != unwinder->code->first_wake_output;
+	if (!event->raw_replaces_stack && vector_length)
+		event->attr.sample_regs_user &= ~(UINT64_C(1) << vector_length);
+	attr = event->attr;
+	if (event->raw_replaces_stack) {
+		attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+		attr.sample_regs_user = 0;
+	}
+	return add_output(unwinder, &attr, first, cpu, ring_fd, id, err);
 }
 
 bool bpf_unwinder__add_report_ring(struct bpf_unwinder *unwinder, clockid_t clock, int cpu,
@@ -335,6 +333,7 @@ bool bpf_unwinder__finish(struct sample *sample, u64 *room)
 	sample->callchain = room;
 	sample->nr_callchain += walk.nr_frames;
 	sample->id = walk.id;
+	sample->user_sp = walk.first_sp;
 	sample->period = walk.period;
 	if (sample->event->attr.sample_type & PERF_SAMPLE_ADDR)
 		sample->addr = walk.addr;

@@ -39,11 +39,12 @@ void bpf_unwinder__unprepare(struct perf_event_attr *attr);
 bool bpf_unwinder__is_prepared(const struct perf_event_attr *attr);
 
 /*
- * Sends the finished samples that the event with @attr takes on @cpu to the ring of @ring_fd. Those
- * samples and LOST records may carry *@id, so the caller must add it to the event's ids.
+ * Sends the finished samples that @event takes on @cpu to the ring of @ring_fd, and notes their
+ * layout in @event. Those samples and LOST records may carry *@id, so the caller must add it to the
+ * event's ids.
  */
-bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, const struct perf_event_attr *attr,
-			    int cpu, int ring_fd, u64 *id, GError **err);
+bool bpf_unwinder__add_ring(struct bpf_unwinder *unwinder, struct event *event, int cpu,
+			    int ring_fd, u64 *id, GError **err);
 /* Sends the reports of unfinished walks on @cpu to that ring, as samples with the id *@id. */
 bool bpf_unwinder__add_report_ring(struct bpf_unwinder *unwinder, clockid_t clock, int cpu,
 				   int ring_fd, u64 *id, GError **err);

@@ -301,8 +301,7 @@ static bool add_bpf_rings(struct events *events, struct event *event, GError **e
 		if (ring->kind != RING_SAMPLES)
 			continue;
 		if (bpf_unwinder__is_prepared(&event->attr) &&
-		    !(bpf_unwinder__add_ring(events->bpf, &event->attr, ring->cpu, ring->fd, &id,
-					     err) &&
+		    !(bpf_unwinder__add_ring(events->bpf, event, ring->cpu, ring->fd, &id, err) &&
 		      recording__add_id(events->opened, event, id, err)))
 			return false;
 		if (!ring->report_id && !add_report_ring(events, ring, event, err))

@@ -8,7 +8,8 @@ static u64 sampled_sp(const struct sample *sample)
 	const struct unwind_sample input = { arch__find(NULL), .regs = sample->user_regs,
 					     .regs_mask = sample->event->attr.sample_regs_user };
 
-	return sample->user_regs ? unwind_sample__register(&input, input.arch->sp) : 0;
+	return sample->user_regs ? unwind_sample__register(&input, input.arch->sp) :
+				   sample->user_sp;
 }
 
 static struct bytes body_of(struct bytes report)

@@ -48,6 +48,8 @@ struct sample {
 	/* The part of the stack copy that the kernel filled, and the room that it had. */
 	struct bytes stack;
 	u64 stack_room;
+	/* The user stack pointer of a live sample that has no @user_regs. */
+	u64 user_sp;
 
 	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	struct bytes aux;

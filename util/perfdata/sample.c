@@ -129,6 +129,9 @@ always_inline void take_history(struct sample *sample, struct cursor *cursor,
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		take_branches(sample, cursor, attr->branch_sample_type);
+	/* The kernel pads absent raw data to a word. */
+	if (sample->raw.size > sizeof(u32) && sample->event->raw_replaces_stack)
+		return;
 	sample->user_abi = take_if(cursor, type & PERF_SAMPLE_REGS_USER);
 	if (sample->user_abi)
 		sample->user_regs = take_words(cursor, words_for(attr->sample_regs_user));

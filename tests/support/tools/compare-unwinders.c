@@ -220,12 +220,13 @@ static struct perf_event_mmap_page *open_ring(struct bpf_unwinder *unwinder,
 	int fd = syscall(SYS_perf_event_open, &attr, child, cpu, -1, 0);
 	void *ring =
 		mmap(NULL, RING_SIZE + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct event *event;
 	GError *err = NULL;
 	u64 id;
 
 	require(ring != MAP_FAILED, "opening the event", NULL);
-	require(recording__add_event(recording, &attr, NULL, &err) &&
-			bpf_unwinder__add_ring(unwinder, &attr, cpu, fd, &id, &err) &&
+	event = recording__add_event(recording, &attr, NULL, &err);
+	require(event && bpf_unwinder__add_ring(unwinder, event, cpu, fd, &id, &err) &&
 			bpf_unwinder__attach(unwinder, fd, &err),
 		"attaching", &err);
 	return ring;
