@@ -1,10 +1,11 @@
 """What recording at 10 kHz costs: the workload's extra CPU time, and the recorder's own."""
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import programs
 from harness import PERF_SF, need_tool
-from measure import Row, run_once, take_turns
+from measure import Median, Row, run_once, take_turns
 
 ROUNDS = 9
 PEER = "perf record -g"
@@ -31,6 +32,24 @@ def cpu_times(command):
     return both, workload, both - workload
 
 
+def side_by_side(ours, theirs, command):
+    """
+    Our CPU time over theirs, workload included. Both workloads take turns on one core, a few
+    milliseconds at a time, so a change in the machine's speed hits them alike.
+    """
+    pinned = "taskset", "-c", min(os.sched_getaffinity(0)), *command
+
+    def cpu_time(recorder, folder):
+        Path(folder).mkdir(exist_ok=True)
+        Path(folder, "run.data").unlink(missing_ok=True)
+        return run_once(*recorder, *pinned, cwd=folder).cpu
+
+    with ThreadPoolExecutor(2) as pool:
+        rounds = [list(pool.map(cpu_time, (ours, theirs), ("ours", "theirs")))
+                  for _ in range(ROUNDS)]
+    return Median(own / peer for own, peer in rounds)
+
+
 def rows():
     default = "bpf" if os.geteuid() == 0 else "user"
     for name, command in [("python3", programs.python(24)), ("g++", programs.compiler(1)),
@@ -47,3 +66,6 @@ def rows():
             else:
                 yield Row(f"{name}, unwinder {recorder}", f"{text}; together {ratio:.2f} of {PEER}",
                           "", *(("1.00", ratio <= 1) if recorder == default else ()))
+        ratio = side_by_side(recorders()[default], recorders()[PEER], command)
+        yield Row(f"{name}, unwinder {default}, side by side with {PEER}", f"{ratio:.2f} of it", "",
+                  "1.00", ratio <= 1)
