@@ -248,6 +248,17 @@ class TestCache:
         assert (entry.stat().st_uid, entry.stat().st_mode) == (0, 0o100600)
         assert entry.read_bytes() == content
 
+    @pytest.mark.guest
+    def test_the_cached_types_are_few_and_agree_with_the_kernel(self, tables):
+        run(PERF_SF, "doctor", check=False)
+        [entry] = tables.glob("btf-*")
+        Path("subset").write_bytes(entry.read_bytes()[8:])
+        assert entry.stat().st_size < os.path.getsize("/sys/kernel/btf/vmlinux") / 10
+        tags = run(BUILD / "tools/bpf-tags", BUILD / "gen/unwind.bpf.o", "subset",
+                   "/sys/kernel/btf/vmlinux").stdout
+        from_subset, from_kernel = tags.splitlines()
+        assert len(from_kernel.split()) >= 4 and from_subset == from_kernel
+
     def test_nothing_is_made_in_the_home_of_another_user(self, tables):
         home = tables.parent.parent
         home.mkdir()

@@ -24,17 +24,18 @@ static u32 count_entries(const struct bpf_code *code, const char *name)
 Test(bpf_tables, endless_new_files_take_bounded_memory)
 {
 	g_autoptr(GError) err = NULL;
-	AUTO(bpf_code) *code = bpf_code__load((struct bpf_needs){ 1 }, &err);
+	AUTO(bpf_code) *code = NULL;
 	AUTO(bpf_tables) *tables = NULL;
 	AUTO(keyed_file) *vdso = NULL;
 	int fd = memfd_create("library", 0);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct bytes library;
 
+	g_setenv("XDG_CACHE_HOME", "/dev/null", true);
+	code = bpf_code__load((struct bpf_needs){ 1 }, &err);
 	if (!code && !getenv("CI"))
 		cr_skip_test("%s", err->message);
 	cr_assert(code);
-	g_setenv("XDG_CACHE_HOME", "/dev/null", true);
 	tables = bpf_tables__new(code, NULL, NULL);
 	vdso = keyed_file__open_vdso(code);
 	library = object__image(vdso->object)->file;

@@ -8,6 +8,7 @@
 
 #include "util/base/file.h"
 #include "util/base/intern.h"
+#include "util/base/vec.h"
 
 #define MAX_CACHE_BYTES (512 << 20)
 
@@ -60,44 +61,45 @@ char *bpf_cache__name(const struct keyed_file *file)
 			       hash__bytes(facts, sizeof(facts)));
 }
 
-/* A cache entry holds this checksum, followed by the leaves of the table. */
-static u64 checksum(const char *name, const void *leaves, size_t size)
+/* A cache entry holds this checksum, followed by its content. */
+static u64 checksum(const char *name, struct bytes content)
 {
 	static const char version[] = PERFSF_VERSION;
 	u64 sum = hash__mix(hash__bytes(version, sizeof(version)), hash__bytes(name, strlen(name)));
 
-	return hash__mix(sum, hash__bytes(leaves, size));
+	return hash__mix(sum, hash__bytes(content.data, content.size));
 }
 
-static bool read_entry(int fd, const char *name, struct bpf_rows *rows)
+static bool map_entry(int fd, const char *name, struct bytes *content)
 {
+	struct bytes entry;
 	struct stat status;
-	ssize_t size;
-	u64 sum, count;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !is_private(&status) ||
-	    read(fd, &sum, sizeof(sum)) != sizeof(sum))
+	    status.st_size <= (off_t)sizeof(u64) || !file__map_fd(fd, name, &entry, NULL))
 		return false;
-	size = status.st_size - sizeof(sum);
-	count = size / sizeof(struct node);
-	if (!count || count > MAX_TABLE_LEAVES || size % sizeof(struct node) ||
-	    !vec__reserve(&rows->nodes, count) || read(fd, rows->nodes.at, size) != size ||
-	    checksum(name, rows->nodes.at, size) != sum)
-		return false;
-	rows->nodes.nr = count;
-	return true;
+	*content = (struct bytes){ entry.data + sizeof(u64), entry.size - sizeof(u64) };
+	if (entry.size > sizeof(u64) && *(const u64 *)entry.data == checksum(name, *content))
+		return true;
+	file__unmap(&entry);
+	return false;
 }
 
-bool bpf_cache__read(int cache, const char *name, struct bpf_rows *rows)
+bool bpf_cache__map(int cache, const char *name, struct bytes *content)
 {
 	int fd = openat(cache, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	bool ok;
 
 	if (fd < 0)
 		return false;
-	ok = read_entry(fd, name, rows);
+	ok = map_entry(fd, name, content);
 	close(fd);
 	return ok;
+}
+
+void bpf_cache__unmap(struct bytes content)
+{
+	file__unmap(&(struct bytes){ content.data - sizeof(u64), content.size + sizeof(u64) });
 }
 
 static int compare_newest_first(const void *a, const void *b, void *context)
@@ -137,17 +139,17 @@ static void prune(int cache)
 	vec__release(&entries);
 }
 
-void bpf_cache__write(int cache, const char *name, const struct bpf_rows *rows)
+void bpf_cache__write(int cache, const char *name, struct bytes content)
 {
 	g_autofree char *temporary = g_strdup_printf("%s.%d", name, getpid());
 	int fd = openat(cache, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	size_t size = rows->nodes.nr * sizeof(struct node);
-	u64 sum = checksum(name, rows->nodes.at, size);
+	u64 sum = checksum(name, content);
 	bool ok;
 
 	if (fd < 0)
 		return;
-	ok = file__write_all(fd, &sum, sizeof(sum)) && file__write_all(fd, rows->nodes.at, size);
+	ok = file__write_all(fd, &sum, sizeof(sum)) &&
+	     file__write_all(fd, content.data, content.size);
 	if (close(fd) || !ok || renameat(cache, temporary, cache, name))
 		unlinkat(cache, temporary, 0);
 	prune(cache);

@@ -62,7 +62,7 @@ struct heap_probes *heap_probes__new(u64 interval, GError **err)
 	void *state;
 
 	probes->links = g_ptr_array_new_with_free_func(destroy_link);
-	probes->object = bpf_code__open(heap_object, heap_object_end);
+	probes->object = bpf_code__open(heap_object, heap_object_end, NULL);
 	if (!probes->object || bpf_object__load(probes->object) ||
 	    !(probes->ring =
 		      ring_buffer__new(bpf_object__find_map_fd_by_name(probes->object, "records"),

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "util/bpf/safety.h"
 #include "util/base/embed.h"
+#include "util/bpf/btf-cache.h"
+#include "util/bpf/safety.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Another thread may be changing the mappings while they are searched. */
@@ -23,9 +24,10 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 	return 0;
 }
 
-struct bpf_object *bpf_code__open(const u8 *start, const u8 *end)
+struct bpf_object *bpf_code__open(const u8 *start, const u8 *end, const char *types)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf");
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsf",
+		    .btf_custom_path = types);
 
 	libbpf_set_print(log_libbpf);
 	return bpf_object__open_mem(start, end - start, &options);
@@ -75,7 +77,8 @@ static int program_fd(const struct bpf_code *code, const char *name)
 	return bpf_program__fd(bpf_object__find_program_by_name(code->object, name));
 }
 
-static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **err)
+static bool load_object(struct bpf_code *code, struct bpf_needs needs, const char *types,
+			GError **err)
 {
 	int nr_cpus = libbpf_num_possible_cpus();
 
@@ -83,7 +86,7 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 		return fail_errno(err, "cannot count the CPUs");
 	code->nr_cpus = nr_cpus;
 	code->first_wake_output = needs.for_wakes ? needs.nr_events * nr_cpus : 0;
-	code->object = bpf_code__open(embedded_object, embedded_object_end);
+	code->object = bpf_code__open(embedded_object, embedded_object_end, types);
 	if (!code->object || !describe_machine(code, needs) ||
 	    !resize_map(code, "walks", nr_cpus * (1 + needs.for_wakes)) ||
 	    !resize_map(code, "watched", needs.for_wakes ? WATCHED_SLOTS : 1) ||
@@ -105,6 +108,24 @@ static bool load_object(struct bpf_code *code, struct bpf_needs needs, GError **
 	return true;
 }
 
+/* A user who may load no program is spared the work on the kernel's types. */
+static bool load_with_types(struct bpf_code *code, struct bpf_needs needs, GError **err)
+{
+	const struct bytes program = { embedded_object, embedded_object_end - embedded_object };
+	g_autofree char *path = NULL;
+	int types = -1;
+	bool loaded;
+
+	libbpf_set_print(log_libbpf);
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) == 1)
+		types = btf_cache__open(program);
+	path = g_strdup_printf("/proc/self/fd/%d", types);
+	loaded = load_object(code, needs, access(path, R_OK) ? NULL : path, err);
+	if (types >= 0)
+		close(types);
+	return loaded;
+}
+
 struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 {
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
@@ -115,7 +136,7 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
 		return NULL;
 	}
-	if (!bpf_safety__check(err) || !load_object(code, needs, err))
+	if (!bpf_safety__check(err) || !load_with_types(code, needs, err))
 		return NULL;
 	if (!bpf_code__identify(code, embedded_object, &code->own_file)) {
 		fail(err,

@@ -6,8 +6,11 @@
 #include "util/base/error.h"
 #include "util/bpf/kernel/shared.h"
 
-/* Opens an embedded object. Returns NULL, with errno set, on failure. */
-struct bpf_object *bpf_code__open(const u8 *start, const u8 *end);
+/*
+ * Opens an embedded object. Unless @types is NULL, it is the path of BTF to take for the kernel's.
+ * Returns NULL, with errno set, on failure.
+ */
+struct bpf_object *bpf_code__open(const u8 *start, const u8 *end, const char *types);
 /* Says why an object could not be loaded, by errno. Returns false. */
 bool bpf_code__explain_refusal(GError **err);
 

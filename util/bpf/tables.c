@@ -10,6 +10,7 @@
 #include "util/base/background.h"
 #include "util/base/vec.h"
 #include "util/bpf/cache.h"
+#include "util/bpf/rows.h"
 #include "util/bpf/shapes.h"
 #include "util/process/maps.h"
 #include "util/process/proc.h"
@@ -155,19 +156,37 @@ static void publish(struct bpf_tables *tables, const struct keyed_file *file,
 	tables->loaded.at[tables->loaded.nr++] = loaded;
 }
 
+static bool load_cached(struct bpf_tables *tables, const struct keyed_file *file, const char *entry)
+{
+	struct bpf_rows rows = {};
+	struct bytes leaves;
+
+	if (!bpf_cache__map(tables->cache, entry, &leaves))
+		return false;
+	rows.nodes.at = (struct node *)leaves.data;
+	rows.nodes.nr = leaves.size / sizeof(struct node);
+	if (rows.nodes.nr && keyed_file__is_unchanged(file))
+		publish(tables, file, &rows);
+	bpf_cache__unmap(leaves);
+	return rows.nodes.nr;
+}
+
 static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
 {
 	g_autofree char *entry = tables->cache < 0 ? NULL : bpf_cache__name(file);
 	struct bpf_rows rows = {};
-	bool cached = entry && bpf_cache__read(tables->cache, entry, &rows);
-	bool usable = cached ||
-		      (arch__from_elf(object__image(file->object)->machine) == arch__find(NULL) &&
-		       bpf_rows__compile(&rows, file->object));
+	bool usable;
 
+	if (entry && load_cached(tables, file, entry))
+		return;
+	usable = arch__from_elf(object__image(file->object)->machine) == arch__find(NULL) &&
+		 bpf_rows__compile(&rows, file->object);
 	if (keyed_file__is_unchanged(file)) {
+		struct bytes leaves = { (u8 *)rows.nodes.at, rows.nodes.nr * sizeof(struct node) };
+
 		publish(tables, file, usable ? &rows : NULL);
-		if (entry && usable && !cached)
-			bpf_cache__write(tables->cache, entry, &rows);
+		if (entry && usable)
+			bpf_cache__write(tables->cache, entry, leaves);
 	}
 	bpf_rows__release(&rows);
 }

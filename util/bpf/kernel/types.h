@@ -2,7 +2,6 @@
 /*
  * The fields of the kernel's structures that the program reads. libbpf finds their offsets in the
  * running kernel's BTF. A suffix after "___" marks another version of the same structure.
- * Each structure that an access starts from costs a search through all of the kernel's types.
  */
 #ifndef PERFSF_BPF_KERNEL_TYPES_H
 #define PERFSF_BPF_KERNEL_TYPES_H
