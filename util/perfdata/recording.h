@@ -61,8 +61,7 @@ struct event {
 	/* Only the leader of a group has this name. */
 	const char *group_name;
 	VEC(u64) ids;
-	/* A live sample with raw data has no user registers and no stack, since BPF has unwound it.
-	 */
+	/* A live sample with raw data has no user registers or stack: BPF has unwound it. */
 	bool raw_replaces_stack;
 
 	/* See hybrid.h. For an event on one PMU, these are its own name and index. */
