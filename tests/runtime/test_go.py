@@ -1,10 +1,12 @@
 """Go: its own tables, and the switches between its stacks."""
 import re
+import signal
 
 import pytest
 
 from harness import WORKLOADS, need_root, need_tool, perf_sf, run
-from recordings import record
+from recordings import record, stop
+from rotation import recording
 from runtimes import GO_RELEASES, go_program
 from stacks import Stacks, lines_of, marked_lines, record_stacks, since
 from waits import costs_by
@@ -68,6 +70,18 @@ def test_c_code_has_the_goroutine_that_called_it(unwinder):
     if unwinder == "bpf":
         stacks = Stacks(*since(r"main\.called_back.*main\.main"))
         assert stacks.share(back, of="main.called_back") >= 0.95
+
+
+def test_a_sample_that_bpf_leaves_unfinished_crosses_between_the_stacks_too():
+    need_root()
+    program = go_program("system", "system-stack.go")
+    with recording("--unwinder", "bpf", "-F", "499", "-m", "32M") as recorder:
+        # A stopped recorder loads no table, so the kernel finishes none of these samples.
+        stop(recorder)
+        recorder.run(str(program))
+        recorder.send_signal(signal.SIGCONT)
+    crossed = MAIN + r"main\.repeat;main\.locate;.*runtime\.systemstack;"
+    assert Stacks().share(crossed, of=r"callers\.func1") >= 0.8
 
 
 def test_a_wait_is_charged_to_the_function_that_made_the_system_call():
