@@ -80,7 +80,7 @@ def test_a_sample_that_bpf_leaves_unfinished_crosses_between_the_stacks_too():
         stop(recorder)
         recorder.run(str(program))
         recorder.send_signal(signal.SIGCONT)
-    crossed = MAIN + r"main\.repeat;main\.locate;.*runtime\.systemstack;"
+    crossed = MAIN + r"main\.repeat;main\.locate;.*runtime\.systemstack[^;]*;"
     assert Stacks().share(crossed, of=r"callers\.func1") >= 0.8
 
 
