@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from pathlib import Path
+from struct import pack
 
 import pytest
 
@@ -29,6 +30,9 @@ def kallsyms():
     for address, name, module in re.findall(r"^(\w+) [tTwW] ([^$\s]\S*)(?:\t(.*))?$",
                                             Path("/proc/kallsyms").read_text(), re.M):
         symbols[int(address, 16)].add((name, module or "[kernel.kallsyms]"))
+    # On AArch64 a module's stubs follow its last function, and kallsyms does not list them.
+    for stubs in Path("/sys/module").glob("*/sections/.plt"):
+        symbols[int(stubs.read_text(), 16)].add(("[unknown]", f"[{stubs.parts[3]}]"))
     return symbols
 
 
@@ -65,6 +69,19 @@ def test_a_module_that_is_loaded_during_the_recording_has_its_names():
     # A module's init code is gone by the time that the module is announced.
     named = {frame for frame in frames(perf_sf) if frame[1] != "[unknown]"}
     assert "[zram]" in {path for _, _, path in named} and misnamed(named) == set()
+
+
+@pytest.mark.guest_only(cpu="aarch64", kernel="6.1")
+def test_the_stubs_of_a_module_do_not_get_the_name_of_its_last_function():
+    run("sh", "-ec", LOAD)
+    record("-F", 1999, "-e", "cpu-clock:k", "sh", "-c", WORK)
+    stubs = int(Path("/sys/module/zram/sections/.plt").read_text(), 16)
+    sampled = min(address for address, _, path in frames(perf_sf) if path == "[zram]")
+    data = Path("perf.data").read_bytes()
+    for address in stubs - 4, stubs + 4:
+        Path("perf.data").write_bytes(data.replace(pack("Q", sampled), pack("Q", address)))
+        [frame] = [frame for frame in frames(perf_sf) if frame[0] == address]
+        assert (frame[1] == "[unknown]") == (address > stubs) and not misnamed({frame})
 
 
 @pytest.mark.guest_only(debug_files=True)

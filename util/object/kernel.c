@@ -7,6 +7,8 @@
 
 /* A module's stored symbols begin with this line, which gives the module's start address. */
 #define MODULE_START_LINE " r module start\n"
+/* This line may follow it. */
+#define MODULE_STUBS_LINE " r module stubs\n"
 #define ADDRESS_DIGITS 16
 
 /* Check the last line, because the first ones may be per-CPU symbols that really are at 0. */
@@ -59,36 +61,58 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
+/* Returns 0 if the running module has no such section, or if its address is hidden from us. */
+static u64 running_section(const char *bracketed, const char *section)
+{
+	g_autofree char *path =
+		g_strdup_printf("/sys/module/%.*s/sections/%s", (int)strcspn(bracketed + 1, "]"),
+				bracketed + 1, section);
+	g_autofree char *text = NULL;
+
+	return !strchr(bracketed, '/') && g_file_get_contents(path, &text, NULL, NULL) ?
+		       strtoull(text, NULL, 16) :
+		       0;
+}
+
 /*
  * Returns 0 unless the module is loaded now. A mapping starts at the module's base, and on AArch64
  * stubs may lie between that and .text. Only perf on s390x records the start of .text instead.
  */
-static u64 running_module_start(const char *name, u64 recorded)
+static u64 running_module_start(const char *bracketed, const char *name, u64 recorded)
 {
-	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections/.text", name),
-			*text = NULL;
-	u64 start;
+	u64 start = running_section(bracketed, ".text");
 
-	if (strchr(name, '/') || !g_file_get_contents(path, &text, NULL, NULL))
-		return 0;
-	start = strtoull(text, NULL, 16);
-	return start == recorded ? start : running_kernel__module_start(name) ?: start;
+	return !start || start == recorded ? start : running_kernel__module_start(name) ?: start;
+}
+
+/* Takes the next line from @text if it is an address and then @rest. */
+static bool take_address(struct bytes *text, const char *rest, u64 *address)
+{
+	size_t size = ADDRESS_DIGITS + strlen(rest);
+
+	if (text->size < size || memcmp(text->data + ADDRESS_DIGITS, rest, strlen(rest)))
+		return false;
+	*address = strtoull((const char *)text->data, NULL, 16);
+	*text = (struct bytes){ text->data + size, text->size - size };
+	return true;
 }
 
 static bool find_stored_module(struct object_state *state, const struct build_id *id)
 {
 	struct build_id substitute_id = object__inode_id(state);
-	const struct bytes *text = &state->names.bytes;
+	struct kallsyms stored = {};
+	struct bytes text;
 
 	if (!object_set__find_stored(state->set, id->size ? id : &substitute_id, "kallsyms",
 				     &state->names))
 		return false;
-	if (text->size < ADDRESS_DIGITS + strlen(MODULE_START_LINE) ||
-	    memcmp(text->data + ADDRESS_DIGITS, MODULE_START_LINE, strlen(MODULE_START_LINE))) {
+	text = stored.text = state->names.bytes;
+	if (!take_address(&text, MODULE_START_LINE, &stored.module_start)) {
 		found_file__release(&state->names);
 		return false;
 	}
-	state->kallsyms = (struct kallsyms){ *text, strtoull((const char *)text->data, NULL, 16) };
+	take_address(&text, MODULE_STUBS_LINE, &stored.module_stubs);
+	state->kallsyms = stored;
 	return true;
 }
 
@@ -104,7 +128,9 @@ static void find_live_module(struct object_state *state)
 			return;
 		text = state->names.bytes;
 	}
-	state->kallsyms = (struct kallsyms){ text, state->described.start };
+	state->kallsyms =
+		(struct kallsyms){ text, state->described.start,
+				   .module_stubs = running_section(state->object.name, ".plt") };
 }
 
 static bool find_running_module(struct object_state *state, const struct build_id *id)
@@ -112,12 +138,13 @@ static bool find_running_module(struct object_state *state, const struct build_i
 	const char *bracketed = state->object.name;
 	g_autofree char *name = g_strndup(bracketed + 1, strcspn(bracketed + 1, "]"));
 	struct build_id running = build_id__of_running_kernel(name);
-	u64 start = running_module_start(name, state->described.start);
+	u64 start = running_module_start(bracketed, name, state->described.start);
 
 	if (!(id->size ? build_id__equal(id, &running) : start == state->described.start))
 		return false;
-	state->kallsyms = (struct kallsyms){ shared_kallsyms(state->set),
-					     start ?: state->described.start, !start };
+	state->kallsyms =
+		(struct kallsyms){ shared_kallsyms(state->set), start ?: state->described.start,
+				   !start, running_section(bracketed, ".plt") };
 	return true;
 }
 
@@ -162,6 +189,8 @@ static char *copy_module_lines(char *out, struct kallsyms kallsyms, const char *
 	g_autofree char *tag = g_strconcat("\t", name, NULL);
 
 	out += sprintf(out, "%016" PRIx64 MODULE_START_LINE, kallsyms.module_start);
+	if (kallsyms.module_stubs)
+		out += sprintf(out, "%016" PRIx64 MODULE_STUBS_LINE, kallsyms.module_stubs);
 	for (const char *next; (next = memchr(line, '\n', end - line)); line = next + 1)
 		if (memmem(line, next - line, tag, strlen(tag)))
 			out = mempcpy(out, line, next + 1 - line);
@@ -174,7 +203,8 @@ struct bytes object__kallsyms_to_store(struct object_state *state)
 	char *text = NULL, *end;
 
 	if (kallsyms.text.size && !kallsyms.module_start_is_guess)
-		text = malloc(ADDRESS_DIGITS + sizeof(MODULE_START_LINE) + kallsyms.text.size);
+		text = malloc(ADDRESS_DIGITS + sizeof(MODULE_START_LINE) + ADDRESS_DIGITS +
+			      sizeof(MODULE_STUBS_LINE) + kallsyms.text.size);
 	if (!text)
 		return (struct bytes){};
 	if (state->object.kind == OBJECT_KERNEL)
