@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (NOBODY, NOBODY_OPTIONS, ROOT, WORKLOADS, need_root, need_tool, perf_sf,
-                     refusal, run)
+from harness import (NOBODY, NOBODY_OPTIONS, ROOT, WORKLOADS, lacking, need_root, need_tool,
+                     perf_sf, refusal, run)
 
 HANDLER = """
 count = 0
@@ -159,6 +159,8 @@ def test_pip_installs_the_module_and_the_command(tmp_path, options):
 
 
 def test_the_sdist_has_every_source_and_no_product(tmp_path):
+    if not (ROOT / ".git").exists():
+        lacking("needs a git checkout, which lists the sources")
     name = run(sys.executable, "-Bc", "import sys, wheel_backend\n"
                "print(wheel_backend.build_sdist(sys.argv[1]))", tmp_path, cwd=ROOT,
                env={"PYTHONPATH": "scripts/setup"}).stdout.strip()
