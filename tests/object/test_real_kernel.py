@@ -30,7 +30,7 @@ def kallsyms():
     for address, name, module in re.findall(r"^(\w+) [tTwW] ([^$\s]\S*)(?:\t(.*))?$",
                                             Path("/proc/kallsyms").read_text(), re.M):
         symbols[int(address, 16)].add((name, module or "[kernel.kallsyms]"))
-    # On AArch64 a module's stubs follow its last function, and kallsyms does not list them.
+    # On AArch64 a module's stubs lie among its functions, and kallsyms does not list them.
     for stubs in Path("/sys/module").glob("*/sections/.plt"):
         symbols[int(stubs.read_text(), 16)].add(("[unknown]", f"[{stubs.parts[3]}]"))
     return symbols

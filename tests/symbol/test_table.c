@@ -125,21 +125,24 @@ Test(symbol_instructions, avx512_keeps_the_listing_in_step)
 	cr_expect_str_eq(sizes->str, "4 8 6 1 ");
 }
 
-Test(symbol_table, the_last_function_of_a_module_ends_at_its_stubs)
+Test(symbol_table, a_function_of_a_module_ends_at_its_stubs)
 {
 	static const char text[] = "8000 t work\t[m]\n8100 t leave\t[m]\n";
 
-	/* Stubs that come before the last function do not bound it. */
-	for (u64 stubs = 0x8040; stubs <= 0x8140; stubs += 0x100) {
+	/* Kernels differ in whether the stubs come before the last function or after it. */
+	for (u64 stubs = 0x40; stubs <= 0x140; stubs += 0x100) {
 		const struct kallsyms kallsyms = { { (const u8 *)text, strlen(text) },
 						   0x8000,
-						   .module_stubs = stubs };
+						   .module_stubs = 0x8000 + stubs };
 		struct symbol_table table = {};
 
 		symbol_table__add_module(&table, kallsyms, "[m]", 0x4000);
 		symbol_table__seal(&table);
-		cr_expect_eq(symbol_table__find(&table, 0x13f)->start, 0x100);
-		cr_expect_eq(!symbol_table__find(&table, 0x140), stubs == 0x8140);
+		for (u64 start = 0; start <= 0x100; start += 0x100) {
+			cr_expect_eq(symbol_table__find(&table, start + 0x3f)->start, start);
+			cr_expect_eq(!symbol_table__find(&table, start + 0x40),
+				     stubs == start + 0x40);
+		}
 		symbol_table__release(&table);
 	}
 }

@@ -36,7 +36,7 @@ struct kallsyms {
 	u64 module_start;
 	/* @text may be from another boot, in which the module lay elsewhere. */
 	bool module_start_is_guess;
-	/* Where its stubs begin, or 0. On AArch64 they may follow its code, and have no symbol. */
+	/* Where its stubs begin, or 0. On AArch64 they lie among its code, with no symbol. */
 	u64 module_stubs;
 };
 

@@ -200,16 +200,21 @@ void kernel_symbols__release(struct kernel_symbols *kernel)
  * A module's size counts its data too, which lies elsewhere from Linux 6.4. So the range may run on
  * into the code of others, and only the page in which the last function begins is surely its own.
  */
-static void bound_last_function(struct symbol_table *table, u64 size, u64 stubs)
+static void bound_last_function(struct symbol_table *table, u64 size)
 {
 	u64 last = 0;
 
 	vec__for_each(range, &table->ranges)
 		last = MAX(last, range->start);
-	if (stubs > last)
-		size = MIN(size, stubs);
 	vec__for_each(range, &table->ranges)
 		range->end = MIN(size, (last | (MODULE_PAGE_SIZE - 1)) + 1);
+}
+
+static void end_at_stubs(struct symbol_table *table, u64 stubs)
+{
+	vec__for_each(range, &table->ranges)
+		if (range->start < stubs)
+			range->end = MIN(range->end, stubs);
 }
 
 void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsyms,
@@ -227,9 +232,9 @@ void symbol_table__add_module(struct symbol_table *table, struct kallsyms kallsy
 			add_line(table, &line, start, size);
 		}
 	}
-	bound_last_function(table, size,
-			    kallsyms.module_stubs ? kallsyms.module_stubs - kallsyms.module_start :
-						    0);
+	bound_last_function(table, size);
+	if (kallsyms.module_stubs)
+		end_at_stubs(table, kallsyms.module_stubs - kallsyms.module_start);
 	if (kallsyms.module_start_is_guess && lowest - kallsyms.module_start > MAX_MODULE_PADDING)
 		symbol_table__release(table);
 }
