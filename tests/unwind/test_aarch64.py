@@ -103,7 +103,8 @@ def test_the_stack_copies_of_perf_are_unwound_without_the_vector_length():
 @pytest.mark.parametrize("recorder", ["user", "bpf", "perf"])
 def test_a_hardware_event_gives_the_vector_length(recorder):
     """Without frame records, nothing else leads out of a scalable frame."""
-    command = ["-e", "cycles:u", "-c", 100000, "--", frames(NO_RECORDS), 10000]
+    # The period is a prime, so that it cannot keep step with the loop and miss a function.
+    command = ["-e", "cycles:u", "-c", 100003, "--", frames(NO_RECORDS), 10000]
     if recorder == "perf":
         perf("record", "--call-graph", "dwarf,16384", "-N", "-B", "-o", "perf.data", *command)
     else:
