@@ -76,11 +76,13 @@ static bool map_entry(int fd, const char *name, struct bytes *content)
 	struct stat status;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !is_private(&status) ||
-	    status.st_size <= (off_t)sizeof(u64) || !file__map_fd(fd, name, &entry, NULL))
+	    !file__map_fd(fd, name, &entry, NULL))
 		return false;
-	*content = (struct bytes){ entry.data + sizeof(u64), entry.size - sizeof(u64) };
-	if (entry.size > sizeof(u64) && *(const u64 *)entry.data == checksum(name, *content))
-		return true;
+	if (entry.size > sizeof(u64)) {
+		*content = (struct bytes){ entry.data + sizeof(u64), entry.size - sizeof(u64) };
+		if (*(const u64 *)entry.data == checksum(name, *content))
+			return true;
+	}
 	file__unmap(&entry);
 	return false;
 }

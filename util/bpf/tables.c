@@ -160,15 +160,18 @@ static bool load_cached(struct bpf_tables *tables, const struct keyed_file *file
 {
 	struct bpf_rows rows = {};
 	struct bytes leaves;
+	bool is_table;
 
 	if (!bpf_cache__map(tables->cache, entry, &leaves))
 		return false;
 	rows.nodes.at = (struct node *)leaves.data;
 	rows.nodes.nr = leaves.size / sizeof(struct node);
-	if (rows.nodes.nr && keyed_file__is_unchanged(file))
+	is_table = leaves.size % sizeof(struct node) == 0 &&
+		   leaves.size / sizeof(struct node) <= MAX_TABLE_LEAVES;
+	if (is_table && keyed_file__is_unchanged(file))
 		publish(tables, file, &rows);
 	bpf_cache__unmap(leaves);
-	return rows.nodes.nr;
+	return is_table;
 }
 
 static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
