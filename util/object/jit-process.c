@@ -44,25 +44,28 @@ struct process_marks process_marks__read(s32 pid)
 	return (struct process_marks){ status.start_ticks ?: 1, status.start_stack };
 }
 
+static u64 clock_tick(void)
+{
+	return NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
+}
+
 u64 process_marks__fork_time(struct process_marks marks)
 {
-	return clock__epoch(CLOCK_BOOTTIME) +
-	       (marks.forked - 1) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	return clock__epoch(CLOCK_BOOTTIME) + (marks.forked - 1) * clock_tick();
 }
 
 bool jit_process__is_running(const struct object_state *state)
 {
+	const struct jit_process *process = state->jit;
 	struct process_marks now = process_marks__read(state->described.pid);
 
-	return now.forked && !memcmp(&now, &state->jit->marks, sizeof(now));
+	return (!process->end || process->end > process->identified_at) && now.forked &&
+	       !memcmp(&now, &process->marks, sizeof(now));
 }
 
-/* Records come late, so the process that was inspected may have been a later one with its pid. */
 bool jit_process__is_known_to_run(const struct object_state *state)
 {
-	const struct jit_process *process = state->jit;
-
-	return process->inspected_at < MIN(state->set->known_until, process->end ?: UINT64_MAX) &&
+	return state->set->known_until > state->jit->identified_at &&
 	       jit_process__is_running(state);
 }
 
@@ -122,7 +125,7 @@ void jit_process__inspect(struct object_state *state)
 	struct stat tmp = {}, status;
 
 	process->marks = process_marks__read(state->described.pid);
-	process->inspected_at = clock__now(state->set->facts.clock);
+	process->identified_at = clock__now(state->set->facts.clock) + clock_tick();
 	if (!process->marks.forked)
 		return;
 	process->own_pid = own_pid_of(state->described.pid);
@@ -169,7 +172,10 @@ bool jit_process__make(struct object_state *state)
 		return true;
 	state->jit->began = object_set__earliest_time(
 		state->set, MAX(state->described.process_start, state->set->lost_until));
-	state->jit->has_predecessor = state->described.process_start < state->set->lost_until;
+	/* A program whose records were lost may have written a file that does not seem older. */
+	state->jit->has_predecessor =
+		state->set->lost_until &&
+		state->described.process_start < state->set->lost_until + FILE_TIME_LAG;
 	jit_process__inspect(state);
 	find_sharers(state);
 	return true;

@@ -12,8 +12,8 @@
 #define JIT_PREFIX "jit:"
 /* So does the path of a header entry about a JIT file: see Documentation/file-format.md. */
 #define JIT_LISTING_PREFIX "[jit] "
-/* A file's times come from a clock that lags by up to one tick of the kernel. */
-#define FILE_TIME_LAG (10 * NSEC_PER_MSEC)
+/* A file's times come from a clock that lags by up to two ticks, of 10 ms at most. */
+#define FILE_TIME_LAG (20 * NSEC_PER_MSEC)
 
 enum jit_kind {
 	JIT_MAP,
@@ -87,8 +87,11 @@ struct jit_process {
 
 	/* These are known only if the process was seen running. */
 	struct process_marks marks;
-	/* When those were read, by the clock of the records. */
-	u64 inspected_at;
+	/*
+	 * The marks are the process's alone if it lived until this time of the records. Before that
+	 * they may be of a later one with its pid, and siblings of one clock tick have equal marks.
+	 */
+	u64 identified_at;
 	/* The pid as the process knows it. */
 	s32 own_pid;
 	/* The user that it runs as, or 0. */
