@@ -42,4 +42,17 @@ static inline s64 clock__epoch(clockid_t clock)
 	return time_of_day - after;
 }
 
+/*
+ * Returns the time of day until which the coarse clock, which dates files, can show @shown. It
+ * moves by whole ticks, and only at the kernel's ticks, which are multiples on the monotonic clock.
+ */
+static inline u64 clock__coarse_until(u64 shown)
+{
+	s64 epoch = clock__epoch(CLOCK_MONOTONIC);
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	return shown + 2 * nanoseconds(tick) - (shown - epoch) % nanoseconds(tick);
+}
+
 #endif

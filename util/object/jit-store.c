@@ -54,7 +54,7 @@ static const char *objection_to(const struct jit_update *update, const struct ji
 	    (process->has_predecessor && modified < process->began) ||
 	    (left && left->modified == modified && left->size == update->found.bytes.size))
 		return JIT_IS_OLDER;
-	/* What the next program writes within a tick of this one's end may seem older. */
+	/* What the next program writes just after this one's end may seem older. */
 	if (end && (process->has_successor || process->end < update->state->set->lost_until))
 		end -= FILE_TIME_LAG;
 	return end && modified > end ? JIT_IS_NEWER : NULL;
@@ -102,7 +102,7 @@ static bool write_from(const struct jit_update *update, const struct build_id *i
 
 /*
  * A map has no times, so it cannot tell which code had a reused address when. The new lines were
- * written since the last look, and the last of them within a tick of the file's time.
+ * written since the last look, and the last of them while the file's time was current.
  */
 static bool write_times(const struct jit_update *update, const struct jit_copy *next, GError **err)
 {
@@ -110,11 +110,9 @@ static bool write_times(const struct jit_update *update, const struct jit_copy *
 	const u8 *newline = next->to ? memrchr(map, '\n', next->to - 1) : NULL;
 	g_autofree char *path = cache__path(update->cache, &next->id, JIT_TIMES), *text = NULL;
 	s64 epoch = clock__epoch(update->state->set->facts.clock);
-	u64 modified = next->version.modified - epoch, latest;
-	struct timespec tick;
+	u64 modified = next->version.modified - epoch;
+	u64 latest = clock__coarse_until(next->version.modified) - epoch;
 
-	clock_getres(CLOCK_REALTIME_COARSE, &tick);
-	latest = modified + nanoseconds(tick);
 	text = g_strdup_printf("%tx %" PRIx64 " %" PRIx64 "\n%" PRIx64 " %" PRIx64 " %" PRIx64 "\n",
 			       newline ? newline + 1 - map : 0, next->looked_at, latest, next->to,
 			       next->to == next->version.size ? modified : next->looked_at, latest);
