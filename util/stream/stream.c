@@ -16,6 +16,9 @@
 #include "util/unwind/unwind.h"
 
 #define FORGET_INTERVAL NSEC_PER_SEC
+/* Smaller blocks are reused from a heap, which spares their page faults. */
+#define MIN_MAPPED_BLOCK (4 << 20)
+#define MAX_FREE_TOP (256 << 10)
 
 struct stream {
 	struct diag *diag;
@@ -354,6 +357,17 @@ static void forget_object(struct object *object, void *context)
 	unwind_tables__forget(forgetting->tables, object);
 }
 
+/*
+ * The allocator would keep the most that a backlog ever took. malloc_trim() leaves the top of other
+ * threads' heaps to a threshold, which by default rises with the largest block that was freed.
+ */
+static void release_free_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, MIN_MAPPED_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, MAX_FREE_TOP);
+	malloc_trim(0);
+}
+
 void stream__forget(struct stream *stream, const struct resolved *tick, object_visitor *visit,
 		    void *context)
 {
@@ -366,8 +380,7 @@ void stream__forget(struct stream *stream, const struct resolved *tick, object_v
 	unmapped__remove(&stream->gone, machine, stream->objects);
 	object_set__forget(stream->objects, forget_object, &forgetting);
 	unwind_tables__compact(forgetting.tables);
-	/* The allocator would keep the most that a backlog ever took. */
-	malloc_trim(0);
+	release_free_memory();
 	stream->forgot_at = clock__now(stream->live.opened->events.at[0]->attr.clockid);
 }
 
