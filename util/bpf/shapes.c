@@ -5,7 +5,6 @@
 
 static void close_reader(struct shape_reader *reader)
 {
-	g_clear_pointer(&reader->unwinder, unwinder__free);
 	g_clear_pointer(&reader->tables, unwind_tables__free);
 	g_clear_pointer(&reader->file, keyed_file__free);
 }
@@ -26,7 +25,6 @@ static struct shape_reader *get_reader(struct bpf_shapes *shapes, const struct b
 	close_reader(reader);
 	reader->file = file;
 	reader->tables = unwind_tables__new(NULL);
-	reader->unwinder = unwinder__new(reader->tables);
 	return reader;
 }
 
@@ -35,12 +33,14 @@ void bpf_shapes__serve(struct bpf_shapes *shapes, struct bpf_code *code,
 {
 	struct shape_reader *reader = get_reader(shapes, code, request);
 	struct shape_entry entry = { .key = request->shape };
+	struct lookup lookup;
 
 	if (!reader)
 		return;
-	entry.code = *unwinder__shape(reader->unwinder,
-				      (struct cache_key){ reader->file->object, entry.key.offset },
-				      entry.key.after_call);
+	lookup__init(&lookup);
+	code_shape__find(&entry.code, &lookup,
+			 unwind_tables__get(reader->tables, reader->file->object), entry.key.offset,
+			 entry.key.after_call);
 	if (keyed_file__is_unchanged(reader->file))
 		bpf_code__change(code, MAP_SHAPES, MAP_ADD, &entry.key, &entry);
 }

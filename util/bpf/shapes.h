@@ -15,7 +15,6 @@ struct bpf_shapes {
 	struct shape_reader {
 		struct keyed_file *file;
 		struct unwind_tables *tables;
-		struct unwinder *unwinder;
 	} readers[OPEN_SHAPE_FILES];
 	u32 nr_opened;
 };

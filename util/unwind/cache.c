@@ -135,14 +135,16 @@ static void ask_runtime(const struct code_table *table, u64 address, bool after_
 	shape->frame = row.frame;
 }
 
-static void read_shape(struct unwinder *unwinder, struct object_tables *tables, u64 offset,
-		       bool after_call, struct code_shape *shape)
+void code_shape__find(struct code_shape *shape, struct lookup *lookup, struct object_tables *tables,
+		      u64 offset, bool after_call)
 {
 	const struct arch *arch = tables->arch;
 	struct machine_code code;
 	u64 address;
 
-	if (!arch->frame_shape || !image__address_of(tables->image, offset, &address))
+	*shape = (struct code_shape){ .may_follow_call = true };
+	if (!tables->image || !arch->frame_shape ||
+	    !image__address_of(tables->image, offset, &address))
 		return;
 	code = image__code(tables->image, address - after_call);
 	shape->has_code = true;
@@ -153,8 +155,7 @@ static void read_shape(struct unwinder *unwinder, struct object_tables *tables, 
 	if (tables->code_table)
 		ask_runtime(tables->code_table, address, after_call, shape);
 	if (after_call && arch->sets_frame_pointer)
-		shape->sets_frame_pointer =
-			sets_frame_pointer(&unwinder->lookup, tables, &code, address - 1);
+		shape->sets_frame_pointer = sets_frame_pointer(lookup, tables, &code, address - 1);
 }
 
 const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
@@ -162,14 +163,12 @@ const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache
 {
 	struct cached_shape *slot =
 		&unwinder->shapes[after_call][cache_key__slot(key, SHAPE_CACHE_BITS)];
-	struct object_tables *tables;
 
 	if (cache_key__equal(slot->key, key))
 		return &slot->code;
-	tables = unwinder__tables(unwinder, key.object);
-	*slot = (struct cached_shape){ key, { .may_follow_call = true } };
-	if (tables->image)
-		read_shape(unwinder, tables, key.offset, after_call, &slot->code);
+	slot->key = key;
+	code_shape__find(&slot->code, &unwinder->lookup, unwinder__tables(unwinder, key.object),
+			 key.offset, after_call);
 	return &slot->code;
 }
 

@@ -90,6 +90,9 @@ const struct cached_row *unwinder__row(struct unwinder *unwinder, struct cache_k
 				       enum table_order order);
 const struct code_shape *unwinder__shape(struct unwinder *unwinder, struct cache_key key,
 					 bool after_call);
+/* Works out the shape at an offset in a file, without a cache. */
+void code_shape__find(struct code_shape *shape, struct lookup *lookup, struct object_tables *tables,
+		      u64 offset, bool after_call);
 /* Decodes @code at @address, and adds the result to @shape. */
 void code_shape__read(struct code_shape *shape, const struct arch *arch,
 		      const struct machine_code *code, u64 address, bool after_call);
