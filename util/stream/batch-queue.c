@@ -10,6 +10,8 @@
 #define MAX_SPARE_INPUTS 4
 /* Only a burst makes an input larger than this, and its memory is given back. */
 #define MAX_SPARE_SIZE (4 << 20)
+/* An input with much more room than it has just needed is not kept either. */
+#define MAX_IDLE_ROOM (1 << 20)
 
 struct batch_queue {
 	struct batch_queue_options options;
@@ -251,6 +253,13 @@ static bool is_ready(struct batch_queue *queue)
 	return queue->taken < queue->filled && slot_at(queue, queue->taken)->unwound;
 }
 
+static bool is_worth_keeping(const struct raw_batch *input)
+{
+	size_t size = raw_batch__size(input), room = input->words.capacity * sizeof(u64);
+
+	return size <= MAX_SPARE_SIZE && room <= 4 * size + MAX_IDLE_ROOM;
+}
+
 /* Freeing a large raw batch takes a while, so it is done without the lock. */
 static void retire_input(struct batch_queue *queue)
 {
@@ -261,7 +270,7 @@ static void retire_input(struct batch_queue *queue)
 		queue->inputs_end = &queue->inputs;
 	queue->input_used_up = false;
 	queue->backlog -= raw_batch__size(input);
-	if (queue->nr_spare_inputs < MAX_SPARE_INPUTS && raw_batch__size(input) <= MAX_SPARE_SIZE) {
+	if (queue->nr_spare_inputs < MAX_SPARE_INPUTS && is_worth_keeping(input)) {
 		input->words.nr = input->starts.nr = 0;
 		queue->spare_inputs[queue->nr_spare_inputs++] = input;
 		return;
