@@ -12,8 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from threading import Thread
 
 HERE = Path(__file__).absolute().parent
 sys.path.insert(0, str(HERE.parent / "support"))
@@ -25,6 +27,7 @@ from truth import OTHER, SCRIPT_OPTIONS, Checker  # noqa: E402
 
 CLONE_NEWNS = 0x20000
 ROTATION_SECONDS, KEPT_FILES, WARM_UP_SECONDS = 2, 3, 300
+MEMORY_INTERVAL = 0.05
 SAMPLES_A_SECOND = 10**6 / 1200
 # Each item is a rotation: for how many seconds the recorder is stopped, and whether mappings flood.
 STOPS = [(0, False)] * 4 + [(0.3, False)] + [(0, False)] * 4 + [(1, True)]
@@ -54,11 +57,17 @@ def enter_private_tmp(folder):
 def usage_of(pid):
     process = Path(f"/proc/{pid}")
     cache = run("find", "cache", "-printf", "%s\n", check=False).stdout.split()
-    return {"memory, MB": int(re.search(r"RssAnon:\s*(\d+)",
-                                        (process / "status").read_text())[1]) / 1024,
-            "mappings": len((process / "maps").read_text().splitlines()),
+    return {"mappings": len((process / "maps").read_text().splitlines()),
             "descriptors": len(os.listdir(process / "fd")),
             "cache, MB": sum(map(int, cache)) / 2**20, "cache, files": len(cache)}
+
+
+def follow_memory(recorder, readings):
+    """Records that wait take megabytes for moments, so one reading a rotation would be chance."""
+    with suppress(OSError), open(f"/proc/{recorder.pid}/status", "rb", buffering=0) as status:
+        while found := re.search(rb"RssAnon:\s*(\d+)", os.pread(status.fileno(), 1 << 16, 0)):
+            readings.append((time.monotonic(), int(found[1]) / 1024))
+            time.sleep(MEMORY_INTERVAL)
 
 
 def stop_for(recorder, seconds, flood):
@@ -85,27 +94,34 @@ def check_file(checker, path):
 
 
 def watch(recorder, checker, seconds):
-    """Checks each file just before it is deleted, when the cache has lost all that it may."""
-    start, usages = time.monotonic(), []
+    """Checks each file just before it is deleted, when the cache has lost all that it may.
+
+    Returns the readings of each quantity since the warm-up.
+    """
+    start, readings = time.monotonic(), {name: [] for name in TOLERANCES}
+    Thread(target=follow_memory, args=(recorder, readings["memory, MB"]), daemon=True).start()
     for number, (pause, flood) in enumerate(itertools.cycle(STOPS), 1):
         began = time.monotonic()
         if began - start >= seconds or recorder.poll() is not None:
-            return usages
+            break
         if pause:
             stop_for(recorder, pause, flood)
         if len(finished_files()) == KEPT_FILES:
             check_file(checker, finished_files()[0])
         time.sleep(max(0, began + ROTATION_SECONDS - time.monotonic()))
         if recorder.poll() is not None:
-            return usages
-        usage = usage_of(recorder.pid)
-        if began - start >= min(WARM_UP_SECONDS, seconds / 3):
-            usages.append(usage)
+            break
+        for name, value in usage_of(recorder.pid).items():
+            readings[name].append((began, value))
         if number % 15 == 0:
             print(f"{time.monotonic() - start:5.0f} s: {checker.total('right'):,} right, "
                   f"{checker.total('wrong'):,} wrong;",
-                  "; ".join(f"{name} {value:.0f}" for name, value in usage.items()), flush=True)
+                  "; ".join(f"{name} {series[-1][1]:.0f}" for name, series in readings.items()),
+                  flush=True)
         rotate(recorder)
+    warm = start + min(WARM_UP_SECONDS, seconds / 3)
+    return {name: [value for when, value in series if when >= warm]
+            for name, series in readings.items()}
 
 
 def record(checker, seconds, options):
@@ -149,10 +165,9 @@ def name_rows(checker, seconds):
 
 
 def growth_rows(usages):
-    third = len(usages) // 3 or 1
     for name, (share, amount) in TOLERANCES.items():
-        early, late = (median(usage[name] for usage in part)
-                       for part in (usages[:third], usages[-third:]))
+        third = len(usages[name]) // 3 or 1
+        early, late = median(usages[name][:third]), median(usages[name][-third:])
         limit = early * (1 + share) + amount
         yield name, f"{early:.1f}, then {late:.1f}", f"at most {limit:.1f}", late <= limit
 
