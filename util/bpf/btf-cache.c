@@ -120,9 +120,9 @@ static char *entry_name(struct bytes program)
 					 hash__bytes(program.data, program.size)));
 }
 
-int btf_cache__open(struct bytes program)
+int btf_cache__open(int cache, struct bytes program)
 {
-	int cache = bpf_cache__open(), fd = memfd_create("btf", MFD_CLOEXEC);
+	int fd = memfd_create("btf", MFD_CLOEXEC);
 	g_autofree char *entry = cache < 0 ? NULL : entry_name(program);
 	struct bytes cached;
 	bool written;
@@ -133,8 +133,6 @@ int btf_cache__open(struct bytes program)
 	} else {
 		written = write_subset(program, fd, cache, entry);
 	}
-	if (cache >= 0)
-		close(cache);
 	if (!written && fd >= 0)
 		close(fd);
 	return written ? fd : -1;

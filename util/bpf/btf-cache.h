@@ -10,8 +10,8 @@
 
 /*
  * Returns a descriptor of BTF with the kernel's versions of the structures and enums that the BPF
- * object in @program has, or -1.
+ * object in @program has, or -1. @cache is from bpf_cache__open().
  */
-int btf_cache__open(struct bytes program);
+int btf_cache__open(int cache, struct bytes program);
 
 #endif

@@ -8,6 +8,7 @@
 #include "arch/arch.h"
 #include "util/base/embed.h"
 #include "util/bpf/btf-cache.h"
+#include "util/bpf/cache.h"
 #include "util/bpf/safety.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -117,12 +118,16 @@ static bool load_with_types(struct bpf_code *code, struct bpf_needs needs, GErro
 	bool loaded;
 
 	libbpf_set_print(log_libbpf);
-	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) == 1)
-		types = btf_cache__open(program);
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) == 1) {
+		code->cache = bpf_cache__open();
+		types = btf_cache__open(code->cache, program);
+	}
+	if (types < 0)
+		return load_object(code, needs, NULL, err);
+	/* Without /proc, libbpf reads all of the kernel's types. */
 	path = g_strdup_printf("/proc/self/fd/%d", types);
 	loaded = load_object(code, needs, access(path, R_OK) ? NULL : path, err);
-	if (types >= 0)
-		close(types);
+	close(types);
 	return loaded;
 }
 
@@ -131,6 +136,7 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 	AUTO(bpf_code) *code = g_new0(struct bpf_code, 1);
 	const struct arch *host = arch__find(NULL);
 
+	code->cache = -1;
 	g_mutex_init(&code->change_lock);
 	if ((host != &arch_x86_64 && host != &arch_arm64) || HOST_BIG_ENDIAN) {
 		fail(err, "the BPF program unwinds only x86-64 and little-endian AArch64");
@@ -149,6 +155,8 @@ struct bpf_code *bpf_code__load(struct bpf_needs needs, GError **err)
 void bpf_code__free(struct bpf_code *code)
 {
 	bpf_object__close(code->object);
+	if (code->cache >= 0)
+		close(code->cache);
 	g_mutex_clear(&code->change_lock);
 	g_free(code);
 }

@@ -27,6 +27,8 @@ struct bpf_code {
 	u32 nr_cpus, first_wake_output;
 	/* The key of perf-sf's own executable. */
 	struct file_key own_file;
+	/* The directory that keeps types and tables, or -1. */
+	int cache;
 	/* These are the descriptors of the programs. Those of the maps follow. */
 	int unwind, identify, change, tracepoint, probe, wake;
 	int requests, outputs;

@@ -35,7 +35,6 @@ struct loaded_file {
 struct bpf_tables {
 	struct bpf_code *code;
 	struct diag *diag;
-	int cache;
 	struct ring_buffer *requests;
 	int stop;
 	pthread_t thread;
@@ -162,7 +161,7 @@ static bool load_cached(struct bpf_tables *tables, const struct keyed_file *file
 	struct bytes leaves;
 	bool is_table;
 
-	if (!bpf_cache__map(tables->cache, entry, &leaves))
+	if (!bpf_cache__map(tables->code->cache, entry, &leaves))
 		return false;
 	rows.nodes.at = (struct node *)leaves.data;
 	rows.nodes.nr = leaves.size / sizeof(struct node);
@@ -176,7 +175,7 @@ static bool load_cached(struct bpf_tables *tables, const struct keyed_file *file
 
 static void build_table(struct bpf_tables *tables, const struct keyed_file *file)
 {
-	g_autofree char *entry = tables->cache < 0 ? NULL : bpf_cache__name(file);
+	g_autofree char *entry = tables->code->cache < 0 ? NULL : bpf_cache__name(file);
 	struct bpf_rows rows = {};
 	bool usable;
 
@@ -189,7 +188,7 @@ static void build_table(struct bpf_tables *tables, const struct keyed_file *file
 
 		publish(tables, file, usable ? &rows : NULL);
 		if (entry && usable)
-			bpf_cache__write(tables->cache, entry, leaves);
+			bpf_cache__write(tables->code->cache, entry, leaves);
 	}
 	bpf_rows__release(&rows);
 }
@@ -271,9 +270,7 @@ struct bpf_tables *bpf_tables__new(struct bpf_code *code, struct diag *diag, GEr
 	AUTO(bpf_tables) *tables = g_new(struct bpf_tables, 1);
 
 	/* There is no node 0, so a search that has failed at one level fails at the next too. */
-	*tables = (struct bpf_tables){
-		.code = code, .diag = diag, .cache = bpf_cache__open(), .next_node = 1
-	};
+	*tables = (struct bpf_tables){ .code = code, .diag = diag, .next_node = 1 };
 	g_mutex_init(&tables->lock);
 	if (!start_thread(tables, err))
 		return NULL;
@@ -294,8 +291,6 @@ void bpf_tables__free(struct bpf_tables *tables)
 	ring_buffer__free(tables->requests);
 	if (tables->stop >= 0)
 		close(tables->stop);
-	if (tables->cache >= 0)
-		close(tables->cache);
 	g_mutex_clear(&tables->lock);
 	g_free(tables);
 }
