@@ -61,15 +61,18 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
-/* Returns 0 if the running module has no such section, or if its address is hidden from us. */
-static u64 running_section(const char *bracketed, const char *section)
+static char *module_name(const struct object_state *state)
 {
-	g_autofree char *path =
-		g_strdup_printf("/sys/module/%.*s/sections/%s", (int)strcspn(bracketed + 1, "]"),
-				bracketed + 1, section);
+	return g_strndup(state->object.name + 1, strcspn(state->object.name + 1, "]"));
+}
+
+/* Returns 0 if the running module has no such section, or if its address is hidden from us. */
+static u64 running_section(const char *name, const char *section)
+{
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections/%s", name, section);
 	g_autofree char *text = NULL;
 
-	return !strchr(bracketed, '/') && g_file_get_contents(path, &text, NULL, NULL) ?
+	return !strchr(name, '/') && g_file_get_contents(path, &text, NULL, NULL) ?
 		       strtoull(text, NULL, 16) :
 		       0;
 }
@@ -78,9 +81,9 @@ static u64 running_section(const char *bracketed, const char *section)
  * Returns 0 unless the module is loaded now. A mapping starts at the module's base, and on AArch64
  * stubs may lie between that and .text. Only perf on s390x records the start of .text instead.
  */
-static u64 running_module_start(const char *bracketed, const char *name, u64 recorded)
+static u64 running_module_start(const char *name, u64 recorded)
 {
-	u64 start = running_section(bracketed, ".text");
+	u64 start = running_section(name, ".text");
 
 	return !start || start == recorded ? start : running_kernel__module_start(name) ?: start;
 }
@@ -120,6 +123,7 @@ static bool find_stored_module(struct object_state *state, const struct build_id
 static void find_live_module(struct object_state *state)
 {
 	g_autofree char *line = running_kernel__module_line(&state->described), *loaded = NULL;
+	g_autofree char *name = module_name(state);
 	struct bytes text = shared_kallsyms(state->set);
 
 	if (!strstr(state->set->kallsyms_modules, line)) {
@@ -128,23 +132,21 @@ static void find_live_module(struct object_state *state)
 			return;
 		text = state->names.bytes;
 	}
-	state->kallsyms =
-		(struct kallsyms){ text, state->described.start,
-				   .module_stubs = running_section(state->object.name, ".plt") };
+	state->kallsyms = (struct kallsyms){ text, state->described.start,
+					     .module_stubs = running_section(name, ".plt") };
 }
 
 static bool find_running_module(struct object_state *state, const struct build_id *id)
 {
-	const char *bracketed = state->object.name;
-	g_autofree char *name = g_strndup(bracketed + 1, strcspn(bracketed + 1, "]"));
+	g_autofree char *name = module_name(state);
 	struct build_id running = build_id__of_running_kernel(name);
-	u64 start = running_module_start(bracketed, name, state->described.start);
+	u64 start = running_module_start(name, state->described.start);
 
 	if (!(id->size ? build_id__equal(id, &running) : start == state->described.start))
 		return false;
 	state->kallsyms =
 		(struct kallsyms){ shared_kallsyms(state->set), start ?: state->described.start,
-				   !start, running_section(bracketed, ".plt") };
+				   !start, running_section(name, ".plt") };
 	return true;
 }
 
