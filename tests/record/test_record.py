@@ -43,6 +43,16 @@ def test_follows_threads_forks_and_execs(unwinder):
     assert stat.S_IMODE(Path("perf.data").stat().st_mode) == 0o600
 
 
+@pytest.mark.parametrize("unwinder", ["user", "bpf"])
+def test_an_address_of_the_old_program_gets_no_name_from_the_new_one(unwinder):
+    need_root()
+    programs = [compiled("gcc", "-O2", "-static", f"-D{build}", "exec-in-turn.c", name=build)
+                for build in ("PLAIN", "PADDED")]
+    record("-e", "cpu-clock", "-F", 10000, "--unwinder", unwinder, *programs, 1000)
+    found = samples()
+    assert len(under("load_elf_binary", found)) > 25 and not under("never_runs", found)
+
+
 def test_no_inherit_keeps_to_the_first_thread():
     record(*USER, "--no-inherit", service(), "family", 20)
     assert not under("spin", samples())

@@ -175,6 +175,7 @@ bool machine__rename(struct machine *machine, s32 pid, s32 tid, const char *comm
 	/* A thread that execs takes over the tid of the leader, which has just exited. */
 	thread->process->nr_exited -= thread->exited;
 	thread->exited = false;
+	thread->may_be_in_exec = true;
 	g_clear_pointer(&thread->process->space, address_space__put);
 	return true;
 }

@@ -38,6 +38,8 @@ struct thread {
 	char *comm;
 	bool comm_known;
 	bool exited;
+	/* It has called exec, and has not been sampled in user mode since. */
+	bool may_be_in_exec;
 	/* For a live capture: the losses of records that @comm allows for. */
 	u32 losses;
 	struct process *process;

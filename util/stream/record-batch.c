@@ -104,6 +104,14 @@ static void find_fp_chain(struct unwind_sample *input, const struct sample *samp
 	}
 }
 
+/* The old program's stack is gone, and its last address may now lie in the new program's code. */
+static bool is_in_exec(const struct resolved *resolved)
+{
+	const struct sample *sample = &resolved->record.sample;
+
+	return resolved->may_be_in_exec && sample->user_abi && !sample->stack.size;
+}
+
 /* @frames is NULL, or gets the description of each user frame. */
 static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 		      struct unwind_sample *input, u64 *chain, struct unwound_frame *frames)
@@ -114,7 +122,7 @@ static u32 unwind_one(struct resolved *resolved, struct unwinder *unwinder,
 	u64 saved_regs[64];
 
 	find_fp_chain(input, sample, nr);
-	if (hardware__lacks_user_regs(resolved, input, nr)) {
+	if (hardware__lacks_user_regs(resolved, input, nr) || is_in_exec(resolved)) {
 		sample->walk.stop = WALK_NO_USER_STATE;
 		return nr;
 	}

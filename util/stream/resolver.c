@@ -24,7 +24,7 @@ struct resolver {
 	u32 given;
 };
 
-static const struct thread *thread_of(struct resolver *resolver, const struct record *record)
+static struct thread *thread_of(struct resolver *resolver, const struct record *record)
 {
 	const union perf_event *raw = record->raw;
 
@@ -71,7 +71,7 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 {
 	struct resolved *resolved = &batch->records[batch->nr];
 	const struct record *record = &resolved->record;
-	const struct thread *thread;
+	struct thread *thread;
 
 	if (record->raw->header.type != PERF_RECORD_SAMPLE && !follow_losses(resolver, record->raw))
 		return fail_memory(err);
@@ -83,6 +83,9 @@ static bool add_record(struct resolver *resolver, struct record_batch *batch, GE
 		return fail_memory(err);
 	if (record->raw->header.type != PERF_RECORD_SAMPLE)
 		report_process(resolver, record->raw, thread->process);
+	else if (record->sample.cpumode == PERF_RECORD_MISC_USER)
+		thread->may_be_in_exec = false;
+	resolved->may_be_in_exec = thread->may_be_in_exec;
 	resolved->objects = resolver->objects;
 	resolved->runtimes = thread->process->runtimes;
 	resolved->comm = thread->comm;

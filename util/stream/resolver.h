@@ -39,6 +39,8 @@ struct resolved {
 	bool has_lost_mappings;
 	/* The record is the exit of the last thread of a process. */
 	bool ends_process;
+	/* Its user registers may still be those of the program before an exec. */
+	bool may_be_in_exec;
 	/* For a live sample, an enum script_gap. */
 	u8 script_gap;
 };
