@@ -215,6 +215,23 @@ def test_rotation_stores_a_growing_map_once_and_gives_each_file_its_part(cache, 
         [{(f"n{n}", f"n{n}")} for n in range(4)]
 
 
+def test_a_jitdump_that_is_flushed_after_a_rotation_names_the_earlier_file():
+    with recording("--unwinder", "user", "--switch-output") as recorder:
+        recorder.start("./jit buffer=late spin=50 touch=ran await=go flush spin=50 touch=done")
+        wait_until(Path("ran").exists)
+        recorder.rotate()
+        Path("go").touch()
+        wait_until(Path("done").exists)
+    next(Path().glob("jit-*.dump")).unlink()
+    assert named("-i", finished_files()[0]) == {("jit", "late")}
+
+
+def test_a_report_says_that_a_map_lacks_some_code():
+    isolated(f"{OURS} -- ./jit other=elsewhere spin=50")
+    report = isolated("./tool report --stdio").stdout
+    assert re.search(r"No symbols for part of \[JIT\] tid \d+ \(\S+ self\): the runtime", report)
+
+
 def test_a_pipe_and_a_pickle_find_the_stored_files(cache):
     run("sh", "-c", f"{OURS} -o - -- ./jit dump=stored spin=50 > perf.data")
     next(Path().glob("jit-*.dump")).unlink()

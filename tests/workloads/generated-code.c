@@ -5,6 +5,7 @@
  *	map=NAME, append=NAME	name the code in a new map file, or at the end of the old one
  *	other=NAME		name other code at the end of the old map file
  *	dump=NAME		name the code in a new jitdump, in the working directory
+ *	buffer=NAME, flush	the same, but only the header is written until the flush
  *	pad=LINES		add that many lines for other code to the map
  *	spin=MS			run the code for that much CPU time
  *	comm=NAME		rename the thread, which tells a test what the right name is
@@ -13,6 +14,7 @@
  *	exec			take the next steps in a new program
  */
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +46,7 @@ static void write_map(const char *mode, const char *name, size_t offset, long li
 	fclose(map);
 }
 
-static void write_dump(const char *name)
+static void write_dump(const char *name, bool is_buffered)
 {
 	const uint32_t header[10] = { 0x4a695444, 1, sizeof(header), 0, 0, getpid() };
 	struct {
@@ -58,12 +60,14 @@ static void write_dump(const char *name)
 	dump = fopen(path, "w+");
 	load.size = sizeof(load) + strlen(name) + 1 + sizeof(loop);
 	fwrite(header, sizeof(header), 1, dump);
+	if (is_buffered)
+		fflush(dump);
 	fwrite(&load, sizeof(load), 1, dump);
 	fwrite(name, strlen(name) + 1, 1, dump);
 	fwrite(loop, sizeof(loop), 1, dump);
-	fflush(dump);
+	if (!is_buffered)
+		fflush(dump);
 	(void)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
-	fclose(dump);
 }
 
 static void spin(long milliseconds)
@@ -88,8 +92,10 @@ static void take(const char *step, const char *value)
 		write_map("a", value, 1024, 1);
 	else if (!strcmp(step, "pad"))
 		write_map("a", "code_that_never_runs", 2048, atol(value));
-	else if (!strcmp(step, "dump"))
-		write_dump(value);
+	else if (!strcmp(step, "dump") || !strcmp(step, "buffer"))
+		write_dump(value, *step == 'b');
+	else if (!strcmp(step, "flush"))
+		fflush(NULL);
 	else if (!strcmp(step, "spin"))
 		spin(atol(value));
 	else if (!strcmp(step, "comm"))

@@ -143,9 +143,12 @@ static void use_listed(struct jit_search_state *search, char **words)
 		return;
 	if (*rest == '-') {
 		u32 index = search->state->jit->sources.nr;
+		/* A runtime may buffer its jitdump past a rotation. Times tell what applies. */
+		u64 to = kind == JIT_DUMP && search->state->set->facts.monotonic_clock ?
+				 UINT64_MAX :
+				 strtoull(rest + 1, NULL, 10);
 
-		*settled |= add_stored(search->state, kind, build_id__parse(words[0]), from,
-				       strtoull(rest + 1, NULL, 10)) &&
+		*settled |= add_stored(search->state, kind, build_id__parse(words[0]), from, to) &&
 			    is_own;
 		if (index < search->state->jit->sources.nr)
 			describe_listed(&search->state->jit->sources.at[index], words);

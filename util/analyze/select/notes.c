@@ -8,6 +8,7 @@
 #define MAX_OBJECTS_NAMED 10
 /* Finding the package of a file takes a while, so advice is for objects that matter. */
 #define ADVISED_PERCENT 5
+#define PARTLY_NAMED ": the runtime wrote its names late or never, or reused the addresses"
 #define INTERPRETED_PERCENT 20
 
 struct walk_summary profile__walk_summary(const struct profile *profile)
@@ -127,16 +128,17 @@ struct unnamed_code {
 	u64 self;
 };
 
-/* Gives each frame its object if the frame has no name for lack of symbols, and otherwise 0. */
+/* Gives each frame its object if it has no name for lack of symbols or JIT names, or else 0. */
 static bool mark_frames(const struct profile *profile, u32 *dso_of)
 {
 	bool any = false;
 
 	for (u32 frame = 0; frame < profile->frames.nr; frame++) {
 		const struct function *function = profile__function_of(profile, frame);
+		const struct dso *dso = &profile->dsos.at[function->dso];
 
 		if (function->dso != UNKNOWN_ID && (function->flags & FUNCTION_UNNAMED) &&
-		    profile->dsos.at[function->dso].lacks_symbols) {
+		    (dso->lacks_symbols || dso->is_generated)) {
 			dso_of[frame] = function->dso;
 			any = true;
 		}
@@ -190,6 +192,9 @@ static char *describe_object(const struct slice *slice, const struct unnamed_cod
 	bool matters = percent_of(code->self, slice->total.value) >= ADVISED_PERCENT;
 	g_autofree char *remedy = NULL;
 
+	if (!dso->lacks_symbols)
+		return g_strdup_printf("No symbols for part of %s (%.2f%% self)%s", dso->name,
+				       percent_of(code->self, whole), matters ? PARTLY_NAMED : "");
 	if (dso->is_generated || (!dso->kernel && matters))
 		remedy = advice__for_names(dso->path, origin_of(dso));
 	return g_strdup_printf("No symbols for %s (%.2f%% self)%s%s", path,
