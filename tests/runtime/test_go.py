@@ -96,3 +96,19 @@ def test_a_function_is_named_without_its_package():
     for command in ["report", "-S"], ["script", "-S"], ["annotate"], ["query", "cost"]:
         short, whole = (perf_sf(*command, name).stdout for name in ("compute", "main.compute"))
         assert short and short == whole
+    short, whole = (perf_sf("diff", "perf.data", "perf.data", "--fail-if", f"{name}>5%").stdout
+                    for name in ("compute", "main.compute"))
+    assert short and short == whole.replace("main.compute>", "compute>")
+
+
+def test_a_callgrind_file_has_the_same_functions_as_its_recording():
+    record_stacks("user", go_program("system", "system-stack.go"))
+    perf_sf("export", "--to", "callgrind", "-o", "callgrind.out")
+    assert perf_sf("diff", "perf.data", "callgrind.out").stdout.count("main.compute\n") == 1
+
+
+def test_a_handlers_stack_is_not_whole_without_the_code_that_it_interrupted(unwinder):
+    stacks = record_stacks(unwinder, go_program("system", "signals.go"), options=OFTEN)
+    assert stacks.count(r"runtime\.sigtramp") >= 20
+    roots = r"^app;runtime\.(goexit|mstart|rt0_go|mcall|morestack)"
+    assert stacks.wrong(roots, of=r"runtime\.sigreturn") == []

@@ -26,6 +26,12 @@ static bool is_plain(struct unwind_rule rule)
 	return rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP;
 }
 
+/* A trampoline keeps its own address in the chain, where Go's table has an ordinary row. */
+static bool is_trampoline(struct stack_walk *walk, u64 address)
+{
+	return rule_at(walk, address - 1).kind == RULE_SIGNAL;
+}
+
 /* The entry is looked up less one, where the table of the function before it may apply. */
 u32 stack_walk__end_at_fiber_entry(struct stack_walk *walk, u32 nr, struct walk_status *status)
 {
@@ -35,6 +41,8 @@ u32 stack_walk__end_at_fiber_entry(struct stack_walk *walk, u32 nr, struct walk_
 
 		if (!key.object || !is_plain(rule) ||
 		    !is_plain(rule_at(walk, walk->chain[i - 1])) ||
+		    is_trampoline(walk, walk->chain[i]) ||
+		    is_trampoline(walk, walk->chain[i - 1]) ||
 		    !code_shape__is_fiber_entry(unwinder__shape(walk->unwinder, key, true)))
 			continue;
 		if (i + 1 < nr && status->steps[rule.source])

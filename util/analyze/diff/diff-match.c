@@ -12,6 +12,8 @@ struct diff_matcher {
 	INTERN(const char *) other_identities, other_names;
 	enum diff_side side;
 	u32 context;
+	/* The flags of functions that are kept. */
+	u32 flags;
 	/* These map the ids of the slice's profile to those of @into. */
 	u32 *function_of;
 	u32 *frame_of;
@@ -49,12 +51,11 @@ static u32 match_dso(struct profile *into, const struct dso *dso)
 	return profile__add_dso(into, &(struct dso){ name, .name = name, .kernel = dso->kernel });
 }
 
-static u32 match_function(struct profile *into, const struct function *function, u32 dso,
-			  bool rebuilt)
+static u32 match_function(const struct diff_matcher *matcher, const struct function *function,
+			  u32 dso, bool rebuilt)
 {
-	struct function plain = {
-		.dso = dso, .flags = function->flags & (FUNCTION_SYNTHETIC | FUNCTION_IN_KERNEL)
-	};
+	struct function plain = { .dso = dso, .flags = function->flags & matcher->flags };
+	struct profile *into = matcher->into;
 
 	/* A name made from an address means something else in another build. */
 	if (rebuilt && (function->flags & FUNCTION_UNNAMED))
@@ -80,8 +81,8 @@ static bool match_functions(struct diff_matcher *matcher)
 	for (u32 id = UNKNOWN_ID + 1; id < from->functions.nr; id++) {
 		const struct function *function = &from->functions.at[id];
 
-		matcher->function_of[id] = match_function(
-			matcher->into, function, dso_of[function->dso], rebuilt[function->dso]);
+		matcher->function_of[id] = match_function(matcher, function, dso_of[function->dso],
+							  rebuilt[function->dso]);
 	}
 	return true;
 }
@@ -132,7 +133,23 @@ static void copy_edges(struct diff_matcher *matcher)
 	}
 }
 
-static bool add_run(struct profile *into, struct slice *const *slices, const u32 *nr_runs, u32 run)
+/* Flags are part of a function's key, and a callgrind file does not say which names are dotted. */
+static u32 kept_flags(struct slice *const *slices, u32 nr)
+{
+	u32 dotted = FUNCTION_DOTTED;
+
+	for (u32 run = 0; run < nr; run++) {
+		u32 seen = 0;
+
+		vec__for_each(function, &slices[run]->profile->functions)
+			seen |= function->flags;
+		dotted &= seen;
+	}
+	return FUNCTION_SYNTHETIC | FUNCTION_IN_KERNEL | dotted;
+}
+
+static bool add_run(struct profile *into, struct slice *const *slices, const u32 *nr_runs, u32 run,
+		    u32 flags)
 {
 	const struct slice *slice = slices[run];
 	enum diff_side side = run < nr_runs[DIFF_BEFORE] ? DIFF_BEFORE : DIFF_AFTER;
@@ -144,10 +161,14 @@ static bool add_run(struct profile *into, struct slice *const *slices, const u32
 	g_autofree u32 *frame_of = g_try_new0(u32, slice->profile->frames.nr);
 	g_autofree u32 *stack_of = g_try_new0(u32, slice->profile->stacks.nr);
 	struct diff_matcher matcher = {
-		into,	      slice,
-		.side = side, .context = profile__add_context(into, &context),
-		function_of,  frame_of,
-		stack_of
+		.into = into,
+		.slice = slice,
+		.side = side,
+		.context = profile__add_context(into, &context),
+		.flags = flags,
+		.function_of = function_of,
+		.frame_of = frame_of,
+		.stack_of = stack_of,
 	};
 	bool ok = function_of && frame_of && stack_of;
 
@@ -179,9 +200,10 @@ struct profile *diff__match(struct slice *const *slices, const u32 nr_runs[NR_DI
 	const struct metric *after = slices[nr_runs[DIFF_BEFORE]]->metric;
 	AUTO(profile) *profile = profile__new();
 	bool ok = profile && add_metric(profile, slices[0]->metric) && add_metric(profile, after);
+	u32 nr = nr_runs[DIFF_BEFORE] + nr_runs[DIFF_AFTER], flags = kept_flags(slices, nr);
 
-	for (u32 run = 0; ok && run < nr_runs[DIFF_BEFORE] + nr_runs[DIFF_AFTER]; run++)
-		ok = add_run(profile, slices, nr_runs, run);
+	for (u32 run = 0; ok && run < nr; run++)
+		ok = add_run(profile, slices, nr_runs, run, flags);
 	if (!ok) {
 		fail_memory(err);
 		return NULL;
