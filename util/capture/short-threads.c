@@ -11,6 +11,8 @@
 /* A thread keeps its period for life, so these bound what one that lives long may cost. */
 #define MAX_SPEEDUP 16
 #define MIN_PERIOD 120000
+/* The first sample also stands for half a period elsewhere, which is then a sixth of the life. */
+#define SAMPLES_IN_LIFE 3
 /* This is 2^32 divided by the golden ratio, whose multiples follow no cycle of a program. */
 #define PHASE_STEP 0x9e3779b9
 
@@ -58,7 +60,7 @@ static void decide(struct short_threads *threads, u64 new_period)
 	threads->overflowed = threads->stats->overflowed;
 }
 
-/* A thread of the mean length should get two samples, unless the rings cannot take them. */
+/* A thread of the mean length should get a few samples, unless the rings cannot take them. */
 static u64 suitable_period(const struct short_threads *threads)
 {
 	u64 mean = threads->ended_time / threads->exits, period = threads->period;
@@ -66,7 +68,7 @@ static u64 suitable_period(const struct short_threads *threads)
 	if (threads->stats->overflowed != threads->overflowed)
 		return MIN(2 * threads->new_period, period);
 	while (period / 2 >= threads->min_period &&
-	       (period == threads->period || period > mean / 2))
+	       (period == threads->period || period > mean / SAMPLES_IN_LIFE))
 		period /= 2;
 	return period;
 }
