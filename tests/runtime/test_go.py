@@ -21,7 +21,9 @@ def test_a_stripped_program_is_whole_on_both_of_its_stacks(release, unwinder):
     stacks = record_stacks(unwinder, go_program(release, "system-stack.go", "-ldflags=-s"),
                            options=OFTEN)
     assert stacks.share("") >= 0.99
-    assert stacks.share(MAIN + r"main\.repeat;main\.compute;main\.mix", of="mix") == 1
+    # A signal handler runs on a third stack, and has a test of its own.
+    assert stacks.share(MAIN + r"main\.repeat;main\.compute;main\.mix",
+                        of=r"mix(?!.*sigreturn)") == 1
     located = (MAIN + r"main\.repeat;main\.locate;(runtime\.Callers[^;]*;)?runtime\.callers;"
                r"runtime\.systemstack;")
     assert stacks.share(located, of=r"callers\.func1") >= 0.98
@@ -112,3 +114,4 @@ def test_a_handlers_stack_is_not_whole_without_the_code_that_it_interrupted(unwi
     assert stacks.count(r"runtime\.sigtramp") >= 20
     roots = r"^app;runtime\.(goexit|mstart|rt0_go|mcall|morestack)"
     assert stacks.wrong(roots, of=r"runtime\.sigreturn") == []
+    assert unwinder == "user" or stacks.share(roots, of=r"runtime\.sigreturn") >= 0.8
