@@ -91,7 +91,10 @@ def test_lines_are_those_of_the_debug_files():
     ours, release = dict(leaf_lines()), os.uname().release
     objects = {address: path for address, _, path in frames(perf_sf) if address in ours}
     start = int(Path("/sys/module/zram/sections/.text").read_text(), 16)
-    in_module = [address for address in ours if objects[address] == "[zram]"]
+    in_module = [address for address in ours if objects[address] == "[zram]" and address >= start]
+    # On AArch64 the module's stubs lie before its text, and come from no source.
+    assert all(ours[address] == [0] for address in ours
+               if objects[address] == "[zram]" and address < start)
     module = f"/usr/lib/debug/lib/modules/{release}/kernel/drivers/block/zram/zram.ko"
     assert in_module and [ours[address] for address in in_module] == addr2line(
         module, ".text", [address - start for address in in_module])
