@@ -4,6 +4,7 @@
 
 #include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "util/base/types.h"
 
@@ -26,6 +27,12 @@ static inline u64 clock__now(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return nanoseconds(now);
+}
+
+/* Returns the nanoseconds of the clock tick in which /proc counts. */
+static inline u64 clock__proc_tick(void)
+{
+	return NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
 }
 
 /* Returns the time of day at which @clock showed 0. */

@@ -82,7 +82,7 @@ static struct build_id learn_build_id(struct object_state *state)
 	if (object->kind == OBJECT_KERNEL && object_set__is_of_running_kernel(state->set))
 		return build_id__of_running_kernel(NULL);
 	if (object->kind == OBJECT_MODULE && state->set->facts.live) {
-		g_autofree char *name = g_strndup(object->name + 1, strcspn(object->name, "]") - 1);
+		g_autofree char *name = object__bare_module_name(state);
 
 		return build_id__of_running_kernel(name);
 	}

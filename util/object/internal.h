@@ -224,6 +224,8 @@ bool debuginfod__fetch(const struct build_id *id, const char *kind, struct found
 /* Returns the object's lines of kallsyms, as the cache stores them. Free them with free(). */
 struct bytes object__kallsyms_to_store(struct object_state *state);
 
+/* Returns the name of a module without its brackets, as the kernel has it. Free it. */
+char *object__bare_module_name(const struct object_state *state);
 /* Turns /lib/modules/.../snd-pcm.ko.xz into [snd_pcm]. */
 char *module__name(const char *path);
 /* Returns the path, ending in .ko, under which the kernel @release lists the module, or NULL. */

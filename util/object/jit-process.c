@@ -44,14 +44,9 @@ struct process_marks process_marks__read(s32 pid)
 	return (struct process_marks){ status.start_ticks ?: 1, status.start_stack };
 }
 
-static u64 clock_tick(void)
-{
-	return NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
-}
-
 u64 process_marks__fork_time(struct process_marks marks)
 {
-	return clock__epoch(CLOCK_BOOTTIME) + (marks.forked - 1) * clock_tick();
+	return clock__epoch(CLOCK_BOOTTIME) + (marks.forked - 1) * clock__proc_tick();
 }
 
 bool jit_process__is_running(const struct object_state *state)
@@ -125,7 +120,7 @@ void jit_process__inspect(struct object_state *state)
 	struct stat tmp = {}, status;
 
 	process->marks = process_marks__read(state->described.pid);
-	process->identified_at = clock__now(state->set->facts.clock) + clock_tick();
+	process->identified_at = clock__now(state->set->facts.clock) + clock__proc_tick();
 	if (!process->marks.forked)
 		return;
 	process->own_pid = own_pid_of(state->described.pid);

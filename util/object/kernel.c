@@ -61,7 +61,7 @@ static struct bytes kernel_kallsyms(struct object_state *state)
 	return (struct bytes){};
 }
 
-static char *module_name(const struct object_state *state)
+char *object__bare_module_name(const struct object_state *state)
 {
 	return g_strndup(state->object.name + 1, strcspn(state->object.name + 1, "]"));
 }
@@ -123,7 +123,7 @@ static bool find_stored_module(struct object_state *state, const struct build_id
 static void find_live_module(struct object_state *state)
 {
 	g_autofree char *line = running_kernel__module_line(&state->described), *loaded = NULL;
-	g_autofree char *name = module_name(state);
+	g_autofree char *name = object__bare_module_name(state);
 	struct bytes text = shared_kallsyms(state->set);
 
 	if (!strstr(state->set->kallsyms_modules, line)) {
@@ -138,7 +138,7 @@ static void find_live_module(struct object_state *state)
 
 static bool find_running_module(struct object_state *state, const struct build_id *id)
 {
-	g_autofree char *name = module_name(state);
+	g_autofree char *name = object__bare_module_name(state);
 	struct build_id running = build_id__of_running_kernel(name);
 	u64 start = running_module_start(name, state->described.start);
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/process/task.h"
 
-#include <unistd.h>
-
+#include "util/base/clock.h"
 #include "util/process/proc.h"
 
 pid_t task__process(pid_t tid)
@@ -53,7 +52,7 @@ enum {
 
 struct task_status task__status(pid_t pid)
 {
-	u64 fields[NR_STAT_FIELDS] = {}, tick = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
+	u64 fields[NR_STAT_FIELDS] = {}, tick = clock__proc_tick();
 	g_autofree char *text = proc__read(pid, "stat", NULL);
 	const char *name_end = text ? strrchr(text, ')') : NULL, *at = name_end;
 
